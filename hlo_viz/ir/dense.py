@@ -1,0 +1,75 @@
+"""Number literals and `dense<...>` constants, to and from NumPy."""
+
+import re
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from .types import Type
+
+_NUMBER = re.compile(r"[^\s,()\[\]]+")
+
+
+def _is_integer(dtype: np.dtype[Any]) -> bool:
+    return "int" in dtype.name
+
+
+def _bits_type(dtype: np.dtype[Any]) -> str:
+    return f"u{dtype.itemsize}"
+
+
+def read_numbers(tokens: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Literals of one real type. For a float, a hex literal is its bit pattern."""
+    if dtype.kind == "b":
+        return np.array([token == "true" or (token != "false" and int(token) != 0) for token in tokens], bool)
+    if _is_integer(dtype):
+        wrapped = [int(token, 16 if "x" in token else 10) % 2**64 for token in tokens]
+        return np.array(wrapped, np.uint64).astype(dtype)
+    with np.errstate(over="ignore"):
+        numbers = np.array([0.0 if token.startswith("0x") else float(token) for token in tokens]).astype(
+            dtype
+        )
+    for index, token in enumerate(tokens):
+        if token.startswith("0x"):
+            numbers.view(_bits_type(dtype))[index] = int(token, 16)
+    return numbers
+
+
+def read_dense(body: str, type: Type) -> NDArray[Any]:
+    """The read-only array that `dense<body> : type` holds. A splat takes no memory."""
+    dtype, shape = type.dtype, type.static_dims
+    if body.startswith('"0x'):
+        flat = np.frombuffer(bytes.fromhex(body[3:-1]), dtype)
+    elif dtype.kind == "c":
+        flat = read_numbers(_NUMBER.findall(body), np.dtype(f"f{dtype.itemsize // 2}")).view(dtype)
+    else:
+        flat = read_numbers(_NUMBER.findall(body), dtype)
+    return np.broadcast_to(flat.reshape(() if flat.size == 1 else shape), shape)
+
+
+def write_number(number: NDArray[Any]) -> str:
+    """A literal that reads back as exactly this rank-0 array."""
+    dtype = number.dtype
+    if dtype.kind == "b":
+        return "true" if number else "false"
+    if dtype.kind == "c":
+        return f"({write_number(number.real)},{write_number(number.imag)})"
+    if _is_integer(dtype):
+        return str(int(number))
+    if not np.isfinite(number):
+        digits = ml_dtypes.finfo(dtype).bits // 4
+        return f"0x{int(number.view(_bits_type(dtype))):0{digits}X}"
+    return np.format_float_scientific(float(number), trim="0")
+
+
+def write_dense(array: NDArray[Any], type: Type) -> str:
+    """`array` has the type's shape, or is rank 0 for a splat."""
+
+    def nested(part: NDArray[Any]) -> str:
+        if part.ndim == 0:
+            return write_number(part)
+        return "[" + ", ".join(nested(part[index, ...]) for index in range(len(part))) + "]"
+
+    return f"dense<{nested(array) if array.size else ''}> : {type}"

@@ -1,0 +1,51 @@
+"""A few ops lifted out as a program of their own, so that work on a step costs only what the step touched."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from .attributes import Attribute
+from .graph import Graph
+from .module import Module
+from .nodes import Block, Op, Region, Value, free_values
+from .types import signature_text
+
+FRAGMENT = "hlo_viz.fragment"
+_SYMBOL_ATTRIBUTES = ("callee", "decomposition", "called_computations", "value", "name")
+
+
+def referenced_symbols(op: Op) -> list[str]:
+    """The names of the functions or globals that this op itself refers to."""
+    names: list[str] = []
+    for key in _SYMBOL_ATTRIBUTES:
+        attribute = op.attributes.get(key)
+        if attribute and attribute.text.startswith(("@", "[@")):
+            names += [attribute.value] if isinstance(attribute.value, str) else attribute.value
+    return names
+
+
+def fragment(graph: Graph, ops: Sequence[Op], results: Sequence[Value]) -> Module:
+    """A module whose first function, named FRAGMENT, runs `ops` and returns `results`.
+
+    Its arguments are the values that they take from outside. The functions that they call are declared.
+    """
+    ids = count(graph.history.next_id + 1_000_000)  # Clear of the ids in an edit that is not applied yet.
+    body = (*ops, Op(next(ids), "func.return", tuple(results)))
+    arguments = tuple(free_values(body))
+    attributes = {
+        "sym_name": Attribute.of(FRAGMENT),
+        "function_type": Attribute(signature_text((v.type for v in arguments), (v.type for v in results))),
+    }
+    region = Region((Block(next(ids), arguments, body),))
+    functions = [Op(next(ids), "func.func", attributes=attributes, regions=(region,))]
+    for name in dict.fromkeys(
+        name for outer in ops for op in outer.walk() for name in referenced_symbols(op)
+    ):
+        if (callee := graph.symbol(name)) is not None:
+            private = {**callee.attributes, "sym_visibility": Attribute.of("private")}
+            properties = callee.properties | {"sym_visibility"}
+            functions.append(
+                replace(callee, attributes=private, properties=properties, regions=(Region(()),))
+            )
+    root = Op(next(ids), "builtin.module", regions=(Region((Block(next(ids), (), tuple(functions)),)),))
+    return Module(root, next(ids), graph.history.module.resources)

@@ -1,0 +1,39 @@
+"""A whole program."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from .display import Displayable
+from .nodes import Op
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Module(Displayable):
+    """An immutable program. `str(module)` is its MLIR text.
+
+    Every id in it is below `next_id`. `resources` is the `{-# ... #-}` section of its text.
+    """
+
+    op: Op
+    next_id: int
+    resources: str = ""
+
+    def __str__(self) -> str:
+        from ..mlir.printing import to_text
+
+        return to_text(self)
+
+    def __repr__(self) -> str:
+        return f"<Module of {sum(1 for _ in self.walk()) - 1} ops>"
+
+    def walk(self) -> Iterator[Op]:
+        """Every op in program order, starting with `builtin.module`."""
+        return self.op.walk()
+
+    @cached_property
+    def functions(self) -> dict[str, Op]:
+        """The module's `func.func` ops by name."""
+        return {op.attr("sym_name"): op for b in self.op.blocks for op in b.ops if op.name == "func.func"}

@@ -1,0 +1,140 @@
+"""Values, ops, blocks and regions. An id stays the same for as long as its owner lives in a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any
+
+from ..errors import HloVizError
+from .attributes import Attribute
+from .types import Type
+
+MAX_NESTING = 128
+NO_ATTRIBUTES: Mapping[str, Attribute] = MappingProxyType({})
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Value:
+    """An op's result or a block's argument. `name` is for display, and lacks the `%`."""
+
+    id: int
+    type: Type
+    name: str
+
+    def __str__(self) -> str:
+        return f"%{self.name}"
+
+    def __repr__(self) -> str:
+        return f"<Value {self} : {self.type}>"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Block:
+    id: int
+    arguments: tuple[Value, ...]
+    ops: tuple[Op, ...]
+
+    @property
+    def terminator(self) -> Op:
+        return self.ops[-1]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Region:
+    blocks: tuple[Block, ...]
+
+    @property
+    def block(self) -> Block:
+        """The entry block."""
+        return self.blocks[0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Op:
+    """One operation, with everything nested in it.
+
+    `properties` names the attributes that MLIR prints in `<{...}>`, and `successors` holds block ids.
+    """
+
+    id: int
+    name: str
+    operands: tuple[Value, ...] = ()
+    results: tuple[Value, ...] = ()
+    attributes: Mapping[str, Attribute] = field(default_factory=lambda: NO_ATTRIBUTES)
+    regions: tuple[Region, ...] = ()
+    successors: tuple[int, ...] = ()
+    properties: frozenset[str] = frozenset()
+    location: str = ""
+
+    def __repr__(self) -> str:
+        results = f"{', '.join(map(str, self.results))} = " if self.results else ""
+        return f"<Op {self.id}: {results}{self.name}({', '.join(map(str, self.operands))})>"
+
+    @property
+    def dialect(self) -> str:
+        return self.name.partition(".")[0] if "." in self.name else ""
+
+    @property
+    def short_name(self) -> str:
+        """The name without its dialect."""
+        return self.name.partition(".")[2] or self.name
+
+    @property
+    def result(self) -> Value:
+        if len(self.results) != 1:
+            raise HloVizError(f"{self.name} has {len(self.results)} results, not one: use op.results")
+        return self.results[0]
+
+    @property
+    def result_types(self) -> tuple[Type, ...]:
+        return tuple(result.type for result in self.results)
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        return (block for region in self.regions for block in region.blocks)
+
+    def attr(self, name: str, default: Any = None) -> Any:
+        """An attribute as a Python value."""
+        return self.attributes[name].value if name in self.attributes else default
+
+    def ints(self, name: str) -> tuple[int, ...]:
+        """A list of integers, in whichever of MLIR's three spellings. Empty when absent."""
+        return tuple(int(number) for number in self.attr(name, ()))
+
+    def walk(self) -> Iterator[Op]:
+        """This op and all ops inside it, in program order."""
+        pending = [self]
+        while pending:
+            op = pending.pop()
+            yield op
+            for region in reversed(op.regions):
+                for block in reversed(region.blocks):
+                    pending.extend(reversed(block.ops))
+
+    def with_operands(self, operands: tuple[Value, ...]) -> Op:
+        # Spelled out because the driver calls it on every step, and dataclasses.replace is 3x slower.
+        rest = self.results, self.attributes, self.regions, self.successors, self.properties, self.location
+        return Op(self.id, self.name, operands, *rest)
+
+    def substitute(self, values: Mapping[Value, Value]) -> Op:
+        """The same op, with its uses of some values, at any depth, turned into others."""
+        regions = tuple(
+            Region(tuple(replace(b, ops=tuple(op.substitute(values) for op in b.ops)) for b in region.blocks))
+            for region in self.regions
+        )
+        return replace(self, operands=tuple(values.get(v, v) for v in self.operands), regions=regions)
+
+
+def free_values(ops: Iterable[Op]) -> list[Value]:
+    """What `ops` use, at any depth, without defining it. In order of first use."""
+    used: dict[Value, None] = {}
+    defined: set[Value] = set()
+    for outer in ops:
+        for op in outer.walk():
+            used.update(dict.fromkeys(op.operands))
+            defined.update(op.results)
+            for block in op.blocks:
+                defined.update(block.arguments)
+    return [value for value in used if value not in defined]

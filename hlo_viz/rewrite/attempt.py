@@ -1,0 +1,120 @@
+"""Runs one pattern on one op, and turns whatever happens into data. The program is not changed."""
+
+from __future__ import annotations
+
+import inspect
+import linecache
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from ..errors import HloVizError
+from ..ir import Graph, Op, Value
+from .builder import Builder, NoMatch
+from .edit import Edit, Stage
+from .pattern import Pattern
+from .validation import check_replacement, check_with_verifier
+
+
+class PatternError(HloVizError):
+    """A pattern went wrong. `line` counts from the first line of `pattern.source`, and is 0 if unknown."""
+
+    def __init__(self, pattern: Pattern, problem: str, file_line: int | None = None) -> None:
+        code = getattr(pattern.function, "__code__", None)
+        self.line, place = 0, ""
+        if code:
+            file_line = file_line or code.co_firstlineno
+            self.line = file_line - code.co_firstlineno + 1
+            is_cell = "ipykernel" in code.co_filename or "ipython" in code.co_filename
+            place = f", line {file_line} of {'its cell' if is_cell else Path(code.co_filename).name}"
+            problem += f"\n    {linecache.getline(code.co_filename, file_line).strip()}".rstrip()
+        super().__init__(f"The pattern {pattern.name}{place}: {problem}")
+
+
+def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternError:
+    builder = Builder(graph, op)
+    try:
+        returned = pattern.call(op, builder)
+    except NoMatch as no_match:
+        return NoMatch(no_match.reason, no_match.is_listed)  # A fresh one keeps no frames alive.
+    except Exception as error:
+        code = getattr(pattern.function, "__code__", None)
+        lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
+        problem = str(error) if isinstance(error, HloVizError) else f"{type(error).__name__}: {error}"
+        failure = PatternError(pattern, problem, lines[-1] if lines else None)
+        failure.__cause__ = error
+        return failure
+    if returned is None and not builder._ops:
+        return NoMatch(f"{pattern.name} returned nothing for this op", is_listed=True)
+    try:
+        edit = _edit(builder, op, returned)
+        check_replacement(graph, edit)
+        if not pattern.is_builtin:
+            check_with_verifier(graph, edit)
+    except HloVizError as error:
+        return PatternError(
+            pattern, str(error), _line_to_blame(pattern, graph, op, getattr(error, "op_id", None))
+        )
+    return edit
+
+
+def _edit(builder: Builder, root: Op, returned: object) -> Edit:
+    if returned is None and root.results:
+        raise HloVizError(
+            "it built new ops but returned nothing; return the value that replaces the op's result"
+        )
+    values = [returned] if isinstance(returned, Value) else returned or ()
+    if not isinstance(values, Sequence) or not all(isinstance(value, Value) for value in values):
+        raise HloVizError(f"it returned {returned!r}; return the values that replace the op's results")
+    ops = tuple(builder._ops)
+    return Edit(
+        root,
+        ops,
+        tuple(values),
+        tuple(builder._matched.values()),
+        builder._origins,
+        tuple(map(Stage._make, builder._stages)),
+        " ".join(builder._sentences) or _describe(root, ops, values),
+        builder._next_id,
+    )
+
+
+def _describe(root: Op, ops: Sequence[Op], values: Sequence[Value]) -> str:
+    subject = f"{root.name} ({', '.join(map(str, root.results))})" if root.results else root.name
+    if ops:
+        return f"{subject} becomes {', then '.join(op.name for op in ops[:6])}{', …' * (len(ops) > 6)}."
+    if values:
+        return f"{subject} goes away, and its users take {', '.join(map(str, values))} instead."
+    return f"{subject} is erased."
+
+
+def _line_to_blame(pattern: Pattern, graph: Graph, op: Op, culprit: int | None) -> int | None:
+    """The line that made the op `culprit`, or else the one that returned.
+
+    Found by running the pattern again under a profiler hook, so that correct patterns pay nothing.
+    """
+    code = getattr(inspect.unwrap(pattern.function), "__code__", None)
+    builder = Builder(graph, op)
+    lines: list[int] = []
+
+    def watch(frame: FrameType, event: str, _: Any) -> None:
+        caller = frame.f_back
+        if event != "return" or lines:
+            return
+        if frame.f_code is code:
+            lines.append(frame.f_lineno)
+        elif caller and caller.f_code is code and culprit in builder._origins:
+            lines.append(caller.f_lineno)
+
+    previous = sys.getprofile()
+    sys.setprofile(watch)
+    try:
+        pattern.call(op, builder)
+    except (Exception, NoMatch):
+        return None
+    finally:
+        sys.setprofile(previous)
+    return lines[0] if lines else None

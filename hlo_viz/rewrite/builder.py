@@ -1,0 +1,296 @@
+"""What a pattern reads the program with, and writes its replacement with."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
+from typing import Any, NoReturn, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import HloVizError
+from ..ir import Attribute, Block, Graph, Op, Region, Type, Value, parse_type
+from ..ir.nodes import NO_ATTRIBUTES
+from .spelling import spell
+
+_NOT_IN_A_NAME = re.compile(r"#.*|_\d+$|[^\w.]", re.A)
+
+
+class NoMatch(BaseException):
+    """Ends a pattern that does not apply. Not an Exception, so a pattern's own `except` lets it pass."""
+
+    def __init__(self, reason: str, is_listed: bool) -> None:
+        self.reason, self.is_listed = reason, is_listed
+
+
+@dataclass
+class OpenRegion:
+    """A region being built. `returned` is what a reopened region's old terminator returned."""
+
+    block_id: int
+    arguments: tuple[Value, ...]
+    returned: tuple[Value, ...] = ()
+    ops: list[Op] = field(default_factory=list)
+
+
+class Builder:
+    """New ops go where the matched op stands, in the order in which they are made.
+
+    Nothing changes until the pattern returns, so it may decline at any point.
+    """
+
+    def __init__(self, graph: Graph, root: Op) -> None:
+        self._graph, self._root = graph, root
+        self._next_id = graph.history.next_id
+        self._ops: list[Op] = []
+        self._matched: dict[int, Op] = {root.id: root}
+        self._origins: dict[int, int] = {}
+        self._stages: list[tuple[str, str, int]] = []
+        self._sentences: list[str] = []
+        self._names: set[str] = set()
+
+    # Reading
+
+    def definer(self, value: Value) -> Op | None:
+        """The op that computes `value`, which now counts as matched. None for a block's argument."""
+        shell = self._graph.definer(_checked(value))
+        if shell is None:
+            return None
+        return self._matched.setdefault(shell.id, self._graph.op(shell.id))
+
+    def constant_value(self, value: Value) -> NDArray[Any] | None:
+        """The array that `value` always holds, if it is a constant or a broadcast of one number."""
+        op = self.definer(value)
+        if op and op.short_name == "constant" and "value" in op.attributes and value.type.has_dtype:
+            return (
+                None if op.attributes["value"].is_elided else np.asarray(op.attr("value"), value.type.dtype)
+            )
+        if op and op.short_name in ("broadcast_in_dim", "broadcast") and value.type.is_static:
+            inner = self.constant_value(op.operands[0])
+            if inner is not None and inner.size == 1:
+                return np.broadcast_to(inner.reshape(()), value.type.static_dims)
+        return None
+
+    def is_constant(self, value: Value, number: complex) -> bool:
+        """Whether every element of `value` is known to be `number`."""
+        known = self.constant_value(value)
+        if known is None:
+            return False
+        distinct = known[tuple(slice(None) if stride else slice(1) for stride in known.strides)]
+        return bool((distinct == number).all())
+
+    def users(self, value: Value) -> list[Op]:
+        return [self._graph.op(user.id) for user in self._graph.users(_checked(value))]
+
+    def is_used(self, value: Value) -> bool:
+        return self._graph.is_used(_checked(value))
+
+    @property
+    def parent(self) -> Op:
+        """The op in whose region the matched op stands. Its regions' contents may be out of date."""
+        return next(self._graph.ancestors(self._root.id), self._root)
+
+    @property
+    def depth(self) -> int:
+        """How many regions lie around the matched op."""
+        return sum(1 for _ in self._graph.ancestors(self._root.id))
+
+    # Telling
+
+    def decline(self, reason: str) -> NoReturn:
+        """Leave the op as it is, and list it in `trace.declined` with this reason."""
+        raise NoMatch(str(reason), is_listed=True)
+
+    def skip(self, reason: str) -> NoReturn:
+        """Like `decline`, for an op that was never a candidate: it is not listed."""
+        raise NoMatch(str(reason), is_listed=False)
+
+    def explain(self, sentence: str) -> None:
+        """Add a sentence to the step's explanation."""
+        self._sentences.append(str(sentence))
+
+    def stage(self, name: str, caption: str = "") -> None:
+        """The ops made from here on appear together in the animation, under this caption."""
+        self._stages.append((str(name), str(caption or name), self._next_id))
+
+    # Writing
+
+    @overload
+    def op(self, name: str, operands: Iterable[Value], types: Type | str, /, **options: Any) -> Value: ...
+    @overload
+    def op(
+        self, name: str, operands: Iterable[Value], types: Sequence[Type] = (), /, **options: Any
+    ) -> tuple[Value, ...]: ...
+    def op(
+        self,
+        name: str,
+        operands: Iterable[Value],
+        types: Type | str | Sequence[Type] = (),
+        /,
+        *,
+        regions: Iterable[OpenRegion | Region] = (),
+        named: str | None = None,
+        origin: Op | None = None,
+        attributes: Mapping[str, object] = NO_ATTRIBUTES,
+        **more_attributes: object,
+    ) -> Value | tuple[Value, ...]:
+        """Make an op. One type gives one value back, and a list of types gives a tuple.
+
+        Other keywords are attributes. A region of the matched op may be passed on as it is.
+        `named` names the results, and `origin` is the op that this one stands for.
+        """
+        if isinstance(operands, Value):
+            raise HloVizError(f"operands go in a list: b.op({name!r}, [x], type)")
+        listed = [types] if isinstance(types, Type | str) else types
+        dialect = name.partition(".")[0]
+        spelled = {
+            key: spell(dialect, key, value) for key, value in {**attributes, **more_attributes}.items()
+        }
+        op = Op(
+            self._new_op_id(origin or self._root),
+            name,
+            tuple(map(_checked, operands)),
+            self._new_results(listed, named),
+            MappingProxyType(spelled) if spelled else NO_ATTRIBUTES,
+            tuple(map(_closed, regions)),
+            location=(origin or self._root).location,
+        )
+        self._ops.append(op)
+        return op.results if listed is types else op.results[0]
+
+    def constant(self, value: ArrayLike, type: Type | str, named: str | None = None) -> Value:
+        """A constant of `type`: in the matched op's HLO dialect for a tensor, else `arith.constant`."""
+        type = _as_type(type)
+        dialect = (
+            "arith" if type.kind != "tensor" else "mhlo" if self._root.dialect == "mhlo" else "stablehlo"
+        )
+        return self.op(f"{dialect}.constant", (), type, value=Attribute.constant(value, type), named=named)
+
+    def clone(
+        self, op: Op, operands: Iterable[Value], types: Iterable[Type] | None = None
+    ) -> tuple[Value, ...]:
+        """A copy of `op`, attributes and all, on other operands and perhaps with other result types."""
+        copy = self._copy(op, {}, op.result_types if types is None else list(types))
+        self._ops.append(copy.with_operands(tuple(map(_checked, operands))))
+        return copy.results
+
+    def keep(self, op: Op, regions: Iterable[OpenRegion | Region] | None = None) -> tuple[Value, ...]:
+        """Place the matched op, or an op inside it, here as the same op, perhaps with other regions."""
+        self._ops.append(op if regions is None else replace(op, regions=tuple(map(_closed, regions))))
+        return op.results
+
+    def clone_region(self, region: Region, arguments: Sequence[Value]) -> tuple[Value, ...]:
+        """Copy a region's ops to here, on these arguments. Returns what its terminator returns."""
+        values = dict(zip(region.block.arguments, arguments, strict=True))
+        self._ops += [self._copy(op, values, op.result_types) for op in region.block.ops[:-1]]
+        return tuple(values.get(value, value) for value in region.block.terminator.operands)
+
+    def inline(self, region: Region, arguments: Sequence[Value] = ()) -> tuple[Value, ...]:
+        """Like `clone_region`, but moves the ops themselves out of the matched op."""
+        values = dict(zip(region.block.arguments, arguments, strict=True))
+        *body, terminator = (op.substitute(values) if values else op for op in region.block.ops)
+        self._ops += body
+        return terminator.operands
+
+    @contextmanager
+    def region(self, **argument_types: Type | str) -> Iterator[OpenRegion]:
+        """Ops made inside the `with` go into a new region, whose arguments have these names and types."""
+        arguments = tuple(self._new_results([type], name)[0] for name, type in argument_types.items())
+        with self._inside(OpenRegion(self._new_id(), arguments)) as region:
+            yield region
+
+    @contextmanager
+    def reopen(self, region: Region) -> Iterator[OpenRegion]:
+        """Take over a region of the matched op, less its terminator, and add to its end."""
+        block = region.block
+        reopened = OpenRegion(block.id, block.arguments, block.terminator.operands, list(block.ops[:-1]))
+        first_id = self._next_id
+        with self._inside(reopened):
+            yield reopened
+        if reopened.ops and reopened.ops[-1].id >= first_id:
+            self._origins[reopened.ops[-1].id] = block.terminator.id
+
+    @contextmanager
+    def _inside(self, region: OpenRegion) -> Iterator[OpenRegion]:
+        outside, self._ops = self._ops, region.ops
+        try:
+            yield region
+        finally:
+            self._ops = outside
+
+    def _new_id(self) -> int:
+        self._next_id += 1
+        return self._next_id - 1
+
+    def _new_op_id(self, origin: Op) -> int:
+        self._origins[self._next_id] = origin.id
+        return self._new_id()
+
+    def _new_results(self, types: Sequence[Type | str], wanted: str | None) -> tuple[Value, ...]:
+        if not types:
+            return ()
+        name = self._new_name(wanted)
+        if len(types) == 1:
+            return (Value(self._new_id(), _as_type(types[0]), name),)
+        return tuple(Value(self._new_id(), _as_type(type), f"{name}#{i}") for i, type in enumerate(types))
+
+    def _new_name(self, wanted: str | None) -> str:
+        stem = _NOT_IN_A_NAME.sub("", wanted) if wanted else ""
+        stem = stem if stem[:1].isalpha() else "t"
+        # The id is a last resort that ends the search after a fixed number of tries.
+        for name in (stem, *(f"{stem}_{n}" for n in range(1, 10))) if wanted else ():
+            if name not in self._graph.history.names and name not in self._names:
+                break
+        else:
+            name = f"{stem}.{self._next_id}" if wanted else f"t{self._next_id}"
+            while name in self._graph.history.names:
+                name += "_"
+        self._names.add(name)
+        return name
+
+    def _copy(self, op: Op, values: dict[Value, Value], types: Sequence[Type]) -> Op:
+        id = self._new_op_id(op if op.id in self._graph else self._root)
+        operands = tuple(values.get(value, value) for value in op.operands)
+        regions = tuple(self._copy_region(region, values) for region in op.regions)
+        results = self._new_results(types, op.results[0].name if op.results else None)
+        values.update(zip(op.results, results, strict=False))
+        return replace(op, id=id, operands=operands, results=results, regions=regions)
+
+    def _copy_region(self, region: Region, values: dict[Value, Value]) -> Region:
+        block_ids = {block.id: self._new_id() for block in region.blocks}
+        blocks = []
+        for block in region.blocks:
+            values.update({old: self._new_results([old.type], old.name)[0] for old in block.arguments})
+            ops = [self._copy(op, values, op.result_types) for op in block.ops]
+            ops = [replace(op, successors=tuple(block_ids[s] for s in op.successors)) for op in ops]
+            blocks.append(
+                Block(block_ids[block.id], tuple(values[old] for old in block.arguments), tuple(ops))
+            )
+        return Region(tuple(blocks))
+
+
+def _checked(value: object) -> Value:
+    if not isinstance(value, Value):
+        hint = (
+            "use op.result"
+            if isinstance(value, Op)
+            else "make a number into one with b.constant(number, type)"
+        )
+        raise HloVizError(f"expected a value, but got {value!r}: {hint}")
+    return value
+
+
+def _as_type(type: Type | str) -> Type:
+    if not isinstance(type, Type | str):
+        raise HloVizError(f"expected a type, such as value.type or 'tensor<4xf32>', but got {type!r}")
+    return type if isinstance(type, Type) else parse_type(type)
+
+
+def _closed(region: OpenRegion | Region) -> Region:
+    if isinstance(region, Region):
+        return region
+    return Region((Block(region.block_id, region.arguments, tuple(region.ops)),))

@@ -1,0 +1,131 @@
+"""The worklist driver: highest benefit first, then program order, until no pattern applies."""
+
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
+
+from ..errors import HloVizError
+from ..ir import Module, Op
+from ..ir.graph import Position
+from .attempt import PatternError, attempt
+from .builder import NoMatch
+from .edit import Edit
+from .pattern import ModulePass, Pass, Pattern
+from .recorder import Recorder
+from .steps import Declined, Trace
+from .whole_module import run_module_pass
+
+AnyPass = Pass | ModulePass
+
+
+def as_passes(given: Iterable[object]) -> list[AnyPass]:
+    """Loose patterns that stand next to each other form one pass."""
+    passes: list[AnyPass] = []
+    loose: list[Pattern] = []
+    for item in given:
+        if isinstance(item, Pattern):
+            if not loose:
+                passes.append(Pass("your patterns", loose))
+            loose.append(item)
+        elif isinstance(item, Pass | ModulePass):
+            passes.append(item)
+            loose = []
+        else:
+            hint = "call it, as in viz.passes.unroll_vectors(), or decorate it with @viz.pattern(...)"
+            raise HloVizError(
+                f"{item!r} is not a pass or a pattern" + (f": {hint}" if callable(item) else "")
+            )
+    return passes
+
+
+def require_module(module: object) -> Module:
+    if not isinstance(module, Module):
+        makers = "viz.parse, viz.load, viz.from_jax or viz.example"
+        raise HloVizError(f"expected a module, but got a {type(module).__name__}: make one with {makers}")
+    return module
+
+
+def run_passes(recorder: Recorder, passes: Sequence[AnyPass]) -> Trace:
+    declined: list[Declined] = []
+    for each in passes:
+        if recorder.has_failed:
+            break
+        if isinstance(each, ModulePass):
+            run_module_pass(recorder, each)
+        else:
+            declined += _Worklist(recorder, each).run()
+    graph = recorder.history.now
+    return recorder.trace([d for d in declined if d.op.id in graph], [each.name for each in passes])
+
+
+class _Worklist:
+    def __init__(self, recorder: Recorder, rules: Pass) -> None:
+        self.recorder, self.rules = recorder, rules
+        self.by_op_name: dict[str, list[int]] = {}
+        self.heap: list[tuple[int, Position, int, int]] = []
+        self.queued: set[tuple[int, int]] = set()
+        self.refused: dict[tuple[int, int], NoMatch] = {}
+
+    def run(self) -> list[Declined]:
+        history = self.recorder.history
+        for versions in history.versions.values():
+            if op := versions[-1].op:
+                self.offer(op)
+        while self.heap and not self.recorder.has_failed:
+            started = history.time
+            self.drain()
+            if history.time > started:
+                # A pattern may look arbitrarily far, so any edit may have changed its mind.
+                for op_id, rule in self.refused:
+                    self.push(op_id, rule)
+        graph = history.now
+        listed = [key for key, refusal in self.refused.items() if refusal.is_listed and key[0] in graph]
+        listed.sort(key=lambda key: graph.position(key[0]))
+        return [
+            Declined(graph.op(i), self.rules.patterns[r].name, self.refused[i, r].reason) for i, r in listed
+        ]
+
+    def offer(self, op: Op) -> None:
+        rules = self.by_op_name.get(op.name)
+        if rules is None:
+            rules = self.by_op_name[op.name] = [
+                i for i, p in enumerate(self.rules.patterns) if p.matches(op.name)
+            ]
+        for rule in rules:
+            self.push(op.id, rule)
+
+    def push(self, op_id: int, rule: int) -> None:
+        placement = self.recorder.history.versions[op_id][-1]
+        if placement.op and placement.parent is not None and (op_id, rule) not in self.queued:
+            self.queued.add((op_id, rule))
+            heappush(self.heap, (-self.rules.patterns[rule].benefit, placement.position, rule, op_id))
+
+    def drain(self) -> None:
+        history = self.recorder.history
+        while self.heap and not self.recorder.has_failed:
+            _, position, rule, op_id = heappop(self.heap)
+            self.queued.remove((op_id, rule))
+            if history.versions[op_id][-1].position != position:
+                self.push(op_id, rule)  # It moved, or is gone.
+                continue
+            graph, pattern = history.now, self.rules.patterns[rule]
+            op = graph.op(op_id)
+            outcome = attempt(pattern, graph, op)
+            if isinstance(outcome, NoMatch):
+                self.refused[op_id, rule] = outcome
+            elif isinstance(outcome, PatternError):
+                self.recorder.fail(self.rules.name, pattern, op, outcome)
+            elif loop := self.recorder.endless_loop(pattern, op):
+                self.recorder.fail(self.rules.name, pattern, op, loop)
+            else:
+                self.apply(pattern, outcome)
+
+    def apply(self, pattern: Pattern, edit: Edit) -> None:
+        for user in self.recorder.apply(self.rules.name, pattern, edit):
+            self.offer(user)
+        for outer in edit.ops:
+            for op in outer.walk() if outer.regions else (outer,):
+                self.offer(op)
+        graph = self.recorder.history.now
+        for operand in edit.root.operands:
+            if definer := graph.definer(operand):
+                self.offer(definer)  # It may have lost its last user.

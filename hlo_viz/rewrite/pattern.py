@@ -1,0 +1,95 @@
+"""Patterns, and the passes that group them."""
+
+from __future__ import annotations
+
+import inspect
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+from ..errors import HloVizError
+from ..ir import Module, Value
+
+Replacement = Value | Sequence[Value] | None
+Rewrite = Callable[..., Replacement]
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A function `(op, builder)` that returns the values to stand for the op's results."""
+
+    function: Rewrite = field(repr=False)
+    op_names: tuple[str, ...]
+    name: str
+    title: str
+    benefit: int = 1
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def matches(self, op_name: str) -> bool:
+        return any(op_name.startswith(n[:-1]) if n.endswith("*") else op_name == n for n in self.op_names)
+
+    def using(self, **options: Any) -> Pattern:
+        """The same pattern, with these keyword arguments passed to its function."""
+        return replace(self, options=self.options | options)
+
+    @cached_property
+    def call(self) -> Rewrite:
+        return partial(self.function, **self.options) if self.options else self.function
+
+    @cached_property
+    def is_builtin(self) -> bool:
+        return str(self.function.__module__).startswith("hlo_viz.passes.")
+
+    @cached_property
+    def source(self) -> str:
+        """The function's code. Empty where Python does not keep it, as at the prompt."""
+        try:
+            return textwrap.dedent(inspect.getsource(self.function))
+        except (OSError, TypeError):
+            return ""
+
+
+def pattern(*op_names: str, benefit: int = 1, title: str | None = None) -> Callable[[Rewrite], Pattern]:
+    """Make a function a rewrite of the named ops. `"arith.*"` names a whole dialect.
+
+    Where several patterns apply, the highest `benefit` goes first. `title` heads the step, and
+    defaults to the function's name in words.
+    """
+    if not op_names or not all(isinstance(name, str) for name in op_names):
+        raise HloVizError('name the ops that the pattern rewrites, as in @viz.pattern("stablehlo.multiply")')
+
+    def decorate(function: Rewrite) -> Pattern:
+        name = function.__name__
+        return Pattern(
+            function, op_names, name, title or name.replace("_", " ").strip().capitalize(), benefit
+        )
+
+    return decorate
+
+
+def hlo(*short_names: str) -> tuple[str, ...]:
+    """These ops' names in both stablehlo and mhlo."""
+    return tuple(f"{dialect}.{name}" for name in short_names for dialect in ("stablehlo", "mhlo"))
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Patterns that are applied together until none applies."""
+
+    name: str
+    patterns: Sequence[Pattern]
+
+
+@dataclass(frozen=True)
+class ModulePass:
+    """Transformations of the whole module, a step each, as `(name, function)`.
+
+    A function returns a module in which the ops, blocks and values that survived keep their ids
+    (the root among them), and new ones count up from the given module's `next_id`. With it comes a
+    map from new op ids to the ops that they came from, where known.
+    """
+
+    name: str
+    transforms: Sequence[tuple[str, Callable[[Module], tuple[Module, dict[int, int]]]]]

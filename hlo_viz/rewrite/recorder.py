@@ -1,0 +1,104 @@
+"""Applies edits to a program's history, and keeps the steps."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..errors import HloVizError, LimitError
+from ..ir import History, Module, Op
+from .attempt import PatternError
+from .edit import Edit
+from .pattern import Pattern
+from .steps import Declined, Step, Trace
+
+MAX_STEPS = 100_000
+# How often an op's replacement, and that one's replacement, and so on, may be rewritten in turn.
+MAX_GENERATIONS = 500
+
+
+class StepLimitError(LimitError):
+    """`trace` holds the steps that were made."""
+
+    def __init__(self, message: str, trace: Trace) -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+class _Birth(NamedTuple):
+    step: Step
+    generation: int
+
+
+class Recorder:
+    def __init__(self, module: Module, max_steps: int = MAX_STEPS) -> None:
+        self.history = History(module)
+        self.steps: list[Step] = []
+        self.max_steps = max_steps
+        self._births: dict[int, _Birth] = {}
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.steps) and self.steps[-1].error is not None
+
+    def trace(self, declined: Iterable[Declined] = (), pass_names: Iterable[str] = ()) -> Trace:
+        return Trace(
+            self.history.module, tuple(self.steps), tuple(declined), tuple(pass_names), self.history.now
+        )
+
+    def apply(self, pass_name: str, rule: Pattern | str, edit: Edit) -> list[Op]:
+        """Make the edit a step. Returns the ops whose operands it redirected."""
+        if len(self.steps) >= self.max_steps:
+            recent = ", ".join(dict.fromkeys(step.pattern for step in self.steps[-20:]))
+            problem = f"the trace reached the limit of {self.max_steps:,} steps while applying {recent}"
+            advice = "raise it with max_steps=...; this error's .trace holds the steps so far"
+            raise StepLimitError(f"{problem}; {advice}", self.trace())
+        before = self.history.now
+        values = edit.redirections
+        redirected = self.history.replace(edit.root, edit.ops, values, edit.next_id)
+        step = Step(len(self.steps), pass_name, *_identify(rule), edit, before, self.history.now)
+        self.steps.append(step)
+        parent = self._births.get(edit.root.id)
+        self._births.update(dict.fromkeys(edit.origins, _Birth(step, parent.generation + 1 if parent else 1)))
+        return redirected
+
+    def fail(self, pass_name: str, rule: Pattern | str, op: Op, error: HloVizError) -> None:
+        """End the trace with a step that changes nothing."""
+        matched = (op,) if isinstance(rule, Pattern) else ()
+        edit = Edit(op, (op,), op.results, matched, {}, (), str(error), self.history.next_id)
+        now = self.history.now
+        self.steps.append(Step(len(self.steps), pass_name, *_identify(rule), edit, now, now, error))
+
+    def endless_loop(self, rule: Pattern, op: Op) -> PatternError | None:
+        """An error if `op` is the outcome of rewrites that will never end."""
+        birth = self._births.get(op.id)
+        is_past_limit = birth is not None and birth.generation >= MAX_GENERATIONS
+        lineage: list[str] = []
+        while birth:
+            earlier = birth.step.edit.root
+            lineage.append(birth.step.pattern)
+            if birth.step.rule is rule and _is_same(earlier, op):
+                names = list(dict.fromkeys(reversed(lineage)))
+                who = (
+                    f"{' and '.join(names)} undo each other"
+                    if len(names) > 1
+                    else "it rebuilds the op it matched"
+                )
+                return PatternError(
+                    rule, f"{who}: this {op.name} is back as it was in step {birth.step.index + 1}"
+                )
+            birth = self._births.get(earlier.id)
+        if is_past_limit:
+            names = list(dict.fromkeys(lineage))
+            problem = (
+                f"{' and '.join(names)} rewrote their own output up to the limit of {MAX_GENERATIONS} times"
+            )
+            return PatternError(rule, f"{problem}; decline the ops that the pattern itself makes")
+        return None
+
+
+def _identify(rule: Pattern | str) -> tuple[str, str, Pattern | None]:
+    return (rule.name, rule.title, rule) if isinstance(rule, Pattern) else (rule, rule, None)
+
+
+def _is_same(a: Op, b: Op) -> bool:
+    same_head = (a.name, a.operands, a.result_types) == (b.name, b.operands, b.result_types)
+    return same_head and not a.regions and a.attributes == b.attributes

@@ -1,0 +1,136 @@
+"""The record of a lowering: a Trace of Steps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import overload
+
+from ..errors import HloVizError
+from ..ir import Graph, Module, Op
+from ..ir.display import Displayable
+from .edit import Edit
+from .pattern import Pattern
+
+
+@dataclass(frozen=True)
+class Declined:
+    """An op that a pattern looked at and left as it was."""
+
+    op: Op
+    pattern: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Step(Displayable):
+    """One application of one pattern. It stores its edit; `before` and `after` are built when asked for.
+
+    A step whose `error` is set changed nothing, and is the last of its trace.
+    """
+
+    index: int
+    pass_name: str
+    pattern: str
+    title: str
+    rule: Pattern | None
+    edit: Edit
+    graph_before: Graph
+    graph_after: Graph
+    error: HloVizError | None = None
+
+    def __repr__(self) -> str:
+        return f"<Step {self.index + 1}: {self.title}. {self.explanation}>"
+
+    @property
+    def before(self) -> Module:
+        return self.graph_before.module()
+
+    @property
+    def after(self) -> Module:
+        return self.graph_after.module()
+
+    @property
+    def explanation(self) -> str:
+        return self.edit.explanation
+
+    @property
+    def source(self) -> str:
+        """The pattern's code."""
+        return self.rule.source if self.rule else ""
+
+    @property
+    def matched(self) -> tuple[Op, ...]:
+        """The op that was rewritten, then those that the pattern looked at."""
+        return self.edit.matched
+
+    @property
+    def created(self) -> tuple[Op, ...]:
+        return tuple(op for op in self._placed() if op.id not in self.graph_before)
+
+    @property
+    def erased(self) -> tuple[Op, ...]:
+        return tuple(op for op in self.edit.root.walk() if op.id not in self.graph_after)
+
+    @property
+    def origins(self) -> dict[int, int]:
+        """For each created op's id, the id of the op in `before` that it came from."""
+        return {op.id: self.edit.origins[op.id] for op in self.created if op.id in self.edit.origins}
+
+    @property
+    def stages(self) -> dict[str, tuple[Op, ...]]:
+        """The created ops under the name of the stage that made them."""
+        stages: dict[str, list[Op]] = {stage.name: [] for stage in self.edit.stages}
+        for op in self.created if stages else ():
+            stages[self.edit.stages[self.stage_of(op)].name].append(op)
+        return {name: tuple(ops) for name, ops in stages.items()}
+
+    def stage_of(self, op: Op) -> int:
+        """The index of the stage that made `op`."""
+        return max(sum(stage.first_id <= op.id for stage in self.edit.stages) - 1, 0)
+
+    def _placed(self) -> Iterator[Op]:
+        return (op for outer in self.edit.ops for op in outer.walk())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace(Displayable, Sequence[Step]):
+    """The steps of a lowering, in order, and the ops that it declined."""
+
+    module: Module
+    steps: tuple[Step, ...]
+    declined: tuple[Declined, ...]
+    pass_names: tuple[str, ...]
+    graph: Graph = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Step, ...]: ...
+    def __getitem__(self, index: int | slice) -> Step | tuple[Step, ...]:
+        return self.steps[index]
+
+    def __repr__(self) -> str:
+        failed = ", the last one failed" if self.error else ""
+        return f"<Trace of {len(self)} step{'s' * (len(self) != 1)}{failed}, {len(self.declined)} declined>"
+
+    @property
+    def error(self) -> HloVizError | None:
+        """Why the trace ended early, if it did."""
+        return self.steps[-1].error if self.steps else None
+
+    @cached_property
+    def result(self) -> Module:
+        """The lowered program. Raises `error` if there is one; `trace[-1].before` is how far it got."""
+        if self.error:
+            raise self.error
+        return self.graph.module()
+
+    def maker(self, op_id: int) -> Step | None:
+        """The step that created an op. None for an op of the original program."""
+        versions = self.graph.history.versions.get(op_id)
+        return self.steps[versions[0].time - 1] if versions and 0 < versions[0].time <= len(self) else None

@@ -1,0 +1,122 @@
+"""Refuses an edit that would leave the program broken."""
+
+from collections.abc import Sequence
+
+from ..errors import HloVizError
+from ..ir import MAX_NESTING, Graph, History, Module, Op, Value
+from ..ir.fragment import fragment
+from ..mlir.printing import verify
+from .edit import Edit
+
+
+class BadOp(HloVizError):
+    """The fault lies with one new op."""
+
+    def __init__(self, op: Op, problem: str) -> None:
+        super().__init__(problem)
+        self.op_id = op.id
+
+
+def check_replacement(graph: Graph, edit: Edit) -> None:
+    """The checks that are cheap enough for every step: count, types and scope."""
+    root = edit.root
+    if len(edit.values) != len(root.results) and (edit.values or any(map(graph.is_used, root.results))):
+        raise HloVizError(f"it returned {len(edit.values)} value(s), but {root.name} has {len(root.results)}")
+    for old, new in zip(root.results, edit.values, strict=False):
+        if old.type is not new.type and old.type != new.type:
+            raise HloVizError(
+                f"wrong result type: {old} is a {old.type}, but its replacement is a {new.type}"
+            )
+    scope = _Scope(graph, root)
+    scope.check(edit.ops, None)
+    for value in edit.values:
+        if problem := scope.problem(value):
+            raise HloVizError(f"it returned {value}, which {problem}")
+
+
+class _Scope:
+    def __init__(self, graph: Graph, root: Op) -> None:
+        self.graph, self.root = graph, root
+        self.visible: set[Value] = set(root.operands)
+        self.placed: set[int] = set()
+
+    def check(self, ops: Sequence[Op], depth: int | None) -> None:
+        for op in ops:
+            if op.id in self.placed:
+                raise HloVizError(f"it placed one {op.name} twice; copy a region with b.clone_region")
+            self.placed.add(op.id)
+            for operand in op.operands:
+                if operand not in self.visible and (problem := self.problem(operand)):
+                    raise BadOp(op, f"the new {op.name} uses {operand}, which {problem}")
+            if op.regions:
+                self.check_regions(
+                    op, sum(1 for _ in self.graph.ancestors(self.root.id)) if depth is None else depth
+                )
+            self.visible.update(op.results)
+
+    def check_regions(self, op: Op, depth: int) -> None:
+        if depth >= MAX_NESTING:
+            raise BadOp(op, f"regions would nest deeper than the limit of {MAX_NESTING}")
+        for region in op.regions:
+            local = [v for b in region.blocks for v in (*b.arguments, *(r for o in b.ops for r in o.results))]
+            # Order within an unknown op's region, or across blocks, is the verifier's to judge.
+            is_ordered = len(region.blocks) == 1 and op.dialect in ("scf", "stablehlo", "mhlo", "func")
+            self.visible.update(region.block.arguments if is_ordered else local)
+            for block in region.blocks:
+                self.check(block.ops, depth + 1)
+            self.visible.difference_update(local)
+
+    def problem(self, value: Value) -> str | None:
+        if value in self.visible:
+            return None
+        if value in self.root.results:
+            return "is the result of the very op that is being replaced"
+        block, definer = self.graph.block_of(value), self.graph.definer(value)
+        for op in (self.root, *self.graph.ancestors(self.root.id)):
+            owner = self.graph.parent(op.id)
+            here = self.graph.placement(op.id).block
+            if block is not None and block == here:
+                if definer and self.graph.position(definer.id) >= self.graph.position(op.id):
+                    return "is out of scope: it is computed only later in the program"
+                return None
+            if owner and any({block, here} <= {b.id for b in region.blocks} for region in owner.regions):
+                return None
+        return "is out of scope: it is defined in another region"
+
+
+def module_to_verify(graph: Graph, edit: Edit) -> Module:
+    """The smallest program that verifies if and only if the edited one does."""
+    root = edit.root
+    parent = graph.parent(root.id)
+    if parent and "function_type" not in root.attributes and parent.name != "builtin.module":
+        if root.results and not any(op.successors for op in (root, *edit.ops)):
+            return fragment(graph, edit.ops, edit.values)
+        if not _may_end_a_block(root) and not any(map(_may_end_a_block, edit.ops)):
+            return fragment(graph, edit.ops, edit.values)
+    return _applied(graph, edit)
+
+
+def _may_end_a_block(op: Op) -> bool:
+    return bool(op.successors) or op.short_name in ("return", "yield", "condition")
+
+
+def _applied(graph: Graph, edit: Edit) -> Module:
+    scratch = History(graph.module())
+    scratch.replace(edit.root, edit.ops, edit.redirections, edit.next_id)
+    return scratch.now.module()
+
+
+def verifier_complaint(graph: Graph, edit: Edit) -> str | None:
+    """What MLIR's verifier says of the program after `edit`. `graph` is the program before it."""
+    # A fragment lacks its surroundings (globals, meshes), so only the whole program can convict.
+    return verify(module_to_verify(graph, edit))[0] and verify(_applied(graph, edit))[0]
+
+
+def check_with_verifier(graph: Graph, edit: Edit) -> None:
+    complaint = verifier_complaint(graph, edit)
+    if complaint:
+        problem = f"MLIR's verifier refuses the result: {complaint}"
+        named = [
+            op for new in edit.ops for op in new.walk() if op.id in edit.origins and op.name in complaint
+        ]
+        raise BadOp(named[0], problem) if named else HloVizError(problem)
