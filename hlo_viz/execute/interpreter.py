@@ -1,0 +1,206 @@
+"""Runs blocks of ops. What each op means is in the file of its dialect, registered here by name.
+
+A tensor or vector is a NumPy array that nobody writes to, and at rank 0 it may be a NumPy scalar.
+A memref is an array that is written in place. A value of any other type is any Python object.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..errors import HloVizError, LimitError
+from ..ir import Block, Op, Region, Value
+
+MAX_OPS = 2_000_000
+MAX_BYTES = 2 * 2**30
+
+# Takes an op's operands. Returns its result if it has exactly one, else a sequence of them.
+Kernel = Callable[..., Any]
+Preparer = Callable[["Interpreter", Op], Kernel]
+Handler = TypeVar("Handler", bound=Callable[..., Sequence[Any]])
+Environment = dict[int, Any]
+
+# By op name. "dialect.*" takes the ops of a dialect that have no entry of their own.
+PREPARERS: dict[str, Preparer] = {}
+
+
+class RunError(HloVizError):
+    """An op could not be run. It is `cannot_run` if no input would have done better."""
+
+    def __init__(self, op: Op, problem: str, *, cannot_run: bool = False) -> None:
+        super().__init__(f"can't run {describe(op)}: {problem}")
+        self.op, self.cannot_run = op, cannot_run
+
+
+class TimeLimitError(LimitError):
+    """The interpreter's deadline passed."""
+
+
+def describe(op: Op) -> str:
+    result = f"{op.results[0]} = " if op.results else ""
+    return f"{result}{op.name}" + (f" at {op.location}" if op.location else "")
+
+
+def prepares(*names: str) -> Callable[[Preparer], Preparer]:
+    """Register `preparer(interpreter, op) -> kernel`, which reads the op once however often it runs."""
+
+    def register(preparer: Preparer) -> Preparer:
+        PREPARERS.update(dict.fromkeys(names, preparer))
+        return preparer
+
+    return register
+
+
+def runs(*names: str) -> Callable[[Handler], Handler]:
+    """Register `handler(interpreter, op, *operands)`, which returns a sequence with an item per result."""
+
+    def register(handler: Handler) -> Handler:
+        prepares(*names)(lambda interpreter, op: as_kernel(op, partial(handler, interpreter, op)))
+        return handler
+
+    return register
+
+
+def as_kernel(op: Op, function: Callable[..., Sequence[Any]]) -> Kernel:
+    """The kernel for a function that always returns a sequence."""
+    return (lambda *operands: function(*operands)[0]) if len(op.results) == 1 else function
+
+
+class Instruction(NamedTuple):
+    """`target` is the id of the only result, or None."""
+
+    op: Op
+    kernel: Kernel
+    fetch: Callable[[Environment], Sequence[Any]]
+    target: int | None
+
+
+class Plan(NamedTuple):
+    arguments: tuple[int, ...]
+    instructions: tuple[Instruction, ...]
+    fetch_results: Callable[[Environment], Sequence[Any]]
+    cost: int
+
+
+class Interpreter:
+    """One run. `symbol` finds a function by name, and `state` is for dialects that keep some per run."""
+
+    def __init__(
+        self,
+        symbol: Callable[[str], Op | None],
+        *,
+        device: str = "cpu",
+        max_ops: int = MAX_OPS,
+        max_bytes: int = MAX_BYTES,
+        deadline: float = math.inf,
+    ) -> None:
+        self.symbol, self.device = symbol, device
+        self.max_ops, self.max_bytes, self.deadline = max_ops, max_bytes, deadline
+        self.state: dict[str, Any] = {}
+        self.values: Environment = {}
+        self.executed = 0
+        self._plans: dict[Block, Plan] = {}
+
+    def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
+        """Run a function, with values of its own."""
+        if not function.regions[0].blocks:
+            raise RunError(function, f"@{function.attr('sym_name')} has no body", cannot_run=True)
+        outer, self.values = self.values, {}
+        try:
+            return self.run_region(function.regions[0], arguments)
+        finally:
+            self.values = outer
+
+    def run_region(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
+        """Returns the operands of the terminator that leaves the region."""
+        block = region.blocks[0]
+        results = self.run_block(block, arguments)
+        while block.ops and block.terminator.successors:
+            branch = block.terminator
+            choice, arguments = self.prepare(branch)(*results)
+            block = next(b for b in region.blocks if b.id == branch.successors[choice])
+            results = self.run_block(block, arguments)
+        return results
+
+    def run_block(self, block: Block, arguments: Sequence[Any] = ()) -> Sequence[Any]:
+        """Returns the operands of the block's last op, which is not itself run."""
+        ids, instructions, fetch_results, cost = self._plans.get(block) or self.plan(block)
+        self.executed += cost
+        if self.executed > self.max_ops or time.monotonic() > self.deadline:
+            self._stop(block)
+        values = self.values
+        values.update(zip(ids, arguments))  # noqa: B905 - the keyword doubles the cost of this hot line
+        try:
+            for op, kernel, fetch, target in instructions:
+                if target is None:
+                    values.update(zip([v.id for v in op.results], kernel(*fetch(values)), strict=True))
+                else:
+                    values[target] = kernel(*fetch(values))
+        except (RunError, LimitError, RecursionError):
+            raise
+        except Exception as error:
+            raise RunError(op, str(error) or type(error).__name__) from error
+        return fetch_results(values)
+
+    def plan(self, block: Block) -> Plan:
+        instructions = tuple(
+            Instruction(op, self.prepare(op), _fetcher(op.operands), _only_result(op))
+            for op in block.ops[:-1]
+        )
+        ids = tuple(argument.id for argument in block.arguments)
+        fetch_results = _fetcher(block.terminator.operands if block.ops else ())
+        plan = self._plans[block] = Plan(ids, instructions, fetch_results, len(block.ops) or 1)
+        return plan
+
+    def prepare(self, op: Op) -> Kernel:
+        """An op that can't be run gets a kernel that says so, since it may never be reached."""
+        try:
+            preparer = PREPARERS.get(op.name) or PREPARERS.get(f"{op.dialect}.*")
+            if preparer is None:
+                raise HloVizError("the interpreter does not know this op")
+            for type in op.result_types:
+                if type.shape and type.is_static and type.has_dtype:
+                    self.require_room(op, type.static_dims, type.dtype)
+            return preparer(self, op)
+        except LimitError as error:
+            return partial(_raise, error)
+        except (HloVizError, ValueError, TypeError, LookupError) as error:
+            return partial(_raise, RunError(op, str(error), cannot_run=True))
+
+    def require_room(self, op: Op, shape: Iterable[int], dtype: np.dtype[Any]) -> None:
+        """Call this before making an array whose size only the run decides."""
+        size = math.prod(map(int, shape)) * dtype.itemsize
+        if size > self.max_bytes:
+            problem = f"{describe(op)} needs an array of {size:,} bytes"
+            raise LimitError(f"{problem}, past the limit of {self.max_bytes:,}; raise it with max_bytes=...")
+
+    def _stop(self, block: Block) -> None:
+        if self.executed <= self.max_ops:
+            raise TimeLimitError("the run reached its time limit")
+        place = f" at {describe(block.ops[0])}" if block.ops else ""
+        problem = f"the run reached the limit of {self.max_ops:,} executed ops{place}"
+        raise LimitError(f"{problem}; if the program does end, raise it with max_ops=...")
+
+
+def _only_result(op: Op) -> int | None:
+    return op.results[0].id if len(op.results) == 1 else None
+
+
+def _fetcher(operands: Sequence[Value]) -> Callable[[Mapping[int, Any]], Sequence[Any]]:
+    if len(operands) > 1:
+        return itemgetter(*[operand.id for operand in operands])
+    if operands:
+        only = operands[0].id
+        return lambda values: (values[only],)
+    return lambda values: ()
+
+
+def _raise(error: HloVizError, *operands: Any) -> None:
+    raise error
