@@ -25,7 +25,7 @@ def plan_of(op: Op) -> FftPlan:
     for type in types:
         if not type.is_static:
             raise FftRefusal(f"expected static shapes, but got {type}: a plan's sizes are constants")
-        if not _is_dense_row_major(type):
+        if not is_dense_row_major(type):
             raise FftRefusal(f"expected dense row-major layout, but got {type}")
     plan = FftPlan(kind_of(op), length_of(op), *types)
     if not 1 <= plan.rank <= 3:
@@ -94,7 +94,7 @@ def _check_elements(plan: FftPlan) -> None:
         raise FftRefusal(f"{plan.kind} takes {wanted[0]} to {wanted[1]}, not {found[0]} to {found[1]}")
 
 
-def _is_dense_row_major(type: Type) -> bool:
+def is_dense_row_major(type: Type) -> bool:
     if type.kind == "tensor":
         return not type.layout
     # MLIR prints no identity map, and whatever else follows the element type is a memory space.
