@@ -29,8 +29,12 @@ class NoMatch(BaseException):
 
 @dataclass
 class OpenRegion:
-    """A region being built. `returned` is what a reopened region's old terminator returned."""
+    """A region being built. `returned` is what a reopened region's old terminator returned.
 
+    `owner_id` is set aside for the op that will hold it, which so comes no later than its contents.
+    """
+
+    owner_id: int
     block_id: int
     arguments: tuple[Value, ...]
     returned: tuple[Value, ...] = ()
@@ -114,7 +118,10 @@ class Builder:
         self._sentences.append(str(sentence))
 
     def stage(self, name: str, caption: str = "") -> None:
-        """The ops made from here on appear together in the animation, under this caption."""
+        """The ops made from here on appear together in the animation, under this caption.
+
+        An op with regions belongs to the stage in which the first of them was opened.
+        """
         self._stages.append((str(name), str(caption or name), self._next_id))
 
     # Writing
@@ -150,8 +157,12 @@ class Builder:
         spelled = {
             key: spell(dialect, key, value) for key, value in {**attributes, **more_attributes}.items()
         }
+        regions = tuple(regions)
+        set_aside = [region.owner_id for region in regions if isinstance(region, OpenRegion)]
+        id = min(set_aside) if set_aside else self._new_id()
+        self._origins[id] = (origin or self._root).id
         op = Op(
-            self._new_op_id(origin or self._root),
+            id,
             name,
             tuple(map(_checked, operands)),
             self._new_results(listed, named),
@@ -200,19 +211,20 @@ class Builder:
     def region(self, **argument_types: Type | str) -> Iterator[OpenRegion]:
         """Ops made inside the `with` go into a new region, whose arguments have these names and types."""
         arguments = tuple(self._new_results([type], name)[0] for name, type in argument_types.items())
-        with self._inside(OpenRegion(self._new_id(), arguments)) as region:
+        with self._inside(OpenRegion(self._new_id(), self._new_id(), arguments)) as region:
             yield region
 
     @contextmanager
     def reopen(self, region: Region) -> Iterator[OpenRegion]:
         """Take over a region of the matched op, less its terminator, and add to its end."""
         block = region.block
-        reopened = OpenRegion(block.id, block.arguments, block.terminator.operands, list(block.ops[:-1]))
+        *body, terminator = block.ops
+        reopened = OpenRegion(self._new_id(), block.id, block.arguments, terminator.operands, body)
         first_id = self._next_id
         with self._inside(reopened):
             yield reopened
         if reopened.ops and reopened.ops[-1].id >= first_id:
-            self._origins[reopened.ops[-1].id] = block.terminator.id
+            self._origins[reopened.ops[-1].id] = terminator.id
 
     @contextmanager
     def _inside(self, region: OpenRegion) -> Iterator[OpenRegion]:
@@ -225,10 +237,6 @@ class Builder:
     def _new_id(self) -> int:
         self._next_id += 1
         return self._next_id - 1
-
-    def _new_op_id(self, origin: Op) -> int:
-        self._origins[self._next_id] = origin.id
-        return self._new_id()
 
     def _new_results(self, types: Sequence[Type | str], wanted: str | None) -> tuple[Value, ...]:
         if not types:
@@ -253,7 +261,8 @@ class Builder:
         return name
 
     def _copy(self, op: Op, values: dict[Value, Value], types: Sequence[Type]) -> Op:
-        id = self._new_op_id(op if op.id in self._graph else self._root)
+        id = self._new_id()
+        self._origins[id] = op.id if op.id in self._graph else self._root.id
         operands = tuple(values.get(value, value) for value in op.operands)
         regions = tuple(self._copy_region(region, values) for region in op.regions)
         results = self._new_results(types, op.results[0].name if op.results else None)

@@ -20,6 +20,8 @@ def spell(dialect: str, key: str, value: object) -> Attribute:
     if dialect in ("stablehlo", "mhlo"):
         if isinstance(value, str) and key in _HLO_ENUMS:
             return Attribute(f"#{dialect}<{_HLO_ENUMS[key]} {value}>")
+        if isinstance(value, dict) and key == "dot_dimension_numbers":
+            return _dot_numbers(dialect, tuple((name, tuple(dims)) for name, dims in value.items()))
         if isinstance(value, list | tuple | range) and all(isinstance(n, int | np.integer) for n in value):
             return _integer_list(dialect, tuple(value))
     return Attribute.of(value)
@@ -31,3 +33,9 @@ def _integer_list(dialect: str, numbers: tuple[int, ...]) -> Attribute:
     if dialect == "stablehlo":
         return Attribute(f"array<i64: {listed}>" if numbers else "array<i64>")
     return Attribute(f"dense<{f'[{listed}]' if numbers else ''}> : tensor<{len(numbers)}xi64>")
+
+
+@lru_cache(maxsize=1024)
+def _dot_numbers(dialect: str, fields: tuple[tuple[str, tuple[int, ...]], ...]) -> Attribute:
+    listed = ", ".join(f"{name} = [{', '.join(map(str, dims))}]" for name, dims in fields if dims)
+    return Attribute(f"#{dialect}.dot<{listed}>")
