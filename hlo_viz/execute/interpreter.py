@@ -149,6 +149,10 @@ class Interpreter:
             raise RunError(op, str(error) or type(error).__name__) from error
         return fetch_results(values)
 
+    def run_lanes(self, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
+        """Run a block of elementwise rank-0 ops on arrays of one shape: once for all their elements."""
+        return Interpreter.run_block(self, block, arguments)
+
     def plan(self, block: Block) -> Plan:
         instructions = tuple(
             Instruction(op, self.prepare(op), _fetcher(op.operands), _only_result(op))

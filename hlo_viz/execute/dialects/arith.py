@@ -1,0 +1,150 @@
+"""The arith dialect. Its integers have no sign: they are held as signed, and each op says how to read them."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...ir import Op
+from ..interpreter import Interpreter, Kernel, prepares, runs
+from . import numbers
+from .numbers import DType, Function, signed, unsigned
+
+FLOAT: dict[str, Function] = {
+    "addf": operator.add,
+    "subf": operator.sub,
+    "mulf": operator.mul,
+    "divf": operator.truediv,
+    "remf": np.fmod,
+    "negf": operator.neg,
+    "maximumf": numbers.maximum,
+    "minimumf": numbers.minimum,
+    "maxnumf": np.fmax,
+    "minnumf": np.fmin,
+}
+SIGNLESS: dict[str, Function] = {
+    "addi": operator.add,
+    "subi": operator.sub,
+    "muli": operator.mul,
+    "andi": operator.and_,
+    "ori": operator.or_,
+    "xori": operator.xor,
+    "shli": numbers.shift_left,
+}
+# Each comes in two forms, with "si" or "ui" after its name.
+WITH_SIGN: dict[str, Function] = {
+    "div": numbers.divide_integers,
+    "rem": numbers.remainder_of_integers,
+    "floordiv": operator.floordiv,
+    "ceildiv": lambda a, b: a // b + (a % b != 0),
+    "max": np.maximum,
+    "min": np.minimum,
+    "shr": operator.rshift,
+}
+_ORDERINGS = operator.lt, operator.le, operator.gt, operator.ge
+
+
+def wrap(x: Any, dtype: DType) -> Any:
+    """Keep an integer's low bits."""
+    return (x & 1 if dtype.kind == "b" else x).astype(dtype)
+
+
+@prepares("arith.constant", "stablehlo.constant", "mhlo.constant", "chlo.constant")
+def constant(interpreter: Interpreter, op: Op) -> Kernel:
+    value = np.asarray(op.attr("value"), op.result.type.dtype)[()]
+    return lambda: value
+
+
+@prepares(*(f"arith.{name}" for name in FLOAT))
+def float_arithmetic(interpreter: Interpreter, op: Op) -> Kernel:
+    return numbers.widened(FLOAT[op.short_name], op.result.type.dtype, op.result.type.dtype)
+
+
+@prepares(*(f"arith.{name}" for name in SIGNLESS))
+def signless_arithmetic(interpreter: Interpreter, op: Op) -> Kernel:
+    function, dtype = SIGNLESS[op.short_name], op.result.type.dtype
+    if numbers.bit_width(dtype) >= 8 or op.short_name in ("andi", "ori", "xori"):
+        return function
+    return lambda a, b: wrap(function(unsigned(a), unsigned(b)), dtype)
+
+
+@prepares(*(f"arith.{name}{sign}" for name in WITH_SIGN for sign in ("si", "ui")))
+def arithmetic_with_sign(interpreter: Interpreter, op: Op) -> Kernel:
+    function, dtype = WITH_SIGN[op.short_name[:-2]], op.result.type.dtype
+    read = signed if op.name.endswith("si") else unsigned
+    return lambda a, b: wrap(function(read(a), read(b)), dtype)
+
+
+@runs("arith.addui_extended")
+def add_extended(interpreter: Interpreter, op: Op, a: Any, b: Any) -> Sequence[Any]:
+    total = wrap(unsigned(a) + unsigned(b), a.dtype)
+    return total, unsigned(total) < unsigned(a)
+
+
+@runs("arith.mulsi_extended", "arith.mului_extended")
+def multiply_extended(interpreter: Interpreter, op: Op, a: Any, b: Any) -> Sequence[Any]:
+    read = signed if op.short_name == "mulsi_extended" else unsigned
+    exact = np.asarray(read(a)).astype(object) * np.asarray(read(b)).astype(object)
+    halves = exact, exact >> numbers.bit_width(a.dtype)
+    return [wrap(np.asarray(half % 2**64, np.uint64), a.dtype) for half in halves]
+
+
+@prepares("arith.cmpi")
+def compare_integers(interpreter: Interpreter, op: Op) -> Kernel:
+    predicate = op.attr("predicate")
+    if predicate < 2:
+        return (operator.eq, operator.ne)[predicate]  # type: ignore[no-any-return]
+    holds, read = _ORDERINGS[(predicate - 2) % 4], signed if predicate < 6 else unsigned
+    return lambda a, b: holds(read(a), read(b))
+
+
+@prepares("arith.cmpf")
+def compare_floats(interpreter: Interpreter, op: Op) -> Kernel:
+    # The predicates are false, six ordered ones, ord, the same six unordered, uno and true.
+    predicate = op.attr("predicate")
+    relations: list[Function] = [operator.eq, operator.gt, operator.ge, operator.lt, operator.le, operator.ne]
+
+    def compare(a: Any, b: Any) -> Any:
+        unordered = np.isnan(a) | np.isnan(b)
+        if predicate in (0, 15):
+            return np.full_like(unordered, predicate == 15)
+        if predicate in (7, 14):
+            return unordered == (predicate == 14)
+        return np.where(unordered, predicate > 7, relations[(predicate - 1) % 7](a, b))
+
+    return numbers.widened(compare, op.operands[0].type.dtype, np.dtype(bool))
+
+
+@prepares("arith.select", "stablehlo.select", "mhlo.select")
+def select(interpreter: Interpreter, op: Op) -> Kernel:
+    return numbers.select
+
+
+@prepares("arith.extsi", "arith.trunci", "arith.index_cast", "arith.sitofp")
+def cast_signed(interpreter: Interpreter, op: Op) -> Kernel:
+    dtype = op.result.type.dtype
+    return lambda x: wrap(signed(x), dtype)
+
+
+@prepares("arith.extui", "arith.index_castui", "arith.uitofp")
+def cast_unsigned(interpreter: Interpreter, op: Op) -> Kernel:
+    dtype = op.result.type.dtype
+    return lambda x: wrap(unsigned(x), dtype)
+
+
+@prepares("arith.extf", "arith.truncf", "arith.convertf", "arith.fptosi", "stablehlo.convert", "mhlo.convert")
+def convert(interpreter: Interpreter, op: Op) -> Kernel:
+    dtype = op.result.type.dtype
+    return lambda x: numbers.convert(x, dtype)
+
+
+@prepares("arith.fptoui")
+def float_to_unsigned(interpreter: Interpreter, op: Op) -> Kernel:
+    dtype = op.result.type.dtype
+    return lambda x: wrap(numbers.convert(x, np.dtype(f"u{dtype.itemsize}")), dtype)
+
+
+@prepares("arith.bitcast", "tensor.bitcast")
+def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
+    return operator.methodcaller("view", op.result.type.dtype)

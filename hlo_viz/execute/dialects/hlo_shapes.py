@@ -1,0 +1,123 @@
+"""StableHLO and MHLO ops that move elements without changing them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...ir import Op
+from ...rewrite import hlo
+from ..interpreter import Interpreter, Kernel, prepares, runs
+from . import indexing
+
+
+@prepares(*hlo("broadcast_in_dim", "dynamic_broadcast_in_dim"))
+def broadcast_in_dim(interpreter: Interpreter, op: Op) -> Kernel:
+    axes, type = op.ints("broadcast_dimensions"), op.result.type
+    order = sorted(range(len(axes)), key=axes.__getitem__)
+    spread = tuple(slice(None) if axis in axes else None for axis in range(type.rank))
+
+    def broadcast(x: Any, sizes: Any = None) -> Any:
+        if sizes is not None:
+            interpreter.require_room(op, sizes, x.dtype)
+        return np.broadcast_to(x.transpose(order)[spread], type.dims if sizes is None else sizes.tolist())
+
+    return broadcast
+
+
+@prepares(*hlo("broadcast"))
+def broadcast(interpreter: Interpreter, op: Op) -> Kernel:
+    return lambda x: np.broadcast_to(x, op.ints("broadcast_sizes") + x.shape)
+
+
+@runs(*hlo("iota", "dynamic_iota"))
+def iota(interpreter: Interpreter, op: Op, *sizes: Any) -> Sequence[Any]:
+    type, axis = op.result.type, op.attr("iota_dimension")
+    shape = sizes[0].tolist() if sizes else type.static_dims
+    interpreter.require_room(op, shape, type.dtype)
+    line = np.arange(shape[axis]).astype(type.dtype)
+    return [np.broadcast_to(line.reshape(-1, *[1] * (len(shape) - axis - 1)), shape)]
+
+
+@prepares(*hlo("get_dimension_size"))
+def get_dimension_size(interpreter: Interpreter, op: Op) -> Kernel:
+    return lambda x: np.int32(x.shape[op.attr("dimension")])
+
+
+@prepares("shape.shape_of")
+def shape_of(interpreter: Interpreter, op: Op) -> Kernel:
+    return lambda x: np.array(x.shape, np.int64)
+
+
+@prepares("chlo.constant_like")
+def constant_like(interpreter: Interpreter, op: Op) -> Kernel:
+    value = np.asarray(op.attr("value"), op.result.type.dtype)
+    return lambda x: np.broadcast_to(value, x.shape)
+
+
+@prepares(*hlo("reverse"))
+def reverse(interpreter: Interpreter, op: Op) -> Kernel:
+    return lambda x: np.flip(x, op.ints("dimensions"))
+
+
+@runs(*hlo("slice", "real_dynamic_slice"))
+def slice_(interpreter: Interpreter, op: Op, x: Any, *bounds: Any) -> Sequence[Any]:
+    given = [b.tolist() for b in bounds] or map(op.ints, ("start_indices", "limit_indices", "strides"))
+    starts, limits, strides = given
+    return [indexing.window(x, starts, [len(r) for r in map(range, starts, limits, strides)], strides)]
+
+
+@prepares(*hlo("dynamic_slice"))
+def dynamic_slice(interpreter: Interpreter, op: Op) -> Kernel:
+    sizes = op.ints("slice_sizes")
+    return lambda x, *starts: _clamped_window(x, starts, sizes)
+
+
+@runs(*hlo("dynamic_update_slice"))
+def dynamic_update_slice(interpreter: Interpreter, op: Op, x: Any, part: Any, *starts: Any) -> Sequence[Any]:
+    result = np.array(x)
+    _clamped_window(result, starts, part.shape)[...] = part
+    return [result]
+
+
+@runs(*hlo("pad", "dynamic_pad"))
+def pad(interpreter: Interpreter, op: Op, x: Any, padding: Any, *amounts: Any) -> Sequence[Any]:
+    names = "edge_padding_low", "edge_padding_high", "interior_padding"
+    lows, highs, gaps = [a.tolist() for a in amounts] or map(op.ints, names)
+    places = [low + np.arange(size) * (gap + 1) for low, size, gap in zip(lows, x.shape, gaps, strict=True)]
+    shape = [
+        int(p[-1]) + 1 + high if p.size else low + high
+        for p, low, high in zip(places, lows, highs, strict=True)
+    ]
+    result = indexing.zeros(interpreter, op, shape)
+    result[...] = padding
+    # Negative padding cuts elements off.
+    kept = [(p >= 0) & (p < size) for p, size in zip(places, shape, strict=True)]
+    result[np.ix_(*(p[k] for p, k in zip(places, kept, strict=True)))] = x[np.ix_(*kept)]
+    return [result]
+
+
+@prepares(*hlo("tuple"))
+def tuple_(interpreter: Interpreter, op: Op) -> Kernel:
+    return lambda *elements: elements
+
+
+@prepares(*hlo("get_tuple_element"))
+def get_tuple_element(interpreter: Interpreter, op: Op) -> Kernel:
+    index = op.attr("index")
+    return lambda elements: elements[index]
+
+
+@runs(*hlo("optimization_barrier"), "mhlo.copy", "sdy.sharding_constraint", "sdy.reshard")
+def unchanged(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    return operands
+
+
+@prepares(*hlo("after_all", "create_token"))
+def token(interpreter: Interpreter, op: Op) -> Kernel:
+    return lambda *tokens: None
+
+
+def _clamped_window(x: Any, starts: Sequence[Any], sizes: Sequence[int]) -> Any:
+    offsets = [max(0, min(int(at), n - size)) for at, n, size in zip(starts, x.shape, sizes, strict=True)]
+    return indexing.window(x, offsets, sizes, [1] * x.ndim)

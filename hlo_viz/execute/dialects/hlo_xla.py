@@ -1,0 +1,135 @@
+"""The long tail of pure StableHLO, MHLO and CHLO ops, each sent to XLA as a program of one op."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ...errors import HloVizError
+from ...ir import Attribute, Block, Module, Op, Region, Value, tensor
+from ...ir.fragment import referenced_symbols
+from ...ir.generic import to_generic
+from ...ir.nodes import free_values
+from ...ir.types import signature_text
+from ...mlir.xla import compile_for_cpu
+from ...rewrite import hlo
+from ..interpreter import Interpreter, Kernel, as_kernel, prepares
+
+_IMPURE = (
+    *("infeed", "outfeed", "send", "recv", "rng", "all_gather", "all_reduce", "all_to_all"),
+    *("collective_broadcast", "collective_permute", "reduce_scatter", "cross-replica-sum"),
+)
+# A custom call runs native code, so only those that JAX emits for pure functions are let through.
+_PURE_TARGETS = ("lapack_", "mhlo.", "stablehlo.", "ApproxTopK")
+_NOT_ELEMENTWISE_IN_CHLO = ("top_k", "ragged_dot", "scan", "broadcast_")
+_FRESH_IDS = 2**40
+
+
+@prepares("stablehlo.*", "mhlo.*", "chlo.*")
+def any_pure_op(interpreter: Interpreter, op: Op) -> Kernel:
+    if op.short_name in _IMPURE:
+        raise HloVizError("its result depends on more than its operands")
+    in_chlo = op.dialect == "chlo" and not op.short_name.startswith(_NOT_ELEMENTWISE_IN_CHLO)
+    return through_xla(interpreter, op, is_elementwise=in_chlo or op.short_name == "reduce_precision")
+
+
+@prepares(*hlo("custom_call"))
+def custom_call(interpreter: Interpreter, op: Op) -> Kernel:
+    target = op.attr("call_target_name")
+    if target in ("Sharding", "LayoutConstraint", "annotate_device_placement"):
+        return as_kernel(op, lambda *operands: operands)
+    if target == "shape_assertion":
+        return lambda holds, *sizes: _require(holds, op.attr("error_message", "").format(*sizes))
+    if target.startswith("check.expect_") and not op.results:
+        return lambda *operands: ()  # The harness of StableHLO's test files: it computes nothing.
+    if not target.startswith(_PURE_TARGETS):
+        raise HloVizError(f"the code of its target {target!r} is not in the program")
+    return through_xla(interpreter, op)
+
+
+def _require(holds: Any, message: str) -> Sequence[Any]:
+    if not holds:
+        raise HloVizError(message)
+    return ()
+
+
+def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = False) -> Kernel:
+    """Compiles for the shapes that arrive, and for the values that the op's regions take from outside."""
+    captured = free_values([replace(op, operands=())])
+    programs: dict[object, Callable[..., list[Any]]] = {}
+
+    def compiled(operands: Sequence[Any]) -> Callable[..., list[Any]]:
+        constants = {value: np.asarray(interpreter.values[value.id]) for value in captured}
+        key = *(x.shape for x in operands), *(x.tobytes() for x in constants.values())
+        if key not in programs:
+            result_shape = operands[0].shape if is_elementwise else None
+            alone = _specialised(op, [x.shape for x in operands], result_shape, constants)
+            programs[key] = compile_for_cpu(to_generic(_program(alone, _callees(interpreter, op))))
+        return programs[key]
+
+    def execute(*operands: Any) -> Sequence[Any]:
+        arrays = np.broadcast_arrays(*operands) if is_elementwise else operands
+        return compiled(arrays)(*arrays)
+
+    return as_kernel(op, execute)
+
+
+def _specialised(
+    op: Op, shapes: Sequence[tuple[int, ...]], result_shape: tuple[int, ...] | None, known: dict[Value, Any]
+) -> Op:
+    """A copy with ids that don't depend on where it stood, so that equal ops compile once."""
+    ids = count(_FRESH_IDS)
+
+    def fresh(value: Value, shape: tuple[int, ...] | None) -> Value:
+        return Value(
+            next(ids), value.type if shape is None else tensor(shape, value.type.element), value.name
+        )
+
+    def copied(block: Block, names: dict[Value, Value], first: Sequence[Op] = ()) -> Block:
+        names |= {v: fresh(v, None) for v in (*block.arguments, *(r for o in block.ops for r in o.results))}
+        ops = [
+            replace(
+                inner,
+                operands=tuple(names[v] for v in inner.operands),
+                results=tuple(names[v] for v in inner.results),
+                regions=tuple(Region((copied(region.block, names),)) for region in inner.regions),
+            )
+            for inner in block.ops
+        ]
+        return Block(next(ids), tuple(names[v] for v in block.arguments), (*first, *ops))
+
+    def closed(region: Region) -> Region:
+        # XLA's regions can't use values from outside.
+        names = {value: fresh(value, array.shape) for value, array in known.items()}
+        constants = [
+            Op(next(ids), "stablehlo.constant", (), (names[value],), {"value": Attribute.of(array)})
+            for value, array in known.items()
+        ]
+        return Region((copied(region.block, names, constants),))
+
+    operands = tuple(map(fresh, op.operands, shapes))
+    results = tuple(fresh(result, result_shape) for result in op.results)
+    if not all(result.type.is_static for result in results):
+        raise HloVizError("it would go to XLA, which needs results of static shape")
+    return replace(op, operands=operands, results=results, regions=tuple(map(closed, op.regions)))
+
+
+def _callees(interpreter: Interpreter, op: Op) -> list[Op]:
+    found: dict[str, Op] = {}
+    pending = [op]
+    while pending:
+        for name in (name for inner in pending.pop().walk() for name in referenced_symbols(inner)):
+            if name not in found and (callee := interpreter.symbol(name)):
+                found[name] = callee
+                pending.append(callee)
+    return list(found.values())
+
+
+def _program(op: Op, callees: Sequence[Op]) -> Module:
+    signature = Attribute(signature_text((v.type for v in op.operands), op.result_types))
+    body = Region((Block(0, op.operands, (op, Op(0, "func.return", op.results))),))
+    attributes = {"sym_name": Attribute.of("main"), "function_type": signature}
+    functions = (Op(0, "func.func", attributes=attributes, regions=(body,)), *callees)
+    return Module(Op(0, "builtin.module", regions=(Region((Block(0, (), functions),)),)), 0)

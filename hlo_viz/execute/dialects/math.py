@@ -1,0 +1,90 @@
+"""The math and complex dialects."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from ...ir import Op
+from ..interpreter import Interpreter, Kernel, prepares
+from . import numbers
+from .numbers import Function
+
+
+def _per_element(function: Function) -> Function:
+    return lambda x: np.vectorize(function, otypes=[x.dtype])(x)
+
+
+def make_complex(real: Any, imaginary: Any) -> Any:
+    """`real + 1j * imaginary` would turn an infinity into NaN."""
+    result = np.empty(np.broadcast_shapes(real.shape, imaginary.shape), np.result_type(real, np.complex64))
+    result.real, result.imag = real, imaginary
+    return result
+
+
+def _integer_power(base: Any, exponent: Any) -> Any:
+    power = np.power(base, np.where(exponent < 0, exponent & 1, exponent))
+    return np.where((exponent < 0) & (np.abs(base) != 1), 0, power).astype(base.dtype)
+
+
+_NAMED_AS_IN_NUMPY = (
+    *(
+        "acos",
+        "acosh",
+        "asin",
+        "asinh",
+        "atan",
+        "atan2",
+        "atanh",
+        "cos",
+        "cosh",
+        "sin",
+        "sinh",
+        "tan",
+        "tanh",
+    ),
+    *("exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "sqrt", "cbrt"),
+    *("ceil", "floor", "trunc", "copysign", "isfinite", "isinf", "isnan"),
+)
+MATH: dict[str, Function] = {
+    **{name: getattr(np, name) for name in _NAMED_AS_IN_NUMPY},
+    "absf": np.abs,
+    "absi": np.abs,
+    "clampf": np.clip,
+    "ctlz": numbers.count_leading_zeros,
+    "ctpop": numbers.count_ones,
+    "cttz": lambda x: numbers.count_ones(~x & (x - 1)),
+    "erf": _per_element(math.erf),
+    "erfc": _per_element(math.erfc),
+    "fma": lambda a, b, c: (a.astype(np.longdouble) * b + c).astype(a.dtype),
+    "fpowi": lambda base, exponent: np.power(base, exponent.astype("f8")).astype(base.dtype),
+    "ipowi": _integer_power,
+    "powf": np.power,
+    "round": numbers.round_half_away,
+    "roundeven": np.rint,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "sincos": lambda x: np.array([np.sin(x), np.cos(x)]),
+}
+COMPLEX: dict[str, Function] = {
+    **{n: MATH[n] for n in ("cos", "sin", "tan", "tanh", "exp", "expm1", "log", "log1p", "sqrt", "rsqrt")},
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "eq")},
+    **{name: getattr(np, name) for name in ("abs", "angle", "conj", "pow", "sign")},
+    "create": make_complex,
+    "div": operator.truediv,
+    "im": np.imag,
+    "neq": operator.ne,
+    "re": np.real,
+}
+
+
+@prepares(*(f"math.{name}" for name in MATH), *(f"complex.{name}" for name in COMPLEX))
+def function(interpreter: Interpreter, op: Op) -> Kernel:
+    table = MATH if op.dialect == "math" else COMPLEX
+    return numbers.widened(table[op.short_name], op.operands[0].type.dtype, op.results[0].type.dtype)
+
+
+@prepares("complex.constant")
+def complex_constant(interpreter: Interpreter, op: Op) -> Kernel:
+    value = op.result.type.dtype.type(complex(*op.attr("value")))
+    return lambda: value

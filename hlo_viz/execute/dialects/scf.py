@@ -1,0 +1,80 @@
+"""Structured control flow."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ...errors import HloVizError
+from ...ir import Op
+from ..interpreter import Interpreter, Kernel, as_kernel, prepares, runs
+from .indexing import segments
+from .numbers import unsigned
+
+
+@prepares("scf.if")
+def if_(interpreter: Interpreter, op: Op) -> Kernel:
+    then, otherwise = (region.block if region.blocks else None for region in op.regions)
+
+    def choose(condition: Any) -> Sequence[Any]:
+        block = then if condition else otherwise
+        return interpreter.run_block(block) if block else ()
+
+    return as_kernel(op, choose)
+
+
+@runs("scf.while")
+def while_(interpreter: Interpreter, op: Op, *carried: Any) -> Sequence[Any]:
+    before, after = op.blocks
+    values: Sequence[Any] = carried
+    while True:
+        goes_on, *values = interpreter.run_block(before, values)
+        if not goes_on:
+            return values
+        values = interpreter.run_block(after, values)
+
+
+@runs("scf.for")
+def for_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    body, bounds = op.regions[0].block, operands[:3]
+    counter_type = body.arguments[0].type.dtype
+    values: Sequence[Any] = operands[3:]
+    if op.attr("unsignedCmp"):
+        counters = (np.uint64(i).astype(counter_type) for i in _steps(*map(unsigned, bounds)))
+    else:
+        counters = (counter_type.type(i) for i in _steps(*bounds))
+    for counter in counters:
+        values = interpreter.run_block(body, (counter, *values))
+    return values
+
+
+@runs("scf.parallel")
+def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    lower, upper, step, totals = segments(op, operands)
+    body, ranges = op.regions[0].block, list(map(_steps, lower, upper, step))
+    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
+    for point in product(*ranges):
+        parts = interpreter.run_block(body, tuple(map(np.int64, point)))
+        reductions = zip(body.terminator.blocks, totals, parts, strict=True)
+        totals = tuple(
+            interpreter.run_block(combine, (total, part))[0] for combine, total, part in reductions
+        )
+    return totals
+
+
+@runs("scf.index_switch")
+def index_switch(interpreter: Interpreter, op: Op, index: Any) -> Sequence[Any]:
+    default, *regions = op.regions
+    return interpreter.run_region(dict(zip(op.ints("cases"), regions, strict=True)).get(int(index), default))
+
+
+@runs("scf.execute_region", "memref.alloca_scope")
+def execute_region(interpreter: Interpreter, op: Op) -> Sequence[Any]:
+    return interpreter.run_region(op.regions[0])
+
+
+def _steps(lower: Any, upper: Any, step: Any) -> range:
+    if step <= 0:
+        raise HloVizError(f"its step must be positive, but is {step}")
+    return range(int(lower), int(upper), int(step))
