@@ -84,7 +84,10 @@ def _read(text: str) -> Any:
         end = end_of_group(text, len("dense"))
         return read_dense(text[len("dense<") : end - 1], parse_type(text[end:].lstrip(" :")))
     if text.startswith("dense_resource<"):
-        raise HloVizError(f"the values of {shorten(text)} were left out of the program's text")
+        raise HloVizError(
+            f"the values of {shorten(text)} were elided from the op's text; to run the program, "
+            "print it with its constants in full, as dense<...>"
+        )
     if text.startswith("array<"):
         element, _, items = text[len("array<") : -1].partition(":")
         return tuple(read_numbers(split_items(items), parse_type(element).dtype).tolist())

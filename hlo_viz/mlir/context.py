@@ -1,15 +1,35 @@
 """MLIR contexts, and the text that MLIR prints for the lifter."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from jax.interpreters import mlir
 
+# A context never frees what it has seen, so a shared one is dropped after this many characters.
+_SHARED_BUDGET = 4_000_000
+_shared = threading.local()
+
 
 def new_context() -> Any:
-    """A context per job, because a context never frees the constants that it has seen."""
-    context = mlir.make_ir_context()
+    """A context that nobody else has."""
+    # Newer JAX hands out its own context again, per thread. Our settings must not land on that.
+    with ThreadPoolExecutor(1) as fresh_thread:
+        context = fresh_thread.submit(mlir.make_ir_context).result()
     context.allow_unregistered_dialects = True
+    context.enable_multithreading(False)
     return context
+
+
+def context_for(text: str) -> Any:
+    """A context to parse `text` in. Small jobs share one, as making it takes longer than they do."""
+    # A context that meets a resource's name for the second time renames it.
+    if len(text) > _SHARED_BUDGET or "dense_resource" in text:
+        return new_context()
+    if getattr(_shared, "left", -1) < len(text):
+        _shared.context, _shared.left = new_context(), _SHARED_BUDGET
+    _shared.left -= len(text)
+    return _shared.context
 
 
 def generic_text(parsed: Any) -> str:

@@ -1,23 +1,68 @@
 """From a JAX function to a Module."""
 
+import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
 import jax
+from jax.extend.core import jaxpr_as_fun
 
 from ..errors import HloVizError
 from ..ir import Module
-from .reading import read_text
+from .context import generic_text
+from .lifting import lift
+from .limits import require_size
+from .naming import Names, Source
 
 
-def from_jax(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Module:
-    """The StableHLO that `jax.jit` makes of `function` for arguments of these shapes and types."""
+def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Module:
+    """The StableHLO that `jax.jit` makes of `function` for arguments of these shapes and types.
+
+    `main` takes every leaf of the arguments, used or not: positional ones, then keywords by name.
+    """
+    if not callable(function):
+        hint = "pass the function and its arguments apart, as in viz.from_jax(f, x)"
+        raise HloVizError(f"from_jax takes a function, but got a {type(function).__name__}: {hint}")
     name = getattr(function, "__name__", type(function).__name__)
     try:
         # Constants made while tracing would otherwise land on the GPU and make JAX reserve its memory.
         with jax.default_device("cpu"):
-            jitted = function if hasattr(function, "trace") else jax.jit(function, keep_unused=True)
-            lowered = jitted.trace(*args, **kwargs).lower(lowering_platforms=("cpu",))
+            parsed = _lower(function, name, args, kwargs)
     except Exception as error:
         raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
-    return read_text(lowered.as_text(debug_info=True), name)
+    generic = generic_text(parsed)
+    require_size(len(generic), f"the program of {name}")
+    return lift(generic, Source("", name))[0]
+
+
+def _lower(function: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    is_jitted = isinstance(function, jax.stages.Wrapped)
+    traced = (function if is_jitted else jax.jit(function, keep_unused=True)).trace(*args, **kwargs)
+    parsed = traced.lower(lowering_platforms=("cpu",)).compiler_ir()
+    if is_jitted and _argument_count(parsed) < len(traced.jaxpr.in_avals):
+        shapes = [
+            jax.ShapeDtypeStruct(a.shape, a.dtype, weak_type=a.weak_type) for a in traced.jaxpr.in_avals
+        ]
+        again = jax.jit(_replay(traced.jaxpr, name), keep_unused=True)
+        return again.trace(*shapes).lower(lowering_platforms=("cpu",)).compiler_ir()
+    return parsed
+
+
+def _argument_count(parsed: Any) -> int:
+    return next(len(op.arguments) for op in parsed.body.operations if op.sym_name.value == "main")
+
+
+def _replay(jaxpr: Any, name: str) -> Callable[..., Any]:
+    """The traced function again, free of the user's jit, which drops the arguments that are not used."""
+
+    def replay(*leaves: Any) -> Any:
+        return jaxpr_as_fun(jaxpr)(*leaves)
+
+    names = Names()
+    given = jaxpr.jaxpr.debug_info.arg_names or [""] * len(jaxpr.in_avals)
+    words = [names.unique("_".join(re.findall(r"\w+", each or "")), stem="arg") for each in given]
+    parameters = [inspect.Parameter(word, inspect.Parameter.POSITIONAL_ONLY) for word in words]
+    replay.__name__ = name
+    replay.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return replay

@@ -4,6 +4,7 @@ Text is the safe way out of MLIR: reading a complex constant through the binding
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from itertools import count
@@ -12,6 +13,7 @@ from types import MappingProxyType
 from ..errors import LimitError
 from ..ir import MAX_NESTING, Attribute, Block, Module, Op, Region, Type, Value, parse_type
 from ..ir.attributes import read_entries
+from ..ir.collector import collector_paused
 from ..ir.generic import OPAQUE_PROPERTIES
 from ..ir.nodes import NO_ATTRIBUTES
 from ..ir.syntax import STRING, end_of_group, split_items, unquote
@@ -26,10 +28,14 @@ _TYPE_TOKEN = re.compile(r"[(<]| loc\(")
 _PLAIN_SIGNATURE = re.compile(r'[^"\n]*?(?= loc\()')
 
 
-def lift(generic: str, source: Source) -> tuple[Module, dict[int, str]]:
-    """The module, and the full MLIR location of each op and argument by id."""
-    lifter = _Lifter(generic, source)
-    root = lifter.op(0)
+def lift(generic: str, source: Source, own: Mapping[int, str] | None = None) -> tuple[Module, dict[int, str]]:
+    """The module, and the full MLIR location of each op and argument by id.
+
+    `own` holds, by id, the locations that were taken out of the source before it was parsed.
+    """
+    lifter = _Lifter(generic, source, own or {})
+    with collector_paused():
+        root = lifter.op(0)
     if lifter.forward:
         root = root.substitute({stand_in: defined for stand_in, defined in lifter.forward.items() if defined})
     resources = generic[lifter.at :].strip()
@@ -55,8 +61,8 @@ def _dictionary(text: str) -> dict[str, Attribute]:
 
 
 class _Lifter:
-    def __init__(self, text: str, source: Source) -> None:
-        self.text, self.at, self.source = text, 0, source
+    def __init__(self, text: str, source: Source, own: Mapping[int, str]) -> None:
+        self.text, self.at, self.source, self.own = text, 0, source, own
         self.ids = count()
         self.names = Names()
         self.locations: dict[int, str] = {}
@@ -86,8 +92,7 @@ class _Lifter:
             self.forward[self.values[printed]] = None
         return self.values[printed]
 
-    def define(self, printed: str, type: Type, name: str) -> Value:
-        value = Value(next(self.ids), type, name)
+    def define(self, printed: str, value: Value) -> Value:
         if self.values.get(printed) in self.forward:
             self.forward[self.values[printed]] = value
         self.values[printed] = value
@@ -118,7 +123,7 @@ class _Lifter:
             regions,
             (),
             frozenset(properties),
-            self.source.describe(location),
+            (id in self.own and self.source.describe(self.own[id])) or self.source.describe(location),
         )
         if successors and labels is not None:
             return replace(op, successors=tuple(self.block_id(s, labels) for s in successors.split(", ")))
@@ -132,8 +137,10 @@ class _Lifter:
             group = self.names.unique(given[0] if given else None)
             names = [f"{group}#{index}" for index in range(len(types))] if len(types) > 1 else [group]
         if len(types) == 1:
-            return (self.define(printed, types[0], names[0]),)
-        return tuple(self.define(f"{printed}#{i}", type, names[i]) for i, type in enumerate(types))
+            return (self.define(printed, Value(next(self.ids), types[0], names[0])),)
+        return tuple(
+            self.define(f"{printed}#{i}", Value(next(self.ids), t, names[i])) for i, t in enumerate(types)
+        )
 
     def block_id(self, label: str, labels: dict[str, int]) -> int:
         if label not in labels:
@@ -142,7 +149,7 @@ class _Lifter:
 
     def regions(self, depth: int, is_symbol: bool) -> tuple[Region, ...]:
         if depth > MAX_NESTING:
-            raise LimitError(f"regions nest deeper than the limit of {MAX_NESTING}")
+            raise LimitError(f"{self.source.filename}: regions nest deeper than the limit of {MAX_NESTING}")
         outer_names = self.names
         if is_symbol:
             self.names = Names()
@@ -178,7 +185,11 @@ class _Lifter:
         assert head, text
         end = _end_of_type(text, head.end())
         location = text[end:].strip()
-        name = self.names.unique(self.source.argument_name(location), stem="arg")
-        value = self.define(head[1], parse_type(text[head.end() : end]), name)
+        id = next(self.ids)
+        name = self.source.argument_name(location)
+        if id in self.own and (not name or name.startswith("arg")):
+            name = self.source.argument_name(self.own[id]) or name
+        type = parse_type(text[head.end() : end])
+        value = self.define(head[1], Value(id, type, self.names.unique(name, stem="arg")))
         self.locations[value.id] = location
         return value

@@ -1,48 +1,96 @@
 """Recovers the names that the author gave to values, which MLIR's parser forgets."""
 
 import re
-from pathlib import PureWindowsPath
+from functools import cached_property, lru_cache
+from pathlib import Path, PureWindowsPath
 
-from ..ir.syntax import STRING, unquote
+from ..ir.syntax import STRING, end_of_group, unquote
 
 _NAME = r"[\w$.-]+"
 _IN_SOURCE = re.compile(r'loc\("-":(\d+):(\d+)\)')
-_IN_FILE = re.compile(rf"({STRING}):(\d+):(\d+)")
-_NAMED = re.compile(rf'loc\("([A-Za-z]{_NAME}|[A-Za-z])"\)', re.A)
+_IN_FILE = re.compile(rf"({STRING})(?::(\d+):(\d+))?")
+_NAMED = re.compile(rf"loc\(({STRING})\)")
 _ARGUMENT = re.compile(rf"%({_NAME})", re.A)
 _RESULTS = re.compile(rf"((?:%{_NAME}(?::\d+)?\s*,\s*)*%{_NAME}(?::\d+)?)\s*=\s*$", re.A)
+_ONE_RESULT = re.compile(rf"\s*%({_NAME}) = ", re.A)
+_LOCATION = re.compile(rf"{STRING}|//[^\n]*|=\s*loc\(|(?<![\w.#%@!])(loc)\(")
 _LOOK_BACK = 2000
+_OUR_FOLDER = Path(__file__).parents[1]
+
+
+def position_in_source(location: str) -> tuple[int, int] | None:
+    """The line and byte column of a location that MLIR's parser made."""
+    found = _IN_SOURCE.match(location)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def without_locations(text: str) -> str:
+    """`text` with spaces for each op's `loc(...)`, so that MLIR says where in the text the op stands."""
+    parts, start = [], 0
+    for found in _LOCATION.finditer(text):
+        if found[1] and found.start() >= start:
+            end = end_of_group(text, found.end() - 1)
+            lines = text[found.start() : end].encode().split(b"\n")
+            parts += text[start : found.start()], "\n".join(" " * len(line) for line in lines)
+            start = end
+    return "".join(parts) + text[start:]
 
 
 class Source:
     """The text that was parsed. MLIR's default locations point into it."""
 
     def __init__(self, text: str, filename: str) -> None:
-        self.lines = text.split("\n")
-        self.filename = filename
+        self.text, self.filename = text, filename
+        self.base_name = _base_name(filename)
 
-    def _around(self, location: str) -> tuple[str, str]:
-        found = _IN_SOURCE.match(location)
-        if not found or not 0 < int(found[1]) <= len(self.lines):
-            return "", ""
-        line, column = self.lines[int(found[1]) - 1], int(found[2]) - 1
-        return line[max(0, column - _LOOK_BACK) : column], line[column : column + 200]
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def line_at(self, number: int, byte_column: int) -> tuple[str, int]:
+        """A line, and the index in it of a column as MLIR counts them: in bytes, from 1."""
+        line = self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+        column = max(byte_column - 1, 0)
+        return line, column if line.isascii() else len(line.encode()[:column].decode(errors="ignore"))
 
     def argument_name(self, location: str) -> str | None:
-        found = _NAMED.match(location) or _ARGUMENT.match(self._around(location)[1])
+        if named := _NAMED.match(location):
+            # JAX names the leaves of a pytree as Python would reach them: params['w'][0] is params.w.0.
+            name = ".".join(re.findall(r"\w+", unquote(named[1]), re.A))
+            return name if name[:1].isalpha() else None
+        position = position_in_source(location)
+        found = _ARGUMENT.match(*self.line_at(*position)) if position else None
         return found[1] if found else None
 
     def result_names(self, location: str) -> list[str]:
-        found = _RESULTS.search(self._around(location)[0])
+        position = position_in_source(location)
+        if not position:
+            return []
+        line, column = self.line_at(*position)
+        if usual := _ONE_RESULT.fullmatch(line, 0, column):
+            return [usual[1]]
+        before = line[max(0, column - _LOOK_BACK) : column]
+        if not before.strip():
+            before = self.line_at(position[0] - 1, 1)[0][-_LOOK_BACK:]  # The line may break after the `=`.
+        found = _RESULTS.search(before)
         return _ARGUMENT.findall(found[1]) if found else []
 
     def describe(self, location: str) -> str:
-        """The innermost `file:line:column` of a location, without the file's folder."""
-        found = _IN_FILE.search(location)
-        if not found:
-            return ""
-        file = self.filename if found[1] == '"-"' else unquote(found[1])
-        return f"{_base_name(file)}:{found[2]}:{found[3]}"
+        """The innermost `file:line:column` of a location that is the user's, without the file's folder."""
+        if position := position_in_source(location):
+            return f"{self.base_name}:{position[0]}:{self.line_at(*position)[1] + 1}"
+        for found in _IN_FILE.finditer(location):
+            if found[2] and (file := _users_file(found[1])):
+                return f"{file}:{found[2]}:{found[3]}"
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _users_file(quoted: str) -> str | None:
+    file = unquote(quoted)
+    if Path(file).is_relative_to(_OUR_FOLDER):
+        return None
+    return "cell" if "ipykernel_" in file or file.startswith("<ipython-") else _base_name(file)
 
 
 def _base_name(file: str) -> str:

@@ -13,6 +13,7 @@ from ..ir import Module
 from ..ir.generic import to_generic
 from ..ir.syntax import end_of_group, split_items
 from .context import generic_text, new_context
+from .diagnostics import first_message
 from .identity import restore_identity
 from .worker import WorkerLost, run_isolated
 
@@ -83,6 +84,17 @@ def _manager(name: str) -> Any:
     raise HloVizError(f"MLIR can't set up the pass {name!r}: {problem}")
 
 
+def _allow_inlining(context: Any) -> None:
+    """Without the func dialect's extension the inliner does nothing, and only this module offers it."""
+    try:
+        from jaxlib.mlir._mlir_libs import _mosaic_gpu_ext
+    except ImportError:
+        raise HloVizError(
+            "this build of jaxlib lacks what MLIR's inline pass needs to inline calls"
+        ) from None
+    _mosaic_gpu_ext.register_inliner_extensions(context)
+
+
 def _require_passes(names: list[str]) -> None:
     with new_context():
         for name in names:
@@ -91,13 +103,13 @@ def _require_passes(names: list[str]) -> None:
 
 def _run(name: str, generic: str) -> tuple[str, str]:
     """The module as MLIR spells it, before and after the pass."""
-    with new_context():
+    with new_context() as context:
+        if "inlin" in name:
+            _allow_inlining(context)
         try:
             parsed = ir.Module.parse(generic)
             given = generic_text(parsed)
             _manager(name).run(parsed.operation)
         except ir.MLIRError as error:
-            reasons = [" ".join(str(each.message).split()) for each in error.error_diagnostics]
-            reason = reasons[0] if reasons else "it gave no reason"
-            raise HloVizError(f"MLIR's {name} pass failed: {reason}") from None
+            raise HloVizError(f"MLIR's {name} pass failed: {first_message(error)}") from None
         return given, generic_text(parsed)

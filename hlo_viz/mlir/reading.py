@@ -1,31 +1,135 @@
-"""From text or a file to a Module."""
+"""From text, bytes or a file to a Module."""
 
 import os
+import re
 from pathlib import Path
 
 from jax.extend.mlir import ir
 
 from ..errors import HloVizError
 from ..ir import Module
-from .context import generic_text, new_context
+from ..ir.syntax import shorten
+from .chunks import choose_chunk, require_chunk
+from .context import context_for, generic_text
+from .converting import BYTECODE_MAGIC, from_bytecode, from_hlo_text, is_hlo_text
+from .diagnostics import first_message, position_of, refusal
 from .lifting import lift
-from .naming import Source
+from .limits import MAX_INPUT_BYTES, require_shallow, require_size
+from .naming import Source, without_locations
+
+_LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt)|[/\\][\w.-]+)')
+# A value's name that MLIR's printer would not have made up.
+_AUTHORS_NAME = re.compile(r"%(?!(?:arg|c|cst|iterArg|values|indices)[\d_]*\b)[A-Za-z_]")
 
 
-def read_text(text: str, filename: str) -> Module:
-    with new_context():
+def parse(text: str, *, chunk: int | None = None) -> Module:
+    """Read MLIR, in custom or generic syntax, or XLA's HLO text.
+
+    `chunk` chooses, from 0, among programs that are separated by `// -----` lines.
+    """
+    if isinstance(text, os.PathLike) or (isinstance(text, str) and _is_path(text.strip())):
+        raise HloVizError(f"parse takes a program's text, but this is a path: use viz.load({str(text)!r})")
+    if isinstance(text, bytes | bytearray):
+        return read_bytes(bytes(text), "<bytes>", chunk)
+    if not isinstance(text, str):
+        hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) or .as_text() on it"
+        raise HloVizError(f"parse takes a program's text, but got a {type(text).__name__}: {hint}")
+    return read_text(text, "<text>", chunk)
+
+
+def load(path: str | os.PathLike[str], *, chunk: int | None = None) -> Module:
+    """Read a file that holds what `parse` reads, MLIR bytecode, or a StableHLO portable artifact."""
+    if not isinstance(path, str | os.PathLike):
+        raise HloVizError(
+            f"load takes a file's path, but got a {type(path).__name__}: for text, use viz.parse"
+        )
+    if "\n" in str(path) or str(path).lstrip().startswith(("func.func ", "module ")):
+        raise HloVizError("load takes a file's path, but this is a program's text: use viz.parse")
+    file = Path(os.path.expanduser(path))
+    try:
+        if file.is_dir():
+            raise HloVizError(f"{path} is a folder: name one of the files in it")
+        require_size(file.stat().st_size, str(path))
+        with file.open("rb") as opened:
+            # A pipe has no size to ask for.
+            data = opened.read() if file.is_file() else opened.read(MAX_INPUT_BYTES + 1)
+    except FileNotFoundError:
+        place = "" if file.is_absolute() else f" in {Path.cwd()}"
+        raise HloVizError(f"there is no file {path}{place}") from None
+    except (OSError, ValueError) as error:
+        raise HloVizError(
+            f"can't read {shorten(str(path), 200)}: {getattr(error, 'strerror', error)}"
+        ) from None
+    return read_bytes(data, str(path), chunk)
+
+
+def read_bytes(data: bytes, filename: str, chunk: int | None = None) -> Module:
+    require_size(len(data), filename)
+    if data.startswith(BYTECODE_MAGIC):
+        require_chunk(chunk, 1, filename)
+        return _lift_converted(from_bytecode(data, filename), filename)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise HloVizError(
+            f"{filename}:{line}: this is neither UTF-8 text nor MLIR bytecode. If it is UTF-16, as "
+            "PowerShell's > writes, or in another encoding, save it as UTF-8. Of a jax.export, save "
+            ".mlir_module_serialized."
+        ) from None
+    return read_text(text, filename, chunk)
+
+
+def read_text(text: str, filename: str, chunk: int | None = None) -> Module:
+    require_size(len(text), filename)
+    _require_plain_text(text, filename)
+    text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
+    require_shallow(text, filename)
+    if is_hlo_text(text):
+        return _lift_converted(from_hlo_text(text, filename), filename)
+    source = Source(text, filename)
+    generic = _through_mlir(text, source)
+    if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):
+        return lift(generic, source)[0]
+    # The text's own locations hide where its names stand, so it is read once with and once without them.
+    own = {} if '"-":' in text else lift(generic, source)[1]
+    blanked = without_locations(text)
+    return lift(_through_mlir(blanked, source), Source(blanked, filename), own)[0]
+
+
+def _is_path(text: str) -> bool:
+    return len(text) < 1000 and bool(_LOOKS_LIKE_A_PATH.fullmatch(text) or os.path.isfile(text))
+
+
+def _require_plain_text(text: str, filename: str) -> None:
+    """MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate."""
+    if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
+        raise HloVizError(
+            f"{filename} holds characters that are not text, as a binary or UTF-16 file does: save it as UTF-8"
+        )
+
+
+def _lift_converted(generic: str, filename: str) -> Module:
+    require_size(len(generic), f"{filename}, as text,")
+    require_shallow(re.sub(r" loc\(callsite\(.*", "", generic), f"{filename}, as text")
+    # What its locations call "-" is some earlier text, not this file.
+    return lift(generic.replace('loc("-":', 'loc("<text>":'), Source("", filename))[0]
+
+
+def _through_mlir(text: str, source: Source) -> str:
+    """The generic form of a text that parses and verifies."""
+    with context_for(text):
         try:
-            generic = generic_text(ir.Module.parse(text))
+            return generic_text(ir.Module.parse(text))
         except ir.MLIRError as error:
-            raise HloVizError(f"{filename}: {error}") from None
-    return lift(generic, Source(text, filename))[0]
-
-
-def parse(text: str) -> Module:
-    """Read MLIR, in custom or generic syntax."""
-    return read_text(text, "<text>")
-
-
-def load(path: str | os.PathLike[str]) -> Module:
-    """Read a file of MLIR."""
-    return read_text(Path(path).read_text(encoding="utf-8-sig"), str(path))
+            message, position = first_message(error), position_of(error)
+    if "loc(" in text and (position is None or '"-":' in text):
+        # The verifier blames the location that the op carries. Without those, it blames the op's line.
+        with context_for(text):
+            try:
+                ir.Module.parse(without_locations(text))
+            except ir.MLIRError as error:
+                position = position_of(error) if first_message(error) == message else position
+            except HloVizError:
+                pass  # A location is not closed, which is the parser's own complaint.
+    raise refusal(source, message, position)

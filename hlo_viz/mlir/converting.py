@@ -1,0 +1,86 @@
+"""Bytecode, portable artifacts and XLA's HLO text, as MLIR text.
+
+The readers of these run in the worker, because damaged input can crash them.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from jax.extend.mlir import ir
+from jax.extend.mlir.dialects import stablehlo
+
+from ..errors import HloVizError
+from .context import generic_text, new_context
+from .diagnostics import first_message, pointing_at
+from .worker import WorkerLost, run_isolated
+
+BYTECODE_MAGIC = b"ML\xefR"
+_HLO_START = re.compile(r"(?:\s|//[^\n]*\n)*+(?:HloModule\b|ENTRY\s)")
+_HLO_ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
+_ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
+# XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
+_ELIDED_IN_HLO = re.compile(r"\bconstant\(\{\.\.\.\}\)")
+_ELIDED_AS_CALL = 'custom-call(), custom_call_target="hlo_viz.elided"'
+_ELIDED_IN_MLIR = re.compile(r'"\w+\.custom_call"\(\) .*"hlo_viz\.elided".* : \(\) -> (tensor<[^ ]*>)')
+_ELIDED = r'"stablehlo.constant"() <{value = dense_resource<__elided__> : \1}> : () -> \1'
+
+
+def is_hlo_text(text: str) -> bool:
+    return bool(_HLO_START.match(text))
+
+
+def from_bytecode(data: bytes, filename: str) -> str:
+    try:
+        return _convert(_bytecode_to_text, data)
+    except HloVizError as error:
+        version = _ARTIFACT_VERSION.search(data, 0, 100)
+        kind = f"a StableHLO {version[1].decode()} artifact" if version else "MLIR bytecode"
+        raise HloVizError(
+            f"{filename} is {kind} that jaxlib can't read: {error}\n"
+            "It is damaged, cut short, or from another MLIR version or dialect. Copy it again in binary mode, "
+            "upgrade jaxlib, or have the tool that wrote it print text with --mlir-print-op-generic."
+        ) from None
+
+
+def from_hlo_text(text: str, filename: str) -> str:
+    try:
+        generic = _convert(_hlo_to_text, _ELIDED_IN_HLO.sub(_ELIDED_AS_CALL, text))
+    except HloVizError as error:
+        lines, found = text.split("\n"), _HLO_ERROR.search(str(error))
+        if found and 0 < int(found[1]) <= len(lines):
+            line = lines[int(found[1]) - 1]
+            column = min(max(int(found[2]) - 1, 0), len(line))
+            raise HloVizError(pointing_at(filename, int(found[1]), line, column, found[3])) from None
+        raise HloVizError(f"{filename}: XLA can't turn this HLO text into StableHLO: {error}") from None
+    return _ELIDED_IN_MLIR.sub(_ELIDED, generic) if "hlo_viz.elided" in generic else generic
+
+
+def _convert(job: Callable[[Any], str], content: str | bytes) -> str:
+    try:
+        return run_isolated(job, content)
+    except WorkerLost as lost:
+        raise HloVizError(f"the reader {lost}") from None
+
+
+# What follows runs in the worker.
+
+
+def _bytecode_to_text(data: bytes) -> str:
+    with new_context() as context:
+        try:
+            parsed = ir.Module.parse(data)
+        except ir.MLIRError as error:
+            raise HloVizError(first_message(error)) from None
+        if any(op.operation.name.startswith("vhlo.") for op in parsed.body.operations):
+            parsed = stablehlo.deserialize_portable_artifact(context, data)
+        return generic_text(parsed)
+
+
+def _hlo_to_text(text: str) -> str:
+    from jaxlib import _hlo, _jax  # JAX has no public reader of HLO text.
+
+    proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
+    converted = _jax.mlir.xla_computation_to_mlir_module(_hlo.XlaComputation(proto))
+    with new_context():
+        return generic_text(ir.Module.parse(converted))

@@ -1,0 +1,62 @@
+import inspect
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax.interpreters import mlir
+
+import hlo_viz as viz
+
+X = np.ones(3, np.float32)
+
+
+def arguments(module):
+    return [(value.name, value.type.text) for value in module.functions["main"].regions[0].block.arguments]
+
+
+def wave(x, unused):
+    return jnp.sin(x)
+
+
+@pytest.mark.parametrize("function", [wave, jax.jit(wave)], ids=["plain", "jitted"])
+def test_unused_arguments_and_the_users_line(function):
+    module = viz.from_jax(function, X, 1)
+    assert arguments(module) == [("x", "tensor<3xf32>"), ("unused", "tensor<i32>")]
+    assert list(module.functions) == ["main"]
+    sine = next(op for op in module.walk() if op.name == "stablehlo.sine")
+    assert sine.location.startswith(f"test_from_jax.py:{inspect.getsourcelines(wave)[1] + 1}:")
+
+
+@pytest.mark.parametrize("function", [jnp.cos, jnp.sort, partial(jnp.add, 1), jax.grad(jnp.sum)])
+def test_no_location_is_in_our_own_files(function):
+    files = {op.location.partition(":")[0] for op in viz.from_jax(function, X).walk()}
+    assert not files & {"from_jax.py"}
+
+
+def test_static_arguments_of_a_jitted_function_stay_static():
+    scale = jax.jit(lambda x, unused, times: sum([x] * times), static_argnames="times")
+    assert [name for name, _ in arguments(viz.from_jax(scale, X, X, times=2))] == ["x", "unused"]
+
+
+def test_pytrees_keywords_and_shapes():
+    def layer(params, x, *, function):
+        return {"y": params["w"] * x + params["b"][0] * function}
+
+    module = viz.from_jax(layer, {"w": X, "b": [1.0]}, jax.ShapeDtypeStruct((3,), "float32"), function=2.0)
+    assert [name for name, _ in arguments(module)] == ["params.b.0", "params.w", "x", "function"]
+
+
+def test_jax_is_left_as_it_was():
+    before = dict(jax.config.values)
+    str(viz.from_jax(wave, X, X))
+    with pytest.raises(viz.HloVizError, match=r"JAX can't trace <lambda>: TracerBoolConversionError"):
+        viz.from_jax(lambda x: 1 if x else 0, 1.0)
+    assert dict(jax.config.values) == before
+    assert not mlir.make_ir_context().allow_unregistered_dialects
+
+
+def test_a_result_in_place_of_the_function():
+    with pytest.raises(viz.HloVizError, match=r"viz.from_jax\(f, x\)"):
+        viz.from_jax(wave(X, X))
