@@ -13,6 +13,7 @@ from math import inf
 from operator import itemgetter
 from typing import NamedTuple
 
+from .collector import collector_paused
 from .module import Module
 from .nodes import Block, Op, Region, Value
 
@@ -43,20 +44,22 @@ class History:
         self.definers: dict[int, int] = {}
         self.argument_blocks: dict[int, int] = {}
         self.block_owners: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        # These three hold whatever was ever true, as ordered sets. A query filters them by its time.
+        # These four hold whatever was ever true, as ordered sets. A query filters them by its time.
         self.members: defaultdict[int, dict[int, None]] = defaultdict(dict)
         self.users: defaultdict[int, dict[int, None]] = defaultdict(dict)
         self.symbols: defaultdict[str, dict[int, None]] = defaultdict(dict)
+        self.by_name: defaultdict[str, dict[int, None]] = defaultdict(dict)
         self.inner_edits: defaultdict[int, list[int]] = defaultdict(list)
         self.built: dict[int, tuple[tuple[int, int], Op]] = {}
-        self._place(module.op, None, None, (), set())
+        with collector_paused():
+            self._place(module.op, None, None, (), set())
 
     @property
     def now(self) -> Graph:
         return Graph(self, self.time)
 
     def replace(self, root: Op, ops: Sequence[Op], values: Mapping[Value, Value], next_id: int) -> list[Op]:
-        """Put `ops` where `root` stands and redirect the uses in `values`. Returns the redirected users."""
+        """Put `ops` where `root` stands, and redirect other ops' uses of `values`. Returns those ops."""
         _, _, parent, block, position = self.versions[root.id][-1]
         self.time += 1
         self.next_id = next_id
@@ -68,13 +71,14 @@ class History:
             if op.id not in placed:
                 self.versions[op.id].append(Placement(self.time, None, None, None, ()))
         self._note_edit_inside(parent)
-        return self._redirect(values)
+        return self._redirect(values, placed)
 
     def _place(
         self, op: Op, parent: int | None, block: int | None, position: Position, placed: set[int]
     ) -> None:
         placed.add(op.id)
         self.versions[op.id].append(Placement(self.time, op, parent, block, position))
+        self.by_name[op.name][op.id] = None
         if block is not None:
             self.members[block][op.id] = None
         for operand in op.operands:
@@ -94,11 +98,12 @@ class History:
             for index, child in enumerate(inner.ops):
                 self._place(child, op.id, inner.id, (*position, ordinal, index, inf), placed)
 
-    def _redirect(self, values: Mapping[Value, Value]) -> list[Op]:
+    def _redirect(self, values: Mapping[Value, Value], placed: set[int]) -> list[Op]:
         redirected = []
         for user in dict.fromkeys(user for old in values for user in self.users.get(old.id, ())):
             _, op, parent, block, position = self.versions[user][-1]
-            if op is None or values.keys().isdisjoint(op.operands):
+            # A new op may wrap the result of a root that was kept, and must not come to use itself.
+            if op is None or user in placed or values.keys().isdisjoint(op.operands):
                 continue
             op = op.with_operands(tuple([values.get(operand, operand) for operand in op.operands]))
             self.versions[user].append(Placement(self.time, op, parent, block, position))
@@ -207,7 +212,12 @@ class Graph:
                 yield found.op
 
     def is_used(self, value: Value) -> bool:
-        return next(self.users(value), None) is not None
+        # Newest first: the oldest users of a much-used value are those that were rewritten away.
+        for op_id in reversed(self.history.users.get(value.id, {})):
+            found = self._find(op_id)
+            if found and found.op and value in found.op.operands:
+                return True
+        return False
 
     def symbol(self, name: str) -> Op | None:
         """The function, or other op with regions, of this name."""

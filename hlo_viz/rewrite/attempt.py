@@ -8,11 +8,12 @@ import sys
 import traceback
 from collections.abc import Sequence
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from ..errors import HloVizError
 from ..ir import Graph, Op, Value
+from ..ir.syntax import shorten
 from .builder import Builder, NoMatch
 from .edit import Edit, Stage
 from .pattern import Pattern
@@ -23,7 +24,7 @@ class PatternError(HloVizError):
     """A pattern went wrong. `line` counts from the first line of `pattern.source`, and is 0 if unknown."""
 
     def __init__(self, pattern: Pattern, problem: str, file_line: int | None = None) -> None:
-        code = getattr(pattern.function, "__code__", None)
+        code = _code(pattern)
         self.line, place = 0, ""
         if code:
             file_line = file_line or code.co_firstlineno
@@ -34,6 +35,10 @@ class PatternError(HloVizError):
         super().__init__(f"The pattern {pattern.name}{place}: {problem}")
 
 
+def _code(pattern: Pattern) -> CodeType | None:
+    return getattr(inspect.unwrap(pattern.function), "__code__", None)
+
+
 def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternError:
     builder = Builder(graph, op)
     try:
@@ -41,7 +46,7 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
     except NoMatch as no_match:
         return NoMatch(no_match.reason, no_match.is_listed)  # A fresh one keeps no frames alive.
     except Exception as error:
-        code = getattr(pattern.function, "__code__", None)
+        code = _code(pattern)
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
         problem = str(error) if isinstance(error, HloVizError) else f"{type(error).__name__}: {error}"
         failure = PatternError(pattern, problem, lines[-1] if lines else None)
@@ -56,7 +61,7 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
             check_with_verifier(graph, edit)
     except HloVizError as error:
         return PatternError(
-            pattern, str(error), _line_to_blame(pattern, graph, op, getattr(error, "op_id", None))
+            pattern, str(error), line_to_blame(pattern, graph, op, getattr(error, "op_id", None))
         )
     return edit
 
@@ -66,9 +71,11 @@ def _edit(builder: Builder, root: Op, returned: object) -> Edit:
         raise HloVizError(
             "it built new ops but returned nothing; return the value that replaces the op's result"
         )
-    values = [returned] if isinstance(returned, Value) else returned or ()
-    if not isinstance(values, Sequence) or not all(isinstance(value, Value) for value in values):
-        raise HloVizError(f"it returned {returned!r}; return the values that replace the op's results")
+    values = (returned,) if isinstance(returned, Value) else () if returned is None else returned
+    if not isinstance(values, tuple | list) or not all(isinstance(value, Value) for value in values):
+        hint = ", as in op.result" if isinstance(returned, Op) else ""
+        shown = shorten(repr(returned))
+        raise HloVizError(f"it returned {shown}; return the values that replace the op's results{hint}")
     ops = tuple(builder._ops)
     return Edit(
         root,
@@ -91,12 +98,12 @@ def _describe(root: Op, ops: Sequence[Op], values: Sequence[Value]) -> str:
     return f"{subject} is erased."
 
 
-def _line_to_blame(pattern: Pattern, graph: Graph, op: Op, culprit: int | None) -> int | None:
+def line_to_blame(pattern: Pattern, graph: Graph, op: Op, culprit: int | None = None) -> int | None:
     """The line that made the op `culprit`, or else the one that returned.
 
     Found by running the pattern again under a profiler hook, so that correct patterns pay nothing.
     """
-    code = getattr(inspect.unwrap(pattern.function), "__code__", None)
+    code = _code(pattern)
     builder = Builder(graph, op)
     lines: list[int] = []
 

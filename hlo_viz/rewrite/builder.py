@@ -152,7 +152,7 @@ class Builder:
         """
         if isinstance(operands, Value):
             raise HloVizError(f"operands go in a list: b.op({name!r}, [x], type)")
-        listed = [types] if isinstance(types, Type | str) else types
+        listed = types if isinstance(types, Sequence) and not isinstance(types, str) else [types]
         dialect = name.partition(".")[0]
         spelled = {
             key: spell(dialect, key, value) for key, value in {**attributes, **more_attributes}.items()
@@ -302,4 +302,6 @@ def _as_type(type: Type | str) -> Type:
 def _closed(region: OpenRegion | Region) -> Region:
     if isinstance(region, Region):
         return region
+    if not isinstance(region, OpenRegion):
+        raise HloVizError(f"expected a region, from op.regions or `with b.region() as r`, but got {region!r}")
     return Region((Block(region.block_id, region.arguments, tuple(region.ops)),))

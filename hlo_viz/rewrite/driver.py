@@ -5,6 +5,7 @@ from heapq import heappop, heappush
 
 from ..errors import HloVizError
 from ..ir import Module, Op
+from ..ir.collector import collector_paused
 from ..ir.graph import Position
 from .attempt import PatternError, attempt
 from .builder import NoMatch
@@ -46,15 +47,17 @@ def require_module(module: object) -> Module:
 
 def run_passes(recorder: Recorder, passes: Sequence[AnyPass]) -> Trace:
     declined: list[Declined] = []
-    for each in passes:
-        if recorder.has_failed:
-            break
-        if isinstance(each, ModulePass):
-            run_module_pass(recorder, each)
-        else:
-            declined += _Worklist(recorder, each).run()
+    with collector_paused():
+        for each in passes:
+            if recorder.has_failed:
+                break
+            if isinstance(each, ModulePass):
+                run_module_pass(recorder, each)
+            else:
+                declined += _Worklist(recorder, each).run()
     graph = recorder.history.now
-    return recorder.trace([d for d in declined if d.op.id in graph], [each.name for each in passes])
+    left = [Declined(graph.op(d.op.id), d.pattern, d.reason) for d in declined if d.op.id in graph]
+    return recorder.trace(left, [each.name for each in passes])
 
 
 class _Worklist:
@@ -67,9 +70,11 @@ class _Worklist:
 
     def run(self) -> list[Declined]:
         history = self.recorder.history
-        for versions in history.versions.values():
-            if op := versions[-1].op:
-                self.offer(op)
+        # By name, so that a pass with nothing to do costs nothing, however large the program.
+        for name, op_ids in history.by_name.items():
+            for rule in self.rules_for(name):
+                for op_id in op_ids:
+                    self.push(op_id, rule)
         while self.heap and not self.recorder.has_failed:
             started = history.time
             self.drain()
@@ -84,13 +89,13 @@ class _Worklist:
             Declined(graph.op(i), self.rules.patterns[r].name, self.refused[i, r].reason) for i, r in listed
         ]
 
+    def rules_for(self, name: str) -> list[int]:
+        if name not in self.by_op_name:
+            self.by_op_name[name] = [i for i, p in enumerate(self.rules.patterns) if p.matches(name)]
+        return self.by_op_name[name]
+
     def offer(self, op: Op) -> None:
-        rules = self.by_op_name.get(op.name)
-        if rules is None:
-            rules = self.by_op_name[op.name] = [
-                i for i, p in enumerate(self.rules.patterns) if p.matches(op.name)
-            ]
-        for rule in rules:
+        for rule in self.rules_for(op.name):
             self.push(op.id, rule)
 
     def push(self, op_id: int, rule: int) -> None:
@@ -104,7 +109,7 @@ class _Worklist:
         while self.heap and not self.recorder.has_failed:
             _, position, rule, op_id = heappop(self.heap)
             self.queued.remove((op_id, rule))
-            if history.versions[op_id][-1].position != position:
+            if history.versions[op_id][-1].position is not position:
                 self.push(op_id, rule)  # It moved, or is gone.
                 continue
             graph, pattern = history.now, self.rules.patterns[rule]
@@ -117,6 +122,7 @@ class _Worklist:
             elif loop := self.recorder.endless_loop(pattern, op):
                 self.recorder.fail(self.rules.name, pattern, op, loop)
             else:
+                self.refused.pop((op_id, rule), None)
                 self.apply(pattern, outcome)
 
     def apply(self, pattern: Pattern, edit: Edit) -> None:

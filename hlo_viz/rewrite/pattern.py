@@ -60,8 +60,13 @@ def pattern(*op_names: str, benefit: int = 1, title: str | None = None) -> Calla
     if not op_names or not all(isinstance(name, str) for name in op_names):
         raise HloVizError('name the ops that the pattern rewrites, as in @viz.pattern("stablehlo.multiply")')
 
+    if not isinstance(benefit, int | float):
+        raise HloVizError(f"a pattern's benefit is a number, not {benefit!r}")
+
     def decorate(function: Rewrite) -> Pattern:
-        name = function.__name__
+        if not callable(function):
+            raise HloVizError(f"@viz.pattern goes on a function (op, b), not on {function!r}")
+        name = getattr(function, "__name__", type(function).__name__)
         return Pattern(
             function, op_names, name, title or name.replace("_", " ").strip().capitalize(), benefit
         )
@@ -80,6 +85,10 @@ class Pass:
 
     name: str
     patterns: Sequence[Pattern]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.patterns, Sequence) or not all(isinstance(p, Pattern) for p in self.patterns):
+            raise HloVizError(f"the pass {self.name} needs a list of functions made with @viz.pattern(...)")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..errors import HloVizError, LimitError
 from ..ir import History, Module, Op
-from .attempt import PatternError
+from .attempt import PatternError, line_to_blame
 from .edit import Edit
 from .pattern import Pattern
 from .steps import Declined, Step, Trace
@@ -26,10 +26,13 @@ class StepLimitError(LimitError):
 class _Birth(NamedTuple):
     step: Step
     generation: int
+    parent: "_Birth | None"
 
 
 class Recorder:
     def __init__(self, module: Module, max_steps: int = MAX_STEPS) -> None:
+        if not isinstance(max_steps, int) or max_steps < 0:
+            raise HloVizError(f"max_steps is a whole number from 0 up, not {max_steps!r}")
         self.history = History(module)
         self.steps: list[Step] = []
         self.max_steps = max_steps
@@ -57,7 +60,13 @@ class Recorder:
         step = Step(len(self.steps), pass_name, *_identify(rule), edit, before, self.history.now)
         self.steps.append(step)
         parent = self._births.get(edit.root.id)
-        self._births.update(dict.fromkeys(edit.origins, _Birth(step, parent.generation + 1 if parent else 1)))
+        generation = parent.generation if parent else 0
+        if isinstance(rule, Pattern):
+            if edit.root.id in step.graph_after:
+                # A kept op is its own output. While it shrinks, the rewriting is bound to end.
+                has_shrunk = _size(step.graph_after.op(edit.root.id)) < _size(edit.root)
+                self._births[edit.root.id] = _Birth(step, generation + (not has_shrunk), parent)
+            self._births.update(dict.fromkeys(edit.origins, _Birth(step, generation + 1, parent)))
         return redirected
 
     def fail(self, pass_name: str, rule: Pattern | str, op: Op, error: HloVizError) -> None:
@@ -70,29 +79,31 @@ class Recorder:
     def endless_loop(self, rule: Pattern, op: Op) -> PatternError | None:
         """An error if `op` is the outcome of rewrites that will never end."""
         birth = self._births.get(op.id)
-        is_past_limit = birth is not None and birth.generation >= MAX_GENERATIONS
-        lineage: list[str] = []
-        while birth:
-            earlier = birth.step.edit.root
-            lineage.append(birth.step.pattern)
-            if birth.step.rule is rule and _is_same(earlier, op):
-                names = list(dict.fromkeys(reversed(lineage)))
-                who = (
-                    f"{' and '.join(names)} undo each other"
-                    if len(names) > 1
-                    else "it rebuilds the op it matched"
-                )
-                return PatternError(
-                    rule, f"{who}: this {op.name} is back as it was in step {birth.step.index + 1}"
-                )
-            birth = self._births.get(earlier.id)
-        if is_past_limit:
-            names = list(dict.fromkeys(lineage))
-            problem = (
-                f"{' and '.join(names)} rewrote their own output up to the limit of {MAX_GENERATIONS} times"
-            )
-            return PatternError(rule, f"{problem}; decline the ops that the pattern itself makes")
+        problem = birth and _never_ends(rule, op, birth)
+        return PatternError(rule, problem, line_to_blame(rule, self.history.now, op)) if problem else None
+
+
+def _never_ends(rule: Pattern, op: Op, latest: _Birth) -> str | None:
+    lineage: list[str] = []
+    birth: _Birth | None = latest
+    while birth:
+        step, earlier = birth.step, birth.step.edit.root
+        lineage.append(step.pattern)
+        if step.rule is rule and (earlier is op or _is_same(earlier, op)):
+            names = list(dict.fromkeys(reversed(lineage)))
+            who = f"it {'keeps' if earlier.id == op.id else 'rebuilds'} the op it matched"
+            who = f"{' and '.join(names)} undo each other" if len(names) > 1 else who
+            return f"{who}: this {op.name} is back as it was in step {step.index + 1}"
+        birth = birth.parent
+    if latest.generation < MAX_GENERATIONS:
         return None
+    names = list(dict.fromkeys(lineage))
+    who = f"{' and '.join(names)} rewrote {'their' if len(names) > 1 else 'its'} own output"
+    return f"{who} up to the limit of {MAX_GENERATIONS} times; decline the ops that are already rewritten"
+
+
+def _size(op: Op) -> int:
+    return sum(1 for _ in op.walk())
 
 
 def _identify(rule: Pattern | str) -> tuple[str, str, Pattern | None]:

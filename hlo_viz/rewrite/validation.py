@@ -30,7 +30,7 @@ def check_replacement(graph: Graph, edit: Edit) -> None:
     scope = _Scope(graph, root)
     scope.check(edit.ops, None)
     for value in edit.values:
-        if problem := scope.problem(value):
+        if value not in scope.visible and (problem := scope.problem(value)):
             raise HloVizError(f"it returned {value}, which {problem}")
 
 
@@ -39,12 +39,16 @@ class _Scope:
         self.graph, self.root = graph, root
         self.visible: set[Value] = set(root.operands)
         self.placed: set[int] = set()
+        self.first_new_id = graph.history.next_id
+        self.movable = {op.id for op in root.walk()} if root.regions else {root.id}
 
     def check(self, ops: Sequence[Op], depth: int | None) -> None:
         for op in ops:
             if op.id in self.placed:
                 raise HloVizError(f"it placed one {op.name} twice; copy a region with b.clone_region")
             self.placed.add(op.id)
+            if op.id < self.first_new_id and op.id not in self.movable:
+                raise HloVizError(f"it placed a {op.name} from outside the matched op; copy it with b.clone")
             for operand in op.operands:
                 if operand not in self.visible and (problem := self.problem(operand)):
                     raise BadOp(op, f"the new {op.name} uses {operand}, which {problem}")
@@ -67,8 +71,6 @@ class _Scope:
             self.visible.difference_update(local)
 
     def problem(self, value: Value) -> str | None:
-        if value in self.visible:
-            return None
         if value in self.root.results:
             return "is the result of the very op that is being replaced"
         block, definer = self.graph.block_of(value), self.graph.definer(value)

@@ -1,0 +1,193 @@
+"""What students get wrong. The line to blame ends in a comment that holds part of the message."""
+
+import numpy as np
+import pytest
+
+import hlo_viz as viz
+
+PROGRAM = """func.func @main(%x: i32, %y: i32, %c: i1) -> i32 {
+  %a = arith.ori %x, %y : i32
+  %r = scf.if %c -> i32 {
+    %inner = arith.addi %a, %x : i32
+    scf.yield %inner : i32
+  } else {
+    scf.yield %a : i32
+  }
+  %m = arith.muli %r, %a : i32
+  %late = arith.addi %m, %x : i32
+  return %late : i32
+}"""
+MISTAKES = []
+
+
+def mistake(function):
+    MISTAKES.append(viz.pattern("arith.muli")(function))
+
+
+@viz.pattern("arith.ori", benefit=9)
+def sound(op, b):
+    return b.op("arith.andi", op.operands, "i32")
+
+
+def third_operand(op):
+    return op.operands[2]
+
+
+@mistake
+def raises_in_a_helper(op, b):
+    third = third_operand(op)  # IndexError
+    return third
+
+
+@mistake
+def number_for_a_value(op, b):
+    total = b.op("arith.addi", [op.operands[0], 1], "i32")  # b.constant
+    return total
+
+
+@mistake
+def wrong_type(op, b):
+    wide = b.op("arith.extsi", [op.operands[0]], "i64")
+    return wide  # %m is a i32, but its replacement is a i64
+
+
+@mistake
+def wrong_count(op, b):
+    return op.operands  # returned 2 value(s)
+
+
+@mistake
+def returns_an_op(op, b):
+    return b.definer(op.operands[0])  # op.result
+
+
+@mistake
+def returns_an_array(op, b):
+    return np.zeros(2)  # return the values
+
+
+@mistake
+def returns_false(op, b):
+    return False  # it returned False
+
+
+@mistake
+def returns_nothing(op, b):
+    b.op("arith.addi", op.operands, "i32")  # returned nothing
+
+
+@mistake
+def returns_its_own_result(op, b):
+    return op.result  # the very op
+
+
+@mistake
+def uses_a_value_of_another_region(op, b):
+    inner = b.definer(op.operands[0]).regions[0].block.ops[0].result
+    total = b.op("arith.addi", [inner, inner], "i32")  # %inner, which is out of scope
+    return total
+
+
+@mistake
+def uses_a_later_value(op, b):
+    return b.users(op.result)[0].result  # only later
+
+
+@mistake
+def leaks_a_value_of_its_own_region(op, b):
+    with b.region(element="i32") as body:
+        b.op("my.end", [])
+    b.op("my.box", [], regions=[body])
+    return body.arguments[0]  # out of scope
+
+
+@mistake
+def keeps_another_op(op, b):
+    return b.keep(b.definer(op.operands[1]))  # from outside the matched op
+
+
+@mistake
+def fails_the_verifier(op, b):
+    fine = b.op("arith.subi", op.operands, "i32")
+    bad = b.op("arith.addf", [fine, fine], "i32")  # verifier
+    return bad
+
+
+@mistake
+def misspells_an_op(op, b):
+    bad = b.op("arith.plus", op.operands, "i32")  # arith.plus
+    return bad
+
+
+@mistake
+def misspells_a_dialect(op, b):
+    bad = b.op("addi", op.operands, "i32")  # needs its dialect
+    return bad
+
+
+@mistake
+def rebuilds_the_op(op, b):
+    return b.op(op.name, op.operands, "i32")  # rebuilds the op it matched
+
+
+@mistake
+def keeps_for_ever(op, b):
+    return b.keep(op)  # keeps the op it matched
+
+
+@mistake
+def keeps_and_grows(op, b):
+    b.constant(0, "i32")
+    return b.keep(op)  # keeps the op it matched
+
+
+@mistake
+def grows_for_ever(op, b):
+    same = b.op("arith.muli", [op.operands[0], b.constant(1, "i32")], "i32")
+    return b.op("arith.muli", [same, op.operands[1]], "i32")  # its own output up to the limit of 500
+
+
+@pytest.mark.parametrize("rule", MISTAKES, ids=lambda rule: rule.name)
+def test_a_mistake_is_a_failed_last_step_that_points_at_its_line(rule):
+    trace = viz.trace(viz.parse(PROGRAM), sound, rule, viz.passes.remove_dead_ops())
+    *earlier, last = trace
+    assert earlier[0].pattern == "sound" and not any(step.error for step in earlier)
+    blamed = last.source.split("\n")[last.error.line - 1]
+    problem = last.explanation.split("\n")[0]
+    assert blamed.partition("  # ")[2] in problem and "  # " in blamed
+    assert rule.name in problem and "test_mistakes.py" in problem and blamed.strip() in last.explanation
+    assert last.matched[0].name == "arith.muli" and last.created == last.erased == ()
+    assert str(last.after) == str(last.before) == str(viz.parse(str(earlier[-1].after)))
+    with pytest.raises(viz.HloVizError, match=rule.name):
+        _ = trace.result
+
+
+def test_two_patterns_that_undo_each_other():
+    @viz.pattern("arith.andi")
+    def back(op, b):
+        return b.op("arith.ori", op.operands, "i32")
+
+    trace = viz.trace(viz.parse(PROGRAM), sound, back)
+    assert [step.pattern for step in trace] == ["sound", "back", "sound"]
+    assert "sound and back undo each other: this arith.ori is back as it was in step 1" in str(trace.error)
+    assert trace[-1].source.split("\n")[trace.error.line - 1].strip().startswith("return b.op")
+
+
+def test_keeping_an_op_with_regions_for_ever():
+    trace = viz.trace(viz.parse(PROGRAM), viz.pattern("scf.if")(lambda op, b: b.keep(op)))
+    assert len(trace) == 2 and "keeps the op it matched" in str(trace.error)
+
+
+def test_a_missing_parameter_points_at_the_definition():
+    trace = viz.trace(viz.parse(PROGRAM), viz.pattern("arith.ori")(lambda op: None))
+    assert trace.error.line == 1 and "takes 1 positional argument" in str(trace.error)
+
+
+def test_falling_off_the_end_with_nothing_built_declines():
+    trace = viz.trace(viz.parse(PROGRAM), viz.pattern("arith.ori")(lambda op, b: None))
+    assert len(trace) == 0 and "returned nothing" in trace.declined[0].reason
+
+
+def test_a_wrong_terminator_is_judged_in_its_place():
+    trace = viz.trace(viz.parse(PROGRAM), viz.pattern("scf.yield")(lambda op, b: b.op("func.return", op.operands)))
+    assert "verifier" in str(trace.error)

@@ -1,0 +1,202 @@
+"""A strict stand-in for the few CuPy calls that the GPU device makes. It computes on the CPU.
+
+It is as unforgiving as the real thing may be: new memory is garbage, a complex-to-real transform
+destroys its input and gives NaN for one that is not Hermitian, and arrays don't mix with NumPy's.
+"""
+
+import sys
+import time
+from contextlib import contextmanager
+from types import ModuleType, SimpleNamespace
+
+import numpy as np
+import pytest
+
+from hlo_viz.execute.gpu.choice import find_gpu
+
+NAME = "fake CuPy, not a GPU"
+FORWARD, INVERSE = -1, 1
+
+
+class Pointer:
+    def __init__(self, memory):
+        self.memory, self.ptr = memory, memory.ctypes.data
+
+    def copy_from_device_async(self, src, size, stream=None):
+        assert isinstance(src, Pointer) and size == src.memory.nbytes == self.memory.nbytes
+        self.memory[...] = src.memory
+
+
+class Array:
+    __array_ufunc__ = None
+
+    def __init__(self, memory, log):
+        self.memory, self.log = memory, log
+        self.shape, self.dtype, self.flags = memory.shape, memory.dtype, memory.flags
+        self.size, self.nbytes, self.data = memory.size, memory.nbytes, Pointer(memory)
+        self.device = SimpleNamespace(id=0)
+
+    def __array__(self, *args, **options):
+        raise TypeError("Implicit conversion to a NumPy array is not allowed")
+
+    def __getitem__(self, index):
+        return Array(self.memory[index], self.log)
+
+    def __setitem__(self, index, value):
+        self.memory[index] = value.memory
+
+    def __imul__(self, number):
+        self.memory *= number
+        return self
+
+    def reshape(self, *shape):
+        return Array(self.memory.reshape(*shape), self.log)
+
+    def view(self, dtype):
+        return Array(self.memory.view(dtype), self.log)
+
+    def set(self, arr):
+        assert type(arr) is np.ndarray and (arr.shape, arr.dtype) == (self.shape, self.dtype)
+        self.log.append("upload")
+        self.memory[...] = arr
+
+    def get(self):
+        self.log.append("download")
+        return self.memory.copy()
+
+
+class Event:
+    def __init__(self):
+        self.time, self.is_complete = time.perf_counter(), False
+
+    def synchronize(self):
+        self.is_complete = True
+
+
+class Stream:
+    def __init__(self, stack, ptr):
+        self.stack, self.ptr = stack, ptr
+
+    def __enter__(self):
+        self.stack.append(self)
+        return self
+
+    def __exit__(self, *error):
+        self.stack.pop()
+
+    def record(self):
+        return Event()
+
+
+def get_elapsed_time(start, end):
+    assert end.is_complete, "cudaErrorNotReady"
+    return (end.time - start.time) * 1000
+
+
+def offsets(batch, sizes, embed, stride, dist):
+    """The addressing of cuFFT's advanced data layout."""
+    first, *indices = np.indices((batch, *sizes))
+    within = 0
+    for index, stored in zip(indices, embed, strict=True):
+        within = within * stored + index
+    return first * dist + within * stride
+
+
+class Plan:
+    def __init__(self, cupy, shape, inembed, istride, idist, idtype, onembed, ostride, odist, odtype, batch,
+                 edtype, *, order, last_axis, last_size):  # fmt: skip
+        assert all(type(n) is int and n > 0 for n in (*shape, *inembed, *onembed, istride, ostride, batch))
+        assert 1 <= len(shape) <= 3 and edtype == np.result_type(idtype, odtype) and edtype.kind == "c"
+        half = (*shape[:-1], shape[-1] // 2 + 1)
+        self.reads = offsets(batch, half if odtype.kind == "f" else shape, inembed, istride, idist)
+        self.writes = offsets(batch, half if idtype.kind == "f" else shape, onembed, ostride, odist)
+        self.cupy, self.shape, self.types, self.alignment = cupy, shape, (idtype, odtype), edtype.itemsize
+        self.work_area = SimpleNamespace(mem=SimpleNamespace(size=cupy.workspace_size))
+        cupy.log.append("plan")
+        cupy.plans.append((shape, inembed, istride, idist, onembed, ostride, odist, batch))
+
+    def fft(self, a, out, direction):
+        assert (a.dtype, out.dtype) == self.types and a.flags.c_contiguous and out.flags.c_contiguous
+        assert a.data.ptr % self.alignment == out.data.ptr % self.alignment == 0
+        self.cupy.note_work("fft")
+        x, axes = a.memory.reshape(-1)[self.reads], range(1, len(self.shape) + 1)
+        if a.dtype.kind == "f":
+            assert direction == FORWARD
+            y = np.fft.rfftn(x, self.shape, axes)
+        elif out.dtype.kind == "f":
+            assert direction == INVERSE
+            y = np.fft.irfftn(x, self.shape, axes)
+            is_hermitian = np.allclose(np.fft.rfftn(y, self.shape, axes), x, atol=1e-3)
+            y = y * np.prod(self.shape) if is_hermitian else np.nan
+            a.memory[...] = np.nan
+        elif direction == INVERSE:
+            y = np.fft.ifftn(x, self.shape, axes) * np.prod(self.shape)
+        else:
+            y = np.fft.fftn(x, self.shape, axes)
+        out.memory.reshape(-1)[self.writes] = y
+
+
+class FakeCupy(ModuleType):
+    """`log` lists transfers, plans and work, `plans` each plan's layout, and `streams` where work ran."""
+
+    ndarray = Array
+
+    def __init__(self):
+        super().__init__("cupy")
+        self.log, self.plans, self.streams, self.workspace_size = [], [], [], 1024
+        self._stack = []
+        self._stack.append(Stream(self._stack, 0))
+        self.cublas = SimpleNamespace(scal=self._scal)
+        self.cuda = ModuleType("cupy.cuda")
+        self.cuda.get_current_stream = lambda: self._stack[-1]
+        self.cuda.get_elapsed_time = get_elapsed_time
+        self.cuda.Stream = lambda non_blocking=False: Stream(self._stack, 7)
+        self.cuda.runtime = SimpleNamespace(
+            getDeviceCount=lambda: 1,
+            getDevice=lambda: 0,
+            getDeviceProperties=lambda device: {"name": NAME.encode()},
+        )
+        self.cuda.cufft = SimpleNamespace(
+            XtPlanNd=lambda *args, **options: Plan(self, *args, **options),
+            CUFFT_FORWARD=FORWARD,
+            CUFFT_INVERSE=INVERSE,
+        )
+
+    def empty(self, shape, dtype):
+        return Array(np.full(shape, np.nan, dtype), self.log)
+
+    def asarray(self, array):
+        return Array(np.array(array), self.log)
+
+    def note_work(self, name):
+        self.log.append(name)
+        self.streams.append(self._stack[-1].ptr)
+
+    def _scal(self, a, x):
+        assert x.memory.ndim == 1 and x.flags.c_contiguous and x.dtype.char in "fdFD"
+        self.note_work("scal")
+        x.memory *= np.array(a, x.dtype)
+
+
+@contextmanager
+def imported_as_cupy(module):
+    """`import cupy` gives `module` inside the `with`, or fails as if it were not installed for None."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "cupy", module)
+        patch.setitem(sys.modules, "cupy.cuda", getattr(module, "cuda", None))
+        patch.setitem(sys.modules, "cupy.cuda.cufft", None)
+        find_gpu.cache_clear()
+        try:
+            yield module
+        finally:
+            find_gpu.cache_clear()
+
+
+@pytest.fixture
+def cupy():
+    """The fake, already past the trial FFT."""
+    with imported_as_cupy(FakeCupy()) as fake:
+        assert not isinstance(find_gpu(), str), find_gpu()
+        for record in (fake.log, fake.plans, fake.streams):
+            record.clear()
+        yield fake
