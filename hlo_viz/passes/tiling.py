@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -56,7 +56,12 @@ def as_tile(tile: Any) -> Sizes:
         sizes = tuple(map(operator.index, given))
     except TypeError:
         sizes = ()
-    if not sizes or min(sizes) < 1 or isinstance(tile, bytes) or any(isinstance(n, bool) for n in given):
+    if (
+        not sizes
+        or min(sizes) < 1
+        or isinstance(tile, bytes | Set)
+        or any(isinstance(n, bool) for n in given)
+    ):
         raise HloVizError(f"tile must be positive whole numbers, as in tile=(2, 2), but is {tile!r}")
     return sizes
 
