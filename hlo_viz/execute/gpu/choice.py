@@ -69,8 +69,9 @@ def find_gpu() -> CupyDevice | str:
         from cupy.cuda import cufft
     except Exception as error:
         missing.append(
-            f"the CUDA libraries cuFFT and cuBLAS can't be loaded ({_brief(error)}). Install the CUDA Toolkit, "
-            'or run pip install "cupy-cuda12x[ctk]" ("cupy-cuda13x[ctk]" for CUDA 13)'
+            f"the CUDA libraries cuFFT and cuBLAS can't be loaded ({_brief(error)}). "
+            'Install the CUDA Toolkit, or run pip install "cupy-cuda12x[ctk]" '
+            '("cupy-cuda13x[ctk]" for CUDA 13)'
         )
     return "; and ".join(missing) or _try_out(cupy, cufft, cublas)
 

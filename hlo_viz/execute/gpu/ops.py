@@ -205,9 +205,8 @@ def _expect(op: Op, operands: list[str], result: str) -> None:
     found = ["memref" if value.type.kind == "memref" else value.type.text for value in op.operands]
     results = [type.text for type in op.result_types]
     if (found, results) != (operands, [result]):
-        raise HloVizError(
-            f"expected ({', '.join(operands)}) -> {result}, but got ({', '.join(found)}) -> ({', '.join(results)})"
-        )
+        got = f"({', '.join(found)}) -> ({', '.join(results)})"
+        raise HloVizError(f"expected ({', '.join(operands)}) -> {result}, but got {got}")
     for value in op.operands:
         if value.type.kind == "memref" and value.type.is_static and not is_dense_row_major(value.type):
             raise HloVizError(f"expected dense row-major layout, but {value} is a {value.type}")

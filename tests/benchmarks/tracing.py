@@ -1,0 +1,143 @@
+"""Tracing with full history against xDSL with none, and how trace and check grow with the program."""
+
+import gc
+import time
+import tracemalloc
+
+from xdsl.dialects import builtin, func
+from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, result_def
+from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern, op_type_rewrite_pattern
+
+import hlo_viz as viz
+
+SMALL, LARGE = 1_000, 10_000
+EQUATION = "ij,jk->ik"
+TYPE = "tensor<2x2xf32>"
+
+
+def einsum_chain(length):
+    lines = [f"func.func @main(%v0: {TYPE}, %w: {TYPE}) -> {TYPE} {{"]
+    for n in range(length):
+        lines.append(
+            f'%v{n + 1} = "stablehlo.einsum"(%v{n}, %w) {{einsum_config = "{EQUATION}"}} '
+            f": ({TYPE}, {TYPE}) -> {TYPE}"
+        )
+    return viz.parse("\n".join([*lines, f"return %v{length} : {TYPE}", "}"]))
+
+
+def lower(module):
+    return viz.trace(module, viz.passes.einsum_to_dot_general())
+
+
+@irdl_op_definition
+class Einsum(IRDLOperation):
+    name = "peer.einsum"
+    lhs = operand_def()
+    rhs = operand_def()
+    result = result_def()
+    equation = prop_def(builtin.StringAttr)
+
+
+@irdl_op_definition
+class DotGeneral(IRDLOperation):
+    name = "peer.dot_general"
+    lhs = operand_def()
+    rhs = operand_def()
+    result = result_def()
+    numbers = prop_def(builtin.ArrayAttr)
+
+
+class EinsumToDot(RewritePattern):
+    """The same rewrite in xDSL, without our pattern's checks and explanation."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: Einsum, rewriter):
+        lhs, rhs, out = op.equation.data.replace("->", ",").split(",")
+        shared = [label for label in lhs if label in rhs]
+        groups = [c for c in shared if c in out], [c for c in shared if c not in out]
+        dims = [[builtin.IntAttr(side.index(c)) for c in group] for group in groups for side in (lhs, rhs)]
+        properties = {"numbers": builtin.ArrayAttr(map(builtin.ArrayAttr, dims))}
+        dot = DotGeneral(operands=op.operands, result_types=op.result_types, properties=properties)
+        rewriter.replace(op, dot)
+
+
+def peer_chain(length):
+    type = builtin.TensorType(builtin.f32, [2, 2])
+    function = func.FuncOp("main", ([type, type], [type]))
+    block = function.body.block
+    value, weights = block.args
+    for _ in range(length):
+        properties = {"equation": builtin.StringAttr(EQUATION)}
+        op = Einsum(operands=[value, weights], result_types=[type], properties=properties)
+        block.add_op(op)
+        value = op.result
+    block.add_op(func.ReturnOp(value))
+    return builtin.ModuleOp([function])
+
+
+def seconds(work, given):
+    """CPU time, up to and including the collection of young objects that the work left due."""
+    gc.collect()
+    start = time.process_time()
+    result = work(given)
+    gc.collect(0)
+    return time.process_time() - start, result
+
+
+def peak_bytes(work, given):
+    gc.collect()
+    tracemalloc.start()
+    try:
+        work(given)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def against_xdsl(module):
+    ours, theirs = [], []
+    for _ in range(9):
+        taken, trace = seconds(lower, module)
+        ours.append(taken)
+        peer = peer_chain(SMALL)
+        theirs.append(seconds(PatternRewriteWalker(EinsumToDot()).rewrite_module, peer)[0])
+        assert len(trace) == SMALL == sum(isinstance(op, DotGeneral) for op in peer.walk())
+    a, b = min(ours), min(theirs)
+    return f"Trace {SMALL:,} rewrites", f"{a * 1e3:.0f} ms", f"xDSL: {b * 1e3:.0f} ms", f"{a / b:.2f}x", "≤ 1x"
+
+
+def growth(what, work, small, large, rounds):
+    """Two rows. The peer of the large run is the small one."""
+    times = [(seconds(work, small)[0], seconds(work, large)[0]) for _ in range(rounds)]
+    costs = {
+        "time": ([min(each) * 1e3 for each in zip(*times, strict=True)], "ms"),
+        "memory": ([peak_bytes(work, given) / 1e6 for given in (small, large)], "MB"),
+    }
+    return [
+        (
+            f"{what} {LARGE:,} steps, {cost}",
+            f"{b:,.1f} {unit}",
+            f"{SMALL:,} steps: {a:,.1f} {unit}",
+            f"{b / a:.1f}x",
+            "≤ 13x",
+        )
+        for cost, ((a, b), unit) in costs.items()
+    ]
+
+
+def check(trace):
+    report = viz.check(trace)
+    assert report.ok, report
+    return report
+
+
+def measure():
+    """Rows of (what, ours, peer, ratio, target)."""
+    small, large = einsum_chain(SMALL), einsum_chain(LARGE)
+    rows = [against_xdsl(small), *growth("Trace", lower, small, large, rounds=5)]
+    return rows + growth("Check", check, lower(small), lower(large), rounds=1)
+
+
+if __name__ == "__main__":
+    for row in measure():
+        print(*row, sep=" | ")
