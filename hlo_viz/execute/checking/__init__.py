@@ -1,0 +1,1 @@
+"""The checker: did each step keep the program's meaning? `checker.py` says how it finds out."""

@@ -1,0 +1,268 @@
+"""Judges the steps of a trace.
+
+Running the whole program twice for each step would take quadratic time. So it runs once for each
+input, and keeps samples of the values that reach each rewritten op. A step's old and new ops then run
+alone on those. Whole runs remain for counterexamples, and for steps that can't be taken in isolation.
+"""
+
+import math
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...errors import HloVizError
+from ...ir import Graph, Op
+from ...rewrite import Step, Trace
+from ...rewrite.validation import verifier_complaint
+from .. import gpu
+from ..arguments import accept_arguments, default_entry, find_entry
+from ..interpreter import MAX_BYTES, MAX_OPS, TimeLimitError
+from ..running import own_copy, running
+from .local_runs import LocalComparison
+from .reach import block_of, may_run_unseen
+from .report import Report
+from .sampling import Needs
+from .subject import Settings, Subject, reachable, symbols_in
+from .verdicts import Verdict, invalid, unchecked
+from .whole_runs import compare_whole
+
+# Following a difference to the outputs costs whole runs, so only the first few get that.
+_FOLLOWED_DIFFERENCES = 10
+_QUIET_SECONDS = 2.0
+
+
+class Checker:
+    """Gives verdicts one at a time, and fastest in rising order. `time_limit` is in seconds, for each."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        arrays: Sequence[Any] = (),
+        *,
+        entry: str | None = None,
+        seed: int = 0,
+        device: str = "cpu",
+        time_limit: float | None = None,
+        max_ops: int = MAX_OPS,
+        max_bytes: int = MAX_BYTES,
+    ) -> None:
+        if not isinstance(trace, Trace):
+            raise HloVizError(f"expected a trace, but got a {type(trace).__name__}: make one with viz.trace")
+        if not isinstance(seed, int | np.integer):
+            raise HloVizError(f"seed must be an integer, not {seed!r}")
+        gpu.validate_device(device)
+        self.trace, self.seed, self.time_limit = trace, int(seed), time_limit
+        self._settings = Settings(device, max_ops, max_bytes, math.inf)
+        self._entry, self._given = default_entry(trace.module), None
+        if len(arrays) or entry is not None:
+            function = find_entry(trace.module, entry)
+            self._entry = function.attr("sym_name")
+            self._given = own_copy(accept_arguments(function, arrays)) if len(arrays) else None
+        self._subjects: dict[str, Subject] = {}
+        self._verdicts: dict[int, Verdict] = {}
+        self._timed_out: dict[int, float] = {}
+        self._longest_limit = 0.0
+        self._differences = 0
+        # The step whose `before` the samples describe. None while one is judged, in case of an interrupt.
+        self._upcoming: int | None = 0
+
+    @property
+    def inputs(self) -> list[tuple[Any, ...]]:
+        """The arguments on which the entry function is run. Empty if it can't be."""
+        if self._entry is None:
+            return []
+        subject = self._subject(self._entry)
+        if subject.inputs is None:
+            self._start_clock(self.time_limit)
+            try:
+                with running():
+                    subject.sample(self._original)
+            except HloVizError:
+                return []
+            if self._upcoming != 0:
+                subject.frames = None
+        return [own_copy(arguments) for arguments in subject.inputs or ()]
+
+    def verdict(self, index: int, time_limit: float | None = None) -> Verdict:
+        """A step that ran out of time is tried again when asked with more."""
+        step = self.trace.steps[index]
+        limit = next(seconds for seconds in (time_limit, self.time_limit, math.inf) if seconds is not None)
+        if step.index in self._verdicts and self._timed_out.get(step.index, math.inf) >= limit:
+            return self._verdicts[step.index]
+        if self._upcoming != step.index:
+            self._drop_samples()
+        self._upcoming = None
+        self._start_clock(limit)
+        try:
+            with running():
+                verdict = self._judge(step)
+            self._timed_out.pop(step.index, None)
+        except TimeLimitError:
+            verdict = unchecked(f"it needs more than the time limit of {limit:g} s; viz.check has none")
+            self._timed_out[step.index] = limit
+        except HloVizError as error:
+            verdict = unchecked(error)
+            self._drop_samples()
+        self._verdicts[step.index] = verdict
+        self._upcoming = step.index + 1
+        return verdict
+
+    @cached_property
+    def _original(self) -> Graph:
+        return Graph(self.trace.graph.history, 0)
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self.trace.steps)
+
+    @cached_property
+    def _called(self) -> dict[str, Op]:
+        return reachable(symbols_in(self._original), self._entry) if self._entry else {}
+
+    @cached_property
+    def _has_globals(self) -> bool:
+        members = (op for block in self.trace.module.op.blocks for op in block.ops)
+        return any(op.name == "memref.global" and not op.attr("constant") for op in members)
+
+    def _start_clock(self, limit: float | None) -> None:
+        seconds = math.inf if limit is None else limit
+        self._settings.deadline = time.monotonic() + seconds
+        if seconds > self._longest_limit:
+            self._longest_limit = seconds
+            for subject in self._subjects.values():
+                subject.forget_failure()
+
+    def _drop_samples(self) -> None:
+        for subject in self._subjects.values():
+            subject.frames = None
+
+    def _subject(self, function: str) -> Subject:
+        """A function that the entry never calls is checked through its own arguments."""
+        name = self._entry if self._entry and function in self._called else function
+        if name not in self._subjects:
+            given = self._given if name == self._entry else None
+            self._subjects[name] = Subject(name, given, self.seed, self._needs, self._settings)
+        return self._subjects[name]
+
+    def _judge(self, step: Step) -> Verdict:
+        if step.error:
+            return invalid(step.error)
+        graph, root = step.graph_before, step.edit.root
+        if complaint := verifier_complaint(graph, step.edit):
+            self._drop_samples()
+            return invalid(f"MLIR's verifier refuses the result: {complaint}")
+        function = next((op for op in graph.ancestors(root.id) if op.name == "func.func"), None)
+        if function is not None:
+            return self._judge_in(self._subject(function.attr("sym_name")), step)
+        if root.name not in ("builtin.module", "func.func", "memref.global"):
+            return unchecked("the op is outside any function, so nothing runs it")
+        return self._judge_module(step)
+
+    def _judge_module(self, step: Step) -> Verdict:
+        before, after = step.before.functions, step.after.functions
+        changed = [
+            name for name in before if name in after and _outline(before[name]) != _outline(after[name])
+        ]
+        names = [self._entry] if self._entry else [] if changed else list(before)[:1]
+        subjects = dict.fromkeys(self._subject(name) for name in (*names, *changed))
+        try:
+            verdicts = [self._judge_whole(subject, step) for subject in subjects]
+        finally:
+            self._drop_samples()
+        verdicts.sort(key=lambda verdict: ("different", "unchecked", "same").index(verdict.status))
+        return verdicts[0] if verdicts else unchecked("the module has no function to run")
+
+    def _judge_whole(self, subject: Subject, step: Step) -> Verdict:
+        try:
+            if subject.inputs is None:
+                subject.sample(step.graph_before)
+            return compare_whole(subject, step.graph_before, step.graph_after, subject.inputs or ())
+        finally:
+            subject.frames = None
+
+    def _judge_in(self, subject: Subject, step: Step) -> Verdict:
+        graph, root = step.graph_before, step.edit.root
+        frames = subject.sample(graph)
+        here = frames.get(block_of(graph, root), [])
+        if not here and not may_run_unseen(subject, frames, graph, root):
+            return unchecked(f"no input reached this {root.name}")
+        local = LocalComparison(subject, step)
+        if not local.is_possible or self._has_globals or _ends_a_block(root):
+            return self._judge_whole(subject, step)
+        had_drifted = subject.has_drifted
+        try:
+            verdict = local.judge(frames, here)
+        except TimeLimitError:
+            local.advance(frames, here, has_run=False)
+            raise
+        if verdict is None:
+            return self._judge_whole(subject, step)
+        is_followed = self._differences < _FOLLOWED_DIFFERENCES
+        if verdict.status == "different" and had_drifted and (is_followed or len(step.matched) > 1):
+            # A pattern that looks through its operands can tell that the samples are out of date.
+            subject.frames = None
+            return self._judge_in(subject, step)
+        local.advance(frames, here, has_run=verdict.status == "same")
+        if verdict.status != "different":
+            return verdict
+        self._differences += 1
+        if not is_followed:
+            return replace(
+                verdict, reason="earlier steps went wrong too, so this one was not followed to the outputs"
+            )
+        return self._follow(subject, step, verdict)
+
+    def _follow(self, subject: Subject, step: Step, local: Verdict) -> Verdict:
+        """The same difference at the function's outputs, where it gets that far."""
+        try:
+            whole = self._judge_whole(subject, step)
+        except TimeLimitError:
+            return local
+        if whole.status == "different":
+            return whole
+        hidden = f"the new ops compute another value, though no output shows it ({whole.summary})"
+        return replace(local, reason=hidden) if whole.status == "same" else local
+
+
+def check(
+    trace: Trace,
+    *arrays: Any,
+    entry: str | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    max_ops: int = MAX_OPS,
+    max_bytes: int = MAX_BYTES,
+    progress: bool = True,
+) -> Report:
+    """Verify each step, and run it before and after: on `arrays`, or without them on seeded inputs.
+
+    `entry`, `device` and the limits are those of `run`. A long check counts its steps on stderr.
+    """
+    checker = Checker(
+        trace, arrays, entry=entry, seed=seed, device=device, max_ops=max_ops, max_bytes=max_bytes
+    )
+    verdicts: list[Verdict] = []
+    next_word, line = time.monotonic() + _QUIET_SECONDS, ""
+    try:
+        for index in range(len(trace)):
+            if progress and time.monotonic() >= next_word:
+                next_word, line = time.monotonic() + 0.25, f"Checking step {index + 1:,} of {len(trace):,}"
+                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            verdicts.append(checker.verdict(index))
+    finally:
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+    return Report(tuple(verdicts), tuple(step.title for step in trace))
+
+
+def _ends_a_block(op: Op) -> bool:
+    return not op.results and (bool(op.successors) or op.short_name in ("return", "yield", "condition"))
+
+
+def _outline(function: Op) -> list[object]:
+    return [(op.id, op.attributes, [value.id for value in op.operands]) for op in function.walk()]

@@ -1,0 +1,152 @@
+"""Compares a step's old and new ops alone, on the sampled values that reach them."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+from ...errors import HloVizError
+from ...ir import Block, Graph, Op, Value
+from ...rewrite import Step
+from ..interpreter import Interpreter, TimeLimitError
+from ..running import own_copy
+from .sampling import Frame, Frames, Sampler, inputs_of
+from .subject import ENOUGH_WORK, Subject, is_control_flow, symbols_in, with_own_buffers
+from .tolerance import are_identical, first_difference, rounding_noise
+from .verdicts import Counterexample, Verdict, counted, different, same, unchecked
+from .whole_runs import ONLY_NAN, is_inconclusive, is_only_nan
+
+
+class LocalComparison:
+    """Comparing also moves the subject's samples on to the program after the step."""
+
+    def __init__(self, subject: Subject, step: Step) -> None:
+        edit = step.edit
+        self.subject, self.step, self.root = subject, step, edit.root
+        self.inputs = inputs_of(edit)
+        self.types = [value.type for value in self.inputs]
+        self.buffers = [place for place, type in enumerate(self.types) if type.kind == "memref"]
+        replaced = self.root.results[: len(edit.values)]
+        self.compared = [*replaced, *(self.inputs[place] for place in self.buffers)]
+        self.old_block = Block(-1, tuple(self.inputs), (self.root, Op(-1, "", replaced)))
+        self.new_block = Block(-2, tuple(self.inputs), (*edit.ops, Op(-1, "", edit.values)))
+        self.old = Interpreter(symbols_in(step.graph_before), **subject.settings.limits)
+        self.new = Sampler(symbols_in(step.graph_after), subject.needs, **subject.settings.limits)
+
+    @property
+    def is_possible(self) -> bool:
+        """Which buffer a memref result is, or what a handle stands for, shows only in a whole run."""
+        results = self.root.result_types
+        has_plain_values = all(type.has_dtype for type in (*self.types, *results))
+        return has_plain_values and all(type.kind != "memref" for type in results)
+
+    def judge(self, frames: Frames, here: Sequence[Frame]) -> Verdict | None:
+        """None if the samples lack a value that the step needs."""
+        agreed: set[int] = set()
+        verdict: Verdict | None = None
+        work, last_input = 0, None
+        for frame in here:
+            if agreed and frame.input != last_input and work > ENOUGH_WORK:
+                break
+            last_input = frame.input
+            try:
+                operands = [frame.find(value, self.root) for value in self.inputs]
+            except KeyError:
+                continue
+            try:
+                outcome = self._compare(frame, operands)
+            except TimeLimitError:
+                agreed.discard(frame.input)
+                if not agreed:
+                    raise
+                break
+            work += self.old.executed + self.new.executed
+            if outcome is None:
+                agreed.add(frame.input)
+            elif outcome.reason == ONLY_NAN:
+                verdict = verdict or outcome
+            elif verdict is None or verdict.status != "different":
+                verdict = outcome
+                if outcome.status == "unchecked":
+                    break
+        if verdict and not (agreed and verdict.reason == ONLY_NAN):
+            return verdict
+        return same(len(agreed), self._coverage_note(frames)) if agreed else None
+
+    def advance(self, frames: Frames, here: Sequence[Frame], *, has_run: bool) -> None:
+        """Where the new ops did not run, their results are taken to be the old ones."""
+        for frame in here:
+            for old, new in self.step.edit.redirections.items():
+                if old.id in frame.values and new.id in self.subject.needs.values:
+                    frame.values.setdefault(new.id, frame.values[old.id])
+        for op in self.root.walk():
+            for block in op.blocks:
+                frames.pop(block.id, None)
+        frames.update(self.new.frames)
+        if not has_run:
+            new_ops = (op for outer in self.step.edit.ops for op in outer.walk())
+            self.subject.unsampled.update(block.id for op in new_ops for block in op.blocks)
+
+    def _compare(self, frame: Frame, operands: Sequence[Any]) -> Verdict | None:
+        """None if they agree."""
+        old_side = partial(self._run, self.old_block, operands, None)
+        try:
+            expected = old_side(self.old)
+        except TimeLimitError:
+            raise
+        except HloVizError as error:
+            return unchecked(error)
+        try:
+            got = self._run(self.new_block, operands, frame, self.new)
+        except TimeLimitError:
+            raise
+        except HloVizError as error:
+            if is_inconclusive(error):
+                return unchecked(error)
+            return different(self._example(frame, expected, (), error=str(error)))
+        if not are_identical(expected, got):
+            self.subject.has_drifted = True
+            new_side = partial(self._run, self.new_block, operands, None)
+            noise = cache(lambda: rounding_noise((self.old, old_side, expected), (self.new, new_side, got)))
+            if found := first_difference(expected, got, noise, self._matters):
+                place = str(self.compared[found.result])
+                where = {"result": found.result, "index": found.at, "place": place}
+                return different(self._example(frame, expected, got, **where))
+        return unchecked(ONLY_NAN) if operands and is_only_nan(expected) else None
+
+    def _run(
+        self, block: Block, operands: Sequence[Any], frame: Frame | None, interpreter: Interpreter
+    ) -> list[Any]:
+        own = with_own_buffers(self.types, operands) if self.buffers else operands
+        interpreter.executed = 0
+        results = self.new.run_within(frame, block, own) if frame else interpreter.run_block(block, own)
+        return [*results, *(own[place] for place in self.buffers)]
+
+    def _example(
+        self, frame: Frame, before: Sequence[Any], after: Sequence[Any], **where: Any
+    ) -> Counterexample:
+        inputs = (self.subject.inputs or [])[frame.input]
+        arrays = own_copy(inputs), own_copy(tuple(before)), own_copy(tuple(after))
+        return Counterexample(self.subject.name, *arrays, is_output=False, **where)
+
+    def _matters(self, result: int) -> bool:
+        value = self.compared[result]
+        return value.type.kind == "memref" or _is_live(self.step.graph_before, value)
+
+    def _coverage_note(self, frames: Frames) -> str:
+        blocks = [block for op in self.root.walk() if is_control_flow(op) for block in op.blocks]
+        missed = sum(not frames.get(block.id) for block in blocks)
+        return f"no input entered {missed} of its {counted(len(blocks), 'block')}" if missed else ""
+
+
+def _is_live(graph: Graph, value: Value) -> bool:
+    """Whether anything but unused ops depends on `value`."""
+    pending, seen = [value], set[int]()
+    while pending:
+        for user in graph.users(pending.pop()):
+            has_effects = user.short_name in ("call", "custom_call") or is_control_flow(user)
+            if not user.results or has_effects or any(v.type.kind == "memref" for v in user.operands):
+                return True
+            if user.id not in seen:
+                seen.add(user.id)
+                pending += user.results
+    return False

@@ -1,0 +1,112 @@
+"""What the checker says of one step."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from ...ir.types import element_name
+from ..dialects.numbers import working_type
+
+Status = Literal["same", "different", "invalid", "unchecked"]
+_SHOWN_WHOLE = 36
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counterexample:
+    """Arguments of `function` on which the programs before and after a step disagree.
+
+    `before[result]` and `after[result]` first differ at `index`, which is None if their shapes do.
+    `place` names that value. It is an output of the function (a result, or after those a memref
+    argument) if `is_output`, and else one of the rewritten op. If the program fails after the step,
+    `error` says how, and `after` is empty.
+    """
+
+    function: str
+    inputs: tuple[Any, ...]
+    before: tuple[Any, ...]
+    after: tuple[Any, ...]
+    result: int = 0
+    index: tuple[int, ...] | None = None
+    place: str = ""
+    is_output: bool = True
+    error: str = ""
+
+    @property
+    def where(self) -> str:
+        if self.index is None:
+            return f"{self.place}, in shape"
+        return f"{self.place}, index {list(self.index)}" if self.index else self.place
+
+    def __str__(self) -> str:
+        rows = [(f"input {number}", x) for number, x in enumerate(self.inputs)]
+        if self.error:
+            shown = _table([*rows, *(("before", x) for x in self.before)])
+            return f"@{self.function} fails after the step: {self.error}\n{shown}".strip()
+        before, after = self.before[self.result], self.after[self.result]
+        heading = f"@{self.function} differs at {self.where}"
+        if self.index is not None:
+            heading += f": {before[self.index]!s} before, {after[self.index]!s} after"
+        return f"{heading}\n{_table([*rows, ('before', before), ('after', after)])}"
+
+    __repr__ = __str__
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """`summary` is a few words, and `reason` a sentence or two where there is more to say."""
+
+    status: Status
+    summary: str
+    reason: str = ""
+    counterexample: Counterexample | None = None
+
+    def __str__(self) -> str:
+        heading = f"{self.summary}: {self.reason}" if self.reason else self.summary
+        return f"{heading}\n{self.counterexample}" if self.counterexample else heading
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {self.summary}>"
+
+
+def same(input_count: int, note: str = "") -> Verdict:
+    return Verdict("same", f"same on {counted(input_count, 'input')}", note)
+
+
+def different(example: Counterexample, reason: str = "") -> Verdict:
+    summary = "different: it fails after the step" if example.error else f"different at {example.where}"
+    return Verdict("different", summary, reason, example)
+
+
+def unchecked(reason: object) -> Verdict:
+    return Verdict("unchecked", "unchecked", str(reason))
+
+
+def invalid(reason: object) -> Verdict:
+    return Verdict("invalid", "invalid", str(reason))
+
+
+def _table(rows: list[tuple[str, Any]]) -> str:
+    headings = [f"{label:<8} {_type_text(x)}" for label, x in rows]
+    width = max(map(len, headings), default=0) + 2
+    return "\n".join(
+        heading.ljust(width) + _numbers(x, width) for heading, (_, x) in zip(headings, rows, strict=True)
+    )
+
+
+def _type_text(x: Any) -> str:
+    if not isinstance(x, np.ndarray | np.generic):
+        return ""
+    return "".join(f"{size}x" for size in x.shape) + element_name(x.dtype)
+
+
+def _numbers(x: Any, indent: int) -> str:
+    if not isinstance(x, np.ndarray | np.generic):
+        return str(x)
+    array = np.asarray(x).astype(working_type(x.dtype))
+    style: dict[str, Any] = {"threshold": _SHOWN_WHOLE, "edgeitems": 2, "max_line_width": 100}
+    return np.array2string(array, prefix=" " * indent, **style)

@@ -1,0 +1,93 @@
+"""Compares two programs by running a function of each from its arguments."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from ...errors import HloVizError, LimitError
+from ...ir import Graph
+from ..arguments import argument_types
+from ..interpreter import Interpreter, RunError, TimeLimitError
+from ..running import own_copy
+from .subject import ENOUGH_WORK, Inputs, Subject, symbols_in, with_own_buffers
+from .tolerance import first_difference, is_inexact, rounding_noise
+from .verdicts import Counterexample, Verdict, different, same, unchecked
+
+ONLY_NAN = "every input gives only NaN here, which would hide any mistake"
+
+
+def compare_whole(subject: Subject, before: Graph, after: Graph, inputs: Sequence[Inputs]) -> Verdict:
+    old, new = (Interpreter(symbols_in(graph), **subject.settings.limits) for graph in (before, after))
+    problem: object = "no input ran"
+    agreed = work = 0
+    for arguments in inputs:
+        side = partial(_outputs, subject.name, arguments)
+        try:
+            expected = side(old)
+        except HloVizError as error:
+            if isinstance(error, TimeLimitError) and not agreed:
+                raise
+            problem = error
+            continue
+        example = partial(Counterexample, subject.name, own_copy(arguments), own_copy(tuple(expected)))
+        try:
+            got = side(new)
+            if len(got) != len(expected):
+                raise HloVizError(f"it has {len(got)} outputs, and had {len(expected)}")
+        except TimeLimitError:
+            if agreed:
+                break
+            raise
+        except HloVizError as error:
+            return unchecked(error) if is_inconclusive(error) else different(example((), error=str(error)))
+        noise = cache(partial(rounding_noise, (old, side, expected), (new, side, got)))
+        if found := first_difference(expected, got, noise):
+            place = _output_name(old, subject.name, found.result, len(expected))
+            return different(example(own_copy(tuple(got)), found.result, found.at, place))
+        if arguments and is_only_nan(expected):
+            problem = ONLY_NAN
+        else:
+            agreed += 1
+        work += old.executed + new.executed
+        if agreed and work > ENOUGH_WORK:
+            break
+    return same(agreed) if agreed else unchecked(problem)
+
+
+def is_inconclusive(error: HloVizError) -> bool:
+    """Whether a failed run says more about the interpreter than about the program."""
+    return isinstance(error, LimitError) or (isinstance(error, RunError) and error.cannot_run)
+
+
+def is_only_nan(arrays: Sequence[Any]) -> bool:
+    return bool(arrays) and all(is_inexact(x) and x.size and np.isnan(x).all() for x in arrays)
+
+
+def arrays_in(values: Sequence[Any]) -> Iterator[Any]:
+    """Tuples are opened. Tokens and handles hold nothing to compare."""
+    for value in values:
+        if isinstance(value, np.ndarray | np.generic):
+            yield value
+        elif type(value) is tuple:
+            yield from arrays_in(value)
+
+
+def _outputs(name: str, arguments: Inputs, interpreter: Interpreter) -> list[Any]:
+    """The function's results, and then what its memref arguments hold."""
+    function = interpreter.symbol(name)
+    if function is None or len(types := argument_types(function)) != len(arguments):
+        raise HloVizError(f"there is no @{name} that takes these arguments")
+    interpreter.executed = 0
+    interpreter.state.pop("globals", None)
+    own = with_own_buffers(types, arguments)
+    results = interpreter.call(function, own)
+    return [*arrays_in(results), *(x for x, type in zip(own, types, strict=True) if type.kind == "memref")]
+
+
+def _output_name(interpreter: Interpreter, name: str, number: int, count: int) -> str:
+    function = interpreter.symbol(name)
+    types = argument_types(function) if function else ()
+    buffers = [place for place, type in enumerate(types) if type.kind == "memref"]
+    return f"result {number}" if number < count - len(buffers) else f"argument {buffers[number - count]}"
