@@ -1,0 +1,170 @@
+"""Turns a diagram into a scene: sizes from the inside out, then positions from the outside in."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+from .diagram import Edge, Line, Node, Panel
+from .layout import Layout, lay_out
+from .scene import Box, Point, Rect, Scene, Wire, line_size, union
+
+PADDING = 10
+TEXT_TOP = 4
+PORT_PITCH = 16
+_GAP = 22
+_WIDEST_ROW = 820
+
+
+@dataclass
+class _Sized:
+    node: Node
+    width: float
+    height: float
+    panels: list[tuple[Rect, _Placed]] = field(default_factory=list)
+
+
+@dataclass
+class _Placed:
+    """A panel's contents, with their top left corner at the origin."""
+
+    panel: Panel
+    nodes: list[tuple[Rect, _Sized]]
+    routes: list[tuple[Edge, list[Point]]]
+    bounds: Rect
+
+
+def arrange(diagram: Panel) -> Scene:
+    scene = Scene()
+    placed = _place(diagram)
+    _emit(scene, placed, -placed.bounds.x, 0, None, 0)
+    return scene
+
+
+def port_x(rect: Rect, port: int | None, count: int) -> float:
+    pitch = min(rect.width / max(count, 1), 60)
+    return rect.centre[0] + (0 if port is None else (port - (count - 1) / 2) * pitch)
+
+
+def _label_height(panel: Panel) -> float:
+    return 22 if panel.label else 2
+
+
+def _size(node: Node) -> _Sized:
+    sizes = [line_size(line) for line in node.lines]
+    ports = PORT_PITCH * min(max(node.inputs, node.outputs), 32)
+    sized = _Sized(node, max(*(w + 2 * PADDING for w, _ in sizes), ports), sum(h for _, h in sizes) + 2 * TEXT_TOP)
+    if not node.panels:
+        return sized
+    sized.width += 22  # For the button that folds it.
+    rows: list[list[tuple[float, _Placed]]] = [[]]
+    for placed in map(_place, node.panels):
+        label_width = line_size(Line("label", placed.panel.label))[0]
+        width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(placed.panel.label)
+        if len(rows[-1]) >= 2 and sum(w for w, _ in rows[-1]) + width > _WIDEST_ROW:
+            rows.append([])
+        rows[-1].append((width, placed))
+    sized.width = max(sized.width, *(sum(w + PADDING for w, _ in row) + PADDING for row in rows))
+    sized.height += 2
+    for row in rows:
+        spare = (sized.width - PADDING - sum(w + PADDING for w, _ in row)) / len(row)
+        x, tallest = float(PADDING), 0.0
+        for width, placed in row:
+            height = placed.bounds.height + _label_height(placed.panel) + PADDING * bool(placed.panel.label)
+            sized.panels.append((Rect(x, sized.height, width + spare, height), placed))
+            x, tallest = x + width + spare + PADDING, max(tallest, height)
+        sized.height += tallest + PADDING
+    return sized
+
+
+def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
+    """Depth first from the end of the block. Rewrites keep this order, so Graphviz keeps its layout."""
+    by_key = {node.key: node for node in panel.nodes}
+    incoming = defaultdict(list)
+    for edge in sorted(panel.edges, key=lambda edge: (edge.input is None, edge.input)):
+        incoming[edge.target].append(edge)
+    sources = {edge.source for edge in panel.edges}
+    pending = [node.key for node in reversed(panel.nodes) if node.key not in sources and not node.is_last]
+    pending = [*reversed(by_key), *pending, *(node.key for node in panel.nodes if node.is_last)]
+    order: dict[str, Node] = {}
+    while pending:
+        key = pending.pop()
+        if key not in order:
+            order[key] = by_key[key]
+            pending += [edge.source for edge in reversed(incoming[key])]
+    return list(order.values()), [edge for key in order for edge in incoming[key]]
+
+
+def _place(panel: Panel) -> _Placed:
+    if not panel.nodes:
+        return _Placed(panel, [], [], Rect(0, 0, 0, 0))
+    nodes, edges = _in_operand_order(panel)
+    sized = [_size(node) for node in nodes]
+    index = {node.key: number for number, node in enumerate(nodes)}
+    links = tuple(dict.fromkeys((index[edge.source], index[edge.target]) for edge in edges))
+    layout = lay_out(tuple(round(s.width) for s in sized), links, 0 if nodes[0].is_last else None)
+    bands = _bands(layout, sized)
+    rects = []
+    for number, each in enumerate(sized):
+        top, bottom = bands[layout.rank[number]]
+        # A box hugs the side that its wires leave from, and a taller neighbour does not stretch them.
+        has_input = any(target == number for _, target in links)
+        y = (top + bottom - each.height) / 2 if has_input or not links else bottom - each.height
+        rects.append(Rect(layout.x[number] - each.width / 2, y if links else top, each.width, each.height))
+    routes = []
+    for edge in edges:
+        source, target = index[edge.source], index[edge.target]
+        start = port_x(rects[source], edge.output, nodes[source].outputs)
+        end = _entry_x(edge, rects[target], nodes[target], start)
+        first, last = layout.rank[source], layout.rank[target]
+        points = [(start, rects[source].y + rects[source].height), (start, bands[first][1])]
+        for x, (top, bottom) in zip(layout.passes[source, target], bands[first + 1 : last], strict=True):
+            points += [(x, top), (x, bottom)]
+        points += [(end, bands[last][0] - 6), (end, rects[target].y)]
+        routes.append((edge, list(dict.fromkeys(points))))
+    bounds = union(rects + [Rect(x - 4, y, 8, 0) for _, points in routes for x, y in points])
+    return _Placed(panel, list(zip(rects, sized, strict=True)), routes, bounds)
+
+
+def _entry_x(edge: Edge, rect: Rect, node: Node, start: float) -> float:
+    """An operand has its port. Any other edge lands as near as it can, clear of those ports."""
+    if edge.input is not None or (not node.inputs and not node.panels) or node.kind == "fold":
+        return port_x(rect, edge.input, node.inputs)
+    x = min(max(start, rect.x + 8), rect.x + rect.width - 8)
+    is_on_a_port = any(abs(x - port_x(rect, port, node.inputs)) < 12 for port in range(node.inputs))
+    return x + 24 if is_on_a_port and x + 32 < rect.x + rect.width else x
+
+
+def _bands(layout: Layout, sized: list[_Sized]) -> list[tuple[float, float]]:
+    """The top and bottom of each rank. A gap grows with how far sideways its wires travel."""
+    heights = [0.0] * (max(layout.rank) + 1)
+    for rank, each in zip(layout.rank, sized, strict=True):
+        heights[rank] = max(heights[rank], each.height)
+    gaps = [float(_GAP)] * len(heights)
+    for (source, target), passes in layout.passes.items():
+        xs = [layout.x[source], *passes, layout.x[target]]
+        for rank, (a, b) in enumerate(pairwise(xs), layout.rank[source]):
+            is_wide = sized[source].panels or sized[target].panels
+            gaps[rank] = max(gaps[rank], _GAP + min(abs(a - b) / 12, 10 if is_wide else 34))
+    tops = accumulate((height + gap for height, gap in zip(heights, gaps, strict=True)), initial=0.0)
+    return [(top, top + height) for top, height in zip(tops, heights, strict=False)]
+
+
+def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | None, depth: int) -> None:
+    for edge, points in placed.routes:
+        scene.wires[edge.key] = Wire(edge, tuple((x + dx, y + dy) for x, y in points))
+    for local, sized in placed.nodes:
+        node, rect = sized.node, local.moved(dx, dy)
+        kind = "holder" if node.panels else node.kind
+        marks = ("idle",) if node.is_idle else ()
+        scene.boxes[node.key] = Box(
+            node.key, kind, rect, tuple(node.lines), node.target, parent, depth, node.inputs, node.outputs, marks
+        )
+        for frame, inner in sized.panels:
+            frame, panel = frame.moved(rect.x, rect.y), inner.panel
+            if panel.label:
+                lines = (Line("label", panel.label),)
+                scene.boxes[panel.key] = Box(panel.key, "panel", frame, lines, None, node.key, depth + 1)
+            left = frame.centre[0] - inner.bounds.centre[0]
+            _emit(scene, inner, left, frame.y + _label_height(panel), panel.key if panel.label else node.key, depth + 2)

@@ -1,0 +1,70 @@
+"""Asks Graphviz where the boxes of one panel go. It sees sizes and numbers, never a user's text."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+import pygraphviz
+
+_POINTS_PER_INCH = 72
+Size = tuple[float, float]
+Link = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Each box's centre and rank. `passes` holds, for each link, its x in every rank that it skips."""
+
+    x: tuple[float, ...]
+    rank: tuple[int, ...]
+    passes: dict[Link, tuple[float, ...]]
+
+
+@lru_cache(maxsize=2048)
+def lay_out(widths: tuple[float, ...], links: tuple[Link, ...], last: int | None) -> Layout:
+    """`links` come in operand order, which Graphviz keeps from left to right. Box `last` goes at the bottom."""
+    if len(widths) == len(links) + 1 and all(link == (i + 1, i) for i, link in enumerate(links)):
+        return Layout((0.0,) * len(widths), tuple(reversed(range(len(widths)))), dict.fromkeys(links, ()))
+    graph = pygraphviz.AGraph(string=_dot(widths, links, last))
+    try:
+        plain: bytes = graph.draw(format="plain", prog="dot")
+    finally:
+        graph.close()
+    return _read(plain.decode(), len(widths), links)
+
+
+def _dot(widths: tuple[float, ...], links: tuple[Link, ...], last: int | None) -> str:
+    lines = [
+        "digraph { ordering=in; nodesep=0.2; ranksep=0.4; splines=polyline; nslimit=20; mclimit=0.5",
+        'node [shape=box, fixedsize=true, label="", height=0.5]; edge [arrowhead=none]',
+        *(f"{index} [width={width / _POINTS_PER_INCH:.3f}]" for index, width in enumerate(widths)),
+        *(f"{source} -> {target}" for source, target in links),
+        "" if last is None else f"{{ rank=sink; {last} }}",
+    ]
+    return "\n".join(lines) + "}"
+
+
+def _read(plain: str, count: int, links: tuple[Link, ...]) -> Layout:
+    centres = [(0.0, 0.0)] * count
+    routes: dict[Link, list[Size]] = {}
+    for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):
+        if kind == "node":
+            centres[int(words[0])] = float(words[1]) * _POINTS_PER_INCH, float(words[2])
+        elif kind == "edge":
+            numbers = [float(word) for word in words[3 : 3 + 2 * int(words[2])]]
+            route = [(x * _POINTS_PER_INCH, y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+            routes[int(words[0]), int(words[1])] = route
+    levels = sorted({y for _, y in centres}, reverse=True)
+    rank = tuple(levels.index(y) for _, y in centres)
+    passes = {}
+    for source, target in links:
+        route = routes.get((source, target)) or [centres[source], centres[target]]
+        passes[source, target] = tuple(_x_at(route, y) for y in levels[rank[source] + 1 : rank[target]])
+    return Layout(tuple(x for x, _ in centres), rank, passes)
+
+
+def _x_at(route: list[Size], y: float) -> float:
+    for (x0, y0), (x1, y1) in pairwise(route):
+        if y0 >= y > y1:
+            return x0 + (x1 - x0) * (y0 - y) / (y0 - y1)
+    return route[-1][0]

@@ -1,0 +1,105 @@
+"""A scene: flat lists of boxes and wires at final positions. Widget, morph and export all draw from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from .diagram import Edge, Line
+
+Point = tuple[float, float]
+
+# Font size and line height of each style. picture.css has the same sizes.
+TEXT_METRICS = {"name": (15, 19), "prefix": (11, 19), "label": (12, 18)}
+SMALL_TEXT = (12, 15)
+ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
+
+
+class Rect(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> Point:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def moved(self, dx: float, dy: float) -> Rect:
+        return Rect(self.x + dx, self.y + dy, self.width, self.height)
+
+    def grown(self, margin: float) -> Rect:
+        return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+
+def union(rects: Iterable[Rect]) -> Rect:
+    rects = list(rects) or [Rect(0, 0, 0, 0)]
+    left, top = min(r.x for r in rects), min(r.y for r in rects)
+    return Rect(left, top, max(r.x + r.width for r in rects) - left, max(r.y + r.height for r in rects) - top)
+
+
+def columns(text: str) -> int:
+    return len(text) if text.isascii() else sum(2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+def line_size(line: Line) -> tuple[float, float]:
+    size, height = TEXT_METRICS.get(line.style, SMALL_TEXT)
+    return ADVANCE * (columns(line.text) * size + columns(line.prefix) * TEXT_METRICS["prefix"][0]), height
+
+
+@dataclass(frozen=True)
+class Box:
+    """`kind` is a Node's, or "holder" for an op with open regions, or "panel". `marks` are CSS classes."""
+
+    key: str
+    kind: str
+    rect: Rect
+    lines: tuple[Line, ...]
+    target: tuple[str, int] | None
+    parent: str | None
+    depth: int
+    inputs: int = 0
+    outputs: int = 0
+    marks: tuple[str, ...] = ()
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind in ("holder", "panel")
+
+
+@dataclass(frozen=True)
+class Wire:
+    """It leaves each point downwards and reaches the next from above."""
+
+    edge: Edge
+    points: tuple[Point, ...]
+    marks: tuple[str, ...] = ()
+
+
+@dataclass
+class Scene:
+    boxes: dict[str, Box] = field(default_factory=dict)
+    wires: dict[str, Wire] = field(default_factory=dict)
+
+    @property
+    def bounds(self) -> Rect:
+        outer = [box.rect for box in self.boxes.values() if box.parent is None]
+        return union(outer + [Rect(x, y, 0, 0) for wire in self.wires.values() for x, y in wire.points]).grown(14)
+
+    @property
+    def change(self) -> Rect:
+        """Where to look first: the marked boxes and wires, or everything if none is marked."""
+        marked = [box.rect for box in self.boxes.values() if {"matched", "created", "erased"} & set(box.marks)]
+        for wire in self.wires.values():
+            if wire.marks:
+                marked += [self.boxes[k].rect for k in (wire.edge.source, wire.edge.target) if not self.boxes[k].is_container]
+                marked += [Rect(x, y, 0, 0) for x, y in wire.points]
+        return union(marked).grown(24) if marked else self.bounds
+
+    def moved(self, dx: float, dy: float) -> Scene:
+        return Scene(
+            {key: replace(box, rect=box.rect.moved(dx, dy)) for key, box in self.boxes.items()},
+            {k: replace(w, points=tuple((x + dx, y + dy) for x, y in w.points)) for k, w in self.wires.items()},
+        )

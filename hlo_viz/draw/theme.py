@@ -1,0 +1,53 @@
+"""The two palettes. Blue, green and vermilion follow Okabe and Ito, and a mark always goes with the colour."""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+from ..errors import HloVizError
+
+_LIGHT_AND_DARK = {
+    "paper": ("#ffffff", "#15181d"),
+    "holder": ("#eef1f5", "#232830"),
+    "node": ("#fafbfc", "#2b313b"),
+    "ink": ("#161b22", "#f0f3f6"),
+    "soft": ("#485261", "#c3cbd6"),
+    "line": ("#76818f", "#8a95a4"),
+    "faint": ("#c9d0d9", "#454e5b"),
+    "matched": ("#005fa8", "#79c0ff"),
+    "created": ("#006b4e", "#4fdcab"),
+    "created-fill": ("#c6f2df", "#12463a"),
+    "erased": ("#a83e00", "#ffa166"),
+    "erased-fill": ("#ffdfc8", "#572c12"),
+    "chain": ("#80308f", "#eab4f5"),
+}
+THEMES = {
+    theme: {name: colours[index] for name, colours in _LIGHT_AND_DARK.items()}
+    for index, theme in enumerate(("light", "dark"))
+}
+
+
+def palette(theme: str) -> dict[str, str]:
+    if not isinstance(theme, str) or theme not in THEMES:
+        raise HloVizError(f"theme is 'light' or 'dark', not {theme!r}")
+    return THEMES[theme]
+
+
+@cache
+def _rules() -> str:
+    return (files(__package__) / "picture.css").read_text(encoding="utf-8").partition("*/\n")[2]
+
+
+def literal_stylesheet(theme: str) -> str:
+    """With no `var()`, which resvg and most SVG editors paint black."""
+    colours = palette(theme)
+    return re.sub(r"var\(--hv-([\w-]+)\)", lambda found: colours[found[1]], _rules())
+
+
+def themed_stylesheet() -> str:
+    """For a page, where `data-theme` on the `.hv` element picks the palette."""
+    blocks = (
+        f'.hv[data-theme="{theme}"] {{ {" ".join(f"--hv-{name}: {colour};" for name, colour in colours.items())} }}\n'
+        for theme, colours in THEMES.items()
+    )
+    return "".join(blocks) + _rules()
