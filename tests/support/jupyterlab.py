@@ -1,0 +1,227 @@
+"""A real JupyterLab on a free local port, and notebooks open in it."""
+
+import ast
+import itertools
+import json
+import os
+import pickle
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import nbformat
+
+CHECKOUT = Path(__file__).parents[2]
+PATIENCE_SECONDS = 180
+THEMES = {"light": "JupyterLab Light", "dark": "JupyterLab Dark"}
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "docmanager-extension/plugin": {"autosave": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+PANEL = "window.jupyterapp?.shell.currentWidget"
+KERNEL = f"({PANEL}?.sessionContext?.session?.kernel)"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class JupyterLab:
+    """A server with its own folders, so that the user's settings and notebooks play no part."""
+
+    def __init__(self, browser):
+        self.browser = browser
+        self._numbers = itertools.count(1)
+
+    def __enter__(self):
+        self._home = Path(tempfile.mkdtemp(prefix="hlo-viz-lab-"))
+        self.root = self._home / "notebooks"
+        self.root.mkdir()
+        self.log = self._home / "server.log"
+        self._port, self._token = free_port(), secrets.token_hex(16)
+        for plugin, settings in SETTINGS.items():
+            self._set(plugin, settings)
+        with self.log.open("w") as log:
+            self._server = subprocess.Popen(
+                self._command(), env=self._environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        try:
+            self._wait_until_listening()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._server.terminate()
+        try:
+            self._server.wait(30)
+        except subprocess.TimeoutExpired:
+            self._server.kill()
+        shutil.rmtree(self._home, ignore_errors=True)
+
+    def open(self, cells, theme="light", viewport=(1400, 1000)):
+        """Makes a notebook of these code cells, runs them, and returns when they have finished."""
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        document = nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(cell) for cell in cells], metadata={"kernelspec": kernel}
+        )
+        path = self._new_folder() / "notebook.ipynb"
+        nbformat.write(document, path)
+        return self._run(path, theme, viewport)
+
+    def open_file(self, path, theme="light", viewport=(1400, 1000)):
+        """Runs a copy of a notebook, with copies of the files that lie beside it."""
+        path, folder = Path(path), self._new_folder()
+        shutil.copytree(path.parent, folder, dirs_exist_ok=True)
+        return self._run(folder / path.name, theme, viewport)
+
+    def _run(self, path, theme, viewport):
+        self._set("apputils-extension/themes", {"theme": THEMES[theme]})
+        context = self.browser.new_context(viewport={"width": viewport[0], "height": viewport[1]})
+        notebook = Notebook(context.new_page(), path)
+        # A workspace each, or JupyterLab would reopen the previous notebook too.
+        where = f"workspaces/{path.parent.name}/tree/{path.relative_to(self.root).as_posix()}"
+        try:
+            notebook.page.goto(f"http://127.0.0.1:{self._port}/lab/{where}?token={self._token}")
+            notebook.run_all()
+        except BaseException:
+            context.close()
+            raise
+        return notebook
+
+    def _new_folder(self):
+        folder = self.root / f"run{next(self._numbers)}"
+        folder.mkdir()
+        return folder
+
+    def _set(self, plugin, settings):
+        path = self._home / "settings" / "@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings))
+
+    def _command(self):
+        return [
+            *(sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", f"--port={self._port}"),
+            "--ServerApp.port_retries=0",
+            f"--ServerApp.root_dir={self.root}",
+            f"--IdentityProvider.token={self._token}",
+            "--LabApp.expose_app_in_browser=True",
+            "--LabApp.extension_manager=readonly",
+            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+        ]
+
+    def _environment(self):
+        folders = {
+            "JUPYTER_CONFIG_DIR": "config",
+            "JUPYTER_DATA_DIR": "data",
+            "JUPYTER_RUNTIME_DIR": "runtime",
+            "JUPYTERLAB_SETTINGS_DIR": "settings",
+            "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+            "IPYTHONDIR": "ipython",
+        }
+        own = {variable: str(self._home / name) for variable, name in folders.items()}
+        return {**os.environ, **own, "PYTHONPATH": str(CHECKOUT)}
+
+    def _wait_until_listening(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._server.poll() is None and time.monotonic() < deadline:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self._port)) == 0:
+                    return
+            time.sleep(0.1)
+        raise RuntimeError(f"JupyterLab did not start:\n{self.log.read_text()}")
+
+
+class Notebook:
+    """One notebook in its own browser window, with its own kernel."""
+
+    def __init__(self, page, path):
+        self.page, self.path = page, path
+        self._page_errors = []
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: self._page_errors.append(error.stack or error.message))
+
+    @property
+    def errors(self):
+        """Uncaught errors of the page, then exceptions that cells show."""
+        cell_errors = self.page.evaluate(
+            f"""() => {PANEL}.model.toJSON().cells.flatMap(cell => cell.outputs ?? [])
+                .filter(output => output.output_type === "error")
+                .map(output => `${{output.ename}}: ${{output.evalue}}`)"""
+        )
+        return self._page_errors + cell_errors
+
+    def run_all(self):
+        self._wait_for(f"{KERNEL}?.connectionStatus === 'connected' && {KERNEL}.status === 'idle'")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+        self.page.evaluate(
+            """() => {
+                jupyterapp.shell.collapseLeft();
+                window.cellsHaveRun = false;
+                jupyterapp.commands.execute("notebook:run-all-cells").finally(() => cellsHaveRun = true);
+            }"""
+        )
+        self._wait_for("window.cellsHaveRun", seconds=600)
+
+    def evaluate(self, expression):
+        """The value of a Python expression in the kernel. It travels by pickle."""
+        reply = self._request("", {"value": f"__import__('pickle').dumps(({expression})).hex()"})
+        value = _successful(reply["user_expressions"]["value"])
+        return pickle.loads(bytes.fromhex(ast.literal_eval(value["data"]["text/plain"])))
+
+    def execute(self, code, wait=True):
+        """Runs statements in the kernel, outside any cell. `wait=False` leaves them running."""
+        if wait:
+            self._request(code, {})
+            return
+        self.page.evaluate(
+            f"""code => new Promise(started => {{
+                {KERNEL}.requestExecute({{code, stop_on_error: false}}).onIOPub =
+                    message => message.header.msg_type === "execute_input" && started();
+            }})""",
+            code,
+        )
+
+    def interrupt(self):
+        self.page.evaluate(f"() => {KERNEL}.interrupt()")
+
+    def save(self):
+        self.page.evaluate(f"() => {PANEL}.context.save()")
+        return self.path
+
+    def close(self):
+        if not self.page.is_closed():
+            self.page.evaluate(f"() => {PANEL}?.sessionContext?.shutdown()")
+            self.page.context.close()
+
+    def _request(self, code, expressions):
+        self.page.evaluate(
+            f"""([code, user_expressions]) => {{
+                window.kernelReply = null;
+                const request = {{code, user_expressions, store_history: false, stop_on_error: false}};
+                {KERNEL}.requestExecute(request).done.then(reply => kernelReply = reply.content);
+            }}""",
+            [code, expressions],
+        )
+        return _successful(self._wait_for("window.kernelReply").json_value())
+
+    def _wait_for(self, condition, seconds=PATIENCE_SECONDS):
+        return self.page.wait_for_function(f"() => {condition}", polling=25, timeout=seconds * 1000)
+
+
+def _successful(reply):
+    if reply["status"] != "ok":
+        raise RuntimeError(
+            f"the kernel answered {reply.get('ename', reply['status'])}: {reply.get('evalue')}"
+        )
+    return reply
