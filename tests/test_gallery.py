@@ -24,5 +24,5 @@ def test_an_example_says_what_it_is_and_lowers_to_the_same_meaning(name):
 
 
 def test_an_unknown_name_lists_the_examples():
-    with pytest.raises(viz.HloVizError, match="no example 'sorts'.*sort_pairs"):
+    with pytest.raises(viz.HloVizError, match=r"no example 'sorts'.*sort_pairs"):
         viz.example("sorts")

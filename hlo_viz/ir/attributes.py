@@ -18,6 +18,7 @@ from .types import Type, element_name, parse_type, tensor
 
 _ENTRY = re.compile(rf"({STRING}|[^\s=]+)\s*(?:=\s*(.+))?", re.S)
 _NUMBER = re.compile(r"(-?\d[\w.+-]*)(?: : (\w+))?")
+_INTEGER_TYPE = re.compile(r"[su]?i\d+")
 _STRING = re.compile(STRING)
 _ENUM = re.compile(r'#\w+<"?\w+ (\w+)"?>|#[\w.]+<(\w+)>')
 _STRUCT = re.compile(r"#[\w.]+<(\s*\w+ = .*|)>", re.S)
@@ -101,7 +102,9 @@ def _read(text: str) -> Any:
         return unquote(string[0])
     if number := _NUMBER.fullmatch(text):
         type = parse_type(number[2] or ("f64" if "." in number[1] else "i64"))
-        return read_numbers([number[1]], type.dtype).item() if type.has_dtype else text
+        if type.has_dtype:
+            return read_numbers([number[1]], type.dtype).item()
+        return int(number[1], 0) if _INTEGER_TYPE.fullmatch(type.text) else text
     if enum := _ENUM.fullmatch(text):
         return enum[1] or enum[2]
     if struct := _STRUCT.fullmatch(text):

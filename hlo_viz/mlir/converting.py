@@ -5,6 +5,7 @@ The readers of these run in the worker, because damaged input can crash them.
 
 import re
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from jax.extend.mlir import ir
@@ -38,8 +39,8 @@ def from_bytecode(data: bytes, filename: str) -> str:
         kind = f"a StableHLO {version[1].decode()} artifact" if version else "MLIR bytecode"
         raise HloVizError(
             f"{filename} is {kind} that jaxlib can't read: {error}\n"
-            "It is damaged, cut short, or from another MLIR version or dialect. Copy it again in binary mode, "
-            "upgrade jaxlib, or have the tool that wrote it print text with --mlir-print-op-generic."
+            "It is damaged, cut short, or from another MLIR version or dialect. Copy it again in binary "
+            "mode, upgrade jaxlib, or have the tool that wrote it print text with --mlir-print-op-generic."
         ) from None
 
 
@@ -78,7 +79,7 @@ def _bytecode_to_text(data: bytes) -> str:
 
 
 def _hlo_to_text(text: str) -> str:
-    from jaxlib import _hlo, _jax  # JAX has no public reader of HLO text.
+    _hlo, _jax = map(import_module, ("jaxlib._hlo", "jaxlib._jax"))  # JAX has no public reader of HLO text.
 
     proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
     converted = _jax.mlir.xla_computation_to_mlir_module(_hlo.XlaComputation(proto))

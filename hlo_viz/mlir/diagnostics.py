@@ -23,7 +23,7 @@ _WAYS_OUT = [
     (
         r"\bstd\.\w|=\s*(constant|(add|sub|mul|div|rem|cmp)[fi]|select|index_cast|alloc|load|dim)\s*[^\w\s.]"
         r"|=\s*constant\s|^\s*(store|dealloc)\s",
-        f"{_OLDER} The standard dialect was split up: write arith.constant, arith.addf, memref.load, and so on.",
+        f"{_OLDER} The standard dialect was split up: write arith.addf, memref.load, and so on.",
     ),
     (r"#\w*hlo<\"", f"{_OLDER} Drop the quotes, as in #mhlo<comparison_direction GT>."),
     (
@@ -32,7 +32,7 @@ _WAYS_OUT = [
     ),
     (
         r"dimension_numbers = \{",
-        f"{_OLDER} Dimension numbers now have a type, as in #mhlo.dot<lhs_contracting_dimensions = [1], ...>.",
+        f"{_OLDER} Dimension numbers now have a type: #mhlo.dot<lhs_contracting_dimensions = [1], ...>.",
     ),
 ]
 _DENSE_FOR_ARRAY = f"{_OLDER} Write array<i64: 0, 1> for dense<[0, 1]> : tensor<2xi64>."

@@ -26,7 +26,8 @@ def position_in_source(location: str) -> tuple[int, int] | None:
 
 def without_locations(text: str) -> str:
     """`text` with spaces for each op's `loc(...)`, so that MLIR says where in the text the op stands."""
-    parts, start = [], 0
+    parts: list[str] = []
+    start = 0
     for found in _LOCATION.finditer(text):
         if found[1] and found.start() >= start:
             end = end_of_group(text, found.end() - 1)

@@ -105,7 +105,7 @@ def _require_plain_text(text: str, filename: str) -> None:
     """MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate."""
     if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
         raise HloVizError(
-            f"{filename} holds characters that are not text, as a binary or UTF-16 file does: save it as UTF-8"
+            f"{filename} holds what is not text, as a binary or UTF-16 file does: save it as UTF-8"
         )
 
 

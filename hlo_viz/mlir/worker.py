@@ -131,6 +131,7 @@ def serve() -> None:
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         job, arguments, seconds = pickle.load(sys.stdin.buffer)
         faulthandler.dump_traceback_later(seconds + 10, exit=True)  # In case the parent is killed meanwhile.
+        reply: tuple[Any, str | None]
         try:
             reply = job(*arguments), None
         except Exception as error:

@@ -51,7 +51,7 @@ def offsets(tiling: Tiling, rule: OffsetRule = offset_by_tile_size) -> list[Size
 
 def as_tile(tile: Any) -> Sizes:
     """A user's `tile` argument, checked. One number is a tile of rank 1."""
-    given = tuple(tile) if isinstance(tile, Iterable) and getattr(tile, "ndim", 1) else (tile,)
+    given = tuple(tile) if isinstance(tile, Iterable) and getattr(tile, "ndim", None) != 0 else (tile,)
     try:
         sizes = tuple(map(operator.index, given))
     except TypeError:

@@ -17,7 +17,7 @@ from ..ir.syntax import shorten
 from .builder import Builder, NoMatch
 from .edit import Edit, Stage
 from .pattern import Pattern
-from .validation import check_replacement, check_with_verifier
+from .validation import check_op_names, check_replacement, check_with_verifier
 
 
 class PatternError(HloVizError):
@@ -58,6 +58,7 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
         edit = _edit(builder, op, returned)
         check_replacement(graph, edit)
         if not pattern.is_builtin:
+            check_op_names(graph, edit)
             check_with_verifier(graph, edit)
     except HloVizError as error:
         return PatternError(

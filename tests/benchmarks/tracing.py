@@ -103,7 +103,13 @@ def against_xdsl(module):
         theirs.append(seconds(PatternRewriteWalker(EinsumToDot()).rewrite_module, peer)[0])
         assert len(trace) == SMALL == sum(isinstance(op, DotGeneral) for op in peer.walk())
     a, b = min(ours), min(theirs)
-    return f"Trace {SMALL:,} rewrites", f"{a * 1e3:.0f} ms", f"xDSL: {b * 1e3:.0f} ms", f"{a / b:.2f}x", "≤ 1x"
+    return (
+        f"Trace {SMALL:,} rewrites",
+        f"{a * 1e3:.0f} ms",
+        f"xDSL: {b * 1e3:.0f} ms",
+        f"{a / b:.2f}x",
+        "≤ 1x",
+    )
 
 
 def growth(what, work, small, large, rounds):

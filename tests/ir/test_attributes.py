@@ -40,7 +40,13 @@ ARRAYS = {
     "dense<18446744073709551615> : tensor<ui64>": 2**64 - 1,
 }
 DTYPES = [bool, "i1", "u2", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
-DTYPES += [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.int4, ml_dtypes.uint4, ml_dtypes.float4_e2m1fn]
+DTYPES += [
+    ml_dtypes.bfloat16,
+    ml_dtypes.float8_e4m3fn,
+    ml_dtypes.int4,
+    ml_dtypes.uint4,
+    ml_dtypes.float4_e2m1fn,
+]
 
 
 def through_mlir(attribute):
@@ -82,13 +88,25 @@ def test_python_values_cross_mlir(value):
 
 def mutations(texts, count):
     rng = random.Random(0)
-    pieces = [*'()[]{}<>,:="\\#@?*x-.0é٣ \n', "0x", "9" * 30, "9" * 5000, "e999", "[" * 2000, "1x" * 70, "i1", "f32"]
+    pieces = [
+        *'()[]{}<>,:="\\#@?*x-.0é٣ \n',
+        "0x",
+        "9" * 30,
+        "9" * 5000,
+        "e999",
+        "[" * 2000,
+        "1x" * 70,
+        "i1",
+        "f32",
+    ]
     for _ in range(count):
         text = rng.choice(texts)
         for _ in range(rng.randint(1, 3)):
             start = rng.randint(0, len(text))
             other = rng.choice(texts)
-            piece = rng.choice(["", rng.choice(pieces), rng.choice(pieces), other[rng.randrange(len(other)) :]])
+            piece = rng.choice(
+                ["", rng.choice(pieces), rng.choice(pieces), other[rng.randrange(len(other)) :]]
+            )
             text = text[:start] + piece + text[start + rng.choice([0, 0, 1, 1, 4, 99]) :]
         yield text
 
@@ -113,4 +131,7 @@ def test_mutated_attribute_text_raises_only_our_error():
 def test_mutated_type_text_raises_only_our_error():
     types = ["tensor<2x?xcomplex<f32>>", "memref<4xf32, strided<[1]>>", "vector<[4]xi1>", "tensor<3x4xbf16>"]
     assert outcomes(lambda text: parse_type(text).size, mutations(types, 3000)) == {"read", "refused"}
-    assert outcomes(parse_signature, mutations([f"({t}, i1) -> {t}" for t in types], 3000)) == {"read", "refused"}
+    assert outcomes(parse_signature, mutations([f"({t}, i1) -> {t}" for t in types], 3000)) == {
+        "read",
+        "refused",
+    }

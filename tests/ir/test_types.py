@@ -29,10 +29,15 @@ def test_making_types():
 
 def test_a_function_type_inside_a_signature():
     inputs, results = parse_signature("((i1, i1) -> i1, f32) -> ((f32) -> ())")
-    assert [[t.text for t in side] for side in (inputs, results)] == [["(i1, i1) -> i1", "f32"], ["(f32) -> ()"]]
+    assert [[t.text for t in side] for side in (inputs, results)] == [
+        ["(i1, i1) -> i1", "f32"],
+        ["(f32) -> ()"],
+    ]
 
 
-@pytest.mark.parametrize(("text", "part"), [("tensor<?xf32>", "size"), ("tensor<*xf32>", "rank"), ("i7", "dtype")])
+@pytest.mark.parametrize(
+    ("text", "part"), [("tensor<?xf32>", "size"), ("tensor<*xf32>", "rank"), ("i7", "dtype")]
+)
 def test_what_a_type_lacks_is_an_error_that_names_it(text, part):
     with pytest.raises(HloVizError, match=text[:7]):
         getattr(parse_type(text), part)

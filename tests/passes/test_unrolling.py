@@ -97,7 +97,7 @@ def test_any_element_type(element):
 
 @pytest.mark.parametrize(("shape", "tile"), [((6, 4), (2, 4)), ((2, 6), (3,)), ((2, 2, 2, 4), (2, 1, 2))])
 def test_a_join_with_another_user_is_also_built(shape, tile):
-    given = f"""%s = arith.subi %a, %b : WHOLE
+    given = """%s = arith.subi %a, %b : WHOLE
         %u = "vector.shape_cast"(%s) : (WHOLE) -> WHOLE
         %r = arith.muli %s, %u : WHOLE"""
     a, b = np.random.default_rng(0).integers(-9, 9, (2, *shape), np.int32)

@@ -107,7 +107,9 @@ def test_declined_lists_reasons_in_program_order_for_ops_that_remain(module):
 
     found = [(d.op.name, d.pattern, d.reason) for d in viz.trace(module, picky).declined]
     assert found == [("arith.addi", "picky", "%a is fine"), ("arith.subi", "picky", "%b is fine")]
-    assert [d.reason for d in viz.trace(module, picky, rename("subi", "ori")).declined][1:] == ["%b_1 is fine"]
+    assert [d.reason for d in viz.trace(module, picky, rename("subi", "ori")).declined][1:] == [
+        "%b_1 is fine"
+    ]
 
 
 def test_a_declined_op_is_tried_again_after_a_distant_edit(module):

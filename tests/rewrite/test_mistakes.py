@@ -121,6 +121,12 @@ def misspells_an_op(op, b):
 
 @mistake
 def misspells_a_dialect(op, b):
+    bad = b.op("artih.addi", op.operands, "i32")  # did you mean 'arith.addi'
+    return bad
+
+
+@mistake
+def forgets_the_dialect(op, b):
     bad = b.op("addi", op.operands, "i32")  # needs its dialect
     return bad
 
@@ -189,5 +195,7 @@ def test_falling_off_the_end_with_nothing_built_declines():
 
 
 def test_a_wrong_terminator_is_judged_in_its_place():
-    trace = viz.trace(viz.parse(PROGRAM), viz.pattern("scf.yield")(lambda op, b: b.op("func.return", op.operands)))
+    trace = viz.trace(
+        viz.parse(PROGRAM), viz.pattern("scf.yield")(lambda op, b: b.op("func.return", op.operands))
+    )
     assert "verifier" in str(trace.error)

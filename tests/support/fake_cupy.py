@@ -184,7 +184,7 @@ def imported_as_cupy(module):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "cupy", module)
         patch.setitem(sys.modules, "cupy.cuda", getattr(module, "cuda", None))
-        patch.setitem(sys.modules, "cupy.cuda.cufft", None)
+        patch.delitem(sys.modules, "cupy.cuda.cufft", raising=False)
         find_gpu.cache_clear()
         try:
             yield module

@@ -52,9 +52,7 @@ def fft(interpreter: Interpreter, op: Op) -> Kernel:
             raise HloVizError(
                 f"{kind} needs {value} to be {'real' if is_real else 'complex'}, not {value.type}"
             )
-    transform: Any = {"FFT": np.fft.fftn, "IFFT": np.fft.ifftn, "RFFT": np.fft.rfftn, "IRFFT": np.fft.irfftn}[
-        kind
-    ]
+    transform = getattr(np.fft, f"{kind.lower()}n")
 
     def run(input: NDArray[Any], output: NDArray[Any]) -> tuple[()]:
         check_shapes(kind, dims, input.shape, output.shape)
@@ -67,10 +65,8 @@ def fft(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("tfrt_gpu.streamify")
 def streamify(interpreter: Interpreter, op: Op) -> Kernel:
-    if len(op.regions) != 1 or [value.type.text for value in op.regions[0].block.arguments] != [
-        CHAIN,
-        STREAM,
-    ]:
+    blocks = [[value.type.text for value in block.arguments] for block in op.blocks if block.ops]
+    if len(op.regions) != 1 or blocks != [[CHAIN, STREAM]]:
         raise HloVizError(f"expected one region, with the arguments {CHAIN} and {STREAM}")
     session, region = session_of(interpreter), op.regions[0]
     if region.block.terminator.name != "tfrt.return":

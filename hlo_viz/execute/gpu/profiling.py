@@ -112,5 +112,6 @@ def _describe(op: Op, operands: Sequence[Any], result: Any, on_gpu: bool) -> str
         case "blas.create":
             return "CuPy's cuBLAS handle" if on_gpu else "a placeholder: NumPy does the scaling"
         case "blas.scal":
-            return f"a chain: {max(operands[2], 0):,} reals of {op.operands[4]} are multiplied by {operands[3]!s}"
+            count, scale = max(operands[2], 0), operands[3]
+            return f"a chain: {count:,} reals of {op.operands[4]} are multiplied by {scale!s}"
     return str(result) if op.short_name.startswith("constant") else "a chain"
