@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: help lab test lint bench gpu-check bundle
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+
+lab: $(VENV)/.has-pdf ## open the course in JupyterLab; ARGS go to JupyterLab
+	$(BIN)/hlo-viz lab notebooks $(ARGS)
+
+# The notebooks run in a copy, because lessons write files beside themselves.
+test: $(VENV)/.has-dev ## run the tests and execute the notebooks; ARGS go to pytest
+	rm -rf build/notebooks && mkdir -p build && cp -R notebooks build/
+	$(BIN)/python -m pytest --nbmake --nbmake-timeout=600 tests build/notebooks $(ARGS)
+
+lint: $(VENV)/.has-dev widgets/node_modules/.installed ## run the linters and type checkers (needs Node.js)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd widgets && npm run lint && npm run typecheck
+
+bench: $(VENV)/.has-bench ## run the benchmarks; ARGS go to them
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+gpu-check: ## test and time the GPU route with the packages that python3 has; installs nothing
+	HLO_VIZ_REQUIRE_GPU=1 $(PYTHON) -m pytest tests/gpu
+	$(PYTHON) -m tests.benchmarks.gpu_fft
+
+bundle: widgets/node_modules/.installed ## build hlo_viz/widgets/static from widgets/src (needs Node.js)
+	cd widgets && npm run build
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hlo_viz needs Python 3.11 or later. Name one, as in: make lab PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --editable ".[$*]"
+	touch $@
+
+widgets/node_modules/.installed: widgets/package.json
+	cd widgets && npm install --no-audit --no-fund
+	touch $@

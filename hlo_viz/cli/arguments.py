@@ -1,0 +1,112 @@
+"""The subcommands and their flags."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..flags import add_pass_flags, whole_number
+from . import programs
+from .doctor import doctor, installed_version
+from .lab import lab
+from .status import Status
+
+_JUPYTER_SWITCHES = ("--no-browser", "--allow-root", "--debug")
+
+
+def parse_arguments(arguments: Sequence[str] | None) -> Namespace:
+    parser = _parser()
+    flags, unknown = parser.parse_known_args(arguments)
+    if flags.command is None and not unknown:
+        parser.print_help()
+        parser.exit()
+    if flags.command is lab:
+        # Without the `=`, the value of an option that we don't know would be taken for the folder.
+        if unclear := [word for word in unknown if "=" not in word and word not in _JUPYTER_SWITCHES]:
+            parser.error(f"write JupyterLab's options as --name=value, not {' '.join(unclear)}")
+        flags.jupyter_options = unknown
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return flags
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="hlo-viz",
+        description="Watch MLIR and XLA rewrites happen, one checked step at a time.",
+        epilog="Try: hlo-viz example case | hlo-viz steps -",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"hlo-viz {installed_version('hlo-viz')}")
+    parser.set_defaults(command=None)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def add(command: Callable[[Namespace], Status], summary: str) -> ArgumentParser:
+        added = commands.add_parser(command.__name__, help=summary, description=summary, allow_abbrev=False)
+        added.set_defaults(command=command)
+        return added
+
+    _add_lab_flags(add(lab, "copy the course to a folder, and open it in JupyterLab"))
+    _add_steps_flags(add(programs.steps, "print the steps of a lowering"))
+    _add_program_flags(add(programs.lower, "print the lowered program"))
+    _add_check_flags(add(programs.check, "run each step before and after; exit with 1 on a miscompile"))
+    _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF or HTML"))
+    add(programs.example, "print an example program, or list them").add_argument(
+        "name", nargs="?", metavar="NAME", help="without it, the names are listed"
+    )
+    add(doctor, "report versions, the layout engine and the GPU")
+    return parser
+
+
+def _add_lab_flags(parser: ArgumentParser) -> None:
+    parser.epilog = "JupyterLab's own options, such as --port=8890 and --no-browser, are passed on."
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default="hlo_viz_course",
+        metavar="FOLDER",
+        help="files that are already there are kept (default %(default)s)",
+    )
+    parser.add_argument("--copy-only", action="store_true", help="don't start JupyterLab")
+
+
+def _add_program_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="MLIR text or bytecode, or HLO text; - is standard input"
+    )
+    add_pass_flags(parser)
+
+
+def _add_steps_flags(parser: ArgumentParser) -> None:
+    _add_program_flags(parser)
+    parser.add_argument("--diff", action="store_true", help="also print how each step changes the text")
+
+
+def _add_check_flags(parser: ArgumentParser) -> None:
+    _add_program_flags(parser)
+    parser.add_argument("--entry", metavar="NAME", help="the function to run")
+    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="of the inputs (default 0)")
+    parser.add_argument(
+        "--device", choices=["cpu", "gpu", "auto"], default="cpu", help="where FFTs run (default cpu)"
+    )
+
+
+def _add_export_flags(parser: ArgumentParser) -> None:
+    _add_program_flags(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="its suffix picks the format")
+    subject = parser.add_argument_group("what to draw, if not every step").add_mutually_exclusive_group()
+    subject.add_argument("--step", type=whole_number, metavar="N", help="one step, counting from 1")
+    subject.add_argument("--steps", type=_first_and_last, metavar="2-5", help="the steps from one to another")
+    subject.add_argument("--program", choices=["before", "after"], help="the program as read, or as lowered")
+    style = parser.add_argument_group("style")
+    style.add_argument("--theme", choices=["light", "dark"], default="light", help="(default light)")
+    style.add_argument("--scale", type=float, default=1.0, metavar="X", help="magnification (default 1)")
+    style.add_argument("--transparent", action="store_true", help="leave the background out")
+
+
+def _first_and_last(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d+)(?:-(\d+))?", text)
+    if not found or int(found[1]) > int(found[2] or found[1]):
+        raise ArgumentTypeError(f"expected the first and the last step, such as 2-5, not {text!r}")
+    return int(found[1]), int(found[2] or found[1])

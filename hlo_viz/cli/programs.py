@@ -1,0 +1,124 @@
+"""The subcommands that work on a program."""
+
+import difflib
+import sys
+import textwrap
+from argparse import Namespace
+
+from .. import gallery
+from ..errors import HloVizError
+from ..flags import has_pass_flags, trace_as_flagged
+from ..ir import Module
+from ..mlir.limits import MAX_INPUT_BYTES
+from ..mlir.reading import load, read_bytes
+from ..rewrite import Step, Trace
+from .status import Status
+
+
+def steps(flags: Namespace) -> Status:
+    trace = _trace(flags)
+    for step in trace:
+        print(f"Step {step.index + 1} of {len(trace)}: {step.title} ({step.pass_name})")
+        if step.error is None:
+            print(textwrap.indent(step.explanation, "  "))
+            print(
+                f"  Ops: {len(step.matched)} matched, {len(step.created)} created, {len(step.erased)} erased."
+            )
+            print("".join(f"  {line}\n" for line in _diff(step)) if flags.diff else "")
+    if trace.error:
+        raise trace.error
+    if not trace:
+        print(f"No steps: nothing is rewritten by {', '.join(trace.pass_names)}.")
+    for line in _declined(trace):
+        print(line)
+    return Status.OK
+
+
+def lower(flags: Namespace) -> Status:
+    trace = _trace(flags)
+    print(str(trace.result).rstrip("\n"))
+    for line in _declined(trace):
+        print(line, file=sys.stderr)
+    return Status.OK
+
+
+def check(flags: Namespace) -> Status:
+    from ..execute import check as check_trace
+
+    trace = _trace(flags)
+    report = check_trace(
+        trace, entry=flags.entry, seed=flags.seed, device=flags.device, progress=sys.stderr.isatty()
+    )
+    print(report)
+    for line in _declined(trace):
+        print(line)
+    finished = (verdict for step, verdict in zip(trace, report.verdicts, strict=True) if step.error is None)
+    if any(verdict.status in ("different", "invalid") for verdict in finished):
+        return Status.MISCOMPILE
+    if trace.error:
+        raise trace.error
+    return Status.OK if report.ok else Status.UNCHECKED
+
+
+def export(flags: Namespace) -> Status:
+    from ..widgets.exporting import export as export_subject
+
+    subject, chosen = _subject(flags)
+    style = {"theme": flags.theme, "scale": flags.scale, "transparent": flags.transparent}
+    for path in export_subject(subject, flags.output, steps=chosen, **style):
+        print(path)
+    if isinstance(subject, Trace) and subject.error:
+        raise subject.error
+    return Status.OK
+
+
+def example(flags: Namespace) -> Status:
+    print(
+        "\n".join(gallery.examples()) if flags.name is None else str(gallery.example(flags.name)).rstrip("\n")
+    )
+    return Status.OK
+
+
+def _read(flags: Namespace) -> Module:
+    if flags.file == "-":
+        return read_bytes(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1), "<stdin>", flags.chunk)
+    return load(flags.file, chunk=flags.chunk)
+
+
+def _trace(flags: Namespace) -> Trace:
+    return trace_as_flagged(_read(flags), flags)
+
+
+def _declined(trace: Trace) -> list[str]:
+    return [
+        f"Declined {declined.op.name} ({declined.pattern}): {declined.reason}" for declined in trace.declined
+    ]
+
+
+def _diff(step: Step) -> list[str]:
+    before, after = str(step.before).splitlines(), str(step.after).splitlines()
+    return list(difflib.unified_diff(before, after, "before", "after", n=1, lineterm=""))
+
+
+def _subject(flags: Namespace) -> tuple[Module | Step | Trace, range | None]:
+    if flags.program == "before":
+        if has_pass_flags(flags):
+            raise HloVizError("--program before applies no passes: drop their flags, or use --program after")
+        return _read(flags), None
+    trace = _trace(flags)
+    if flags.program == "after":
+        return trace.result, None
+    if flags.step is not None:
+        return trace[_index(flags.step, trace)], None
+    if flags.steps is not None:
+        first, last = (_index(number, trace) for number in flags.steps)
+        return trace, range(first, last + 1)
+    return trace, None
+
+
+def _index(number: int, trace: Trace) -> int:
+    """On the command line steps count from 1, as they do on screen."""
+    if not 1 <= number <= len(trace):
+        choices = f"the steps are 1 to {len(trace)}" if trace else "no rewrite applies to this program"
+        raise HloVizError(f"there is no step {number}: {choices}")
+    return number - 1

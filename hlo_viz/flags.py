@@ -1,0 +1,110 @@
+"""The flags that choose a program's passes, shared by the command line and the `%%mlir` magic."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+
+from . import passes
+from .errors import HloVizError, LimitError
+from .ir import Module
+from .passes.tracing import trace
+from .rewrite import ModulePass, Pass, Trace
+from .rewrite.recorder import MAX_STEPS, StepLimitError
+
+# A pass goes by a short name, and by its function's name in `viz.passes`.
+_FUNCTIONS = {
+    "einsum": "einsum_to_dot_general",
+    "map": "collapse_elementwise_map",
+    "control-flow": "legalize_control_flow",
+    "unroll": "unroll_vectors",
+    "fft": "lower_fft_to_gpu",
+    "dead-ops": "remove_dead_ops",
+}
+_NAMES = ", ".join([*_FUNCTIONS, "all"])
+
+
+def add_pass_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("passes")
+    group.add_argument(
+        "-p",
+        "--passes",
+        action="extend",
+        type=_pass_functions,
+        metavar="NAME,...",
+        help=f"passes to apply, in order: {_NAMES} (all is the first five, and the default)",
+    )
+    group.add_argument(
+        "--mlir",
+        dest="passes",
+        action="append",
+        type=_mlir_passes,
+        metavar="PIPELINE",
+        help="jaxlib's own passes, such as inline,cse; they run where the flag stands among --passes",
+    )
+    group.add_argument("--tile", type=_tile, metavar="2x2", help="the tile that unroll cuts vectors into")
+    group.add_argument("--buggy", action="store_true", help="use the einsum, unroll and fft that miscompile")
+    group.add_argument(
+        "--max-steps", type=whole_number, metavar="N", help=f"the most steps allowed (default {MAX_STEPS:,})"
+    )
+    parser.add_argument("--chunk", type=int, metavar="N", help="which program between // ----- lines, from 0")
+
+
+def has_pass_flags(flags: Namespace) -> bool:
+    return bool(flags.passes or flags.tile or flags.buggy or flags.max_steps is not None)
+
+
+def trace_as_flagged(module: Module, flags: Namespace) -> Trace:
+    max_steps = MAX_STEPS if flags.max_steps is None else flags.max_steps
+    try:
+        return trace(module, *_chosen_passes(flags), max_steps=max_steps)
+    except StepLimitError:
+        problem = f"the trace reached the limit of {max_steps:,} steps"
+        raise LimitError(f"{problem}; raise it with --max-steps") from None
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"expected a whole number from 0 up, not {text!r}")
+    return int(text)
+
+
+def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
+    chosen: list[str | ModulePass] = flags.passes or _pass_functions("all")
+    buggy = [name for name in passes.buggy.__all__ if flags.buggy and name in chosen]
+    if flags.buggy and not buggy:
+        raise HloVizError("--buggy would do nothing: only einsum, unroll and fft have a buggy version")
+    if flags.tile and "unroll_vectors" not in chosen:
+        raise HloVizError("--tile would do nothing: add unroll to --passes")
+    for choice in chosen:
+        if isinstance(choice, ModulePass):
+            yield choice
+        else:
+            make = getattr(passes.buggy if choice in buggy else passes, choice)
+            yield make(flags.tile) if choice == "unroll_vectors" and flags.tile else make()
+
+
+def _pass_functions(text: str) -> list[str]:
+    functions: list[str] = []
+    for name in map(str.strip, text.split(",")):
+        function = _FUNCTIONS.get(name.replace("_", "-"), name.replace("-", "_"))
+        if function == "all":
+            functions += [each.name for each in passes.default_passes()]
+        elif function in _FUNCTIONS.values():
+            functions.append(function)
+        else:
+            raise ArgumentTypeError(f"there is no pass {name!r}: use {_NAMES}, or --mlir for jaxlib's own")
+    return functions
+
+
+def _mlir_passes(pipeline: str) -> ModulePass:
+    try:
+        return passes.mlir(pipeline)
+    except HloVizError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _tile(text: str) -> tuple[int, ...]:
+    sizes = re.split("[x,]", text)
+    if not all(size.isdecimal() and int(size) > 0 for size in sizes):
+        raise ArgumentTypeError(f"expected sizes from 1 up, such as 4 or 2x2, not {text!r}")
+    return tuple(map(int, sizes))
