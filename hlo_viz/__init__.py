@@ -1,7 +1,7 @@
 """Watch compiler rewrites happen, one checked step at a time."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import passes
 from .errors import HloVizError
@@ -12,31 +12,73 @@ from .mlir.reading import load, parse
 from .passes.tracing import trace
 from .rewrite import Builder, Pass, Step, Trace, pattern
 
+if TYPE_CHECKING:
+    from .execute import check, run
+    from .widgets.explorer import explore
+    from .widgets.exporting import export
+    from .widgets.labs.case import CaseLab
+    from .widgets.labs.einsum import EinsumLab
+    from .widgets.labs.fft import FftLab
+    from .widgets.labs.sort import SortLab
+    from .widgets.labs.unroll import UnrollLab
+    from .widgets.show import show
+
 __all__ = [
     "Attribute",
     "Builder",
+    "CaseLab",
+    "EinsumLab",
+    "FftLab",
     "HloVizError",
     "Module",
     "Op",
     "Pass",
+    "SortLab",
     "Step",
     "Trace",
     "Type",
+    "UnrollLab",
     "Value",
+    "check",
     "example",
     "examples",
+    "explore",
+    "export",
     "from_jax",
     "load",
     "parse",
     "passes",
     "pattern",
+    "run",
+    "show",
     "trace",
 ]
 
-_LOADED_ON_FIRST_USE = {"run": "execute", "check": "execute", "show": "widgets.show", "export": "exporting"}
+# Tracing must work on a host that has only jax and NumPy.
+_LOADED_ON_FIRST_USE = {
+    "run": "execute",
+    "check": "execute",
+    "show": "widgets.show",
+    "export": "widgets.exporting",
+    "explore": "widgets.explorer",
+    "CaseLab": "widgets.labs.case",
+    "EinsumLab": "widgets.labs.einsum",
+    "FftLab": "widgets.labs.fft",
+    "SortLab": "widgets.labs.sort",
+    "UnrollLab": "widgets.labs.unroll",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LOADED_ON_FIRST_USE:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f".{_LOADED_ON_FIRST_USE[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LOADED_ON_FIRST_USE})
+
+
+def load_ipython_extension(ipython: Any) -> None:
+    """`%load_ext hlo_viz` adds the `%%mlir` cell magic."""
+    import_module(".widgets.magic", __name__).register(ipython)

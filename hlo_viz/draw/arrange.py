@@ -54,7 +54,9 @@ def _label_height(panel: Panel) -> float:
 def _size(node: Node) -> _Sized:
     sizes = [line_size(line) for line in node.lines]
     ports = PORT_PITCH * min(max(node.inputs, node.outputs), 32)
-    sized = _Sized(node, max(*(w + 2 * PADDING for w, _ in sizes), ports), sum(h for _, h in sizes) + 2 * TEXT_TOP)
+    sized = _Sized(
+        node, max(*(w + 2 * PADDING for w, _ in sizes), ports), sum(h for _, h in sizes) + 2 * TEXT_TOP
+    )
     if not node.panels:
         return sized
     sized.width += 22  # For the button that folds it.
@@ -159,7 +161,16 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
         kind = "holder" if node.panels else node.kind
         marks = ("idle",) if node.is_idle else ()
         scene.boxes[node.key] = Box(
-            node.key, kind, rect, tuple(node.lines), node.target, parent, depth, node.inputs, node.outputs, marks
+            node.key,
+            kind,
+            rect,
+            tuple(node.lines),
+            node.target,
+            parent,
+            depth,
+            node.inputs,
+            node.outputs,
+            marks,
         )
         for frame, inner in sized.panels:
             frame, panel = frame.moved(rect.x, rect.y), inner.panel
@@ -167,4 +178,11 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
                 lines = (Line("label", panel.label),)
                 scene.boxes[panel.key] = Box(panel.key, "panel", frame, lines, None, node.key, depth + 1)
             left = frame.centre[0] - inner.bounds.centre[0]
-            _emit(scene, inner, left, frame.y + _label_height(panel), panel.key if panel.label else node.key, depth + 2)
+            _emit(
+                scene,
+                inner,
+                left,
+                frame.y + _label_height(panel),
+                panel.key if panel.label else node.key,
+                depth + 2,
+            )

@@ -87,7 +87,9 @@ class _Use(NamedTuple):
 
 
 class Diagrammer:
-    def __init__(self, graph: Graph, census: Census, shown: set[int], closed: frozenset[int], run: RunData | None):
+    def __init__(
+        self, graph: Graph, census: Census, shown: set[int], closed: frozenset[int], run: RunData | None
+    ):
         self.graph, self.census, self.shown, self.closed, self.run = graph, census, shown, closed, run
         self.members: defaultdict[int | None, list[Op]] = defaultdict(list)
         for op_id in sorted((i for i in shown if i in graph), key=graph.position):
@@ -104,8 +106,15 @@ class Diagrammer:
         for call, name in self.calls:
             caller = [call, *self.graph.ancestors(call.id)][-2]
             callee = self.graph.symbol(name)
-            if callee and f"o{callee.id}" in keys and callee.id != caller.id and (callee.id, caller.id) not in pairs:
-                pairs[caller.id, callee.id] = Edge(f"c{caller.id}.{callee.id}", "call", f"o{caller.id}", None, f"o{callee.id}", None)
+            if (
+                callee
+                and f"o{callee.id}" in keys
+                and callee.id != caller.id
+                and (callee.id, caller.id) not in pairs
+            ):
+                pairs[caller.id, callee.id] = Edge(
+                    f"c{caller.id}.{callee.id}", "call", f"o{caller.id}", None, f"o{callee.id}", None
+                )
         top.edges += pairs.values()
         return top
 
@@ -121,7 +130,9 @@ class Diagrammer:
             uses += [_Use(value, node, None) for value in captured]
         if ops and depth and not ops[-1].results and ops[-1].short_name in ("return", "yield", "condition"):
             panel.nodes[-1].is_last = True
-        hidden = self.census.in_block(block.id, self.graph) - sum(1 + self.census.inside(op, self.graph) for op in ops)
+        hidden = self.census.in_block(block.id, self.graph) - sum(
+            1 + self.census.inside(op, self.graph) for op in ops
+        )
         outside = self.connect(panel, block, ops, uses, is_whole=not hidden)
         if hidden:
             self.mark_hidden_users(panel, ops)
@@ -136,7 +147,11 @@ class Diagrammer:
         node = Node(f"o{op.id}", "op", self.op_lines(op, owner), ("op", op.id), inputs, outputs)
         node.is_idle = bool(self.run and op.name != "func.func" and not self.run.counts.get(op.id))
         captured: dict[Value, None] = {}
-        if op.id in self.closed or depth >= _DEEPEST or not any(self.members[block.id] for block in op.blocks):
+        if (
+            op.id in self.closed
+            or depth >= _DEEPEST
+            or not any(self.members[block.id] for block in op.blocks)
+        ):
             if inside := self.census.inside(op, self.graph):
                 node.lines.append(Line("fold", f"+{labels.counted(inside, 'op')}"))
                 node.target = ("folded", op.id)
@@ -149,7 +164,9 @@ class Diagrammer:
                 node.panels.append(panel)
                 captured.update(dict.fromkeys(v for v in outside if self.graph.block_of(v) not in names))
         if len(node.panels) < len(blocks):
-            node.lines.append(Line("note", f"+{labels.counted(len(blocks) - len(node.panels), 'block')} not drawn"))
+            node.lines.append(
+                Line("note", f"+{labels.counted(len(blocks) - len(node.panels), 'block')} not drawn")
+            )
         return node, list(captured)
 
     def op_lines(self, op: Op, owner: Op) -> list[Line]:
@@ -175,10 +192,15 @@ class Diagrammer:
         return [Line("value", f"= {labels.value_label(self.run.values[value.id])}")]
 
     def argument_node(self, value: Value) -> Node:
-        lines = [Line("type", f"{shorten(str(value), 16)}: {labels.type_label(value.type)}"), *self.value_lines(value)]
+        lines = [
+            Line("type", f"{shorten(str(value), 16)}: {labels.type_label(value.type)}"),
+            *self.value_lines(value),
+        ]
         return Node(f"v{value.id}", "argument", lines, ("value", value.id))
 
-    def connect(self, panel: Panel, block: Block, ops: list[Op], uses: list[_Use], is_whole: bool) -> list[Value]:
+    def connect(
+        self, panel: Panel, block: Block, ops: list[Op], uses: list[_Use], is_whole: bool
+    ) -> list[Value]:
         """Adds the edges, and a node for each argument and each value that is not defined close by."""
         order = {node.key: index for index, node in enumerate(panel.nodes)}
         sources = {value: (f"o{op.id}", port) for op in ops for port, value in enumerate(op.results)}

@@ -31,7 +31,11 @@ def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[st
     cluster = graphviz.Digraph(f"cluster_{prefix}{panel.key}", graph_attr={"label": _label([title])})
     nodes = {node.key: node for node in panel.nodes}
     for node in panel.nodes:
-        home = graphviz.Digraph(f"cluster_{prefix}{node.key}", graph_attr={"label": ""}) if node.panels else cluster
+        home = (
+            graphviz.Digraph(f"cluster_{prefix}{node.key}", graph_attr={"label": ""})
+            if node.panels
+            else cluster
+        )
         label = _label([line.prefix + line.text for line in node.lines])
         home.node(prefix + node.key, label, **_look(node, view, colours))
         for inner in node.panels:
@@ -39,7 +43,10 @@ def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[st
         if node.panels:
             cluster.subgraph(home)
     for edge in panel.edges:
-        ports = {"taillabel": (edge.output, nodes[edge.source].outputs), "headlabel": (edge.input, nodes[edge.target].inputs)}
+        ports = {
+            "taillabel": (edge.output, nodes[edge.source].outputs),
+            "headlabel": (edge.input, nodes[edge.target].inputs),
+        }
         numbers = {name: str(port) for name, (port, count) in ports.items() if port is not None and count > 1}
         cluster.edge(prefix + edge.source, prefix + edge.target, style=_WIRE_STYLES[edge.kind], **numbers)
     return cluster
@@ -49,5 +56,9 @@ def _look(node: Node, view: View, colours: dict[str, str]) -> dict[str, str]:
     marks = view.scene.boxes[node.key].marks
     fill = next((f"{mark}-fill" for mark in marks if mark in ("created", "erased")), "node")
     dashed = ",dashed" * (node.kind in ("tag", "fold") or "erased" in marks)
-    look = {"shape": "box" if node.kind == "op" else "oval", "style": f"filled{dashed}", "fillcolor": colours[fill]}
+    look = {
+        "shape": "box" if node.kind == "op" else "oval",
+        "style": f"filled{dashed}",
+        "fillcolor": colours[fill],
+    }
     return look | ({"color": colours["matched"], "penwidth": "3"} if "matched" in marks else {})

@@ -36,10 +36,15 @@ class Figure:
     def svg(self, style: Style) -> str:
         size = f'width="{round(self.width * style.scale)}" height="{round(self.height * style.scale)}"'
         box = f"0 0 {number(self.width)} {number(self.height)}"
-        paper = "" if style.transparent else f'<rect width="100%" height="100%" fill="{palette(style.theme)["paper"]}"/>'
+        paper = (
+            ""
+            if style.transparent
+            else f'<rect width="100%" height="100%" fill="{palette(style.theme)["paper"]}"/>'
+        )
+        picture = f'{paper}<g class="hv-scene">{self.markup}</g>'
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="{box}">\n'
-            f'<style>\n{literal_stylesheet(style.theme)}</style>\n{paper}<g class="hv-scene">{self.markup}</g>\n</svg>\n'
+            f'<style>\n{literal_stylesheet(style.theme)}</style>\n{picture}\n</svg>\n'
         )
 
 
@@ -59,7 +64,12 @@ def heading_width(title: str, aside: str) -> float:
 def prose(paragraphs: Iterable[str], top: float, width: float) -> tuple[str, float]:
     """Wrapped text, and where it ends."""
     per_line = int((width - 2 * MARGIN) / (ADVANCE * _PROSE_SIZE))
-    lines = [line for paragraph in paragraphs for part in paragraph.splitlines() for line in textwrap.wrap(part, per_line)]
+    lines = [
+        line
+        for paragraph in paragraphs
+        for part in paragraph.splitlines()
+        for line in textwrap.wrap(part, per_line)
+    ]
     markup = (text(MARGIN, top + _PROSE_LEADING * row, "prose", line) for row, line in enumerate(lines, 1))
     return "".join(markup), top + _PROSE_LEADING * len(lines)
 
@@ -70,7 +80,12 @@ def legend(scenes: Iterable[Scene]) -> Figure:
     marks = {mark for scene in scenes for box in scene.boxes.values() for mark in box.marks}
     kinds = {wire.edge.kind for scene in scenes for wire in scene.wires.values()}
     parts, x = [], 10.0
-    for mark, meaning in {"matched": "matched", "erased": "erased", "created": "created", "idle": "not run"}.items():
+    for mark, meaning in {
+        "matched": "matched",
+        "erased": "erased",
+        "created": "created",
+        "idle": "not run",
+    }.items():
         if mark in marks:
             parts.append(box_markup(Box("key", "op", Rect(x, 9, 26, 16), (), None, None, 0, marks=(mark,))))
             parts.append(text(x + 33, 21, "type", meaning))
@@ -81,7 +96,9 @@ def legend(scenes: Iterable[Scene]) -> Figure:
             parts.append(text(x + 10, 21, "type", meaning))
             x += 32 + ADVANCE * 12 * len(meaning)
     if any(box.kind == "tag" for scene in scenes for box in scene.boxes.values()):
-        parts.append(box_markup(Box("key", "tag", Rect(x - 4, 5, 34, 23), (Line("type", "%x"),), None, None, 0)))
+        parts.append(
+            box_markup(Box("key", "tag", Rect(x - 4, 5, 34, 23), (Line("type", "%x"),), None, None, 0))
+        )
         parts.append(text(x + 36, 21, "type", "defined elsewhere"))
         x += 170
     return Figure(x, 30 if parts else 0, "".join(parts))
@@ -114,7 +131,12 @@ def step_title(comparison: Comparison) -> str:
 def step_figure(comparison: Comparison, count: int) -> Figure:
     step = comparison.step
     panes = [("Before", comparison.before.scene), ("After", comparison.after.scene)]
-    return _page(step_title(comparison), f"Step {step.index + 1} of {count}", panes, [step.explanation, comparison.notice])
+    return _page(
+        step_title(comparison),
+        f"Step {step.index + 1} of {count}",
+        panes,
+        [step.explanation, comparison.notice],
+    )
 
 
 def module_figure(view: View, graph: Graph, remark: str = "") -> Figure:
@@ -127,6 +149,8 @@ def why_no_steps(trace: Trace) -> str:
     """Empty for a bare module, where no pass was tried."""
     if trace.declined:
         first, others = trace.declined[0], len(trace.declined) - 1
-        return f"No steps. {first.op.name} was declined: {first.reason}" + (f" (and {others} more)" if others else "")
+        return f"No steps. {first.op.name} was declined: {first.reason}" + (
+            f" (and {others} more)" if others else ""
+        )
     passes = ", ".join(trace.pass_names)
     return f"No steps: this program has no op that these passes rewrite: {passes}." if passes else ""

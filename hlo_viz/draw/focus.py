@@ -40,11 +40,11 @@ class Focus:
         self.graphs, self.census = graphs, census
         self.shown: dict[int, None] = {}
 
-    def around(self, changed: Sequence[int], context: Sequence[int], folds: Folds) -> set[int]:
-        """The changed ops, then what fits of their surroundings. `context` is where to start if none changed."""
+    def around(self, changed: Sequence[int], folds: Folds) -> set[int]:
+        """The changed ops, then what fits of their surroundings."""
         if len(changed) > MAX_CHANGED:
             changed = [*changed[: MAX_CHANGED // 4], *changed[-MAX_CHANGED // 8 :]]
-        seeds = [*changed, *context]
+        seeds = list(changed)
         for op_id in seeds:
             self.show(op_id)
         for function in dict.fromkeys(self._outermost(op_id) for op_id in seeds):

@@ -49,7 +49,9 @@ def gif(frames: Iterable[tuple[Figure, int]], style: Style) -> bytes:
             yield image
 
     rest, saved = images(), io.BytesIO()
-    next(rest).save(saved, "GIF", save_all=True, append_images=rest, loop=0, disposal=2 if style.transparent else 1)
+    next(rest).save(
+        saved, "GIF", save_all=True, append_images=rest, loop=0, disposal=2 if style.transparent else 1
+    )
     return saved.getvalue()
 
 
@@ -66,6 +68,8 @@ def pdf(figures: Iterable[Figure], style: Style) -> bytes:
             size = f"width: {figure.width * style.scale:.1f}pt, height: {figure.height * style.scale:.1f}pt"
             pages.append(f'#page({size}, margin: 0pt, fill: none, image("{index}.svg", width: 100%))')
         (folder / "pages.typ").write_text("\n".join(["#set document(date: none)", *pages]), encoding="utf-8")
-        document = typst.compile(str(folder / "pages.typ"), font_paths=[str(_FONTS)], ignore_system_fonts=True)
+        document = typst.compile(
+            str(folder / "pages.typ"), font_paths=[str(_FONTS)], ignore_system_fonts=True
+        )
     assert isinstance(document, bytes)
     return document

@@ -16,7 +16,15 @@ _MAX_ATTRIBUTE_LINES = 4
 _UNSHOWN = frozenset(
     {
         *("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs", "operandSegmentSizes"),
-        *("fastmath", "overflowFlags", "precision_config", "compare_type", "strides", "sizes", "__base_coord__"),
+        *(
+            "fastmath",
+            "overflowFlags",
+            "precision_config",
+            "compare_type",
+            "strides",
+            "sizes",
+            "__base_coord__",
+        ),
     }
 )
 _BARE = frozenset({"value", "comparison_direction", "einsum_config", "fft_type", "call_target_name"})

@@ -22,7 +22,7 @@ class Layout:
 
 @lru_cache(maxsize=2048)
 def lay_out(widths: tuple[float, ...], links: tuple[Link, ...], last: int | None) -> Layout:
-    """`links` come in operand order, which Graphviz keeps from left to right. Box `last` goes at the bottom."""
+    """`links` come in operand order, which Graphviz keeps from left to right. Box `last` goes lowest."""
     if len(widths) == len(links) + 1 and all(link == (i + 1, i) for i, link in enumerate(links)):
         return Layout((0.0,) * len(widths), tuple(reversed(range(len(widths)))), dict.fromkeys(links, ()))
     graph = pygraphviz.AGraph(string=_dot(widths, links, last))

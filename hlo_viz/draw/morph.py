@@ -1,7 +1,8 @@
 """Plans the animation of a step as keyframes. A player only has to blend two rows of numbers.
 
 The timeline has a slot per stage of the pattern, then one in which erased ops fold away. A box's row is
-(opacity, x, y, width, height, scale, how far its text has changed), and a wire's is (opacity, x, y, x, y, ...).
+(opacity, x, y, width, height, scale, how far its text has changed).
+A wire's is (opacity, x, y, x, y, ...).
 """
 
 from __future__ import annotations
@@ -44,7 +45,9 @@ class Morph:
 
     def markup(self, progress: float) -> str:
         slot, share = self.locate(progress)
-        return "".join(_draw(track, blend(track.rows[slot], track.rows[slot + 1], share)) for track in self.tracks)
+        return "".join(
+            _draw(track, blend(track.rows[slot], track.rows[slot + 1], share)) for track in self.tracks
+        )
 
 
 def blend(start: Row, end: Row, share: float) -> Row:
@@ -105,7 +108,9 @@ class _Planner:
             values = self.step.edit.values
             taken = ", ".join(map(str, values[:4])) + ", …" * (len(values) > 4)
             return f"Its users now take {taken}, and the old {root.name} is erased."
-        return f"The old {root.name} is erased." if root.id == erased[0].id else "The replaced ops are erased."
+        return (
+            f"The old {root.name} is erased." if root.id == erased[0].id else "The replaced ops are erased."
+        )
 
     def _schedule_the_rest(self) -> None:
         """A new tag comes with its first user, and a new container with the first thing in it."""
@@ -116,7 +121,9 @@ class _Planner:
                 self.slots[source] = min(self.slots.get(source, self.slots[target]), self.slots[target])
         for box in sorted(self.after.boxes.values(), key=lambda box: -box.depth):
             if box.parent in is_new and box.key in self.slots:
-                self.slots[box.parent] = min(self.slots.get(box.parent, self.slots[box.key]), self.slots[box.key])
+                self.slots[box.parent] = min(
+                    self.slots.get(box.parent, self.slots[box.key]), self.slots[box.key]
+                )
         for box in sorted(self.after.boxes.values(), key=lambda box: box.depth):
             if box.key in is_new:
                 self.slots.setdefault(box.key, self.slots.get(box.parent or "", 0))
@@ -128,7 +135,9 @@ class _Planner:
             (t.item for t in boxes.values() if isinstance(t.item, Box)),
             (t.item for t in wires.values() if isinstance(t.item, Wire)),
         )
-        return Morph(self.captions, [boxes[i.key] if isinstance(i, Box) else wires[i.edge.key] for i in order])
+        return Morph(
+            self.captions, [boxes[i.key] if isinstance(i, Box) else wires[i.edge.key] for i in order]
+        )
 
     def _box_track(self, key: str) -> Track:
         old, new, slots = self.before.boxes.get(key), self.after.boxes.get(key), len(self.captions)
@@ -142,7 +151,13 @@ class _Planner:
         assert old
         heir = self._heir(old)
         is_op = old.kind in ("op", "holder")
-        end = _shrunk(old, _heart(heir)) if heir else _shrunk(old, old.rect.centre) if is_op else _at_rest(old, 0)
+        end = (
+            _shrunk(old, _heart(heir))
+            if heir
+            else _shrunk(old, old.rect.centre)
+            if is_op
+            else _at_rest(old, 0)
+        )
         return Track(old, [_at_rest(old), *[_at_rest(old, _GHOST * is_op)] * (slots - 1), end])
 
     def _heir(self, box: Box) -> Box | None:
@@ -175,7 +190,9 @@ class _Planner:
 def _attached(wire: Wire, scene: Scene, ends: list[Row], length: int) -> Row:
     """The wire's route as `length` points, bent so that its ends are on its boxes wherever those are."""
     drifts = []
-    for key, (x, y), row in zip((wire.edge.source, wire.edge.target), (wire.points[0], wire.points[-1]), ends, strict=True):
+    for key, (x, y), row in zip(
+        (wire.edge.source, wire.edge.target), (wire.points[0], wire.points[-1]), ends, strict=True
+    ):
         rest = scene.boxes[key].rect
         _, left, top, width, height, scale, _ = row
         across, down = (x - rest.x) / rest.width, (y - rest.y) / rest.height

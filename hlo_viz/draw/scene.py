@@ -86,20 +86,31 @@ class Scene:
     @property
     def bounds(self) -> Rect:
         outer = [box.rect for box in self.boxes.values() if box.parent is None]
-        return union(outer + [Rect(x, y, 0, 0) for wire in self.wires.values() for x, y in wire.points]).grown(14)
+        return union(
+            outer + [Rect(x, y, 0, 0) for wire in self.wires.values() for x, y in wire.points]
+        ).grown(14)
 
     @property
     def change(self) -> Rect:
         """Where to look first: the marked boxes and wires, or everything if none is marked."""
-        marked = [box.rect for box in self.boxes.values() if {"matched", "created", "erased"} & set(box.marks)]
+        marked = [
+            box.rect for box in self.boxes.values() if {"matched", "created", "erased"} & set(box.marks)
+        ]
         for wire in self.wires.values():
             if wire.marks:
-                marked += [self.boxes[k].rect for k in (wire.edge.source, wire.edge.target) if not self.boxes[k].is_container]
+                marked += [
+                    self.boxes[k].rect
+                    for k in (wire.edge.source, wire.edge.target)
+                    if not self.boxes[k].is_container
+                ]
                 marked += [Rect(x, y, 0, 0) for x, y in wire.points]
         return union(marked).grown(24) if marked else self.bounds
 
     def moved(self, dx: float, dy: float) -> Scene:
         return Scene(
             {key: replace(box, rect=box.rect.moved(dx, dy)) for key, box in self.boxes.items()},
-            {k: replace(w, points=tuple((x + dx, y + dy) for x, y in w.points)) for k, w in self.wires.items()},
+            {
+                k: replace(w, points=tuple((x + dx, y + dy) for x, y in w.points))
+                for k, w in self.wires.items()
+            },
         )

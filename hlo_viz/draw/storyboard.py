@@ -71,9 +71,11 @@ class Storyboard:
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, run: RunData | None = None) -> View:
         return self._view(graph, Focus([graph], self.census).overview(folds), folds, run)
 
-    def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, run: RunData | None = None) -> View:
+    def spotlight(
+        self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, run: RunData | None = None
+    ) -> View:
         """One op, outlined, in its surroundings."""
-        view = self._view(graph, Focus([graph], self.census).around([op_id], [], folds), folds, run)
+        view = self._view(graph, Focus([graph], self.census).around([op_id], folds), folds, run)
         _mark(view.scene, {op_id}, "matched")
         return view
 
@@ -82,14 +84,18 @@ class Storyboard:
     ) -> Comparison:
         step = self.trace[index]
         graphs = step.graph_before, step.graph_after
-        matched, created, erased = ([op.id for op in ops] for ops in (step.matched, step.created, step.erased))
+        matched, created, erased = (
+            [op.id for op in ops] for ops in (step.matched, step.created, step.erased)
+        )
         changed = list(dict.fromkeys(matched + erased + created))
         if step.graph_before.parent(step.edit.root.id) is None:
             # A whole-module pass: look at the first of its changes, in both graphs at once.
             changed = _first_changes(step, changed)
         focus = Focus(graphs, self.census)
-        shown = focus.around(changed, [], folds) if changed else focus.overview(folds)
-        before, after = (self._view(graph, shown, folds, run) for graph, run in zip(graphs, runs, strict=True))
+        shown = focus.around(changed, folds) if changed else focus.overview(folds)
+        before, after = (
+            self._view(graph, shown, folds, run) for graph, run in zip(graphs, runs, strict=True)
+        )
         _mark(before.scene, set(matched), "matched")
         _mark(before.scene, set(erased), "erased")
         _mark(after.scene, set(created), "created")
@@ -107,7 +113,9 @@ class Storyboard:
 def overview_notice(view: View, graph: Graph) -> str:
     if not view.hidden:
         return ""
-    kinds = Counter(op.short_name for op in graph.module().walk() if op.id not in view.drawn and op is not graph.root)
+    kinds = Counter(
+        op.short_name for op in graph.module().walk() if op.id not in view.drawn and op is not graph.root
+    )
     mostly = ", ".join(f"{count:,} {name}" for name, count in kinds.most_common(3))
     return f"A folded overview: {len(view.drawn):,} of {counted(view.total, 'op')}. The folds hold {mostly}, and more."
 
@@ -126,11 +134,14 @@ def _mark(scene: Scene, op_ids: set[int], mark: str) -> None:
 
 
 def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
-    """Colours the uses that the step redirected. They are all there is to see when it created nothing."""
+    """Colours the uses that the step redirected: all there is to see when it created nothing."""
     for key, wire in after.wires.items():
         box = after.boxes[wire.edge.target]
         if key in before.wires and wire.edge.input is not None and box.target:
-            old, new = (g.shell(box.target[1]).operands[wire.edge.input] for g in (step.graph_before, step.graph_after))
+            old, new = (
+                g.shell(box.target[1]).operands[wire.edge.input]
+                for g in (step.graph_before, step.graph_after)
+            )
             if old.id != new.id:
                 before.wires[key] = replace(before.wires[key], marks=("erased",))
                 after.wires[key] = replace(wire, marks=("created",))

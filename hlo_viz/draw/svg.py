@@ -22,11 +22,15 @@ def number(value: float) -> str:
 
 
 def text(x: float, y: float, style: str, content: str, anchor: str = "start") -> str:
-    return f'<text class="{style}" x="{number(x)}" y="{number(y)}" text-anchor="{anchor}">{escape(content)}</text>'
+    place = f'x="{number(x)}" y="{number(y)}" text-anchor="{anchor}"'
+    return f'<text class="{style}" {place}>{escape(content)}</text>'
 
 
 def scene_markup(scene: Scene) -> str:
-    return "".join(box_markup(i) if isinstance(i, Box) else wire_markup(i) for i in painting_order(scene.boxes.values(), scene.wires.values()))
+    return "".join(
+        box_markup(i) if isinstance(i, Box) else wire_markup(i)
+        for i in painting_order(scene.boxes.values(), scene.wires.values())
+    )
 
 
 def painting_order(boxes: Iterable[Box], wires: Iterable[Wire]) -> list[Box | Wire]:
@@ -40,8 +44,9 @@ def box_markup(box: Box, content: str | None = None, extra: str = "", scale: flo
     target = f' data-{box.target[0]}="{box.target[1]}"' if box.target else ""
     radius = 11 if box.kind in ("argument", "tag", "fold") else 6
     transform = f"translate({x} {y})" + (f" scale({scale:.3f})" if scale != 1 else "")
+    classes = " ".join((box.kind, *box.marks))
     return (
-        f'<g class="{" ".join((box.kind, *box.marks))}" data-key="{box.key}"{target} transform="{transform}"{extra}>'
+        f'<g class="{classes}" data-key="{box.key}"{target} transform="{transform}"{extra}>'
         f'<rect class="frame" width="{width}" height="{height}" rx="{radius}"/>'
         f"{box_content(box) if content is None else content}</g>"
     )
@@ -77,8 +82,9 @@ def path_data(points: Sequence[Point]) -> str:
 def wire_markup(wire: Wire, extra: str = "") -> str:
     x, y = wire.points[-1]
     ends = f'data-from="{wire.edge.source}" data-to="{wire.edge.target}"'
+    classes = " ".join(("wire", wire.edge.kind, *wire.marks))
     return (
-        f'<g class="{" ".join(("wire", wire.edge.kind, *wire.marks))}" data-key="{wire.edge.key}" {ends}{extra}>'
+        f'<g class="{classes}" data-key="{wire.edge.key}" {ends}{extra}>'
         f'<path class="line" d="{path_data(wire.points)}"/>'
         f'<path class="head" d="M{number(x)} {number(y)}l-4 -7h8z"/></g>'
     )

@@ -1,4 +1,4 @@
-"""The two palettes. Blue, green and vermilion follow Okabe and Ito, and a mark always goes with the colour."""
+"""The two palettes. Blue, green and vermilion follow Okabe and Ito, and a mark goes with each colour."""
 
 import re
 from functools import cache
@@ -20,6 +20,7 @@ _LIGHT_AND_DARK = {
     "erased": ("#a83e00", "#ffa166"),
     "erased-fill": ("#ffdfc8", "#572c12"),
     "chain": ("#80308f", "#eab4f5"),
+    "lit": ("#ffec8a", "#4d4208"),
 }
 THEMES = {
     theme: {name: colours[index] for name, colours in _LIGHT_AND_DARK.items()}
@@ -46,8 +47,8 @@ def literal_stylesheet(theme: str) -> str:
 
 def themed_stylesheet() -> str:
     """For a page, where `data-theme` on the `.hv` element picks the palette."""
-    blocks = (
-        f'.hv[data-theme="{theme}"] {{ {" ".join(f"--hv-{name}: {colour};" for name, colour in colours.items())} }}\n'
-        for theme, colours in THEMES.items()
-    )
+    blocks = []
+    for theme, colours in THEMES.items():
+        variables = " ".join(f"--hv-{name}: {colour};" for name, colour in colours.items())
+        blocks.append(f'.hv[data-theme="{theme}"] {{ {variables} }}\n')
     return "".join(blocks) + _rules()

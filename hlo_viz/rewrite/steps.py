@@ -39,6 +39,7 @@ class Step(Displayable):
     graph_before: Graph
     graph_after: Graph
     error: HloVizError | None = None
+    trace: Trace = field(init=False)
 
     def __repr__(self) -> str:
         return f"<Step {self.index + 1}: {self.title}. {self.explanation}>"
@@ -103,6 +104,10 @@ class Trace(Displayable, Sequence[Step]):
     declined: tuple[Declined, ...]
     pass_names: tuple[str, ...]
     graph: Graph = field(repr=False)
+
+    def __post_init__(self) -> None:
+        for step in self.steps:
+            object.__setattr__(step, "trace", self)
 
     def __len__(self) -> int:
         return len(self.steps)

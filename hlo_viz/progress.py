@@ -1,0 +1,26 @@
+"""A counter on stderr for work that turns out to be long."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+_QUIET_SECONDS = 2.0
+_SECONDS_BETWEEN_UPDATES = 0.25
+_Item = TypeVar("_Item")
+
+
+def with_progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
+    due, line = time.monotonic() + _QUIET_SECONDS, ""
+    try:
+        for number, item in enumerate(items, 1):
+            if time.monotonic() >= due:
+                due, line = (
+                    time.monotonic() + _SECONDS_BETWEEN_UPDATES,
+                    f"{doing} {number:,} of {len(items):,}",
+                )
+                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            yield item
+    finally:
+        if line:
+            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,78 @@
+"""Verdicts and runs for the stepper, in slices short enough to leave the kernel free for key presses."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from ..draw.diagram import RunData
+from ..draw.labels import value_label
+from ..errors import HloVizError
+from ..execute import Checker, record
+from ..ir import Module
+from ..rewrite import Trace
+
+Json = dict[str, Any]
+Input = int | str | None  # One of the checker's inputs, "counterexample", or none.
+
+_SLICE_SECONDS = 0.04
+_UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user says so.
+_MAX_RUN_OPS = 200_000
+
+
+class Judge:
+    def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
+        self.trace, self.entry = trace, entry
+        self.checker = Checker(trace, arrays, entry=entry)
+
+    @cached_property
+    def inputs(self) -> list[tuple[Any, ...]]:
+        return self.checker.inputs
+
+    def input_labels(self) -> list[str]:
+        return [", ".join(value_label(x, 22) for x in arrays[:3]) or "no arguments" for arrays in self.inputs]
+
+    def check(self, start: int, is_patient: bool = False) -> Json:
+        """The verdicts from `start` on that fit in a slice. `paused` says that the next one is too slow."""
+        verdicts: list[Json] = []
+        end = time.monotonic() + _SLICE_SECONDS
+        for index in range(start, len(self.trace)):
+            began = time.monotonic()
+            verdict = self.checker.verdict(index, None if is_patient else _UNASKED_SECONDS)
+            if (
+                not is_patient
+                and verdict.status == "unchecked"
+                and time.monotonic() - began >= _UNASKED_SECONDS
+            ):
+                return {"verdicts": verdicts, "paused": True}
+            verdicts.append(self.verdict(index))
+            if time.monotonic() >= end:
+                break
+        return {"verdicts": verdicts, "paused": False}
+
+    def verdict(self, index: int) -> Json:
+        verdict = self.checker.verdict(index)
+        example = str(verdict.counterexample or "")
+        return {
+            "status": verdict.status,
+            "summary": verdict.summary,
+            "reason": verdict.reason,
+            "example": example,
+        }
+
+    def run(self, module: Module, index: int, which: Input) -> tuple[RunData | None, str]:
+        """A run of `module` to draw, or why there is none."""
+        if which is None:
+            return None, ""
+        if isinstance(which, int):
+            entry, arrays = self.entry, self.inputs[which]
+        elif example := self.checker.verdict(index).counterexample:
+            entry, arrays = example.function, example.inputs
+        else:
+            return None, ""
+        try:
+            # A program writes to its memrefs, and the next run must start from the same ones.
+            recording = record(module, *(x.copy() for x in arrays), entry=entry, max_ops=_MAX_RUN_OPS)
+        except HloVizError as error:
+            return None, f"No values: {error}"
+        return RunData(recording.values, recording.counts), ""

@@ -1,0 +1,1 @@
+"""A lab for each rewrite: controls, a picture and the stepper."""

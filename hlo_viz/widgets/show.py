@@ -1,0 +1,22 @@
+"""`viz.show`, and what a bare module, step or trace at the end of a cell does."""
+
+from typing import Any
+
+from ..draw.storyboard import Subject, as_trace
+from ..rewrite import Step
+from .narrator import Narrator
+from .stepper import Stepper
+
+
+def show(subject: Subject, *arrays: Any, entry: str | None = None, **traits: Any) -> Stepper:
+    """The stepper, an ipywidget. Steps are checked and run on `arrays`, or without them on seeded inputs.
+
+    Its traits are `step` (from 0), `mode` ("compare", "morph", "text" or "picture"), `theme` ("auto",
+    "light" or "dark") and `height` (of the graphs, in pixels).
+    """
+    start = {"step": subject.index} if isinstance(subject, Step) else {}
+    return Stepper(Narrator(as_trace(subject), arrays, entry), **start | traits)
+
+
+def mime_bundle(subject: Any) -> Any:
+    return show(subject)._repr_mimebundle_()

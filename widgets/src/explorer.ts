@@ -1,0 +1,3 @@
+import type { Link } from "./protocol";
+
+export function mountExplorer(_root: HTMLElement, _link: Link, _signal: AbortSignal): void {}

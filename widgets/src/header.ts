@@ -1,0 +1,100 @@
+import { button, div, fill, html, icon, select } from "./dom";
+import type { Frame, Input, Mode } from "./protocol";
+
+const MODES: Record<Mode, string> = {
+  compare: "Before/after",
+  morph: "Morph",
+  text: "Text",
+  picture: "Picture",
+};
+
+export interface HeaderEvents {
+  setMode(mode: Mode): void;
+  toggleList(): void;
+  present(): void;
+  search(query: string): void;
+  /** Labels for the inputs on which the program can be run. */
+  inputs(): Promise<string[]>;
+  setInput(input: Input): void;
+  fail(error: unknown): void;
+}
+
+/** The step's name, and the tools that apply to every step. */
+export class Header {
+  readonly element: HTMLElement;
+  readonly search = html("input", {
+    type: "search",
+    placeholder: "Find op or %value",
+    "aria-label": "Find an op or value (/)",
+  });
+  private readonly title = html("b", { class: "hv-title" });
+  private readonly counter = html("span", { class: "hv-counter", "aria-live": "polite" });
+  private readonly modes: [Mode, HTMLButtonElement][];
+  private readonly values = button("Values", "Show the values of a run on the graph (V)", () =>
+    this.toggleValues(),
+  );
+  private readonly choice: HTMLSelectElement;
+  private input: Input = null;
+
+  constructor(
+    private readonly count: number,
+    verdict: HTMLElement,
+    menu: HTMLElement | null,
+    private readonly events: HeaderEvents,
+  ) {
+    const modes = Object.keys(MODES) as Mode[];
+    this.modes = modes.map((mode, index) => {
+      const text = mode === "compare" && !count ? "Graph" : MODES[mode];
+      return [mode, button(text, `${text} (${index + 1})`, () => events.setMode(mode))];
+    });
+    this.choice = select("Input", [], (value) => events.setInput(Number(value)));
+    this.search.addEventListener("input", () => events.search(this.search.value));
+    const list = button(icon("list"), "Show or hide the steps", events.toggleList);
+    list.classList.add("hv-list-button");
+    this.element = html(
+      "header",
+      { class: "hv-header" },
+      div("hv-heading", this.title, this.counter, verdict),
+      div(
+        "hv-tools",
+        list,
+        div("hv-modes", ...this.modes.map(([, each]) => each)),
+        this.values,
+        this.choice,
+        div("hv-gap"),
+        this.search,
+        menu,
+        button(icon("present"), "Present (F)", events.present),
+      ),
+    );
+  }
+
+  show(frame: Frame, mode: Mode, input: Input): void {
+    fill(this.title, frame.title);
+    fill(this.counter, this.count > 0 && `Step ${frame.step + 1} of ${this.count}`);
+    for (const [name, each] of this.modes) {
+      each.ariaPressed = `${name === mode}`;
+      each.hidden =
+        (name === "morph" && !this.count) || (name === "picture" && !frame.picture && mode !== name);
+    }
+    this.input = input;
+    this.values.ariaPressed = `${input !== null}`;
+    this.choice.hidden = typeof input !== "number";
+  }
+
+  async toggleValues(): Promise<void> {
+    if (this.input !== null) return this.events.setInput(null);
+    try {
+      const labels = await this.events.inputs();
+      if (!labels.length)
+        throw new Error("No inputs could be made for this program. Give some: viz.show(trace, *arrays).");
+      fill(
+        this.choice,
+        ...labels.map((label, value) => html("option", { value }, `input ${value + 1}: ${label}`)),
+      );
+      this.events.setInput(0);
+    } catch (error) {
+      this.events.fail(error);
+    }
+  }
+}

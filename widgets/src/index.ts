@@ -1,0 +1,28 @@
+import { mountExplorer } from "./explorer";
+import { linkToKernel, type Model } from "./kernel";
+import { mountStepper } from "./mounting";
+import { linkToPage } from "./page";
+import type { Link } from "./protocol";
+import { shell } from "./shell";
+
+function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
+  const root = parent.appendChild(shell(link, signal));
+  (link.get("_view") === "explorer" ? mountExplorer : mountStepper)(root, link, signal);
+  return root;
+}
+
+const page = document.querySelector<HTMLElement>("body > [data-hlo-viz-page]");
+if (page) {
+  linkToPage(`${page.dataset.hloVizPage}`).then((link) =>
+    mount(page, link, new AbortController().signal).focus(),
+  );
+}
+
+export default {
+  render({ model, el }: { model: Model; el: HTMLElement }): () => void {
+    const lifetime = new AbortController();
+    el.classList.add("hv-host");
+    mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
+    return () => lifetime.abort();
+  },
+};

@@ -1,0 +1,158 @@
+import { clamp, div, fill, svg } from "./dom";
+import type { PaneData, Rect, Target } from "./protocol";
+
+/** The point of the scene at the pane's centre, and pixels per scene unit. */
+export type Camera = [x: number, y: number, scale: number];
+
+export interface PaneEvents {
+  /** Null for a click on the background. */
+  pick(target: Target | null): void;
+  close?(op: number): void;
+  pan(dx: number, dy: number): void;
+  /** About a point, in pixels from the pane's centre. */
+  zoom(factor: number, x: number, y: number): void;
+}
+
+const TARGETS = ["op", "value", "folded", "block", "users"] as const;
+const LARGEST_FIT = 1.15;
+const LEGIBLE = 0.62;
+const SMALLEST_FIT = 0.42;
+const DRAG_PIXELS = 4;
+
+/** A window on a scene, which can be dragged and zoomed. */
+export class Pane {
+  readonly scene = svg("g", { class: "hv-scene" });
+  readonly label = div("hv-pane-label");
+  private readonly canvas = svg("svg", { class: "hv-canvas" }, this.scene);
+  readonly element = div("hv-pane", this.label, this.canvas);
+  camera: Camera = [0, 0, 1];
+  private size: [number, number] = [1, 1];
+
+  constructor(private readonly events: PaneEvents) {
+    this.canvas.addEventListener("pointerdown", (event) => this.press(event));
+    this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+  }
+
+  /** The markup comes from hlo_viz/draw/svg.py, which escapes all text. */
+  draw(label: string, markup: string): void {
+    fill(this.label, label);
+    this.scene.innerHTML = markup;
+  }
+
+  addFoldButtons(): void {
+    for (const holder of this.scene.querySelectorAll(".holder")) {
+      const x = Number(holder.firstElementChild?.getAttribute("width")) - 22;
+      const parts = [
+        svg("title", {}, "Fold"),
+        svg("rect", { width: 16, height: 16, rx: 4 }),
+        svg("path", { d: "M4 8h8" }),
+      ];
+      holder.append(svg("g", { class: "hv-fold-button", transform: `translate(${x} 6)` }, ...parts));
+    }
+  }
+
+  measure(): void {
+    this.size = [Math.max(this.canvas.clientWidth, 1), Math.max(this.canvas.clientHeight, 1)];
+  }
+
+  scaleToFit([, , width, height]: Rect): number {
+    return Math.min(this.size[0] / width, this.size[1] / height);
+  }
+
+  /** All of the scene if it stays legible, and else as much around the change as does. */
+  bestScale({ bounds, change }: PaneData, magnification: number): number {
+    const whole = this.scaleToFit(bounds);
+    const legible = clamp(this.scaleToFit(change), SMALLEST_FIT, LEGIBLE);
+    return Math.min(whole >= legible * 0.85 ? whole : legible, LARGEST_FIT * magnification);
+  }
+
+  /** Centred on the change, but with no empty margin on one side while the scene runs off the other. */
+  framing({ bounds, change }: PaneData, scale: number): Camera {
+    const centre = (axis: 0 | 1) => {
+      const [start, length, half] = [bounds[axis], bounds[axis + 2] as number, this.size[axis] / scale / 2];
+      const changed = change[axis + 2] as number;
+      const wanted = change[axis] + (axis ? Math.min(changed / 2, half) : changed / 2);
+      return length <= 2 * half ? start + length / 2 : clamp(wanted, start + half, start + length - half);
+    };
+    return [centre(0), centre(1), scale];
+  }
+
+  look(camera: Camera): void {
+    const [x, y, scale] = camera;
+    this.camera = camera;
+    const [left, top] = [this.size[0] / 2 - x * scale, this.size[1] / 2 - y * scale];
+    this.scene.setAttribute("transform", `translate(${left} ${top}) scale(${scale})`);
+  }
+
+  pan(dx: number, dy: number): void {
+    const [x, y, scale] = this.camera;
+    this.look([x - dx / scale, y - dy / scale, scale]);
+  }
+
+  zoom(factor: number, aboutX: number, aboutY: number): void {
+    const [x, y, scale] = this.camera;
+    const next = clamp(scale * factor, 0.03, 6);
+    this.look([x + aboutX / scale - aboutX / next, y + aboutY / scale - aboutY / next, next]);
+  }
+
+  /** Pans to an op whose title is out of sight. */
+  reveal(op: number): boolean {
+    const box = this.scene.querySelector<SVGGElement>(
+      `:is(.op, .holder):is([data-op="${op}"], [data-folded="${op}"])`,
+    );
+    const title = box?.querySelector("text")?.getBoundingClientRect();
+    if (!title?.width) return false;
+    const view = this.canvas.getBoundingClientRect();
+    if (
+      title.left > view.left &&
+      title.right < view.right &&
+      title.top > view.top &&
+      title.bottom < view.bottom - 30
+    ) {
+      return false;
+    }
+    this.pan(view.x + view.width / 2 - title.x - title.width / 2, view.y + view.height / 3 - title.y);
+    return true;
+  }
+
+  private press(down: PointerEvent): void {
+    if (down.button !== 0) return;
+    const gesture = new AbortController();
+    const options = { signal: gesture.signal };
+    let last = down;
+    this.canvas.setPointerCapture(down.pointerId);
+    const move = (event: PointerEvent) => {
+      if (
+        last === down &&
+        Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < DRAG_PIXELS
+      )
+        return;
+      this.events.pan(event.clientX - last.clientX, event.clientY - last.clientY);
+      last = event;
+    };
+    this.canvas.addEventListener("pointermove", move, options);
+    this.canvas.addEventListener(
+      "pointerup",
+      () => last === down && this.click(down.target as Element),
+      options,
+    );
+    this.canvas.addEventListener("lostpointercapture", () => gesture.abort(), options);
+  }
+
+  private click(element: Element): void {
+    const box = element.closest<SVGGElement>(TARGETS.map((what) => `[data-${what}]`).join());
+    const what = TARGETS.find((name) => box?.dataset[name] !== undefined);
+    const target = what ? { what, target: Number(box?.dataset[what]) } : null;
+    if (target && element.closest(".hv-fold-button")) this.events.close?.(target.target);
+    else this.events.pick(target);
+  }
+
+  /** A plain wheel is left to scroll the notebook. */
+  private wheel(event: WheelEvent): void {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const { x, y, width, height } = this.canvas.getBoundingClientRect();
+    const factor = Math.exp(-clamp(event.deltaY, -50, 50) / 200);
+    this.events.zoom(factor, event.clientX - x - width / 2, event.clientY - y - height / 2);
+  }
+}

@@ -1,0 +1,3 @@
+import type { DrawPicture } from "./picture";
+
+export const draw: DrawPicture<object> = () => ({});

@@ -1,0 +1,103 @@
+import { button, div, fill, html, messageOf } from "./dom";
+import type { Ask, Verdict } from "./protocol";
+
+export const SIGNS = { same: "✓", different: "✗", invalid: "✗", unchecked: "?" };
+
+export interface VerdictEvents {
+  changed(): void;
+  /** Resolves when the user is not waiting for anything. */
+  idle(): Promise<void>;
+  go(step: number): void;
+  showCounterexample(): void;
+}
+
+/** Has the steps checked in the background, a slice at a time, and shows the current one's verdict. */
+export class Verdicts {
+  readonly badge = html("button", { type: "button", class: "hv-verdict" });
+  readonly panel = div("hv-finding");
+  private readonly known: (Verdict | null)[] = [];
+  private firstWrong = -1;
+  /** Why the checking stands still. */
+  private stopped = "";
+  private step = 0;
+  private shown = "";
+  private isOpen = false;
+
+  constructor(
+    private readonly count: number,
+    private readonly ask: Ask,
+    private readonly events: VerdictEvents,
+    private readonly signal: AbortSignal,
+  ) {
+    this.badge.hidden = !count;
+    this.badge.addEventListener("click", () => {
+      this.isOpen = !this.isOpen;
+      this.show(this.step);
+    });
+  }
+
+  of(step: number): Verdict | null {
+    return this.known[step] ?? null;
+  }
+
+  async collect(patient = false): Promise<void> {
+    this.stopped = "";
+    while (this.known.length < this.count && !this.stopped) {
+      this.show(this.step);
+      await this.events.idle();
+      if (this.signal.aborted) return;
+      try {
+        const slice = await this.ask<{ verdicts: Verdict[]; paused: boolean }>("check", {
+          start: this.known.length,
+          patient,
+        });
+        for (const verdict of slice.verdicts) {
+          const isWrong = verdict?.status === "different" || verdict?.status === "invalid";
+          if (isWrong && this.firstWrong < 0) this.firstWrong = this.known.length;
+          this.known.push(verdict);
+        }
+        if (slice.paused)
+          this.stopped = "This program takes a while to run, and the kernel is busy meanwhile.";
+      } catch (error) {
+        this.stopped = messageOf(error);
+      }
+      this.events.changed();
+    }
+    this.show(this.step);
+  }
+
+  show(step: number): void {
+    this.step = step;
+    const verdict = this.of(step);
+    // Drawing the same again would drop a text selection, or a click that is under way.
+    const state = JSON.stringify([step, Boolean(verdict), this.stopped, this.isOpen, this.firstWrong]);
+    if (state === this.shown || !this.count) return;
+    this.shown = state;
+    const status = verdict?.status ?? (this.stopped ? "unchecked" : "checking");
+    this.badge.dataset.status = this.panel.dataset.status = status;
+    fill(
+      this.badge,
+      verdict ? `${SIGNS[verdict.status]} ${verdict.summary}` : this.stopped ? "? not checked" : "checking…",
+    );
+    this.badge.title = verdict?.reason || "Each step is checked by running the program before and after it.";
+    const earlier = this.firstWrong >= 0 && this.firstWrong !== step && this.firstWrong + 1;
+    const lead = (text: string, onClick: () => void) => button(text, text, onClick);
+    fill(
+      this.panel,
+      verdict &&
+        (status !== "same" || this.isOpen) &&
+        div("", html("b", {}, `${verdict.summary}. `), this.badge.title),
+      verdict?.example && html("pre", {}, verdict.example),
+      verdict?.example && lead("Show these values on the graph", this.events.showCounterexample),
+      !verdict &&
+        this.stopped &&
+        div(
+          "",
+          `Not checked yet. ${this.stopped} `,
+          lead("Check anyway", () => this.collect(true)),
+        ),
+      earlier !== false &&
+        lead(`✗ Step ${earlier} is the first that goes wrong`, () => this.events.go(earlier - 1)),
+    );
+  }
+}
