@@ -1,6 +1,6 @@
 """A few ops lifted out as a program of their own, so that work on a step costs only what the step touched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -29,7 +29,7 @@ def fragment(graph: Graph, ops: Sequence[Op], results: Sequence[Value]) -> Modul
 
     Its arguments are the values that they take from outside. The functions that they call are declared.
     """
-    ids = count(graph.history.next_id + 1_000_000)  # Clear of the ids in an edit that is not applied yet.
+    ids = _spare_ids(graph)
     body = (*ops, Op(next(ids), "func.return", tuple(results)))
     arguments = tuple(free_values(body))
     attributes = {
@@ -37,11 +37,15 @@ def fragment(graph: Graph, ops: Sequence[Op], results: Sequence[Value]) -> Modul
         "function_type": Attribute(signature_text((v.type for v in arguments), (v.type for v in results))),
     }
     region = Region((Block(next(ids), arguments, body),))
-    functions = [Op(next(ids), "func.func", attributes=attributes, regions=(region,))]
-    for name in dict.fromkeys(
-        name for outer in ops for op in outer.walk() for name in referenced_symbols(op)
-    ):
-        if (callee := graph.symbol(name)) is not None:
+    return function_alone(graph, Op(next(ids), "func.func", attributes=attributes, regions=(region,)), ids)
+
+
+def function_alone(graph: Graph, function: Op, ids: Iterator[int] | None = None) -> Module:
+    """A module of this function, and declarations of those that it calls."""
+    ids = ids or _spare_ids(graph)
+    functions = [function]
+    for name in dict.fromkeys(name for op in function.walk() for name in referenced_symbols(op)):
+        if name != function.attr("sym_name") and (callee := graph.symbol(name)) is not None:
             private = {**callee.attributes, "sym_visibility": Attribute.of("private")}
             properties = callee.properties | {"sym_visibility"}
             functions.append(
@@ -49,3 +53,7 @@ def fragment(graph: Graph, ops: Sequence[Op], results: Sequence[Value]) -> Modul
             )
     root = Op(next(ids), "builtin.module", regions=(Region((Block(next(ids), (), tuple(functions)),)),))
     return Module(root, next(ids), graph.history.module.resources)
+
+
+def _spare_ids(graph: Graph) -> Iterator[int]:
+    return count(graph.history.next_id + 1_000_000)  # Clear of the ids in an edit that is not applied yet.

@@ -23,7 +23,7 @@ _WAYS_OUT = [
     (
         r"\bstd\.\w|=\s*(constant|(add|sub|mul|div|rem|cmp)[fi]|select|index_cast|alloc|load|dim)\s*[^\w\s.]"
         r"|=\s*constant\s|^\s*(store|dealloc)\s",
-        f"{_OLDER} The standard dialect was split up: write arith.addf, memref.load, and so on.",
+        f"{_OLDER} The standard dialect was split up: write arith.constant, memref.load, and so on.",
     ),
     (r"#\w*hlo<\"", f"{_OLDER} Drop the quotes, as in #mhlo<comparison_direction GT>."),
     (

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from ..errors import HloVizError
 from ..ir import MAX_NESTING, Graph, History, Module, Op, Value
-from ..ir.fragment import fragment
+from ..ir.fragment import fragment, function_alone
 from ..mlir.printing import verify
 from .edit import Edit
 
@@ -101,15 +101,21 @@ def module_to_verify(graph: Graph, edit: Edit) -> Module:
             return fragment(graph, edit.ops, edit.values)
         if not _may_end_a_block(root) and not any(map(_may_end_a_block, edit.ops)):
             return fragment(graph, edit.ops, edit.values)
-    return _applied(graph, edit)
+        # A terminator is judged by the op that it ends.
+        holder = _applied(Module(graph.op(parent.id), edit.next_id), edit).op
+        if holder.name == "func.func":
+            return function_alone(graph, holder)
+        if "sym_name" not in holder.attributes and not _may_end_a_block(holder):
+            return fragment(graph, [holder], holder.results)
+    return _applied(graph.module(), edit)
 
 
 def _may_end_a_block(op: Op) -> bool:
     return bool(op.successors) or op.short_name in ("return", "yield", "condition")
 
 
-def _applied(graph: Graph, edit: Edit) -> Module:
-    scratch = History(graph.module())
+def _applied(module: Module, edit: Edit) -> Module:
+    scratch = History(module)
     scratch.replace(edit.root, edit.ops, edit.redirections, edit.next_id)
     return scratch.now.module()
 
@@ -117,7 +123,7 @@ def _applied(graph: Graph, edit: Edit) -> Module:
 def verifier_complaint(graph: Graph, edit: Edit) -> str | None:
     """What MLIR's verifier says of the program after `edit`. `graph` is the program before it."""
     # A fragment lacks its surroundings (globals, meshes), so only the whole program can convict.
-    return verify(module_to_verify(graph, edit))[0] and verify(_applied(graph, edit))[0]
+    return verify(module_to_verify(graph, edit))[0] and verify(_applied(graph.module(), edit))[0]
 
 
 def check_op_names(graph: Graph, edit: Edit) -> None:

@@ -132,7 +132,7 @@ def growth(what, work, small, large, rounds):
 
 
 def check(trace):
-    report = viz.check(trace)
+    report = viz.check(trace, progress=False)
     assert report.ok, report
     return report
 

@@ -142,7 +142,8 @@ def test_regions_inside_a_branch_count_towards_the_limit():
 
 @both_dialects
 def test_no_results_and_tokens(dialect):
-    given = """"HLO.if"(%p) ({ "HLO.return"() : () -> () }, { "HLO.return"() : () -> () }) : (tensor<i1>) -> ()
+    given = """"HLO.if"(%p) ({ "HLO.return"() : () -> () },
+      { "HLO.return"() : () -> () }) : (tensor<i1>) -> ()
         "HLO.case"(%i) ({ "HLO.return"() : () -> () }) : (INT) -> ()
         "HLO.while"() ({ HLO.return %p : tensor<i1> }, { "HLO.return"() : () -> () }) : () -> ()
         %t = "HLO.create_token"() : () -> !HLO.token

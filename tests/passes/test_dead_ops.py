@@ -25,7 +25,8 @@ def test_a_dead_chain_goes_from_its_end_an_op_a_step():
         ("%a = stablehlo.custom_call @log(%x) : (NUM) -> NUM", "stablehlo.custom_call"),
         ("%a = func.call @main(%x, %p) : (NUM, i1) -> NUM", "func.call"),
         (
-            '%a = scf.if %p -> NUM { "my.print"() : () -> () \n scf.yield %x : NUM } else { scf.yield %x : NUM }',
+            '%a = scf.if %p -> NUM { "my.print"() : () -> () \n scf.yield %x : NUM } '
+            "else { scf.yield %x : NUM }",
             "my.print",
         ),
     ],

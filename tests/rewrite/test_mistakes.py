@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.rewrite.validation import module_to_verify
 
 PROGRAM = """func.func @main(%x: i32, %y: i32, %c: i1) -> i32 {
   %a = arith.ori %x, %y : i32
@@ -199,3 +200,22 @@ def test_a_wrong_terminator_is_judged_in_its_place():
         viz.parse(PROGRAM), viz.pattern("scf.yield")(lambda op, b: b.op("func.return", op.operands))
     )
     assert "verifier" in str(trace.error)
+
+
+@pytest.mark.parametrize("name", ["scf.yield", "func.return"])
+def test_a_terminator_must_return_what_its_holder_promises(name):
+    trace = viz.trace(viz.parse(PROGRAM), viz.pattern(name)(lambda op, b: b.op(name, [])))
+    assert len(trace) == 1 and "verifier" in str(trace.error)
+
+
+@pytest.mark.parametrize(("name", "holder"), [("scf.yield", "scf.if"), ("func.return", "arith.muli")])
+def test_a_new_terminator_is_verified_without_the_rest_of_the_program(name, holder):
+    @viz.pattern(name)
+    def return_zero(op, b):
+        if not b.is_constant(op.operands[0], 0):
+            b.op(name, [b.constant(0, "i32")])
+
+    other = 'func.func @other(%x: i32) { %y = arith.xori %x, %x : i32 \n "my.end"() : () -> () }'
+    trace = viz.trace(viz.parse(f"{PROGRAM}\n{other}"), return_zero)
+    verified = {op.name for op in module_to_verify(trace[0].graph_before, trace[0].edit).walk()}
+    assert trace.error is None and holder in verified and "arith.xori" not in verified
