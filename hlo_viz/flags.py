@@ -58,7 +58,7 @@ def trace_as_flagged(module: Module, flags: Namespace) -> Trace:
     try:
         return trace(module, *_chosen_passes(flags), max_steps=max_steps)
     except StepLimitError:
-        problem = f"the trace reached the limit of {max_steps:,} steps"
+        problem = f"the trace has more steps than the limit of {max_steps:,}"
         raise LimitError(f"{problem}; raise it with --max-steps") from None
 
 

@@ -1,0 +1,80 @@
+from argparse import ArgumentError, ArgumentParser
+
+import pytest
+
+import hlo_viz as viz
+from hlo_viz.flags import add_pass_flags, has_pass_flags, trace_as_flagged
+
+
+def parsed(line):
+    parser = ArgumentParser(exit_on_error=False)
+    add_pass_flags(parser)
+    return parser.parse_args(line.split())
+
+
+def traced(example, line):
+    return trace_as_flagged(viz.example(example), parsed(line))
+
+
+def test_the_default_is_that_of_viz_trace():
+    assert traced("case", "").pass_names == viz.trace(viz.example("case")).pass_names
+    assert traced("case", "-p all").pass_names == traced("case", "").pass_names
+
+
+def test_passes_run_in_the_order_of_their_flags():
+    names = traced("case", "-p fft,control-flow --mlir cse --passes dead-ops").pass_names
+    assert names == ("lower_fft_to_gpu", "legalize_control_flow", "cse", "remove_dead_ops")
+
+
+@pytest.mark.parametrize("name", sorted(set(viz.passes.__all__) - {"buggy", "mlir"}))
+def test_every_pass_can_be_named_as_in_python(name):
+    assert traced("case", f"-p {name}").pass_names == (name,)
+    assert traced("case", f"-p {name.replace('_', '-')}").pass_names == (name,)
+
+
+@pytest.mark.parametrize(("text", "tile"), [("4", (4,)), ("2x4", (2, 4)), ("4,2", (4, 2))])
+def test_the_tile_reaches_the_pass(text, tile):
+    expected = viz.trace(viz.example("unroll"), viz.passes.unroll_vectors(tile))
+    assert str(traced("unroll", f"--tile {text}").result) == str(expected.result)
+
+
+@pytest.mark.parametrize(
+    ("example", "line"), [("einsum_trace", ""), ("unroll_1d", "--tile 4"), ("fft_inverse", "-p fft")]
+)
+def test_buggy_swaps_in_the_miscompile(example, line):
+    assert viz.check(traced(example, line)).ok
+    assert not viz.check(traced(example, f"{line} --buggy")).ok
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("-p einsum,nope", "no pass 'nope': use einsum, map"),
+        ("-p buggy", "no pass 'buggy'"),
+        ("--mlir nope", "no pass named 'nope'"),
+        ("--tile 0x2", "such as 4 or 2x2, not '0x2'"),
+        ("--tile 2x", "such as 4 or 2x2"),
+        ("--max-steps=-1", "from 0 up"),
+    ],
+)
+def test_a_wrong_value_is_named(line, message):
+    with pytest.raises(ArgumentError, match=message):
+        parsed(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("-p einsum --tile 2", "--tile would do nothing"),
+        ("-p map --buggy", "--buggy would do nothing"),
+        ("--max-steps 2", "limit of 2; raise it with --max-steps"),
+    ],
+)
+def test_flags_that_cannot_be_followed(line, message):
+    with pytest.raises(viz.HloVizError, match=message):
+        traced("case", line)
+
+
+def test_choosing_a_chunk_asks_for_no_pass():
+    assert not has_pass_flags(parsed("--chunk 1"))
+    assert all(has_pass_flags(parsed(line)) for line in ["-p map", "--tile 2", "--buggy", "--max-steps 0"])
