@@ -2,7 +2,7 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from . import passes
 from .errors import HloVizError, LimitError
@@ -69,7 +69,7 @@ def whole_number(text: str) -> int:
 
 
 def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
-    chosen: list[str | ModulePass] = flags.passes or _pass_functions("all")
+    chosen: Sequence[str | ModulePass] = flags.passes or _pass_functions("all")
     buggy = [name for name in passes.buggy.__all__ if flags.buggy and name in chosen]
     if flags.buggy and not buggy:
         raise HloVizError("--buggy would do nothing: only einsum, unroll and fft have a buggy version")

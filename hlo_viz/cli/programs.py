@@ -4,6 +4,7 @@ import difflib
 import sys
 import textwrap
 from argparse import Namespace
+from importlib.resources import files
 
 from .. import gallery
 from ..errors import HloVizError
@@ -73,9 +74,12 @@ def export(flags: Namespace) -> Status:
 
 
 def example(flags: Namespace) -> Status:
-    print(
-        "\n".join(gallery.examples()) if flags.name is None else str(gallery.example(flags.name)).rstrip("\n")
-    )
+    if flags.name is None:
+        print("\n".join(gallery.examples()))
+    else:
+        gallery.example(flags.name)  # Refuses an unknown name.
+        # The file has comments and telling names, which a printed module loses.
+        print((files(gallery) / f"{flags.name}.mlir").read_text(encoding="utf-8"), end="")
     return Status.OK
 
 

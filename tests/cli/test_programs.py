@@ -21,7 +21,7 @@ COMMAND = [sys.executable, "-m", "hlo_viz"]
 def test_steps_tells_each_step(cli):
     result = cli("steps -", "case")
     assert (result.status, result.err) == (0, "")
-    for step in viz.trace(viz.example("case")):
+    for step in viz.trace(viz.parse(str(viz.example("case")))):
         assert f"Step {step.index + 1} of 3: {step.title}" in result.out
         assert step.explanation in result.out
 
@@ -118,6 +118,7 @@ def test_export_passes_the_style_on(cli):
 def test_example_lists_and_prints(cli):
     assert cli("example").out.split() == viz.examples()
     assert str(viz.parse(cli("example while").out)) == str(viz.example("while"))
+    assert cli("example while").out.startswith("// ")
 
 
 @pytest.mark.parametrize(
