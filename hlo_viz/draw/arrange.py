@@ -105,15 +105,23 @@ def _place(panel: Panel) -> _Placed:
     sized = [_size(node) for node in nodes]
     index = {node.key: number for number, node in enumerate(nodes)}
     links = tuple(dict.fromkeys((index[edge.source], index[edge.target]) for edge in edges))
-    layout = lay_out(tuple(round(s.width) for s in sized), links, 0 if nodes[0].is_last else None)
+    sources = {source for source, _ in links}
+    unused = tuple(n for n, node in enumerate(nodes) if node.kind == "argument" and n not in sources)
+    layout = lay_out(tuple(round(s.width) for s in sized), links, unused, 0 if nodes[0].is_last else None)
     bands = _bands(layout, sized)
     rects = []
     for number, each in enumerate(sized):
         top, bottom = bands[layout.rank[number]]
         # A box hugs the side that its wires leave from, and a taller neighbour does not stretch them.
         has_input = any(target == number for _, target in links)
-        y = (top + bottom - each.height) / 2 if has_input or not links else bottom - each.height
-        rects.append(Rect(layout.x[number] - each.width / 2, y if links else top, each.width, each.height))
+        y = (
+            (top + bottom - each.height) / 2
+            if has_input
+            else bottom - each.height
+            if number in sources
+            else top
+        )
+        rects.append(Rect(layout.x[number] - each.width / 2, y, each.width, each.height))
     routes = []
     for edge in edges:
         source, target = index[edge.source], index[edge.target]

@@ -260,7 +260,7 @@ class Diagrammer:
 def _memory_order(uses: list[_Use]) -> list[tuple[str, str]]:
     """Ops that touch one buffer run in program order, though no value says so."""
     last: dict[Value, str] = {}
-    pairs = {}
+    pairs: dict[tuple[str, str], None] = {}
     for value, user, _ in uses:
         if value.type.kind == "memref":
             if last.setdefault(value, user.key) != user.key:

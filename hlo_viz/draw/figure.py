@@ -44,7 +44,7 @@ class Figure:
         picture = f'{paper}<g class="hv-scene">{self.markup}</g>'
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="{box}">\n'
-            f'<style>\n{literal_stylesheet(style.theme)}</style>\n{picture}\n</svg>\n'
+            f"<style>\n{literal_stylesheet(style.theme)}</style>\n{picture}\n</svg>\n"
         )
 
 

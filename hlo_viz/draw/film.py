@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..progress import with_progress
+from .choreography import plan
 from .figure import HEADER, MARGIN, Figure, heading, heading_width, legend, placed, prose, step_title
-from .morph import blend, plan
+from .morph import blend
 from .scene import Rect, Scene
 from .storyboard import Comparison
 from .svg import scene_markup

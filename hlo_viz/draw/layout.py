@@ -21,11 +21,16 @@ class Layout:
 
 
 @lru_cache(maxsize=2048)
-def lay_out(widths: tuple[float, ...], links: tuple[Link, ...], last: int | None) -> Layout:
-    """`links` come in operand order, which Graphviz keeps from left to right. Box `last` goes lowest."""
+def lay_out(
+    widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None
+) -> Layout:
+    """`links` come in operand order, which Graphviz keeps from left to right.
+
+    The boxes `first` go at the top, and `last` at the bottom.
+    """
     if len(widths) == len(links) + 1 and all(link == (i + 1, i) for i, link in enumerate(links)):
         return Layout((0.0,) * len(widths), tuple(reversed(range(len(widths)))), dict.fromkeys(links, ()))
-    graph = pygraphviz.AGraph(string=_dot(widths, links, last))
+    graph = pygraphviz.AGraph(string=_dot(widths, links, first, last))
     try:
         plain: bytes = graph.draw(format="plain", prog="dot")
     finally:
@@ -33,12 +38,13 @@ def lay_out(widths: tuple[float, ...], links: tuple[Link, ...], last: int | None
     return _read(plain.decode(), len(widths), links)
 
 
-def _dot(widths: tuple[float, ...], links: tuple[Link, ...], last: int | None) -> str:
+def _dot(widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None) -> str:
     lines = [
         "digraph { ordering=in; nodesep=0.2; ranksep=0.4; splines=polyline; nslimit=20; mclimit=0.5",
         'node [shape=box, fixedsize=true, label="", height=0.5]; edge [arrowhead=none]',
         *(f"{index} [width={width / _POINTS_PER_INCH:.3f}]" for index, width in enumerate(widths)),
         *(f"{source} -> {target}" for source, target in links),
+        f"{{ rank=min; {'; '.join(map(str, first))} }}" if first else "",
         "" if last is None else f"{{ rank=sink; {last} }}",
     ]
     return "\n".join(lines) + "}"

@@ -117,7 +117,8 @@ def overview_notice(view: View, graph: Graph) -> str:
         op.short_name for op in graph.module().walk() if op.id not in view.drawn and op is not graph.root
     )
     mostly = ", ".join(f"{count:,} {name}" for name, count in kinds.most_common(3))
-    return f"A folded overview: {len(view.drawn):,} of {counted(view.total, 'op')}. The folds hold {mostly}, and more."
+    share = f"{len(view.drawn):,} of {counted(view.total, 'op')}"
+    return f"A folded overview: {share}. The folds hold {mostly}{', and more' * (len(kinds) > 3)}."
 
 
 def _first_changes(step: Step, changed: list[int]) -> list[int]:

@@ -68,10 +68,10 @@ def _tagged_text(module: Module) -> str:
             parsed = ir.Module.parse(generic)
         except ir.MLIRError:
             return generic
-        text: str = parsed.operation.get_asm(
+        text = parsed.operation.get_asm(
             large_elements_limit=_LARGEST_CONSTANT,
             enable_debug_info=True,
             use_local_scope=True,
             use_name_loc_as_prefix=True,
         )
-        return text
+        return str(text)

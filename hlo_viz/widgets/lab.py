@@ -28,7 +28,7 @@ class Lab(Stepper):
     """A bad value for the constructor raises. A later one shows its reason, and the last good trace stays."""
 
     controls: ClassVar[tuple[Control, ...]] = ()
-    _controls = traitlets.List().tag(sync=True)
+    _controls = traitlets.List[Json]().tag(sync=True)
     _problem = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:

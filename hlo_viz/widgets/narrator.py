@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from ..draw.choreography import plan
 from ..draw.figure import legend, step_title, why_no_steps
 from ..draw.focus import Folds
-from ..draw.morph import plan
 from ..draw.storyboard import NO_FOLDS, Comparison, Storyboard, View, overview_notice
 from ..draw.svg import scene_markup
 from ..ir import Graph

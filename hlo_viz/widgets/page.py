@@ -63,7 +63,7 @@ def _answers(narrator: Narrator, index: int) -> Json:
         box.target for view in narrator.views(index) for box in view.scene.boxes.values() if box.target
     }
     subjects = sorted({("value" if what == "value" else "op", i) for what, i in targets if what != "block"})
-    answers = {
+    answers: Json = {
         "verdict": verdict,
         "text": narrator.text(index),
         "frames": {json.dumps(each): narrator.frame(index, input=each) for each in inputs},

@@ -39,9 +39,9 @@ class Stepper(AnsweringWidget):
     def trace(self) -> Trace:
         return self._narrator.trace
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[Json, Json]:
+    def _repr_mimebundle_(self, **options: Any) -> tuple[Json, Json] | None:
         """With a picture of the step, for a reader who has no kernel."""
-        data, metadata = super()._repr_mimebundle_(**options)
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         figure = next(figures(self._narrator.board, [self.step] if self.trace else []))
         return data | {"image/png": base64.b64encode(thumbnail(figure)).decode()}, metadata
 

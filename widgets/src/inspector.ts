@@ -17,9 +17,9 @@ export class Inspector {
   }
 
   showDetails({ title, history, rows, links }: Details): void {
-    const table = rows.flatMap(([label, text]) => [html("dt", {}, label), html("dd", {}, text)]);
+    const table = rows.flatMap(([label, text]) => [div("hv-term", label), html("code", {}, text)]);
     const jumps = links.map(({ label, op, step }) => button(label, label, () => this.events.jump(op, step)));
-    this.show(title, html("p", {}, history), div("hv-links", ...jumps), html("dl", {}, ...table));
+    this.show(title, div("hv-history", history), div("hv-links", ...jumps), ...table);
   }
 
   showFound({ total, ops }: Found): void {
