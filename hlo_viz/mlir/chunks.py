@@ -1,11 +1,12 @@
-"""Lit test files, which hold several programs between `// -----` lines."""
+"""Lit tests and --mlir-print-ir-after-all dumps, which hold several programs between `// -----` lines."""
 
 import re
 
 from ..errors import HloVizError
 from ..ir.syntax import shorten
 
-_SEPARATOR = re.compile(r"^[ \t]*// -----[ \t\r]*$", re.M)
+_SEPARATOR = re.compile(r"^[ \t]*// -----(?:[ \t]*$|(?=// IR Dump ))", re.M)
+_DUMP_TITLE = re.compile(r"// IR Dump (.*?)\s*//-----")
 _CODE = re.compile(r"^[ \t]*(?!//)\S.*", re.M)
 _SYMBOL = re.compile(r"^[ \t]*(?!//)\S[^@\n]*(@[\w.$]+)", re.M)
 _LISTED = 12
@@ -39,7 +40,7 @@ def require_chunk(chunk: object, count: int, filename: str) -> None:
 def _menu(chunks: list[tuple[int, str]]) -> str:
     rows = []
     for index, (line, part) in enumerate(chunks[:_LISTED]):
-        code, symbol = _CODE.search(part), _SYMBOL.search(part)
+        code, symbol = _CODE.search(part), _DUMP_TITLE.match(part) or _SYMBOL.search(part)
         assert code
         line += part.count("\n", 0, code.start()) + 1
         rows.append(f"  {index}: line {line}, {shorten(symbol[1] if symbol else code[0].strip())}")

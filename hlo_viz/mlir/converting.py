@@ -8,6 +8,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from jax import export
 from jax.extend.mlir import ir
 from jax.extend.mlir.dialects import stablehlo
 
@@ -16,8 +17,8 @@ from .context import generic_text, new_context
 from .diagnostics import first_message, pointing_at
 from .worker import WorkerLost, run_isolated
 
-BYTECODE_MAGIC = b"ML\xefR"
-_HLO_START = re.compile(r"(?:\s|//[^\n]*\n)*+(?:HloModule\b|ENTRY\s)")
+_BYTECODE_MAGIC = b"ML\xefR"
+_HLO_KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
 _HLO_ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
 _ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
 # XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
@@ -28,10 +29,23 @@ _ELIDED = r'"stablehlo.constant"() <{value = dense_resource<__elided__> : \1}> :
 
 
 def is_hlo_text(text: str) -> bool:
-    return bool(_HLO_START.match(text))
+    return ("HloModule" in text or "ENTRY" in text) and bool(_HLO_KEYWORD.search(text))
+
+
+def holds_bytecode(data: bytes) -> bool:
+    """Bare, or wrapped as `jax.export.Exported.serialize()` does."""
+    return _BYTECODE_MAGIC in data
 
 
 def from_bytecode(data: bytes, filename: str) -> str:
+    if not data.startswith(_BYTECODE_MAGIC):
+        try:
+            data = run_isolated(_unwrap_export, data)
+        except HloVizError as error:
+            raise HloVizError(
+                f"{filename} holds bytecode, but JAX can't read it as a serialized jax.export: {error}\n"
+                "Save the export's .mlir_module_serialized instead."
+            ) from None
     try:
         return _convert(_bytecode_to_text, data)
     except HloVizError as error:
@@ -65,6 +79,10 @@ def _convert(job: Callable[[Any], str], content: str | bytes) -> str:
 
 
 # What follows runs in the worker.
+
+
+def _unwrap_export(data: bytes) -> bytes:
+    return export.deserialize(bytearray(data)).mlir_module_serialized
 
 
 def _bytecode_to_text(data: bytes) -> str:

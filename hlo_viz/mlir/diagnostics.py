@@ -12,6 +12,9 @@ _OLDER = "This is an older MLIR syntax."
 _FOREIGN = re.compile(r"Dialect [`']([^']+)' not found|(?:custom op|unregistered operation) '(\w+)\.")
 # What the offending line looks like, and what to do about it. The first that fits is given.
 _WAYS_OUT = [
+    (r"\x1b\[", "The line holds a terminal's colour codes. Save the program again with colour turned off."),
+    (r"^\s*```", "This is a Markdown code fence. Leave out the ``` lines."),
+    (r"^\s*\{ lambda ", "This is a jaxpr, not MLIR. Give the function itself to viz.from_jax."),
     (
         r"dense<\s*(\.\.\.|…)|opaque<\"(_|elided\w*)\"",
         "This constant's values were left out when the program was printed. Print it again in full, or "
@@ -68,6 +71,7 @@ def pointing_at(filename: str, number: int, line: str, column: int, message: str
     start = max(0, min(column - _EXCERPT_WIDTH // 2, len(line) - _EXCERPT_WIDTH))
     lead = "…" if start else ""
     excerpt = lead + shorten(line[start:].rstrip(), _EXCERPT_WIDTH)
+    excerpt = excerpt.replace("\x1b", "␛")
     indent = re.sub(r"[^\t]", " ", lead + line[start:column])
     return f"{filename}:{number}:{column + 1}: {shorten(message, 600)}\n  {excerpt}\n  {indent}^"
 

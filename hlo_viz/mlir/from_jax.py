@@ -7,6 +7,7 @@ from typing import Any
 
 import jax
 from jax.extend.core import jaxpr_as_fun
+from jax.interpreters import mlir
 
 from ..errors import HloVizError
 from ..ir import Module
@@ -39,14 +40,20 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
 def _lower(function: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     is_jitted = isinstance(function, jax.stages.Wrapped)
     traced = (function if is_jitted else jax.jit(function, keep_unused=True)).trace(*args, **kwargs)
-    parsed = traced.lower(lowering_platforms=("cpu",)).compiler_ir()
+    parsed = _to_stablehlo(traced)
     if is_jitted and _argument_count(parsed) < len(traced.jaxpr.in_avals):
         shapes = [
             jax.ShapeDtypeStruct(a.shape, a.dtype, weak_type=a.weak_type) for a in traced.jaxpr.in_avals
         ]
         again = jax.jit(_replay(traced.jaxpr, name), keep_unused=True)
-        return again.trace(*shapes).lower(lowering_platforms=("cpu",)).compiler_ir()
+        return _to_stablehlo(again.trace(*shapes))
     return parsed
+
+
+def _to_stablehlo(traced: Any) -> Any:
+    # Newer JAX turns a large constant into one more argument of `main`, which the user could not supply.
+    parameters = mlir.LoweringParameters(hoist_constants_as_args=False)
+    return traced.lower(lowering_platforms=("cpu",), _private_parameters=parameters).compiler_ir()
 
 
 def _argument_count(parsed: Any) -> int:

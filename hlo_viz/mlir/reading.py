@@ -1,5 +1,6 @@
 """From text, bytes or a file to a Module."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -11,7 +12,7 @@ from ..ir import Module
 from ..ir.syntax import shorten
 from .chunks import choose_chunk, require_chunk
 from .context import context_for, generic_text
-from .converting import BYTECODE_MAGIC, from_bytecode, from_hlo_text, is_hlo_text
+from .converting import from_bytecode, from_hlo_text, holds_bytecode, is_hlo_text
 from .diagnostics import first_message, position_of, refusal
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
@@ -32,13 +33,15 @@ def parse(text: str, *, chunk: int | None = None) -> Module:
     if isinstance(text, bytes | bytearray):
         return read_bytes(bytes(text), "<bytes>", chunk)
     if not isinstance(text, str):
-        hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) or .as_text() on it"
+        method = next((name for name in ("as_text", "mlir_module") if hasattr(text, name)), None)
+        hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) on it"
+        hint = f"call its .{method}()" if method else hint
         raise HloVizError(f"parse takes a program's text, but got a {type(text).__name__}: {hint}")
     return read_text(text, "<text>", chunk)
 
 
 def load(path: str | os.PathLike[str], *, chunk: int | None = None) -> Module:
-    """Read a file that holds what `parse` reads, MLIR bytecode, or a StableHLO portable artifact."""
+    """Read a file that holds what `parse` reads, MLIR bytecode, a portable artifact or a jax.export."""
     if not isinstance(path, str | os.PathLike):
         raise HloVizError(
             f"load takes a file's path, but got a {type(path).__name__}: for text, use viz.parse"
@@ -65,7 +68,7 @@ def load(path: str | os.PathLike[str], *, chunk: int | None = None) -> Module:
 
 def read_bytes(data: bytes, filename: str, chunk: int | None = None) -> Module:
     require_size(len(data), filename)
-    if data.startswith(BYTECODE_MAGIC):
+    if holds_bytecode(data):
         require_chunk(chunk, 1, filename)
         return _lift_converted(from_bytecode(data, filename), filename)
     try:
@@ -74,8 +77,7 @@ def read_bytes(data: bytes, filename: str, chunk: int | None = None) -> Module:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise HloVizError(
             f"{filename}:{line}: this is neither UTF-8 text nor MLIR bytecode. If it is UTF-16, as "
-            "PowerShell's > writes, or in another encoding, save it as UTF-8. Of a jax.export, save "
-            ".mlir_module_serialized."
+            "PowerShell's > writes, or in another encoding, save it as UTF-8."
         ) from None
     return read_text(text, filename, chunk)
 
@@ -83,6 +85,7 @@ def read_bytes(data: bytes, filename: str, chunk: int | None = None) -> Module:
 def read_text(text: str, filename: str, chunk: int | None = None) -> Module:
     require_size(len(text), filename)
     _require_plain_text(text, filename)
+    text = io.StringIO(text, newline=None).read() if "\r" in text else text
     text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
     require_shallow(text, filename)
     if is_hlo_text(text):

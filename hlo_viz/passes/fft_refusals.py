@@ -1,6 +1,7 @@
 """Reads an FFT op, on tensors or on buffers, and says why if cuFFT can't do it."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -42,28 +43,29 @@ def plan_of(op: Op) -> FftPlan:
 
 def kind_of(op: Op) -> str:
     """The op's `fft_type`, spelled as an enum or, as in older programs, as a string."""
-    written = op.attributes.get("fft_type")
-    if (
-        written is None
-        or written.is_elided
-        or not isinstance(written.value, str)
-        or written.value not in KINDS
-    ):
-        found = shorten(written.text) if written else "(none given)"
-        raise FftRefusal(f"unknown FFT type {found}: expected one of {', '.join(KINDS)}")
-    return written.value
+    kind, written = _read(op, "fft_type")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise FftRefusal(f"unknown FFT type {written or '(none given)'}: expected one of {', '.join(KINDS)}")
+    return kind
 
 
 def length_of(op: Op) -> tuple[int, ...]:
-    written = op.attributes.get("fft_length")
-    sizes = None if written is None or written.is_elided else written.value
+    sizes, written = _read(op, "fft_length")
     is_list = isinstance(sizes, tuple) or (isinstance(sizes, np.ndarray) and sizes.ndim == 1)
-    if is_list and len(op.attr("fft_length")) > 64:  # A splat can spell billions of entries in a few bytes.
-        raise FftRefusal(f"fft_length has rank {len(op.attr('fft_length'))}, more than any array")
-    if not is_list or not all(isinstance(n, int | np.integer) and n >= 0 for n in op.attr("fft_length")):
-        found = shorten(written.text) if written else "none"
-        raise FftRefusal(f"expected fft_length to be a list of sizes, but got {found}")
+    if is_list and len(sizes) > 64:  # A splat can spell billions of entries in a few bytes.
+        raise FftRefusal(f"fft_length has rank {len(sizes)}, more than any array")
+    if not is_list or not all(isinstance(n, int | np.integer) and n >= 0 for n in sizes):
+        raise FftRefusal(f"expected fft_length to be a list of sizes, but got {written or 'none'}")
     return op.ints("fft_length")
+
+
+def _read(op: Op, name: str) -> tuple[Any, str]:
+    """An attribute's value, which is None if it is absent or has no Python form, and its text."""
+    written = shorten(str(op.attributes.get(name, "")))
+    try:
+        return op.attr(name), written
+    except HloVizError:
+        return None, written
 
 
 def check_shapes(kind: str, dims: tuple[int, ...], input: tuple[int, ...], output: tuple[int, ...]) -> None:

@@ -7,6 +7,7 @@ from ..errors import HloVizError
 from ..ir import Module, Op
 from ..ir.collector import collector_paused
 from ..ir.graph import Position
+from ..ir.syntax import shorten
 from .attempt import PatternError, attempt
 from .builder import NoMatch
 from .edit import Edit
@@ -31,11 +32,18 @@ def as_passes(given: Iterable[object]) -> list[AnyPass]:
             passes.append(item)
             loose = []
         else:
-            hint = "call it, as in viz.passes.unroll_vectors(), or decorate it with @viz.pattern(...)"
-            raise HloVizError(
-                f"{item!r} is not a pass or a pattern" + (f": {hint}" if callable(item) else "")
-            )
+            raise HloVizError(f"{shorten(repr(item))} is not a pass or a pattern: {_way_out(item)}")
     return passes
+
+
+def _way_out(item: object) -> str:
+    if callable(item):
+        return "call it, as in viz.passes.unroll_vectors(), or decorate it with @viz.pattern(...)"
+    if isinstance(item, list | tuple):
+        return "give the passes one by one, as in viz.trace(module, *passes)"
+    if isinstance(item, str):
+        return f"ours are in viz.passes, and MLIR's own go in viz.passes.mlir({shorten(item)!r})"
+    return "take one from viz.passes, or write one with @viz.pattern(...)"
 
 
 def require_module(module: object) -> Module:

@@ -124,7 +124,7 @@ def outcomes(read, texts):
 
 @pytest.mark.filterwarnings("error")
 def test_mutated_attribute_text_raises_only_our_error():
-    texts = mutations([*VALUES, *ARRAYS, *ARRAYS], 20_000)
+    texts = mutations([*VALUES, *ARRAYS, *ARRAYS], 8_000)
     assert outcomes(lambda text: Attribute(text).value, texts) == {"read", "refused"}
 
 

@@ -48,6 +48,15 @@ def test_pytrees_keywords_and_shapes():
     assert [name for name, _ in arguments(module)] == ["params.b.0", "params.w", "x", "function"]
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, jax.jit], ids=["plain", "jitted"])
+@pytest.mark.parametrize("arrays", [np, jnp])
+def test_a_large_constant_stays_in_the_program(wrap, arrays):
+    weights = arrays.arange(5000, dtype="float32")
+    module = viz.from_jax(wrap(lambda x, unused: jax.jit(lambda y: y * weights)(x)), 2.0, X)
+    assert [name for name, _ in arguments(module)] == ["x", "unused"]
+    np.testing.assert_array_equal(viz.run(module, np.float32(2), X)[0], 2 * weights)
+
+
 def test_jax_is_left_as_it_was():
     before = dict(jax.config.values)
     str(viz.from_jax(wave, X, X))

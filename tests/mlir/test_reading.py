@@ -220,6 +220,51 @@ def test_one_program_with_separators_needs_no_choice():
     assert list(viz.parse(f"// RUN: x\n// -----\n{ADD}// ----------\n// -----\n").functions) == ["main"]
 
 
+def test_a_dump_after_each_pass_is_a_chunk_named_for_the_pass():
+    dump = "".join(
+        f"// -----// IR Dump After {name} //----- //\n{ADD.replace('add', op)}\n"
+        for name, op in [("CSE (cse)", "add"), ("Inliner (inline)", "multiply")]
+    )
+    assert "1: line 8, After Inliner (inline)" in refusal(viz.parse, dump)
+    assert "stablehlo.multiply" in str(viz.parse(dump, chunk=-1))
+
+
+def test_a_lone_carriage_return_ends_a_line():
+    assert viz.parse(LIT.replace("\n", "\r"), chunk=1).functions["second"].location == "<text>:13:1"
+    assert "limit" in refusal(viz.parse, '// A comment.\r"a.b"() {x = ' + "[" * 200_000)
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        (f"```mlir\n{ADD}```", "code fence"),
+        (f"\x1b[1m{ADD}", "colour codes"),
+        (str(jax.make_jaxpr(jnp.sin)(1.0)), "jaxpr.*viz.from_jax"),
+        (jax.jit(jnp.sin).lower(1.0), r"\.as_text\(\)"),
+        (jax.export.export(jax.jit(jnp.sin))(1.0), r"\.mlir_module\(\)"),
+    ],
+    ids=["fence", "colour", "jaxpr", "lowered", "exported"],
+)
+def test_what_is_nearly_a_program(given, said):
+    assert re.search(said, refusal(viz.parse, given))
+
+
+def test_a_serialized_export():
+    pytest.importorskip("flatbuffers")
+    exported = jax.export.export(jax.jit(jnp.sin))(1.0)
+    for order in (0, 1):
+        assert str(viz.parse(exported.serialize(order))) == str(viz.parse(exported.mlir_module_serialized))
+
+
+def test_bytecode_in_another_wrapper():
+    assert ".mlir_module_serialized" in refusal(viz.parse, b"header" + bytecode(ADD))
+
+
+def test_hlo_text_without_its_first_line():
+    text = jax.jit(jnp.sort).lower(jnp.ones(3)).as_text("hlo").partition("\n")[2]
+    assert "stablehlo.sort" in str(viz.parse(text))
+
+
 def test_bytecode_and_portable_artifact():
     assert str(read_bytes(bytecode(ADD), "a.mlirbc")) == str(viz.parse(ADD))
     assert "stablehlo.sine" in [op.name for op in read_bytes(artifact(), "a.mlirbc").walk()]

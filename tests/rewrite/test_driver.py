@@ -177,6 +177,8 @@ def test_an_interrupt_inside_a_pattern_leaves_everything_usable(module):
     [
         (lambda m: viz.trace(PROGRAM), "viz.parse"),
         (lambda m: viz.trace(m, viz.passes.unroll_vectors), "call it"),
+        (lambda m: viz.trace(m, [viz.passes.unroll_vectors()]), "one by one"),
+        (lambda m: viz.trace(m, "cse"), "viz.passes.mlir"),
         (lambda m: viz.trace(m, max_steps="9"), "max_steps"),
         (lambda m: viz.pattern(roots), "name the ops"),
         (lambda m: viz.pattern("a.b", benefit="high"), "benefit"),
