@@ -36,6 +36,14 @@ def _aside(box: Box, successor: Box) -> Rect:
     return Rect(x + width + 10, y, box.rect.width, box.rect.height)
 
 
+def _behind(box: Box, heir: Box) -> Row:
+    """An emptied op with regions, shrunk to wait behind the op that replaces it."""
+    _, _, width, height = box.rect
+    room = heir.rect.grown(12)
+    scale = min(room.width / width, room.height / height, 1)
+    return (_GHOST, room.centre[0] - width * scale / 2, room.y, width, height, scale, 0)
+
+
 def _outwards(scene: Scene, key: str | None) -> Iterator[Box]:
     while key is not None:
         yield scene.boxes[key]
@@ -133,7 +141,18 @@ class _Planner:
             return _shrunk(box, _heart(heir or here)) if heir or is_op else _at_rest(here, 0)
         if successor and is_replaced:
             return _at_rest(replace(box, rect=_aside(box, successor)), _GHOST)
-        return _at_rest(here, 1 if successor or (heir and heir.key in self.slots) else _GHOST * is_op)
+        if successor or (heir and heir.key in self.slots and not box.is_container):
+            return _at_rest(here)
+        if box.is_container and heir and box.key == self.root:
+            return _behind(box, heir)
+        return _at_rest(here, _GHOST * (is_op and self._has_room(box)))
+
+    def _has_room(self, box: Box) -> bool:
+        """False inside an op whose regions have no successor to wait in."""
+        outer = list(_outwards(self.before, box.parent))
+        return all(
+            each.key != self.root or self._successor(each) or each.key in self.after.boxes for each in outer
+        )
 
     def _successor(self, box: Box) -> Box | None:
         """The new op that takes the place of the rewritten one, if both or neither have regions."""
@@ -163,6 +182,9 @@ class _Planner:
         keys = [new for new, old in reversed(self.origins.items()) if old == box.key]
         if box.key == self.root and edit.values:
             definer = graph.definer(edit.values[0])
+            if not keys and len(set(map(graph.definer, edit.values))) > 1:
+                # No one op replaces it, so it meets the op that it cancelled against.
+                definer = next((op for op in edit.matched if op.id in graph), definer)
             keys.insert(0, f"o{definer.id}" if definer else f"v{edit.values[0].id}")
         return next((self.after.boxes[key] for key in keys if key in self.after.boxes), None)
 

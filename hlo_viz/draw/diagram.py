@@ -52,7 +52,10 @@ class Node:
 
 @dataclass
 class Edge:
-    """`kind` is "data", "chain", "capture", "order" or "call". Ports are None where order means nothing."""
+    """`kind` is "data", "chain", "capture", "order", "call" or "folded".
+
+    Ports are None where order means nothing.
+    """
 
     key: str
     kind: str
@@ -126,7 +129,7 @@ class Diagrammer:
         for op in ops:
             node, captured = self.op_node(op, owner, depth)
             panel.nodes.append(node)
-            uses += [_Use(value, node, port) for port, value in enumerate(op.operands[:_MAX_PORTS])]
+            uses += [_Use(value, node, port) for port, value in enumerate(op.operands[: _ports(op)])]
             uses += [_Use(value, node, None) for value in captured]
         if ops and depth and not ops[-1].results and ops[-1].short_name in ("return", "yield", "condition"):
             panel.nodes[-1].is_last = True
@@ -143,7 +146,7 @@ class Diagrammer:
     def op_node(self, op: Op, owner: Op, depth: int) -> tuple[Node, list[Value]]:
         self.drawn.add(op.id)
         self.calls += [(op, name) for name in referenced_symbols(op)]
-        inputs, outputs = min(len(op.operands), _MAX_PORTS), len(op.results)
+        inputs, outputs = _ports(op), len(op.results)
         node = Node(f"o{op.id}", "op", self.op_lines(op, owner), ("op", op.id), inputs, outputs)
         node.is_idle = bool(self.run and op.name != "func.func" and not self.run.counts.get(op.id))
         captured: dict[Value, None] = {}
@@ -179,7 +182,7 @@ class Diagrammer:
             region = next(r for r in owner.regions if any(b.id == op.successors[0] for b in r.blocks))
             lines.append(Line("note", labels.successor_line(op, region.blocks)))
         if len(op.operands) > _MAX_PORTS:
-            lines.append(Line("note", f"+{labels.counted(len(op.operands) - _MAX_PORTS, 'operand')}"))
+            lines.append(Line("note", f"+{labels.counted(len(op.operands) - _ports(op), 'operand')}"))
         if self.run and op.short_name != "constant":
             lines += [line for value in op.results[:4] for line in self.value_lines(value)]
             if (count := self.run.counts.get(op.id, 0)) > 1:
@@ -254,7 +257,12 @@ class Diagrammer:
             if hidden := len(set(users) - self.shown):
                 lines = [Line("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")]
                 panel.nodes.append(Node(f"u{op.id}", "fold", lines, ("users", op.id)))
-                panel.edges.append(Edge(f"eu{op.id}", "capture", f"o{op.id}", None, f"u{op.id}", None))
+                panel.edges.append(Edge(f"eu{op.id}", "folded", f"o{op.id}", None, f"u{op.id}", None))
+
+
+def _ports(op: Op) -> int:
+    """How many operands get an edge. Where not all can, a few make a narrower picture than many."""
+    return len(op.operands) if len(op.operands) <= _MAX_PORTS else 8
 
 
 def _memory_order(uses: list[_Use]) -> list[tuple[str, str]]:

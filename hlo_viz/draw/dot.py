@@ -9,7 +9,14 @@ from .storyboard import View
 from .svg import escape
 from .theme import palette
 
-_WIRE_STYLES = {"data": "solid", "chain": "dotted", "order": "dotted", "capture": "dashed", "call": "dashed"}
+_WIRE_STYLES = {
+    "data": "solid",
+    "chain": "dotted",
+    "order": "dotted",
+    "capture": "dashed",
+    "call": "dashed",
+    "folded": "dotted",
+}
 
 
 def digraph(views: Sequence[tuple[str, View]], theme: str, transparent: bool = False) -> graphviz.Digraph:

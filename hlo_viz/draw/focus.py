@@ -1,7 +1,7 @@
 """Chooses which ops a picture shows. The work is bounded by what is shown, not by the program's size."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,6 +11,7 @@ from .census import Census
 WHOLE_FUNCTION = 48  # A function of up to this many ops is drawn whole around a change.
 WHOLE_MODULE = 160  # The same, when the module itself is the subject.
 MAX_CHANGED = 130
+CHANGES_AT_A_TIME = 8  # Of a pass over a whole module, whose changes lie far apart.
 NEIGHBOURS = 12
 PER_CLICK = 30
 MAX_REVEALED = 400
@@ -122,9 +123,11 @@ def _neighbours(graph: Graph, op_id: int) -> Iterator[Op]:
         yield from islice(graph.users(result), 3)
 
 
-def next_in_block(graph: Graph, block_id: int, shown: set[int]) -> list[int]:
-    """The hidden ops that a click on a block's fold opens: those nearest to the ones shown."""
+def next_in_block(graph: Graph, block_id: int, shown: set[int], changed: Container[int] = ()) -> list[int]:
+    """The hidden ops that a click on a block's fold opens: changed ones, else those near the ones shown."""
     ops = graph.children(block_id)
+    if unseen := [op.id for op in ops if op.id in changed and op.id not in shown]:
+        return unseen[:CHANGES_AT_A_TIME]
     anchors = [index for index, op in enumerate(ops) if op.id in shown] or [0]
     hidden = [index for index, op in enumerate(ops) if op.id not in shown]
     hidden.sort(key=lambda index: min(abs(index - anchor) for anchor in anchors))

@@ -12,7 +12,7 @@ from ..rewrite import Step, Trace
 from .arrange import arrange
 from .census import Census
 from .diagram import Diagrammer, Panel, RunData
-from .focus import Focus, Folds
+from .focus import CHANGES_AT_A_TIME, WHOLE_FUNCTION, Focus, Folds
 from .labels import counted
 from .scene import Point, Scene
 
@@ -90,7 +90,8 @@ class Storyboard:
         changed = list(dict.fromkeys(matched + erased + created))
         if step.graph_before.parent(step.edit.root.id) is None:
             # A whole-module pass: look at the first of its changes, in both graphs at once.
-            changed = _first_changes(step, changed)
+            is_small = self.census.inside(graphs[0].root, graphs[0]) <= WHOLE_FUNCTION
+            changed = _first_changes(step, changed, WHOLE_FUNCTION if is_small else CHANGES_AT_A_TIME)
         focus = Focus(graphs, self.census)
         shown = focus.around(changed, folds) if changed else focus.overview(folds)
         before, after = (
@@ -121,11 +122,17 @@ def overview_notice(view: View, graph: Graph) -> str:
     return f"A folded overview: {share}. The folds hold {mostly}{', and more' * (len(kinds) > 3)}."
 
 
-def _first_changes(step: Step, changed: list[int]) -> list[int]:
-    old = sorted((i for i in changed if i in step.graph_before), key=step.graph_before.position)[:40]
-    kept, origins = set(old), step.origins
-    new = [i for i in changed if i not in step.graph_before]
-    return old + sorted(new, key=lambda i: origins.get(i) not in kept)[:40]
+def _first_changes(step: Step, changed: list[int], count: int) -> list[int]:
+    """The first `count` old ops, new ops that came from them, and what their uses were redirected to."""
+    before, after = step.graph_before, step.graph_after
+    old = sorted((i for i in changed if i in before), key=before.position)[:count]
+    origins = step.origins
+    new = sorted((i for i in changed if i not in before), key=lambda i: origins.get(i) not in old)
+    operands = (
+        v for i in old if i in after for v in after.shell(i).operands if v not in before.shell(i).operands
+    )
+    definers = [op.id for op in map(after.definer, operands) if op]
+    return list(dict.fromkeys(old + new[:count] + definers[:count]))
 
 
 def _mark(scene: Scene, op_ids: set[int], mark: str) -> None:

@@ -85,10 +85,15 @@ def search(graphs: Sequence[Graph], query: str) -> Json:
     return {"total": len(found), "ops": [{"op": op.id, "label": headline(op)} for op in found[:_MAX_FOUND]]}
 
 
-def unfolded(graphs: Sequence[Graph], shown: set[int], folds: Folds, what: str, target: int) -> Folds:
+def unfolded(
+    step: Step | None, graphs: Sequence[Graph], shown: set[int], folds: Folds, what: str, target: int
+) -> Folds:
     """The folds after a click on a block's fold, an op's hidden users, a folded op, or a link to an op."""
     if what == "block":
-        return folds.reveal(op_id for graph in graphs for op_id in next_in_block(graph, target, shown))
+        changed = {op.id for op in (*step.matched, *step.erased, *step.created)} if step else set()
+        return folds.reveal(
+            op_id for graph in graphs for op_id in next_in_block(graph, target, shown, changed)
+        )
     holding = [graph for graph in graphs if target in graph]
     if what == "users":
         users = (user.id for g in holding for value in g.shell(target).results for user in g.users(value))

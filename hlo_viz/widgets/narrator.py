@@ -103,16 +103,14 @@ class Narrator:
     def details(self, step: int, what: str, target: int) -> Json | None:
         if what == "value":
             return inspection.value_details(self._graphs(step), target)
-        return inspection.op_details(
-            self.trace, self.trace[step] if self.trace else None, self._graphs(step), target
-        )
+        return inspection.op_details(self.trace, self._step(step), self._graphs(step), target)
 
     def search(self, step: int, query: str) -> Json:
         return inspection.search(self._graphs(step), query)
 
     def unfold(self, step: int, folds: Json, what: str, target: int) -> Json:
         shown = {op_id for view in self.views(step, _folds(folds)) for op_id in view.drawn}
-        opened = inspection.unfolded(self._graphs(step), shown, _folds(folds), what, target)
+        opened = inspection.unfolded(self._step(step), self._graphs(step), shown, _folds(folds), what, target)
         return {"revealed": opened.revealed, "closed": sorted(opened.closed)}
 
     def check(self, start: int, patient: bool = False) -> Json:
@@ -126,6 +124,9 @@ class Narrator:
             return [self.board.overview(self.trace.graph, folds)]
         comparison = self.comparison(step, folds, None)[0]
         return [comparison.before, comparison.after]
+
+    def _step(self, index: int) -> Step | None:
+        return self.trace[index] if self.trace else None
 
     def _graphs(self, step: int) -> list[Graph]:
         return (
