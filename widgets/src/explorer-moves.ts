@@ -1,0 +1,124 @@
+import { button, counted, div, fill, html } from "./dom";
+import type { Move, MovePage, Prospects, Refusal, State } from "./explorer-protocol";
+import type { Ask } from "./protocol";
+
+export interface MoveEvents {
+  apply(move: Move): void;
+  /** Null when the pointer or the focus leaves. */
+  point(op: number | null): void;
+  select(op: number): void;
+  fail(error: unknown): void;
+}
+
+function moveButton(move: Move, events: MoveEvents): HTMLButtonElement {
+  const element = html(
+    "button",
+    { type: "button", class: "hv-move", title: move.preview, "data-fails": move.fails },
+    html("span", {}, move.title, move.fails && html("em", {}, " ✗ fails")),
+    html("small", {}, move.subject),
+  );
+  element.addEventListener("click", () => events.apply(move));
+  // Not pointerenter: that also fires when a new list appears under a pointer at rest.
+  for (const name of ["pointermove", "focus"]) element.addEventListener(name, () => events.point(move.op));
+  for (const name of ["pointerleave", "blur"]) element.addEventListener(name, () => events.point(null));
+  return element;
+}
+
+/** The rewrites that apply now, a page at a time, and the ops that a pattern declined. */
+export class MoveList {
+  private readonly heading = div("hv-list-heading");
+  private readonly list = div("hv-move-list");
+  readonly element = div("hv-moves", this.heading, this.list);
+  private asked = 0;
+  private drawn = "";
+
+  constructor(
+    private readonly state: State,
+    private readonly ask: Ask,
+    private readonly events: MoveEvents,
+  ) {
+    this.show(state.moves);
+  }
+
+  /** Moves the keyboard's focus down or up the list. */
+  walk(direction: number): void {
+    const buttons = [...this.list.querySelectorAll<HTMLElement>(":scope > button")];
+    const here = buttons.indexOf(document.activeElement as HTMLElement);
+    buttons[here < 0 ? 0 : here + direction]?.focus();
+  }
+
+  private fetch(start: number): void {
+    const ticket = ++this.asked;
+    this.ask<MovePage>("moves", { start }).then(
+      (page) => ticket === this.asked && this.show(page),
+      this.events.fail,
+    );
+  }
+
+  private show(page: MovePage): void {
+    const { start, size, moves, found, untried } = page;
+    const isSearching = untried > 0 && moves.length < size;
+    if (isSearching) this.fetch(start);
+    const total = untried ? `${found.toLocaleString("en")}+ rewrites` : counted(found, "rewrite");
+    const summary = found
+      ? `${total} ${found === 1 && !untried ? "applies" : "apply"}`
+      : "No rewrite applies";
+    fill(this.heading, isSearching && !found ? "Looking for rewrites…" : summary);
+    this.element.ariaBusy = `${isSearching}`;
+    // Drawing the same again would drop a click that is under way.
+    const content = `${[start, moves.length, isSearching]}`;
+    if (content === this.drawn) return;
+    if (!this.drawn.startsWith(`${start},`)) this.list.scrollTop = 0;
+    this.drawn = content;
+    const turn = (text: string, to: number) => button(text, text, () => this.fetch(to));
+    const advice = this.state.failed
+      ? "The last step failed. Undo it to go on."
+      : "Click an op to see what each pattern says of it.";
+    fill(
+      this.list,
+      start > 0 && turn("Earlier rewrites…", start - size),
+      ...moves.flatMap((move, index) => [
+        move.pass !== moves[index - 1]?.pass && div("hv-pass", move.pass),
+        moveButton(move, this.events),
+      ]),
+      !isSearching && (untried > 0 || found > start + size) && turn("More rewrites…", start + size),
+      !found && !isSearching && div("hv-pass", advice),
+      !isSearching && this.declined(page),
+    );
+  }
+
+  private declined({ declined, declinedCount, found, untried }: MovePage): HTMLElement | null {
+    if (!declinedCount) return null;
+    const entries = declined.map(({ op, label, reason }) => {
+      const entry = html("button", { type: "button" }, html("code", {}, label), reason);
+      entry.addEventListener("click", () => this.events.select(op));
+      return entry;
+    });
+    const summary = html(
+      "summary",
+      {},
+      `Declined (${declinedCount.toLocaleString("en")}${untried ? "+" : ""})`,
+    );
+    const rest = declinedCount > declined.length && div("hv-pass", `These are the first ${declined.length}.`);
+    return html("details", { class: "hv-refused", open: !found }, summary, ...entries, rest);
+  }
+}
+
+/** For the card of the selected op: which patterns rewrite it, and why the others don't. */
+export function prospectsPanel({ moves, refusals, mismatches }: Prospects, events: MoveEvents): HTMLElement {
+  const entry = ({ pattern, reason }: Refusal) => div("hv-refusal", html("code", {}, pattern), reason);
+  const isUnwanted = !moves.length && !refusals.length;
+  return div(
+    "hv-prospects",
+    html("b", {}, moves.length ? "Applies here" : "No rewrite applies here"),
+    ...moves.map((move) => moveButton(move, events)),
+    ...refusals.map(entry),
+    mismatches.length > 0 &&
+      html(
+        "details",
+        { open: isUnwanted && mismatches.length < 4 },
+        html("summary", {}, `${counted(mismatches.length, "pattern")} for other ops`),
+        ...mismatches.map(entry),
+      ),
+  );
+}

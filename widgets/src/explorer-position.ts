@@ -1,0 +1,269 @@
+import { button, counted, div, fill, html, messageOf, prefersStillness } from "./dom";
+import { type MoveEvents, MoveList, prospectsPanel } from "./explorer-moves";
+import type { OpReport, State } from "./explorer-protocol";
+import { Screen } from "./explorer-screen";
+import { highlight, Inspector } from "./inspector";
+import { Notes } from "./notes";
+import type { Ask, Folds, Frame, Input, MorphData, Target } from "./protocol";
+import { StepList } from "./steplist";
+import { Verdicts } from "./verdicts";
+
+export type Action = "apply" | "undo" | "restart" | "finish";
+
+/** "now" is the program as it stands. The others show step `step`. */
+interface Sight {
+  mode: "now" | "compare" | "morph";
+  step: number;
+  folds: Folds;
+  /** In a program too large to draw whole, the op whose surroundings are drawn. */
+  focus: number | null;
+  input: Input;
+}
+
+const NO_FOLDS: Folds = { revealed: [], closed: [] };
+/** A pointer that only crosses the list moves no camera, and asks the kernel for nothing. */
+const DWELL_MS = 120;
+
+/** One state of an exploration: the program, its moves, and the steps that led to it. */
+export class Position {
+  readonly element: HTMLElement;
+  readonly moves: MoveList;
+  readonly screen: Screen;
+  private readonly title = html("b", { class: "hv-title" });
+  private readonly counter = html("span", { class: "hv-counter", "aria-live": "polite" });
+  private readonly modes: [Sight["mode"], HTMLButtonElement][];
+  private readonly verdicts: Verdicts;
+  private readonly steps: StepList;
+  private readonly inspector: Inspector;
+  private readonly notes: Notes;
+  private readonly moveEvents: MoveEvents;
+  private sight: Sight;
+  private picked: Target | null = null;
+  private pointed: number | null = null;
+  private dwelling = 0;
+  private lookups = 0;
+  private isLoading = false;
+
+  constructor(
+    private readonly state: State,
+    private readonly ask: Ask,
+    act: (action: Action, args?: object) => void,
+    tools: HTMLElement[],
+    private readonly signal: AbortSignal,
+  ) {
+    const { count } = state;
+    const fail = (error: unknown) => this.fail(error);
+    const go = (step: number) => this.look({ mode: "compare", step });
+    this.sight = { mode: "now", step: count - 1, folds: NO_FOLDS, focus: null, input: null };
+    this.moveEvents = {
+      fail,
+      apply: ({ move }) => act("apply", { move }),
+      point: (op) => this.point(op),
+      select: (op) => this.jump(op),
+    };
+    this.moves = new MoveList(state, ask, this.moveEvents);
+    this.verdicts = new Verdicts(
+      count,
+      ask,
+      {
+        go,
+        changed: () => this.steps.showVerdicts(),
+        idle: () => this.idle(),
+        showCounterexample: () => this.look({ mode: "compare", input: "counterexample" }),
+      },
+      signal,
+    );
+    const opening = { ...state, only: null, declined: [], declinedCount: 0, frame: state.program };
+    this.steps = new StepList(opening, ask, this.verdicts, { go, fail, showDeclined: () => {} });
+    const close = (op: number) =>
+      this.refold({ ...this.sight.folds, closed: [...this.sight.folds.closed, op] });
+    this.screen = new Screen({ pick: (target) => this.pick(target), close }, signal);
+    this.inspector = new Inspector({
+      jump: (op, step) => this.jump(op, step),
+      dismiss: () => this.pick(null),
+    });
+    this.notes = new Notes(this.verdicts.panel);
+    const labels = {
+      now: ["Program", "The program as it stands (1)"],
+      compare: ["Before/after", "Before and after the step (2)"],
+      morph: ["Replay", "Play the step again (3)"],
+    } as const;
+    this.modes = (["now", "compare", "morph"] as const).map((mode) => [
+      mode,
+      button(labels[mode][0], labels[mode][1], () => this.setMode(mode)),
+    ]);
+    const modes = count > 0 && div("hv-modes", ...this.modes.map(([, each]) => each));
+    const path =
+      count > 0 &&
+      div("hv-path", div("hv-list-heading", `${counted(count, "step")} so far`), this.steps.element);
+    this.element = div(
+      "hv-position",
+      html(
+        "header",
+        { class: "hv-header" },
+        div("hv-heading", this.title, this.counter, this.verdicts.badge),
+        div("hv-tools", ...tools.slice(0, -1), div("hv-remark", state.remark), modes, tools.at(-1)),
+      ),
+      div(
+        "hv-body",
+        div("hv-choices", this.moves.element, path),
+        div("hv-views", this.screen.element, this.inspector.element),
+      ),
+      this.notes.element,
+    );
+    this.element.dataset.count = `${count}`;
+    signal.addEventListener("abort", () => clearTimeout(this.dwelling));
+  }
+
+  /** Resolves when there is something to see. */
+  async open(plays: boolean): Promise<void> {
+    await this.look({ mode: plays && !this.state.failed && !prefersStillness() ? "morph" : "now" });
+    this.verdicts.collect();
+  }
+
+  setMode(mode: Sight["mode"]): void {
+    if (this.state.count) this.look({ mode });
+  }
+
+  pick(target: Target | null): void {
+    if (target && target.what !== "op" && target.what !== "value") {
+      const { sight } = this;
+      this.ask<Folds>("unfold", {
+        step: this.shownStep,
+        folds: sight.folds,
+        focus: sight.focus,
+        ...target,
+      }).then(
+        (folds) => sight === this.sight && this.refold(folds),
+        (error) => this.fail(error),
+      );
+      return;
+    }
+    this.picked = target;
+    if (target && this.sight.mode === "morph") this.endMorph();
+    else this.inspect();
+  }
+
+  private fail(error: unknown): void {
+    // A question that crossed a move is refused, and that is no news.
+    if (!this.signal.aborted) fill(this.notes.problem, messageOf(error));
+  }
+
+  private get shownStep(): number | null {
+    return this.sight.mode === "now" ? null : this.sight.step;
+  }
+
+  private refold(folds: Folds): void {
+    const { mode, focus, input } = this.sight;
+    this.look({ mode: mode === "morph" ? "compare" : mode, folds, focus, input }, true);
+  }
+
+  private endMorph(): void {
+    this.look({ mode: this.sight.step === this.state.count - 1 ? "now" : "compare" });
+  }
+
+  private point(op: number | null): void {
+    if (op === this.pointed) return;
+    this.pointed = op;
+    this.screen.light(op);
+    clearTimeout(this.dwelling);
+    // A morph is left to play. The op is sought when it ends.
+    if (op !== null && this.sight.mode !== "morph") this.dwelling = setTimeout(() => this.seek(op), DWELL_MS);
+  }
+
+  /** Brings an op of the present program into sight. */
+  private async seek(op: number): Promise<void> {
+    if (this.sight.mode !== "now") await this.look({ mode: "now" });
+    if (this.sight.mode !== "now") return;
+    const isDrawn = this.screen.light(op);
+    this.screen.light(this.pointed);
+    if (!isDrawn) await this.look({ mode: "now", focus: op });
+    this.screen.stage.reveal(op);
+  }
+
+  private async jump(op: number, step?: number): Promise<void> {
+    this.picked = { what: "op", target: op };
+    if (step === undefined) {
+      await this.seek(op);
+      this.inspect();
+    } else await this.look({ mode: "compare", step, folds: { revealed: [op], closed: [] } });
+  }
+
+  /** One load at a time: only the latest wish is drawn, and those in between cost the kernel nothing. */
+  private async look(wish: Partial<Sight> & Pick<Sight, "mode">, keepsCamera = false): Promise<void> {
+    const step = wish.mode === "now" ? this.state.count - 1 : this.sight.step;
+    this.sight = { step, folds: NO_FOLDS, focus: null, input: null, ...wish };
+    this.screen.stop();
+    if (this.isLoading) return;
+    this.isLoading = true;
+    this.element.ariaBusy = "true";
+    for (let loaded: Sight | null = null; loaded !== this.sight && !this.signal.aborted; ) {
+      loaded = this.sight;
+      try {
+        const [frame, morph] = await this.load(loaded);
+        if (loaded === this.sight && !this.signal.aborted) this.draw(frame, morph, keepsCamera);
+      } catch (error) {
+        this.fail(error);
+      }
+    }
+    this.isLoading = false;
+    this.element.ariaBusy = "false";
+  }
+
+  private async load({ mode, step, folds, focus, input }: Sight): Promise<[Frame, MorphData | null]> {
+    if (mode !== "now") {
+      const morph = mode === "morph" ? this.ask<MorphData>("morph", { step, folds }) : null;
+      return Promise.all([this.ask<Frame>("frame", { step, folds, input }), morph]);
+    }
+    const isAsSent = folds === NO_FOLDS && focus === null;
+    return [isAsSent ? this.state.program : await this.ask<Frame>("program", { folds, focus }), null];
+  }
+
+  private draw(frame: Frame, morph: MorphData | null, keepsCamera: boolean): void {
+    const [{ mode, step }, { count }] = [this.sight, this.state];
+    this.element.dataset.mode = mode;
+    fill(this.title, count ? frame.title : "You are the driver");
+    fill(this.counter, count ? `Step ${step + 1} of ${count}` : "No steps yet");
+    for (const [name, each] of this.modes) each.ariaPressed = `${name === mode}`;
+    if (count) this.steps.follow(step);
+    this.verdicts.show(step);
+    const invitation =
+      "Point at a rewrite to see its op, and click to apply it. Click an op to see why others don't apply.";
+    this.notes.show(count ? frame : { ...frame, explanation: invitation });
+    if (morph) {
+      this.screen.play(frame, morph, () => {
+        this.endMorph();
+        if (this.pointed !== null)
+          this.dwelling = setTimeout(() => this.pointed !== null && this.seek(this.pointed));
+      });
+    } else this.screen.show(frame, keepsCamera);
+    this.screen.light(this.pointed);
+    this.inspect();
+  }
+
+  private inspect(): void {
+    const [{ picked }, ticket, area] = [this, ++this.lookups, this.screen.element];
+    const value = picked?.what === "value" ? picked.target : undefined;
+    highlight(area, "hv-selected", picked?.what === "op" ? [picked.target] : [], value);
+    highlight(area, "hv-related", []);
+    if (!picked) {
+      this.inspector.hide();
+      return;
+    }
+    const show = (report: OpReport | null) => {
+      if (ticket !== this.lookups) return;
+      if (!report) return this.pick(null);
+      this.inspector.showDetails(report);
+      highlight(area, "hv-related", report.related);
+      if (report.prospects)
+        this.inspector.element.firstElementChild?.after(prospectsPanel(report.prospects, this.moveEvents));
+    };
+    this.ask<OpReport | null>("details", { step: this.shownStep, ...picked }).then(show, (error) =>
+      this.fail(error),
+    );
+  }
+
+  private async idle(): Promise<void> {
+    while (this.isLoading && !this.signal.aborted) await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
