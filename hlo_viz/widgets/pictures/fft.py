@@ -1,0 +1,145 @@
+"""The picture of an FFT: its buffers, its plan and a run. The browser's fft-data.ts has the shapes."""
+
+from collections.abc import Sequence
+
+from ...errors import HloVizError
+from ...ir import Op, Value, parse_type
+from ...passes.fft import CHAIN
+from ...passes.fft_facts import Fact, facts
+from ...passes.fft_plan import FftPlan
+from ...passes.fft_refusals import plan_of
+from ...rewrite import Step
+from . import Context, Json
+from .fft_run import Run, buffer_fft, ops_to_run, run_alone
+from .fft_samples import drawn_indices, elements, plots
+from .fft_signals import Array
+
+_LAYOUT = ("shape", "strides", "strides_bytes", "embed", "stride", "dist")
+_GROUPS = {
+    "Transform": ("type", "direction", "dims", "batch"),
+    "Input": tuple(f"in_{name}" for name in _LAYOUT),
+    "Output": tuple(f"out_{name}" for name in _LAYOUT),
+    "Workspace and scaling": ("workspace", "scale", "count"),
+}
+_EFFECTS = {"lmhlo.fft": "fills", "tfrt_gpu.fft.execute": "fills", "tfrt_gpu.blas.scal": "scales"}
+_LARGEST_EXACT_IN_A_BROWSER = 2**53
+
+
+def make(context: Context, step: Step, options: Json) -> Json:
+    fft, ops = buffer_fft(step), ops_to_run(step)
+    plan = plan_of(fft)
+    try:
+        run, notice = run_alone(context, step, plan), ""
+    except HloVizError as error:
+        run, notice = None, str(error)
+    known = _facts(plan, ops, run)
+    groups = {
+        title: [_row(known[name]) for name in names if name in known] for title, names in _GROUPS.items()
+    }
+    return {
+        "kind": plan.kind,
+        "type": known["type"].text,
+        "isInverse": plan.is_inverse,
+        "facts": [{"title": title, "rows": rows} for title, rows in groups.items() if rows],
+        "buffers": [] if plan.is_empty else _buffers(plan, fft, known, run),
+        "ops": [_op(step, op, run, context.is_live) for op in ops] if run else [],
+        "run": run and _run(plan, run, context.is_live),
+        "notice": notice,
+    }
+
+
+def _facts(plan: FftPlan, ops: Sequence[Op], run: Run | None) -> dict[str, Fact]:
+    """The plan's facts, with the values that the ops really hold, for a pass may have got them wrong."""
+    known, by_name = facts(plan), {op.short_name: op for op in ops}
+    if create := by_name.get("fft.create"):
+        written = {name: create.attr(name) for name in ("type", "batch")}
+        written |= {name: create.ints(name) for name in ("dims", "in_strides", "out_strides")}
+        written["direction"] = by_name["fft.execute"].attr("direction")
+        if scal := by_name.get("blas.scal"):
+            constants = {op.result: op.attr("value") for op in ops}
+            written |= {"count": constants[scal.operands[2]], "scale": constants[scal.operands[3]]}
+        known |= {name: _as_written(known[name], value, plan) for name, value in written.items()}
+        known["workspace"] = _workspace(run and run.records[create.id].workspace_size, run is not None)
+    if not plan.is_inverse and not plan.is_empty:
+        known["scale"] = Fact("scale", "none", "only an inverse is scaled")
+    return known
+
+
+def _as_written(fact: Fact, value: int | float | str | tuple[int, ...], plan: FftPlan) -> Fact:
+    expected = fact.value
+    if fact.name == "scale":
+        real = parse_type(plan.real).dtype.type
+        value, expected = str(real(value)), str(real(expected))
+    how = fact.how if value == expected else f"WRONG. It should be {fact.text}: {fact.how}"
+    return Fact(fact.name, value, how)
+
+
+def _workspace(size: int | None, has_run: bool) -> Fact:
+    if size is not None:
+        return Fact("workspace", f"{size:,} bytes", "what cuFFT asked for when it made this plan")
+    where = "on the CPU" if has_run else "without a run"
+    return Fact("workspace", f"unknown {where}", "only cuFFT can say, when it makes the plan on a GPU")
+
+
+def _row(fact: Fact) -> Json:
+    return {"name": fact.name, "value": fact.text, "how": fact.how}
+
+
+def _buffers(plan: FftPlan, fft: Op, known: dict[str, Fact], run: Run | None) -> list[Json]:
+    inputs: dict[str, Array | None] = {"final": run.input} if run else {}
+    outputs = {"unscaled": run.unscaled, "final": run.output} if run else {}
+    return [
+        _buffer(plan, fft.operands[0], known["in_strides"], inputs, is_half=plan.kind == "IRFFT"),
+        _buffer(plan, fft.operands[1], known["out_strides"], outputs, is_half=plan.kind == "RFFT"),
+    ]
+
+
+def _buffer(
+    plan: FftPlan, value: Value, strides: Fact, contents: dict[str, Array | None], *, is_half: bool
+) -> Json:
+    """As cuFFT sees it, with the leading dimensions as one axis of batches."""
+    type = value.type
+    if type.size * type.dtype.itemsize > _LARGEST_EXACT_IN_A_BROWSER:
+        raise HloVizError(f"{value}, a {type}, is too large to draw: it has more than 2^53 bytes.")
+    shape = (plan.batch, *type.static_dims[-plan.rank :])
+    indices = drawn_indices(shape)
+    return {
+        "name": str(value),
+        "type": f"{'×'.join(map(str, type.static_dims))} {type.element}",
+        "shape": shape,
+        "strides": strides.value,
+        "width": type.dtype.itemsize,
+        "isComplex": type.dtype.kind == "c",
+        "halfOf": plan.dims[-1] if is_half else None,
+        "indices": indices,
+        "values": {
+            state: elements(array.reshape(shape), indices)
+            for state, array in contents.items()
+            if array is not None
+        },
+    }
+
+
+def _op(step: Step, op: Op, run: Run, is_timed: bool) -> Json:
+    record = run.records.get(op.id)
+    return {
+        "id": op.id,
+        "name": op.name,
+        "result": str(op.result) if op.results else "",
+        "stage": step.stage_of(op),
+        "isOnChain": any(value.type.text == CHAIN for value in op.operands),
+        "effect": _EFFECTS.get(op.name),
+        "outcome": record.description
+        if record
+        else f"NumPy has filled {op.operands[1]}: no runtime call yet",
+        "seconds": record.seconds if record and is_timed else None,
+    }
+
+
+def _run(plan: FftPlan, run: Run, is_timed: bool) -> Json:
+    return {
+        "device": run.device,
+        "clock": run.clock if run.records and is_timed else None,
+        "source": run.source,
+        "plots": plots(plan, run),
+    }
