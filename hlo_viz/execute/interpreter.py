@@ -10,16 +10,19 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from numbers import Real
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..errors import HloVizError, LimitError
-from ..ir import Block, Op, Region, Value
+from ..ir import Block, Op, Region, Type, Value
 
 MAX_OPS = 2_000_000
 MAX_BYTES = 2 * 2**30
+# A tensor of this many elements is let go after its last use.
+_LARGE = 4096
 
 # Takes an op's operands. Returns its result if it has exactly one, else a sequence of them.
 Kernel = Callable[..., Any]
@@ -41,6 +44,12 @@ class RunError(HloVizError):
 
 class TimeLimitError(LimitError):
     """The interpreter's deadline passed."""
+
+
+def require_limits(**limits: Any) -> None:
+    for name, limit in limits.items():
+        if not isinstance(limit, Real) or not float(limit) >= 0:
+            raise HloVizError(f"{name} must be a number of at least 0, not {limit!r}")
 
 
 def describe(op: Op) -> str:
@@ -154,14 +163,31 @@ class Interpreter:
         return Interpreter.run_block(self, block, arguments)
 
     def plan(self, block: Block) -> Plan:
-        instructions = tuple(
-            Instruction(op, self.prepare(op), _fetcher(op.operands), _only_result(op))
-            for op in block.ops[:-1]
-        )
+        instructions = []
+        spent = self._last_uses(block)
+        for op in block.ops[:-1]:
+            instructions.append(Instruction(op, self.prepare(op), _fetcher(op.operands), _only_result(op)))
+            # Each of these overwrites a spent value with None.
+            instructions += [Instruction(op, _nothing, _fetcher(()), id) for id in spent.get(op, ())]
         ids = tuple(argument.id for argument in block.arguments)
         fetch_results = _fetcher(block.terminator.operands if block.ops else ())
-        plan = self._plans[block] = Plan(ids, instructions, fetch_results, len(block.ops) or 1)
+        plan = self._plans[block] = Plan(ids, tuple(instructions), fetch_results, len(block.ops) or 1)
         return plan
+
+    def keeps(self, value: Value) -> bool:
+        """Whether `values` must hold this one until its block ends, even after its last use."""
+        return False
+
+    def _last_uses(self, block: Block) -> dict[Op, list[int]]:
+        """The block's large tensors, under the last op that needs them."""
+        last = {v.id: op for op in block.ops for v in op.results if _is_large(v.type) and not self.keeps(v)}
+        spent: dict[Op, list[int]] = {}
+        if last and not block.terminator.successors:
+            for op in block.ops:
+                last.update((v.id, op) for inner in op.walk() for v in inner.operands if v.id in last)
+            for id, op in last.items():
+                spent.setdefault(op, []).append(id)
+        return spent
 
     def prepare(self, op: Op) -> Kernel:
         """An op that can't be run gets a kernel that says so, since it may never be reached."""
@@ -191,6 +217,14 @@ class Interpreter:
         place = f" at {describe(block.ops[0])}" if block.ops else ""
         problem = f"the run reached the limit of {self.max_ops:,} executed ops{place}"
         raise LimitError(f"{problem}; if the program does end, raise it with max_ops=...")
+
+
+def _is_large(type: Type) -> bool:
+    return type.kind == "tensor" and (not type.is_static or type.size >= _LARGE)
+
+
+def _nothing() -> None:
+    return None
 
 
 def _only_result(op: Op) -> int | None:

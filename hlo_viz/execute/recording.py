@@ -71,6 +71,9 @@ class _Recorder(Interpreter):
         self.open_blocks: list[tuple[Block, Sequence[Any]]] = []
         self.in_lanes = False
 
+    def keeps(self, value: Value) -> bool:
+        return True
+
     def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
         if not function.regions[0].blocks:
             return super().call(function, arguments)

@@ -13,7 +13,7 @@ from ..ir import Module, Op
 from ..rewrite.driver import require_module
 from . import dialects, gpu  # noqa: F401 - they register the ops
 from .arguments import accept_arguments, find_entry
-from .interpreter import MAX_BYTES, MAX_OPS, Interpreter
+from .interpreter import MAX_BYTES, MAX_OPS, Interpreter, require_limits
 
 
 class Results(tuple[Any, ...]):
@@ -46,6 +46,7 @@ def run(
 
 def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], entry: str | None) -> Results:
     gpu.validate_device(interpreter.device)
+    require_limits(max_ops=interpreter.max_ops, max_bytes=interpreter.max_bytes)
     function = find_entry(module, entry)
     with running():
         results = interpreter.call(function, accept_arguments(function, arrays))

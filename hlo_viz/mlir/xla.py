@@ -1,6 +1,5 @@
 """XLA's CPU back end, for the ops that the interpreter has no NumPy function for."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -8,27 +7,38 @@ from typing import Any
 import jax
 import numpy as np
 from jax.extend import backend
+from jax.extend.mlir import refine_polymorphic_shapes
 from numpy.typing import NDArray
 
 from ..errors import HloVizError
 
 
-@lru_cache(maxsize=1024)
-def compile_for_cpu(text: str) -> Callable[..., list[NDArray[Any]]]:
-    """`@main` of a StableHLO program, as a function of NumPy arrays."""
-    if '"lapack_' in text:
-        # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
-        import_module("jaxlib.cpu._lapack").initialize()
-    client: Any = backend.get_backend("cpu")
-    device = client.devices()[0]
-    try:
-        program = client.compile_and_load(text, [device], backend.get_compile_options(1, 1))
-    except Exception as error:
-        raise HloVizError(f"XLA can't compile it: {str(error).strip()[:300]}") from None
+class CpuProgram:
+    """`@main` of a StableHLO program, as a function of NumPy arrays.
 
-    def execute(*arrays: Any) -> list[NDArray[Any]]:
+    With `infers_shapes`, dynamic sizes are first worked out from the arguments' types and the constants.
+    """
+
+    def __init__(self, text: str, infers_shapes: bool) -> None:
+        if '"lapack_' in text:
+            # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
+            import_module("jaxlib.cpu._lapack").initialize()
+        client: Any = backend.get_backend("cpu")
+        self._device = client.devices()[0]
+        try:
+            code = refine_polymorphic_shapes(text.encode(), True, True) if infers_shapes else text
+            self._compiled = client.compile_and_load(code, [self._device], backend.get_compile_options(1, 1))
+        except Exception as error:
+            raise HloVizError(f"XLA can't compile it: {str(error).strip()[:300]}") from None
+
+    @property
+    def result_bytes(self) -> int:
+        return int(self._compiled.get_compiled_memory_stats().output_size_in_bytes)
+
+    def __call__(self, *arrays: Any) -> list[NDArray[Any]]:
         with jax.enable_x64(True):
-            results = program.execute([jax.device_put(np.asarray(array), device) for array in arrays])
+            results = self._compiled.execute([jax.device_put(np.asarray(x), self._device) for x in arrays])
             return [np.array(result) for result in results]
 
-    return execute
+
+compile_for_cpu = lru_cache(maxsize=1024)(CpuProgram)

@@ -21,12 +21,12 @@ from ...rewrite import Step, Trace
 from ...rewrite.validation import verifier_complaint
 from .. import gpu
 from ..arguments import accept_arguments, default_entry, find_entry
-from ..interpreter import MAX_BYTES, MAX_OPS, TimeLimitError
+from ..interpreter import MAX_BYTES, MAX_OPS, TimeLimitError, require_limits
 from ..running import own_copy, running
 from .local_runs import LocalComparison
-from .reach import block_of, may_run_unseen
+from .reach import block_of, has_gaps, may_run_unseen
 from .report import Report
-from .sampling import Needs
+from .sampling import Frame, Needs
 from .subject import Settings, Subject, reachable, symbols_in
 from .verdicts import Verdict, invalid, unchecked
 from .whole_runs import compare_whole
@@ -56,6 +56,7 @@ class Checker:
         if not isinstance(seed, int | np.integer):
             raise HloVizError(f"seed must be an integer, not {seed!r}")
         gpu.validate_device(device)
+        require_limits(max_ops=max_ops, max_bytes=max_bytes, time_limit=time_limit or 0)
         self.trace, self.seed, self.time_limit = trace, int(seed), time_limit
         self._settings = Settings(device, max_ops, max_bytes, math.inf)
         self._entry, self._given = default_entry(trace.module), None
@@ -208,6 +209,8 @@ class Checker:
             subject.frames = None
             return self._judge_in(subject, step)
         local.advance(frames, here, has_run=verdict.status == "same")
+        if verdict.status == "same" and has_gaps(frames, graph, root):
+            return self._confirm(subject, step, here, verdict)
         if verdict.status != "different":
             return verdict
         self._differences += 1
@@ -217,6 +220,15 @@ class Checker:
             )
         return self._follow(subject, step, verdict)
 
+    def _confirm(self, subject: Subject, step: Step, here: Sequence[Frame], local: Verdict) -> Verdict:
+        """The samples cover only a long loop's first rounds. A mistake may wait for a later one."""
+        reaching = {frame.input for frame in here}
+        inputs = [each for number, each in enumerate(subject.inputs or ()) if number in reaching]
+        whole = compare_whole(subject, step.graph_before, step.graph_after, inputs)
+        if whole.status == "different":
+            subject.frames = None
+        return replace(whole, reason=local.reason) if whole.status == "same" else whole
+
     def _follow(self, subject: Subject, step: Step, local: Verdict) -> Verdict:
         """The same difference at the function's outputs, where it gets that far."""
         try:
@@ -225,8 +237,10 @@ class Checker:
             return local
         if whole.status == "different":
             return whole
+        if whole.status == "unchecked":
+            return replace(local, reason=f"it could not be followed to the outputs: {whole.reason}")
         hidden = f"the new ops compute another value, though no output shows it ({whole.summary})"
-        return replace(local, reason=hidden) if whole.status == "same" else local
+        return replace(local, reason=hidden)
 
 
 def check(

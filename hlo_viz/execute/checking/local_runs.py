@@ -42,6 +42,7 @@ class LocalComparison:
     def judge(self, frames: Frames, here: Sequence[Frame]) -> Verdict | None:
         """None if the samples lack a value that the step needs."""
         agreed: set[int] = set()
+        lacking: set[int] = set()
         verdict: Verdict | None = None
         work, last_input = 0, None
         for frame in here:
@@ -51,6 +52,7 @@ class LocalComparison:
             try:
                 operands = [frame.find(value, self.root) for value in self.inputs]
             except KeyError:
+                lacking.add(frame.input)
                 continue
             try:
                 outcome = self._compare(frame, operands)
@@ -68,6 +70,7 @@ class LocalComparison:
                 verdict = outcome
                 if outcome.status == "unchecked":
                     break
+        agreed -= lacking
         if verdict and not (agreed and verdict.reason == ONLY_NAN):
             return verdict
         return same(len(agreed), self._coverage_note(frames)) if agreed else None

@@ -1,13 +1,18 @@
 """Tells an op that no input reached from one that ran where the sampler could not see."""
 
 from ...ir import Graph, Op
-from .sampling import Frames
+from .sampling import Frames, blocks_around
 from .subject import Subject, is_control_flow
 
 
 def block_of(graph: Graph, op: Op) -> int:
     block = graph.placement(op.id).block
     return -1 if block is None else block
+
+
+def has_gaps(frames: Frames, graph: Graph, op: Op) -> bool:
+    """Whether the op may have run more often than its samples show."""
+    return any(frame.has_gaps for block in blocks_around(graph, op) for frame in frames.get(block, ()))
 
 
 def may_run_unseen(subject: Subject, frames: Frames, graph: Graph, op: Op) -> bool:

@@ -10,24 +10,29 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Block, Op, Value
+from ...ir import Block, Graph, Op, Value
 from ...ir.nodes import free_values
 from ...rewrite import Step
 from ...rewrite.edit import Edit
 from ..interpreter import Interpreter, Kernel
 
-# For each input, this many first executions of a block are kept, and then the 32nd, the 64th, ...
-FIRST_VISITS = 16
+# For each input, so many first executions of a block are kept: more while the run's samples are small.
+_FEW_VISITS, _MANY_VISITS = 16, 256
+_SMALL_BYTES = 2**24
 
 
 @dataclass(slots=True, eq=False)
 class Frame:
-    """One execution of a block. `buffers` has, by op id, what memrefs held when that op started."""
+    """One execution of a block. `buffers` has, by op id, what memrefs held when that op started.
+
+    `has_gaps` tells that there were executions of the block which are not kept.
+    """
 
     block_id: int
     parent: Frame | None
     input: int
     is_kept: bool = False
+    has_gaps: bool = False
     values: dict[int, Any] = field(default_factory=dict)
     buffers: dict[int, dict[int, Any]] = field(default_factory=dict)
 
@@ -50,13 +55,25 @@ def inputs_of(edit: Edit) -> list[Value]:
     return list(dict.fromkeys([*old, *new]))
 
 
+def blocks_around(graph: Graph, op: Op) -> list[int]:
+    """From the op's own block outwards."""
+    blocks = (graph.placement(each.id).block for each in (op, *graph.ancestors(op.id)))
+    return [block for block in blocks if block is not None]
+
+
 class Needs:
-    """The values that the steps of a trace will ask for. No others are kept."""
+    """The values that the steps of a trace will ask for. No others are kept.
+
+    `blocks` are those in which some step stands, and those around them.
+    """
 
     def __init__(self, steps: Iterable[Step]) -> None:
         self.values: set[int] = set()
         self.buffers: defaultdict[int, set[int]] = defaultdict(set)
-        for edit in (step.edit for step in steps if step.edit.root.name != "builtin.module"):
+        self.blocks: set[int] = set()
+        for step in (step for step in steps if step.edit.root.name != "builtin.module"):
+            edit = step.edit
+            self.blocks.update(blocks_around(step.graph_before, edit.root))
             for value in inputs_of(edit):
                 is_buffer = value.type.kind == "memref"
                 (self.buffers[edit.root.id] if is_buffer else self.values).add(value.id)
@@ -77,13 +94,14 @@ class Sampler(Interpreter):
         self._visits: defaultdict[int, Counter[int]] = defaultdict(Counter)
         self._needed: dict[Block, list[int]] = {}
         self._frame: Frame | None = None
-        self._input = 0
+        self._input = self._bytes = 0
         self._follows_calls = self._is_sampling = True
 
     def start(self, input: int) -> None:
         """Forget the last run, but for the ops that it prepared. The next one is on this input."""
         self.frames, self._frame, self._input, self.executed = defaultdict(list), None, input, 0
         self._visits.clear()
+        self._bytes = 0
         self.state.pop("globals", None)
 
     def run_within(self, frame: Frame, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
@@ -103,11 +121,12 @@ class Sampler(Interpreter):
     def run_block(self, block: Block, arguments: Sequence[Any] = ()) -> Sequence[Any]:
         if not self._is_sampling:
             return super().run_block(block, arguments)
-        visits = self._visits[self._input]
-        visit = visits[block.id] = visits[block.id] + 1
         frame = self._frame = Frame(block.id, self._frame, self._input)
-        if visit <= FIRST_VISITS or visit & (visit - 1) == 0:
+        if self._room_for(block) > 0:
+            self._visits[self._input][block.id] += 1
             self._keep(frame)
+        else:
+            self.frames[block.id][-1].has_gaps = True
         results = super().run_block(block, arguments)
         if frame.is_kept:
             self._save(frame, block)
@@ -115,11 +134,14 @@ class Sampler(Interpreter):
         return results
 
     def run_lanes(self, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
-        lanes, wanted = arguments[0].size, FIRST_VISITS - self._visits[self._input][block.id]
-        if self._is_sampling and wanted > 0:
-            for lane in range(0, lanes, -(-lanes // wanted) or 1):
+        if self._is_sampling:
+            # One lane more than there is room for leaves the mark of a gap.
+            for lane in range(min(arguments[0].size, self._room_for(block) + 1)):
                 self.run_block(block, [x.flat[lane] for x in arguments])
         return super().run_lanes(block, arguments)
+
+    def keeps(self, value: Value) -> bool:
+        return value.id in self.needs.values
 
     def prepare(self, op: Op) -> Kernel:
         kernel, ids = super().prepare(op), self.needs.buffers.get(op.id)
@@ -136,6 +158,10 @@ class Sampler(Interpreter):
 
         return noting_buffers
 
+    def _room_for(self, block: Block) -> int:
+        is_wanted = block.id in self.needs.blocks and self._bytes < _SMALL_BYTES
+        return max((_MANY_VISITS if is_wanted else _FEW_VISITS) - self._visits[self._input][block.id], 0)
+
     def _keep(self, frame: Frame | None) -> None:
         """The frames around a kept one are kept too, so that later steps bring them up to date."""
         while frame and not frame.is_kept:
@@ -146,4 +172,6 @@ class Sampler(Interpreter):
     def _save(self, frame: Frame, block: Block) -> None:
         if block not in self._needed:
             self._needed[block] = self.needs.among(block)
-        frame.values.update({id: self.values[id] for id in self._needed[block]})
+        saved = {id: self.values[id] for id in self._needed[block]}
+        frame.values.update(saved)
+        self._bytes += sum(getattr(x, "nbytes", 0) for x in saved.values())

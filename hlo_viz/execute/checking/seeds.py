@@ -90,7 +90,9 @@ class Seeds:
 
     def _floats(self, shape: tuple[int, ...], style: str, number: int, rng: np.random.Generator) -> Any:
         if style == "whole":
-            return np.asarray(rng.integers(1, 10, shape), float)
+            # As few repeats as can be, so that an element in the wrong place shows.
+            digits = np.resize(1.0 + rng.permutation(9), math.prod(shape))
+            return rng.permutation(digits).reshape(shape)
         if number >= len(_STYLES) and number % 2:
             return np.full(shape, self.floats[rng.integers(len(self.floats))])
         normal = np.asarray(rng.standard_normal(shape))

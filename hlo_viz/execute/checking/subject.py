@@ -96,8 +96,7 @@ class Subject:
         """Raises HloVizError if the function runs to its end on no input."""
         if self.frames is not None:
             return self.frames
-        # Steps keep a program endless or too large, so finding that out once is enough.
-        if self._failure and (isinstance(self._failure[0], LimitError) or self._failure[1] == graph):
+        if self._failure and _persists(*self._failure, graph):
             raise self._failure[0].with_traceback(None)
         try:
             symbol = symbols_in(graph)
@@ -191,6 +190,13 @@ def _attempt(sampler: Sampler, function: Op, arguments: Inputs, number: int) -> 
     except RecursionError:
         return LimitError("the run's calls and regions nest past Python's recursion limit")
     return None
+
+
+def _persists(error: HloVizError, failed: Graph, graph: Graph) -> bool:
+    """Later steps keep a program endless or too large, and an op unknown. Finding that out once is enough."""
+    if isinstance(error, TimeLimitError):
+        return True
+    return graph.time >= failed.time and (not isinstance(error, RunError) or error.op.id in graph)
 
 
 def _is_hopeless(error: HloVizError) -> bool:

@@ -109,4 +109,5 @@ def _numbers(x: Any, indent: int) -> str:
         return str(x)
     array = np.asarray(x).astype(working_type(x.dtype))
     style: dict[str, Any] = {"threshold": _SHOWN_WHOLE, "edgeitems": 2, "max_line_width": 100}
-    return np.array2string(array, prefix=" " * indent, **style)
+    has_tiny = array.dtype.kind in "fc" and bool(((array != 0) & (np.abs(array) < 1e-3)).any())
+    return np.array2string(array, suppress_small=not has_tiny, prefix=" " * indent, **style)

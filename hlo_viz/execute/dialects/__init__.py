@@ -8,6 +8,7 @@ from . import (  # noqa: F401
     hlo_lanes,
     hlo_products,
     hlo_shapes,
+    hlo_windows,
     hlo_xla,
     math,
     memref,

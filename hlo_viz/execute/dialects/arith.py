@@ -9,6 +9,7 @@ import numpy as np
 from ...ir import Op
 from ..interpreter import Interpreter, Kernel, prepares, runs
 from . import numbers
+from .indexing import prepares_elementwise
 from .numbers import DType, Function, signed, unsigned
 
 FLOAT: dict[str, Function] = {
@@ -56,12 +57,12 @@ def constant(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda: value
 
 
-@prepares(*(f"arith.{name}" for name in FLOAT))
+@prepares_elementwise(*(f"arith.{name}" for name in FLOAT))
 def float_arithmetic(interpreter: Interpreter, op: Op) -> Kernel:
     return numbers.widened(FLOAT[op.short_name], op.result.type.dtype, op.result.type.dtype)
 
 
-@prepares(*(f"arith.{name}" for name in SIGNLESS))
+@prepares_elementwise(*(f"arith.{name}" for name in SIGNLESS))
 def signless_arithmetic(interpreter: Interpreter, op: Op) -> Kernel:
     function, dtype = SIGNLESS[op.short_name], op.result.type.dtype
     if numbers.bit_width(dtype) >= 8 or op.short_name in ("andi", "ori", "xori"):
@@ -69,7 +70,7 @@ def signless_arithmetic(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda a, b: wrap(function(unsigned(a), unsigned(b)), dtype)
 
 
-@prepares(*(f"arith.{name}{sign}" for name in WITH_SIGN for sign in ("si", "ui")))
+@prepares_elementwise(*(f"arith.{name}{sign}" for name in WITH_SIGN for sign in ("si", "ui")))
 def arithmetic_with_sign(interpreter: Interpreter, op: Op) -> Kernel:
     function, dtype = WITH_SIGN[op.short_name[:-2]], op.result.type.dtype
     read = signed if op.name.endswith("si") else unsigned
@@ -90,7 +91,7 @@ def multiply_extended(interpreter: Interpreter, op: Op, a: Any, b: Any) -> Seque
     return [wrap(np.asarray(half % 2**64, np.uint64), a.dtype) for half in halves]
 
 
-@prepares("arith.cmpi")
+@prepares_elementwise("arith.cmpi")
 def compare_integers(interpreter: Interpreter, op: Op) -> Kernel:
     predicate = op.attr("predicate")
     if predicate < 2:
@@ -99,7 +100,7 @@ def compare_integers(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda a, b: holds(read(a), read(b))
 
 
-@prepares("arith.cmpf")
+@prepares_elementwise("arith.cmpf")
 def compare_floats(interpreter: Interpreter, op: Op) -> Kernel:
     # The predicates are false, six ordered ones, ord, the same six unordered, uno and true.
     predicate = op.attr("predicate")
@@ -116,7 +117,7 @@ def compare_floats(interpreter: Interpreter, op: Op) -> Kernel:
     return numbers.widened(compare, op.operands[0].type.dtype, np.dtype(bool))
 
 
-@prepares("arith.select", "stablehlo.select", "mhlo.select")
+@prepares_elementwise("arith.select", "stablehlo.select", "mhlo.select")
 def select(interpreter: Interpreter, op: Op) -> Kernel:
     return numbers.select
 

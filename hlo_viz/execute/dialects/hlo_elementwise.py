@@ -10,6 +10,7 @@ from ...rewrite import hlo
 from ..interpreter import Interpreter, Kernel, prepares
 from . import numbers
 from .hlo_xla import through_xla
+from .indexing import prepares_elementwise
 from .math import MATH, make_complex
 from .numbers import Function
 
@@ -61,7 +62,7 @@ FUNCTIONS: dict[str, dict[str, Function]] = {
 _DIRECTIONS = {name.upper(): getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 
-@prepares(*hlo(*FUNCTIONS))
+@prepares_elementwise(*hlo(*FUNCTIONS))
 def elementwise(interpreter: Interpreter, op: Op) -> Kernel:
     dtype = op.operands[0].type.dtype
     kind = numbers.kind_of(dtype)
@@ -71,7 +72,7 @@ def elementwise(interpreter: Interpreter, op: Op) -> Kernel:
     return numbers.widened(function, dtype, op.result.type.dtype)
 
 
-@prepares(*hlo("compare"))
+@prepares_elementwise(*hlo("compare"))
 def compare(interpreter: Interpreter, op: Op) -> Kernel:
     holds, dtype = _DIRECTIONS[op.attr("comparison_direction")], op.operands[0].type.dtype
     if op.attr("compare_type") == "TOTALORDER" and numbers.kind_of(dtype) == "f":

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError
 from ...ir import Op
 from ...rewrite import hlo
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from . import numbers
 from .hlo_elementwise import FUNCTIONS
+from .indexing import of_one_shape
 
 # Up to this length, reductions fold from the left and sorts swap only neighbours. Where the spec
 # leaves the answer open (a comparator that meets NaN), that gives what a plain loop would.
@@ -56,7 +56,7 @@ def lanewise(interpreter: Interpreter, op: Op) -> Lanewise:
 @prepares(*hlo("map"))
 def map_(interpreter: Interpreter, op: Op) -> Kernel:
     body = lanewise(interpreter, op)
-    return lambda *arrays: body(_of_one_shape(arrays))[0]
+    return lambda *arrays: body(of_one_shape(arrays))[0]
 
 
 @prepares(*hlo("reduce"))
@@ -71,7 +71,7 @@ def reduce(interpreter: Interpreter, op: Op) -> Kernel:
     combine = lanewise(interpreter, op)
 
     def fold(*operands: Any) -> Sequence[Any]:
-        arrays, starts = _of_one_shape(operands[:count]), operands[count:]
+        arrays, starts = of_one_shape(operands[:count]), operands[count:]
         kept = [size for axis, size in enumerate(arrays[0].shape) if axis not in axes]
         length = math.prod(arrays[0].shape[axis] for axis in axes)
         rows = [
@@ -98,7 +98,7 @@ def sort(interpreter: Interpreter, op: Op) -> Kernel:
         return comparator([x for pair in zip(a, b, strict=True) for x in pair])[0]
 
     def sorted_(*operands: Any) -> Sequence[Any]:
-        arrays = [np.moveaxis(x, axis, -1).copy() for x in _of_one_shape(operands)]
+        arrays = [np.moveaxis(x, axis, -1).copy() for x in of_one_shape(operands)]
         length = arrays[0].shape[-1]
         origin = np.broadcast_to(np.arange(length), arrays[0].shape).copy()
         for left, right in _network(length):
@@ -126,9 +126,3 @@ def _network(length: int) -> Iterator[tuple[Any, Any]]:
             partner = index ^ mask
             is_left = (index < partner) & (partner < length)
             yield index[is_left], partner[is_left]
-
-
-def _of_one_shape(arrays: Sequence[Any]) -> Sequence[Any]:
-    if len({array.shape for array in arrays}) > 1:
-        raise HloVizError(f"its operands differ in shape: {[list(array.shape) for array in arrays]}")
-    return arrays

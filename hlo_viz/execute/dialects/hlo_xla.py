@@ -1,6 +1,6 @@
 """The long tail of pure StableHLO, MHLO and CHLO ops, each sent to XLA as a program of one op."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -13,7 +13,7 @@ from ...ir.fragment import referenced_symbols
 from ...ir.generic import to_generic
 from ...ir.nodes import free_values
 from ...ir.types import signature_text
-from ...mlir.xla import compile_for_cpu
+from ...mlir.xla import CpuProgram, compile_for_cpu
 from ...rewrite import hlo
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 
@@ -56,17 +56,24 @@ def _require(holds: Any, message: str) -> Sequence[Any]:
 
 
 def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = False) -> Kernel:
-    """Compiles for the shapes that arrive, and for the values that the op's regions take from outside."""
+    """Compiles for the shapes that arrive, the sizes among them, and the values that regions capture."""
     captured = free_values([replace(op, operands=())])
-    programs: dict[object, Callable[..., list[Any]]] = {}
+    sizes = _size_operands(op)
+    infers_shapes = bool(sizes) or not (is_elementwise or all(type.is_static for type in op.result_types))
+    programs: dict[object, CpuProgram] = {}
 
-    def compiled(operands: Sequence[Any]) -> Callable[..., list[Any]]:
+    def compiled(operands: Sequence[Any]) -> CpuProgram:
         constants = {value: np.asarray(interpreter.values[value.id]) for value in captured}
-        key = *(x.shape for x in operands), *(x.tobytes() for x in constants.values())
+        fixed = {place: np.asarray(operands[place]) for place in sizes}
+        key = *(x.shape for x in operands), *(x.tobytes() for x in (*constants.values(), *fixed.values()))
         if key not in programs:
             result_shape = operands[0].shape if is_elementwise else None
             alone = _specialised(op, [x.shape for x in operands], result_shape, constants)
-            programs[key] = compile_for_cpu(to_generic(_program(alone, _callees(interpreter, op))))
+            text = to_generic(_program(alone, fixed, _callees(interpreter, op)))
+            program = compile_for_cpu(text, infers_shapes)
+            if infers_shapes:
+                interpreter.require_room(op, [program.result_bytes], np.dtype("u1"))
+            programs[key] = program
         return programs[key]
 
     def execute(*operands: Any) -> Sequence[Any]:
@@ -74,6 +81,20 @@ def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = Fals
         return compiled(arrays)(*arrays)
 
     return as_kernel(op, execute)
+
+
+def _size_operands(op: Op) -> list[int]:
+    """The places of the operands that XLA must know when it compiles."""
+    if op.short_name in ("dynamic_gather", "dynamic_conv"):
+        return [2]
+    if op.short_name != "custom_call" or all(type.is_static for type in op.result_types):
+        return []
+    types = [operand.type for operand in op.operands]
+    return [place for place, type in enumerate(types) if type.is_static and type.dtype.kind == "i"]
+
+
+def _constant(value: Value, array: Any) -> Op:
+    return Op(0, "stablehlo.constant", (), (value,), {"value": Attribute.of(array)})
 
 
 def _specialised(
@@ -103,16 +124,11 @@ def _specialised(
     def closed(region: Region) -> Region:
         # XLA's regions can't use values from outside.
         names = {value: fresh(value, array.shape) for value, array in known.items()}
-        constants = [
-            Op(next(ids), "stablehlo.constant", (), (names[value],), {"value": Attribute.of(array)})
-            for value, array in known.items()
-        ]
+        constants = [_constant(names[value], array) for value, array in known.items()]
         return Region((copied(region.block, names, constants),))
 
     operands = tuple(map(fresh, op.operands, shapes))
     results = tuple(fresh(result, result_shape) for result in op.results)
-    if not all(result.type.is_static for result in results):
-        raise HloVizError("it would go to XLA, which needs results of static shape")
     return replace(op, operands=operands, results=results, regions=tuple(map(closed, op.regions)))
 
 
@@ -127,9 +143,16 @@ def _callees(interpreter: Interpreter, op: Op) -> list[Op]:
     return list(found.values())
 
 
-def _program(op: Op, callees: Sequence[Op]) -> Module:
+def _program(op: Op, fixed: dict[int, Any], callees: Sequence[Op]) -> Module:
+    """`@main` takes all the op's operands, but for those in `fixed` it uses constants."""
+    literal = {place: replace(op.operands[place], id=2 * _FRESH_IDS + place) for place in fixed}
+    ops = (
+        *(_constant(literal[place], array) for place, array in fixed.items()),
+        op.with_operands(tuple(literal.get(place, value) for place, value in enumerate(op.operands))),
+        Op(0, "func.return", op.results),
+    )
     signature = Attribute(signature_text((v.type for v in op.operands), op.result_types))
-    body = Region((Block(0, op.operands, (op, Op(0, "func.return", op.results))),))
+    body = Region((Block(0, op.operands, ops),))
     attributes = {"sym_name": Attribute.of("main"), "function_type": signature}
     functions = (Op(0, "func.func", attributes=attributes, regions=(body,)), *callees)
     return Module(Op(0, "builtin.module", regions=(Region((Block(0, (), functions),)),)), 0)

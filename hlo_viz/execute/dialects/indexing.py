@@ -1,6 +1,6 @@
 """Sizes, indices and windows, as tensor, memref and vector ops give them. None may leave its array."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...ir import Op, Type
-from ..interpreter import Interpreter
+from ..interpreter import Interpreter, Kernel, Preparer, prepares
 
 # Stands in a static list for an entry that an operand gives.
 DYNAMIC = -(2**63)
@@ -34,6 +34,33 @@ def cast(array: Any, type: Type) -> Any:
     if not fits(array.shape, type):
         raise HloVizError(f"an array of shape {list(array.shape)} is not a {type}")
     return array
+
+
+def of_one_shape(arrays: Sequence[Any]) -> Sequence[Any]:
+    if len({array.shape for array in arrays}) > 1:
+        raise HloVizError(f"its operands differ in shape: {[list(array.shape) for array in arrays]}")
+    return arrays
+
+
+def prepares_elementwise(*names: str) -> Callable[[Preparer], Preparer]:
+    """`prepares`, for ops whose dynamic sizes must agree. NumPy would stretch a size of 1."""
+
+    def register(preparer: Preparer) -> Preparer:
+        @prepares(*names)
+        def guarded(interpreter: Interpreter, op: Op) -> Kernel:
+            kernel = preparer(interpreter, op)
+            if all(operand.type.is_static or not operand.type.is_shaped for operand in op.operands):
+                return kernel
+
+            def on_one_shape(*operands: Any) -> Any:
+                of_one_shape([x for x in operands if x.ndim])
+                return kernel(*operands)
+
+            return on_one_shape
+
+        return preparer
+
+    return register
 
 
 def zeros(interpreter: Interpreter, op: Op, shape: Sequence[int]) -> Any:

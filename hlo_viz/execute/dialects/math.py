@@ -9,6 +9,7 @@ import numpy as np
 from ...ir import Op
 from ..interpreter import Interpreter, Kernel, prepares
 from . import numbers
+from .indexing import prepares_elementwise
 from .numbers import Function
 
 
@@ -29,21 +30,8 @@ def _integer_power(base: Any, exponent: Any) -> Any:
 
 
 _NAMED_AS_IN_NUMPY = (
-    *(
-        "acos",
-        "acosh",
-        "asin",
-        "asinh",
-        "atan",
-        "atan2",
-        "atanh",
-        "cos",
-        "cosh",
-        "sin",
-        "sinh",
-        "tan",
-        "tanh",
-    ),
+    *("cos", "cosh", "sin", "sinh", "tan", "tanh"),
+    *("acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh"),
     *("exp", "exp2", "expm1", "log", "log10", "log1p", "log2", "sqrt", "cbrt"),
     *("ceil", "floor", "trunc", "copysign", "isfinite", "isinf", "isnan"),
 )
@@ -78,7 +66,7 @@ COMPLEX: dict[str, Function] = {
 }
 
 
-@prepares(*(f"math.{name}" for name in MATH), *(f"complex.{name}" for name in COMPLEX))
+@prepares_elementwise(*(f"math.{name}" for name in MATH), *(f"complex.{name}" for name in COMPLEX))
 def function(interpreter: Interpreter, op: Op) -> Kernel:
     table = MATH if op.dialect == "math" else COMPLEX
     return numbers.widened(table[op.short_name], op.operands[0].type.dtype, op.results[0].type.dtype)

@@ -26,7 +26,9 @@ def awkward(element):
         return np.array([n for n in wanted if info.min <= n <= info.max], f"{kind}8").astype(dtype)
     if kind == "c":
         return np.array([1, -1j, 2 + 3j, -0.5 + 0.25j, 2 - 3j], dtype)
-    return np.array([0, -0.0, 1, -1, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, 7, -9, np.inf, -np.inf, np.nan]).astype(dtype)
+    return np.array([0, -0.0, 1, -1, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, 7, -9, np.inf, -np.inf, np.nan]).astype(
+        dtype
+    )
 
 
 def all_of(ops, arguments):
@@ -94,7 +96,9 @@ def test_conversions(element):
     # The spec leaves open whether an imaginary part alone makes a number true.
     targets = [target for target in ELEMENTS if (target, x.dtype.kind) != ("i1", "c")]
     program = all_of([("convert", 1, f"tensor<{x.size}x{target}>", "") for target in targets], [x])
-    for target, got, wanted in zip(targets, run_text(program, x, x, x), on_xla(program, x, x, x), strict=True):
+    for target, got, wanted in zip(
+        targets, run_text(program, x, x, x), on_xla(program, x, x, x), strict=True
+    ):
         print(target)
         assert_agree([got], [wanted])
 

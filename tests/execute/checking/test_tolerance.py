@@ -1,0 +1,102 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import hlo_viz as viz
+from tests.support.one_op import one_op
+from tests.support.wrong_patterns import swap, verdict_of
+
+FLOATS = [jnp.bfloat16, np.float16, np.float32, np.float64, np.complex64, np.complex128]
+
+
+@pytest.fixture(autouse=True)
+def doubles():
+    with jax.enable_x64(True):
+        yield
+
+
+def by_reciprocal(rounded):
+    @viz.pattern("stablehlo.divide")
+    def multiply(op, b):
+        factor = b.constant(rounded(1 / 3), op.result.type)
+        return b.op("stablehlo.multiply", [op.operands[0], factor], op.result.type)
+
+    return multiply
+
+
+@viz.pattern("stablehlo.dot_general")
+def sum_from_the_right(op, b):
+    """Term by term in the element type, where the interpreter's dot sums in double precision."""
+    type, length = op.result.type, op.operands[0].type.dims[0]
+    products = b.op("stablehlo.multiply", op.operands, op.operands[0].type)
+    total = b.constant(0, type)
+    for index in reversed(range(length)):
+        place = b.op("arith.constant", [], "index", attributes={"value": viz.Attribute(f"{index} : index")})
+        term = b.op("tensor.from_elements", [b.op("tensor.extract", [products, place], type.element)], type)
+        total = b.op("stablehlo.add", [total, term], type)
+    return total
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_one_more_rounding_is_the_same(dtype):
+    assert verdict_of(lambda x: x / 3, [np.ones(50, dtype)], by_reciprocal(float)).status == "same"
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_a_float32_constant_shows_in_double_precision(dtype):
+    pattern = by_reciprocal(lambda x: float(np.float32(x)))
+    assert verdict_of(lambda x: (x / 3).sum(), [np.ones(50, dtype)], pattern).status == "different"
+
+
+@pytest.mark.parametrize(
+    ("dtype", "error"), [(jnp.bfloat16, 0.1), (np.float16, 0.01), (np.float32, 1e-4), (np.float64, 1e-12)]
+)
+def test_tolerance_follows_the_element_type(dtype, error):
+    pattern = by_reciprocal(lambda x: x * (1 + error))
+    assert verdict_of(lambda x: x / 3, [np.ones(4, dtype)], pattern).status == "different"
+
+
+def test_a_detour_through_float32_shows():
+    @viz.pattern("stablehlo.add")
+    def narrow(op, b):
+        single = op.result.type.with_element("f32")
+        operands = [b.op("stablehlo.convert", [x], single) for x in op.operands]
+        return b.op("stablehlo.convert", [b.op("arith.addf", operands, single)], op.result.type)
+
+    assert verdict_of(jnp.add, [np.ones(4)] * 2, narrow).status == "different"
+
+
+@pytest.mark.parametrize("dtype", FLOATS[:5])
+@pytest.mark.parametrize("length", [3, 40, 300])
+def test_summation_order_raises_no_alarm(dtype, length):
+    trace = viz.trace(viz.from_jax(jnp.dot, *[np.ones(length, dtype)] * 2), sum_from_the_right)
+    for seed in range(3):
+        report = viz.check(trace, seed=seed)
+        assert len(trace) == 1 and report.ok, report
+
+
+def test_a_sum_that_cancels_raises_no_alarm():
+    x, ones = np.float32([1e8, -1e8, 1]), np.ones(3, np.float32)
+    assert verdict_of(jnp.dot, [x, x], sum_from_the_right, given=[x, ones]).status == "same"
+
+
+def test_a_large_element_does_not_hide_a_small_one():
+    x, y = np.float32([1e30, 1e-3, 1e-3]), np.float32([0, 1e-6, 0])
+    verdict = verdict_of(jnp.subtract, [x, y], swap("subtract", "add"), given=[x, y])
+    assert verdict.counterexample.index == (1,)
+
+
+def test_integers_are_exact():
+    x, one = np.int64([2**62]), np.int64([1])
+    assert verdict_of(jnp.subtract, [x, x], swap("subtract", "add"), given=[x, one]).status == "different"
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "status"),
+    [(np.nan, 1, "same"), (np.inf, 1, "same"), (np.inf, np.inf, "different"), (1, np.inf, "different")],
+)
+def test_nan_and_infinity_equal_only_themselves(a, b, status):
+    x, y = np.float32([a, 1]), np.float32([b, 0])
+    trace = viz.trace(viz.parse(one_op("stablehlo.subtract", [x, y], [x])), swap("subtract", "add"))
+    assert viz.check(trace, x, y).verdicts[0].status == status

@@ -1,0 +1,21 @@
+"""Rewrites, right and wrong, for the checker to judge."""
+
+import hlo_viz as viz
+
+
+def swap(old, new):
+    """Turns one StableHLO op into another, on the same operands."""
+
+    @viz.pattern(f"stablehlo.{old}", title=f"{old} to {new}")
+    def swapped(op, b):
+        return b.op(f"stablehlo.{new}", op.operands, op.result.type)
+
+    return swapped
+
+
+def verdict_of(function, arguments, *patterns, given=(), **options):
+    """The verdict on the one step that the patterns make in a JAX function."""
+    (verdict,) = viz.check(
+        viz.trace(viz.from_jax(function, *arguments), *patterns), *given, **options
+    ).verdicts
+    return verdict
