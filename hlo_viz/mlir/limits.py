@@ -73,3 +73,11 @@ def _require_modest_aliases(text: str, filename: str) -> None:
             )
         require_size(size, f"{filename}: written out, the alias {name}")
         aliases[name] = depth, size
+    if aliases:
+        uses = _ALIAS.findall(_ALIAS_DEFINITION.sub("", text))
+        total = sum(aliases[name][1] for name in uses if name in aliases)
+        if total > MAX_INPUT_BYTES:
+            raise LimitError(
+                f"{filename}: written out at each use, its aliases pass the limit of "
+                f"{MAX_INPUT_BYTES // 10**6} MB. If they are locations, print it without debug info"
+            )

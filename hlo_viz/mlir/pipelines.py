@@ -15,6 +15,7 @@ from ..ir.syntax import end_of_group, split_items
 from .context import generic_text, new_context
 from .diagnostics import first_message
 from .identity import restore_identity
+from .op_names import is_registered
 from .worker import WorkerLost, run_isolated
 
 _NESTED = re.compile(r"([\w.]+)\s*\((.*)\)", re.S)
@@ -56,9 +57,16 @@ def run_pass(name: str, module: Module, seconds: float) -> tuple[Module, dict[in
     try:
         given, made = run_isolated(_run, name, to_generic(module, tag_ids=True), seconds=seconds)
     except WorkerLost as lost:
-        advice = "; raise it with timeout=..." if "limit" in str(lost) else ""
+        advice = "; raise it with timeout=..." if "limit" in str(lost) else _suspect(module)
         raise HloVizError(f"MLIR's {name} pass {lost}{advice}") from None
     return (module, {}) if made == given else restore_identity(module, given, made)
+
+
+def _suspect(module: Module) -> str:
+    """The inliner, for one, can't tell which symbols an unknown op's region uses, and dies of it."""
+    foreign = (op.name for op in module.walk() if len(op.regions) == 1 and not is_registered(op.name))
+    name = next(foreign, None)
+    return f". The program holds {name}, which jaxlib does not know: try the pass without it" if name else ""
 
 
 # What follows runs in the worker.

@@ -45,7 +45,7 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
         returned = pattern.call(op, builder)
     except NoMatch as no_match:
         return NoMatch(no_match.reason, no_match.is_listed)  # A fresh one keeps no frames alive.
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         code = _code(pattern)
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
         problem = str(error) if isinstance(error, HloVizError) else f"{type(error).__name__}: {error}"
@@ -93,7 +93,8 @@ def _edit(builder: Builder, root: Op, returned: object) -> Edit:
 def _describe(root: Op, ops: Sequence[Op], values: Sequence[Value]) -> str:
     subject = f"{root.name} ({', '.join(map(str, root.results))})" if root.results else root.name
     if ops:
-        return f"{subject} becomes {', then '.join(op.name for op in ops[:6])}{', …' * (len(ops) > 6)}."
+        made = [f"{op.name}({shorten(', '.join(map(str, op.operands)), 40)})" for op in ops[:6]]
+        return f"{subject} becomes {', then '.join(made)}{', …' * (len(ops) > 6)}."
     if values:
         return f"{subject} goes away, and its users take {', '.join(map(str, values))} instead."
     return f"{subject} is erased."

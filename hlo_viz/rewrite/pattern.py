@@ -11,6 +11,7 @@ from typing import Any
 
 from ..errors import HloVizError
 from ..ir import Module, Value
+from ..mlir.op_names import slip_in
 
 Replacement = Value | Sequence[Value] | None
 Rewrite = Callable[..., Replacement]
@@ -40,7 +41,7 @@ class Pattern:
 
     @cached_property
     def is_builtin(self) -> bool:
-        return str(self.function.__module__).startswith("hlo_viz.passes.")
+        return str(getattr(self.function, "__module__", "")).startswith("hlo_viz.passes.")
 
     @cached_property
     def source(self) -> str:
@@ -67,9 +68,11 @@ def pattern(*op_names: str, benefit: int = 1, title: str | None = None) -> Calla
         if not callable(function):
             raise HloVizError(f"@viz.pattern goes on a function (op, b), not on {function!r}")
         name = getattr(function, "__name__", type(function).__name__)
-        return Pattern(
-            function, op_names, name, title or name.replace("_", " ").strip().capitalize(), benefit
-        )
+        heading = title or name.replace("_", " ").strip().capitalize()
+        made = Pattern(function, op_names, name, heading, benefit)
+        for slip in () if made.is_builtin else filter(None, map(slip_in, op_names)):
+            raise HloVizError(f"the pattern {name} would never match, because {slip}")
+        return made
 
     return decorate
 

@@ -1,18 +1,13 @@
 """Refuses an edit that would leave the program broken."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 
 from ..errors import HloVizError
 from ..ir import MAX_NESTING, Graph, History, Module, Op, Value
 from ..ir.fragment import fragment, function_alone
+from ..mlir.op_names import slip_in
 from ..mlir.printing import verify
 from .edit import Edit
-
-_DIALECTS = (
-    *("stablehlo", "mhlo", "chlo", "lmhlo", "builtin", "func", "scf", "tensor", "vector", "arith", "math"),
-    *("memref", "complex", "bufferization", "tfrt", "tfrt_gpu", "cf", "vhlo"),
-)
 
 
 class BadOp(HloVizError):
@@ -127,15 +122,9 @@ def verifier_complaint(graph: Graph, edit: Edit) -> str | None:
 
 
 def check_op_names(graph: Graph, edit: Edit) -> None:
-    """The verifier lets an op of an unknown dialect pass, so it can't see a slip in the dialect's name."""
     for op in (op for outer in edit.ops for op in outer.walk()):
-        if op.name in graph.history.by_name or op.dialect in _DIALECTS or op.name.startswith("__"):
-            continue
-        if not op.dialect:
-            dialect = edit.root.dialect or "arith"
-            raise BadOp(op, f"the op's name {op.name!r} needs its dialect, as in '{dialect}.{op.name}'")
-        if meant := get_close_matches(op.dialect.lower(), _DIALECTS, n=1, cutoff=0.8):
-            raise BadOp(op, f"there is no dialect {op.dialect!r}: did you mean '{meant[0]}.{op.short_name}'?")
+        if op.name not in graph.history.by_name and (slip := slip_in(op.name)):
+            raise BadOp(op, slip)
 
 
 def check_with_verifier(graph: Graph, edit: Edit) -> None:

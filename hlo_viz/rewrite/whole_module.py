@@ -28,7 +28,8 @@ def _difference(name: str, before: Module, after: Module, origins: dict[int, int
     updated = [op for op in old.values() if op.id in new and _head(op) != _head(new[op.id])]
     changes = {"erased": erased, "created": created, "updated": updated}
     said = "; ".join(f"{verb} {_tally(ops)}" for verb, ops in changes.items() if ops)
-    explanation = f"MLIR's {name} pass {said or 'erased, created and updated no op'}."
+    said = said or ("changed nothing" if after is before else "only rearranged the ops")
+    explanation = f"MLIR's {name} pass {said}."
     return Edit(before.op, (after.op,), (), (*erased, *updated), origins, (), explanation, after.next_id)
 
 

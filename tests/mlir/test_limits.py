@@ -1,3 +1,7 @@
+import re
+import subprocess
+import sys
+
 import pytest
 
 import hlo_viz as viz
@@ -57,6 +61,50 @@ def test_aliases_that_stand_for_too_much(body, count):
     aliases = "".join(f"#a{n + 1} = {body.format(n)}\n" for n in range(count))
     with pytest.raises(LimitError, match=r"alias .* limit"):
         viz.parse(f'#a0 = 1\n{aliases}"a.b"() {{x = #a{count}}} : () -> ()')
+
+
+def test_an_alias_that_is_used_too_often():
+    with pytest.raises(LimitError, match=r"aliases pass the limit of 256 MB"):
+        viz.parse(f'#big = "{"x" * 100_000}"\n' + '"a.b"() {x = #big} : () -> ()\n' * 3000)
+
+
+UNDER_A_CAP = """
+import resource
+import hlo_viz as viz
+
+def said(work):
+    try:
+        return work()
+    except viz.HloVizError as error:
+        return error
+
+def trace(text, *passes):
+    return viz.trace(viz.parse(text), *passes)
+
+viz.example("case")
+resource.setrlimit(resource.RLIMIT_DATA, (1_500_000_000,) * 2)
+vector = "vector<1000000x1000000xf32>"
+add = f"func.func @f(%a: {vector}) {{ %b = arith.addf %a, %a : {vector} return }}"
+branches = ", ".join(["{ stablehlo.return }"] * 5000)
+case = f'func.func @f(%i: tensor<i32>) {{ "stablehlo.case"(%i) ({branches}) : (tensor<i32>) -> () return }}'
+doubling = viz.pattern("a.b")(lambda op, b: [b.op("a.b", [], n=op.id + n) for n in range(2)][0])
+for work in (
+    lambda: viz.parse(" " * 257_000_000),
+    lambda: viz.parse('"a.b"() ({' * 1_000_000),
+    lambda: trace(add).error,
+    lambda: trace(case).declined[0].reason,
+    lambda: trace('"a.b"() : () -> ()', doubling).error,
+):
+    print(repr(str(said(work))))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is a Linux resource limit")
+def test_the_limits_hold_under_a_memory_cap():
+    done = subprocess.run([sys.executable, "-c", UNDER_A_CAP], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    limits = [re.search(r"limit of ([\d,]*\d)", line)[1] for line in done.stdout.splitlines()]
+    assert limits == ["256", "128", "4,096", "128", "500"]
 
 
 def test_a_file_past_the_size_limit_is_not_read(tmp_path):

@@ -155,3 +155,8 @@ def test_jaxlibs_map_pass_does_not_take_us_along():
         assert "pass crashed" in str(trace.error)
     assert len(trace) == 2 and str(trace[1].before) == str(module)
     assert viz.trace(module, mlir("cse")).error is None
+
+
+def test_a_crash_names_the_unknown_op_that_may_have_caused_it():
+    lowered = viz.trace(viz.example("fft")).result
+    assert "tfrt_gpu.streamify" in str(viz.trace(lowered, viz.passes.mlir("inline")).error)

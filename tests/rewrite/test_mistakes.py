@@ -41,6 +41,11 @@ def raises_in_a_helper(op, b):
 
 
 @mistake
+def exits(op, b):
+    raise SystemExit  # SystemExit
+
+
+@mistake
 def number_for_a_value(op, b):
     total = b.op("arith.addi", [op.operands[0], 1], "i32")  # b.constant
     return total
