@@ -1,0 +1,66 @@
+"""`viz.SortLab`."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from ...errors import HloVizError
+from ...ir import tensor
+from ...ir.syntax import shorten
+from ...mlir.reading import read_text
+from ...passes import legalize_control_flow
+from ...passes.tracing import trace
+from ..lab import Control, Lab
+from ..narrator import Narrator
+from .typed import Typed
+
+_MAX_VALUES = 32
+_PROGRAM = """
+func.func @main(%values: {whole}) -> {whole} {{
+  %sorted = "stablehlo.sort"(%values) ({{
+  ^bb0(%x: {scalar}, %y: {scalar}):
+    %first = stablehlo.compare {direction}, %x, %y : ({scalar}, {scalar}) -> tensor<i1>
+    stablehlo.return %first : tensor<i1>
+  }}) {{dimension = 0 : i64, is_stable = true}} : ({whole}) -> {whole}
+  return %sorted : {whole}
+}}
+"""
+
+
+def _read_values(text: str) -> list[float]:
+    words = text.strip().removeprefix("[").removesuffix("]").replace(",", " ").split()
+    if not 1 <= len(words) <= _MAX_VALUES:
+        raise HloVizError(f"values takes 1 to {_MAX_VALUES} numbers, as in 5 2 4, not {len(words)}")
+    numbers = []
+    for place, word in enumerate(words, 1):
+        try:
+            number = float(word)
+        except ValueError:
+            raise HloVizError(f"value {place} is {shorten(word)!r}, which is not a number") from None
+        numbers.append(int(number) if word.lstrip("+-").isdigit() and abs(number) < 2**31 else number)
+    return numbers
+
+
+def _spell_values(values: Any) -> str:
+    numbers = values.tolist() if hasattr(values, "tolist") else values
+    if not isinstance(numbers, Collection):
+        raise HloVizError(f"values is a list of numbers, not {shorten(repr(values))}")
+    return " ".join(map(str, numbers))
+
+
+class SortLab(Lab):
+    """Sorts `values` with the loops that `stablehlo.sort` is lowered to, one comparison at a time."""
+
+    values = Typed("5 2 7 2 8 1 4", _read_values, _spell_values)
+    descending = traitlets.Bool(False).tag(sync=True)
+    controls = (Control("values", "Values", "text"), Control("descending", "Descending", "toggle"))
+
+    def _build(self) -> Narrator:
+        values = SortLab.values.checked(self)
+        element = "i32" if all(isinstance(value, int) for value in values) else "f64"
+        whole, direction = tensor([len(values)], element), "GT" if self.descending else "LT"
+        program = _PROGRAM.format(whole=whole, scalar=tensor([], element), direction=direction)
+        lowering = trace(read_text(program, "sort.mlir"), legalize_control_flow())
+        return Narrator(lowering, [np.array(values, whole.dtype)], settings={"values": values})
