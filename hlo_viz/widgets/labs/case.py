@@ -1,0 +1,48 @@
+"""`viz.CaseLab`."""
+
+from typing import Any
+
+import traitlets
+
+from ...errors import HloVizError
+from ...mlir.reading import parse
+from ...passes import legalize_control_flow
+from ...passes.tracing import trace
+from ..lab import Control, Lab
+from ..narrator import Narrator
+
+_BRANCHES = (
+    *("sine %x", "cosine %x", "multiply %x, %x", "negate %x", "sqrt %x", "exponential %x"),
+    *("log %x", "tanh %x", "add %x, %x", "cbrt %x", "sign %x", "rsqrt %x"),
+)
+
+
+class CaseLab(Lab):
+    """A `case` of 1 to 12 `branches`, which peel off one by one into nested ifs."""
+
+    branches = traitlets.Int(4).tag(sync=True)
+    controls = (Control("branches", "Branches", "slider", low=1, high=len(_BRANCHES)),)
+
+    def __init__(self, branches: int = 4, **traits: Any) -> None:
+        super().__init__(branches=branches, **traits)
+
+    @traitlets.default("height")
+    def _room_for_twelve(self) -> int:
+        return 580
+
+    def _build(self) -> Narrator:
+        if not 1 <= self.branches <= len(_BRANCHES):
+            raise HloVizError(f"branches goes from 1 to {len(_BRANCHES)}, but is {self.branches}")
+        return Narrator(trace(parse(_program(self.branches)), legalize_control_flow()))
+
+
+def _program(count: int) -> str:
+    regions = ", ".join(
+        f"{{\n    %y{k} = stablehlo.{branch} : tensor<f32>\n    stablehlo.return %y{k} : tensor<f32>\n  }}"
+        for k, branch in enumerate(_BRANCHES[:count])
+    )
+    return (
+        "func.func @main(%index: tensor<i32>, %x: tensor<f32>) -> tensor<f32> {\n"
+        f'  %y = "stablehlo.case"(%index) ({regions}) : (tensor<i32>) -> tensor<f32>\n'
+        "  return %y : tensor<f32>\n}\n"
+    )

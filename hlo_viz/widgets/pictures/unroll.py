@@ -1,0 +1,169 @@
+"""A vector as a grid of tiles, for each of the six unrolling patterns."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...draw.labels import value_label
+from ...errors import HloVizError
+from ...ir import Graph, Op, Value
+from ...passes.tiling import Sizes, Tiling, offsets
+from ...passes.unrolling import FORK, JOIN, problem_with
+from ...rewrite import Step
+from . import Context, Json
+from .unroll_coverage import coverage
+
+SLICE, INSERT = "vector.extract_strided_slice", "vector.insert_strided_slice"
+MAX_TILES = 128
+MAX_RANK = 16
+_MAX_NUMBERED_CELLS = 256
+_MAX_LANE_OPS = 32
+
+
+@dataclass(frozen=True)
+class _Split:
+    """A vector and its tiles, with the fork or join between them."""
+
+    op: Op
+    whole: Value
+    tiles: Sequence[Value]
+
+    @staticmethod
+    def of(op: Op) -> "_Split":
+        if problem := problem_with(op):
+            raise HloVizError(f"There are no tiles to draw: {problem}.")
+        return (
+            _Split(op, op.operands[0], op.results) if op.name == FORK else _Split(op, op.result, op.operands)
+        )
+
+
+def make(context: Context, step: Step, options: Json) -> Json:
+    scaffolds = step.created if step.pattern == "unroll" else step.matched
+    forks, joins = ([_Split.of(op) for op in scaffolds if op.name == name] for name in (FORK, JOIN))
+    first = (*forks, *joins)[0]
+    tiling = Tiling(first.whole.type.static_dims, first.tiles[0].type.static_dims)
+    if len(tiling.shape) > MAX_RANK:
+        raise HloVizError(f"A vector of rank {len(tiling.shape)} is past the {MAX_RANK} that can be drawn.")
+    placers = [op for op in step.created if op.name in (SLICE, INSERT)]
+    homes = offsets(tiling)
+    starts = [op.ints("offsets") for op in placers] or homes
+    shown = sorted({*range(min(tiling.count, MAX_TILES - 1)), tiling.count - 1})
+    values, no_numbers = _run(context, step, tiling.shape)
+    # A slice is a new value, and with a wrong offset it holds other numbers than the fork's tile did.
+    renamed = step.edit.redirections if step.pattern == "fork_to_slices" else {}
+
+    def vector(split: _Split) -> Json:
+        is_filled = step.pattern == "join_to_inserts"
+        return {
+            "name": str(split.whole),
+            "element": split.whole.type.element,
+            "isUsed": step.graph_after.is_used(split.whole),
+            "cells": _cells(values, split.whole),
+            "zeros": _cells(values, placers[0].operands[1]) if is_filled else None,
+            "tilesBefore": [_cells(values, split.tiles[n]) for n in shown],
+            "tilesAfter": [_cells(values, renamed.get(split.tiles[n], split.tiles[n])) for n in shown],
+        }
+
+    coordinates = tiling.coordinates
+    tiles = [
+        {"index": n, "coordinates": coordinates[n], "home": homes[n], "offset": starts[n]}
+        | _lane(step, [split.tiles[n] for split in (*forks, *joins)])
+        for n in shown
+    ]
+    has_hidden_bug = bool(context.settings.get("buggy") and placers and starts == homes)
+    return {
+        "pattern": step.pattern,
+        "op": step.edit.root.name,
+        "shape": tiling.shape,
+        "tile": tiling.tile,
+        "count": tiling.count,
+        "tiles": tiles,
+        "forks": [vector(split) for split in forks],
+        "joins": [vector(split) for split in joins],
+        "coverage": coverage(tiling, starts),
+        "remarks": [
+            remark
+            for remark in (
+                has_hidden_bug and "The bug hides: here index × factor equals index × tile size.",
+                len(shown) < tiling.count and f"{len(shown)} of {tiling.count:,} tiles are coloured.",
+                *(f"{v} serves every tile." for v in step.edit.root.operands if v.type.kind != "vector"),
+                no_numbers,
+            )
+            if remark
+        ],
+    }
+
+
+def _run(context: Context, step: Step, shape: Sizes) -> tuple[Mapping[int, Any], str]:
+    """The values of a run before the step and of one after it, or why some are missing."""
+    if math.prod(shape) > _MAX_NUMBERED_CELLS:
+        return {}, "The vector is too large to show its numbers."
+    if not context.judge.inputs:
+        return {}, "No numbers: the program can't be run."
+    before, after = (context.judge.run(module, step.index, 0)[0] for module in (step.before, step.after))
+    values = {**(after.values if after else {}), **(before.values if before else {})}
+    if not before or not after:
+        return values, f"The program can't be run {'after' if before else 'before'} this step."
+    return values, "" if before.counts.get(step.edit.root.id) else "No numbers: the run did not come here."
+
+
+def _cells(values: Mapping[int, Any], value: Value) -> list[str] | None:
+    """The elements in row-major order, each short enough for a cell."""
+    if value.id not in values:
+        return None
+    return [_short(number) for number in np.asarray(values[value.id]).ravel().tolist()]
+
+
+def _short(number: Any) -> str:
+    if isinstance(number, bool):
+        return "T" if number else "F"
+    is_rounded = isinstance(number, float) and abs(number) < 10
+    return f"{number:.2g}" if is_rounded else value_label(number, 9)
+
+
+def _lane(step: Step, tiles: Sequence[Value]) -> Json:
+    """The ops that one tile goes through, and those that make and take it just outside the step."""
+    before, after = step.graph_before, step.graph_after
+    moved = [step.edit.redirections.get(tile, tile) for tile in tiles]
+    lane = _ops_on_the_way(after, moved)
+    maker, taker = (
+        after.definer(moved[-1]),
+        next((op for op in after.users(moved[0]) if op.name != JOIN), None),
+    )
+    taker = taker or next(iter(after.users(moved[0])), None)
+
+    def names(*kinds: str) -> list[str]:
+        return [str(op.results[0]) for op in lane if op.name in kinds or op.dialect in kinds]
+
+    return {
+        "ops": sorted({op.id for op in (*lane, *_ops_on_the_way(before, tiles))}),
+        "slices": names(SLICE),
+        "clones": names("arith", "math"),
+        "inserts": names(INSERT),
+        "maker": maker and _brief(maker),
+        "taker": taker and _brief(taker),
+    }
+
+
+def _brief(op: Op) -> str:
+    return {SLICE: "slice", INSERT: "insert", FORK: "fork", JOIN: "join"}.get(op.name, op.short_name)
+
+
+def _ops_on_the_way(graph: Graph, tiles: Sequence[Value]) -> list[Op]:
+    """Spreads up and down through elementwise ops, as far as a slice, an insert, a fork or a join."""
+    found: dict[int, Op] = {}
+    pending = list(tiles)
+    while pending and len(found) < _MAX_LANE_OPS:
+        tile = pending.pop(0)
+        for op in (graph.definer(tile), *graph.users(tile)):
+            if op is None or op.id in found:
+                continue
+            if op.dialect in ("arith", "math"):
+                found[op.id] = op
+                pending += [value for value in (*op.operands, *op.results) if value.type.kind == "vector"]
+            elif op.name in (SLICE, INSERT, FORK, JOIN):
+                found[op.id] = op
+    return sorted(found.values(), key=lambda op: graph.position(op.id))
