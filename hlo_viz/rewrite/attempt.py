@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from ..errors import HloVizError
+from ..errors import HloVizError, LimitError
 from ..ir import Graph, Op, Value
 from ..ir.syntax import shorten
 from .builder import Builder, NoMatch
@@ -23,8 +23,10 @@ from .validation import check_op_names, check_replacement, check_with_verifier
 class PatternError(HloVizError):
     """A pattern went wrong. `line` counts from the first line of `pattern.source`, and is 0 if unknown."""
 
-    def __init__(self, pattern: Pattern, problem: str, file_line: int | None = None) -> None:
-        code = _code(pattern)
+    def __init__(
+        self, pattern: Pattern, problem: str, file_line: int | None = None, *, blames_code: bool = True
+    ) -> None:
+        code = _code(pattern) if blames_code else None
         self.line, place = 0, ""
         if code:
             file_line = file_line or code.co_firstlineno
@@ -49,7 +51,8 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
         code = _code(pattern)
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
         problem = str(error) if isinstance(error, HloVizError) else f"{type(error).__name__}: {error}"
-        failure = PatternError(pattern, problem, lines[-1] if lines else None)
+        is_limit = pattern.is_builtin and isinstance(error, LimitError)
+        failure = PatternError(pattern, problem, lines[-1] if lines else None, blames_code=not is_limit)
         failure.__cause__ = error
         return failure
     if returned is None and not builder._ops:
@@ -105,6 +108,8 @@ def line_to_blame(pattern: Pattern, graph: Graph, op: Op, culprit: int | None = 
 
     Found by running the pattern again under a profiler hook, so that correct patterns pay nothing.
     """
+    if sys.getprofile():
+        return None  # Someone is profiling, and cProfile's hook can't be put back once it is taken out.
     code = _code(pattern)
     builder = Builder(graph, op)
     lines: list[int] = []
@@ -118,12 +123,11 @@ def line_to_blame(pattern: Pattern, graph: Graph, op: Op, culprit: int | None = 
         elif caller and caller.f_code is code and culprit in builder._origins:
             lines.append(caller.f_lineno)
 
-    previous = sys.getprofile()
-    sys.setprofile(watch)
     try:
+        sys.setprofile(watch)
         pattern.call(op, builder)
     except (Exception, NoMatch):
         return None
     finally:
-        sys.setprofile(previous)
+        sys.setprofile(None)
     return lines[0] if lines else None

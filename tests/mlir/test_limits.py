@@ -93,7 +93,7 @@ for work in (
     lambda: viz.parse('"a.b"() ({' * 1_000_000),
     lambda: trace(add).error,
     lambda: trace(case).declined[0].reason,
-    lambda: trace('"a.b"() : () -> ()', doubling).error,
+    lambda: trace('func.func @f() { "a.b"() : () -> () return }', doubling).error,
 ):
     print(repr(str(said(work))))
 """

@@ -1,5 +1,7 @@
 """What students get wrong. The line to blame ends in a comment that holds part of the message."""
 
+import cProfile
+
 import numpy as np
 import pytest
 
@@ -224,3 +226,8 @@ def test_a_new_terminator_is_verified_without_the_rest_of_the_program(name, hold
     trace = viz.trace(viz.parse(f"{PROGRAM}\n{other}"), return_zero)
     verified = {op.name for op in module_to_verify(trace[0].graph_before, trace[0].edit).walk()}
     assert trace.error is None and holder in verified and "arith.xori" not in verified
+
+
+def test_a_mistake_under_a_profiler():
+    widen = viz.pattern("arith.ori")(lambda op, b: b.constant(0, "i64"))
+    assert "wrong result type" in str(cProfile.Profile().runcall(viz.trace, viz.parse(PROGRAM), widen).error)
