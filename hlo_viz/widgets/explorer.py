@@ -50,7 +50,7 @@ class Explorer(AnsweringWidget):
 
     @property
     def moves(self) -> Sequence[Move]:
-        """The rewrites that apply now, in the driver's order. None after a failed step."""
+        """The rewrites that apply now, in the driver's order. Empty after a failed step."""
         return self._exploration.moves
 
     @property
@@ -79,8 +79,7 @@ class Explorer(AnsweringWidget):
         """Let the driver run the passes from here, as `viz.trace` does."""
         count = len(self._exploration.steps)
         self._exploration.finish()
-        if taken := len(self._exploration.steps) - count:
-            self._announce(f"The driver took {counted(taken, 'step')}.")
+        self._announce(f"The driver took {counted(len(self._exploration.steps) - count, 'step')}.")
 
     def why_not(self, op: Op | Value | str) -> list[Declined]:
         """Each pattern that doesn't rewrite this op, and why. A name may be `"%y"` or `"stablehlo.sort"`."""

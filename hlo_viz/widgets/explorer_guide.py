@@ -111,7 +111,7 @@ class Guide:
         if step is not None:
             return self._narrator.unfold(step, _as_json(self._widened(step, opened)), what, target)
         shown = self._view(opened, focus).drawn
-        return _as_json(inspection.unfolded([self._graph], shown, opened, what, target))
+        return _as_json(inspection.unfolded(None, [self._graph], shown, opened, what, target))
 
     def check(self, start: int, patient: bool = False) -> Json:
         is_paused = False

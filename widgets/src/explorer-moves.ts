@@ -18,9 +18,13 @@ function moveButton(move: Move, events: MoveEvents): HTMLButtonElement {
     html("small", {}, move.subject),
   );
   element.addEventListener("click", () => events.apply(move));
+  const point = (isPointed: boolean) => () => {
+    element.classList.toggle("hv-pointed", isPointed);
+    events.point(isPointed ? move.op : null);
+  };
   // Not pointerenter: that also fires when a new list appears under a pointer at rest.
-  for (const name of ["pointermove", "focus"]) element.addEventListener(name, () => events.point(move.op));
-  for (const name of ["pointerleave", "blur"]) element.addEventListener(name, () => events.point(null));
+  for (const name of ["pointermove", "focus"]) element.addEventListener(name, point(true));
+  for (const name of ["pointerleave", "blur"]) element.addEventListener(name, point(false));
   return element;
 }
 
@@ -63,7 +67,8 @@ export class MoveList {
     const summary = found
       ? `${total} ${found === 1 && !untried ? "applies" : "apply"}`
       : "No rewrite applies";
-    fill(this.heading, isSearching && !found ? "Looking for rewrites…" : summary);
+    const searching = isSearching && !found && "Looking for rewrites…";
+    fill(this.heading, this.state.failed ? "The last step failed" : searching || summary);
     this.element.ariaBusy = `${isSearching}`;
     // Drawing the same again would drop a click that is under way.
     const content = `${[start, moves.length, isSearching]}`;
@@ -72,7 +77,7 @@ export class MoveList {
     this.drawn = content;
     const turn = (text: string, to: number) => button(text, text, () => this.fetch(to));
     const advice = this.state.failed
-      ? "The last step failed. Undo it to go on."
+      ? "Undo it to go on."
       : "Click an op to see what each pattern says of it.";
     fill(
       this.list,

@@ -59,7 +59,7 @@ export class Position {
       fail,
       apply: ({ move }) => act("apply", { move }),
       point: (op) => this.point(op),
-      select: (op) => this.jump(op),
+      select: (op) => this.jump(op, null),
     };
     this.moves = new MoveList(state, ask, this.moveEvents);
     this.verdicts = new Verdicts(
@@ -79,7 +79,7 @@ export class Position {
       this.refold({ ...this.sight.folds, closed: [...this.sight.folds.closed, op] });
     this.screen = new Screen({ pick: (target) => this.pick(target), close }, signal);
     this.inspector = new Inspector({
-      jump: (op, step) => this.jump(op, step),
+      jump: (op, step) => this.jump(op, step ?? this.shownStep),
       dismiss: () => this.pick(null),
     });
     this.notes = new Notes(this.verdicts.panel);
@@ -158,8 +158,9 @@ export class Position {
     this.look({ mode: mode === "morph" ? "compare" : mode, folds, focus, input }, true);
   }
 
-  private endMorph(): void {
-    this.look({ mode: this.sight.step === this.state.count - 1 ? "now" : "compare" });
+  private async endMorph(): Promise<void> {
+    await this.look({ mode: this.sight.step === this.state.count - 1 ? "now" : "compare" });
+    if (this.pointed !== null) this.seek(this.pointed);
   }
 
   private point(op: number | null): void {
@@ -181,9 +182,9 @@ export class Position {
     this.screen.stage.reveal(op);
   }
 
-  private async jump(op: number, step?: number): Promise<void> {
+  private async jump(op: number, step: number | null): Promise<void> {
     this.picked = { what: "op", target: op };
-    if (step === undefined) {
+    if (step === null) {
       await this.seek(op);
       this.inspect();
     } else await this.look({ mode: "compare", step, folds: { revealed: [op], closed: [] } });
@@ -230,19 +231,14 @@ export class Position {
     const invitation =
       "Point at a rewrite to see its op, and click to apply it. Click an op to see why others don't apply.";
     this.notes.show(count ? frame : { ...frame, explanation: invitation });
-    if (morph) {
-      this.screen.play(frame, morph, () => {
-        this.endMorph();
-        if (this.pointed !== null)
-          this.dwelling = setTimeout(() => this.pointed !== null && this.seek(this.pointed));
-      });
-    } else this.screen.show(frame, keepsCamera);
+    if (morph) this.screen.play(frame, morph, () => this.endMorph());
+    else this.screen.show(frame, keepsCamera);
     this.screen.light(this.pointed);
     this.inspect();
   }
 
   private inspect(): void {
-    const [{ picked }, ticket, area] = [this, ++this.lookups, this.screen.element];
+    const [picked, ticket, area] = [this.picked, ++this.lookups, this.screen.element];
     const value = picked?.what === "value" ? picked.target : undefined;
     highlight(area, "hv-selected", picked?.what === "op" ? [picked.target] : [], value);
     highlight(area, "hv-related", []);

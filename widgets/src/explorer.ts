@@ -63,7 +63,9 @@ class Explorer {
     fill(this.problem);
   }
 
-  private can(action: Action, { count, failed, moves }: State): boolean {
+  private can(action: Action, { edition, count, failed, moves }: State): boolean {
+    // A state that could not be drawn can still be taken back.
+    if (edition !== this.edition) return action === "undo" || action === "restart";
     return action === "undo" || action === "restart" ? count > 0 : !failed && moves.found + moves.untried > 0;
   }
 
@@ -87,7 +89,7 @@ class Explorer {
     this.isActing = true;
     this.showBusy();
     try {
-      await this.link.ask(action, { edition: this.state.edition, ...args });
+      await this.link.ask(action, { edition: this.edition, ...args });
     } catch (error) {
       fill(this.problem, messageOf(error));
     }
