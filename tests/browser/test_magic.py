@@ -12,5 +12,6 @@ def test_a_cell_shows_its_rewrites_and_a_wrong_one_its_line(notebook):
     outputs = opened.page.locator(".jp-Cell-outputArea")
     outputs.nth(1).get_by_text("Step 1 of 3").first.wait_for()
     assert opened.evaluate("str(program)") == str(viz.example("case"))
-    assert "<cell>:3:3:" in outputs.nth(2).inner_text()
+    (error,) = opened.errors
+    assert error.startswith("UsageError: <cell>:3:3:")
     assert "Traceback" not in outputs.nth(2).inner_text()

@@ -153,11 +153,11 @@ class Notebook:
 
     @property
     def errors(self):
-        """Uncaught errors of the page, then exceptions that cells show."""
+        """Uncaught errors of the page, then those that cells show. A magic's error is only printed."""
         cell_errors = self.page.evaluate(
             f"""() => {PANEL}.model.toJSON().cells.flatMap(cell => cell.outputs ?? [])
-                .filter(output => output.output_type === "error")
-                .map(output => `${{output.ename}}: ${{output.evalue}}`)"""
+                .filter(output => output.output_type === "error" || /^UsageError: /m.test(output.text))
+                .map(output => output.text ?? `${{output.ename}}: ${{output.evalue}}`)"""
         )
         return self._page_errors + cell_errors
 
