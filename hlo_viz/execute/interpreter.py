@@ -23,6 +23,9 @@ MAX_OPS = 2_000_000
 MAX_BYTES = 2 * 2**30
 # A tensor of this many elements is let go after its last use.
 _LARGE = 4096
+# Under a deadline, a long block looks at the clock this often.
+_OPS_PER_TICK = 16
+_NO_VALUE = -1
 
 # Takes an op's operands. Returns its result if it has exactly one, else a sequence of them.
 Kernel = Callable[..., Any]
@@ -165,7 +168,9 @@ class Interpreter:
     def plan(self, block: Block) -> Plan:
         instructions = []
         spent = self._last_uses(block)
-        for op in block.ops[:-1]:
+        for place, op in enumerate(block.ops[:-1], 1):
+            if self.deadline < math.inf and (place % _OPS_PER_TICK == 0 or op in spent):
+                instructions.append(Instruction(op, self._watch_clock, _fetcher(()), _NO_VALUE))
             instructions.append(Instruction(op, self.prepare(op), _fetcher(op.operands), _only_result(op)))
             # Each of these overwrites a spent value with None.
             instructions += [Instruction(op, _nothing, _fetcher(()), id) for id in spent.get(op, ())]
@@ -211,9 +216,13 @@ class Interpreter:
             problem = f"{describe(op)} needs an array of {size:,} bytes"
             raise LimitError(f"{problem}, past the limit of {self.max_bytes:,}; raise it with max_bytes=...")
 
+    def _watch_clock(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeLimitError("the run reached its time limit")
+
     def _stop(self, block: Block) -> None:
         if self.executed <= self.max_ops:
-            raise TimeLimitError("the run reached its time limit")
+            self._watch_clock()
         place = f" at {describe(block.ops[0])}" if block.ops else ""
         problem = f"the run reached the limit of {self.max_ops:,} executed ops{place}"
         raise LimitError(f"{problem}; if the program does end, raise it with max_ops=...")

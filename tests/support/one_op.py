@@ -8,8 +8,9 @@ def one_op(name, operands, results, attributes="", kind="tensor"):
     """`operands` and `results` hold arrays, or types as text."""
     given, made = ([x if isinstance(x, str) else type_of(x, kind) for x in xs] for xs in (operands, results))
     names = [f"%a{n}" for n in range(len(given))]
+    arguments = ", ".join(map(": ".join, zip(names, given, strict=True)))
     outputs = ", ".join(f"%r{n}" for n in range(len(made)))
-    return f"""func.func @main({", ".join(map(": ".join, zip(names, given, strict=True)))}) -> ({", ".join(made)}) {{
+    return f"""func.func @main({arguments}) -> ({", ".join(made)}) {{
       {outputs} = "{name}"({", ".join(names)}) {attributes} : ({", ".join(given)}) -> ({", ".join(made)})
       return {outputs} : {", ".join(made)}
     }}"""

@@ -58,7 +58,7 @@ class Checker:
         gpu.validate_device(device)
         require_limits(max_ops=max_ops, max_bytes=max_bytes, time_limit=time_limit or 0)
         self.trace, self.seed, self.time_limit = trace, int(seed), time_limit
-        self._settings = Settings(device, max_ops, max_bytes, math.inf)
+        self._settings = Settings(device, max_ops, max_bytes)
         self._entry, self._given = default_entry(trace.module), None
         if len(arrays) or entry is not None:
             function = find_entry(trace.module, entry)
@@ -67,7 +67,6 @@ class Checker:
         self._subjects: dict[str, Subject] = {}
         self._verdicts: dict[int, Verdict] = {}
         self._timed_out: dict[int, float] = {}
-        self._longest_limit = 0.0
         self._differences = 0
         # The step whose `before` the samples describe. None while one is judged, in case of an interrupt.
         self._upcoming: int | None = 0
@@ -79,7 +78,7 @@ class Checker:
             return []
         subject = self._subject(self._entry)
         if subject.inputs is None:
-            self._start_clock(self.time_limit)
+            self._settings.start_clock(math.inf if self.time_limit is None else self.time_limit)
             try:
                 with running():
                     subject.sample(self._original)
@@ -98,7 +97,7 @@ class Checker:
         if self._upcoming != step.index:
             self._drop_samples()
         self._upcoming = None
-        self._start_clock(limit)
+        self._settings.start_clock(limit)
         try:
             with running():
                 verdict = self._judge(step)
@@ -112,6 +111,10 @@ class Checker:
         self._verdicts[step.index] = verdict
         self._upcoming = step.index + 1
         return verdict
+
+    def ran_out_of_time(self, index: int) -> bool:
+        """Whether the last verdict on this step was "unchecked" only for its time limit."""
+        return self.trace.steps[index].index in self._timed_out
 
     @cached_property
     def _original(self) -> Graph:
@@ -129,14 +132,6 @@ class Checker:
     def _has_globals(self) -> bool:
         members = (op for block in self.trace.module.op.blocks for op in block.ops)
         return any(op.name == "memref.global" and not op.attr("constant") for op in members)
-
-    def _start_clock(self, limit: float | None) -> None:
-        seconds = math.inf if limit is None else limit
-        self._settings.deadline = time.monotonic() + seconds
-        if seconds > self._longest_limit:
-            self._longest_limit = seconds
-            for subject in self._subjects.values():
-                subject.forget_failure()
 
     def _drop_samples(self) -> None:
         for subject in self._subjects.values():
@@ -191,7 +186,7 @@ class Checker:
         frames = subject.sample(graph)
         here = frames.get(block_of(graph, root), [])
         if not here and not may_run_unseen(subject, frames, graph, root):
-            return unchecked(f"no input reached this {root.name}")
+            return self._judge_unreached(subject, step)
         local = LocalComparison(subject, step)
         if not local.is_possible or self._has_globals or _ends_a_block(root):
             return self._judge_whole(subject, step)
@@ -219,6 +214,14 @@ class Checker:
                 verdict, reason="earlier steps went wrong too, so this one was not followed to the outputs"
             )
         return self._follow(subject, step, verdict)
+
+    def _judge_unreached(self, subject: Subject, step: Step) -> Verdict:
+        if subject.hurried_under is None:
+            return unchecked(f"no input reached this {step.edit.root.name}")
+        if self._settings.seconds <= subject.hurried_under:
+            raise TimeLimitError("there was no time to look for an input that reaches it")
+        subject.search_again()
+        return self._judge_in(subject, step)
 
     def _confirm(self, subject: Subject, step: Step, here: Sequence[Frame], local: Verdict) -> Verdict:
         """The samples cover only a long loop's first rounds. A mistake may wait for a later one."""

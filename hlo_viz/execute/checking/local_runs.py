@@ -1,6 +1,7 @@
 """Compares a step's old and new ops alone, on the sampled values that reach them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -14,6 +15,9 @@ from .subject import ENOUGH_WORK, Subject, is_control_flow, symbols_in, with_own
 from .tolerance import are_identical, first_difference, rounding_noise
 from .verdicts import Counterexample, Verdict, counted, different, same, unchecked
 from .whole_runs import ONLY_NAN, is_inconclusive, is_only_nan
+
+# Following each value all the way to an output would take quadratic time.
+_MAX_DEAD_OPS = 64
 
 
 class LocalComparison:
@@ -54,6 +58,12 @@ class LocalComparison:
             except KeyError:
                 lacking.add(frame.input)
                 continue
+            if verdict and verdict.status == "different":
+                # Later steps still need what the new ops make of this sample.
+                with suppress(HloVizError):
+                    self._run(self.new_block, operands, frame, self.new)
+                work += self.new.executed
+                continue
             try:
                 outcome = self._compare(frame, operands)
             except TimeLimitError:
@@ -66,7 +76,7 @@ class LocalComparison:
                 agreed.add(frame.input)
             elif outcome.reason == ONLY_NAN:
                 verdict = verdict or outcome
-            elif verdict is None or verdict.status != "different":
+            else:
                 verdict = outcome
                 if outcome.status == "unchecked":
                     break
@@ -109,7 +119,7 @@ class LocalComparison:
         if not are_identical(expected, got):
             self.subject.has_drifted = True
             new_side = partial(self._run, self.new_block, operands, None)
-            noise = cache(lambda: rounding_noise((self.old, old_side, expected), (self.new, new_side, got)))
+            noise = cache(partial(rounding_noise, (self.old, old_side, expected), (self.new, new_side, got)))
             if found := first_difference(expected, got, noise, self._matters):
                 place = str(self.compared[found.result])
                 where = {"result": found.result, "index": found.at, "place": place}
@@ -142,12 +152,14 @@ class LocalComparison:
 
 
 def _is_live(graph: Graph, value: Value) -> bool:
-    """Whether anything but unused ops depends on `value`."""
+    """Whether anything but a few unused ops depends on `value`."""
     pending, seen = [value], set[int]()
     while pending:
         for user in graph.users(pending.pop()):
             has_effects = user.short_name in ("call", "custom_call") or is_control_flow(user)
             if not user.results or has_effects or any(v.type.kind == "memref" for v in user.operands):
+                return True
+            if len(seen) > _MAX_DEAD_OPS:
                 return True
             if user.id not in seen:
                 seen.add(user.id)

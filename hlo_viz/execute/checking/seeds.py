@@ -65,7 +65,7 @@ class Seeds:
         return np.asarray(convert(reals, type.dtype))
 
     def _shape(self, type: Type, number: int, rng: np.random.Generator) -> tuple[int, ...]:
-        """Which dynamic sizes must agree is unknown. Equal ones are likeliest to; the run rejects the rest."""
+        """Which dynamic sizes must agree is unknown. Equal ones likely do; the run rejects the rest."""
         if type.shape is None and type.kind == "vector":
             raise HloVizError(f"the checker can't make up a value of type {type}")
         dims, turn = (None, None) if type.shape is None else type.shape, number - (number + 1) // 4

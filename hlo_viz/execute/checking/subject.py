@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -34,16 +35,20 @@ Inputs = tuple[Any, ...]
 
 @dataclass
 class Settings:
-    """What every run of one check shares. `deadline` changes with each verdict."""
+    """What every run of one check shares. The `seconds` allowed, and so `deadline`, are per verdict."""
 
     device: str
     max_ops: int
     max_bytes: int
-    deadline: float
+    seconds: float = math.inf
+    deadline: float = math.inf
 
     @property
     def limits(self) -> dict[str, Any]:
-        return vars(self)
+        return {name: getattr(self, name) for name in ("device", "max_ops", "max_bytes", "deadline")}
+
+    def start_clock(self, seconds: float) -> None:
+        self.seconds, self.deadline = seconds, time.monotonic() + seconds
 
     def is_short_of_time(self, started: float) -> bool:
         """Whether a third of the time that was left at `started` is used up."""
@@ -90,13 +95,15 @@ class Subject:
         self.has_drifted = False
         # New blocks of a step that could not be run.
         self.unsampled: set[int] = set()
-        self._failure: tuple[HloVizError, Graph] | None = None
+        # The time limit under which inputs were left out, if any were.
+        self.hurried_under: float | None = None
+        self._failure: tuple[HloVizError, Graph, float] | None = None
 
     def sample(self, graph: Graph) -> Frames:
         """Raises HloVizError if the function runs to its end on no input."""
         if self.frames is not None:
             return self.frames
-        if self._failure and _persists(*self._failure, graph):
+        if self._failure and self._persists(*self._failure, graph):
             raise self._failure[0].with_traceback(None)
         try:
             symbol = symbols_in(graph)
@@ -108,14 +115,20 @@ class Subject:
                 self._search(sampler, function) if self.inputs is None else self._rerun(sampler, function)
             )
         except HloVizError as error:
-            self._failure = error, graph
+            self._failure = error, graph, self.settings.seconds
             raise
         self.has_drifted, self.unsampled = False, set()
         self.frames = frames
         return frames
 
-    def forget_failure(self) -> None:
-        self._failure = None
+    def search_again(self) -> None:
+        self.inputs = self.frames = self.hurried_under = None
+
+    def _persists(self, error: HloVizError, failed: Graph, seconds: float, graph: Graph) -> bool:
+        """Later steps keep a program endless or too large, and an op unknown. Finding out once is enough."""
+        if isinstance(error, TimeLimitError):
+            return self.settings.seconds <= seconds
+        return graph.time >= failed.time and (not isinstance(error, RunError) or error.op.id in graph)
 
     def _rerun(self, sampler: Sampler, function: Op) -> Frames:
         frames: Frames = defaultdict(list)
@@ -127,7 +140,10 @@ class Subject:
             else:
                 _merge(frames, sampler.frames)
             work += sampler.executed
-            if work > ENOUGH_WORK or (frames and self.settings.is_short_of_time(started)):
+            if work > ENOUGH_WORK:
+                break
+            if frames and number + 1 < len(self.inputs or ()) and self.settings.is_short_of_time(started):
+                self.hurried_under = self.settings.seconds
                 break
         if not frames:
             raise errors[0]
@@ -152,9 +168,9 @@ class Subject:
             if error := _attempt(sampler, function, arguments, len(inputs)):
                 failures.append((error, arguments))
                 endless += sampler.executed > sampler.max_ops
-                if isinstance(error, TimeLimitError) or (
-                    len(failures) > 4 * USUAL_INPUTS and not inputs and _is_hopeless(error)
-                ):
+                if not inputs and isinstance(error, TimeLimitError):
+                    raise error
+                if not inputs and len(failures) > 4 * USUAL_INPUTS and _is_hopeless(error):
                     break
             elif len(inputs) < USUAL_INPUTS or not unreached.isdisjoint(sampler.frames):
                 inputs.append(arguments)
@@ -162,8 +178,10 @@ class Subject:
                 _merge(frames, sampler.frames)
             work += sampler.executed + sum(getattr(x, "size", 0) for x in arguments) // 100
             has_enough = len(inputs) >= USUAL_INPUTS and (not unreached or work > _SEARCH_WORK)
-            is_late = bool(inputs) and self.settings.is_short_of_time(started)
-            if has_enough or is_late or work > ENOUGH_WORK or endless >= _MAX_ENDLESS:
+            if has_enough or work > ENOUGH_WORK or endless >= _MAX_ENDLESS:
+                break
+            if inputs and self.settings.is_short_of_time(started):
+                self.hurried_under = self.settings.seconds
                 break
         if not inputs:
             # A loop may be long whatever the input. One try with the full budget tells.
@@ -190,13 +208,6 @@ def _attempt(sampler: Sampler, function: Op, arguments: Inputs, number: int) -> 
     except RecursionError:
         return LimitError("the run's calls and regions nest past Python's recursion limit")
     return None
-
-
-def _persists(error: HloVizError, failed: Graph, graph: Graph) -> bool:
-    """Later steps keep a program endless or too large, and an op unknown. Finding that out once is enough."""
-    if isinstance(error, TimeLimitError):
-        return True
-    return graph.time >= failed.time and (not isinstance(error, RunError) or error.op.id in graph)
 
 
 def _is_hopeless(error: HloVizError) -> bool:

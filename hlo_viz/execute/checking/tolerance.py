@@ -20,7 +20,8 @@ from ..interpreter import Interpreter, Kernel, TimeLimitError
 # By the size in bytes of a real: how many epsilons of the value, and how many times the noise.
 _EPSILONS = {1: 0.5, 2: 2, 4: 64, 8: 64}
 _NOISES = {1: 0.5, 2: 1.5, 4: 8, 8: 8}
-_NUDGED_RUNS = 4
+# One nudged run mostly settles it. More are made before a result is called different.
+_NUDGED_RUNS = 1, 4
 _ROUNDING = frozenset(
     (
         *("add", "subtract", "multiply", "divide", "addf", "subf", "mulf", "divf", "fma"),
@@ -80,10 +81,10 @@ def are_identical(before: Sequence[Any], after: Sequence[Any]) -> bool:
 def first_difference(
     before: Sequence[Any],
     after: Sequence[Any],
-    noise: Callable[[], Sequence[Any]],
+    noise: Callable[[int], Sequence[Any]],
     matters: Callable[[int], bool] = lambda result: True,
 ) -> Difference | None:
-    """`noise` gives an array for each result. It is called only if a few roundings don't explain the gap."""
+    """`noise(runs)` gives an array for each result. It is called only where a few roundings won't do."""
     for result, (a, b) in enumerate(zip(before, after, strict=True)):
         if a.shape != b.shape or a.dtype != b.dtype:
             if matters(result):
@@ -92,28 +93,29 @@ def first_difference(
         differs = _beyond(a, b, 0.0) if is_inexact(a) else a != b
         if not differs.any() or not matters(result):
             continue
-        if is_inexact(a):
-            differs = _beyond(a, b, noise()[result])
+        for runs in _NUDGED_RUNS if is_inexact(a) else ():
+            if differs.any():
+                differs = _beyond(a, b, noise(runs)[result])
         if differs.any():
             return Difference(result, tuple(map(int, np.unravel_index(np.argmax(differs), a.shape))))
     return None
 
 
 def rounding_noise(
-    old: tuple[Interpreter, Side, Sequence[Any]], new: tuple[Interpreter, Side, Sequence[Any]]
+    old: tuple[Interpreter, Side, Sequence[Any]], new: tuple[Interpreter, Side, Sequence[Any]], runs: int
 ) -> list[Any]:
     """Each side is an interpreter like the one that ran it, its ops, and what they gave."""
     nudger = Nudger(old[0])
-    noise = _spread(nudger, *old[1:])
+    noise = _spread(nudger, *old[1:], runs)
     # The new ops get no allowance for a coarser type of their own choosing.
     types = nudger.seen | {_real(x.dtype) for x in old[2] if is_inexact(x)}
-    more = _spread(Nudger(new[0], types), *new[1:])
+    more = _spread(Nudger(new[0], types), *new[1:], runs)
     return [a + b if np.shape(a) == np.shape(b) else a for a, b in zip(noise, more, strict=True)]
 
 
-def _spread(nudger: Nudger, side: Side, plain: Sequence[Any]) -> list[Any]:
+def _spread(nudger: Nudger, side: Side, plain: Sequence[Any], runs: int) -> list[Any]:
     spread = [np.zeros(x.shape) for x in plain]
-    for _ in range(_NUDGED_RUNS):
+    for _ in range(runs):
         nudger.executed = 0
         nudger.state.pop("globals", None)
         try:

@@ -1,4 +1,4 @@
-"""The arith dialect. Its integers have no sign: they are held as signed, and each op says how to read them."""
+"""The arith dialect. Its signless integers are held as signed, and each op says how to read them."""
 
 import operator
 from collections.abc import Sequence
@@ -95,7 +95,7 @@ def multiply_extended(interpreter: Interpreter, op: Op, a: Any, b: Any) -> Seque
 def compare_integers(interpreter: Interpreter, op: Op) -> Kernel:
     predicate = op.attr("predicate")
     if predicate < 2:
-        return (operator.eq, operator.ne)[predicate]  # type: ignore[no-any-return]
+        return (operator.eq, operator.ne)[predicate]
     holds, read = _ORDERINGS[(predicate - 2) % 4], signed if predicate < 6 else unsigned
     return lambda a, b: holds(read(a), read(b))
 

@@ -20,7 +20,8 @@ def broadcast_in_dim(interpreter: Interpreter, op: Op) -> Kernel:
     def broadcast(x: Any, sizes: Any = None) -> Any:
         if sizes is not None:
             interpreter.require_room(op, sizes, x.dtype)
-        return np.broadcast_to(x.transpose(order)[spread], type.dims if sizes is None else sizes.tolist())
+        shape = type.static_dims if sizes is None else sizes.tolist()
+        return np.broadcast_to(x.transpose(order)[spread], shape)
 
     return broadcast
 

@@ -100,7 +100,7 @@ def _windows(interpreter: Interpreter, op: Op, shape: tuple[int, ...]) -> Any:
         op.ints(name) or (1,) * len(shape)
         for name in ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
     )
-    places = np.arange(math.prod(shape)).reshape(shape)
+    places: Any = np.arange(math.prod(shape)).reshape(shape)
     for axis, (low, high) in enumerate(op.attr("padding", [(0, 0)] * len(shape))):
         length = max((shape[axis] - 1) * spacings[axis] + 1, 0) + low + high
         interpreter.require_room(op, [*places.shape[:axis], length, *shape[axis + 1 :]], places.dtype)
@@ -114,4 +114,5 @@ def _windows(interpreter: Interpreter, op: Op, shape: tuple[int, ...]) -> Any:
     ]
     if 0 in counts:
         return np.empty([*counts, *sizes], int)
-    return sliding_window_view(places, spans)[(*(slice(None, None, n) for n in (*strides, *dilations)), ...)]
+    every = tuple(slice(None, None, n) for n in (*strides, *dilations))
+    return np.asarray(sliding_window_view(places, spans)[every])

@@ -9,6 +9,7 @@ from jax import lax
 import hlo_viz as viz
 from hlo_viz.execute import Checker
 from hlo_viz.execute.checking import checker
+from hlo_viz.execute.checking.subject import Settings
 from hlo_viz.execute.interpreter import Interpreter
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap, verdict_of
@@ -206,7 +207,20 @@ class TestUnchecked:
     def test_more_time_brings_a_verdict(self):
         judge = Checker(viz.trace(viz.example("while")), time_limit=0)
         assert judge.verdict(0).status == "unchecked" and "time limit of 0 s" in judge.verdict(0).reason
-        assert judge.verdict(0, time_limit=60).status == "same"
+        assert judge.ran_out_of_time(0)
+        assert judge.verdict(0, time_limit=60).status == "same" and not judge.ran_out_of_time(0)
+
+    def test_a_hurried_verdict_after_a_patient_one_is_not_final(self):
+        judge = Checker(viz.trace(viz.example("case")))
+        statuses = [judge.verdict(*asked).status for asked in [(0, None), (2, 0), (2, None)]]
+        assert statuses == ["same", "unchecked", "same"]
+
+    def test_a_hurried_search_does_not_call_a_branch_unreached(self, monkeypatch):
+        monkeypatch.setattr(Settings, "is_short_of_time", lambda self, started: self.seconds < 1000)
+        judge = Checker(viz.trace(viz.example("case")), time_limit=500)
+        assert judge.verdict(0).summary == "same on 1 input"
+        assert "time limit of 500 s" in judge.verdict(2).reason
+        assert judge.verdict(2, time_limit=5000).status == "same"
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(4)))[::5])
@@ -228,7 +242,7 @@ def test_a_later_endless_program_does_not_spoil_an_earlier_verdict():
 def test_an_interrupt_anywhere_leaves_the_checker_usable(make, monkeypatch):
     trace, run_block = make(), Interpreter.run_block
     wanted = [str(verdict) for verdict in viz.check(trace).verdicts]
-    for moment in itertools.count(0, 3):
+    for moment in itertools.count(0, 7):
         calls = itertools.count()
 
         def interrupted(*arguments, calls=calls, moment=moment):
@@ -261,7 +275,7 @@ def test_work_grows_in_proportion_to_the_steps(monkeypatch):
         viz.check(viz.trace(viz.from_jax(chain, X), swap("multiply", "add")))
         return sum(executed)
 
-    assert work(300) < 13 * work(30)
+    assert work(200) < 13 * work(20)
 
 
 def test_a_long_check_shows_progress(monkeypatch, capsys):

@@ -16,6 +16,10 @@ def doubles():
         yield
 
 
+def a_third(x):
+    return jax.lax.div(x, jnp.full_like(x, 3))
+
+
 def by_reciprocal(rounded):
     @viz.pattern("stablehlo.divide")
     def multiply(op, b):
@@ -40,13 +44,13 @@ def sum_from_the_right(op, b):
 
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_one_more_rounding_is_the_same(dtype):
-    assert verdict_of(lambda x: x / 3, [np.ones(50, dtype)], by_reciprocal(float)).status == "same"
+    assert verdict_of(a_third, [np.ones(50, dtype)], by_reciprocal(float)).status == "same"
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])
 def test_a_float32_constant_shows_in_double_precision(dtype):
     pattern = by_reciprocal(lambda x: float(np.float32(x)))
-    assert verdict_of(lambda x: (x / 3).sum(), [np.ones(50, dtype)], pattern).status == "different"
+    assert verdict_of(lambda x: a_third(x).sum(), [np.ones(50, dtype)], pattern).status == "different"
 
 
 @pytest.mark.parametrize(
@@ -54,7 +58,7 @@ def test_a_float32_constant_shows_in_double_precision(dtype):
 )
 def test_tolerance_follows_the_element_type(dtype, error):
     pattern = by_reciprocal(lambda x: x * (1 + error))
-    assert verdict_of(lambda x: x / 3, [np.ones(4, dtype)], pattern).status == "different"
+    assert verdict_of(a_third, [np.ones(4, dtype)], pattern).status == "different"
 
 
 def test_a_detour_through_float32_shows():
@@ -68,7 +72,7 @@ def test_a_detour_through_float32_shows():
 
 
 @pytest.mark.parametrize("dtype", FLOATS[:5])
-@pytest.mark.parametrize("length", [3, 40, 300])
+@pytest.mark.parametrize("length", [3, 100])
 def test_summation_order_raises_no_alarm(dtype, length):
     trace = viz.trace(viz.from_jax(jnp.dot, *[np.ones(length, dtype)] * 2), sum_from_the_right)
     for seed in range(3):

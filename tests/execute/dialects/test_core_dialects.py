@@ -62,7 +62,8 @@ def assert_gives(body, arrays, wanted, kind=""):
         ("%r = math.fpowi %a, %b : A, B", [f32(2), i32(-2)], f32(0.25)),
         ("%r = math.erf %a : A", [np.float16(9)], np.float16(1)),
         ("%r = math.fma %a, %a, %b : A", [f32(4097), f32(-(4097**2 - 1))], f32(1)),
-        ("%z = complex.create %a, %b : complex<A>\n %r = complex.abs %z : complex<A>", [f32(3), f32(4)], f32(5)),
+        ("%z = complex.create %a, %b : complex<A>\n %r = complex.abs %z : complex<A>",
+         [f32(3), f32(4)], f32(5)),
     ],
 )  # fmt: skip
 def test_scalars(body, arrays, wanted):
@@ -124,7 +125,8 @@ def changed(array, where, to):
     ("body", "arrays", "wanted"),
     [
         (INDEX + "%r = tensor.extract %a[%i, %i] : A", [GRID, i32(2)], f32(10)),
-        (INDEX + "%r = tensor.insert %c into %a[%i, %i] : A", [GRID, i32(1), NAN], changed(GRID, (1, 1), NAN)),
+        (INDEX + "%r = tensor.insert %c into %a[%i, %i] : A", [GRID, i32(1), NAN],
+         changed(GRID, (1, 1), NAN)),
         (INDEX + "%r = tensor.extract_slice %a[%i, 1][1, 2][1, 2] : A to R", [GRID, i32(2)], GRID[2, 1::2]),
         ("%r = tensor.insert_slice %b into %a[0, 1][3, 1][1, 1] : B into A", [GRID, -GRID[:, 0]],
          changed(GRID, np.s_[:, 1], -GRID[:, 0])),
@@ -172,7 +174,8 @@ def test_views_write_to_the_callers_array():
       %c1 = arith.constant 1 : index
       %c2 = arith.constant 2 : index
       %mark = arith.constant -1.0 : f32
-      %column = memref.subview %m[0, 2][3, 1][1, 1] : memref<3x4xf32> to memref<3xf32, strided<[4], offset: 2>>
+      %column = memref.subview %m[0, 2][3, 1][1, 1]
+          : memref<3x4xf32> to memref<3xf32, strided<[4], offset: 2>>
       memref.store %mark, %column[%c1] : memref<3xf32, strided<[4], offset: 2>>
       %padding = arith.constant 99.0 : f32
       %r = vector.transfer_read %m[%c1, %c2], %padding : memref<3x4xf32>, vector<3xf32>

@@ -18,13 +18,21 @@ def loss(w, x):
     return jnp.sum(jax.nn.gelu(x @ w) @ w * jax.nn.softmax(x))
 
 
+def pool(x):
+    return lax.reduce_window(x, -jnp.inf, lax.max, (2, 2), (2, 2), "VALID").sum()
+
+
+def move_two(x, at):
+    return lax.dynamic_update_slice(x, lax.dynamic_slice(x, [at], [2]), [-at])
+
+
 PROGRAMS = {
     "gradient": (jax.grad(loss), M, M),
     "scan": (lambda x: lax.scan(lambda total, row: (total + row, total * row), x[0], x), M),
     "batched while": (jax.vmap(lambda x: lax.while_loop(lambda a: a < 5, lambda a: abs(a) * 2 + 1, x)), V),
     "gather and scatter": (lambda x, at: x.at[at].add(x[at[::-1]]), M, AT),
     "convolution": (lambda x: jnp.convolve(x, x), V),
-    "pooling": (jax.grad(lambda x: lax.reduce_window(x, -jnp.inf, lax.max, (2, 2), (2, 2), "VALID").sum()), M),
+    "pooling": (jax.grad(pool), M),
     "random": (lambda seed: jax.random.normal(jax.random.key(seed), (3,)), np.int32(7)),
     "lapack": (jnp.linalg.solve, M, V),
     "chlo": (lambda x: (jax.scipy.special.erf(x), lax.top_k(x, 2)), V),
@@ -34,7 +42,7 @@ PROGRAMS = {
     "sort with NaN": (jnp.sort, np.float32([1, np.nan, -np.inf, 0, -1])),
     "complex sort": (jnp.sort, (AT + 1j * V).astype(np.complex64)),
     "negative padding": (lambda x: lax.pad(x, 9.0, [(-1, 2, 1), (1, -2, 2)]), M),
-    "clamped slices": (lambda x, i: lax.dynamic_update_slice(x, lax.dynamic_slice(x, [i], [2]), [-i]), V, np.int32(9)),
+    "clamped slices": (move_two, V, np.int32(9)),
     "shapes": (lambda x: jnp.concatenate([x.T[::-1, ::2], jnp.arange(8.0).reshape(4, 2)], 1), M),
     "batched dot": (lambda x: jnp.einsum("bij,jbk->kbi", x.reshape(2, 2, 4), x.reshape(4, 2, 2)), M),
     "narrow types": (lambda at: (at.astype(jnp.bfloat16).sum(), at.astype(jnp.float8_e4m3fn) * 2), AT),
