@@ -17,10 +17,10 @@ from ..narrator import Narrator
 from ..pictures.unroll import MAX_RANK
 
 _CHAIN = (
-    ("sum", "arith.addf %a, %b"),
-    ("minus", "arith.negf %sum"),
-    ("size", "math.absf %minus"),
+    ("diff", "arith.subf %a, %b"),
+    ("size", "math.absf %diff"),
     ("root", "math.sqrt %size"),
+    ("up", "math.ceil %root"),
 )
 _STEPS_WITH_OFFSETS = ("fork_to_slices", "join_to_inserts")
 # The lab traces and runs again on each key press.

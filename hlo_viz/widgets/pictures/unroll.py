@@ -52,14 +52,18 @@ def make(context: Context, step: Step, options: Json) -> Json:
     starts = [op.ints("offsets") for op in placers] or homes
     shown = sorted({*range(min(tiling.count, MAX_TILES - 1)), tiling.count - 1})
     values, no_numbers = _run(context, step, tiling.shape)
+    redirections = step.edit.redirections
+    replaced = {new: old for old, new in redirections.items()}
     # A slice is a new value, and with a wrong offset it holds other numbers than the fork's tile did.
-    renamed = step.edit.redirections if step.pattern == "fork_to_slices" else {}
+    renamed = redirections if step.pattern == "fork_to_slices" else {}
 
     def vector(split: _Split) -> Json:
         is_filled = step.pattern == "join_to_inserts"
         return {
-            "name": str(split.whole),
-            "element": split.whole.type.element,
+            "names": [
+                str(replaced.get(split.whole, split.whole)),
+                str(redirections.get(split.whole, split.whole)),
+            ],
             "isUsed": step.graph_after.is_used(split.whole),
             "cells": _cells(values, split.whole),
             "zeros": _cells(values, placers[0].operands[1]) if is_filled else None,

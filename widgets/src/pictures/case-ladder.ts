@@ -3,6 +3,7 @@
 import { svg } from "../dom";
 import type { CaseData, Path, State } from "./case-data";
 import { type Layout, type Places, type Rect, type Row, WIDTH } from "./case-layout";
+import { CHARACTER } from "./sketch";
 import { type Change, fitted, tween } from "./tween";
 
 /** The test, the then, the else, and the old case's end, as in the step's morph. */
@@ -69,10 +70,10 @@ export class Ladder {
       data.before,
       { ...old, opacity: 1 },
       ...moves,
-      [2, 2.5, { opacity: data.after.case ? 0 : 0.4 }],
+      [2.4, 2.6, { opacity: data.after.case ? 0 : 0.4 }],
       [3, 4, { opacity: 0 }],
     );
-    this.addCase(data.after, { ...old, opacity: 0 }, ...moves, [2.3, 2.8, { opacity: 1 }]);
+    this.addCase(data.after, { ...old, opacity: 0 }, ...moves, [2, 2.4, { opacity: 1 }]);
 
     this.cards = rows.map((row, place) => {
       const [start, ...moves] = making((places) => places.cards[place]);
@@ -148,16 +149,19 @@ export class Ladder {
     this.cases.push(part);
   }
 
-  /** In a crowded ladder the title sits on the box's edge, and a then box is no larger than its card. */
+  /** In a crowded ladder a title sits on the box's edge, or beside the card. */
   private box(kind: "then" | "else", text: string, start: Pose, ...moves: Change<Pose>[]): Part {
     const { title, isRoomy } = this.layout;
-    const place = kind === "then" ? { x: 8, y: title / 2 } : { x: 32, y: isRoomy ? title / 2 + 2 : 0 };
-    const label = svg("text", { ...place, "font-size": Math.min(title + 1, 14) }, text);
-    return this.part(kind, this.layers.boxes, kind === "else" || isRoomy ? [label] : [], start, moves);
+    const place =
+      kind === "then"
+        ? { x: 5, y: (isRoomy ? title + 1 : start.height) / 2 }
+        : { x: 32, y: isRoomy ? title / 2 + 2 : 0 };
+    const label = svg("text", { ...place, "font-size": Math.min(title + 1, isRoomy ? 15 : 12) }, text);
+    return this.part(kind, this.layers.boxes, [label], start, moves);
   }
 
   private test({ from, branches }: Row, start: Pose, ...moves: Change<Pose>[]): Part {
-    const [y, largest] = [start.height / 2, Math.min(start.height * 0.7, 18)];
+    const [y, largest] = [start.height / 2, Math.min(start.height * 0.7, 20)];
     const tests = this.data.tests.slice(from, from + branches.length);
     const [text, size] = fitted(`== ${span(tests)}`, start.width - 32, largest);
     const content = [
@@ -172,9 +176,9 @@ export class Ladder {
   }
 
   private card({ from, branches }: Row, start: Pose, ...moves: Change<Pose>[]): Part {
-    const [y, largest] = [start.height / 2, Math.min(start.height * 0.7, 18)];
+    const [y, largest] = [start.height / 2, Math.min(start.height * 0.7, 20)];
     const number = span(branches);
-    const x = 16 + number.length * largest * 0.61;
+    const x = 16 + number.length * largest * CHARACTER;
     const label = svg("text", { class: "hv-case-body", x, y });
     const content = [svg("text", { x: 8, y, "font-size": largest }, number), label];
     const part = this.part("card", this.layers.parts, content, start, moves);

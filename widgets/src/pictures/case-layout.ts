@@ -3,9 +3,9 @@
 import type { Branch, CaseData } from "./case-data";
 
 export const WIDTH = 330;
-const HEIGHT = 400;
+const HEIGHT = 440;
 const MAX_ROWS = 12;
-const TEST_WIDTH = 104;
+const THEN_WIDTH = 38;
 
 export interface Rect {
   x: number;
@@ -58,11 +58,11 @@ export class Layout {
   constructor(data: CaseData) {
     this.rows = rowsOf(data);
     this.peeled = this.rows.findIndex((row) => row.from === data.before.tests);
-    const pitch = Math.min(HEIGHT / (this.rows.length + 0.8), 78);
-    this.card = Math.min(pitch * 0.6, 36);
     this.isRoomy = this.rows.length <= 5;
-    this.title = Math.min(pitch * 0.33, 17);
-    this.pad = Math.min(pitch * 0.08, 5);
+    const pitch = Math.min(HEIGHT / (this.rows.length + 0.8), 90);
+    this.card = Math.min(pitch * (this.isRoomy ? 0.5 : 0.6), 44);
+    this.title = Math.min(pitch * (this.isRoomy ? 0.22 : 0.33), 18);
+    this.pad = Math.min(pitch * 0.07, 5);
     const bottom = ({ elses: [outer], case: box }: Places) => (outer ?? box).y + (outer ?? box).height;
     const fullest = this.places(this.rows.length - 1, true, this.rows.length > 1);
     this.height = bottom(fullest) + 4;
@@ -78,15 +78,17 @@ export class Layout {
       elses: [],
       case: { x: 0, y: 0, width: 0, height: 0 },
     };
+    const testWidth = isRoomy ? 94 : 80;
     let [left, right, y] = [3, WIDTH - 3, 14];
     const across = (inset: number) => ({ x: left + inset, width: right - left - inset });
     for (let row = 0; row < tested; row++) {
       const [heading, inset] = isRoomy ? [title, pad] : [0, 0];
-      const then = { ...across(TEST_WIDTH + 16), y, height: heading + card + inset };
-      const box = { x: then.x + inset, y: y + heading, width: then.width - 2 * inset, height: card };
+      const then = { ...across(testWidth + 16), y, height: heading + card + inset };
+      const indent = isRoomy ? inset : THEN_WIDTH;
+      const box = { x: then.x + indent, y: y + heading, width: then.width - indent - inset, height: card };
       places.thens.push(then);
       places.cards.push(box);
-      places.tests.push({ x: left, y: box.y, width: TEST_WIDTH, height: card });
+      places.tests.push({ x: left, y: box.y, width: testWidth, height: card });
       y += then.height + (isRoomy ? pad + 2 : title / 2 + 1);
       places.elses.push({ ...across(0), y, height: 0 });
       [left, right, y] = [left + pad * 2, right - pad, y + (isRoomy ? pad + 2 : title / 2 + 1)];
@@ -95,7 +97,7 @@ export class Layout {
     const top = y;
     if (hasCase) y += card * 0.9;
     for (let row = tested - Number(lingering); row < this.rows.length; row++) {
-      const inset = hasCase || !tested ? 44 : TEST_WIDTH + 16;
+      const inset = hasCase || !tested ? 44 : testWidth + 16;
       places.cards[row] = { x: left + inset, width: right - left - inset - pad, y, height: card };
       y += card + (hasCase ? pad + 2 : 0);
     }

@@ -62,8 +62,9 @@ export const draw: DrawPicture<CaseData> = (element, data, host) => {
   });
   sides.addEventListener("pointerleave", lightPath);
 
-  const third = (data.branches[2] ?? data.branches.at(-1))?.number as number;
-  show(clamp((host.memory.get(INDEX) as number | undefined) ?? third, low, high));
+  // Each peel costs the last branch one more comparison.
+  const last = data.branches.at(-1)?.number as number;
+  show(clamp((host.memory.get(INDEX) as number | undefined) ?? last, low, high));
   return {
     seek: ({ progress }) => after.seek(progress * STAGES),
     select(op) {

@@ -1,4 +1,5 @@
 import { clamp } from "../dom";
+import { CHARACTER, mix, ramp } from "./sketch";
 
 /** Between two times, some numbers of a pose ease to new values. */
 export type Change<Pose> = [from: number, to: number, target: Partial<Pose>];
@@ -11,10 +12,10 @@ export function tween<Pose extends { [Key in keyof Pose]: number }>(
   return (time) => {
     const pose = { ...start };
     for (const [from, to, target] of changes) {
-      const passed = clamp((time - from) / (to - from), 0, 1);
-      const share = passed * passed * (3 - 2 * passed);
+      const share = ramp(time, from, to);
       for (const key of Object.keys(target) as (keyof Pose)[]) {
-        pose[key] = (pose[key] * (1 - share) + (target[key] as number) * share) as Pose[keyof Pose];
+        const end = target[key] as number;
+        pose[key] = (share === 1 ? end : mix(pose[key], end, share)) as Pose[keyof Pose];
       }
     }
     return pose;
@@ -23,7 +24,7 @@ export function tween<Pose extends { [Key in keyof Pose]: number }>(
 
 /** The size at which a line of monospaced text fits `width`, and the text, cut short if it must be. */
 export function fitted(text: string, width: number, largest: number, smallest = 9): [string, number] {
-  const size = clamp(width / (0.61 * text.length), Math.min(smallest, largest), largest);
-  const room = Math.floor(width / (0.61 * size) + 0.01);
+  const size = clamp(width / (CHARACTER * text.length), Math.min(smallest, largest), largest);
+  const room = Math.floor(width / (CHARACTER * size) + 0.01);
   return [text.length > room ? `${text.slice(0, Math.max(room - 1, 0))}…` : text, size];
 }

@@ -18,8 +18,8 @@ export interface Tile {
 }
 
 export interface Vector {
-  name: string;
-  element: string;
+  /** What the vector is called before the step, and after it. */
+  names: [string, string];
   isUsed: boolean;
   cells: Cells;
   zeros: Cells;

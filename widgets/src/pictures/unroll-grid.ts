@@ -2,7 +2,7 @@
 
 import { svg } from "../dom";
 import { fitted } from "./tween";
-import type { Cells, Fault, Tile, UnrollData, Vector } from "./unroll-data";
+import type { Cells, Fault, Tile, UnrollData } from "./unroll-data";
 
 export interface Point {
   x: number;
@@ -90,7 +90,7 @@ export class Grid {
     return corner && { x: corner.x + this.pieceWidth / 2, y: corner.y + this.pieceHeight / 2 };
   }
 
-  whole(vector: Vector, cells: Cells, nameWidth: number): SVGGElement {
+  whole(cells: Cells): SVGGElement {
     const { shape } = this.data;
     const slabs = this.slabs.flatMap((slab) => {
       const { x, y } = this.corner([...slab, 0, 0].slice(-shape.length)) as Point;
@@ -103,12 +103,17 @@ export class Grid {
           svg("text", { class: "hv-unroll-soft", x: middle, y: y - 14, "font-size": size }, caption),
       ];
     });
-    const lines = [vector.name, `${shape.join("×")}`].map((line, row) => {
-      const [text, size] = fitted(line, nameWidth, row ? 13 : 17);
+    return svg("g", { class: "hv-unroll-whole" }, ...slabs);
+  }
+
+  /** Stands to the left of a whole. */
+  name(name: string, width: number): SVGGElement {
+    const lines = [name, this.data.shape.join("×")].map((line, row) => {
+      const [text, size] = fitted(line, width, row ? 13 : 17);
       const kind = `hv-unroll-name ${row ? "hv-unroll-soft" : "hv-unroll-bold"}`;
       return svg("text", { class: kind, x: -this.width / 2 - 12, y: row * 18 - 9, "font-size": size }, text);
     });
-    return svg("g", { class: "hv-unroll-whole" }, ...slabs, ...lines);
+    return svg("g", {}, ...lines);
   }
 
   piece(tile: Tile, piece: number[], cells: Cells): SVGGElement {
@@ -166,7 +171,7 @@ export class Grid {
       drawn.append(svg("path", { class: "hv-unroll-rule", d }));
       const first = slab.reduce((sum, at, dim) => sum * (sizes[dim] as number) + at, 0) * rows * columns;
       for (const [n, cell] of (cells?.slice(first, first + rows * columns) ?? []).entries()) {
-        const [text, size] = fitted(cell, side - 3, side * 0.56, 5);
+        const [text, size] = fitted(cell, side * 0.86, side * 0.54, 5);
         const place = { x: x + ((n % columns) + 0.5) * side, y: y + (Math.floor(n / columns) + 0.53) * side };
         drawn.append(svg("text", { class: "hv-unroll-cell", ...place, "font-size": size }, text));
       }

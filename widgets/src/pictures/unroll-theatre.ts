@@ -55,6 +55,7 @@ export class Theatre {
   /** The scene has so many rows of `wholes` and of `tiles`, which share `height`. */
   constructor(
     readonly data: UnrollData,
+    private readonly stages: number,
     rows: { wholes: number; tiles: number; height: number },
   ) {
     this.abreast = Math.max(data.forks.length, data.joins.length);
@@ -91,8 +92,17 @@ export class Theatre {
     for (const paint of this.painters) paint(time);
   }
 
-  whole(vector: Vector, cells: Cells, start: Start, ...moves: Move[]): Actor {
-    return this.add(this.grid.whole(vector, cells, this.nameWidth), this.grid.height, start, moves);
+  /** A vector that the step renames takes its new name in the last stage. */
+  whole({ names: [before, after] }: Vector, cells: Cells, start: Start, ...moves: Move[]): Actor {
+    const width = start.x === WIDTH / 2 ? Math.min((WIDTH - this.grid.width) / 2 - 14, 150) : this.nameWidth;
+    const name = (text: string, opacity: number, ...own: Move[]) =>
+      this.add(this.grid.name(text, width), 0, { ...start, opacity }, [...own, ...moves]);
+    if (before === after) name(before, 1);
+    else {
+      name(before, 1, vanish(this.stages - 1, this.stages - 0.5));
+      name(after, 0, appear(this.stages - 0.5, this.stages));
+    }
+    return this.add(this.grid.whole(cells), this.grid.height, start, moves);
   }
 
   /** A tile's pieces. `script` says where each one goes, given its places in a whole and in a lane. */

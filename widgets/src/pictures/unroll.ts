@@ -9,7 +9,7 @@ const PINNED = "unroll.pinned";
 
 export const draw: DrawPicture<UnrollData> = (element, data, host) => {
   const scene = SCENES[data.pattern];
-  const theatre = new Theatre(data, scene.rows);
+  const theatre = new Theatre(data, scene.stages, scene.rows);
   scene.play(theatre);
   theatre.seek(scene.stages);
   const pointer = new Pointer(theatre.element, data, host);
