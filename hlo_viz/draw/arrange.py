@@ -47,6 +47,11 @@ def port_x(rect: Rect, port: int | None, count: int) -> float:
     return rect.centre[0] + (0 if port is None else (port - (count - 1) / 2) * pitch)
 
 
+def _place_of(edge: Edge, target: Node) -> int | None:
+    """Which port the edge enters, counted from the left."""
+    return target.inputs - 1 - edge.input if target.is_mirrored and edge.input is not None else edge.input
+
+
 def _label_height(panel: Panel) -> float:
     return 22 if panel.label else 2
 
@@ -84,7 +89,9 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
     """Depth first from the end of the block. Rewrites keep this order, so Graphviz keeps its layout."""
     by_key = {node.key: node for node in panel.nodes}
     incoming = defaultdict(list)
-    for edge in sorted(panel.edges, key=lambda edge: (edge.input is None, edge.input)):
+    for edge in sorted(
+        panel.edges, key=lambda edge: (edge.input is None, _place_of(edge, by_key[edge.target]))
+    ):
         incoming[edge.target].append(edge)
     sources = {edge.source for edge in panel.edges}
     pending = [node.key for node in reversed(panel.nodes) if node.key not in sources and not node.is_last]
@@ -140,7 +147,7 @@ def _place(panel: Panel) -> _Placed:
 def _entry_x(edge: Edge, rect: Rect, node: Node, start: float) -> float:
     """An operand has its port. Any other edge lands as near as it can, clear of those ports."""
     if edge.input is not None or (not node.inputs and not node.panels) or node.kind == "fold":
-        return port_x(rect, edge.input, node.inputs)
+        return port_x(rect, _place_of(edge, node), node.inputs)
     x = min(max(start, rect.x + 8), rect.x + rect.width - 8)
     is_on_a_port = any(abs(x - port_x(rect, port, node.inputs)) < 12 for port in range(node.inputs))
     return x + 24 if is_on_a_port and x + 32 < rect.x + rect.width else x
@@ -179,6 +186,7 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
             node.inputs,
             node.outputs,
             marks,
+            node.is_mirrored,
         )
         for frame, inner in sized.panels:
             frame, panel = frame.moved(rect.x, rect.y), inner.panel

@@ -22,6 +22,7 @@ _MAX_PORTS = 24
 _LONGEST_EDGE = 9  # In ranks. Long edges are what makes Graphviz slow and a picture tangled.
 _TAG_REACH = 4
 _DEEPEST = 24
+_LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such ops stays narrow.
 
 
 class Line(NamedTuple):
@@ -48,6 +49,7 @@ class Node:
     panels: list[Panel] = field(default_factory=list)
     is_last: bool = False
     is_idle: bool = False
+    is_mirrored: bool = False  # Its operands go from right to left.
 
 
 @dataclass
@@ -148,6 +150,8 @@ class Diagrammer:
         self.calls += [(op, name) for name in referenced_symbols(op)]
         inputs, outputs = _ports(op), len(op.results)
         node = Node(f"o{op.id}", "op", self.op_lines(op, owner), ("op", op.id), inputs, outputs)
+        # With the destination on the left, a chain of inserts reads in the order in which it runs.
+        node.is_mirrored = op.name == "vector.insert_strided_slice"
         node.is_idle = bool(self.run and op.name != "func.func" and not self.run.counts.get(op.id))
         captured: dict[Value, None] = {}
         if (
@@ -175,7 +179,9 @@ class Diagrammer:
     def op_lines(self, op: Op, owner: Op) -> list[Line]:
         symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
         prefix = shorten(op.dialect, 16) + "." if op.dialect else ""
-        lines = [Line("name", shorten(op.short_name + symbol, 40), prefix)]
+        name = shorten(op.short_name + symbol, 40)
+        is_long = bool(prefix) and len(op.short_name) > _LONG_NAME
+        lines = [Line("prefix", prefix), Line("name", name)] if is_long else [Line("name", name, prefix)]
         lines += [Line("type", text) for text in labels.result_lines(op)]
         lines += [Line("note", text) for text in labels.attribute_lines(op)]
         if op.successors:

@@ -12,7 +12,7 @@ from .diagram import Edge, Line
 Point = tuple[float, float]
 
 # Font size and line height of each style. picture.css has the same sizes.
-TEXT_METRICS = {"name": (15, 19), "prefix": (11, 19), "label": (12, 18)}
+TEXT_METRICS = {"name": (15, 19), "prefix": (11, 13), "label": (12, 18)}
 SMALL_TEXT = (12, 15)
 ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
 
@@ -63,6 +63,7 @@ class Box:
     inputs: int = 0
     outputs: int = 0
     marks: tuple[str, ...] = ()
+    is_mirrored: bool = False
 
     @property
     def is_container(self) -> bool:

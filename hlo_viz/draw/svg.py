@@ -62,9 +62,13 @@ def box_content(box: Box) -> str:
         place = f'x="{number(x)}" y="{number(y - 4)}" text-anchor="{anchor}"'
         parts.append(f'<text class="{line.style}" {place}>{prefix}{escape(line.text)}</text>')
     local = Rect(0, 0, box.rect.width, box.rect.height)
-    for count, port_y in ((box.inputs, -2.0), (box.outputs, box.rect.height + 9)):
+    for count, port_y, is_mirrored in (
+        (box.inputs, -2.0, box.is_mirrored),
+        (box.outputs, box.rect.height + 9, False),
+    ):
         for port in range(count) if 1 < count <= _MAX_NUMBERED_PORTS else ():
-            parts.append(text(port_x(local, port, count) + 5, port_y, "port", str(port)))
+            label = str(count - 1 - port if is_mirrored else port)
+            parts.append(text(port_x(local, port, count) + 5, port_y, "port", label))
     for mark in box.marks:
         if mark in _SIGNS:
             parts.append(f'<circle class="badge" r="8"/><path class="sign" d="{_SIGNS[mark]}"/>')

@@ -10,8 +10,8 @@ class StepperPage:
         self.page, self.root = page, page.locator(".hv").nth(index)
         self.settle()
 
-    def __call__(self, selector):
-        return self.root.locator(selector)
+    def __call__(self, selector, **filters):
+        return self.root.locator(selector, **filters)
 
     def button(self, name):
         return self.root.get_by_role("button", name=name)

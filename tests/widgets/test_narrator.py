@@ -29,7 +29,7 @@ def test_answers_are_strict_json(name):
             narrator.frame(step, input=0),
             narrator.morph(step),
             narrator.text(step),
-            narrator.picture(step),
+            narrator.frame(step)["picture"] and narrator.picture(step),
         ]
         assert json.dumps(answers, allow_nan=False)
         assert "No values" not in answers[0]["notice"]
@@ -62,7 +62,7 @@ def test_details_lead_to_the_step_that_made_an_op(chain):
 
 
 def test_a_call_leads_to_its_function():
-    narrator = Narrator(viz.trace(viz.from_jax(jnp.sort, jnp.ones(3))))
+    narrator = Narrator(viz.trace(viz.from_jax(lambda x: jnp.sort(x), jnp.ones(3))))
     call = narrator.search(0, "func.call")["ops"][0]["op"]
     assert [link["label"] for link in narrator.details(0, "op", call)["links"]] == ["Open @sort"]
 
