@@ -58,7 +58,7 @@ def assert_same_as_python(stepper, example, index, progress):
         assert numbers(ours) == pytest.approx(numbers(theirs), abs=0.07)
 
 
-@pytest.mark.parametrize(("place", "example"), enumerate(["unroll", "case"]))
+@pytest.mark.parametrize(("place", "example"), [(0, "unroll"), (1, "case")])
 def test_the_browser_and_the_exports_draw_the_same_frames(opened, place, example):
     stepper = StepperPage(opened.page, place)
     for progress in (0, 0.13, 0.4, 0.62, 0.9, 0.3):

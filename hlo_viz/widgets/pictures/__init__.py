@@ -41,7 +41,7 @@ class Context:
 
 def kind_for(step: Step) -> str | None:
     """None for a user's pattern that only shares a name with one of ours."""
-    is_ours = step.rule is not None and step.rule.function.__module__.startswith("hlo_viz.")
+    is_ours = step.rule is not None and step.rule.is_builtin
     return _KINDS.get(step.pattern) if is_ours and not step.error else None
 
 
