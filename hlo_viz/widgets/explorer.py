@@ -88,7 +88,7 @@ class Explorer(AnsweringWidget):
     def _repr_mimebundle_(self, **options: Any) -> tuple[Json, Json]:
         """The first state goes along, because the kernel may be busy with later cells."""
         self._opening = self._state()
-        data, metadata = super()._repr_mimebundle_(**options)
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         return data | {"image/png": base64.b64encode(thumbnail(self._guide.figure())).decode()}, metadata
 
     @property
