@@ -42,8 +42,9 @@ def make(context: Context, step: Step, options: Json) -> Json:
         _carried(value, [state[at] for state in states]) for at, value in enumerate(condition.arguments)
     ]
     # JAX carries a loop's constants along, and those are the first to give way.
-    shown = sorted(sorted(range(len(carried)), key=lambda at: not carried[at]["changes"])[:_MAX_CARRIED])
-    notes = [f"{counted(len(carried) - len(shown), 'more value')} not drawn."] * (len(carried) > len(shown))
+    changing = [each for at, each in enumerate(carried) if states[-1][at] is not states[0][at]]
+    shown = (changing if changing and len(carried) > _MAX_CARRIED else carried)[:_MAX_CARRIED]
+    notes = [f"{len(shown)} of the {len(carried)} carried values are drawn."] * (len(carried) > len(shown))
     if not has_ended:
         why = f"The run stopped: {passage.problem}" if passage.problem else "The loop goes on."
         notes.append(f"This plays the first {counted(len(yields), 'iteration')}. {why}")
@@ -51,7 +52,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
         "op": loop.id,
         "condition": _region(condition, lines[condition], seen),
         "body": _region(body, lines[body], seen),
-        "carried": [carried[at] for at in shown],
+        "carried": shown,
         "iterations": len(yields),
         "hasEnded": has_ended,
         "notice": " ".join(notes),
@@ -87,7 +88,6 @@ def _carried(value: Value, states: Sequence[Any]) -> Json:
     return {
         "name": str(value),
         "type": type_label(value.type),
-        "changes": any(state is not states[0] for state in states),
         "labels": [_label(state) for state in states],
         "bars": [[round(float(number) / scale, 3) for number in numbers] for numbers in finite],
     }

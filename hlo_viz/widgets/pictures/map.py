@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...draw.labels import counted, value_label
+from ...draw.labels import value_label
 from ...errors import HloVizError
 from ...execute import Event
 from ...ir import Op, Value
@@ -31,7 +31,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
     root = step.edit.root
     every_row = _rows(step)
     rows = every_row[:_MAX_ROWS]
-    notes = [f"{counted(len(every_row) - len(rows), 'more value')} not drawn."] * (len(every_row) > len(rows))
+    notes = [f"The first {len(rows)} of {len(every_row):,} values are drawn."] * (len(every_row) > len(rows))
     try:
         scalars, wholes, shape = _values(context, step, rows)
     except HloVizError as error:

@@ -8,6 +8,8 @@ import numpy as np
 
 from ...errors import HloVizError, LimitError
 from ...execute import Event
+from ...execute.arguments import argument_types, find_entry
+from ...execute.checking.seeds import Seeds
 from ...execute.recording import _Recorder
 from ...execute.running import own_copy, run_entry, symbols_of
 from ...ir import Module, Op
@@ -38,9 +40,7 @@ class Watch:
 
 def first_passage(context: Context, module: Module, watch: Watch, input: Any = None) -> Passage:
     """On the stepper's input of that number, or else on the first that reaches the watched ops."""
-    inputs = context.judge.inputs
-    if not inputs:
-        raise HloVizError("This picture needs a run, and the program has no entry function that can be run.")
+    inputs = context.judge.inputs or [_made_up_input(context)]
     if input is not None and not (isinstance(input, int) and 0 <= input < len(inputs)):
         raise HloVizError(f"There is no input {input!r}: the inputs are 0 to {len(inputs) - 1}.")
     problem = ""
@@ -58,6 +58,12 @@ def first_passage(context: Context, module: Module, watch: Watch, input: Any = N
             return Passage(number, watcher.events, "")
     which = "No input reaches" if input is None else "This input does not reach"
     raise HloVizError(f"The run stopped before this op: {problem}" if problem else f"{which} this op.")
+
+
+def _made_up_input(context: Context) -> tuple[Any, ...]:
+    """The checker keeps only inputs on which the run ends. An endless run has a start to show too."""
+    function = find_entry(context.trace.module, context.judge.entry)
+    return Seeds(argument_types(function), list(function.walk()), 0, _MAX_KEPT_BYTES).candidate(0)
 
 
 def input_menu(context: Context, passage: Passage) -> Json:

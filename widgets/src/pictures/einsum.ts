@@ -22,7 +22,7 @@ const MEANINGS: Record<Role, string> = {
 
 export const draw: DrawPicture<Data> = (element, { terms, tiles, levels, problems }, host) => {
   const ties = new Ties(host);
-  const { places, bands, names, width, height } = layOut(tiles, levels);
+  const { places, bands, trays, width, height } = layOut(tiles, levels);
   const stages = levels.map((level, at) => {
     const { top, bottom } = bands[at] as { top: number; bottom: number };
     const band = svg(
@@ -33,14 +33,16 @@ export const draw: DrawPicture<Data> = (element, { terms, tiles, levels, problem
     );
     const members = [...level.sums, ...level.values.flatMap((value) => value.tiles)];
     const journeys = members.map((number) => new Journey(number, tiles, places));
-    const notes = svg(
+    const tray = svg(
       "g",
-      { class: "hv-einsum-notes" },
-      ...(names[at] ?? []).map(({ x, y, text, room }) =>
-        label(x, y, fitting(text.length, room, 14), {}, text),
-      ),
+      { class: "hv-einsum-tray" },
+      ...(trays[at] ?? []).flatMap(({ frame, name, nameY, isScalar }) => [
+        svg("rect", { ...frame, rx: 8 }),
+        label(frame.x + frame.width / 2, nameY, fitting(name.length, frame.width + 16, 14), {}, name),
+        isScalar && label(frame.x + frame.width / 2, frame.y + 32, 14, { class: "hv-soft" }, "scalar"),
+      ]),
     );
-    return { band: ties.tie(band, level.ops), journeys, notes };
+    return { band: ties.tie(band, level.ops), journeys, tray };
   });
   const journeys = stages.flatMap((stage) => stage.journeys);
   const drawing = canvas(
@@ -48,8 +50,8 @@ export const draw: DrawPicture<Data> = (element, { terms, tiles, levels, problem
     height,
     "Where each dimension of the operands goes",
     ...stages.map(({ band }) => band),
+    ...stages.map(({ tray }) => tray),
     ...journeys.flatMap(({ wires }) => wires),
-    ...stages.map(({ notes }) => notes),
     ...journeys.flatMap(({ parts }) => parts),
   );
   const letters = terms.flatMap((term, at) => [
@@ -77,9 +79,9 @@ export const draw: DrawPicture<Data> = (element, { terms, tiles, levels, problem
   return {
     seek(moment) {
       const time = stageTime(moment, levels.length - 1);
-      for (const [at, { band, journeys, notes }] of stages.entries()) {
+      for (const [at, { band, journeys, tray }] of stages.entries()) {
         band.setAttribute("opacity", `${mix(0.25, 1, ramp(time, at - 1, at - 0.8))}`);
-        notes.setAttribute("opacity", `${ramp(time, at - 0.15, at)}`);
+        tray.setAttribute("opacity", `${ramp(time, at - 1, at - 0.7)}`);
         for (const journey of journeys) journey.show(ramp(time, at - 1, at));
       }
     },
@@ -166,7 +168,7 @@ class Journey {
       const text = `${tile.label}≠${tile.clash}`;
       this.arrived.classList.add("hv-einsum-clash");
       letter?.replaceChildren(text);
-      letter?.setAttribute("font-size", `${fitting(text.length, TILE - 4, 22)}`);
+      letter?.setAttribute("font-size", `${fitting(text.length, TILE - 11, 22)}`);
       if (isSum) small?.replaceChildren("Σ");
     }
     this.parts = [...this.travellers, this.arrived];

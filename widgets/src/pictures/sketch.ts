@@ -6,6 +6,7 @@ import type { Host } from "./picture";
 
 /** The width of a monospaced character, as a share of the font's size. */
 export const CHARACTER = 0.602;
+const SMALLEST_SCALE = 0.55;
 
 /** Eases from 0 to 1 while `time` goes from `start` to `end`. */
 export function ramp(time: number, start: number, end: number): number {
@@ -48,7 +49,10 @@ export function canvas(width: number, height: number, name: string, ...children:
     ...children,
   );
   const holder = div("hv-sketch", drawing);
-  Object.assign(holder.style, { minWidth: `${width / 22}em`, minHeight: `${height / 18}em` });
+  Object.assign(holder.style, {
+    minWidth: `${width * SMALLEST_SCALE}px`,
+    minHeight: `${height * SMALLEST_SCALE}px`,
+  });
   return holder;
 }
 

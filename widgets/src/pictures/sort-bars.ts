@@ -39,6 +39,7 @@ export class Bars {
   private readonly pitch: number;
   private readonly left: number;
   private readonly laneHeight: number;
+  private readonly tallest: number;
 
   constructor(
     private readonly lanes: Lane[],
@@ -52,6 +53,7 @@ export class Bars {
     const footer = (operands.length + 1) * LINE + 8;
     this.laneHeight = Math.max(HEIGHT / Math.max(lanes.length, 1), footer + 56);
     const floor = this.laneHeight - footer;
+    this.tallest = floor - 24;
     const longest = Math.max(
       ...lanes.flatMap(({ bars }) => bars.flatMap(({ labels }) => labels.map((text) => text.length))),
     );
@@ -106,16 +108,21 @@ export class Bars {
     const travel = comparison?.swap ? ramp(share, decided, 0.95) : 0;
     const order = this.orders[Math.max(beat, 0)] as number[][];
     for (const [lane, bars] of order.entries()) {
+      // The shorter of the pair hops across in front, so that both stay in sight.
+      const [shorter] = bars.slice(j, j + 2).sort((a, b) => this.headroom(lane, b) - this.headroom(lane, a));
       for (const [place, bar] of bars.entries()) {
         const role = (comparison?.lane === lane && ["a", "b"][place - j]) || "";
         const shift = role === "a" ? travel : role === "b" ? -travel : 0;
         const group = this.groups[lane]?.[bar] as SVGGElement;
-        group.setAttribute("transform", `translate(${this.left + (place + 0.5 + shift) * this.pitch} 0)`);
+        const hop = role && bar === shorter ? Math.sin(Math.PI * travel) * this.headroom(lane, bar) : 0;
+        group.setAttribute(
+          "transform",
+          `translate(${this.left + (place + 0.5 + shift) * this.pitch} ${-hop})`,
+        );
         if (group.dataset.role === role) continue;
         group.dataset.role = role;
         this.marks[lane]?.[bar]?.replaceChildren(role);
-        // The shorter of the pair passes in front, so that both stay in sight.
-        if (role) this.stack(lane, bars.slice(j, j + 2));
+        if (role && bar === shorter) group.parentNode?.append(group);
       }
     }
     this.window.style.display = comparison ? "" : "none";
@@ -133,30 +140,33 @@ export class Bars {
     return [`${key(j)}`, `${key(j + 1)}`];
   }
 
-  private stack(lane: number, pair: number[]): void {
-    const height = (bar: number) => this.lanes[lane]?.bars[bar]?.height ?? 0;
-    for (const bar of pair.toSorted((one, other) => height(other) - height(one))) {
-      const group = this.groups[lane]?.[bar];
-      group?.parentNode?.append(group);
-    }
+  /** Whether there are equal keys, and the run leaves them all in their order. */
+  get keepsTwinsInOrder(): boolean {
+    const last = this.orders.at(-1) as number[][];
+    const rows = this.lanes.map(({ bars }, lane) => (last[lane] ?? []).map((bar) => bars[bar] as Bar));
+    const follows = (bar: Bar, before?: Bar) => bar.twin < 2 || before?.twin === bar.twin - 1;
+    return (
+      rows.flat().some(({ twin }) => twin) &&
+      rows.every((row) => row.every((bar, at) => follows(bar, row[at - 1])))
+    );
+  }
+
+  private headroom(lane: number, bar: number): number {
+    return (1 - (this.lanes[lane]?.bars[bar]?.height ?? 1)) * this.tallest * 0.5;
   }
 
   private barGroup({ height, labels, twin }: Bar, floor: number, font: number): SVGGElement {
-    const [width, tall] = [this.pitch * 0.74, height * (floor - 24)];
-    const ordinal = this.pitch < 26 ? `${twin}` : (ORDINALS[twin] ?? `#${twin}`);
+    const [width, tall] = [this.pitch * 0.74, height * this.tallest];
+    const ordinal = ORDINALS[twin] ?? `#${twin}`;
+    const rankFont = fitting(3, this.pitch - 3, 15);
     return svg(
       "g",
       { class: `hv-sort-bar${twin ? " hv-sort-twin" : ""}` },
       svg("title", {}, labels.join(", ")),
       svg("rect", { x: -width / 2, y: floor - tall, width, height: tall, rx: Math.min(4, width / 4) }),
       twin > 0 &&
-        label(
-          0,
-          floor - tall - 6,
-          fitting(ordinal.length, this.pitch, 15),
-          { class: "hv-sort-rank" },
-          ordinal,
-        ),
+        rankFont >= SMALLEST_FONT &&
+        label(0, floor - tall - 6, rankFont, { class: "hv-sort-rank" }, ordinal),
       ...(font < SMALLEST_FONT ? [] : labels).map((text, row) =>
         label(
           0,

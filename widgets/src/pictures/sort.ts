@@ -47,6 +47,7 @@ export const draw = playing((data: Data, ties: Ties): Performance => {
   };
   const cards = { ab: card("ab"), ba: card("ba"), swap: card("swap") };
   const moral = div("hv-sort-moral");
+  const ending = `The loops have ended${bars.keepsTwinsInOrder ? ", and equal keys have kept their order" : ""}.`;
   let swaps = 0;
   const swapsAfter = comparisons.map(({ swap }) => (swaps += Number(swap)));
 
@@ -70,7 +71,7 @@ export const draw = playing((data: Data, ties: Ties): Performance => {
       );
     }
     if (!comparisons.length) write(moral, "There are no two neighbours to compare.");
-    else if (isOver && data.isComplete) write(moral, "The loops have ended, and this is the result.");
+    else if (isOver && data.isComplete) write(moral, ending);
     else
       write(moral, !comparison ? "The input, before the first sweep." : isDecided ? moralOf(comparison) : "");
     const reached = PARTS.findLast((part) => share >= KNOWN[part]) ?? "read";
