@@ -163,7 +163,7 @@ export class Ladder {
   private test({ from, branches }: Row, start: Pose, ...moves: Change<Pose>[]): Part {
     const [y, largest] = [start.height / 2, Math.min(start.height * 0.7, 20)];
     const tests = this.data.tests.slice(from, from + branches.length);
-    const [text, size] = fitted(`== ${span(tests)}`, start.width - 32, largest);
+    const [text, size] = fitted(`== ${span(tests)}`, start.width - 36, largest);
     const content = [
       svg("path", { class: "hv-case-yes", d: `M${SPINE - 5} ${y}l4 4 7-9` }),
       svg("path", { class: "hv-case-no", d: `M${SPINE - 4} ${y - 4}l8 8m0-8-8 8` }),
@@ -182,7 +182,7 @@ export class Ladder {
     const label = svg("text", { class: "hv-case-body", x, y });
     const content = [svg("text", { x: 8, y, "font-size": largest }, number), label];
     const part = this.part("card", this.layers.parts, content, start, moves);
-    const words = branches.length > 1 ? `${branches.length} branches` : (branches[0]?.label as string);
+    const words = branches.length > 1 ? `(${branches.length} branches)` : (branches[0]?.label as string);
     const narrowest = Math.min(start.width, part.at(STAGES).width);
     const [text, size] = fitted(words, narrowest - x - 5, largest, 11);
     label.setAttribute("font-size", `${size}`);

@@ -59,7 +59,7 @@ export class Layout {
     this.rows = rowsOf(data);
     this.peeled = this.rows.findIndex((row) => row.from === data.before.tests);
     this.isRoomy = this.rows.length <= 5;
-    const pitch = Math.min(HEIGHT / (this.rows.length + 0.8), 90);
+    const pitch = Math.min(HEIGHT / (this.rows.length + 0.8), this.isRoomy ? 84 : 48);
     this.card = Math.min(pitch * (this.isRoomy ? 0.5 : 0.6), 44);
     this.title = Math.min(pitch * (this.isRoomy ? 0.22 : 0.33), 18);
     this.pad = Math.min(pitch * 0.07, 5);

@@ -46,6 +46,8 @@ export function badge(tile: Tile, x: number, y: number, radius = 9): SVGGElement
 export class Grid {
   readonly width: number;
   readonly height: number;
+  /** For the captions of slabs. */
+  readonly headroom: number;
   readonly pieceWidth: number;
   readonly pieceHeight: number;
   /** A tile has a piece in each slab that it crosses. */
@@ -69,6 +71,7 @@ export class Grid {
     );
     this.slabs = slabsOf(extent);
     this.pieces = slabsOf(tile);
+    this.headroom = shape.length > 2 ? 22 : 0;
     const count = this.slabs.length;
     const across = (room.width - SLAB_GAP * (count - 1)) / (count * columnsOf(extent));
     const down = room.height / (room.wholes * rowsOf(extent) + room.tiles * rowsOf(tile));
@@ -118,31 +121,48 @@ export class Grid {
 
   piece(tile: Tile, piece: number[], cells: Cells): SVGGElement {
     const [x, y] = [-this.pieceWidth / 2, -this.pieceHeight / 2];
-    const side = Math.min(this.pieceWidth, this.pieceHeight);
-    const [text, size] = fitted(`${tile.index}`, this.pieceWidth - 2, Math.min(side * 0.7, 22), 5);
-    const isNumbered = cells && this.isRuled;
-    return svg(
-      "g",
-      { class: "hv-unroll-piece" },
-      this.slab(this.data.tile, piece, cells, x, y),
-      isNumbered && badge(tile, x + 1, y + 1, Math.min(this.cellWidth * 0.3, 9)),
-      !isNumbered && side >= 9 && svg("text", { class: "hv-unroll-bold", "font-size": size }, text),
-    );
+    const radius = Math.min(this.pieceWidth * 0.42, this.pieceHeight * 0.42, 13);
+    const number =
+      cells && this.isRuled
+        ? this.cornerBadge(tile, { x: 0, y: 0 })
+        : radius >= 5 && badge(tile, 0, 0, radius);
+    return svg("g", { class: "hv-unroll-piece" }, this.slab(this.data.tile, piece, cells, x, y), number);
   }
 
-  /** Hatches what tiles share, and crosses out what they miss. */
+  /** Hatches what tiles share, crosses out what they miss, and frames a tile that is out of bounds. */
   faults(): SVGGElement {
-    const { overlapping, missing } = this.data.coverage;
+    const { coverage, tiles, shape, tile: sizes } = this.data;
+    const spots = tiles
+      .filter(({ offset, home }) => `${offset}` !== `${home}`)
+      .flatMap((tile) => this.pieces.map((piece) => ({ tile, spot: this.spot(tile.offset, piece) })))
+      .filter((each): each is { tile: Tile; spot: Point } => each.spot !== null);
+    const outside = spots.filter(({ tile }) =>
+      tile.offset.some((at, dim) => at + (sizes[dim] as number) > (shape[dim] as number)),
+    );
+    const [width, height] = [this.pieceWidth, this.pieceHeight];
+    const frames = outside.map(({ spot: { x, y } }) =>
+      svg("rect", { class: "hv-unroll-outside", x: x - width / 2, y: y - height / 2, width, height }),
+    );
+    const place = { x: this.width / 2 + 10, y: outside.at(-1)?.spot.y, "font-size": 15 };
     return svg(
       "g",
       { class: "hv-unroll-faults" },
       ...this.marked(
-        overlapping,
+        coverage.overlapping,
         "overlap",
         (w, h) => `m0 ${h / 2}l${w / 2} ${-h / 2}m0 ${h}l${w / 2} ${-h / 2}`,
       ),
-      ...this.marked(missing, "missing", (w, h) => `l${w} ${h}m0 ${-h}l${-w} ${h}`),
+      ...this.marked(coverage.missing, "missing", (w, h) => `l${w} ${h}m0 ${-h}l${-w} ${h}`),
+      ...frames,
+      frames.length > 0 && svg("text", { class: "hv-unroll-why", ...place }, "outside"),
+      // The marks would hide these tiles' numbers.
+      ...(this.isRuled && !frames.length ? spots.map(({ tile, spot }) => this.cornerBadge(tile, spot)) : []),
     );
+  }
+
+  private cornerBadge(tile: Tile, { x, y }: Point): SVGGElement {
+    const radius = Math.min(this.cellWidth * 0.3, 9);
+    return badge(tile, x - this.pieceWidth / 2 + 1, y - this.pieceHeight / 2 + 1, radius);
   }
 
   private get isRuled(): boolean {

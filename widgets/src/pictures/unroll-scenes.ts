@@ -87,7 +87,7 @@ function unroll(theatre: Theatre): void {
   const opY = theatre.row(BOX_HEIGHT, LINK);
   const outY = theatre.row(laneHeight, LINK);
   const joinY = theatre.row(BOX_HEIGHT, FAN - 6);
-  const foot = theatre.row(grid.height, data.shape.length > 2 ? 26 : LINK - 4);
+  const foot = theatre.row(grid.height, grid.headroom + LINK - 4);
   const old = theatre.pill(data.op, { x: CENTRE, y: opY }, vanish(1, 1.3));
   const name = data.op.slice(data.op.indexOf(".") + 1);
   for (const lane of lanes) {
@@ -148,7 +148,7 @@ function cancel(theatre: Theatre): void {
   const makersY = theatre.row(BOX_HEIGHT);
   const inY = theatre.row(laneHeight, LINK);
   const joinY = theatre.row(BOX_HEIGHT, FAN);
-  const y = theatre.row(grid.height, data.shape.length > 2 ? 26 : LINK);
+  const y = theatre.row(grid.height, grid.headroom + LINK);
   const forkY = theatre.row(BOX_HEIGHT, LINK);
   const outY = theatre.row(laneHeight, FAN);
   neighbours(theatre, "maker", makersY, inY);
@@ -228,7 +228,7 @@ function inserts(theatre: Theatre): void {
   const makersY = theatre.row(BOX_HEIGHT);
   const tilesY = theatre.row(laneHeight, LINK);
   const opY = theatre.row(TALL_BOX, FAN - 6);
-  const at = { x: CENTRE, y: theatre.row(grid.height, FAN + LINK) };
+  const at = { x: CENTRE, y: theatre.row(grid.height, grid.headroom + FAN + LINK) };
   neighbours(theatre, "maker", makersY, tilesY);
   line(theatre, vector.tilesBefore, tilesY);
   const whole = theatre.whole(vector, vector.zeros, at);
@@ -271,7 +271,7 @@ function deadJoin(theatre: Theatre): void {
   const makersY = theatre.row(BOX_HEIGHT);
   const tilesY = theatre.row(laneHeight, LINK);
   const place = { x: CENTRE, y: theatre.row(BOX_HEIGHT, FAN + LINK) };
-  const at = { x: CENTRE, y: theatre.row(grid.height, FAN) };
+  const at = { x: CENTRE, y: theatre.row(grid.height, grid.headroom + FAN) };
   neighbours(theatre, "maker", makersY, tilesY);
   neighbours(theatre, "taker", theatre.row(BOX_HEIGHT, FAN), tilesY);
   line(theatre, vector.tilesBefore, tilesY);

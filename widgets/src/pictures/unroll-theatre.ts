@@ -25,6 +25,8 @@ export type Start = Point & Partial<Pose>;
 export interface Actor {
   at(time: number): Pose;
   height: number;
+  /** Wires end this far above it. */
+  headroom?: number;
 }
 
 /** The column in which one tile travels. `n` is its place in the data's lists. */
@@ -62,7 +64,7 @@ export class Theatre {
     this.nameWidth = NAME_WIDTH / Math.sqrt(this.abreast);
     const width = WIDTH / this.abreast - (this.nameWidth + 14) * (this.abreast > 1 ? 1.2 : 2);
     this.grid = new Grid(data, { ...rows, width });
-    this.bottom = data.shape.length > 2 ? 22 : 10;
+    this.bottom = Math.max(this.grid.headroom, 10);
     const all = data.tiles.map((tile, n) => ({ tile, n }));
     const hasGap = data.count > MAX_LANES;
     const shown = hasGap ? [...all.slice(0, MAX_LANES - 3), null, ...all.slice(-1)] : all;
@@ -102,7 +104,8 @@ export class Theatre {
       name(before, 1, vanish(this.stages - 1, this.stages - 0.5));
       name(after, 0, appear(this.stages - 0.5, this.stages));
     }
-    return this.add(this.grid.whole(cells), this.grid.height, start, moves);
+    const { height, headroom } = this.grid;
+    return { ...this.add(this.grid.whole(cells), height, start, moves), headroom };
   }
 
   /** A tile's pieces. `script` says where each one goes, given its places in a whole and in a lane. */
@@ -190,7 +193,7 @@ export class Theatre {
     this.painters.push((time) => {
       const [a, b] = [from.at(time), to.at(time)];
       const top = a.y + (from.height * a.scale * a.squeeze) / 2;
-      const end = b.y - (to.height * b.scale * b.squeeze) / 2;
+      const end = b.y - (to.height / 2 + (to.headroom ?? 0)) * b.scale * b.squeeze;
       const middle = (top + end) / 2;
       path.setAttribute("d", `M${a.x} ${top}C${a.x} ${middle} ${b.x} ${middle} ${b.x} ${end}`);
       show(drawn, fading.at(time).opacity);
