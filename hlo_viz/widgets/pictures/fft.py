@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...errors import HloVizError
 from ...ir import Op, Value, parse_type
 from ...passes.fft import CHAIN
-from ...passes.fft_facts import Fact, facts
+from ...passes.fft_facts import Fact, Number, facts
 from ...passes.fft_plan import FftPlan
 from ...passes.fft_refusals import plan_of
 from ...rewrite import Step
@@ -32,70 +32,79 @@ def make(context: Context, step: Step, options: Json) -> Json:
         run, notice = run_alone(context, step, plan), ""
     except HloVizError as error:
         run, notice = None, str(error)
-    known = _facts(plan, ops, run)
-    groups = {
-        title: [_row(known[name]) for name in names if name in known] for title, names in _GROUPS.items()
-    }
+    written = _written(ops)
     return {
         "kind": plan.kind,
-        "type": known["type"].text,
+        "type": written.get("type", plan.cufft_type),
         "isInverse": plan.is_inverse,
-        "facts": [{"title": title, "rows": rows} for title, rows in groups.items() if rows],
-        "buffers": [] if plan.is_empty else _buffers(plan, fft, known, run),
+        "facts": _fact_groups(plan, written, run),
+        "buffers": [] if plan.is_empty else _buffers(plan, fft, written, run),
         "ops": [_op(step, op, run, context.is_live) for op in ops] if run else [],
         "run": run and _run(plan, run, context.is_live),
         "notice": notice,
     }
 
 
-def _facts(plan: FftPlan, ops: Sequence[Op], run: Run | None) -> dict[str, Fact]:
-    """The plan's facts, with the values that the ops really hold, for a pass may have got them wrong."""
-    known, by_name = facts(plan), {op.short_name: op for op in ops}
-    if create := by_name.get("fft.create"):
-        written = {name: create.attr(name) for name in ("type", "batch")}
-        written |= {name: create.ints(name) for name in ("dims", "in_strides", "out_strides")}
-        written["direction"] = by_name["fft.execute"].attr("direction")
-        if scal := by_name.get("blas.scal"):
-            constants = {op.result: op.attr("value") for op in ops}
-            written |= {"count": constants[scal.operands[2]], "scale": constants[scal.operands[3]]}
-        known |= {name: _as_written(known[name], value, plan) for name, value in written.items()}
-        known["workspace"] = _workspace(run and run.records[create.id].workspace_size, run is not None)
-    if not plan.is_inverse and not plan.is_empty:
+def _written(ops: Sequence[Op]) -> Json:
+    """The plan's numbers as the runtime calls hold them, for a pass may have got them wrong."""
+    by_name = {op.short_name: op for op in ops}
+    if not (create := by_name.get("fft.create")):
+        return {}
+    written = {name: create.attr(name) for name in ("type", "batch")}
+    written |= {name: create.ints(name) for name in ("dims", "in_strides", "out_strides")}
+    written["direction"] = by_name["fft.execute"].attr("direction")
+    if scal := by_name.get("blas.scal"):
+        constants = {op.result: op.attr("value") for op in ops}
+        written |= {"count": constants[scal.operands[2]], "scale": constants[scal.operands[3]]}
+    return written
+
+
+def _fact_groups(plan: FftPlan, written: Json, run: Run | None) -> list[Json]:
+    known = facts(plan)
+    if written:
+        known["workspace"] = _workspace(run)
+    if not plan.is_inverse:
         known["scale"] = Fact("scale", "none", "only an inverse is scaled")
-    return known
+    groups = {title: [known[name] for name in names if name in known] for title, names in _GROUPS.items()}
+    return [
+        {"title": title, "rows": [_row(plan, fact, written.get(fact.name, fact.value)) for fact in group]}
+        for title, group in groups.items()
+        if group
+    ]
 
 
-def _as_written(fact: Fact, value: int | float | str | tuple[int, ...], plan: FftPlan) -> Fact:
-    expected = fact.value
-    if fact.name == "scale":
+def _row(plan: FftPlan, expected: Fact, value: Number) -> Json:
+    found = expected._replace(value=value)
+    if isinstance(expected.value, float):
         real = parse_type(plan.real).dtype.type
-        value, expected = str(real(value)), str(real(expected))
-    how = fact.how if value == expected else f"WRONG. It should be {fact.text}: {fact.how}"
-    return Fact(fact.name, value, how)
+        expected, found = (fact._replace(value=str(real(fact.value))) for fact in (expected, found))
+    is_wrong = found != expected
+    how = f"Wrong: it should be {expected.text}, that is {expected.how}" if is_wrong else expected.how
+    return {"name": found.name, "value": found.text, "how": how, "isWrong": is_wrong}
 
 
-def _workspace(size: int | None, has_run: bool) -> Fact:
-    if size is not None:
-        return Fact("workspace", f"{size:,} bytes", "what cuFFT asked for when it made this plan")
-    where = "on the CPU" if has_run else "without a run"
+def _workspace(run: Run | None) -> Fact:
+    for record in run.records.values() if run else ():
+        if record.workspace_size is not None:
+            return Fact(
+                "workspace", f"{record.workspace_size:,} bytes", "what cuFFT asked for, for this plan"
+            )
+    where = "on the CPU" if run else "without a run"
     return Fact("workspace", f"unknown {where}", "only cuFFT can say, when it makes the plan on a GPU")
 
 
-def _row(fact: Fact) -> Json:
-    return {"name": fact.name, "value": fact.text, "how": fact.how}
-
-
-def _buffers(plan: FftPlan, fft: Op, known: dict[str, Fact], run: Run | None) -> list[Json]:
+def _buffers(plan: FftPlan, fft: Op, written: Json, run: Run | None) -> list[Json]:
     inputs: dict[str, Array | None] = {"final": run.input} if run else {}
     outputs = {"unscaled": run.unscaled, "final": run.output} if run else {}
+    strides = {"in_strides": plan.in_strides, "out_strides": plan.out_strides} | written
     return [
-        _buffer(plan, fft.operands[0], known["in_strides"], inputs, is_half=plan.kind == "IRFFT"),
-        _buffer(plan, fft.operands[1], known["out_strides"], outputs, is_half=plan.kind == "RFFT"),
+        _buffer(plan, fft.operands[0], strides["in_strides"], inputs, is_half=plan.kind == "IRFFT"),
+        _buffer(plan, fft.operands[1], strides["out_strides"], outputs, is_half=plan.kind == "RFFT"),
     ]
 
 
 def _buffer(
-    plan: FftPlan, value: Value, strides: Fact, contents: dict[str, Array | None], *, is_half: bool
+    plan: FftPlan, value: Value, strides: tuple[int, ...], contents: dict[str, Array | None], *, is_half: bool
 ) -> Json:
     """As cuFFT sees it, with the leading dimensions as one axis of batches."""
     type = value.type
@@ -107,7 +116,7 @@ def _buffer(
         "name": str(value),
         "type": f"{'×'.join(map(str, type.static_dims))} {type.element}",
         "shape": shape,
-        "strides": strides.value,
+        "strides": strides,
         "width": type.dtype.itemsize,
         "isComplex": type.dtype.kind == "c",
         "halfOf": plan.dims[-1] if is_half else None,

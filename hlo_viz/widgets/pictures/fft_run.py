@@ -79,7 +79,7 @@ def _operand(context: Context, step: Step, plan: FftPlan) -> tuple[Array, str]:
     name, excuse = context.settings.get("signal"), ""
     if name not in SIGNALS:
         try:
-            return _from_the_program(context, step), "what the program gives this FFT"
+            return _from_the_program(context, step), "what reaches this FFT when the program runs"
         except HloVizError as error:
             name, excuse = "tones", f", because {error}"
     operand = context.settings.get("operand")

@@ -12,7 +12,7 @@ from .fft_signals import Array
 
 # By rank: how many batches are drawn, then how many indices of each dimension.
 _DRAWN = {1: (4, 16), 2: (4, 6, 9), 3: (2, 3, 4, 8)}
-_DRAWN_WITH_LONG_OFFSETS = {1: (3, 8), 2: (2, 4, 5), 3: (2, 2, 3, 4)}
+_DRAWN_WITH_LONG_OFFSETS = {1: (3, 8), 2: (2, 4, 4), 3: (2, 2, 3, 4)}
 _STEMS = 128
 _BINS = 256
 # A correct FFT is off by a few epsilons of its largest value.
@@ -36,19 +36,24 @@ def plots(plan: FftPlan, run: Run) -> Json:
     """The first batches in memory order. The error's figures are of the whole output."""
     batches = min(max(_STEMS // plan.points, 1), plan.batch)
 
-    def plot(array: Array, series: dict[str, Array]) -> Json:
-        count = array.size // plan.batch * batches
+    def plot(array: Array, series: dict[str, Array], *, is_one_row: bool = False) -> Json:
+        row, batch = array.shape[-1], array.size // plan.batch
+        count = row if is_one_row else batch * batches
+        extent = (
+            f"batches 0 to {batches - 1}" if batches > 1 else "the first row of " * is_one_row + "batch 0"
+        )
         curves = [_curve(name, values.reshape(-1)[:count]) for name, values in series.items()]
-        return {"count": count, "row": array.shape[-1], "batch": count // batches, "curves": curves}
+        return {"count": count, "row": row, "batch": batch, "extent": extent, "curves": curves}
 
     signal, spectrum = (run.output, run.input) if plan.is_inverse else (run.input, run.output)
     errors, figures = _against_numpy(plan, run)
+    is_one_row = plan.rank > 1 and plan.points > _BINS  # Many rows of a signal would blur into a block.
     scaling = None
     if run.unscaled is not None:
-        scaling = plot(signal, {"before scaling": run.unscaled.real, "after scaling": signal.real})
+        stages = {"before scaling": run.unscaled.real, "after scaling": signal.real}
+        scaling = plot(signal, stages, is_one_row=is_one_row)
     return {
-        "batches": batches,
-        "signal": plot(signal, _parts(signal)),
+        "signal": plot(signal, _parts(signal), is_one_row=is_one_row),
         "spectrum": plot(spectrum, {"magnitude": np.abs(spectrum)}),
         "scaling": scaling,
         "error": plot(errors, {"absolute error": errors}) | figures,

@@ -4,7 +4,7 @@ export interface FftData {
   kind: string;
   type: string;
   isInverse: boolean;
-  facts: { title: string; rows: { name: string; value: string; how: string }[] }[];
+  facts: { title: string; rows: { name: string; value: string; how: string; isWrong: boolean }[] }[];
   /** The input and the output, unless they are empty. */
   buffers: Buffer[];
   ops: Call[];
@@ -56,11 +56,11 @@ export interface Plot {
   count: number;
   row: number;
   batch: number;
+  extent: string;
   curves: Curve[];
 }
 
 export interface Plots {
-  batches: number;
   signal: Plot;
   spectrum: Plot;
   scaling: Plot | null;

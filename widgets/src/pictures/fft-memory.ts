@@ -54,7 +54,7 @@ export class BufferDiagram {
       span(`hv-fft-axis${axis}`, input, ` × ${strides[axis]}`),
     ]);
     const formula = div("hv-fft-formula", span("", "offset ", ...terms), this.sum, this.value);
-    this.element = div("hv-fft-buffer", heading, this.grid(), this.tape(), formula);
+    this.element = div("hv-fft-buffer", heading, this.grid(), div("hv-fft-readout", this.tape(), formula));
     this.element.dataset.role = role.toLowerCase();
     this.element.style.setProperty("--hv-fft-digits", `${Math.max(`${this.size - 1}`.length, 2)}`);
     this.show("final");
@@ -188,7 +188,10 @@ export function memoryKey(buffers: Buffer[]): HTMLElement {
   );
   return div(
     "hv-fft-key",
-    span("", "Point at an element. Its number is its offset, and its real part comes first, then im."),
+    span(
+      "",
+      "Point at an element. Its number is its offset. In memory, each real part is followed by its im.",
+    ),
     buffers[0]?.values.final &&
       span("", span("hv-fft-swatch", "+"), span("hv-fft-swatch hv-fft-negative", "−"), " value"),
     half &&

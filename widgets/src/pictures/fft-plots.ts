@@ -14,7 +14,7 @@ export function plotsSheet(
   source: string,
   device: string,
 ): HTMLElement {
-  const { signal, spectrum, scaling, error, batches } = plots;
+  const { signal, spectrum, scaling, error } = plots;
   const [input, output] = isInverse ? ["Spectrum", "Signal"] : ["Signal", "Spectrum"];
   const verdict = html(
     "span",
@@ -24,8 +24,7 @@ export function plotsSheet(
   );
   const notes = [
     `The input is ${source}.`,
-    `Shown in memory order: ${batches > 1 ? `batches 0 to ${batches - 1}` : "batch 0"}.`,
-    signal.count > (signal.curves[0] as Curve).low.length && "A band spans the values of each stretch.",
+    error.count > MAX_STEMS && "A band spans the lowest and highest of the values there.",
     "The largest error is of the whole output, against double precision.",
     device === "cpu" && "The CPU device is NumPy too, so here it tests strides and scale.",
   ];
@@ -64,12 +63,12 @@ function figure(name: string, title: string, plot: Plot, from: Contents, remark?
     div("hv-fft-heading", html("b", {}, title), ...(remark ? [remark] : names)),
     div("hv-fft-scale", div("", brief(top)), div("", brief(bottom))),
     canvas,
-    div("hv-fft-span", div("", "0"), div("", whole(plot.count - 1))),
+    div("hv-fft-span", div("", "0"), div("", `offsets in ${plot.extent}`), div("", whole(plot.count - 1))),
   );
 }
 
 function rules({ count, row, batch }: Plot): SVGElement[] {
-  const gap = [row, batch].find((each) => count / each <= MAX_RULES) ?? count;
+  const gap = [row, batch].find((each) => count / each <= MAX_RULES && each <= count) ?? count;
   return Array.from({ length: count / gap - 1 }, (_, index) => {
     const offset = (index + 1) * gap;
     const x = percent(offset / count);

@@ -55,10 +55,10 @@ function tabs(sheets: Map<string, HTMLElement>, host: Host): HTMLElement {
 function planSheet({ facts }: FftData): HTMLElement {
   const lines = facts.flatMap(({ title, rows }) => [
     html("b", {}, title),
-    ...rows.map(({ name, value, how }) =>
+    ...rows.map(({ name, value, how, isWrong }) =>
       html(
         "div",
-        { "data-fact": name, class: how.startsWith("WRONG") && "hv-fft-wrong" },
+        { "data-fact": name, class: isWrong && "hv-fft-wrong" },
         html("code", {}, name),
         html("code", { class: "hv-fft-fact" }, value),
         html("span", {}, how),
