@@ -10,9 +10,10 @@ from hlo_viz.widgets.pictures.unroll import MAX_TILES
 
 def sum_of(shape, element="f32", op="arith.addf"):
     type = f"vector<{'x'.join(map(str, shape))}x{element}>"
-    return viz.parse(
-        f"func.func @main(%a: {type}, %b: {type}) -> {type} {{ %s = {op} %a, %b : {type} return %s : {type} }}"
-    )
+    return viz.parse(f"""func.func @main(%a: {type}, %b: {type}) -> {type} {{
+      %s = {op} %a, %b : {type}
+      return %s : {type}
+    }}""")
 
 
 def pictures(module, unroll, *arrays):
