@@ -157,6 +157,8 @@ class Interpreter:
                     values[target] = kernel(*fetch(values))
         except (RunError, LimitError, RecursionError):
             raise
+        except MemoryError as error:
+            raise LimitError(f"{describe(op)} met the limit of this machine's memory. {error}") from None
         except Exception as error:
             raise RunError(op, str(error) or type(error).__name__) from error
         return fetch_results(values)

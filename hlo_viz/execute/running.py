@@ -50,7 +50,7 @@ def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], e
     function = find_entry(module, entry)
     with running():
         results = interpreter.call(function, accept_arguments(function, arrays))
-    return Results(map(own_copy, results), gpu.device_used(interpreter))
+        return Results(map(own_copy, results), gpu.device_used(interpreter))
 
 
 def symbols_of(module: Module) -> Callable[[str], Op | None]:
@@ -73,3 +73,5 @@ def running() -> Iterator[None]:
             yield
     except RecursionError:
         raise LimitError("the run's calls and regions nest past Python's recursion limit") from None
+    except MemoryError as error:
+        raise LimitError(f"the run met the limit of this machine's memory. {error}".strip()) from None

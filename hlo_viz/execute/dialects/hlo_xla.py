@@ -15,7 +15,7 @@ from ...ir.nodes import free_values
 from ...ir.types import signature_text
 from ...mlir.xla import CpuProgram, compile_for_cpu
 from ...rewrite import hlo
-from ..interpreter import Interpreter, Kernel, as_kernel, prepares
+from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
 
 _IMPURE = (
     *("infeed", "outfeed", "send", "recv", "rng", "all_gather", "all_reduce", "all_to_all"),
@@ -70,7 +70,10 @@ def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = Fals
             result_shape = operands[0].shape if is_elementwise else None
             alone = _specialised(op, [x.shape for x in operands], result_shape, constants)
             text = to_generic(_program(alone, fixed, _callees(interpreter, op)))
-            program = compile_for_cpu(text, infers_shapes)
+            try:
+                program = compile_for_cpu(text, infers_shapes)
+            except HloVizError as error:
+                raise RunError(op, str(error), cannot_run=True) from None
             if infers_shapes:
                 interpreter.require_room(op, [program.result_bytes], np.dtype("u1"))
             programs[key] = program

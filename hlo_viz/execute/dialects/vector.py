@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError
 from ...ir import Op
-from ..interpreter import Interpreter, Kernel, prepares, runs
+from ..interpreter import Interpreter, Kernel, RunError, prepares, runs
 from . import numbers
 from .indexing import inside, mixed, segments, window
 
@@ -198,6 +197,6 @@ def _transferred(
         takes_part &= (index >= 0) & (index < size)
     for each in masks:
         if axes != sorted(axes) or "0" in axes:
-            raise HloVizError("a mask together with a permutation is not supported")
+            raise RunError(op, "a mask together with a permutation is not supported", cannot_run=True)
         takes_part &= each
     return takes_part, tuple(index[takes_part] for index in where)

@@ -8,9 +8,9 @@ from jax import lax
 
 import hlo_viz as viz
 from hlo_viz.execute import Checker
-from hlo_viz.execute.checking import checker
+from hlo_viz.execute.checking import checker, local_runs
 from hlo_viz.execute.checking.subject import Settings
-from hlo_viz.execute.interpreter import Interpreter
+from hlo_viz.execute.interpreter import PREPARERS, Interpreter
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap, verdict_of
 from tests.support.xla import assert_agree
@@ -199,6 +199,27 @@ class TestUnchecked:
         trace = viz.trace(viz.parse(one_op("stablehlo.subtract", [huge, huge], [huge])), PLUS_FOR_MINUS)
         (verdict,) = viz.check(trace).verdicts
         assert verdict.status == "unchecked" and "limit of 2,147,483,648" in verdict.reason
+
+    @pytest.mark.parametrize("place", ["new op", "comparison"])
+    def test_memory_that_runs_out(self, place, monkeypatch):
+        def fail(*arguments):
+            raise MemoryError
+
+        if place == "new op":
+            monkeypatch.setitem(PREPARERS, "stablehlo.add", lambda interpreter, op: fail)
+        else:
+            monkeypatch.setattr(local_runs, "first_difference", fail)
+        verdict = verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS)
+        assert verdict.status == "unchecked" and "limit of this machine's memory" in verdict.reason
+
+    def test_a_new_op_that_xla_cannot_compile(self):
+        @viz.pattern("stablehlo.sine")
+        def to_a_missing_kernel(op, b):
+            target = {"call_target_name": "lapack_missing"}
+            return b.op("stablehlo.custom_call", op.operands, op.result.type, attributes=target)
+
+        verdict = verdict_of(jnp.sin, [X], to_a_missing_kernel)
+        assert verdict.status == "unchecked" and "XLA can't compile it" in verdict.reason
 
     def test_only_nan(self):
         verdict = verdict_of(lambda x: jnp.sqrt(-1 + -abs(x)) - x, [X], PLUS_FOR_MINUS)
