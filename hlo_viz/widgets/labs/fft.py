@@ -38,8 +38,8 @@ class FftLab(Lab):
     """
 
     type = traitlets.Enum(KINDS, "RFFT").tag(sync=True)
-    batch = traitlets.List(traitlets.Any(), [2]).tag(sync=True)
-    lengths = traitlets.List(traitlets.Any(), [4, 8]).tag(sync=True)
+    batch = traitlets.List[Any](default_value=[2]).tag(sync=True)
+    lengths = traitlets.List[Any](default_value=[4, 8]).tag(sync=True)
     precision = traitlets.Enum(tuple(_REALS), "single").tag(sync=True)
     form = traitlets.Enum(_FORMS, "tensors").tag(sync=True)
     signal = traitlets.Enum((*SIGNALS, "program"), "tones").tag(sync=True)
