@@ -1,7 +1,7 @@
 """Chooses which ops a picture shows. The work is bounded by what is shown, not by the program's size."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -30,8 +30,12 @@ class Folds:
         revealed = tuple(dict.fromkeys((*self.revealed, *op_ids)))[-MAX_REVEALED:]
         return Folds(revealed, self.closed - set(opening))
 
-    def close(self, op_id: int) -> "Folds":
-        return Folds(self.revealed, self.closed | {op_id})
+    @staticmethod
+    def from_json(folds: Mapping[str, Sequence[int]] | None) -> "Folds":
+        return Folds(tuple(folds["revealed"]), frozenset(folds["closed"])) if folds else Folds()
+
+    def as_json(self) -> dict[str, Sequence[int]]:
+        return {"revealed": self.revealed, "closed": sorted(self.closed)}
 
 
 class Focus:

@@ -43,7 +43,7 @@ class Guide:
 
     def program(self, folds: Json | None = None, focus: int | None = None) -> Json:
         """The program as it stands, with the words of the step that made it so."""
-        view = self._view(_folds(folds), focus)
+        view = self._view(Folds.from_json(folds), focus)
         step = self._narrator.trace[-1] if self._narrator.trace else None
         key = legend([view.scene])
         return {
@@ -62,10 +62,10 @@ class Guide:
         return module_figure(self._view(NO_FOLDS, None), self._graph)
 
     def frame(self, step: int, folds: Json | None = None, input: Input = None) -> Json:
-        return self._narrator.frame(step, _as_json(self._widened(step, _folds(folds))), input)
+        return self._narrator.frame(step, self._widened(step, Folds.from_json(folds)).as_json(), input)
 
     def morph(self, step: int, folds: Json | None = None) -> Json:
-        return self._narrator.morph(step, _as_json(self._widened(step, _folds(folds))))
+        return self._narrator.morph(step, self._widened(step, Folds.from_json(folds)).as_json())
 
     def rows(self, query: str = "", start: int = 0, around: int | None = None) -> Json:
         return self._narrator.rows(query, start, around)
@@ -107,11 +107,11 @@ class Guide:
         }
 
     def unfold(self, step: int | None, folds: Json, focus: int | None, what: str, target: int) -> Json:
-        opened = _folds(folds)
+        opened = Folds.from_json(folds)
         if step is not None:
-            return self._narrator.unfold(step, _as_json(self._widened(step, opened)), what, target)
+            return self._narrator.unfold(step, self._widened(step, opened).as_json(), what, target)
         shown = self._view(opened, focus).drawn
-        return _as_json(inspection.unfolded(None, [self._graph], shown, opened, what, target))
+        return inspection.unfolded(None, [self._graph], shown, opened, what, target).as_json()
 
     def check(self, start: int, patient: bool = False) -> Json:
         is_paused = False
@@ -147,11 +147,3 @@ class Guide:
 
 def _refusal(declined: Declined) -> Json:
     return {"pattern": declined.pattern, "reason": declined.reason}
-
-
-def _folds(folds: Json | None) -> Folds:
-    return Folds(tuple(folds["revealed"]), frozenset(folds["closed"])) if folds else NO_FOLDS
-
-
-def _as_json(folds: Folds) -> Json:
-    return {"revealed": folds.revealed, "closed": sorted(folds.closed)}

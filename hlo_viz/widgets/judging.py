@@ -56,7 +56,8 @@ class Judge:
         return {
             "status": verdict.status,
             "summary": verdict.summary,
-            "reason": verdict.reason,
+            # A failed step's explanation already tells its error.
+            "reason": "The step changed nothing." if self.trace[index].error else verdict.reason,
             "example": example,
         }
 

@@ -53,8 +53,8 @@ class Narrator:
 
     def frame(self, step: int, folds: Json | None = None, input: Input = None) -> Json:
         if not self.trace:
-            return self._module_frame(_folds(folds), input)
-        comparison, problem = self.comparison(step, _folds(folds), input)
+            return self._module_frame(Folds.from_json(folds), input)
+        comparison, problem = self.comparison(step, Folds.from_json(folds), input)
         return {
             "step": step,
             "title": step_title(comparison),
@@ -67,7 +67,7 @@ class Narrator:
         }
 
     def morph(self, step: int, folds: Json | None = None, input: Input = None) -> Json:
-        morph = plan(self.comparison(step, _folds(folds), input)[0])
+        morph = plan(self.comparison(step, Folds.from_json(folds), input)[0])
         tracks = [[[round(number, 2) for number in row] for row in track.rows] for track in morph.tracks]
         return {"captions": morph.captions, "markup": morph.markup(0), "tracks": tracks}
 
@@ -109,9 +109,11 @@ class Narrator:
         return inspection.search(self._graphs(step), query)
 
     def unfold(self, step: int, folds: Json, what: str, target: int) -> Json:
-        shown = {op_id for view in self.views(step, _folds(folds)) for op_id in view.drawn}
-        opened = inspection.unfolded(self._step(step), self._graphs(step), shown, _folds(folds), what, target)
-        return {"revealed": opened.revealed, "closed": sorted(opened.closed)}
+        shown = {op_id for view in self.views(step, Folds.from_json(folds)) for op_id in view.drawn}
+        opened = inspection.unfolded(
+            self._step(step), self._graphs(step), shown, Folds.from_json(folds), what, target
+        )
+        return opened.as_json()
 
     def check(self, start: int, patient: bool = False) -> Json:
         return self.judge.check(start, patient)
@@ -159,10 +161,6 @@ class Narrator:
             "picture": None,
             **_panes({"": view}),
         }
-
-
-def _folds(folds: Json | None) -> Folds:
-    return Folds(tuple(folds["revealed"]), frozenset(folds["closed"])) if folds else NO_FOLDS
 
 
 def _panes(views: dict[str, View]) -> Json:
