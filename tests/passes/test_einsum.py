@@ -3,8 +3,8 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.ir import tensor
-from hlo_viz.mlir.xla import compile_for_cpu
 from tests.support.expected_ir import assert_lowers, both_dialects, declined_reason, op_names, verified_trace
+from tests.support.xla import on_xla
 
 PASS = viz.passes.einsum_to_dot_general()
 
@@ -51,7 +51,7 @@ def test_a_one_sided_label_is_summed_first_in_the_results_type():
     }"""
     given = einsum("ij,k->ik", "tensor<2x3xi8>", "tensor<4xi8>", "tensor<2x4xi32>")
     result = assert_lowers(given, expected, PASS).result
-    (got,) = compile_for_cpu(str(result))(np.full((2, 3), 100, np.int8), np.ones(4, np.int8))
+    (got,) = on_xla(result, np.full((2, 3), 100, np.int8), np.ones(4, np.int8))
     assert got.tolist() == [[300] * 4] * 2
 
 
@@ -93,7 +93,7 @@ def test_random_equations_on_xla_agree_with_numpy():
         equation, lhs, rhs, want = random_einsum(rng)
         text = einsum(equation, lhs.shape, rhs.shape, want.shape, ("stablehlo", "mhlo")[n % 2])
         (step,) = verified_trace(text, PASS)
-        (got,) = compile_for_cpu(str(step.after))(lhs, rhs)
+        (got,) = on_xla(step.after, lhs, rhs)
         np.testing.assert_array_equal(got, want, equation, strict=True)
 
 

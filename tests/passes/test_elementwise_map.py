@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.mlir.xla import compile_for_cpu
 from tests.support.expected_ir import assert_lowers, both_dialects, declined_reason, op_names, verified_trace
+from tests.support.xla import on_xla
 
 PASS = viz.passes.collapse_elementwise_map()
 
@@ -64,7 +64,7 @@ def test_constants_and_outer_values_are_broadcast_once():
     (step,) = assert_lowers(mapped(given), function(expected), PASS)
     assert "stablehlo.constant" not in [op.name for op in step.erased]
     a = np.float32([-3, 0, 0.5, 3])
-    assert compile_for_cpu(str(step.after))(a, a, np.float32(-1))[0].tolist() == [-1, 0, 1, 2]
+    assert on_xla(step.after, a, a, np.float32(-1))[0].tolist() == [-1, 0, 1, 2]
 
 
 @both_dialects
