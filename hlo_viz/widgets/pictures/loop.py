@@ -12,7 +12,7 @@ from ...ir import Block, Op, Value
 from ...rewrite import Step
 from . import Context, Json
 from .statements import statement
-from .watching import Watch, first_passage, input_menu, real_numbers
+from .watching import Watch, first_passage, for_the_playhead, real_numbers
 
 _MAX_ROUNDS = 200
 _MAX_CARRIED = 4
@@ -56,7 +56,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
         "iterations": len(yields),
         "hasEnded": has_ended,
         "notice": " ".join(notes),
-        "inputs": input_menu(context, passage),
+        **for_the_playhead(context, passage),
     }
 
 

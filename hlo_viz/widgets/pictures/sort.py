@@ -14,7 +14,7 @@ from ...ir import Op
 from ...passes.sort import SortValues, sort_values
 from ...rewrite import Step
 from . import Context, Json
-from .watching import Watch, first_passage, ids, input_menu, real_numbers
+from .watching import Watch, first_passage, for_the_playhead, ids, real_numbers
 
 _MAX_BARS = 48
 _MAX_LANES = 3
@@ -59,7 +59,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
         "names": {"ab": str(values.cmp_ab), "ba": str(values.cmp_ba), "swap": str(values.swap)},
         "ops": _ops_by_part(step, values, [negation, both], branch),
         "notice": " ".join(_omissions(length, prod(others), len(data), len(comparisons), passage.problem)),
-        "inputs": input_menu(context, passage),
+        **for_the_playhead(context, passage),
     }
 
 

@@ -66,9 +66,10 @@ def _made_up_input(context: Context) -> tuple[Any, ...]:
     return Seeds(argument_types(function), list(function.walk()), 0, _MAX_KEPT_BYTES).candidate(0)
 
 
-def input_menu(context: Context, passage: Passage) -> Json:
+def for_the_playhead(context: Context, passage: Passage) -> Json:
     """A lab has controls of its own for the input."""
-    return {"chosen": passage.input, "labels": [] if context.settings else context.judge.input_labels()}
+    labels = [] if context.settings else context.judge.input_labels()
+    return {"inputs": {"chosen": passage.input, "labels": labels}, "isOnlyStep": len(context.trace) == 1}
 
 
 def real_numbers(array: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import { counted, div, svg } from "../dom";
 import { type Carried, History } from "./loop-history";
-import { type Performance, playing } from "./playhead";
+import { type Performance, playing, type Run } from "./playhead";
 import { CHARACTER, canvas, fitting, label, mix, notice, ramp, set, type Ties, write } from "./sketch";
 
 interface Region {
@@ -12,7 +12,7 @@ interface Region {
   lines: { op: number; text: string; values: string[] }[];
 }
 
-interface Data {
+interface Data extends Run {
   op: number;
   condition: Region;
   body: Region;
@@ -20,7 +20,6 @@ interface Data {
   iterations: number;
   hasEnded: boolean;
   notice: string;
-  inputs: { chosen: number; labels: string[] };
 }
 
 type Point = [number, number];

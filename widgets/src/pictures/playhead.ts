@@ -13,12 +13,16 @@ export interface Performance {
   show(beat: number, share: number): void;
 }
 
-interface Run {
+export interface Run {
   inputs: { chosen: number; labels: string[] };
+  isOnlyStep: boolean;
 }
 
 const SPEEDS = ["0.5", "1", "2", "4", "16"];
 const SPEED_KEY = "run speed";
+const RUN_KEYS: Record<string, number> = { ",": -1, ".": 1 };
+/** With no other step to go to, the arrow keys and a clicker move the run. */
+const STEP_KEYS: Record<string, number> = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 };
 
 /** A picture that plays a run once the morph has ended, on any of the stepper's inputs. */
 export function playing<Data extends Run>(
@@ -61,8 +65,9 @@ export function playing<Data extends Run>(
     };
 
     const press = (event: KeyboardEvent) => {
-      const direction = { ",": -1, ".": 1 }[event.key];
-      const isTyping = (event.target as Element).matches("input:not([type=range]), select");
+      const direction = RUN_KEYS[event.key] ?? (first.isOnlyStep ? STEP_KEYS[event.key] : undefined);
+      const takers = event.key in RUN_KEYS ? "input:not([type=range]), select" : "input, select";
+      const isTyping = !event.key.startsWith("Page") && (event.target as Element).matches(takers);
       if (direction && !isTyping && !event.ctrlKey && !event.metaKey) current.playhead.step(direction);
     };
     element.closest<HTMLElement>(".hv")?.addEventListener("keydown", press, { signal: host.signal });
@@ -117,6 +122,7 @@ class Playhead {
       this.scrubber,
       speed,
     ];
+    this.pause();
     this.moveTo(0);
   }
 

@@ -1,11 +1,11 @@
 // The lowered sort's loop counters and the comparator's two answers, around bars that swap as it runs.
 
 import { counted, div, html } from "../dom";
-import { type Performance, playing } from "./playhead";
+import { type Performance, playing, type Run } from "./playhead";
 import { notice, type Ties, write } from "./sketch";
 import { Bars, type Comparison, type Lane } from "./sort-bars";
 
-interface Data {
+interface Data extends Run {
   lanes: Lane[];
   operands: string[];
   loops: { name: string; op: number; trips: number }[];
@@ -14,7 +14,6 @@ interface Data {
   names: Record<"ab" | "ba" | "swap", string>;
   ops: Record<"read" | "ab" | "ba" | "swap" | "write" | "keep", number[]>;
   notice: string;
-  inputs: { chosen: number; labels: string[] };
 }
 
 /** The share of a comparison at which each answer is known. */
