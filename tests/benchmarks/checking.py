@@ -29,7 +29,7 @@ def measure():
     """Rows of (what, ours, peer, ratio, target)."""
     rows = []
     for what, chain in (("Check einsums,", einsum_chain), ("Check ifs,", branch_chain)):
-        rows += growth(what, check, viz.trace(chain(SMALL)), viz.trace(chain(LARGE)), rounds=2)
+        rows += growth(what, check, viz.trace(chain(SMALL)), viz.trace(chain(LARGE)), rounds=3)
     return rows
 
 

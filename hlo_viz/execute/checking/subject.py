@@ -14,6 +14,7 @@ import numpy as np
 
 from ...errors import HloVizError, LimitError
 from ...ir import Graph, Op
+from ...ir.collector import collector_paused
 from ...ir.fragment import referenced_symbols
 from ..arguments import argument_types
 from ..interpreter import RunError, TimeLimitError
@@ -111,9 +112,8 @@ class Subject:
             if function is None:
                 raise HloVizError(f"there is no function @{self.name}")
             sampler = Sampler(symbol, self.needs, **self.settings.limits)
-            frames = (
-                self._search(sampler, function) if self.inputs is None else self._rerun(sampler, function)
-            )
+            with collector_paused():
+                frames = (self._search if self.inputs is None else self._rerun)(sampler, function)
         except HloVizError as error:
             self._failure = error, graph, self.settings.seconds
             raise
