@@ -1,0 +1,45 @@
+"""While, if and case."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...ir import Module, tensor
+from ...passes import legalize_control_flow
+from ...passes.tracing import trace
+from .. import answers, programs
+from ..trials import ops_named, require_same, running, times_run
+from .registry import exercise
+
+
+@exercise("Follow the nested ifs. Where does an index end up that fails every test, such as -2?")
+def case_in_python(program: Module, answer: Any) -> str:
+    lowered = trace(answers.program(program), legalize_control_flow()).result
+    inputs = [(index, x) for index in (0, 1, 2, 3, 4, 7, -1, -2, -5) for x in (3.0, -0.5)]
+    return require_same(answers.function(answer), running(lowered), inputs, "index", "x")
+
+
+@exercise("Branch k is found by test number k + 1, unless it is the last. How many tests are there in all?")
+def count_tests(answer: Any) -> str:
+    def counted(branches: int, index: int) -> int:
+        lowered = _lowered_case(branches)
+        return times_run(lowered, ops_named(lowered, "compare"), index)
+
+    inputs = [(branches, index) for branches in (4, 2, 6, 1) for index in (*range(branches + 2), -1, -3)]
+    return require_same(answers.function(answer), counted, inputs, "branches", "index")
+
+
+@exercise("The body returns what the loop carries, in order: the count plus one, then the product times %x.")
+def power_loop(answer: Any) -> str:
+    lowered = trace(answers.program(answer), legalize_control_flow()).result
+    inputs = [(np.float32(x), np.int32(n)) for n in (3, 2, 1, 0, 6) for x in (3, -2, 0.5)]
+    return require_same(running(lowered), lambda x, n: x**n, inputs, "%x", "%n")
+
+
+@cache
+def _lowered_case(branches: int) -> Module:
+    scalar = tensor((), "i32")
+    regions = ", ".join([f"{{ stablehlo.return %index : {scalar} }}"] * branches)
+    body = f'%result = "stablehlo.case"(%index) ({regions}) : ({scalar}) -> {scalar}'
+    return trace(programs.function_of({"index": scalar}, body, scalar), legalize_control_flow()).result

@@ -1,0 +1,43 @@
+"""Collapsing an elementwise map."""
+
+from typing import Any
+
+import numpy as np
+
+from ...ir import Module
+from ...passes import collapse_elementwise_map
+from ...passes.tracing import trace
+from .. import answers
+from ..feedback import Mistake
+from ..trials import inputs_for, ops_named, require_same, require_same_program, running
+from .registry import exercise
+
+
+@exercise("The body sees one element of each tensor: use %x and %y, and the type tensor<f32>.")
+def map_body(answer: Any) -> str:
+    module = _collapsed(answers.program(answer))
+    tried = require_same(running(module), lambda a, b: np.abs(a - b), inputs_for(module), "%a", "%b")
+    return f"The map collapses. {tried}"
+
+
+@exercise("%a stands for %x. %gain is one number, so stretch it to tensor<4xf32> before you multiply.")
+def collapse_by_hand(program: Module, answer: Any) -> str:
+    module = answers.program(answer)
+    if ops_named(module, "map"):
+        raise Mistake("The program still has a map.")
+    return require_same_program(module, answers.program(program))
+
+
+@exercise("Compute what both branches would, then let select choose: its second operand is for true.")
+def unblock_map(program: Module, answer: Any) -> str:
+    tried = require_same_program(_collapsed(answers.program(answer)), answers.program(program))
+    return f"The map collapses. {tried}"
+
+
+def _collapsed(module: Module) -> Module:
+    if not ops_named(module, "map"):
+        raise Mistake("Keep the map, and let the pass collapse it.")
+    lowering = trace(module, collapse_elementwise_map())
+    if lowering.declined:
+        raise Mistake(f"The pass declines the map: {lowering.declined[0].reason}.")
+    return lowering.result

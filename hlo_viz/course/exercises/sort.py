@@ -1,0 +1,59 @@
+"""Sort to loops."""
+
+from typing import Any
+
+import numpy as np
+
+from ...ir import Module, tensor
+from ...passes import legalize_control_flow
+from ...passes.tracing import trace
+from .. import answers, programs
+from ..feedback import Mistake
+from ..trials import inputs_for, ops_named, require_same, running, times_run
+from .registry import exercise
+
+_LENGTH, _SWAPS = 6, 7
+_SORT = """%result = "stablehlo.sort"(%values) ({{
+  ^bb0(%x: tensor<i32>, %y: tensor<i32>):
+    %less = stablehlo.compare LT, %x, %y : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %less : tensor<i1>
+  }}) {{dimension = -1 : i64, is_stable = true}} : ({0}) -> {0}"""
+
+
+@exercise("Multiply: rows, sweeps in a row, pairs in a sweep, and calls of the comparator for a pair.")
+def count_comparisons(answer: Any) -> str:
+    def counted(rows: int, n: int) -> int:
+        lowered = _lowered_sort(rows, n)
+        return times_run(lowered, ops_named(lowered, "compare"), np.zeros((rows, n), np.int32))
+
+    inputs = (1, 4), (1, 2), (1, 7), (3, 5), (2, 3), (4, 1)
+    return require_same(answers.function(answer), counted, inputs, "rows", "n")
+
+
+@exercise(
+    "Each swap mends one pair, neighbours or not, in which the larger number stands before the smaller."
+)
+def seven_swaps(values: Any) -> str:
+    if len(numbers := answers.whole_numbers("the values", values)) != _LENGTH:
+        raise Mistake(f"Give {_LENGTH} numbers, not {len(numbers)}.")
+    lowered = _lowered_sort(_LENGTH)
+    swaps = times_run(lowered, ops_named(lowered, "insert")[:1], numbers)
+    if swaps != _SWAPS:
+        raise Mistake(f"Swaps made by the lowered loops on {numbers}: {swaps}. The goal is {_SWAPS}.")
+    return f"The lowered loops sorted {numbers} with {swaps} swaps."
+
+
+@exercise("The comparator says whether %x goes before %y. Take the abs of each, and compare those.")
+def sort_by_size(answer: Any) -> str:
+    module = answers.program(answer)
+    lowered = running(trace(module, legalize_control_flow()).result)
+    return require_same(
+        lowered, lambda x: x[np.argsort(-np.abs(x), stable=True)], inputs_for(module), "%values"
+    )
+
+
+def _lowered_sort(*shape: int) -> Module:
+    type = tensor(shape, "i32")
+    return trace(
+        programs.function_of({"values": type}, _SORT.format(type), type), legalize_control_flow()
+    ).result

@@ -1,0 +1,55 @@
+"""The small programs that exercises build from an answer's numbers."""
+
+import math
+from collections.abc import Sequence
+
+from ..ir import Module, Type, tensor, vector
+from ..mlir.reading import read_text
+from ..passes.equation import analyze, parse_equation
+from .feedback import Mistake
+
+_MAX_ELEMENTS = 4096
+
+
+def function_of(arguments: dict[str, Type], body: str, result: Type) -> Module:
+    """`body` defines `%result`."""
+    signature = ", ".join(f"%{name}: {type}" for name, type in arguments.items())
+    lines = f"func.func @main({signature}) -> {result} {{", f"  {body}", f"  return %result : {result}", "}"
+    return read_text("\n".join(lines), "the program")
+
+
+def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int]) -> Module:
+    asked = analyze(equation, tuple(lhs), tuple(rhs))
+    a, b, result = (tensor(shape, "f32") for shape in (lhs, rhs, asked.shape(asked.result)))
+    body = f'%result = "stablehlo.einsum"(%a, %b) {{einsum_config = "{equation}"}} : ({a}, {b}) -> {result}'
+    return function_of({"a": a, "b": b}, body, result)
+
+
+def einsum_of_twos(equation: str) -> Module:
+    """With equal sizes, a dimension in the wrong place shows as a wrong number and not as a type error."""
+    labels = parse_equation(equation)
+    _require_small([2] * len({*labels.lhs, *labels.rhs}))
+    return einsum(equation, [2] * len(labels.lhs), [2] * len(labels.rhs))
+
+
+def vector_sum(shape: Sequence[int]) -> Module:
+    _require_small(shape)
+    type = vector(shape, "f32")
+    return function_of({"a": type, "b": type}, f"%result = arith.addf %a, %b : {type}", type)
+
+
+def fft(kind: str, batch: Sequence[int], lengths: Sequence[int], real: str = "f32") -> Module:
+    _require_small([*batch, *lengths])
+    full, complex = [*batch, *lengths], f"complex<{real}>"
+    signal = tensor(full, real if "R" in kind else complex)
+    spectrum = tensor([*full[:-1], full[-1] // 2 + 1] if "R" in kind else full, complex)
+    x, result = (spectrum, signal) if kind.startswith("I") else (signal, spectrum)
+    body = f"%result = stablehlo.fft %x, type = {kind}, length = {list(lengths)} : ({x}) -> {result}"
+    return function_of({"x": x}, body, result)
+
+
+def _require_small(shape: Sequence[int]) -> None:
+    if not shape or min(shape) < 1 or math.prod(shape) > _MAX_ELEMENTS:
+        raise Mistake(
+            f"Take sizes of 1 or more that multiply to at most {_MAX_ELEMENTS:,}, not {list(shape)}."
+        )
