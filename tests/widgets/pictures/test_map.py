@@ -4,7 +4,8 @@ import pytest
 import hlo_viz as viz
 from tests.support.picture_data import picture_of
 
-NEGATE = "%y = {0}.negate %x : tensor<i32>\n {0}.return %y : tensor<i32>"
+NEGATE = """%y = "{0}.negate"(%x) : (tensor<i32>) -> tensor<i32>
+    "{0}.return"(%y) : (tensor<i32>) -> ()"""
 
 
 def mapping(sizes, body=NEGATE, dialect="stablehlo"):
@@ -50,6 +51,11 @@ def test_a_large_map_shows_its_first_elements_and_says_so(sizes):
 def test_a_map_of_one_element_or_none(sizes, array, values):
     data = picture_of(mapping(sizes), array)
     assert (data["rows"][1]["whole"]["values"], len(data["places"])) == (values, len(values))
+
+
+def test_a_map_in_mhlo():
+    data = picture_of(mapping("2x", dialect="mhlo"), [8, 9])
+    assert (data["name"], data["rows"][1]["whole"]["values"]) == ("mhlo.map", ["-8", "-9"])
 
 
 def test_a_body_that_only_returns_its_argument_has_that_one_row():

@@ -157,7 +157,7 @@ class Lift {
     const [travel, spread] = [ramp(share, 0, 0.6), ramp(share, 0.45, 1)];
     const width = mix(INSIDE.width, OUTSIDE.width, spread);
     const text = spread > 0.5 ? whole.text : scalar.text;
-    const sizes = whole.sizes.slice(0, Math.round(spread * whole.sizes.length));
+    const sizes = spread > 0.5 ? whole.sizes : "";
     const end = 8 + mix(1, this.cells.length, spread) * CELL;
     this.share = share;
     this.card.setAttribute("transform", `translate(${mix(INSIDE.x, OUTSIDE.x, travel)} ${this.y})`);
