@@ -54,7 +54,8 @@ def test_a_map_of_one_element_or_none(sizes, array, values):
 
 
 def test_a_map_in_mhlo():
-    data = picture_of(mapping("2x", dialect="mhlo"), [8, 9])
+    text = mapping("2x", dialect="mhlo").replace("array<i64: 0>", "dense<0> : tensor<1xi64>")
+    data = picture_of(text, [8, 9])
     assert (data["name"], data["rows"][1]["whole"]["values"]) == ("mhlo.map", ["-8", "-9"])
 
 
