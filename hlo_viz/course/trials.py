@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import HloVizError
 from ..execute import check, record, run
 from ..execute.arguments import argument_types, find_entry
-from ..ir import Module, Op
+from ..ir import Module, Op, Type
 from ..rewrite import Trace
 from .feedback import Mistake
 
@@ -16,12 +16,16 @@ Inputs = Sequence[Sequence[Any]]
 
 _TRIALS = 12
 # Far more than any exercise needs, and few enough to end an endless loop in a moment.
-_MAX_OPS = 50_000
+_MAX_OPS = 200_000
 
 
 def inputs_for(module: Module) -> Inputs:
+    return inputs_of(*argument_types(find_entry(module, None)))
+
+
+def inputs_of(*types: Type) -> Inputs:
     """Small whole numbers, which make a counterexample easy to read, and then quarters. All are exact."""
-    rng, types = np.random.default_rng(0), argument_types(find_entry(module, None))
+    rng = np.random.default_rng(0)
     return [
         [(rng.integers(-5 * parts, 5 * parts + 1, t.static_dims) / parts).astype(t.dtype) for t in types]
         for parts in (1, 4)
@@ -56,8 +60,12 @@ def require_same(
 
 
 def require_same_program(answer: Module, reference: Module) -> str:
-    arguments = find_entry(reference, None).regions[0].block.arguments
-    return require_same(running(answer), running(reference), inputs_for(reference), *map(str, arguments))
+    return require_same(running(answer), running(reference), inputs_for(reference), *names_in(reference))
+
+
+def names_in(module: Module) -> list[str]:
+    """Those of the arguments."""
+    return [str(argument) for argument in find_entry(module, None).regions[0].block.arguments]
 
 
 def require_checked(trace: Trace) -> None:

@@ -38,7 +38,8 @@ def no_transpose(labels: Any) -> str:
 )
 def dot_general_by_hand(batching: Any, contracting: Any, permutation: Any) -> str:
     type, order = tensor((2, 2, 2), "f32"), answers.whole_numbers("permutation", permutation)
-    numbers = f"batching_dims = {_pair('batching', batching)}, contracting_dims = {_pair('contracting', contracting)}"
+    batched, contracted = _pair("batching", batching), _pair("contracting", contracting)
+    numbers = f"batching_dims = {batched}, contracting_dims = {contracted}"
     body = (
         f"%dot = stablehlo.dot_general %a, %b, {numbers} : ({type}, {type}) -> {type}\n"
         f"  %result = stablehlo.transpose %dot, dims = {order} : ({type}) -> {type}"

@@ -4,11 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import HloVizError
+from ...ir import Module
 from ...mlir.from_jax import from_jax
+from ...mlir.xla import CpuProgram
+from ...passes.common import listed
 from ...passes.tracing import trace
 from .. import answers
-from ..feedback import Mistake
-from ..trials import require_checked, require_same, running
+from ..feedback import Blank, Mistake
+from ..trials import require_same, running
 from .registry import exercise
 
 _KINDS = {"while_to_scf": "a loop", "peel_case": "a branch", "sort_to_loops": "a sort", "lower_fft": "an FFT"}
@@ -22,27 +26,33 @@ def count_halvings(answer: Any) -> str:
     def halvings(x: float) -> int:
         return 0 if x < 1 else 1 + halvings(x / 2)
 
-    answers.function(answer)(np.float32(0))
-    lowering = trace(from_jax(answer, np.float32(0)))
+    lowering = trace(_traced(answer, np.float32(0)))
     inputs = [(np.float32(x),) for x in (10, 3, 8, 1, 0.5, 0, -4, 1000, 1e6)]
     return f"Traced and lowered. {require_same(running(lowering.result), halvings, inputs, 'x')}"
 
 
 @exercise("Chain them: sort x, take the abs of its jnp.fft.rfft, and pass that through a lax.cond.")
 def own_function(answer: Any) -> str:
-    rng, direct = np.random.default_rng(0), answers.function(answer)
-    inputs = [(rng.normal(size=8).astype(np.float32),) for _ in range(6)]
-    if not hasattr(direct(*inputs[0]), "shape"):
-        raise Mistake("Return one array.")
-    lowering = trace(from_jax(answer, *inputs[0]))
+    inputs = [(x,) for x in np.random.default_rng(0).normal(size=(6, 8)).astype(np.float32)]
+    lowering = trace(_traced(answer, *inputs[0]))
     found = [kind for pattern, kind in _KINDS.items() if any(step.pattern == pattern for step in lowering)]
     if len(found) < _KINDS_WANTED:
         missing = ", ".join(kind for kind in _KINDS.values() if kind not in found)
         raise Mistake(
             f"The passes found {len(found)} of the {_KINDS_WANTED} kinds needed. Missing: {missing}."
         )
-    require_checked(lowering)
-    require_same(running(lowering.result), direct, inputs, "x")
-    return (
-        f"{len(lowering)} steps lower {', '.join(found)}. The result agrees with JAX on {len(inputs)} inputs."
-    )
+    lowered = running(lowering.result)
+    # XLA can't be interrupted, so an endless loop has to meet the interpreter's limit first.
+    if any(isinstance(lowered(x), tuple) for (x,) in inputs):
+        raise Mistake("Return one array.")
+    by_xla = CpuProgram(str(lowering.module), infers_shapes=False)
+    require_same(lowered, lambda x: by_xla(x)[0], inputs, "x")
+    return f"{len(lowering)} steps lower {listed(found)}. The result agrees with XLA on {len(inputs)} inputs."
+
+
+def _traced(answer: Any, example: Any) -> Module:
+    call = answers.function(answer)
+    try:
+        return from_jax(call, example)
+    except HloVizError as error:
+        raise error.__cause__ if isinstance(error.__cause__, Blank | Mistake) else error from None

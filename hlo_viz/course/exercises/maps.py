@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Module
+from ...ir import Module, tensor
 from ...passes import collapse_elementwise_map
 from ...passes.tracing import trace
 from .. import answers
 from ..feedback import Mistake
-from ..trials import inputs_for, ops_named, require_same, require_same_program, running
+from ..trials import inputs_of, ops_named, require_same, require_same_program, running
 from .registry import exercise
 
 
 @exercise("The body sees one element of each tensor: use %x and %y, and the type tensor<f32>.")
 def map_body(answer: Any) -> str:
-    module = _collapsed(answers.program(answer))
-    tried = require_same(running(module), lambda a, b: np.abs(a - b), inputs_for(module), "%a", "%b")
+    module, inputs = _collapsed(answers.program(answer)), inputs_of(*[tensor([4], "f32")] * 2)
+    tried = require_same(running(module), lambda a, b: np.abs(a - b), inputs, "%a", "%b")
     return f"The map collapses. {tried}"
 
 

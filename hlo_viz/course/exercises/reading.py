@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ...ir import Module
+from ...ir import Module, tensor
 from .. import answers
 from ..feedback import Mistake
-from ..trials import inputs_for, require_same, require_same_program, running
+from ..trials import inputs_for, inputs_of, names_in, require_same, require_same_program, running
 from .registry import exercise
 
 
@@ -14,13 +14,13 @@ from .registry import exercise
 )
 def read_ir(program: Module, answer: Any) -> str:
     program = answers.program(program)
-    return require_same(answers.function(answer), running(program), inputs_for(program), "a", "b")
+    return require_same(answers.function(answer), running(program), inputs_for(program), *names_in(program))
 
 
 @exercise("An op does one thing, so you need three: a sum, a difference and a product. Give each a new name.")
 def write_ir(answer: Any) -> str:
-    module = answers.program(answer)
-    return require_same(running(module), lambda a, b: (a + b) * (a - b), inputs_for(module), "%a", "%b")
+    inputs = inputs_of(*[tensor([3], "f32")] * 2)
+    return require_same(running(answers.program(answer)), lambda a, b: (a + b) * (a - b), inputs, "%a", "%b")
 
 
 @exercise("Both products have the factor %a. Take it out of the sum.")

@@ -9,7 +9,7 @@ from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
-from ..trials import inputs_for, ops_named, require_same, running, times_run
+from ..trials import inputs_of, ops_named, require_same, running, times_run
 from .registry import exercise
 
 _LENGTH, _SWAPS = 6, 7
@@ -48,7 +48,10 @@ def sort_by_size(answer: Any) -> str:
     module = answers.program(answer)
     lowered = running(trace(module, legalize_control_flow()).result)
     return require_same(
-        lowered, lambda x: x[np.argsort(-np.abs(x), stable=True)], inputs_for(module), "%values"
+        lowered,
+        lambda x: x[np.argsort(-np.abs(x), stable=True)],
+        inputs_of(tensor([_LENGTH], "i32")),
+        "%values",
     )
 
 

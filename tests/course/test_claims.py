@@ -1,0 +1,123 @@
+"""What the lessons' prose says that their cells show, or will show after a change."""
+
+import re
+
+import numpy as np
+import pytest
+
+import hlo_viz as viz
+from tests.course.lessons import NOTEBOOKS, cells_of, run_all, run_cell
+
+
+def variables(lesson):
+    return dict(run_all(NOTEBOOKS[lesson])[0])
+
+
+def source(lesson, part):
+    (found,) = (code for code in run_all(NOTEBOOKS[lesson])[1] if part in code)
+    return found
+
+
+def shown(lesson, part):
+    return run_all(NOTEBOOKS[lesson])[1][source(lesson, part)]
+
+
+def changed(lesson, old, new, scope=None):
+    return run_cell(source(lesson, old).replace(old, new), scope or variables(lesson))
+
+
+def names(ops):
+    return [op.short_name for op in ops]
+
+
+def computing(module):
+    return names(op for op in module.walk() if op.results)
+
+
+def statuses(report):
+    return [verdict.status for verdict in report.verdicts]
+
+
+def test_the_first_rewrite():
+    assert [names(step.erased) for step in variables(1)["trace"]] == [["multiply"], ["constant"]]
+    assert statuses(shown(1, "times_anything")) == ["different"]
+    assert changed(1, "dense<2.0>", "dense<1.0>").ok
+
+
+def test_einsum():
+    assert shown(2, "EinsumLab").trace[0].created[-1].ints("permutation") == (2, 0, 1)
+    for equation in ("bij,bjk->bik", "i,j->ij", "ij,ij->ij"):
+        assert computing(viz.EinsumLab(equation=equation).trace.result) == ["dot_general"]
+    assert "reduce" in computing(viz.EinsumLab(equation="ij,k->ik").trace.result)
+    with pytest.raises(viz.HloVizError, match="'i'"):
+        viz.EinsumLab(equation="ii,i->i")
+
+
+def test_map():
+    assert computing(shown(3, "viz.trace(program, collapse)").trace.result) == ["subtract", "multiply"]
+    assert computing(variables(3)["leaky"].result).count("broadcast_in_dim") == 2
+    assert "stablehlo.if" in shown(3, ".declined")
+
+
+def test_control_flow():
+    assert viz.run(shown(4, '"while"').trace.result, 1.5) == (12,)
+    assert computing(shown(4, "CaseLab").trace.result).count("if") == 3
+    assert statuses(shown(4, "0, 3.0")) == ["same", "unchecked", "unchecked"]
+    assert changed(4, "0, 3.0", "2, 3.0").ok
+
+
+def test_sort():
+    assert shown(5, "sort_pairs")[1].tolist() == np.argsort(variables(5)["keys"], stable=True).tolist()
+    values = [3, np.nan, 1, 2]
+    np.testing.assert_array_equal(viz.run(viz.SortLab(values=values).trace.result, values)[0], values)
+
+
+def test_fork_and_join():
+    lowering = shown(6, "UnrollLab").trace
+    table = next(cell.source for cell in cells_of(NOTEBOOKS[6]) if "| Benefit |" in cell.source)
+    rows = re.findall(r"^\| ([\d, ]+) \| (.*?) \| .* \| (\d) \|$", table, re.M)
+    listed = [(int(n), title, int(benefit)) for steps, title, benefit in rows for n in steps.split(",")]
+    assert listed == [(step.index + 1, step.title, step.rule.benefit) for step in lowering]
+    assert [op.ints("offsets") for op in lowering[4].created] == [(0, 0), (0, 3), (2, 0), (2, 3)]
+    assert computing(viz.UnrollLab(chain=4).trace.result).count("extract_strided_slice") == 8
+
+
+@pytest.mark.parametrize("length", [8, 9])
+def test_fft(length):
+    plan = next(
+        op for op in viz.FftLab(lengths=[4, length]).trace[2].created if op.short_name == "fft.create"
+    )
+    assert plan.ints("out_strides") == (20, 5, 1)
+
+
+def test_patterns():
+    doubled = shown(8, "viz.trace(program, times_two)").trace
+    assert [str(step.matched[0].result) for step in doubled] == ["%first"]
+    stepper = shown(8, "def constant_to_the_right")
+    assert stepper.trace[stepper.step].error
+
+    scope, last_line = variables(8), "    return b.op(op.name, [right, left]"
+    prose = next(cell.source for cell in cells_of(NOTEBOOKS[8]) if "Mend the pattern" in cell.source)
+    changed(8, last_line, re.search(r"```python\n(.*?)```", prose, re.S)[1] + last_line, scope)
+    mended = run_cell(re.search(r"`(viz\.trace.*?)`", prose)[1], scope)
+    assert computing(mended.result) == ["constant", "add", "add", "multiply"]
+
+    assert viz.check(scope["trace"]).ok
+    assert statuses(viz.check(scope["trace"], [1, np.inf, 3])) == ["different"]
+
+
+def test_the_bugs_hide_from_the_tests_that_the_lesson_names():
+    grade = variables(9)["grade"]
+    assert shown(9, "square_to_sum").ok and not viz.check(variables(9)["trace"]).ok
+    tried = [grade("expose_einsum", text) for text in ("ij,jk->ik", "ij,j->i", "i,i->", "bxy,bijy->bijx")]
+    tried += [grade("expose_unroll", shape, [2, 2]) for shape in ([4, 2], [4, 4])]
+    tried += [grade("expose_fft", "RFFT", 5, "f32")]
+    assert all("The bug hides" in feedback.message for feedback in tried)
+
+
+def test_jax(capsys):
+    run_cell(source(10, "names.count"), variables(10))
+    counts = capsys.readouterr().out.splitlines()[-2:]
+    assert counts == ["halve_three_times: 0 while, 3 divide", "halve_until_small: 1 while, 1 divide"]
+    assert shown(10, "viz.check(trace)").ok
+    assert [computing(step.after).count("sort") for step in shown(10, "inline,cse").trace] == [2, 1]
