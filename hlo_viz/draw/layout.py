@@ -1,5 +1,7 @@
 """Asks Graphviz where the boxes of one panel go. It sees sizes and numbers, never a user's text."""
 
+import threading
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -7,6 +9,8 @@ from itertools import pairwise
 import pygraphviz
 
 _POINTS_PER_INCH = 72
+# Graphviz has global state, and a kernel may answer widgets in one thread while it runs a cell in another.
+_graphviz_lock = threading.Lock()
 Size = tuple[float, float]
 Link = tuple[int, int]
 
@@ -30,11 +34,8 @@ def lay_out(
     """
     if len(widths) == len(links) + 1 and all(link == (i + 1, i) for i, link in enumerate(links)):
         return Layout((0.0,) * len(widths), tuple(reversed(range(len(widths)))), dict.fromkeys(links, ()))
-    graph = pygraphviz.AGraph(string=_dot(widths, links, first, last))
-    try:
+    with _graphviz_lock, closing(pygraphviz.AGraph(string=_dot(widths, links, first, last))) as graph:
         plain: bytes = graph.draw(format="plain", prog="dot")
-    finally:
-        graph.close()
     return _read(plain.decode(), len(widths), links)
 
 

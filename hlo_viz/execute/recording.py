@@ -49,7 +49,7 @@ def record(
     max_events: int = MAX_EVENTS,
 ) -> Recording:
     """Like `run`. Each execution of an op whose id is in `watch`, a terminator too, becomes an event."""
-    recorder = _Recorder(symbols_of(module), frozenset(watch), max_events, device=device, max_ops=max_ops)
+    recorder = Recorder(symbols_of(module), frozenset(watch), max_events, device=device, max_ops=max_ops)
     results = run_entry(recorder, module, arrays, entry)
     visits = recorder.visits.items()
     counts = Counter({op.id: times for block, times in visits for op in block.ops})
@@ -58,7 +58,9 @@ def record(
     return Recording(results, values, counts, block_counts, recorder.events, recorder.dropped)
 
 
-class _Recorder(Interpreter):
+class Recorder(Interpreter):
+    """`note` is called for each execution of a watched op."""
+
     def __init__(
         self, symbol: Callable[[str], Op | None], watch: frozenset[int], max_events: int, **limits: Any
     ) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from ..draw.focus import PER_CLICK, Folds, next_in_block
+from ..draw.focus import PER_CLICK, WHOLE_FUNCTION, Folds, next_in_block
 from ..draw.labels import attribute_lines
 from ..ir import Graph, Op, Value
 from ..ir.fragment import referenced_symbols
@@ -98,8 +98,14 @@ def unfolded(
     if what == "users":
         users = (user.id for g in holding for value in g.shell(target).results for user in g.users(value))
         return folds.reveal(islice((op_id for op_id in users if op_id not in shown), PER_CLICK))
-    blocks = ((graph, block) for graph in holding for block in islice(graph.shell(target).blocks, PER_CLICK))
-    inside = [op_id for graph, block in blocks for op_id in next_in_block(graph, block.id, shown)]
+    inside: list[int] = []
+    for graph in holding:
+        whole = [op.id for op in islice(graph.op(target).walk(), WHOLE_FUNCTION + 1)]
+        blocks = islice(graph.shell(target).blocks, PER_CLICK)
+        is_small = len(whole) <= WHOLE_FUNCTION
+        inside += (
+            whole if is_small else (i for block in blocks for i in next_in_block(graph, block.id, shown))
+        )
     around = [op.id for graph in holding for op in graph.ancestors(target)]
     return folds.reveal([target, *inside[: 4 * PER_CLICK]], opening=[target, *around])
 

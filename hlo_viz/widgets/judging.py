@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from ..draw.diagram import RunData
@@ -24,10 +23,13 @@ class Judge:
     def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
         self.trace, self.entry = trace, entry
         self.checker = Checker(trace, arrays, entry=entry)
+        self._inputs: list[tuple[Any, ...]] = []
 
-    @cached_property
+    @property
     def inputs(self) -> list[tuple[Any, ...]]:
-        return self.checker.inputs
+        """Empty for a slow program, until a patient check has found some."""
+        self._inputs = self._inputs or self.checker.inputs_within(_UNASKED_SECONDS)
+        return self._inputs
 
     def input_labels(self) -> list[str]:
         return [", ".join(value_label(x, 22) for x in arrays[:3]) or "no arguments" for arrays in self.inputs]
@@ -37,13 +39,8 @@ class Judge:
         verdicts: list[Json] = []
         end = time.monotonic() + _SLICE_SECONDS
         for index in range(start, len(self.trace)):
-            began = time.monotonic()
-            verdict = self.checker.verdict(index, None if is_patient else _UNASKED_SECONDS)
-            if (
-                not is_patient
-                and verdict.status == "unchecked"
-                and time.monotonic() - began >= _UNASKED_SECONDS
-            ):
+            self.checker.verdict(index, None if is_patient else _UNASKED_SECONDS)
+            if self.checker.ran_out_of_time(index):
                 return {"verdicts": verdicts, "paused": True}
             verdicts.append(self.verdict(index))
             if time.monotonic() >= end:

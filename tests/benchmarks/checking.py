@@ -1,7 +1,7 @@
 """How a check grows with the program: ten times the ops and the steps."""
 
 import hlo_viz as viz
-from tests.benchmarks.tracing import LARGE, SMALL, growth
+from tests.benchmarks.costs import LARGE, SMALL, growth
 from tests.support.chains import einsum_chain
 
 TYPE = "tensor<2xf32>"
@@ -31,8 +31,3 @@ def measure():
     for what, chain in (("Check einsums,", einsum_chain), ("Check ifs,", branch_chain)):
         rows += growth(what, check, viz.trace(chain(SMALL)), viz.trace(chain(LARGE)), rounds=3)
     return rows
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(*row, sep=" | ")

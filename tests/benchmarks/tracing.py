@@ -1,28 +1,12 @@
-"""Tracing with full history against xDSL with none, and how trace and check grow with the program."""
-
-import gc
-import time
-import tracemalloc
+"""Tracing with full history against xDSL with none, and how it grows with the program."""
 
 from xdsl.dialects import builtin, func
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, result_def
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern, op_type_rewrite_pattern
 
 import hlo_viz as viz
-
-SMALL, LARGE = 1_000, 10_000
-EQUATION = "ij,jk->ik"
-TYPE = "tensor<2x2xf32>"
-
-
-def einsum_chain(length):
-    lines = [f"func.func @main(%v0: {TYPE}, %w: {TYPE}) -> {TYPE} {{"]
-    for n in range(length):
-        lines.append(
-            f'%v{n + 1} = "stablehlo.einsum"(%v{n}, %w) {{einsum_config = "{EQUATION}"}} '
-            f": ({TYPE}, {TYPE}) -> {TYPE}"
-        )
-    return viz.parse("\n".join([*lines, f"return %v{length} : {TYPE}", "}"]))
+from tests.benchmarks.costs import LARGE, SMALL, growth, seconds
+from tests.support.chains import EQUATION, einsum_chain
 
 
 def lower(module):
@@ -75,25 +59,6 @@ def peer_chain(length):
     return builtin.ModuleOp([function])
 
 
-def seconds(work, given):
-    """CPU time, up to and including the collection of young objects that the work left due."""
-    gc.collect()
-    start = time.process_time()
-    result = work(given)
-    gc.collect(0)
-    return time.process_time() - start, result
-
-
-def peak_bytes(work, given):
-    gc.collect()
-    tracemalloc.start()
-    try:
-        work(given)
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def against_xdsl(module):
     ours, theirs = [], []
     for _ in range(9):
@@ -112,38 +77,7 @@ def against_xdsl(module):
     )
 
 
-def growth(what, work, small, large, rounds):
-    """Two rows. The peer of the large run is the small one."""
-    times = [(seconds(work, small)[0], seconds(work, large)[0]) for _ in range(rounds)]
-    costs = {
-        "time": ([min(each) * 1e3 for each in zip(*times, strict=True)], "ms"),
-        "memory": ([peak_bytes(work, given) / 1e6 for given in (small, large)], "MB"),
-    }
-    return [
-        (
-            f"{what} {LARGE:,} steps, {cost}",
-            f"{b:,.1f} {unit}",
-            f"{SMALL:,} steps: {a:,.1f} {unit}",
-            f"{b / a:.1f}x",
-            "≤ 13x",
-        )
-        for cost, ((a, b), unit) in costs.items()
-    ]
-
-
-def check(trace):
-    report = viz.check(trace, progress=False)
-    assert report.ok, report
-    return report
-
-
 def measure():
     """Rows of (what, ours, peer, ratio, target)."""
     small, large = einsum_chain(SMALL), einsum_chain(LARGE)
-    rows = [against_xdsl(small), *growth("Trace", lower, small, large, rounds=5)]
-    return rows + growth("Check", check, lower(small), lower(large), rounds=1)
-
-
-if __name__ == "__main__":
-    for row in measure():
-        print(*row, sep=" | ")
+    return [against_xdsl(small), *growth("Trace", lower, small, large, rounds=5)]

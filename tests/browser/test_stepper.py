@@ -15,7 +15,8 @@ def f(i, x): return lax.switch(i, [jnp.sin, jnp.sort, jnp.exp], x)
 trace = viz.trace(viz.from_jax(f, 0, jnp.ones(4)))
 first = viz.show(trace)
 first""",
-    """second = viz.show(viz.trace(viz.example("unroll"), viz.passes.buggy.unroll_vectors(tile=(2, 2))))
+    """wide = viz.parse(str(viz.example("unroll")).replace("4x4", "4x6"))
+second = viz.show(viz.trace(wide, viz.passes.buggy.unroll_vectors(tile=(2, 3))))
 slider = ipywidgets.IntSlider(max=6, layout={"width": "200px"})
 ipywidgets.link((slider, "value"), (second, "step"))
 ipywidgets.HBox([slider, second])""",

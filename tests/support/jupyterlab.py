@@ -186,14 +186,19 @@ class Notebook:
             return
         self.page.evaluate(
             f"""code => new Promise(started => {{
-                {KERNEL}.requestExecute({{code, stop_on_error: false}}).onIOPub =
-                    message => message.header.msg_type === "execute_input" && started();
+                window.codeHasRun = false;
+                const request = {KERNEL}.requestExecute({{code, stop_on_error: false}});
+                request.onIOPub = message => message.header.msg_type === "execute_input" && started();
+                request.done.then(() => codeHasRun = true);
             }})""",
             code,
         )
 
     def interrupt(self):
-        self.page.evaluate(f"() => {KERNEL}.interrupt()")
+        """Until the running code stops: an interrupt that lands in JAX's collector callback is lost."""
+        while not self.page.evaluate("window.codeHasRun"):
+            self.page.evaluate(f"() => {KERNEL}.interrupt()")
+            self.page.wait_for_timeout(1500)
 
     def save(self):
         self.page.evaluate(f"() => {PANEL}.context.save()")

@@ -91,3 +91,11 @@ def test_a_slow_step_pauses_the_checking_and_has_no_verdict(monkeypatch):
     narrator = Narrator(viz.trace(viz.example("sort")))
     assert narrator.check(0) == {"verdicts": [], "paused": True}
     assert narrator.check(0, patient=True)["verdicts"][0]["status"] == "same"
+
+
+def test_a_slow_program_has_no_inputs_to_show_until_it_is_checked_patiently(monkeypatch):
+    monkeypatch.setattr(judging, "_UNASKED_SECONDS", 0)
+    narrator = Narrator(viz.trace(viz.example("sort")))
+    assert narrator.inputs() == []
+    narrator.check(0, patient=True)
+    assert len(narrator.inputs()) == 8

@@ -87,7 +87,7 @@ export class Header {
     try {
       const labels = await this.events.inputs();
       if (!labels.length)
-        throw new Error("No inputs could be made for this program. Give some: viz.show(trace, *arrays).");
+        throw new Error("No made-up input gave a quick, whole run. Give your own: viz.show(trace, *arrays).");
       fill(
         this.choice,
         ...labels.map((label, value) => html("option", { value }, `input ${value + 1}: ${label}`)),

@@ -20,9 +20,14 @@ if (page) {
 
 export default {
   render({ model, el }: { model: Model; el: HTMLElement }): () => void {
-    const lifetime = new AbortController();
+    let lifetime: AbortController | null = new AbortController();
     el.classList.add("hv-host");
     mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
-    return () => lifetime.abort();
+    // JupyterLab holds on to a closed view, with its element and this function. They must hold nothing of ours.
+    return () => {
+      lifetime?.abort();
+      lifetime = null;
+      el.replaceChildren();
+    };
   },
 };

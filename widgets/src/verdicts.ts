@@ -57,7 +57,7 @@ export class Verdicts {
           this.known.push(verdict);
         }
         if (slice.paused)
-          this.stopped = "This program takes a while to run, and the kernel is busy meanwhile.";
+          this.stopped = "This program takes a while to run, and the stepper waits meanwhile.";
       } catch (error) {
         this.stopped = messageOf(error);
       }

@@ -6,8 +6,6 @@ alone on those. Whole runs remain for counterexamples, and for steps that can't 
 """
 
 import math
-import sys
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,6 +15,7 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...ir import Graph, Op
+from ...progress import with_progress
 from ...rewrite import Step, Trace
 from ...rewrite.validation import verifier_complaint
 from .. import gpu
@@ -33,7 +32,6 @@ from .whole_runs import compare_whole
 
 # Following a difference to the outputs costs whole runs, so only the first few get that.
 _FOLLOWED_DIFFERENCES = 10
-_QUIET_SECONDS = 2.0
 
 
 class Checker:
@@ -74,11 +72,15 @@ class Checker:
     @property
     def inputs(self) -> list[tuple[Any, ...]]:
         """The arguments on which the entry function is run. Empty if it can't be."""
+        return self.inputs_within(math.inf if self.time_limit is None else self.time_limit)
+
+    def inputs_within(self, seconds: float) -> list[tuple[Any, ...]]:
+        """Like `inputs`, but also empty if no run ends in this time."""
         if self._entry is None:
             return []
         subject = self._subject(self._entry)
         if subject.inputs is None:
-            self._settings.start_clock(math.inf if self.time_limit is None else self.time_limit)
+            self._settings.start_clock(seconds)
             try:
                 with running():
                     subject.sample(self._original)
@@ -263,17 +265,8 @@ def check(
     checker = Checker(
         trace, arrays, entry=entry, seed=seed, device=device, max_ops=max_ops, max_bytes=max_bytes
     )
-    verdicts: list[Verdict] = []
-    next_word, line = time.monotonic() + _QUIET_SECONDS, ""
-    try:
-        for index in range(len(trace)):
-            if progress and time.monotonic() >= next_word:
-                next_word, line = time.monotonic() + 0.25, f"Checking step {index + 1:,} of {len(trace):,}"
-                print(f"\r{line}", end="", file=sys.stderr, flush=True)
-            verdicts.append(checker.verdict(index))
-    finally:
-        if line:
-            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+    indexes = range(len(trace))
+    verdicts = map(checker.verdict, with_progress(indexes, "Checking step") if progress else indexes)
     return Report(tuple(verdicts), tuple(step.title for step in trace))
 
 

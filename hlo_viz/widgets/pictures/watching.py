@@ -10,7 +10,7 @@ from ...errors import HloVizError, LimitError
 from ...execute import Event
 from ...execute.arguments import argument_types, find_entry
 from ...execute.checking.seeds import Seeds
-from ...execute.recording import _Recorder
+from ...execute.recording import Recorder
 from ...execute.running import own_copy, run_entry, symbols_of
 from ...ir import Module, Op
 from . import Context, Json
@@ -85,7 +85,7 @@ class _SeenEnoughError(LimitError):
     """A LimitError, because the interpreter lets those through unchanged."""
 
 
-class _Watcher(_Recorder):
+class _Watcher(Recorder):
     def __init__(self, module: Module, watch: Watch) -> None:
         watched = frozenset(ids([*watch.ops, watch.last, watch.whole]))
         super().__init__(symbols_of(module), watched, _MAX_OPS, max_ops=_MAX_OPS)
