@@ -14,7 +14,7 @@ from ..rewrite import Trace
 Json = dict[str, Any]
 Input = int | str | None  # One of the checker's inputs, "counterexample", or none.
 
-_SLICE_SECONDS = 0.04
+_SLICE_SECONDS = 0.02
 _UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user says so.
 _MAX_RUN_OPS = 200_000
 

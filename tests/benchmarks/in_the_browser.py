@@ -8,53 +8,58 @@ from tests.support.stepper_page import StepperPage
 
 SETUP = "import hlo_viz as viz\nfrom tests.support.chains import einsum_chain"
 UNROLLED = """
-text = '''func.func @main(%a: vector<8x24xf32>) -> vector<8x24xf32> {
-  %b = math.absf %a : vector<8x24xf32>
-  return %b : vector<8x24xf32> }'''
-viz.show(viz.trace(viz.parse(text), viz.passes.unroll_vectors(tile=(2, 2)))[1], mode="morph")
+text = '''func.func @main(%a: vector<10x40xf32>) -> vector<10x40xf32> {
+  %b = math.absf %a : vector<10x40xf32>
+  return %b : vector<10x40xf32> }'''
+viz.show(viz.trace(viz.parse(text), viz.passes.unroll_vectors(tile=(2, 2)))[0], mode="morph")
 """
-# Each press comes as soon as the last is painted, so fetching ahead has had no time to help.
-PRESSES = """async root => {
+PRESSES = """async (root, key) => {
     const stepper = root.querySelector(".hv-stepper"), times = [];
     for (let press = 0; press < 40; press++) {
+        await new Promise(read => setTimeout(read, 300));
         const drawn = new Promise(done => new MutationObserver((_, observer) => done(observer.disconnect()))
             .observe(stepper, {attributeFilter: ["data-step"]}));
         const start = performance.now();
-        root.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+        root.dispatchEvent(new KeyboardEvent("keydown", {key}));
         await drawn;
         await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
         times.push(performance.now() - start);
     }
     return times;
 }"""
+# As long as the morph of UNROLLED: four stages of a second each.
 FRAME_RATE = """async () => {
     const start = await new Promise(requestAnimationFrame);
     let frames = 0, now = start;
-    for (; now - start < 1800; frames++) now = await new Promise(requestAnimationFrame);
+    for (; now - start < 4000; frames++) now = await new Promise(requestAnimationFrame);
     return frames / (now - start) * 1000;
 }"""
 
 
 def key_press_ms(lab, ops):
+    """Forwards, the stepper fetches a step ahead. Backwards from the end, each press waits for the kernel."""
     notebook = lab.open([SETUP, f"viz.trace(einsum_chain({ops}))"])
     stepper = StepperPage(notebook.page)
     # The steps are still being checked, as they are for a user who starts at once.
-    times = stepper.root.evaluate(PRESSES)
+    forwards = stepper.root.evaluate(PRESSES, "ArrowRight")
+    stepper.press("End")
+    stepper.settle(step=ops - 1)
+    backwards = stepper.root.evaluate(PRESSES, "ArrowLeft")
     notebook.close()
-    return median(times)
+    return median(forwards), median(backwards)
 
 
-def frame_rate(lab):
+def frame_rate(lab, camera, keys):
     notebook = lab.open([SETUP, UNROLLED])
     stepper = StepperPage(notebook.page)
     stepper(".hv-verdict[data-status=same]").wait_for()
-    stepper.press("0")
+    stepper.press(*keys)
     nodes, idle = stepper(".hv-canvas .op").count(), notebook.page.evaluate(FRAME_RATE)
     stepper.press(" ")
     rate = notebook.page.evaluate(FRAME_RATE)
     notebook.close()
     return (
-        f"Morph of {nodes} nodes",
+        f"Morph of {nodes} nodes, {camera}",
         f"{rate:.0f} fps",
         f"still page: {idle:.0f} fps",
         f"{rate / idle:.2f}x",
@@ -75,14 +80,18 @@ def measure():
         small, large = key_press_ms(lab, 200), key_press_ms(lab, 20_000)
         short, long = saved_kilobytes(lab, 5), saved_kilobytes(lab, 500)
         return [
-            (
-                "Key press to a new step, 20,000 ops",
-                f"{large:.0f} ms",
-                f"200 ops: {small:.0f} ms",
-                f"{large / small:.1f}x",
-                "< 100 ms, ≤ 2x",
+            *(
+                (
+                    f"Key press to the {way} step, 20,000 ops",
+                    f"{b:.0f} ms",
+                    f"200 ops: {a:.0f} ms",
+                    f"{b / a:.1f}x",
+                    "< 100 ms, ≤ 2x",
+                )
+                for way, a, b in zip(("next", "previous"), small, large, strict=True)
             ),
-            frame_rate(lab),
+            frame_rate(lab, "as opened", []),
+            frame_rate(lab, "all in sight", ["0"]),
             (
                 "Saved notebook, 500 steps",
                 f"{long:.0f} kB",

@@ -1,7 +1,7 @@
 // Plays the keyframes of hlo_viz/draw/morph.py. A browser test holds the two players equal.
 
 import { clamp } from "./dom";
-import type { MorphData } from "./protocol";
+import type { MorphData, Rect } from "./protocol";
 
 export interface Moment {
   /** The index of the caption that is playing, and the eased share of it that has passed. */
@@ -23,8 +23,14 @@ export function blend<Row extends number[]>(start: Row, end: Row, share: number)
   return start.map((value, index) => value + ((end[index] as number) - value) * share) as Row;
 }
 
+/** Below this scale, text is a smudge. */
+const READABLE = 0.25;
+
 interface Track {
+  element: SVGGElement;
+  isBox: boolean;
   rows: number[][];
+  drawn: number[];
   place(row: number[]): void;
   /** For each slot, whether nothing changes in it. */
   rests: boolean[];
@@ -38,48 +44,76 @@ export class MorphPlayer {
   constructor(scene: SVGGElement, data: MorphData) {
     this.tracks = data.tracks.map((rows, index) => {
       const element = scene.children[index] as SVGGElement;
-      const shape = element.classList.contains("wire") ? wirePlacer(element) : boxPlacer(element);
+      const isBox = !element.classList.contains("wire");
+      const shape = isBox ? boxPlacer(element) : wirePlacer(element);
+      const [opacity, display] = [setter(element, "opacity"), setter(element, "display")];
       const place = (row: number[]) => {
-        element.setAttribute("opacity", `${row[0]}`);
-        element.style.display = row[0] === 0 ? "none" : "";
+        opacity(row[0]);
+        display(row[0] === 0 ? "none" : "inline");
         shape(row);
       };
-      return { rows, place, rests: rows.slice(1).map((row, slot) => `${row}` === `${rows[slot]}`) };
+      const rests = rows.slice(1).map((row, slot) => `${row}` === `${rows[slot]}`);
+      return { element, isBox, rows, drawn: [], place, rests };
     });
   }
 
   seek({ slot, share }: Moment): void {
-    for (const { rows, place, rests } of this.tracks) {
-      if (slot !== this.drawnSlot || !rests[slot])
-        place(blend(rows[slot] as number[], rows[slot + 1] as number[], share));
+    for (const track of this.tracks) {
+      if (slot === this.drawnSlot && track.rests[slot]) continue;
+      const row = blend(track.rows[slot] as number[], track.rows[slot + 1] as number[], share);
+      track.drawn = row.map((value) => Math.round(value * 1000) / 1000);
+      track.place(track.drawn);
     }
     this.drawnSlot = slot;
   }
+
+  /** A browser lays text out again whenever its scale changes, which costs more than all the rest. */
+  hideUnreadableText([left, top, across, down]: Rect, magnification: number): void {
+    for (const { element, isBox, drawn } of this.tracks) {
+      if (!isBox) continue;
+      const [, x = 0, y = 0, width = 0, height = 0, scale = 1] = drawn;
+      const isInSight = x < left + across && x + width > left && y < top + down && y + height > top;
+      element.classList.toggle("hv-unread", !isInSight || scale * magnification < READABLE);
+    }
+  }
+}
+
+/** Setting an attribute restyles its element, even if the value is the same. */
+function setter(element: Element | null | undefined, name: string): (value: unknown) => void {
+  let current: unknown;
+  return (value) => {
+    if (value !== current) element?.setAttribute(name, `${value}`);
+    current = value;
+  };
 }
 
 function boxPlacer(element: SVGGElement): (row: number[]) => void {
-  const [frame, was, now] = [".frame", ".was", ".now"].map((part) => element.querySelector(part));
+  const frame = element.querySelector(".frame");
+  const transform = setter(element, "transform");
+  const [setWidth, setHeight] = [setter(frame, "width"), setter(frame, "height")];
+  const was = setter(element.querySelector(".was"), "opacity");
+  const now = setter(element.querySelector(".now"), "opacity");
   return ([, x, y, width, height, scale, changed = 0]) => {
-    element.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    frame?.setAttribute("width", `${width}`);
-    frame?.setAttribute("height", `${height}`);
-    was?.setAttribute("opacity", `${1 - changed}`);
-    now?.setAttribute("opacity", `${changed}`);
+    transform(`translate(${x} ${y}) scale(${scale})`);
+    setWidth(width);
+    setHeight(height);
+    was(1 - changed);
+    now(changed);
   };
 }
 
 function wirePlacer(element: SVGGElement): (row: number[]) => void {
-  const [line, head] = element.children;
+  const [line, head] = [setter(element.firstElementChild, "d"), setter(element.lastElementChild, "d")];
   return ([, ...numbers]) => {
     let [x, y] = numbers as [number, number];
     let path = `M${x} ${y}`;
     for (let index = 2; index < numbers.length; index += 2) {
       const [nextX, nextY] = [numbers[index] as number, numbers[index + 1] as number];
-      const middle = (y + nextY) / 2;
+      const middle = Math.round((y + nextY) * 50) / 100;
       path += `C${x} ${middle} ${nextX} ${middle} ${nextX} ${nextY}`;
       [x, y] = [nextX, nextY];
     }
-    line?.setAttribute("d", path);
-    head?.setAttribute("d", `M${x} ${y}l-4 -7h8z`);
+    line(path);
+    head(`M${x} ${y}l-4 -7h8z`);
   };
 }

@@ -77,6 +77,13 @@ export class Pane {
     return [centre(0), centre(1), scale];
   }
 
+  /** The part of the scene that is in sight. */
+  get window(): Rect {
+    const [x, y, scale] = this.camera;
+    const [width, height] = [this.size[0] / scale, this.size[1] / scale];
+    return [x - width / 2, y - height / 2, width, height];
+  }
+
   look(camera: Camera): void {
     const [x, y, scale] = camera;
     this.camera = camera;
@@ -100,6 +107,7 @@ export class Pane {
     const box = this.scene.querySelector<SVGGElement>(
       `:is(.op, .holder):is([data-op="${op}"], [data-folded="${op}"])`,
     );
+    box?.classList.remove("hv-unread");
     const title = box?.querySelector("text")?.getBoundingClientRect();
     if (!title?.width) return false;
     const view = this.canvas.getBoundingClientRect();

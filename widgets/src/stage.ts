@@ -68,11 +68,13 @@ export class Stage {
 
   reveal(op: number): void {
     if (this.panes.filter((pane) => pane.reveal(op)).length) this.fitting = "held";
+    this.follow();
   }
 
   private move(change: (pane: Pane) => void): void {
     this.fitting = "held";
     this.panes.forEach(change);
+    this.follow();
   }
 
   private aim(): void {
@@ -115,6 +117,7 @@ export class Stage {
     for (const [index, pane] of this.panes.entries()) {
       pane.look(this.fitting === "held" ? pane.camera : (cameras[index] ?? start));
     }
+    this.player?.hideUnreadableText(this.panes[0].window, this.panes[0].camera[2]);
   }
 }
 

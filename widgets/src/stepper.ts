@@ -37,6 +37,7 @@ interface Content {
 const NO_FOLDS: Folds = { revealed: [], closed: [] };
 /** Checking waits this long after a key press, because the kernel answers one thing at a time. */
 const QUIET_MS = 250;
+const SLOW_MS = 400;
 
 /**
  * Steps through one trace. The `step` and `mode` traits, `folds` and `input` say what should be on
@@ -250,6 +251,8 @@ export class Stepper {
     if (this.isLoading) return;
     this.isLoading = true;
     this.element.ariaBusy = "true";
+    // A delayed CSS transition would have the browser paint the graphs twice for every step.
+    const dimming = setTimeout(() => this.element.classList.add("hv-waiting"), SLOW_MS);
     this.transport.halt();
     const wanted = () => JSON.stringify([this.sight(this.step), this.mode]);
     for (let loaded = ""; loaded !== wanted() && !this.signal.aborted; ) {
@@ -264,6 +267,8 @@ export class Stepper {
     }
     this.isLoading = false;
     this.element.ariaBusy = "false";
+    clearTimeout(dimming);
+    this.element.classList.remove("hv-waiting");
     if (this.signal.aborted) return;
     this.onRendered();
     this.fetchAhead();

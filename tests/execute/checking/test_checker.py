@@ -1,5 +1,4 @@
 import itertools
-import time
 
 import jax.numpy as jnp
 import numpy as np
@@ -7,8 +6,9 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
+from hlo_viz import progress
 from hlo_viz.execute import Checker
-from hlo_viz.execute.checking import checker, local_runs
+from hlo_viz.execute.checking import local_runs
 from hlo_viz.execute.checking.subject import Settings
 from hlo_viz.execute.interpreter import PREPARERS, Interpreter
 from tests.support.one_op import one_op
@@ -301,12 +301,11 @@ def test_work_grows_in_proportion_to_the_steps(monkeypatch):
 
 def test_a_long_check_shows_progress(monkeypatch, capsys):
     trace = viz.trace(viz.example("case"))
-    ticks = itertools.count(time.monotonic())
-    monkeypatch.setattr(checker, "time", type("Clock", (), {"monotonic": lambda: 10 * next(ticks)}))
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     viz.check(trace, progress=False)
     assert capsys.readouterr().err == ""
     viz.check(trace)
-    assert "Checking step 3 of 3" in capsys.readouterr().err
+    assert "Checking step 1 of 3" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
