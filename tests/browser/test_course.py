@@ -20,7 +20,7 @@ def test_run_all_draws_each_widget_and_leaves_the_exercises_open(notebook, path)
     expect(page.locator(".hv")).to_have_count(widget_count)
     for widget in page.locator(".hv").all():
         widget.scroll_into_view_if_needed()
-        expect(widget.locator(".op:visible, .hv-text:visible").first).to_be_visible()
+        expect(widget.locator(".op:visible, .hv-listing > :visible").first).to_be_visible()
 
     expect(page.locator(".hv-feedback[data-status=unsolved]")).to_have_count(exercise_count)
     expect(page.locator("details:not([open]) > summary", has_text="Solution")).to_have_count(exercise_count)
