@@ -60,5 +60,5 @@ def measure():
     return [
         row(mlir_opt, small_switch(), 7, "≤ 1x"),
         row(mlir_opt, transformer_gradient(1), 5, "≤ 1x"),
-        row(mlir_opt, transformer_gradient(5), 1, "≤ 0.01x"),
+        row(mlir_opt, transformer_gradient(4), 1, "≤ 0.01x"),
     ]

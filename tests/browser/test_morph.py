@@ -102,3 +102,18 @@ def test_reduced_motion_shows_no_frames_in_between(opened, stepper):
     stepper.settle(step=1, progress=1)
     assert {progress for _, progress in opened.page.evaluate("seen")} == {1}
     opened.page.emulate_media(reduced_motion="no-preference")
+
+
+def test_what_was_too_small_to_draw_is_in_place_after_zooming_in(stepper):
+    stepper.press(*"-" * 8)
+    stepper.scrub(0.6)
+    expect(stepper(".hv-canvas :is(text, .head):visible")).to_have_count(0)
+
+    stepper.press("0")
+    expect(stepper(".hv-canvas .hv-outline:visible")).to_have_count(0)
+    ends = stepper(".hv-canvas .wire:visible").evaluate_all(
+        "wires => wires.map(wire => [...wire.children].map(part => part.getAttribute('d')))"
+    )
+    assert ends
+    for line, head in ends:
+        assert head.startswith("M{} {}l".format(*line.split()[-2:]))

@@ -23,15 +23,34 @@ export function blend<Row extends number[]>(start: Row, end: Row, share: number)
   return start.map((value, index) => value + ((end[index] as number) - value) * share) as Row;
 }
 
-/** Below this scale, text is a smudge. */
+/** Below this scale, text and arrowheads are smudges. */
 const READABLE = 0.25;
+/** How far a badge, a port's number or an arrowhead sticks out. */
+const OVERHANG = 12;
+
+type Box = [
+  opacity: number,
+  x: number,
+  y: number,
+  width: number,
+  height: number,
+  scale: number,
+  changed: number,
+];
+
+interface Shape {
+  place(row: number[]): void;
+  /** Where the small parts are, and their scale. */
+  detail(row: number[]): [Rect, number];
+  placeDetail(row: number[]): void;
+}
 
 interface Track {
   element: SVGGElement;
-  isBox: boolean;
+  shape: Shape;
+  fade(opacity: number): void;
   rows: number[][];
   drawn: number[];
-  place(row: number[]): void;
   /** For each slot, whether nothing changes in it. */
   rests: boolean[];
 }
@@ -44,16 +63,14 @@ export class MorphPlayer {
   constructor(scene: SVGGElement, data: MorphData) {
     this.tracks = data.tracks.map((rows, index) => {
       const element = scene.children[index] as SVGGElement;
-      const isBox = !element.classList.contains("wire");
-      const shape = isBox ? boxPlacer(element) : wirePlacer(element);
+      const shape = element.classList.contains("wire") ? wire(element) : box(element);
       const [opacity, display] = [setter(element, "opacity"), setter(element, "display")];
-      const place = (row: number[]) => {
-        opacity(row[0]);
-        display(row[0] === 0 ? "none" : "inline");
-        shape(row);
+      const fade = (value: number) => {
+        opacity(value);
+        display(value === 0 ? "none" : "inline");
       };
       const rests = rows.slice(1).map((row, slot) => `${row}` === `${rows[slot]}`);
-      return { element, isBox, rows, drawn: [], place, rests };
+      return { element, shape, fade, rows, drawn: rows[0] as number[], rests };
     });
   }
 
@@ -62,18 +79,20 @@ export class MorphPlayer {
       if (slot === this.drawnSlot && track.rests[slot]) continue;
       const row = blend(track.rows[slot] as number[], track.rows[slot + 1] as number[], share);
       track.drawn = row.map((value) => Math.round(value * 1000) / 1000);
-      track.place(track.drawn);
+      track.fade(track.drawn[0] as number);
+      track.shape.place(track.drawn);
     }
     this.drawnSlot = slot;
   }
 
-  /** A browser lays text out again whenever its scale changes, which costs more than all the rest. */
-  hideUnreadableText([left, top, across, down]: Rect, magnification: number): void {
-    for (const { element, isBox, drawn } of this.tracks) {
-      if (!isBox) continue;
-      const [, x = 0, y = 0, width = 0, height = 0, scale = 1] = drawn;
-      const isInSight = x < left + across && x + width > left && y < top + down && y + height > top;
-      element.classList.toggle("hv-unread", !isInSight || scale * magnification < READABLE);
+  /** Leaves out the small parts that nobody can see: text is laid out again whenever its scale changes. */
+  showDetail([left, top, across, down]: Rect, magnification: number): void {
+    for (const { element, shape, drawn } of this.tracks) {
+      const [[x, y, width, height], scale] = shape.detail(drawn);
+      const distance = Math.max(x - left - across, left - x - width, y - top - down, top - y - height);
+      const isSeen = distance < OVERHANG && scale * magnification >= READABLE;
+      element.classList.toggle("hv-outline", !isSeen);
+      if (isSeen) shape.placeDetail(drawn);
     }
   }
 }
@@ -87,33 +106,42 @@ function setter(element: Element | null | undefined, name: string): (value: unkn
   };
 }
 
-function boxPlacer(element: SVGGElement): (row: number[]) => void {
+function box(element: SVGGElement): Shape {
   const frame = element.querySelector(".frame");
   const transform = setter(element, "transform");
   const [setWidth, setHeight] = [setter(frame, "width"), setter(frame, "height")];
   const was = setter(element.querySelector(".was"), "opacity");
   const now = setter(element.querySelector(".now"), "opacity");
-  return ([, x, y, width, height, scale, changed = 0]) => {
-    transform(`translate(${x} ${y}) scale(${scale})`);
-    setWidth(width);
-    setHeight(height);
-    was(1 - changed);
-    now(changed);
+  return {
+    place([, x, y, width, height, scale]: Box) {
+      transform(`translate(${x} ${y}) scale(${scale})`);
+      setWidth(width);
+      setHeight(height);
+    },
+    detail: ([, x, y, width, height, scale]: Box) => [[x, y, width, height], scale],
+    placeDetail([, , , , , , changed]: Box) {
+      was(1 - changed);
+      now(changed);
+    },
   };
 }
 
-function wirePlacer(element: SVGGElement): (row: number[]) => void {
+function wire(element: SVGGElement): Shape {
   const [line, head] = [setter(element.firstElementChild, "d"), setter(element.lastElementChild, "d")];
-  return ([, ...numbers]) => {
-    let [x, y] = numbers as [number, number];
-    let path = `M${x} ${y}`;
-    for (let index = 2; index < numbers.length; index += 2) {
-      const [nextX, nextY] = [numbers[index] as number, numbers[index + 1] as number];
-      const middle = Math.round((y + nextY) * 50) / 100;
-      path += `C${x} ${middle} ${nextX} ${middle} ${nextX} ${nextY}`;
-      [x, y] = [nextX, nextY];
-    }
-    line(path);
-    head(`M${x} ${y}l-4 -7h8z`);
+  const tip = (row: number[]) => row.slice(-2) as [number, number];
+  return {
+    place([, ...numbers]) {
+      let [x, y] = numbers as [number, number];
+      let path = `M${x} ${y}`;
+      for (let index = 2; index < numbers.length; index += 2) {
+        const [nextX, nextY] = [numbers[index] as number, numbers[index + 1] as number];
+        const middle = Math.round((y + nextY) * 50) / 100;
+        path += `C${x} ${middle} ${nextX} ${middle} ${nextX} ${nextY}`;
+        [x, y] = [nextX, nextY];
+      }
+      line(path);
+    },
+    detail: (row) => [[...tip(row), 0, 0], 1],
+    placeDetail: (row) => head(`M${tip(row).join(" ")}l-4 -7h8z`),
   };
 }

@@ -107,7 +107,7 @@ export class Pane {
     const box = this.scene.querySelector<SVGGElement>(
       `:is(.op, .holder):is([data-op="${op}"], [data-folded="${op}"])`,
     );
-    box?.classList.remove("hv-unread");
+    box?.classList.remove("hv-outline");
     const title = box?.querySelector("text")?.getBoundingClientRect();
     if (!title?.width) return false;
     const view = this.canvas.getBoundingClientRect();

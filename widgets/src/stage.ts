@@ -117,7 +117,7 @@ export class Stage {
     for (const [index, pane] of this.panes.entries()) {
       pane.look(this.fitting === "held" ? pane.camera : (cameras[index] ?? start));
     }
-    this.player?.hideUnreadableText(this.panes[0].window, this.panes[0].camera[2]);
+    this.player?.showDetail(this.panes[0].window, this.panes[0].camera[2]);
   }
 }
 
