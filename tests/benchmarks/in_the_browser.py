@@ -13,14 +13,16 @@ text = '''func.func @main(%a: vector<10x40xf32>) -> vector<10x40xf32> {
   return %b : vector<10x40xf32> }'''
 viz.show(viz.trace(viz.parse(text), viz.passes.unroll_vectors(tile=(2, 2)))[0], mode="morph")
 """
-PRESSES = """async (root, key) => {
+# A stride of 1 is the arrow key. A longer one is a click in the list, on a step that was not fetched ahead.
+PRESSES = """async (root, stride) => {
     const stepper = root.querySelector(".hv-stepper"), times = [];
-    for (let press = 0; press < 40; press++) {
+    for (let press = 0; press < 30; press++) {
         await new Promise(read => setTimeout(read, 300));
         const drawn = new Promise(done => new MutationObserver((_, observer) => done(observer.disconnect()))
             .observe(stepper, {attributeFilter: ["data-step"]}));
         const start = performance.now();
-        root.dispatchEvent(new KeyboardEvent("keydown", {key}));
+        if (stride === 1) root.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+        else root.querySelector(`.hv-steps [data-step="${+stepper.dataset.step + stride}"]`).click();
         await drawn;
         await new Promise(painted => requestAnimationFrame(() => setTimeout(painted)));
         times.push(performance.now() - start);
@@ -37,16 +39,12 @@ FRAME_RATE = """async () => {
 
 
 def key_press_ms(lab, ops):
-    """Forwards, the stepper fetches a step ahead. Backwards from the end, each press waits for the kernel."""
     notebook = lab.open([SETUP, f"viz.trace(einsum_chain({ops}))"])
     stepper = StepperPage(notebook.page)
     # The steps are still being checked, as they are for a user who starts at once.
-    forwards = stepper.root.evaluate(PRESSES, "ArrowRight")
-    stepper.press("End")
-    stepper.settle(step=ops - 1)
-    backwards = stepper.root.evaluate(PRESSES, "ArrowLeft")
+    times = [median(stepper.root.evaluate(PRESSES, stride)) for stride in (1, 2)]
     notebook.close()
-    return median(forwards), median(backwards)
+    return times
 
 
 def frame_rate(lab, camera, keys):
@@ -82,13 +80,15 @@ def measure():
         return [
             *(
                 (
-                    f"Key press to the {way} step, 20,000 ops",
+                    f"{way}, 20,000 ops",
                     f"{b:.0f} ms",
                     f"200 ops: {a:.0f} ms",
                     f"{b / a:.1f}x",
                     "< 100 ms, ≤ 2x",
                 )
-                for way, a, b in zip(("next", "previous"), small, large, strict=True)
+                for way, a, b in zip(
+                    ("Key press to the next step", "Click on a step further on"), small, large, strict=True
+                )
             ),
             frame_rate(lab, "as opened", []),
             frame_rate(lab, "all in sight", ["0"]),

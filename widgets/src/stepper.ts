@@ -64,6 +64,7 @@ export class Stepper {
   private shown: { step: number; mode: Mode; morph: MorphData | null } | null = null;
   private isLoading = false;
   private lastRender = 0;
+  private isGoingBack = false;
   /** An op to select and bring into sight once it is drawn. */
   private sought: number | null = null;
   /** Set when the transport itself asked for the morph, and so decides where it starts. */
@@ -277,6 +278,7 @@ export class Stepper {
   private draw({ frame, morph, text, picture }: Content): void {
     const { step, mode, shown } = this;
     const isSameStep = shown?.step === step;
+    if (shown && !isSameStep) this.isGoingBack = step < shown.step;
     this.shown = { step, mode, morph };
     Object.assign(this.element.dataset, { step, mode, progress: "" });
     this.header.show(frame, mode, this.input);
@@ -323,7 +325,7 @@ export class Stepper {
   }
 
   private fetchAhead(): void {
-    const step = this.neighbour("next");
+    const step = this.neighbour(this.isGoingBack ? "previous" : "next");
     if (step === this.step || this.input === "counterexample") return;
     const sight = { ...this.sight(step), folds: { ...this.folds, revealed: [] } };
     // A failure is shown when that step is really asked for.
