@@ -2,6 +2,7 @@ import numpy as np
 from jax import lax
 
 import hlo_viz as viz
+from hlo_viz.widgets import judging
 from hlo_viz.widgets.narrator import Narrator
 from tests.support.picture_data import picture_of
 
@@ -35,10 +36,11 @@ def test_an_endless_loop_shows_its_start_and_says_so():
     assert data["notice"] == "This plays the first 200 iterations. The loop goes on."
 
 
-def test_a_loop_that_ends_on_no_input_is_run_on_a_made_up_one():
+def test_a_loop_that_ends_on_no_input_is_run_on_a_made_up_one(monkeypatch):
+    monkeypatch.setattr(judging, "_UNASKED_SECONDS", 0.05)
     module = viz.from_jax(lambda x: lax.while_loop(lambda y: y == y, lambda y: y + 1, x), np.int32(0))
     narrator = Narrator(viz.trace(module))
-    narrator.judge.inputs = []  # What the checker finds, after seconds of trying.
+    assert narrator.judge.inputs == []
     first, second = narrator.picture(0)["carried"][0]["labels"][:2]
     assert int(second) == int(first) + 1
 
