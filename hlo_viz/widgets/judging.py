@@ -8,6 +8,7 @@ from ..draw.diagram import RunData
 from ..draw.labels import value_label
 from ..errors import HloVizError
 from ..execute import Checker, record
+from ..execute.running import own_copy
 from ..ir import Module
 from ..rewrite import Trace
 
@@ -70,7 +71,7 @@ class Judge:
             return None, ""
         try:
             # A program writes to its memrefs, and the next run must start from the same ones.
-            recording = record(module, *(x.copy() for x in arrays), entry=entry, max_ops=_MAX_RUN_OPS)
+            recording = record(module, *map(own_copy, arrays), entry=entry, max_ops=_MAX_RUN_OPS)
         except HloVizError as error:
             return None, f"No values: {error}"
         return RunData(recording.values, recording.counts), ""

@@ -99,3 +99,12 @@ def test_a_slow_program_has_no_inputs_to_show_until_it_is_checked_patiently(monk
     assert narrator.inputs() == []
     narrator.check(0, patient=True)
     assert len(narrator.inputs()) == 8
+
+
+def test_a_run_shows_the_values_of_a_program_that_takes_a_tuple():
+    module = viz.parse("""func.func @main(%pair: tuple<tensor<i32>, tensor<i32>>) -> tensor<i32> {
+      %second = stablehlo.get_tuple_element %pair[1] : (tuple<tensor<i32>, tensor<i32>>) -> tensor<i32>
+      return %second : tensor<i32>
+    }""")
+    narrator = Narrator(viz.trace(module), [(np.int32(4), np.int32(7))])
+    assert ">= 7<" in drawn(narrator.frame(0, input=0))

@@ -9,6 +9,7 @@ import numpy as np
 from ...draw.labels import value_label
 from ...errors import HloVizError
 from ...execute import Recording, record
+from ...execute.running import own_copy
 from ...ir import Attribute, Block, Graph, Module, Op, Region, Value
 from ...ir.nodes import free_values
 from ...ir.types import signature_text
@@ -74,7 +75,7 @@ def _run(choice: Choice, given: Mapping[Value, Any], indices: Iterable[int]) -> 
     module, entry = _as_function(choice, (choice.index, *given))
     outcomes = []
     for index in indices:
-        arrays = [np.array(x) if isinstance(x, np.ndarray) else x for x in given.values()]
+        arrays = map(own_copy, given.values())
         recording = record(module, np.array(index, np.int32), *arrays, entry=entry, max_ops=_MAX_OPS)
         result = ", ".join(value_label(x, 24) for x in recording.results[:2])
         outcomes.append(Outcome(recording, result + ", …" * (len(recording.results) > 2) or None))

@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import HloVizError
 from ...execute import record
 from ...execute.gpu.profiling import OpRecord, profile
+from ...execute.running import own_copy
 from ...ir import Block, Op, Region
 from ...ir.fragment import FRAGMENT, fragment
 from ...passes.fft_plan import FftPlan
@@ -90,10 +91,9 @@ def _operand(context: Context, step: Step, plan: FftPlan) -> tuple[Array, str]:
 def _from_the_program(context: Context, step: Step) -> Any:
     fft = next(op for op in (step.edit.root, *step.erased) if op.short_name == "fft")
     for arrays in context.judge.inputs:
-        copies = [x.copy() if isinstance(x, np.ndarray) else x for x in arrays]
         recording = record(
             step.before,
-            *copies,
+            *map(own_copy, arrays),
             entry=context.judge.entry,
             max_ops=_MAX_PROGRAM_OPS,
             watch=[fft.id],
