@@ -98,16 +98,18 @@ def unfolded(
     if what == "users":
         users = (user.id for g in holding for value in g.shell(target).results for user in g.users(value))
         return folds.reveal(islice((op_id for op_id in users if op_id not in shown), PER_CLICK))
-    inside: list[int] = []
-    for graph in holding:
-        whole = [op.id for op in islice(graph.op(target).walk(), WHOLE_FUNCTION + 1)]
-        blocks = islice(graph.shell(target).blocks, PER_CLICK)
-        is_small = len(whole) <= WHOLE_FUNCTION
-        inside += (
-            whole if is_small else (i for block in blocks for i in next_in_block(graph, block.id, shown))
-        )
+    inside = [op_id for graph in holding for op_id in _to_open(graph, target, shown)]
     around = [op.id for graph in holding for op in graph.ancestors(target)]
     return folds.reveal([target, *inside[: 4 * PER_CLICK]], opening=[target, *around])
+
+
+def _to_open(graph: Graph, target: int, shown: set[int]) -> list[int]:
+    """All of a small op, and else the next few ops of each block."""
+    whole = [op.id for op in islice(graph.op(target).walk(), WHOLE_FUNCTION + 1)]
+    if len(whole) <= WHOLE_FUNCTION:
+        return whole
+    blocks = islice(graph.shell(target).blocks, PER_CLICK)
+    return [op_id for block in blocks for op_id in next_in_block(graph, block.id, shown)]
 
 
 def _every_op(graphs: Sequence[Graph]) -> Iterator[Op]:

@@ -109,11 +109,11 @@ class Narrator:
         return inspection.search(self._graphs(step), query)
 
     def unfold(self, step: int, folds: Json, what: str, target: int) -> Json:
-        shown = {op_id for view in self.views(step, Folds.from_json(folds)) for op_id in view.drawn}
-        opened = inspection.unfolded(
-            self._step(step), self._graphs(step), shown, Folds.from_json(folds), what, target
-        )
-        return opened.as_json()
+        opened = Folds.from_json(folds)
+        shown = {op_id for view in self.views(step, opened) for op_id in view.drawn}
+        return inspection.unfolded(
+            self._step(step), self._graphs(step), shown, opened, what, target
+        ).as_json()
 
     def check(self, start: int, patient: bool = False) -> Json:
         return self.judge.check(start, patient)

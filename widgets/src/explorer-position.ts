@@ -5,6 +5,7 @@ import { Screen } from "./explorer-screen";
 import { highlight, Inspector } from "./inspector";
 import { Notes } from "./notes";
 import type { Ask, Folds, Frame, Input, MorphData, Target } from "./protocol";
+import { busySwitch } from "./shell";
 import { StepList } from "./steplist";
 import { Verdicts } from "./verdicts";
 
@@ -27,6 +28,7 @@ const DWELL_MS = 120;
 /** One state of an exploration: the program, its moves, and the steps that led to it. */
 export class Position {
   readonly element: HTMLElement;
+  private readonly setBusy: (isBusy: boolean) => void;
   readonly moves: MoveList;
   readonly screen: Screen;
   private readonly title = html("b", { class: "hv-title" });
@@ -111,6 +113,7 @@ export class Position {
       ),
       this.notes.element,
     );
+    this.setBusy = busySwitch(this.element);
     this.element.dataset.count = `${count}`;
     signal.addEventListener("abort", () => clearTimeout(this.dwelling));
   }
@@ -197,7 +200,7 @@ export class Position {
     this.screen.stop();
     if (this.isLoading) return;
     this.isLoading = true;
-    this.element.ariaBusy = "true";
+    this.setBusy(true);
     for (let loaded: Sight | null = null; loaded !== this.sight && !this.signal.aborted; ) {
       loaded = this.sight;
       try {
@@ -208,7 +211,7 @@ export class Position {
       }
     }
     this.isLoading = false;
-    this.element.ariaBusy = "false";
+    this.setBusy(false);
   }
 
   private async load({ mode, step, folds, focus, input }: Sight): Promise<[Frame, MorphData | null]> {

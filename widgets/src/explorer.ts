@@ -2,13 +2,14 @@ import { button, div, fill, html, icon, messageOf } from "./dom";
 import { type Action, Position } from "./explorer-position";
 import type { State } from "./explorer-protocol";
 import type { Ask, Link } from "./protocol";
-import { bindKeys, togglePresenting } from "./shell";
+import { bindKeys, busySwitch, togglePresenting } from "./shell";
 
 /** Follows the kernel's exploration. Each of its states gets a Position, and the kernel alone moves on. */
 class Explorer {
   private readonly place = div("hv-place");
   private readonly problem = html("div", { class: "hv-problem", role: "alert" });
   readonly element = div("hv-explorer", this.place, this.problem);
+  private readonly setBusy = busySwitch(this.element);
   private state: State | null = null;
   private position: Position | null = null;
   private lifetime = new AbortController();
@@ -98,7 +99,7 @@ class Explorer {
   }
 
   private showBusy(): void {
-    this.element.ariaBusy = `${this.isActing || this.isLoading}`;
+    this.setBusy(this.isActing || this.isLoading);
   }
 
   private present(): void {

@@ -12,11 +12,14 @@ export interface Moment {
   progress: number;
 }
 
+export function eased(share: number): number {
+  return share * share * (3 - 2 * share);
+}
+
 export function locate(progress: number, slots: number): Moment {
   const position = clamp(progress, 0, 1) * slots;
   const slot = Math.min(Math.floor(position), slots - 1);
-  const share = position - slot;
-  return { slot, share: share * share * (3 - 2 * share), slots, progress };
+  return { slot, share: eased(position - slot), slots, progress };
 }
 
 export function blend<Row extends number[]>(start: Row, end: Row, share: number): Row {

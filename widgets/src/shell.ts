@@ -1,6 +1,8 @@
 import { html } from "./dom";
 import type { Link } from "./protocol";
 
+const SLOW_MS = 400;
+
 /** The outer element of every widget. It takes the keyboard from JupyterLab, and follows its theme. */
 export function shell(link: Link, signal: AbortSignal): HTMLElement {
   const root = html("div", { class: "hv", tabindex: 0, "data-lm-suppress-shortcuts": "true" });
@@ -22,6 +24,18 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
   });
   restyle();
   return root;
+}
+
+/** Dims `element` once it has been busy for a while. A delayed CSS transition would have it painted twice. */
+export function busySwitch(element: HTMLElement): (isBusy: boolean) => void {
+  let dimming = 0;
+  return (isBusy) => {
+    if (element.ariaBusy === `${isBusy}`) return;
+    element.ariaBusy = `${isBusy}`;
+    clearTimeout(dimming);
+    element.classList.remove("hv-waiting");
+    if (isBusy) dimming = setTimeout(() => element.classList.add("hv-waiting"), SLOW_MS);
+  };
 }
 
 export function togglePresenting(root: HTMLElement): Promise<void> {

@@ -21,7 +21,7 @@ import type {
   Target,
 } from "./protocol";
 import { Selection } from "./selection";
-import { bindKeys, togglePresenting } from "./shell";
+import { bindKeys, busySwitch, togglePresenting } from "./shell";
 import { Stage } from "./stage";
 import { StepList } from "./steplist";
 import { Transport } from "./transport";
@@ -37,7 +37,6 @@ interface Content {
 const NO_FOLDS: Folds = { revealed: [], closed: [] };
 /** Checking waits this long after a key press, because the kernel answers one thing at a time. */
 const QUIET_MS = 250;
-const SLOW_MS = 400;
 
 /**
  * Steps through one trace. The `step` and `mode` traits, `folds` and `input` say what should be on
@@ -45,6 +44,7 @@ const SLOW_MS = 400;
  */
 export class Stepper {
   readonly element: HTMLElement;
+  private readonly setBusy: (isBusy: boolean) => void;
   private readonly opening: Opening;
   private readonly ask: Ask;
   private readonly library: Library;
@@ -159,6 +159,7 @@ export class Stepper {
       this.transport.element,
       this.notes.element,
     );
+    this.setBusy = busySwitch(this.element);
     this.element.classList.toggle("hv-listless", !count && !this.opening.declinedCount);
     link.watch("step", () => this.turn(), signal);
     link.watch("mode", () => this.render(), signal);
@@ -251,9 +252,7 @@ export class Stepper {
     this.lastRender = performance.now();
     if (this.isLoading) return;
     this.isLoading = true;
-    this.element.ariaBusy = "true";
-    // A delayed CSS transition would have the browser paint the graphs twice for every step.
-    const dimming = setTimeout(() => this.element.classList.add("hv-waiting"), SLOW_MS);
+    this.setBusy(true);
     this.transport.halt();
     const wanted = () => JSON.stringify([this.sight(this.step), this.mode]);
     for (let loaded = ""; loaded !== wanted() && !this.signal.aborted; ) {
@@ -267,9 +266,7 @@ export class Stepper {
       }
     }
     this.isLoading = false;
-    this.element.ariaBusy = "false";
-    clearTimeout(dimming);
-    this.element.classList.remove("hv-waiting");
+    this.setBusy(false);
     if (this.signal.aborted) return;
     this.onRendered();
     this.fetchAhead();

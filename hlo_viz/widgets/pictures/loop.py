@@ -7,12 +7,11 @@ import numpy as np
 
 from ...draw.labels import counted, type_label, value_label
 from ...errors import HloVizError
-from ...execute import Event
 from ...ir import Block, Op, Value
 from ...rewrite import Step
 from . import Context, Json
 from .statements import statement
-from .watching import Watch, first_passage, for_the_playhead, real_numbers
+from .watching import Passage, Watch, first_passage, for_the_playhead, real_numbers
 
 _MAX_ROUNDS = 200
 _MAX_CARRIED = 4
@@ -28,11 +27,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
     watched = [*lines[condition], *lines[body], body.terminator]
     watch = Watch(watched, condition.terminator, _MAX_ROUNDS + 1, whole=loop)
     passage = first_passage(context, step.after, watch, options.get("input"))
-    seen = {
-        op.id: [event for event in passage.events if event.op_id == op.id]
-        for op in (*watched, condition.terminator)
-    }
-    tests, yields = seen[condition.terminator.id], seen[body.terminator.id]
+    tests, yields = passage.of(condition.terminator), passage.of(body.terminator)
     if not tests:
         raise HloVizError(f"The run stopped in the loop's first test: {passage.problem}")
 
@@ -50,8 +45,8 @@ def make(context: Context, step: Step, options: Json) -> Json:
         notes.append(f"This plays the first {counted(len(yields), 'iteration')}. {why}")
     return {
         "op": loop.id,
-        "condition": _region(condition, lines[condition], seen),
-        "body": _region(body, lines[body], seen),
+        "condition": _region(condition, lines[condition], passage),
+        "body": _region(body, lines[body], passage),
         "carried": shown,
         "iterations": len(yields),
         "hasEnded": has_ended,
@@ -64,7 +59,7 @@ def _computing(block: Block) -> list[Op]:
     return [op for op in block.ops[:-1] if op.results and op.short_name != "constant"]
 
 
-def _region(block: Block, lines: list[Op], seen: dict[int, list[Event]]) -> Json:
+def _region(block: Block, lines: list[Op], passage: Passage) -> Json:
     return {
         "terminator": {"op": block.terminator.id, "name": block.terminator.name},
         "skipped": len(_computing(block)) - len(lines),
@@ -72,7 +67,7 @@ def _region(block: Block, lines: list[Op], seen: dict[int, list[Event]]) -> Json
             {
                 "op": op.id,
                 "text": statement(op),
-                "values": [_label(event.results[0]) for event in seen[op.id]],
+                "values": [_label(event.results[0]) for event in passage.of(op)],
             }
             for op in lines
         ],

@@ -31,10 +31,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
     negation, both, branch = made["arith.xori"], made["arith.andi"], made["scf.if"]
     watch = Watch([negation, both], branch, _MAX_COMPARISONS, whole=loops[0])
     passage = first_passage(context, step.after, watch, options.get("input"))
-    negations, boths, branches, ended = (
-        [event for event in passage.events if event.op_id == op.id]
-        for op in (negation, both, branch, loops[0])
-    )
+    negations, boths, branches, ended = map(passage.of, (negation, both, branch, loops[0]))
     if not branches and not ended:
         raise HloVizError(f"The run stopped in the first comparison: {passage.problem}")
 

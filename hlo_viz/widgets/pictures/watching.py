@@ -27,6 +27,9 @@ class Passage:
     events: list[Event]
     problem: str
 
+    def of(self, op: Op) -> list[Event]:
+        return [event for event in self.events if event.op_id == op.id]
+
 
 @dataclass(frozen=True)
 class Watch:

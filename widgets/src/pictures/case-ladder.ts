@@ -3,7 +3,7 @@
 import { svg } from "../dom";
 import type { CaseData, Path, State } from "./case-data";
 import { type Layout, type Places, type Rect, type Row, WIDTH } from "./case-layout";
-import { CHARACTER } from "./sketch";
+import { CHARACTER, set, setOpacity } from "./sketch";
 import { type Change, fitted, tween } from "./tween";
 
 /** The test, the then, the else, and the old case's end, as in the step's morph. */
@@ -200,10 +200,8 @@ export class Ladder {
     this.painters.push((time) => {
       const { x, y, width, height, opacity } = at(time);
       element.setAttribute("transform", `translate(${x} ${y})`);
-      element.setAttribute("opacity", `${opacity}`);
-      element.style.display = opacity ? "" : "none";
-      frame.setAttribute("width", `${width}`);
-      frame.setAttribute("height", `${height}`);
+      setOpacity(element, opacity);
+      set(frame, { width, height });
     });
     return { element, at };
   }

@@ -3,7 +3,7 @@
 import { div, fill, html, svg } from "../dom";
 import { type Level, layOut, type Place, type Role, TILE, type Tile } from "./einsum-layout";
 import type { DrawPicture } from "./picture";
-import { canvas, fitting, label, mix, ramp, set, stageTime, Ties } from "./sketch";
+import { canvas, curve, fitting, label, mix, ramp, set, stageTime, Ties } from "./sketch";
 
 interface Data {
   /** The two operands and the result, as the equation has them. `...` has no role. */
@@ -148,8 +148,7 @@ class Journey {
     const { x, y, dim } = this.end;
     this.wires = sources.map(({ role, label }, at) => {
       const from = this.starts[at] as Place;
-      const [y0, y1] = [from.y + TILE / 2, y - TILE / 2];
-      const d = `M${from.x} ${y0}C${from.x} ${mix(y0, y1, 0.5)} ${x} ${mix(y0, y1, 0.5)} ${x} ${y1}`;
+      const d = curve(from.x, from.y + TILE / 2, x, y - TILE / 2);
       const className = `hv-einsum-wire${tile.clash ? " hv-einsum-clash" : ""}`;
       return svg("path", { class: className, d, pathLength: 1, "data-role": role, "data-label": label });
     });

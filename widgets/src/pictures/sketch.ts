@@ -1,7 +1,7 @@
-// What the pictures of sort, loop, map and einsum draw with.
+// What the pictures draw with.
 
 import { type Attributes, type Child, clamp, div, svg } from "../dom";
-import type { Moment } from "../morph";
+import { eased, type Moment } from "../morph";
 import type { Host } from "./picture";
 
 /** The width of a monospaced character, as a share of the font's size. */
@@ -10,8 +10,7 @@ const SMALLEST_SCALE = 0.55;
 
 /** Eases from 0 to 1 while `time` goes from `start` to `end`. */
 export function ramp(time: number, start: number, end: number): number {
-  const share = clamp((time - start) / (end - start), 0, 1);
-  return share * share * (3 - 2 * share);
+  return eased(clamp((time - start) / (end - start), 0, 1));
 }
 
 export function mix(from: number, to: number, share: number): number {
@@ -25,6 +24,18 @@ export function stageTime({ progress }: Moment, stages: number): number {
 
 export function set(element: Element, attributes: Record<string, string | number>): void {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+}
+
+/** What is fully clear must not catch the pointer either. */
+export function setOpacity(element: SVGElement, opacity: number): void {
+  element.setAttribute("opacity", `${opacity}`);
+  element.style.display = opacity ? "" : "none";
+}
+
+/** A wire that leaves and arrives upright. */
+export function curve(x0: number, y0: number, x1: number, y1: number): string {
+  const middle = (y0 + y1) / 2;
+  return `M${x0} ${y0}C${x0} ${middle} ${x1} ${middle} ${x1} ${y1}`;
 }
 
 /** Leaves the text node alone if it is right already, as it is on most frames. */

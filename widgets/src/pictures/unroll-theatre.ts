@@ -1,6 +1,7 @@
 // The things that move in an unrolling scene. Each one is a function of the time.
 
 import { svg } from "../dom";
+import { curve, setOpacity } from "./sketch";
 import { type Change, fitted, tween } from "./tween";
 import type { Cells, Tile, UnrollData, Vector } from "./unroll-data";
 import { badge, Grid, type Point } from "./unroll-grid";
@@ -194,9 +195,8 @@ export class Theatre {
       const [a, b] = [from.at(time), to.at(time)];
       const top = a.y + (from.height * a.scale * a.squeeze) / 2;
       const end = b.y - (to.height / 2 + (to.headroom ?? 0)) * b.scale * b.squeeze;
-      const middle = (top + end) / 2;
-      path.setAttribute("d", `M${a.x} ${top}C${a.x} ${middle} ${b.x} ${middle} ${b.x} ${end}`);
-      show(drawn, fading.at(time).opacity);
+      path.setAttribute("d", curve(a.x, top, b.x, end));
+      setOpacity(drawn, fading.at(time).opacity);
     });
   }
 
@@ -213,7 +213,7 @@ export class Theatre {
     const paint = (time: number) => {
       const { x, y, scale, squeeze, opacity } = actor.at(time);
       drawn.setAttribute("transform", `translate(${x} ${y}) scale(${scale} ${scale * squeeze})`);
-      show(drawn, opacity);
+      setOpacity(drawn, opacity);
     };
     if (moves.length) this.painters.push(paint);
     else paint(0);
@@ -224,11 +224,6 @@ export class Theatre {
 export interface Places {
   inWhole(whole: Point, offset?: number[]): Start | null;
   inLane(lane: Lane, y: number, nth?: number, count?: number): Start;
-}
-
-function show(element: SVGElement, opacity: number): void {
-  element.setAttribute("opacity", `${opacity}`);
-  element.style.display = opacity ? "" : "none";
 }
 
 function labelled(kind: string, lines: string[], width: number, height: number, rx: number): SVGGElement {
