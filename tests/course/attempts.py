@@ -1,9 +1,4 @@
-"""Each exercise as it stands in its notebook: blank, solved, and with the slips that a student might make."""
-
-import pytest
-
-from hlo_viz.course.exercises import EXERCISES as GRADED
-from tests.course.lessons import EXERCISES, answer, run_all
+"""What students might hand in, as changes to the folded solutions."""
 
 # The exercise, a part of its solution, what stands there instead, and what the feedback must then say.
 SLIPS = [
@@ -80,38 +75,3 @@ OTHER_RIGHT_ANSWERS = [
     ("expose_fft", '"IFFT", length=6', '"IRFFT", length=7'),
     ("own_function", "rfft(x)", "rfft(x.at[0].set(1))"),
 ]
-
-
-def with_change(name, old, new):
-    solution = EXERCISES[name].solution
-    assert old in solution
-    return answer(name, solution.replace(old, new))
-
-
-def test_each_exercise_is_in_a_lesson_and_has_a_slip():
-    assert set(GRADED) == set(EXERCISES) == {name for name, *_ in SLIPS}
-
-
-@pytest.mark.parametrize("name", EXERCISES)
-def test_run_all_leaves_it_unsolved_with_a_hint(name):
-    lesson, blank, _ = EXERCISES[name]
-    feedback = run_all(lesson)[1][blank]
-    assert feedback.status == "unsolved" and feedback.hint
-
-
-@pytest.mark.parametrize("name", EXERCISES)
-def test_the_folded_solution_passes(name):
-    feedback = answer(name, EXERCISES[name].solution)
-    assert feedback.status == "solved", feedback
-
-
-@pytest.mark.parametrize(("name", "old", "new", "said"), SLIPS)
-def test_a_slip_fails_with_its_reason(name, old, new, said):
-    feedback = with_change(name, old, new)
-    assert feedback.status == "wrong" and said in repr(feedback), feedback
-
-
-@pytest.mark.parametrize(("name", "old", "new"), OTHER_RIGHT_ANSWERS)
-def test_another_right_answer_passes(name, old, new):
-    feedback = with_change(name, old, new)
-    assert feedback.status == "solved", feedback

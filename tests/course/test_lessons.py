@@ -1,4 +1,7 @@
-"""What the lessons' prose says that their cells show, or will show after a change."""
+"""All that needs a run of a lesson: its cells, what its prose says of them, and its exercises.
+
+It is one file so that one worker has it, and runs each lesson once.
+"""
 
 import re
 
@@ -6,20 +9,23 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from tests.course.lessons import NOTEBOOKS, cells_of, run_all, run_cell
+from hlo_viz.course.exercises import EXERCISES as GRADED
+from tests.course.attempts import OTHER_RIGHT_ANSWERS, SLIPS
+from tests.course.lessons import EXERCISES, NOTEBOOKS, cells_of
+from tests.course.running import run_all, run_cell
 
 
 def variables(lesson):
-    return dict(run_all(NOTEBOOKS[lesson])[0])
+    return dict(run_all(NOTEBOOKS[lesson]).variables)
 
 
 def source(lesson, part):
-    (found,) = (code for code in run_all(NOTEBOOKS[lesson])[1] if part in code)
+    (found,) = (code for code in run_all(NOTEBOOKS[lesson]).outputs if part in code)
     return found
 
 
 def shown(lesson, part):
-    return run_all(NOTEBOOKS[lesson])[1][source(lesson, part)]
+    return run_all(NOTEBOOKS[lesson]).outputs[source(lesson, part)].value
 
 
 def changed(lesson, old, new, scope=None):
@@ -36,6 +42,13 @@ def computing(module):
 
 def statuses(report):
     return [verdict.status for verdict in report.verdicts]
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_each_cell_runs_and_displays_with_no_error_or_warning(path):
+    run = run_all(path)
+    assert len(run.outputs) == sum(cell.cell_type == "code" for cell in cells_of(path))
+    assert run.warned == []
 
 
 def test_the_first_rewrite():
@@ -115,9 +128,48 @@ def test_the_bugs_hide_from_the_tests_that_the_lesson_names():
     assert all("The bug hides" in feedback.message for feedback in tried)
 
 
-def test_jax(capsys):
-    run_cell(source(10, "names.count"), variables(10))
-    counts = capsys.readouterr().out.splitlines()[-2:]
+def test_jax():
+    counts = run_all(NOTEBOOKS[10]).outputs[source(10, "names.count")].printed.splitlines()
     assert counts == ["halve_three_times: 0 while, 3 divide", "halve_until_small: 1 while, 1 divide"]
     assert shown(10, "viz.check(trace)").ok
     assert [computing(step.after).count("sort") for step in shown(10, "inline,cse").trace] == [2, 1]
+
+
+def answer(name, source):
+    """The feedback on `source`, typed into an exercise's cell."""
+    return run_cell(source, dict(run_all(EXERCISES[name].lesson).variables))
+
+
+def with_change(name, old, new):
+    solution = EXERCISES[name].solution
+    assert old in solution
+    return answer(name, solution.replace(old, new))
+
+
+def test_each_exercise_is_in_a_lesson_and_has_a_slip():
+    assert set(GRADED) == set(EXERCISES) == {name for name, *_ in SLIPS}
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_run_all_leaves_it_unsolved_with_a_hint(name):
+    lesson, blank, _ = EXERCISES[name]
+    feedback = run_all(lesson).outputs[blank].value
+    assert feedback.status == "unsolved" and feedback.hint
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_folded_solution_passes(name):
+    feedback = answer(name, EXERCISES[name].solution)
+    assert feedback.status == "solved", feedback
+
+
+@pytest.mark.parametrize(("name", "old", "new", "said"), SLIPS)
+def test_a_slip_fails_with_its_reason(name, old, new, said):
+    feedback = with_change(name, old, new)
+    assert feedback.status == "wrong" and said in repr(feedback), feedback
+
+
+@pytest.mark.parametrize(("name", "old", "new"), OTHER_RIGHT_ANSWERS)
+def test_another_right_answer_passes(name, old, new):
+    feedback = with_change(name, old, new)
+    assert feedback.status == "solved", feedback
