@@ -3,13 +3,15 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 
 from . import passes
-from .errors import HloVizError, LimitError
+from .errors import HloVizError
 from .ir import Module
+from .options import offering
 from .passes.tracing import trace
 from .rewrite import ModulePass, Pass, Trace
-from .rewrite.recorder import MAX_STEPS, StepLimitError
+from .rewrite.recorder import MAX_STEPS
 
 # A pass goes by a short name, and by its function's name in `viz.passes`.
 _FUNCTIONS = {
@@ -55,11 +57,12 @@ def has_pass_flags(flags: Namespace) -> bool:
 
 def trace_as_flagged(module: Module, flags: Namespace) -> Trace:
     max_steps = MAX_STEPS if flags.max_steps is None else flags.max_steps
-    try:
-        return trace(module, *_chosen_passes(flags), max_steps=max_steps)
-    except StepLimitError:
-        problem = f"the trace has more steps than the limit of {max_steps:,}"
-        raise LimitError(f"{problem}; raise it with --max-steps") from None
+    return trace(module, *_chosen_passes(flags), max_steps=max_steps)
+
+
+def offering_flags(flags: Namespace) -> AbstractContextManager[None]:
+    """Messages made inside name the flags of this command, and no Python keywords."""
+    return offering(**{name: f"--{name.replace('_', '-')} {{}}" for name in vars(flags)})
 
 
 def whole_number(text: str) -> int:

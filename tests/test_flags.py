@@ -67,7 +67,7 @@ def test_a_wrong_value_is_named(line, message):
     [
         ("-p einsum --tile 2", "--tile would do nothing"),
         ("-p map --buggy", "--buggy would do nothing"),
-        ("--max-steps 2", "limit of 2; raise it with --max-steps"),
+        ("--max-steps 2", "limit of 2 steps"),
     ],
 )
 def test_flags_that_cannot_be_followed(line, message):

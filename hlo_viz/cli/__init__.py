@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import HloVizError
+from ..flags import offering_flags
 from .arguments import parse_arguments
 from .status import Status
 
@@ -15,7 +16,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         flags = parse_arguments(arguments)
-        status: Status = flags.command(flags)
+        with offering_flags(flags):
+            status: Status = flags.command(flags)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python flushes once more at exit.

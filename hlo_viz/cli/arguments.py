@@ -90,6 +90,10 @@ def _add_check_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--device", choices=["cpu", "gpu", "auto"], default="cpu", help="where FFTs run (default cpu)"
     )
+    parser.add_argument(
+        "--max-ops", type=whole_number, metavar="N", help="the most ops that one run executes"
+    )
+    parser.add_argument("--max-bytes", type=whole_number, metavar="N", help="the size of the largest array")
 
 
 def _add_export_flags(parser: ArgumentParser) -> None:

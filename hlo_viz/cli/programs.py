@@ -45,11 +45,14 @@ def lower(flags: Namespace) -> Status:
 
 def check(flags: Namespace) -> Status:
     from ..execute import check as check_trace
+    from ..execute.gpu.choice import why_no_gpu
 
+    if flags.device == "gpu" and (reason := why_no_gpu()):
+        raise HloVizError(f"--device gpu is not available: {reason}")
     trace = _trace(flags)
-    report = check_trace(
-        trace, entry=flags.entry, seed=flags.seed, device=flags.device, progress=sys.stderr.isatty()
-    )
+    options = {name: getattr(flags, name) for name in ("entry", "seed", "device", "max_ops", "max_bytes")}
+    given = {name: value for name, value in options.items() if value is not None}
+    report = check_trace(trace, progress=sys.stderr.isatty(), **given)
     print(report)
     for line in _declined(trace):
         print(line)

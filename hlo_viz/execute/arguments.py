@@ -9,6 +9,7 @@ from ..errors import HloVizError
 from ..ir import Module, Op, Type, parse_type
 from ..ir.syntax import shorten, split_items
 from ..ir.types import element_name, parse_signature
+from ..options import advice
 from .dialects.indexing import fits
 from .dialects.numbers import kind_of
 
@@ -36,7 +37,8 @@ def find_entry(module: Module, entry: str | None) -> Op:
         raise HloVizError("the module has no func.func to run")
     problem = "there is no @main" if name is None else f"there is no function @{name}"
     names = shorten(", ".join(module.functions))
-    raise HloVizError(f"{problem}: choose one of {names} with entry=...")
+    choose = advice(f"choose one of {names} with {{}}", f"the functions are {names}", entry=...)
+    raise HloVizError(f"{problem}: {choose}")
 
 
 def argument_types(function: Op) -> tuple[Type, ...]:
@@ -61,8 +63,8 @@ def accept_arguments(function: Op, given: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def _accept(place: str, type: Type, given: Any) -> Any:
-    def refuse(what: str, advice: str = "") -> HloVizError:
-        return HloVizError(f"{place} must be a {type}, but was given {what}{advice}")
+    def refuse(what: str, cure: str = "") -> HloVizError:
+        return HloVizError(f"{place} must be a {type}, but was given {what}{cure}")
 
     if (elements := tuple_elements(type)) is not None:
         if not isinstance(given, tuple | list) or len(given) != len(elements):
@@ -84,8 +86,8 @@ def _accept(place: str, type: Type, given: Any) -> Any:
         array.shape, type
     ):
         found = type.with_shape(array.shape) if type.is_shaped or array.ndim else type
-        advice = f": its dtype must be {type.dtype}, not {array.dtype}" if fits(array.shape, type) else ""
-        raise refuse(f"a {found.with_element(element)}", advice)
+        cure = f": its dtype must be {type.dtype}, not {array.dtype}" if fits(array.shape, type) else ""
+        raise refuse(f"a {found.with_element(element)}", cure)
     return array.astype(type.dtype, copy=False)
 
 

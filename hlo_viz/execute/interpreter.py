@@ -18,6 +18,7 @@ import numpy as np
 
 from ..errors import HloVizError, LimitError
 from ..ir import Block, Op, Region, Type, Value
+from ..options import advice
 
 MAX_OPS = 2_000_000
 MAX_BYTES = 2 * 2**30
@@ -215,8 +216,8 @@ class Interpreter:
         """Call this before making an array whose size only the run decides."""
         size = math.prod(map(int, shape)) * dtype.itemsize
         if size > self.max_bytes:
-            problem = f"{describe(op)} needs an array of {size:,} bytes"
-            raise LimitError(f"{problem}, past the limit of {self.max_bytes:,}; raise it with max_bytes=...")
+            problem = f"{describe(op)} needs an array of {size:,} bytes, past the limit of {self.max_bytes:,}"
+            raise LimitError(problem + advice("; raise it with {}", "; use smaller tensors", max_bytes=...))
 
     def _watch_clock(self) -> None:
         if time.monotonic() > self.deadline:
@@ -227,7 +228,10 @@ class Interpreter:
             self._watch_clock()
         place = f" at {describe(block.ops[0])}" if block.ops else ""
         problem = f"the run reached the limit of {self.max_ops:,} executed ops{place}"
-        raise LimitError(f"{problem}; if the program does end, raise it with max_ops=...")
+        cure = advice(
+            "if the program does end, raise it with {}", "look for a loop that never ends", max_ops=...
+        )
+        raise LimitError(f"{problem}; {cure}")
 
 
 def _is_large(type: Type) -> bool:

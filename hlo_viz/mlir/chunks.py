@@ -1,9 +1,12 @@
 """Lit tests and --mlir-print-ir-after-all dumps, which hold several programs between `// -----` lines."""
 
 import re
+from numbers import Integral
+from typing import Any
 
 from ..errors import HloVizError
 from ..ir.syntax import shorten
+from ..options import advice
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----(?:[ \t]*$|(?=// IR Dump ))", re.M)
 _DUMP_TITLE = re.compile(r"// IR Dump (.*?)\s*//-----")
@@ -22,17 +25,19 @@ def choose_chunk(text: str, filename: str, chunk: int | None) -> str:
         line += part.count("\n")
     if not chunks:
         problem = "holds only comments" if text.strip() else "is empty"
-        raise HloVizError(f"{filename} {problem}. Save a program in it, or start from viz.example(...)")
+        raise HloVizError(f"{filename} {problem}. Put a program in it")
     if chunk is None and len(chunks) > 1:
         problem = f"{filename} holds {len(chunks)} programs, between // ----- lines"
-        raise HloVizError(f"{problem}. Choose one with chunk=N (--chunk N):\n{_menu(chunks)}")
+        choose = advice("Choose one with {}", "Keep only one", chunk=...)
+        raise HloVizError(f"{problem}. {choose}:\n{_menu(chunks)}")
     require_chunk(chunk, len(chunks), filename)
     line, part = chunks[chunk or 0]
     return "\n" * line + part
 
 
-def require_chunk(chunk: object, count: int, filename: str) -> None:
-    if chunk is not None and (type(chunk) is not int or not -count <= chunk < count):
+def require_chunk(chunk: Any, count: int, filename: str) -> None:
+    is_whole = isinstance(chunk, Integral) and not isinstance(chunk, bool)
+    if chunk is not None and (not is_whole or not -count <= chunk < count):
         choices = f"its chunks are 0 to {count - 1}" if count > 1 else "it holds one program, chunk 0"
         raise HloVizError(f"{filename} has no chunk {chunk!r}: {choices}")
 

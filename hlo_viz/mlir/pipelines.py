@@ -12,6 +12,7 @@ from ..errors import HloVizError
 from ..ir import Module
 from ..ir.generic import to_generic
 from ..ir.syntax import end_of_group, split_items
+from ..options import advice
 from .context import generic_text, new_context
 from .diagnostics import first_message
 from .identity import restore_identity
@@ -32,7 +33,7 @@ def single_passes(pipeline: str) -> list[str]:
         pipeline = whole[2]
     passes = _flatten(pipeline)
     if not passes:
-        raise HloVizError('name the passes to run, as in viz.passes.mlir("inline,canonicalize,cse")')
+        raise HloVizError('name the passes to run, as in "inline,canonicalize,cse"')
     try:
         run_isolated(_require_passes, passes)
     except WorkerLost as lost:
@@ -57,8 +58,8 @@ def run_pass(name: str, module: Module, seconds: float) -> tuple[Module, dict[in
     try:
         given, made = run_isolated(_run, name, to_generic(module, tag_ids=True), seconds=seconds)
     except WorkerLost as lost:
-        advice = "; raise it with timeout=..." if "limit" in str(lost) else _suspect(module)
-        raise HloVizError(f"MLIR's {name} pass {lost}{advice}") from None
+        more = advice("; raise it with {}", timeout=...) if "limit" in str(lost) else _suspect(module)
+        raise HloVizError(f"MLIR's {name} pass {lost}{more}") from None
     return (module, {}) if made == given else restore_identity(module, given, made)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..ir import Attribute, Op, Value, memref, parse_type
 from ..rewrite import Builder, Pass, hlo, pattern
-from ..rewrite.spelling import spell
+from ..rewrite.attributes import to_attribute
 from .fft_facts import derivation
 from .fft_plan import BLAS_TYPES, FftPlan, scale_factor
 from .fft_refusals import FftRefusal, plan_of
@@ -125,7 +125,7 @@ def plan_or_decline(fft: Op, b: Builder) -> FftPlan:
 
 def lmhlo_attributes(plan: FftPlan) -> dict[str, Attribute]:
     given = {"fft_length": plan.dims, "fft_type": plan.kind}
-    return {name: spell("mhlo", name, value) for name, value in given.items()}
+    return {name: to_attribute("mhlo", name, value) for name, value in given.items()}
 
 
 def blas_types(plan: FftPlan) -> dict[str, str]:

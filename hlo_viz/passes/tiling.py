@@ -10,6 +10,7 @@ from itertools import product
 from typing import Any
 
 from ..errors import HloVizError, LimitError
+from ..options import advice
 
 MAX_TILES = 4096
 Sizes = tuple[int, ...]
@@ -62,7 +63,7 @@ def as_tile(tile: Any) -> Sizes:
         or isinstance(tile, bytes | Set)
         or any(isinstance(n, bool) for n in given)
     ):
-        raise HloVizError(f"tile must be positive whole numbers, as in tile=(2, 2), but is {tile!r}")
+        raise HloVizError(f"tile must be positive whole numbers, as in (2, 2), but is {tile!r}")
     return sizes
 
 
@@ -73,8 +74,9 @@ def fits_in_one_tile(shape: Sizes, tile: Sizes) -> bool:
 def cut(shape: Sizes, tile: Sizes) -> Tiling:
     """A tile of lower rank gets leading ones. Raises LimitError past MAX_TILES."""
     if len(tile) > len(shape):
-        advice = f"; try tile={tile[-len(shape) :]}" if shape else ""
-        raise HloVizError(f"the tile {by(tile)} has more dimensions than the shape {by(shape)}{advice}")
+        fitting = tile[-len(shape) :]
+        cure = advice("; try {}", f"; try the tile {by(fitting)}", tile=fitting) if shape else ""
+        raise HloVizError(f"the tile {by(tile)} has more dimensions than the shape {by(shape)}{cure}")
     tiling = Tiling(shape, _padded(tile, len(shape)))
     for dim, (size, part) in enumerate(zip(shape, tiling.tile, strict=True)):
         if size % part:
@@ -82,7 +84,7 @@ def cut(shape: Sizes, tile: Sizes) -> Tiling:
             raise HloVizError(f"the tile {by(tiling.tile)} does not divide the shape {by(shape)}: {why}")
     if tiling.count > MAX_TILES:
         made = f"{by(shape)} in tiles of {by(tiling.tile)} makes {tiling.count:,} tiles"
-        raise LimitError(f"{made}, past the limit of {MAX_TILES:,} from one op; choose a larger tile=...")
+        raise LimitError(f"{made}, past the limit of {MAX_TILES:,} from one op; choose a larger tile")
     return tiling
 
 

@@ -15,9 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import HloVizError
 from ..ir import Attribute, Block, Graph, Op, Region, Type, Value, parse_type
 from ..ir.nodes import NO_ATTRIBUTES
-from .spelling import spell
+from ..ir.syntax import shorten
+from .attributes import HLO_ENUMS, to_attribute
 
 _NOT_IN_A_NAME = re.compile(r"#.*|_\d+$|[^\w.]", re.A)
+# Every op of these dialects has a result, but for those with regions and the few named here.
+_VALUE_DIALECTS = ("stablehlo", "mhlo", "chlo", "arith", "math")
+_MAY_LACK_RESULTS = ("return", "custom_call", "composite", "optimization_barrier", "trace", "async_done")
 
 
 class NoMatch(BaseException):
@@ -154,10 +158,12 @@ class Builder:
             raise HloVizError(f"operands go in a list: b.op({name!r}, [x], type)")
         listed = types if isinstance(types, Sequence) and not isinstance(types, str) else [types]
         dialect = name.partition(".")[0]
-        spelled = {
-            key: spell(dialect, key, value) for key, value in {**attributes, **more_attributes}.items()
-        }
         regions = tuple(regions)
+        if not listed and not regions:
+            _require_no_result(name, more_attributes)
+        converted = {
+            key: to_attribute(dialect, key, value) for key, value in {**attributes, **more_attributes}.items()
+        }
         set_aside = [region.owner_id for region in regions if isinstance(region, OpenRegion)]
         id = min(set_aside) if set_aside else self._new_id()
         self._origins[id] = (origin or self._root).id
@@ -166,7 +172,7 @@ class Builder:
             name,
             tuple(map(_checked, operands)),
             self._new_results(listed, named),
-            MappingProxyType(spelled) if spelled else NO_ATTRIBUTES,
+            MappingProxyType(converted) if converted else NO_ATTRIBUTES,
             tuple(map(_closed, regions)),
             location=(origin or self._root).location,
         )
@@ -283,14 +289,31 @@ class Builder:
 
 
 def _checked(value: object) -> Value:
-    if not isinstance(value, Value):
-        hint = (
-            "use op.result"
-            if isinstance(value, Op)
-            else "make a number into one with b.constant(number, type)"
+    if isinstance(value, Value):
+        return value
+    if isinstance(value, Op):
+        hint = "use op.result"
+    elif isinstance(value, tuple) and not value:
+        hint = "b.op gives no value unless it gets a result type, as in b.op(name, operands, type)"
+    elif isinstance(value, tuple | list) and any(isinstance(item, Value) for item in value):
+        hint = "take one of them, as in op.operands[0]"
+    elif value is None:
+        hint = "a helper of yours may lack its return"
+    else:
+        hint = "make a number into one with b.constant(number, type)"
+    raise HloVizError(f"expected a value, but got {shorten(repr(value), 120)}: {hint}")
+
+
+def _require_no_result(name: str, keywords: Mapping[str, object]) -> None:
+    """For an op that was given no result type."""
+    dialect, _, short_name = name.partition(".")
+    has_result = dialect in _VALUE_DIALECTS and short_name not in _MAY_LACK_RESULTS
+    if has_result or keywords.keys() & {"result_type", "result_types"}:
+        misnamed = [key for key in keywords if "type" in key and key not in HLO_ENUMS]
+        how = f"it goes third, with no {misnamed[0]}= before it" if misnamed else "it goes third"
+        raise HloVizError(
+            f"the result type is missing: {how}, as in b.op({name!r}, operands, op.result.type)"
         )
-        raise HloVizError(f"expected a value, but got {value!r}: {hint}")
-    return value
 
 
 def _as_type(type: Type | str) -> Type:

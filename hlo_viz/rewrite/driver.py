@@ -1,6 +1,6 @@
 """The worklist driver: highest benefit first, then program order, until no pattern applies."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 
 from ..errors import HloVizError
@@ -8,6 +8,7 @@ from ..ir import Module, Op
 from ..ir.collector import collector_paused
 from ..ir.graph import Position
 from ..ir.syntax import shorten
+from ..mlir.op_names import is_python_name, likely_op
 from .attempt import PatternError, attempt
 from .builder import NoMatch
 from .edit import Edit
@@ -17,6 +18,7 @@ from .steps import Declined, Trace
 from .whole_module import run_module_pass
 
 AnyPass = Pass | ModulePass
+_LOOSE = "your patterns"
 
 
 def as_passes(given: Iterable[object]) -> list[AnyPass]:
@@ -26,17 +28,17 @@ def as_passes(given: Iterable[object]) -> list[AnyPass]:
     for item in given:
         if isinstance(item, Pattern):
             if not loose:
-                passes.append(Pass("your patterns", loose))
+                passes.append(Pass(_LOOSE, loose))
             loose.append(item)
         elif isinstance(item, Pass | ModulePass):
             passes.append(item)
             loose = []
         else:
-            raise HloVizError(f"{shorten(repr(item))} is not a pass or a pattern: {_way_out(item)}")
+            raise HloVizError(f"{shorten(repr(item))} is not a pass or a pattern: {_advice(item)}")
     return passes
 
 
-def _way_out(item: object) -> str:
+def _advice(item: object) -> str:
     if callable(item):
         return "call it, as in viz.passes.unroll_vectors(), or decorate it with @viz.pattern(...)"
     if isinstance(item, list | tuple):
@@ -55,6 +57,7 @@ def require_module(module: object) -> Module:
 
 def run_passes(recorder: Recorder, passes: Sequence[AnyPass]) -> Trace:
     declined: list[Declined] = []
+    notes: list[str] = []
     with collector_paused():
         for each in passes:
             if recorder.has_failed:
@@ -62,10 +65,12 @@ def run_passes(recorder: Recorder, passes: Sequence[AnyPass]) -> Trace:
             if isinstance(each, ModulePass):
                 run_module_pass(recorder, each)
             else:
-                declined += _Worklist(recorder, each).run()
+                worklist = _Worklist(recorder, each)
+                declined += worklist.run()
+                notes += () if recorder.has_failed else worklist.notes()
     graph = recorder.history.now
     left = [Declined(graph.op(d.op.id), d.pattern, d.reason) for d in declined if d.op.id in graph]
-    return recorder.trace(left, [each.name for each in passes])
+    return recorder.trace(left, [each.name for each in passes], notes)
 
 
 class _Worklist:
@@ -75,6 +80,7 @@ class _Worklist:
         self.heap: list[tuple[int, Position, int, int]] = []
         self.queued: set[tuple[int, int]] = set()
         self.refused: dict[tuple[int, int], NoMatch] = {}
+        self.tried: set[int] = set()
 
     def run(self) -> list[Declined]:
         history = self.recorder.history
@@ -96,6 +102,21 @@ class _Worklist:
         return [
             Declined(graph.op(i), self.rules.patterns[r].name, self.refused[i, r].reason) for i, r in listed
         ]
+
+    def notes(self) -> Iterator[str]:
+        """On patterns that met no op. That is usual in a named pass, where only a likely typo is told."""
+        present = [name for name, op_ids in self.recorder.history.by_name.items() if op_ids]
+        for rule, pattern in enumerate(self.rules.patterns):
+            if rule in self.tried:
+                continue
+            meant = [name for name in map(likely_op, filter(is_python_name, pattern.op_names)) if name]
+            if self.rules.name == _LOOSE:
+                short_names = {name.rpartition(".")[2] for name in pattern.op_names}
+                meant = [name for name in present if name.rpartition(".")[2] in short_names] or meant
+            elif not meant:
+                continue
+            note = f"The pattern {pattern.name} met no {shorten(' or '.join(pattern.op_names), 100)}"
+            yield f"{note}: did you mean {meant[0]!r}?" if meant else f"{note} in this program."
 
     def rules_for(self, name: str) -> list[int]:
         if name not in self.by_op_name:
@@ -122,6 +143,7 @@ class _Worklist:
                 continue
             graph, pattern = history.now, self.rules.patterns[rule]
             op = graph.op(op_id)
+            self.tried.add(rule)
             outcome = attempt(pattern, graph, op)
             if isinstance(outcome, NoMatch):
                 self.refused[op_id, rule] = outcome

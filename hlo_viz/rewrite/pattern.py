@@ -7,11 +7,12 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from numbers import Real
 from typing import Any
 
 from ..errors import HloVizError
 from ..ir import Module, Value
-from ..mlir.op_names import slip_in
+from ..mlir.op_names import name_error
 
 Replacement = Value | Sequence[Value] | None
 Rewrite = Callable[..., Replacement]
@@ -61,7 +62,7 @@ def pattern(*op_names: str, benefit: int = 1, title: str | None = None) -> Calla
     if not op_names or not all(isinstance(name, str) for name in op_names):
         raise HloVizError('name the ops that the pattern rewrites, as in @viz.pattern("stablehlo.multiply")')
 
-    if not isinstance(benefit, int | float):
+    if not isinstance(benefit, Real):
         raise HloVizError(f"a pattern's benefit is a number, not {benefit!r}")
 
     def decorate(function: Rewrite) -> Pattern:
@@ -70,8 +71,8 @@ def pattern(*op_names: str, benefit: int = 1, title: str | None = None) -> Calla
         name = getattr(function, "__name__", type(function).__name__)
         heading = title or name.replace("_", " ").strip().capitalize()
         made = Pattern(function, op_names, name, heading, benefit)
-        for slip in () if made.is_builtin else filter(None, map(slip_in, op_names)):
-            raise HloVizError(f"the pattern {name} would never match, because {slip}")
+        for problem in () if made.is_builtin else filter(None, map(name_error, op_names)):
+            raise HloVizError(f"the pattern {name} would never match, because {problem}")
         return made
 
     return decorate

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from ..errors import HloVizError, LimitError
 from ..ir import History, Module, Op
+from ..options import advice
 from .attempt import PatternError, line_to_blame
 from .edit import Edit
 from .pattern import Pattern
@@ -31,7 +34,7 @@ class _Birth(NamedTuple):
 
 class Recorder:
     def __init__(self, module: Module, max_steps: int = MAX_STEPS) -> None:
-        if not isinstance(max_steps, int) or max_steps < 0:
+        if not isinstance(max_steps, int | np.integer) or max_steps < 0:
             raise HloVizError(f"max_steps is a whole number from 0 up, not {max_steps!r}")
         self.history = History(module)
         self.steps: list[Step] = []
@@ -42,18 +45,19 @@ class Recorder:
     def has_failed(self) -> bool:
         return bool(self.steps) and self.steps[-1].error is not None
 
-    def trace(self, declined: Iterable[Declined] = (), pass_names: Iterable[str] = ()) -> Trace:
-        return Trace(
-            self.history.module, tuple(self.steps), tuple(declined), tuple(pass_names), self.history.now
-        )
+    def trace(
+        self, declined: Iterable[Declined] = (), pass_names: Iterable[str] = (), notes: Iterable[str] = ()
+    ) -> Trace:
+        module, now = self.history.module, self.history.now
+        return Trace(module, tuple(self.steps), tuple(declined), tuple(pass_names), now, tuple(notes))
 
     def apply(self, pass_name: str, rule: Pattern | str, edit: Edit) -> list[Op]:
         """Make the edit a step. Returns the ops whose operands it redirected."""
         if len(self.steps) >= self.max_steps:
             recent = ", ".join(dict.fromkeys(step.pattern for step in self.steps[-20:]))
             problem = f"the trace reached the limit of {self.max_steps:,} steps while applying {recent}"
-            advice = "raise it with max_steps=...; this error's .trace holds the steps so far"
-            raise StepLimitError(f"{problem}; {advice}", self.trace())
+            cure = advice("raise it with {}", "look for a pattern that matches its own output", max_steps=...)
+            raise StepLimitError(f"{problem}; {cure}", self.trace())
         before = self.history.now
         values = edit.redirections
         redirected = self.history.replace(edit.root, edit.ops, values, edit.next_id)

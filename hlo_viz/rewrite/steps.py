@@ -97,13 +97,17 @@ class Step(Displayable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace(Displayable, Sequence[Step]):
-    """The steps of a lowering, in order, and the ops that it declined."""
+    """The steps of a lowering, in order, and the ops that it declined.
+
+    `notes` tells of patterns that met no op with their name.
+    """
 
     module: Module
     steps: tuple[Step, ...]
     declined: tuple[Declined, ...]
     pass_names: tuple[str, ...]
     graph: Graph = field(repr=False)
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for step in self.steps:
@@ -121,7 +125,8 @@ class Trace(Displayable, Sequence[Step]):
 
     def __repr__(self) -> str:
         failed = ", the last one failed" if self.error else ""
-        return f"<Trace of {len(self)} step{'s' * (len(self) != 1)}{failed}, {len(self.declined)} declined>"
+        counts = f"{len(self)} step{'s' * (len(self) != 1)}{failed}, {len(self.declined)} declined"
+        return f"<Trace of {counts}{'. ' * bool(self.notes)}{' '.join(self.notes)}>"
 
     @property
     def error(self) -> HloVizError | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ..errors import HloVizError
 from ..ir import MAX_NESTING, Graph, History, Module, Op, Value
 from ..ir.fragment import fragment, function_alone
-from ..mlir.op_names import slip_in
+from ..mlir.op_names import name_error
 from ..mlir.printing import verify
 from .edit import Edit
 
@@ -22,6 +22,8 @@ def check_replacement(graph: Graph, edit: Edit) -> None:
     """The checks that are cheap enough for every step: count, types and scope."""
     root = edit.root
     if len(edit.values) != len(root.results) and (edit.values or any(map(graph.is_used, root.results))):
+        if not edit.values and edit.ops and not (last := edit.ops[-1]).results:
+            raise BadOp(last, f"the result type is missing: write b.op({last.name!r}, operands, type)")
         raise HloVizError(f"it returned {len(edit.values)} value(s), but {root.name} has {len(root.results)}")
     for old, new in zip(root.results, edit.values, strict=False):
         if old.type is not new.type and old.type != new.type:
@@ -123,8 +125,8 @@ def verifier_complaint(graph: Graph, edit: Edit) -> str | None:
 
 def check_op_names(graph: Graph, edit: Edit) -> None:
     for op in (op for outer in edit.ops for op in outer.walk()):
-        if op.name not in graph.history.by_name and (slip := slip_in(op.name)):
-            raise BadOp(op, slip)
+        if op.name not in graph.history.by_name and (problem := name_error(op.name)):
+            raise BadOp(op, problem)
 
 
 def check_with_verifier(graph: Graph, edit: Edit) -> None:

@@ -11,6 +11,7 @@ from ..draw.rendering import render
 from ..draw.storyboard import Storyboard, Subject, as_trace
 from ..draw.theme import palette
 from ..errors import HloVizError, LimitError
+from ..options import advice
 from ..rewrite import Step
 from .narrator import Narrator
 from .page import page
@@ -66,7 +67,9 @@ def named_contents(
     indices = _chosen(board, subject, steps)
     if format == "gif" and len(indices) > MAX_GIF_STEPS:
         problem = f"a GIF of {len(indices):,} steps is past the limit of {MAX_GIF_STEPS}"
-        raise LimitError(f"{problem}: choose some with steps=range(...), or export HTML")
+        raise LimitError(
+            f"{problem}: {advice('choose some with {}', 'choose fewer', steps=...)}, or export HTML"
+        )
     if format == "html":
         return iter([(name, page(narrator, indices, style).encode())])
     names = [name]

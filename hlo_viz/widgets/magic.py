@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from IPython.core.error import UsageError
 
 from ..errors import HloVizError
-from ..flags import add_pass_flags, has_pass_flags, trace_as_flagged
+from ..flags import add_pass_flags, has_pass_flags, offering_flags, trace_as_flagged
 from ..ir import Module
 from ..mlir.reading import read_text
 from ..rewrite import Trace
@@ -26,6 +26,24 @@ def register(ipython: Any) -> None:
 
     mlir.__doc__ = parser.format_help()
     ipython.register_magic_function(mlir, magic_kind="cell")
+    if _magic_line_first not in ipython.input_transformers_cleanup:
+        ipython.input_transformers_cleanup.insert(0, _magic_line_first)
+
+
+def _magic_line_first(lines: list[str]) -> list[str]:
+    """Blank lines and comments above `%%mlir` become blank lines below it.
+
+    IPython would drop the blank ones, which shifts every line number, and read the cell as Python
+    after a comment.
+    """
+    place = next((n for n, line in enumerate(lines) if line.split()[:1] == ["%%mlir"]), 0)
+    code = "".join(line for line in lines[:place] if not line.lstrip().startswith(("#", "//"))).strip()
+    # It may be text, in a string or in the cell of another magic.
+    if not place or code.startswith("%%") or '"""' in code or "'''" in code:
+        return lines
+    if code:
+        raise SyntaxError("%%mlir must come first in its cell: move the code above it to a cell of its own")
+    return [lines[place].strip() + "\n", *["\n"] * place, *lines[place + 1 :]]
 
 
 class _Parser(ArgumentParser):
@@ -61,9 +79,10 @@ def _run_cell(
         flags = parser.parse_args(shlex.split(line, comments=True))
     except ValueError as error:
         parser.error(str(error))
-    # The magic's own line is line 1, so that errors count lines as the editor does.
-    module = read_text(f"\n{cell}", "<cell>", flags.chunk)
-    shown = trace_as_flagged(module, flags) if flags.trace or has_pass_flags(flags) else module
+    with offering_flags(flags):
+        # The magic's own line is line 1, so that errors count lines as the editor does.
+        module = read_text(f"\n{cell}", "<cell>", flags.chunk)
+        shown = trace_as_flagged(module, flags) if flags.trace or has_pass_flags(flags) else module
     if flags.name:
         variables[flags.name] = module
     if isinstance(flags.trace, str):

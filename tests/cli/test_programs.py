@@ -54,7 +54,7 @@ def test_lower_keeps_declined_ops_out_of_the_program(cli):
 def test_a_chunk_is_chosen(cli):
     text = f"{viz.example('sort')}\n// -----\n{viz.example('einsum')}"
     assert "dot_general" in cli("lower - --chunk 1", stdin=text).out
-    assert "--chunk N" in cli("lower -", stdin=text).err
+    assert "with --chunk:" in cli("lower -", stdin=text).err
 
 
 def test_the_status_of_check_tells_same_from_different_from_unchecked(cli):
@@ -173,3 +173,20 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
     with subprocess.Popen([*COMMAND, "example"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize(
+    ("line", "example", "said"),
+    [
+        ("steps - --max-steps 1", "unroll", "raise it with --max-steps"),
+        ("steps -  --tile 2x2x4", "unroll", "try --tile 2x4"),
+        ("check - --entry nope", "case", "choose one of main with --entry"),
+        ("check - --max-ops 1", "while", "raise it with --max-ops"),
+        ("check - --max-bytes 1", "einsum", "raise it with --max-bytes"),
+        ("export - -o a.gif --steps 1-2", "case", "choose some with --steps,"),
+    ],
+)
+def test_a_message_names_a_flag_and_no_python_keyword(cli, monkeypatch, line, example, said):
+    monkeypatch.setattr("hlo_viz.widgets.exporting.MAX_GIF_STEPS", 1)
+    done = cli(line, example)
+    assert said in done.out + done.err and "=..." not in done.out + done.err

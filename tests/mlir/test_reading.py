@@ -130,7 +130,7 @@ def test_syntax_error_shows_the_line_and_a_caret(tmp_path):
     path.write_text(ADD.replace("stablehlo.add", "stablehlo.ad"))
     head, line, caret, way_out = refusal(viz.load, path).split("\n")
     assert head.startswith(f"{path}:2:12: ")
-    assert line[caret.index("^") :].startswith("stablehlo.ad %x") and "spelling" in way_out
+    assert line[caret.index("^") :].startswith("stablehlo.ad %x") and "mean stablehlo.add?" in way_out
 
 
 @pytest.mark.parametrize(

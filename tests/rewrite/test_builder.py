@@ -3,8 +3,8 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.ir import I1, Graph, tensor
+from hlo_viz.rewrite.attributes import to_attribute
 from hlo_viz.rewrite.builder import NoMatch
-from hlo_viz.rewrite.spelling import spell
 from tests.support.expected_ir import assert_lowers, both_dialects
 
 PROGRAM = """func.func @main(%x: tensor<4xf32>, %p: tensor<i1>) -> tensor<4xf32> {
@@ -162,4 +162,35 @@ def test_region_arguments_take_their_names_and_types():
     ],
 )
 def test_attributes_are_spelled_for_their_dialect(dialect, key, value, text):
-    assert spell(dialect, key, value).text == text
+    assert to_attribute(dialect, key, value).text == text
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.int32, np.uint8])
+@pytest.mark.parametrize(
+    ("dialect", "key", "plain"),
+    [
+        *[(dialect, "permutation", [1, 0]) for dialect in ("stablehlo", "mhlo", "vector")],
+        ("stablehlo", "broadcast_dimensions", []),
+        ("stablehlo", "padding", [[0, 1], [2, 0]]),
+        ("stablehlo", "dimension", 1),
+        ("stablehlo", "index", 1),
+        ("arith", "predicate", 2),
+    ],
+)
+def test_numpy_works_wherever_lists_and_numbers_do(dialect, key, plain, dtype):
+    array = np.array(plain, dtype)
+    for given in (array, list(array) if array.ndim else array[()]):
+        assert to_attribute(dialect, key, given) == to_attribute(dialect, key, plain)
+
+
+def test_a_pattern_written_with_numpy_passes_the_verifier():
+    @viz.pattern("stablehlo.transpose", benefit=np.int64(2))
+    def merge(op, b):
+        if inner := b.definer(op.operands[0]):
+            both = np.take(inner.ints("permutation"), op.ints("permutation"))
+            (x,) = inner.operands
+            return b.op(op.name, [x], x.type.with_shape(np.take(x.type.shape, both)), permutation=both)
+
+    module = viz.from_jax(lambda x: x.transpose(1, 2, 0).transpose(0, 2, 1), np.ones((2, 3, 4), "f4"))
+    trace = viz.trace(module, merge, max_steps=np.int64(5))
+    assert len(trace) == 1 and viz.check(trace).ok

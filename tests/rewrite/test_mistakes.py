@@ -54,6 +54,34 @@ def number_for_a_value(op, b):
 
 
 @mistake
+def misnames_the_type(op, b):
+    total = b.op("arith.addi", op.operands, result_type=op.result.type)  # with no result_type= before it
+    return total
+
+
+@mistake
+def forgets_the_type(op, b):
+    total = b.op("arith.addi", op.operands)  # the result type is missing
+    return total
+
+
+@mistake
+def forgets_the_type_in_another_dialect(op, b):
+    total = b.op("my.add", op.operands)  # the result type is missing
+    return total
+
+
+@mistake
+def uses_an_op_without_a_type(op, b):
+    return b.op("my.negate", [b.op("my.add", op.operands)], "i32")  # unless it gets a result type
+
+
+@mistake
+def asks_for_the_definer_of_all_operands(op, b):
+    return b.definer(op.operands).result  # take one of them
+
+
+@mistake
 def wrong_type(op, b):
     wide = b.op("arith.extsi", [op.operands[0]], "i64")
     return wide  # %m is a i32, but its replacement is a i64

@@ -63,3 +63,20 @@ def test_a_wrong_line_is_a_usage_error(shell, line, message):
 
 def test_the_help_lists_the_options(shell):
     assert "--passes" in shell.find_cell_magic("mlir").__doc__
+
+
+@pytest.mark.parametrize("above", ["\n\n", "# mine\n\n", "  \n// mine\n"])
+def test_lines_above_the_magic_are_counted(shell, above):
+    assert shell.run_cell(f"{above}%%mlir program -q\n{PROGRAM}").success and "program" in shell.user_ns
+    failed = shell.run_cell(f"{above}%%mlir\nfunc.func @main() {{\n  retrun\n}}")
+    assert "<cell>:5:3:" in str(failed.error_in_exec)
+
+
+def test_code_above_the_magic_is_told_to_move_but_a_string_may_hold_it(shell):
+    assert "must come first" in str(shell.run_cell(f"x = 1\n%%mlir\n{PROGRAM}").error_before_exec)
+    assert shell.run_cell('text = """\n%%mlir\n"""').success
+
+
+def test_a_message_names_the_magics_flag(shell):
+    with pytest.raises(UsageError, match="Choose one with --chunk:"):
+        shell.run_cell_magic("mlir", "", f"{PROGRAM}\n// -----\n{PROGRAM}")

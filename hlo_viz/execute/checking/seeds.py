@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import HloVizError, LimitError
 from ...ir import Op, Type
+from ...options import advice
 from ..arguments import tuple_elements
 from ..dialects.numbers import convert, kind_of
 
@@ -51,7 +52,8 @@ class Seeds:
             raise HloVizError(f"the checker can't make up a value of type {type}")
         shape, kind = self._shape(type, number, rng), kind_of(type.dtype)
         if math.prod(shape) * max(type.dtype.itemsize, 8) > self.max_bytes:
-            raise LimitError(f"making up a {type} would pass the limit of {self.max_bytes:,} bytes")
+            problem = f"making up a {type} would pass the limit of {self.max_bytes:,} bytes"
+            raise LimitError(problem + advice("; raise it with {}", max_bytes=...))
         style = _STYLES[number % len(_STYLES)]
         if kind == "b":
             is_mixed = math.prod(shape) > 1 and style not in ("positive", "negative")
