@@ -10,10 +10,9 @@ help: ## list the targets
 lab: $(VENV)/.has-pdf ## open the course in JupyterLab; ARGS go to JupyterLab
 	$(BIN)/hlo-viz lab notebooks $(ARGS)
 
-# The notebooks run in a copy, because lessons write files beside themselves.
-test: $(VENV)/.has-dev ## run the tests and execute the notebooks; ARGS go to pytest
-	rm -rf build/notebooks && mkdir -p build && cp -R notebooks build/
-	$(BIN)/python -m pytest --nbmake --nbmake-timeout=600 tests build/notebooks $(ARGS)
+# A file's tests share a notebook or a lesson's run, so each file stays in one process.
+test: $(VENV)/.has-dev ## run the tests, the manual's examples and the lessons; ARGS go to pytest
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: $(VENV)/.has-dev widgets/node_modules/.installed ## run the linters and type checkers (needs Node.js)
 	$(BIN)/ruff check .

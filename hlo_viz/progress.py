@@ -2,19 +2,34 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 _QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN_UPDATES = 0.25
 _Item = TypeVar("_Item")
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reported_to(listener: Callable[[str], None]) -> Iterator[None]:
+    """Each count goes to `listener`, and none to stderr."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 def with_progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
     due, line = time.monotonic() + _QUIET_SECONDS, ""
     try:
         for number, item in enumerate(items, 1):
-            if time.monotonic() >= due:
+            if listener := _listener.get():
+                listener(f"{doing} {number:,} of {len(items):,}")
+            elif time.monotonic() >= due:
                 due, line = (
                     time.monotonic() + _SECONDS_BETWEEN_UPDATES,
                     f"{doing} {number:,} of {len(items):,}",

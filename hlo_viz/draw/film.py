@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..progress import with_progress
 from .choreography import plan
 from .figure import HEADER, MARGIN, Figure, heading, heading_width, legend, placed, prose, step_title
 from .morph import blend
@@ -51,9 +50,7 @@ def frames(comparisons: Sequence[Comparison], count: int) -> Iterator[tuple[Figu
         bounds = scene.bounds
         return *bounds.centre, min(stage.width / bounds.width, stage.height / bounds.height, 1.15)
 
-    for comparison, morph, title in zip(
-        with_progress(comparisons, "Animating step"), morphs, titles, strict=True
-    ):
+    for comparison, morph, title in zip(comparisons, morphs, titles, strict=True):
         before, after = comparison.before.scene, comparison.after.scene
         words = f"{comparison.step.explanation} {comparison.notice}"
         yield frame(title, scene_markup(before), fitting(before), words), _STEP_PAUSE_MS

@@ -11,6 +11,7 @@ import resvg_py
 from PIL import Image
 
 from ..errors import HloVizError, LimitError
+from ..progress import with_progress
 from .figure import Figure, Style
 
 MAX_PIXELS = 100_000_000
@@ -25,18 +26,18 @@ def png(figure: Figure, style: Style) -> bytes:
     return bytes(resvg_py.svg_to_bytes(figure.svg(style), font_dirs=[str(_FONTS)], skip_system_fonts=True))
 
 
-def thumbnail(figure: Figure) -> bytes:
-    """A small PNG, for a notebook that is read without a kernel."""
+def thumbnail(figure: Figure, format: str = "PNG") -> bytes:
+    """A small image, for a notebook that is read without a kernel."""
     scale = min(1, math.sqrt(1_200_000 / (figure.width * figure.height)))
     image = Image.open(io.BytesIO(png(figure, Style(scale=scale)))).convert("RGB")
     saved = io.BytesIO()
-    image.quantize(64, Image.Quantize.FASTOCTREE).save(saved, "PNG")
+    image.quantize(64, Image.Quantize.FASTOCTREE).save(saved, format, lossless=True)
     return saved.getvalue()
 
 
 def gif(frames: Iterable[tuple[Figure, int]], style: Style) -> bytes:
     def images() -> Iterator[Image.Image]:
-        for figure, milliseconds in frames:
+        for figure, milliseconds in with_progress(list(frames), "Painting frame"):
             opaque = Image.open(io.BytesIO(png(figure, replace(style, transparent=False)))).convert("RGB")
             image = opaque.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
             if style.transparent:

@@ -6,7 +6,14 @@ from typing import Any
 class Displayable:
     __slots__ = ()
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        from ..widgets.show import mime_bundle
+    def _display_(self) -> Any:
+        """marimo's hook."""
+        from ..widgets.show import show
 
-        return mime_bundle(self)
+        return show(self)  # type: ignore[arg-type]
+
+    def _ipython_display_(self) -> None:
+        self._display_()._ipython_display_()
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self._display_()._repr_mimebundle_()

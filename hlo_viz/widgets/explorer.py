@@ -1,12 +1,11 @@
 """`viz.explore`: the widget in which the user is the driver."""
 
-import base64
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import traitlets
 
-from ..draw.formats import thumbnail
+from ..draw.figure import Figure
 from ..draw.labels import counted
 from ..errors import HloVizError
 from ..ir import Module, Op, Value
@@ -85,11 +84,22 @@ class Explorer(AnsweringWidget):
         """Each pattern that doesn't rewrite this op, and why. A name may be `"%y"` or `"stablehlo.sort"`."""
         return self._exploration.why_not(op)
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[Json, Json]:
+    def close(self) -> None:
+        self._drop_guide()
+        super().close()
+
+    def _live_bundle(self) -> tuple[Json, Json]:
         """The first state goes along, because the kernel may be busy with later cells."""
         self._opening = self._state()
-        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return data | {"image/png": base64.b64encode(thumbnail(self._guide.figure())).decode()}, metadata
+        return super()._live_bundle()
+
+    def _figure(self) -> Figure:
+        return self._guide.figure()
+
+    def _drop_guide(self) -> None:
+        if self._current_guide:
+            self._current_guide.stop_check()
+        self._current_guide = None
 
     @property
     def _guide(self) -> Guide:
@@ -102,7 +112,8 @@ class Explorer(AnsweringWidget):
 
     def _announce(self, remark: str, plays: bool = False) -> None:
         del self._verdicts[len(self._exploration.steps) :]
-        self._current_guide, self._news = None, {"remark": remark, "plays": plays}
+        self._drop_guide()
+        self._news = {"remark": remark, "plays": plays}
         self._edition += 1
 
     def _answerer(self, kind: str) -> Callable[..., Any]:

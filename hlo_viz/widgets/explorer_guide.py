@@ -11,7 +11,7 @@ from . import inspection
 from .judging import Input
 from .narrator import Json, Narrator, pane
 
-QUESTIONS = ("program", "frame", "morph", "rows", "moves", "details", "unfold", "check")
+QUESTIONS = ("program", "frame", "morph", "rows", "moves", "details", "unfold", "check", "stop_check")
 MOVES_AT_A_TIME = 50
 _SEARCH_SECONDS = 0.15
 _MAX_DECLINED = 50
@@ -120,6 +120,9 @@ class Guide:
             self._verdicts += answer["verdicts"]
             is_paused = answer["paused"]
         return {"verdicts": self._verdicts[start:], "paused": is_paused}
+
+    def stop_check(self) -> None:
+        self._narrator.stop_check()
 
     def _view(self, folds: Folds, focus: int | None) -> View:
         board = self._narrator.board

@@ -17,7 +17,10 @@ from .judging import Input, Judge
 
 Json = dict[str, Any]
 
-QUESTIONS = ("frame", "morph", "text", "picture", "rows", "details", "search", "unfold", "check", "inputs")
+QUESTIONS = (
+    *("frame", "morph", "text", "picture", "rows", "details", "search", "unfold"),
+    *("check", "stop_check", "inputs"),
+)
 ROWS_AT_A_TIME = 100
 _MAX_DECLINED = 200
 
@@ -117,6 +120,9 @@ class Narrator:
 
     def check(self, start: int, patient: bool = False) -> Json:
         return self.judge.check(start, patient)
+
+    def stop_check(self) -> None:
+        self.judge.stop()
 
     def inputs(self) -> list[str]:
         return self.judge.input_labels()

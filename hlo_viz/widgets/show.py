@@ -16,7 +16,3 @@ def show(subject: Subject, *arrays: Any, entry: str | None = None, **traits: Any
     """
     start = {"step": subject.index} if isinstance(subject, Step) else {}
     return Stepper(Narrator(as_trace(subject), arrays, entry), **start | traits)
-
-
-def mime_bundle(subject: Any) -> Any:
-    return show(subject)._repr_mimebundle_()

@@ -40,6 +40,8 @@ class JupyterLab:
     def __init__(self, browser):
         self.browser = browser
         self._numbers = itertools.count(1)
+        # Loading JupyterLab costs more than most tests, so a closed notebook's window serves the next.
+        self._free_windows = {theme: [] for theme in THEMES}
 
     def __enter__(self):
         self._home = Path(tempfile.mkdtemp(prefix="hlo-viz-lab-"))
@@ -85,18 +87,32 @@ class JupyterLab:
         return self._run(folder / path.name, theme, viewport)
 
     def _run(self, path, theme, viewport):
-        self._set("apputils-extension/themes", {"theme": THEMES[theme]})
-        context = self.browser.new_context(viewport={"width": viewport[0], "height": viewport[1]})
-        notebook = Notebook(context.new_page(), path)
-        # A workspace each, or JupyterLab would reopen the previous notebook too.
-        where = f"workspaces/{path.parent.name}/tree/{path.relative_to(self.root).as_posix()}"
+        free = self._free_windows[theme]
+        page = free.pop() if free else self._new_window(theme, path.parent.name)
+        page.set_viewport_size({"width": viewport[0], "height": viewport[1]})
+        notebook = Notebook(page, path, on_close=free.append)
         try:
-            notebook.page.goto(f"http://127.0.0.1:{self._port}/lab/{where}?token={self._token}")
+            page.evaluate(
+                "async path => void await jupyterapp.commands.execute('docmanager:open', {path})",
+                path.relative_to(self.root).as_posix(),
+            )
             notebook.run_all()
         except BaseException:
-            context.close()
+            page.context.close()
             raise
         return notebook
+
+    def _new_window(self, theme, workspace):
+        """With a workspace of its own, or JupyterLab would reopen another window's notebook."""
+        self._set("apputils-extension/themes", {"theme": THEMES[theme]})
+        page = self.browser.new_context().new_page()
+        page.set_default_timeout(60_000)
+        page.goto(f"http://127.0.0.1:{self._port}/lab/workspaces/{workspace}?token={self._token}")
+        page.wait_for_function(
+            "window.jupyterapp?.restored.then(() => true)", timeout=PATIENCE_SECONDS * 1000
+        )
+        page.locator("#jupyterlab-splash").wait_for(state="detached")
+        return page
 
     def _new_folder(self):
         folder = self.root / f"run{next(self._numbers)}"
@@ -143,13 +159,13 @@ class JupyterLab:
 
 
 class Notebook:
-    """One notebook in its own browser window, with its own kernel."""
+    """The only notebook of a browser window, with its own kernel."""
 
-    def __init__(self, page, path):
-        self.page, self.path = page, path
+    def __init__(self, page, path, on_close):
+        self.page, self.path, self._on_close = page, path, on_close
         self._page_errors = []
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: self._page_errors.append(error.stack or error.message))
+        self._note_error = lambda error: self._page_errors.append(error.stack or error.message)
+        page.on("pageerror", self._note_error)
 
     @property
     def errors(self):
@@ -163,7 +179,6 @@ class Notebook:
 
     def run_all(self):
         self._wait_for(f"{KERNEL}?.connectionStatus === 'connected' && {KERNEL}.status === 'idle'")
-        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
         self.page.evaluate(
             """() => {
                 jupyterapp.shell.collapseLeft();
@@ -204,10 +219,32 @@ class Notebook:
         self.page.evaluate(f"() => {PANEL}.context.save()")
         return self.path
 
+    def reopen(self):
+        """Closes the tab, and opens the file as it was saved."""
+        self.page.evaluate(
+            f"""async () => {{
+                const {{path}} = {PANEL}.context;
+                {PANEL}.dispose();
+                await new Promise(later => setTimeout(later, 300));
+                await jupyterapp.commands.execute("docmanager:open", {{path}});
+            }}"""
+        )
+
     def close(self):
-        if not self.page.is_closed():
-            self.page.evaluate(f"() => {PANEL}?.sessionContext?.shutdown()")
-            self.page.context.close()
+        if self.page.is_closed():
+            return
+        self.page.remove_listener("pageerror", self._note_error)
+        self.page.emulate_media(reduced_motion="no-preference")
+        self.page.evaluate(
+            f"""async () => {{
+                if (document.fullscreenElement) await document.exitFullscreen();
+                const panel = {PANEL}, {{kernel}} = panel.sessionContext.session ?? {{}};
+                // The kernel takes seconds to end, and nothing need wait for that.
+                if (kernel) jupyterapp.serviceManager.kernels.shutdown(kernel.id).catch(() => {{}});
+                panel.dispose();
+            }}"""
+        )
+        self._on_close(self.page)
 
     def _request(self, code, expressions):
         self.page.evaluate(

@@ -86,18 +86,24 @@ def test_a_run_shows_the_users_values_and_the_path_taken():
     assert 'class="op idle"' in markup
 
 
+def checked_patiently(narrator):
+    while not (verdicts := narrator.check(0, patient=True)["verdicts"]):
+        pass
+    return verdicts
+
+
 def test_a_slow_step_pauses_the_checking_and_has_no_verdict(monkeypatch):
     monkeypatch.setattr(judging, "_UNASKED_SECONDS", 0)
     narrator = Narrator(viz.trace(viz.example("sort")))
     assert narrator.check(0) == {"verdicts": [], "paused": True}
-    assert narrator.check(0, patient=True)["verdicts"][0]["status"] == "same"
+    assert checked_patiently(narrator)[0]["status"] == "same"
 
 
 def test_a_slow_program_has_no_inputs_to_show_until_it_is_checked_patiently(monkeypatch):
     monkeypatch.setattr(judging, "_UNASKED_SECONDS", 0)
     narrator = Narrator(viz.trace(viz.example("sort")))
     assert narrator.inputs() == []
-    narrator.check(0, patient=True)
+    checked_patiently(narrator)
     assert len(narrator.inputs()) == 8
 
 

@@ -3,6 +3,7 @@ import gc
 import weakref
 
 import ipywidgets
+import numpy as np
 import pytest
 from ipywidgets.widgets.widget import _instances
 
@@ -21,6 +22,14 @@ def test_step_links_to_a_slider_and_stops_at_the_ends(trace):
     slider.value = 2
     assert stepper.step == 2
     assert viz.show(trace, step=99).step == 2
+
+
+@pytest.mark.parametrize(("given", "step"), [(np.int64(1), 1), (-1, 2), (np.int8(-2), 1), (-99, 0)])
+def test_step_is_an_index(trace, given, step):
+    stepper = viz.show(trace, step=given, height=np.int64(300))
+    assert (stepper.step, stepper._opening["frame"]["step"], stepper.height) == (step, step, 300)
+    stepper.step = given
+    assert stepper.step == step
 
 
 @pytest.mark.parametrize("pick", [lambda t: t, lambda t: t[0], lambda t: t.module])

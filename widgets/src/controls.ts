@@ -35,22 +35,27 @@ function field(
   link: Link,
   complain: (text: string) => void,
 ) {
+  const choose = (value: unknown) => {
+    link.set(name, value);
+    // A trait gets no reply, so this is how a busy kernel is noticed.
+    link.ask("ping");
+  };
   if (kind === "select") {
     const menu = select(
       label,
       options.map((option) => [option, option]),
-      (value) => link.set(name, value),
+      (value) => choose(value),
     );
     return { parts: [menu], refresh: () => Object.assign(menu, { value: link.get(name) }) };
   }
   if (kind === "toggle") {
     const box = html("input", { type: "checkbox" });
-    box.addEventListener("change", () => link.set(name, box.checked));
+    box.addEventListener("change", () => choose(box.checked));
     return { parts: [box], refresh: () => Object.assign(box, { checked: link.get(name) }) };
   }
   if (kind === "slider") {
     const [slider, readout] = [html("input", { type: "range", min: low, max: high }), html("output")];
-    slider.addEventListener("input", () => link.set(name, slider.valueAsNumber));
+    slider.addEventListener("input", () => choose(slider.valueAsNumber));
     const refresh = () => {
       slider.value = readout.value = `${link.get(name)}`;
     };
@@ -63,7 +68,7 @@ function field(
     clearTimeout(timer);
     timer = setTimeout(() => {
       complain(typed() === null ? `${label} takes whole numbers, as in 4x8, not "${box.value}".` : "");
-      if (typed() !== null) link.set(name, typed());
+      if (typed() !== null) choose(typed());
     }, TYPING_MS);
   });
   const refresh = () => {

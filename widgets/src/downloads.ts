@@ -5,11 +5,17 @@ const OF_A_STEP = { svg: "SVG", png: "PNG", pdf: "PDF", gif: "GIF", dot: "DOT" }
 const OF_A_MODULE = { svg: "SVG", png: "PNG", pdf: "PDF", html: "HTML", dot: "DOT" };
 const OF_A_TRACE = { gif: "GIF", html: "HTML", pdf: "PDF", svg: "SVG frames", png: "PNG frames" };
 
+interface File {
+  name: string;
+  bytes: DataView<ArrayBuffer>;
+}
+
 /** The download menu. The kernel makes the files, as `viz.export` would. */
 export function downloadMenu(
   count: number,
   ask: Ask,
   current: () => { step: number; theme: string },
+  signal: AbortSignal,
 ): HTMLElement {
   const theme = select("Theme", [
     ["", "as shown"],
@@ -26,25 +32,47 @@ export function downloadMenu(
   const [from, to] = [bound("First step to export", 1), bound("Last step to export", count)];
   const status = html("div", { role: "status" });
 
+  const progress = html("span");
+  const cancel = button("Cancel", "Cancel the download", () => ask("cancel_download"));
+  let [isDrawing, lastAddress] = [false, ""];
+
   async function download(format: string, isWhole: boolean): Promise<void> {
-    if (isWhole && !(from.reportValidity() && to.reportValidity())) return;
-    fill(status, "Drawing…");
+    if (isDrawing || (isWhole && !(from.reportValidity() && to.reportValidity()))) return;
+    const [first, last] = [Number(from.value || 1), Number(to.value || count)];
+    if (isWhole && first > last)
+      return fill(status, `The first step, ${first}, comes after the last, ${last}.`);
+    isDrawing = true;
+    fill(progress, "Drawing… ");
+    fill(status, progress, cancel);
     try {
-      const file = await ask<{ name: string; bytes: DataView<ArrayBuffer> }>("download", {
+      await ask("download", {
         format,
         step: isWhole ? null : current().step,
-        steps: isWhole ? [Number(from.value || 1) - 1, Number(to.value || count)] : null,
+        steps: isWhole ? [first - 1, last] : null,
         theme: theme.value || current().theme,
         scale: Number(scale.value),
         transparent: transparent.checked,
       });
-      const href = URL.createObjectURL(new Blob([file.bytes]));
-      html("a", { href, download: file.name }).click();
-      URL.revokeObjectURL(href);
-      fill(status, `Downloaded ${file.name}`);
+      for (;;) {
+        const file = await ask<File | { progress: string }>("await_download");
+        if ("name" in file) return save(file);
+        fill(progress, `${file.progress || "Drawing"}… `);
+      }
     } catch (error) {
       fill(status, messageOf(error));
+    } finally {
+      isDrawing = false;
     }
+  }
+
+  /** VS Code hears only of a click on a link that is in the page, and fetches its address later. */
+  function save({ name, bytes }: File): void {
+    const href = URL.createObjectURL(new Blob([bytes]));
+    const link = html("a", { href, download: name }, name);
+    fill(status, "Downloaded ", link);
+    link.click();
+    URL.revokeObjectURL(lastAddress);
+    lastAddress = href;
   }
 
   const choices = (formats: Record<string, string>, isWhole: boolean) =>
@@ -70,10 +98,19 @@ export function downloadMenu(
     div("hv-row", ...options),
     status,
   );
-  return html(
+  const menu = html(
     "details",
     { class: "hv-menu" },
     html("summary", { title: "Download", "aria-label": "Download" }, icon("download")),
     sheet,
   );
+  const closeOn = (name: string, closes: (event: Event) => boolean) =>
+    document.addEventListener(name, (event) => closes(event) && menu.removeAttribute("open"), {
+      capture: true,
+      signal,
+    });
+  closeOn("pointerdown", (event) => !event.composedPath().includes(menu));
+  closeOn("keydown", (event) => (event as KeyboardEvent).key === "Escape");
+  signal.addEventListener("abort", () => URL.revokeObjectURL(lastAddress));
+  return menu;
 }

@@ -17,7 +17,8 @@ function moveButton(move: Move, events: MoveEvents): HTMLButtonElement {
     html("span", {}, move.title, move.fails && html("em", {}, " ✗ fails")),
     html("small", {}, move.subject),
   );
-  element.addEventListener("click", () => events.apply(move));
+  // The second click of a double click would land on whatever move has taken this one's place.
+  element.addEventListener("click", (event) => event.detail < 2 && events.apply(move));
   const point = (isPointed: boolean) => () => {
     element.classList.toggle("hv-pointed", isPointed);
     events.point(isPointed ? move.op : null);
@@ -47,7 +48,7 @@ export class MoveList {
   /** Moves the keyboard's focus down or up the list. */
   walk(direction: number): void {
     const buttons = [...this.list.querySelectorAll<HTMLElement>(":scope > button")];
-    const here = buttons.indexOf(document.activeElement as HTMLElement);
+    const here = buttons.findIndex((each) => each.matches(":focus"));
     buttons[here < 0 ? 0 : here + direction]?.focus();
   }
 

@@ -1,8 +1,9 @@
 import { button, div, fill, html, icon, messageOf } from "./dom";
 import { type Action, Position } from "./explorer-position";
 import type { State } from "./explorer-protocol";
+import { bindKeys, hasFocus } from "./keys";
 import type { Ask, Link } from "./protocol";
-import { bindKeys, busySwitch, togglePresenting } from "./shell";
+import { busySwitch, togglePresenting } from "./shell";
 
 /** Follows the kernel's exploration. Each of its states gets a Position, and the kernel alone moves on. */
 class Explorer {
@@ -58,7 +59,7 @@ class Explorer {
     // The old one stays on top until the new one has something to show.
     this.place.append(this.position.element);
     await this.position.open(state.plays && !isFirst);
-    const hadFocus = old?.contains(document.activeElement);
+    const hadFocus = old && hasFocus(old);
     old?.remove();
     if (hadFocus) this.root.focus({ preventScroll: true });
     fill(this.problem);

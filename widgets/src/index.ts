@@ -1,3 +1,4 @@
+import { html } from "./dom";
 import { mountExplorer } from "./explorer";
 import { linkToKernel, type Model } from "./kernel";
 import { mountStepper } from "./mounting";
@@ -22,6 +23,8 @@ export default {
   render({ model, el }: { model: Model; el: HTMLElement }): () => void {
     let lifetime: AbortController | null = new AbortController();
     el.classList.add("hv-host");
+    const snapshot = `.${model.get("_snapshot_class")}`;
+    el.append(html("style", {}, `${snapshot}, .jp-OutputArea-child:has(${snapshot}) { display: none }`));
     mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
     // JupyterLab holds on to a closed view, with its element and this function. They must hold nothing of ours.
     return () => {

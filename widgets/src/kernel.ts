@@ -1,4 +1,4 @@
-import type { Link } from "./protocol";
+import type { KernelState, Link } from "./protocol";
 
 type Listener = (...args: never[]) => void;
 
@@ -18,38 +18,65 @@ interface Reply {
   error?: string;
 }
 
+const BUSY_MS = 1000;
+
 export function linkToKernel(model: Model, lifetime: AbortSignal): Link {
-  const listen = (event: string, listener: Listener, signal: AbortSignal) => {
+  const listen = (event: string, listener: Listener, signal = lifetime) => {
     model.on(event, listener);
     signal.addEventListener("abort", () => model.off(event, listener), { once: true });
   };
   // Every view of a model hears every reply.
   const view = Math.random().toString(36).slice(2);
   const waiting = new Map<string, (reply: Reply, buffers: DataView[]) => void>();
-  let asked = 0;
-  listen(
-    "msg:custom",
-    (reply: Reply, buffers: DataView[]) => waiting.get(reply.id)?.(reply, buffers),
-    lifetime,
-  );
+  let [asked, silence] = [0, 0];
+  let state: KernelState = "answering";
+  let onState: (state: KernelState) => void = () => {};
+  const become = (next: KernelState) => {
+    clearTimeout(silence);
+    silence = 0;
+    if (next !== state) onState(next);
+    state = next;
+  };
+  const awaitReplies = () => {
+    if (waiting.size && !silence && state === "answering") silence = setTimeout(become, BUSY_MS, "busy");
+  };
+  const ask = <Answer>(kind: string, args = {}) =>
+    new Promise<Answer>((resolve, reject) => {
+      const id = `${view}.${asked++}`;
+      waiting.set(id, (reply, [bytes]) => {
+        waiting.delete(id);
+        if (reply.error === undefined) resolve((bytes ? { ...reply.answer, bytes } : reply.answer) as Answer);
+        else reject(new Error(reply.error));
+      });
+      try {
+        model.send({ id, kind, args });
+        awaitReplies();
+      } catch {
+        become("gone");
+      }
+    });
+  listen("msg:custom", (reply: Reply, buffers: DataView[]) => {
+    waiting.get(reply.id)?.(reply, buffers);
+    become("answering");
+    awaitReplies();
+  });
+  // ipywidgets signals a lost connection as it does a restart. Only the same kernel answers the ping.
+  listen("comm_live_update", () => {
+    become("gone");
+    ask("ping");
+  });
+  lifetime.addEventListener("abort", () => clearTimeout(silence));
   return {
     isLive: true,
     get: <Value>(name: string) => model.get(name) as Value,
     set(name, value) {
       model.set(name, value);
-      model.save_changes();
+      if (state !== "gone") model.save_changes();
     },
     watch: (name, onChange, signal) => listen(`change:${name}`, () => onChange(), signal),
-    ask: <Answer>(kind: string, args = {}) =>
-      new Promise<Answer>((resolve, reject) => {
-        const id = `${view}.${asked++}`;
-        waiting.set(id, (reply, [bytes]) => {
-          waiting.delete(id);
-          if (reply.error === undefined)
-            resolve((bytes ? { ...reply.answer, bytes } : reply.answer) as Answer);
-          else reject(new Error(reply.error));
-        });
-        model.send({ id, kind, args });
-      }),
+    watchKernel(onChange) {
+      onState = onChange;
+    },
+    ask,
   };
 }

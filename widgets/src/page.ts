@@ -37,6 +37,7 @@ export async function linkToPage(packed: string): Promise<Link> {
       changes.dispatchEvent(new Event(name));
     },
     watch: (name, onChange, signal) => changes.addEventListener(name, onChange, { signal }),
+    watchKernel() {},
     async ask<Answer>(kind: string, args = {}) {
       const found = answer(content, kind, args as Question);
       if (found === undefined) throw new Error(NEEDS_A_KERNEL);

@@ -100,6 +100,8 @@ export interface Verdict {
 
 export type Ask = <Answer>(kind: string, args?: object) => Promise<Answer>;
 
+export type KernelState = "answering" | "busy" | "gone";
+
 /** A widget's traits and its source of answers: a kernel, or an exported page. */
 export interface Link {
   isLive: boolean;
@@ -107,5 +109,6 @@ export interface Link {
   set(name: string, value: unknown): void;
   /** Calls back on each change, until `signal` aborts. */
   watch(name: string, onChange: () => void, signal: AbortSignal): void;
+  watchKernel(onChange: (state: KernelState) => void): void;
   ask: Ask;
 }

@@ -1,27 +1,38 @@
 import { html } from "./dom";
-import type { Link } from "./protocol";
+import { keepKeysFromHost } from "./keys";
+import type { KernelState, Link } from "./protocol";
 
 const SLOW_MS = 400;
+// How JupyterLab, VS Code, Colab and marimo say that they are dark.
+const DARK_HOST = `body[data-jp-theme-light="false"], body.vscode-dark,
+  body.vscode-high-contrast:not(.vscode-high-contrast-light), html[theme="dark"], body.dark`;
+const KERNEL_NOTICES: Record<KernelState, string> = {
+  answering: "",
+  busy: "Waiting for the kernel. If a cell is running, this goes on when it ends.",
+  gone: "The kernel that made this has gone. Run the cell again to go on.",
+};
 
-/** The outer element of every widget. It takes the keyboard from JupyterLab, and follows its theme. */
+/** The outer element of every widget. It keeps the keyboard, follows the host's theme, and tells of the kernel. */
 export function shell(link: Link, signal: AbortSignal): HTMLElement {
-  const root = html("div", { class: "hv", tabindex: 0, "data-lm-suppress-shortcuts": "true" });
+  const notice = html("div", { class: "hv-kernel", role: "status" });
+  const root = html("div", { class: "hv", tabindex: 0 }, notice);
   const restyle = () => {
     const theme = link.get<string>("theme");
-    const isDark =
-      document.body.dataset.jpThemeLight === "false" || document.body.classList.contains("vscode-dark");
-    root.dataset.theme = theme === "auto" ? (isDark ? "dark" : "light") : theme;
+    root.dataset.theme = theme === "auto" ? (document.querySelector(DARK_HOST) ? "dark" : "light") : theme;
     root.style.setProperty("--hv-height", `${link.get("height") ?? 520}px`);
   };
   const observer = new MutationObserver(restyle);
-  observer.observe(document.body, { attributeFilter: ["data-jp-theme-light", "class"] });
+  for (const element of [document.body, document.documentElement])
+    observer.observe(element, { attributeFilter: ["data-jp-theme-light", "class", "theme"] });
   signal.addEventListener("abort", () => observer.disconnect());
   link.watch("theme", restyle, signal);
   link.watch("height", restyle, signal);
-  root.addEventListener("fullscreenchange", () => {
-    root.classList.toggle("hv-presenting", document.fullscreenElement === root);
-    root.focus({ preventScroll: true });
+  link.watchKernel((state) => {
+    root.dataset.kernel = state;
+    notice.textContent = KERNEL_NOTICES[state];
   });
+  root.addEventListener("fullscreenchange", () => setPresenting(root, root.matches(":fullscreen")));
+  keepKeysFromHost(root, signal);
   restyle();
   return root;
 }
@@ -38,31 +49,15 @@ export function busySwitch(element: HTMLElement): (isBusy: boolean) => void {
   };
 }
 
-export function togglePresenting(root: HTMLElement): Promise<void> {
-  return document.fullscreenElement === root ? document.exitFullscreen() : root.requestFullscreen();
+/** Where outputs may not go full screen, as in VS Code, the widget grows in place. */
+export async function togglePresenting(root: HTMLElement): Promise<void> {
+  if (root.matches(":fullscreen")) await document.exitFullscreen();
+  else if (document.fullscreenEnabled) await root.requestFullscreen();
+  else setPresenting(root, !root.matches(".hv-presenting"));
 }
 
-/** Runs the action of a key, unless the key belongs to the input that has the focus. */
-export function bindKeys(root: HTMLElement, actions: Record<string, () => void>, signal: AbortSignal): void {
-  const press = (event: KeyboardEvent) => {
-    const focused = event.target as HTMLElement;
-    const action = actions[event.key];
-    const isClicker = event.key.startsWith("Page") || event.key === "Escape";
-    const isTaken = focused.matches(
-      event.key === " " ? "input, select, summary, :is(button):focus-visible" : "input, select",
-    );
-    if (!action || event.ctrlKey || event.metaKey || event.altKey || (isTaken && !isClicker)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    action();
-    // The action may have removed the element that had the focus.
-    if (!root.contains(document.activeElement) || event.key === "Escape") root.focus({ preventScroll: true });
-  };
-  root.addEventListener("keydown", press, { signal });
-  // After a click, the keys go on working, even if the button is replaced.
-  const refocus = (event: MouseEvent) => {
-    const isOnAButton = event.composedPath().some((part) => part instanceof HTMLButtonElement);
-    if (event.detail && isOnAButton) root.focus({ preventScroll: true });
-  };
-  root.addEventListener("click", refocus, { signal });
+function setPresenting(root: HTMLElement, isOn: boolean): void {
+  root.style.setProperty("--hv-screen", `${screen.availHeight}px`);
+  root.classList.toggle("hv-presenting", isOn);
+  root.focus({ preventScroll: true });
 }

@@ -2,6 +2,7 @@ import { div, fill, messageOf } from "./dom";
 import { downloadMenu } from "./downloads";
 import { Header } from "./header";
 import { highlight } from "./inspector";
+import { bindKeys } from "./keys";
 import { Library } from "./library";
 import { ListingView } from "./listing";
 import { locate } from "./morph";
@@ -21,7 +22,7 @@ import type {
   Target,
 } from "./protocol";
 import { Selection } from "./selection";
-import { bindKeys, busySwitch, togglePresenting } from "./shell";
+import { busySwitch, togglePresenting } from "./shell";
 import { Stage } from "./stage";
 import { StepList } from "./steplist";
 import { Transport } from "./transport";
@@ -100,7 +101,7 @@ export class Stepper {
     this.header = new Header(
       count,
       this.verdicts.badge,
-      link.isLive ? downloadMenu(count, this.ask, current) : null,
+      link.isLive ? downloadMenu(count, this.ask, current, signal) : null,
       {
         fail,
         setMode: (mode) => link.set("mode", mode),

@@ -26,6 +26,7 @@ export class Transport {
   private readonly reverseButton = button(icon("reverse"), "Play backwards (R)", () => this.toggle(-1));
   private readonly scrubber = html("input", {
     type: "range",
+    class: "hv-scrubber",
     max: TICKS,
     "aria-label": "Scrub through this step",
   });

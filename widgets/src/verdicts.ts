@@ -22,6 +22,7 @@ export class Verdicts {
   private step = 0;
   private shown = "";
   private isOpen = false;
+  private isPatient = false;
 
   constructor(
     private readonly count: number,
@@ -41,11 +42,11 @@ export class Verdicts {
   }
 
   async collect(patient = false): Promise<void> {
-    this.stopped = "";
+    [this.stopped, this.isPatient] = ["", patient];
     while (this.known.length < this.count && !this.stopped) {
       this.show(this.step);
       await this.events.idle();
-      if (this.signal.aborted) return;
+      if (this.signal.aborted || this.stopped) break;
       try {
         const slice = await this.ask<{ verdicts: Verdict[]; paused: boolean }>("check", {
           start: this.known.length,
@@ -56,21 +57,33 @@ export class Verdicts {
           if (isWrong && this.firstWrong < 0) this.firstWrong = this.known.length;
           this.known.push(verdict);
         }
-        if (slice.paused)
-          this.stopped = "This program takes a while to run, and the stepper waits meanwhile.";
+        if (slice.paused) this.stopped = "This program takes a while to run.";
       } catch (error) {
         this.stopped = messageOf(error);
       }
       this.events.changed();
     }
+    if (patient && this.stopped) await this.ask("stop_check").catch(() => {});
+    this.isPatient = false;
     this.show(this.step);
+  }
+
+  private stop(): void {
+    this.stopped = "You stopped the check.";
   }
 
   show(step: number): void {
     this.step = step;
     const verdict = this.of(step);
     // Drawing the same again would drop a text selection, or a click that is under way.
-    const state = JSON.stringify([step, Boolean(verdict), this.stopped, this.isOpen, this.firstWrong]);
+    const state = JSON.stringify([
+      step,
+      Boolean(verdict),
+      this.stopped,
+      this.isPatient,
+      this.isOpen,
+      this.firstWrong,
+    ]);
     if (state === this.shown || !this.count) return;
     this.shown = state;
     const status = verdict?.status ?? (this.stopped ? "unchecked" : "checking");
@@ -89,7 +102,14 @@ export class Verdicts {
         div("", html("b", {}, `${verdict.summary}. `), this.badge.title),
       verdict?.example && html("pre", {}, verdict.example),
       verdict?.example && lead("Show these values on the graph", this.events.showCounterexample),
+      this.isPatient &&
+        div(
+          "",
+          "Checking, for as long as it takes. ",
+          lead("Stop", () => this.stop()),
+        ),
       !verdict &&
+        !this.isPatient &&
         this.stopped &&
         div(
           "",
