@@ -1,7 +1,11 @@
 """Reads what a student hands in, which may be blank, of the wrong kind, or code that raises."""
 
 import re
+import sys
 from collections.abc import Callable
+from fractions import Fraction
+from functools import wraps
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -19,16 +23,18 @@ _BLANK_IN_TEXT = re.compile(r"^(?:(?!//).)*?(?<!\S)\.\.\.(?!\S)", re.M)
 def require_written(answer: Any) -> None:
     if answer is ... or (isinstance(answer, str) and _BLANK_IN_TEXT.search(answer)):
         raise Blank
-    if isinstance(answer, list | tuple):
-        for part in answer:
+    if isinstance(answer, list | tuple) or (isinstance(answer, np.ndarray) and answer.dtype == object):
+        for part in np.ravel(answer) if isinstance(answer, np.ndarray) else answer:
             require_written(part)
 
 
 def program(text: Any) -> Module:
     if isinstance(text, Module):
         return text
+    if not string("the program", text).strip():
+        raise Mistake("The program is empty.")
     try:
-        return read_text(string("the program", text), "your program")
+        return read_text(text, "your program")
     except HloVizError as error:
         raise Mistake("MLIR does not accept the program.", error) from None
 
@@ -40,21 +46,22 @@ def string(name: str, answer: Any) -> str:
 
 
 def whole_number(name: str, answer: Any) -> int:
-    if not isinstance(answer, int | np.integer):
+    if not isinstance(number := _unwrapped(answer), int):
         raise _wrong_kind(name, "a whole number", answer)
-    return int(answer)
+    return int(number)
 
 
 def real_number(name: str, answer: Any) -> float:
-    if not isinstance(answer, int | float | np.integer | np.floating):
-        raise _wrong_kind(name, "a number", answer)
-    return float(answer)
+    number: Any = _unwrapped(answer)
+    if not isinstance(number, int | float | Fraction) or not abs(number) <= sys.float_info.max:
+        raise _wrong_kind(name, "a finite number", answer)
+    return float(number)
 
 
 def whole_numbers(name: str, answer: Any) -> list[int]:
-    numbers = answer.tolist() if isinstance(answer, np.ndarray) else answer
+    numbers = _unwrapped(answer)
     if not isinstance(numbers, list | tuple | range) or not all(
-        isinstance(n, int | np.integer) for n in numbers
+        isinstance(_unwrapped(n), int) for n in numbers
     ):
         raise _wrong_kind(name, "a list of whole numbers", answer)
     return [int(number) for number in numbers]
@@ -65,6 +72,7 @@ def function(answer: Any) -> Callable[..., Any]:
     if not callable(answer):
         raise _wrong_kind("the answer", "a function", answer)
 
+    @wraps(answer, updated=())  # JAX's errors then point at the student's code.
     def call(*arguments: Any) -> Any:
         # A function that writes to its arrays must not change the counterexample.
         copies = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
@@ -81,6 +89,37 @@ def function(answer: Any) -> Callable[..., Any]:
         return result
 
     return call
+
+
+def plain_function(answer: Any) -> Callable[..., Any]:
+    """Like `function`, for one that must work its result out, and not ask hlo_viz for it."""
+    call = function(answer)
+
+    def watched(*arguments: Any) -> Any:
+        if sys.getprofile():
+            return call(*arguments)  # cProfile's hook can't be put back once it is taken out.
+        borrowed: list[str] = []
+
+        def watch(frame: FrameType, event: str, _: Any) -> None:
+            module, name = str(frame.f_globals.get("__name__")), frame.f_code.co_name
+            if event == "call" and module.startswith("hlo_viz.") and name in ("run", "trace", "check"):
+                borrowed.append(name)
+
+        sys.setprofile(watch)
+        try:
+            result = call(*arguments)
+        finally:
+            sys.setprofile(None)
+        if borrowed:
+            raise Mistake(f"Your function calls viz.{borrowed[0]}. Work the result out in Python or NumPy.")
+        return result
+
+    return watched
+
+
+def _unwrapped(answer: Any) -> Any:
+    """A NumPy or JAX array or scalar as Python's own lists and numbers."""
+    return answer.tolist() if hasattr(answer, "tolist") and not isinstance(answer, type) else answer
 
 
 def _wrong_kind(name: str, kind: str, answer: Any) -> Mistake:

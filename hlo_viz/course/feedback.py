@@ -14,12 +14,15 @@ _HEADINGS = {
 
 @dataclass(frozen=True, repr=False)
 class Feedback:
-    """`evidence` is a counterexample or an error, laid out for a fixed-width font."""
+    """True only if solved. `evidence` is a counterexample or an error, laid out for a fixed-width font."""
 
     status: Literal["solved", "wrong", "unsolved"]
     message: str
     evidence: str = ""
     hint: str = ""
+
+    def __bool__(self) -> bool:
+        return self.status == "solved"
 
     def __repr__(self) -> str:
         parts = (

@@ -9,6 +9,7 @@ from ..passes.equation import analyze, parse_equation
 from .feedback import Mistake
 
 _MAX_ELEMENTS = 4096
+_MAX_LABELS = 12
 
 
 def function_of(arguments: dict[str, Type], body: str, result: Type) -> Module:
@@ -18,9 +19,9 @@ def function_of(arguments: dict[str, Type], body: str, result: Type) -> Module:
     return read_text("\n".join(lines), "the program")
 
 
-def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int]) -> Module:
+def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int], element: str = "f32") -> Module:
     asked = analyze(equation, tuple(lhs), tuple(rhs))
-    a, b, result = (tensor(shape, "f32") for shape in (lhs, rhs, asked.shape(asked.result)))
+    a, b, result = (tensor(shape, element) for shape in (lhs, rhs, asked.shape(asked.result)))
     body = f'%result = "stablehlo.einsum"(%a, %b) {{einsum_config = "{equation}"}} : ({a}, {b}) -> {result}'
     return function_of({"a": a, "b": b}, body, result)
 
@@ -28,7 +29,8 @@ def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int]) -> Module:
 def einsum_of_twos(equation: str) -> Module:
     """With equal sizes, a dimension in the wrong place shows as a wrong number and not as a type error."""
     labels = parse_equation(equation)
-    _require_small([2] * len({*labels.lhs, *labels.rhs}))
+    if len({*labels.lhs, *labels.rhs}) > _MAX_LABELS:
+        raise Mistake(f"Take an equation with at most {_MAX_LABELS} different labels.")
     return einsum(equation, [2] * len(labels.lhs), [2] * len(labels.rhs))
 
 

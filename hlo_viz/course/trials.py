@@ -1,22 +1,29 @@
 """Runs an answer beside a reference, and lays out the first input on which they part."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import ml_dtypes
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from ..execute import check, record, run
 from ..execute.arguments import argument_types, find_entry
+from ..execute.dialects.numbers import kind_of
 from ..ir import Module, Op, Type
+from ..ir.syntax import shorten
 from ..rewrite import Trace
 from .feedback import Mistake
 
 Inputs = Sequence[Sequence[Any]]
+_Rows = Sequence[tuple[str, Any]]
 
-_TRIALS = 12
+_TRIALS_OF_A_KIND = 4
 # Far more than any exercise needs, and few enough to end an endless loop in a moment.
 _MAX_OPS = 200_000
+_LONGEST_ARRAY_TEXT = 100
 
 
 def inputs_for(module: Module) -> Inputs:
@@ -24,12 +31,12 @@ def inputs_for(module: Module) -> Inputs:
 
 
 def inputs_of(*types: Type) -> Inputs:
-    """Small whole numbers, which make a counterexample easy to read, and then quarters. All are exact."""
+    """Small whole numbers, which make a counterexample easy to read, then quarters, then larger ones."""
     rng = np.random.default_rng(0)
     return [
-        [(rng.integers(-5 * parts, 5 * parts + 1, t.static_dims) / parts).astype(t.dtype) for t in types]
-        for parts in (1, 4)
-        for _ in range(_TRIALS // 2)
+        [(rng.integers(-most, most + 1, t.static_dims) / parts).astype(t.dtype) for t in types]
+        for most, parts in ((5, 1), (20, 4), (200, 1))
+        for _ in range(_TRIALS_OF_A_KIND)
     ]
 
 
@@ -53,9 +60,8 @@ def require_same(
         try:
             got = answer(*arguments)
         except HloVizError as error:
-            raise Mistake("It fails on this input.", f"{table(rows)}\n{error}") from None
-        if where := _difference(got, expected):
-            raise Mistake(f"On this input, {where}.", table([*rows, ("expected", expected), ("yours", got)]))
+            raise Mistake("It fails on this input.", f"{error}\n{_table(rows)}") from None
+        _require_equal(got, expected, rows)
     return f"It gives the right result on all {len(inputs)} inputs tried."
 
 
@@ -71,12 +77,9 @@ def names_in(module: Module) -> list[str]:
 def require_checked(trace: Trace) -> None:
     if trace.error:
         raise Mistake("A step fails.", trace.error)
-    if not (report := check(trace)).ok:
-        raise Mistake("Not every step keeps the meaning.", report)
-
-
-def ops_named(module: Module, *short_names: str) -> list[Op]:
-    return [op for op in module.walk() if op.short_name in short_names]
+    for number, verdict in enumerate(check(trace).verdicts, 1):
+        if verdict.status != "same":
+            raise Mistake(f"Step {number} does not pass the check.", verdict)
 
 
 def times_run(module: Module, ops: Iterable[Op], *arrays: Any) -> int:
@@ -84,25 +87,48 @@ def times_run(module: Module, ops: Iterable[Op], *arrays: Any) -> int:
     return sum(counts[op.id] for op in ops)
 
 
-def table(rows: Sequence[tuple[str, Any]]) -> str:
-    width = max(len(label) for label, _ in rows) + 2
-    with np.printoptions(precision=4, suppress=True, threshold=40, edgeitems=2, linewidth=100):
-        texts = [str(value).replace("\n\n", "\n").replace("\n", "\n" + " " * width) for _, value in rows]
-    return "\n".join(label.ljust(width) + text for (label, _), text in zip(rows, texts, strict=True))
+def _require_equal(got: Any, expected: NDArray[Any], inputs: _Rows) -> None:
+    def mistake(problem: str, *rows: tuple[str, Any]) -> Mistake:
+        shown = rows or (("expected", expected), ("yours", got))
+        return Mistake(f"On this input, {problem}.", _table([*inputs, *shown]))
 
-
-def _difference(got: Any, expected: Any) -> str:
-    """Empty where there is none."""
     try:
-        numbers = np.asarray(got, complex)
+        numbers = np.asarray(got).astype(complex, casting="same_kind")
     except (TypeError, ValueError):
-        return "your result is not an array of numbers"
+        raise mistake("your result is not a number or an array of numbers") from None
     if numbers.shape != expected.shape:
-        return f"your result has shape {numbers.shape}, not {expected.shape}"
-    # Float32 rounding scales with the largest number in a sum, not with its result.
-    slack = 1e-5 * np.abs(expected).max(initial=1) if expected.dtype.kind in "fc" else 0
-    is_close = np.isclose(numbers, expected, rtol=0, atol=slack, equal_nan=True)
+        raise mistake(f"your result has shape {numbers.shape}, not {expected.shape}")
+    is_close = np.isclose(numbers, expected.astype(complex), rtol=0, atol=_slack(expected), equal_nan=True)
     if is_close.all():
-        return ""
+        return
     index = [int(i) for i in np.unravel_index(np.argmin(is_close), is_close.shape)]
-    return f"the results first differ at index {index}" if index else "the results differ"
+    problem = f"the results first differ at index {index}" if index else "the results differ"
+    if max(len(_one_line(expected)), len(_one_line(got))) <= _LONGEST_ARRAY_TEXT:
+        raise mistake(problem)
+    at = tuple(index)
+    raise mistake(problem, (f"expected{index}", expected[at]), (f"yours{index}", np.asarray(got)[at]))
+
+
+def _slack(expected: NDArray[Any]) -> float:
+    """Rounding scales with the largest number in a sum, not with its result."""
+    if kind_of(expected.dtype) not in "fc":
+        return 0
+    sizes = np.abs(expected.astype(complex))
+    precision = max(1e-5, 4 * float(ml_dtypes.finfo(expected.dtype).eps))
+    return precision * float(sizes.max(initial=1, where=np.isfinite(sizes)))
+
+
+def _table(rows: _Rows) -> str:
+    """A line for each row. An array that would not fit is only described."""
+    width, lines = max((len(label) for label, _ in rows), default=0) + 2, []
+    for label, value in rows:
+        text = _one_line(value)
+        if len(text) > _LONGEST_ARRAY_TEXT and isinstance(value, np.ndarray):
+            text = f"an array of {value.dtype}, of shape {value.shape}"
+        lines.append(label.ljust(width) + shorten(text, _LONGEST_ARRAY_TEXT))
+    return "\n".join(lines)
+
+
+def _one_line(value: Any) -> str:
+    with np.printoptions(precision=6, suppress=True, legacy="1.25"):
+        return re.sub(r"\s*\n\s*", " ", str(value))

@@ -1,5 +1,7 @@
 import inspect
+import re
 
+import numpy as np
 import pytest
 
 import hlo_viz as viz
@@ -50,6 +52,52 @@ def test_an_unknown_exercise_or_a_missing_part_is_an_error():
 
 def test_one_blank_part_leaves_it_unsolved():
     assert grade("fft_plan", 6, [40, ..., 1], [24, 6, 1]).status == "unsolved"
+
+
+def test_a_blank_in_an_array_leaves_it_unsolved():
+    assert grade("best_tile", np.array([..., 5])).status == "unsolved"
+
+
+def function_named(name, size=3):
+    return f"""func.func @{name}(%a: tensor<3xf32>, %b: tensor<3xf32>) -> tensor<{size}xf32> {{
+      %all = stablehlo.iota dim = 0 : tensor<{size}xf32>
+      return %all : tensor<{size}xf32>
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (function_named("f") + function_named("g"), "no @main: give that name to the function"),
+        (function_named("main") + "\n// -----\n" + function_named("main"), "Keep only one of them"),
+        (function_named("main", 10**10), "take smaller tensors"),
+    ],
+)
+def test_advice_is_on_the_answer_and_names_no_option(text, advice):
+    evidence = grade("write_ir", text).evidence
+    assert advice in evidence and not re.search(r"\w=|--\w", evidence), evidence
+
+
+def test_a_wrong_plan_is_told_in_a_few_lines_that_blame_only_the_wrong_number():
+    feedback = grade("fft_plan", 6, [40, 10, 1], [20, 5, 1])
+    assert feedback.message.startswith("out_strides is wrong") and feedback.message.count("wrong") == 1
+    assert len(feedback.evidence.splitlines()) <= 5
+
+
+@pytest.mark.parametrize("special", ["0x7FC00000", "0x7F800000"], ids=["nan", "inf"])
+def test_nan_and_infinity_equal_themselves_and_hide_no_other_difference(special):
+    program = viz.parse(f"""func.func @main(%a: tensor<2xf32>) -> tensor<2xf32> {{
+      %c = stablehlo.constant dense<[{special}, 1.0]> : tensor<2xf32>
+      return %c : tensor<2xf32>
+    }}""")
+    first = viz.run(program, [0, 0])[0][0]
+    assert grade("read_ir", program, lambda a: [first, 1])
+    assert "index [1]" in grade("read_ir", program, lambda a: [first, 2]).message
+    assert "index [0]" in grade("read_ir", program, lambda a: [0, 1]).message
+
+
+def test_a_number_in_a_string_is_no_number():
+    assert "not a number" in grade("count_comparisons", lambda rows, n: str(rows * n * (n - 1) * 2)).message
 
 
 def test_dots_in_a_comment_are_no_blank():

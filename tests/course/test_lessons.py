@@ -10,7 +10,7 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.course.exercises import EXERCISES as GRADED
-from tests.course.attempts import OTHER_RIGHT_ANSWERS, SLIPS
+from tests.course.attempts import LAZY_ANSWERS, OTHER_RIGHT_ANSWERS, SLIPS
 from tests.course.lessons import EXERCISES, NOTEBOOKS, cells_of
 from tests.course.running import run_all, run_cell
 
@@ -146,29 +146,33 @@ def with_change(name, old, new):
     return answer(name, solution.replace(old, new))
 
 
-def test_each_exercise_is_in_a_lesson_and_has_a_slip():
-    assert set(GRADED) == set(EXERCISES) == {name for name, *_ in SLIPS}
+@pytest.mark.parametrize("attempts", [SLIPS, LAZY_ANSWERS, OTHER_RIGHT_ANSWERS])
+def test_each_exercise_is_in_a_lesson_and_is_tried_in_each_way(attempts):
+    assert set(GRADED) == set(EXERCISES) == {name for name, *_ in attempts}
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_run_all_leaves_it_unsolved_with_a_hint(name):
     lesson, blank, _ = EXERCISES[name]
     feedback = run_all(lesson).outputs[blank].value
-    assert feedback.status == "unsolved" and feedback.hint
+    assert feedback.status == "unsolved" and feedback.hint and not feedback
 
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_the_folded_solution_passes(name):
     feedback = answer(name, EXERCISES[name].solution)
-    assert feedback.status == "solved", feedback
+    assert feedback and feedback.status == "solved", feedback
 
 
-@pytest.mark.parametrize(("name", "old", "new", "said"), SLIPS)
-def test_a_slip_fails_with_its_reason(name, old, new, said):
+@pytest.mark.parametrize(("name", "old", "new", "said"), [*SLIPS, *LAZY_ANSWERS])
+def test_a_slip_or_a_lazy_answer_fails_with_a_short_reason(name, old, new, said):
     feedback = with_change(name, old, new)
     assert feedback.status == "wrong" and said in repr(feedback), feedback
+    assert not feedback and len(feedback.evidence.splitlines()) <= 20
+    assert not re.search(r"max_\w+=|static_argnums", repr(feedback))
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(("name", "old", "new"), OTHER_RIGHT_ANSWERS)
 def test_another_right_answer_passes(name, old, new):
     feedback = with_change(name, old, new)

@@ -47,4 +47,4 @@ def _expose(module: Module, buggy: Pass, right: Pass) -> str:
         if verdict.status in ("different", "invalid"):
             found = str(verdict.counterexample or verdict.reason).splitlines()[0]
             return f"The right pass keeps the meaning, and the buggy one goes wrong in step {number}. {found}"
-    raise Mistake("The bug hides: the buggy pass gets this program right.", report)
+    raise Mistake("The bug hides: the buggy pass gets this program right.", report.summary)

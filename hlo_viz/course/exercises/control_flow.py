@@ -9,15 +9,18 @@ from ...ir import Module, tensor
 from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from .. import answers, programs
-from ..trials import ops_named, require_same, running, times_run
+from ..feedback import Mistake
+from ..structure import live_ops, ops_named
+from ..trials import require_same, running, times_run
 from .registry import exercise
 
 
 @exercise("Follow the nested ifs. Where does an index end up that fails every test, such as -2?")
 def case_in_python(program: Module, answer: Any) -> str:
     lowered = trace(answers.program(program), legalize_control_flow()).result
-    inputs = [(index, x) for index in (0, 1, 2, 3, 4, 7, -1, -2, -5) for x in (3.0, -0.5)]
-    return require_same(answers.function(answer), running(lowered), inputs, "index", "x")
+    indices = 0, 1, 2, 3, 4, 7, -1, -2, -3, -4, -5, 1002
+    inputs = [pair for index in indices for pair in ((index, 3.0), (np.int32(index), np.float32(-0.5)))]
+    return require_same(answers.plain_function(answer), running(lowered), inputs, "index", "x")
 
 
 @exercise("Branch k is found by test number k + 1, unless it is the last. How many tests are there in all?")
@@ -26,14 +29,20 @@ def count_tests(answer: Any) -> str:
         lowered = _lowered_case(branches)
         return times_run(lowered, ops_named(lowered, "compare"), index)
 
-    inputs = [(branches, index) for branches in (4, 2, 6, 1) for index in (*range(branches + 2), -1, -3)]
-    return require_same(answers.function(answer), counted, inputs, "branches", "index")
+    inputs = [(count, index) for count in (4, 2, 7, 1) for index in (*range(count + 2), -1, -3, 100)]
+    return require_same(answers.plain_function(answer), counted, inputs, "branch_count", "index")
 
 
 @exercise("The body returns what the loop carries, in order: the count plus one, then the product times %x.")
 def power_loop(answer: Any) -> str:
-    lowered = trace(answers.program(answer), legalize_control_flow()).result
-    inputs = [(np.float32(x), np.int32(n)) for n in (3, 2, 1, 0, 6) for x in (3, -2, 0.5)]
+    module = answers.program(answer)
+    live = {op.short_name for op in live_ops(module)}
+    if "while" not in live:
+        raise Mistake("The result has to come from a while loop.")
+    if live & {"power", "powf", "fpowi", "broadcast_power"}:
+        raise Mistake("A power op does the loop's work for it. Multiply in each round instead.")
+    lowered = trace(module, legalize_control_flow()).result
+    inputs = [(np.float32(x), np.int32(n)) for n in (3, 2, 1, 0, 6, 19) for x in (3, -2, 0.5, 0)]
     return require_same(running(lowered), lambda x, n: x**n, inputs, "%x", "%n")
 
 

@@ -1,5 +1,6 @@
 """Einsum to dot_general."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,31 @@ from ...passes import einsum_to_dot_general
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
-from ..trials import inputs_for, ops_named, require_checked, require_same, running
+from ..structure import ops_named
+from ..trials import inputs_for, require_checked, require_same, running
 from .registry import exercise
+
+_LHS, _RHS, _RESULT = "ibj", "jkb", "kbi"
+# The sizes differ, so that no dimension can stand in for another.
+_SIZES_AND_ELEMENTS = ((2, 3, 4, 5), "f32"), ((5, 2, 3, 4), "i32")
+_RIGHT = "It gives the right result on all inputs tried, of two shapes and two types."
 
 
 @exercise("Give each dimension a letter. The one that is summed over is in both operands, and not after ->.")
 def attention_equation(equation: Any) -> str:
-    module = programs.einsum(answers.string("the equation", equation), (2, 3, 5), (2, 4, 5))
-    lowered = running(trace(module, einsum_to_dot_general()).result)
-    return require_same(lowered, lambda q, k: q @ k.swapaxes(1, 2), inputs_for(module), "queries", "keys")
+    for (batch, queries, keys, depth), element in _SIZES_AND_ELEMENTS:
+        shapes = (batch, queries, depth), (batch, keys, depth)
+        module = programs.einsum(answers.string("the equation", equation), *shapes, element)
+        lowered = running(trace(module, einsum_to_dot_general()).result)
+        require_same(lowered, lambda q, k: q @ k.swapaxes(1, 2), inputs_for(module), "queries", "keys")
+    return _RIGHT
 
 
 @exercise("dot_general puts the batch labels first, then the left operand's free ones, then the right one's.")
 def no_transpose(labels: Any) -> str:
     if sorted(answers.string("the labels", labels)) != sorted("hqk"):
         raise Mistake(f"Use each of h, q and k once, in place of {labels!r}.")
-    lowering = trace(programs.einsum_of_twos(f"qhd,khd->{labels}"), einsum_to_dot_general())
+    lowering = trace(programs.einsum(f"qhd,khd->{labels}", (2, 3, 5), (4, 3, 5)), einsum_to_dot_general())
     require_checked(lowering)
     if found := ops_named(lowering.result, "transpose"):
         order = list(found[0].ints("permutation"))
@@ -37,20 +47,36 @@ def no_transpose(labels: Any) -> str:
     " permutation[n] is the place, among those, of the result's label n."
 )
 def dot_general_by_hand(batching: Any, contracting: Any, permutation: Any) -> str:
-    type, order = tensor((2, 2, 2), "f32"), answers.whole_numbers("permutation", permutation)
     batched, contracted = _pair("batching", batching), _pair("contracting", contracting)
-    numbers = f"batching_dims = {batched}, contracting_dims = {contracted}"
-    body = (
-        f"%dot = stablehlo.dot_general %a, %b, {numbers} : ({type}, {type}) -> {type}\n"
-        f"  %result = stablehlo.transpose %dot, dims = {order} : ({type}) -> {type}"
-    )
-    module = programs.function_of({"a": type, "b": type}, body, type)
-    return require_same(
-        running(module), lambda a, b: np.einsum("ibj,jkb->kbi", a, b), inputs_for(module), "a", "b"
-    )
+    if batched == contracted:
+        raise Mistake("batching and contracting name the same dimensions. A label has only one role.")
+    order = answers.whole_numbers("permutation", permutation)
+    if sorted(order) != [0, 1, 2]:
+        raise Mistake(f"A permutation of three dimensions holds each of 0, 1 and 2 once, unlike {order}.")
+    numbers = "batching_dims = [{}] x [{}], contracting_dims = [{}] x [{}]".format(*batched, *contracted)
+    product = f"{_LHS[batched[0]]}ik"
+    for sizes, element in _SIZES_AND_ELEMENTS:
+        size_of = dict(zip("ibjk", sizes, strict=True))
+        a, b, dot, result = (
+            tensor([size_of[label] for label in labels], element)
+            for labels in (_LHS, _RHS, product, [product[n] for n in order])
+        )
+        body = (
+            f"%dot = stablehlo.dot_general %a, %b, {numbers} : ({a}, {b}) -> {dot}\n"
+            f"  %result = stablehlo.transpose %dot, dims = {order} : ({dot}) -> {result}"
+        )
+        module = programs.function_of({"a": a, "b": b}, body, result)
+        reference = partial(np.einsum, f"{_LHS},{_RHS}->{_RESULT}")
+        require_same(running(module), reference, inputs_for(module), "a", "b")
+    return _RIGHT
 
 
-def _pair(name: str, answer: Any) -> str:
-    if len(dims := answers.whole_numbers(name, answer)) != 2:
-        raise Mistake(f"Give {name} as two numbers: a dimension of the left operand, and one of the right.")
-    return f"[{dims[0]}] x [{dims[1]}]"
+def _pair(name: str, answer: Any) -> list[int]:
+    dims = answers.whole_numbers(name, answer)
+    if len(dims) != 2 or not {*dims} <= {0, 1, 2}:
+        raise Mistake(
+            f"Give {name} as two numbers from 0 to 2: a dimension of the left operand, and one of the right."
+        )
+    if (left := _LHS[dims[0]]) != (right := _RHS[dims[1]]):
+        raise Mistake(f"{name} pairs {left} of {_LHS} with {right} of {_RHS}. A pair must have one label.")
+    return dims

@@ -1,18 +1,32 @@
 """FFTs on the GPU. The student's numbers go into the lowered program, which then runs on the CPU."""
 
 import re
+from ast import literal_eval
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from ...errors import HloVizError
 from ...ir import Module
 from ...mlir.reading import read_text
 from ...passes import lower_fft_to_gpu
+from ...passes.common import listed
 from ...passes.tracing import trace
 from .. import answers, programs
+from ..feedback import Mistake
 from ..trials import inputs_for, require_same, running
 from .registry import exercise
+
+# Where each answer stands in the lowered program's text.
+_PLACES = {
+    "batch": r"(?<=batch = )\d+",
+    "in_strides": r"(?<=in_strides = )\[.*?\]",
+    "out_strides": r"(?<=out_strides = )\[.*?\]",
+    "factor": r'(?<="tfrt.constant.f32"\(\) \{value = )\S+',
+    "count": r'(?<="tfrt.constant.i32"\(\) \{value = )\d+',
+}
+_STEPS = "transform", "row", "element"
 
 
 @exercise(
@@ -21,27 +35,61 @@ from .registry import exercise
 )
 def fft_plan(batch: Any, in_strides: Any, out_strides: Any) -> str:
     numbers = {
-        r"batch = \d+": f"batch = {answers.whole_number('batch', batch)}",
-        r"in_strides = \[.*?\]": f"in_strides = {answers.whole_numbers('in_strides', in_strides)}",
-        r"out_strides = \[.*?\]": f"out_strides = {answers.whole_numbers('out_strides', out_strides)}",
+        "batch": answers.whole_number("batch", batch),
+        "in_strides": _strides("in_strides", in_strides),
+        "out_strides": _strides("out_strides", out_strides),
     }
-    return _run_with(numbers, programs.fft("RFFT", (3, 2), (4, 10)), np.fft.rfft2)
+    return _try_out(numbers, programs.fft("RFFT", (3, 2), (4, 10)), np.fft.rfft2)
 
 
 @exercise("The factor undoes the gain of one transform. The count is of real numbers, in the whole output.")
 def fft_scale(factor: Any, count: Any) -> str:
-    numbers = {
-        r'(?<="tfrt.constant.f32"\(\) \{value = )\S+': f"{answers.real_number('factor', factor):.9e}",
-        r'(?<="tfrt.constant.i32"\(\) \{value = )\d+': str(answers.whole_number("count", count)),
-    }
-    return _run_with(numbers, programs.fft("IFFT", (3,), (2, 5)), np.fft.ifft2)
+    numbers = {"factor": answers.real_number("factor", factor), "count": answers.whole_number("count", count)}
+    return _try_out(numbers, programs.fft("IFFT", (3,), (2, 5)), np.fft.ifft2)
 
 
-def _run_with(replacements: dict[str, str], module: Module, reference: Callable[[Any], Any]) -> str:
+def _strides(name: str, answer: Any) -> list[int]:
+    if len(strides := answers.whole_numbers(name, answer)) != len(_STEPS):
+        raise Mistake(f"Give {name} as three numbers: the steps to the next {listed(_STEPS)}.")
+    return strides
+
+
+def _try_out(numbers: dict[str, Any], module: Module, reference: Callable[[Any], Any]) -> str:
+    """Each number is tried among right ones first, so that a failure can be pinned on it."""
     text = str(trace(module, lower_fft_to_gpu()).result)
-    for pattern, replacement in replacements.items():
-        text = re.sub(pattern, replacement, text, count=1)
-    lowered = running(read_text(text, "the lowered program"))
     # With no imaginary parts, a sample that was never scaled could be 0 and so look right.
     inputs = [(x + 1j * x[::-1] if x.dtype.kind == "c" else x,) for (x,) in inputs_for(module)]
-    return f"{require_same(lowered, reference, inputs, 'input')} The calls ran on the CPU."
+
+    def run_with(*names: str) -> str:
+        changed = text
+        for name in names:
+            written = f"{numbers[name]:.9e}" if name == "factor" else str(numbers[name])
+            changed = re.sub(_PLACES[name], written, changed, count=1)
+        try:
+            lowered = read_text(changed, "the lowered program")
+        except HloVizError:
+            raise Mistake("It does not fit its type in the lowered program.") from None
+        return require_same(running(lowered), reference, inputs, "input")
+
+    reasons, runs = [], []
+    for name, given in numbers.items():
+        try:
+            run_with(name)
+        except Mistake as mistake:
+            right = literal_eval(re.findall(_PLACES[name], text)[0])
+            reasons.append(f"{name} is wrong: {_how_wrong(given, right)}.")
+            runs.append(
+                f"With your {name} and the other numbers right:\n{mistake.message}\n{mistake.evidence}"
+            )
+    if reasons:
+        raise Mistake(" ".join(reasons), runs[0].rstrip())
+    return f"{run_with(*numbers)} The calls ran on the CPU."
+
+
+def _how_wrong(given: Any, right: Any) -> str:
+    subject = f"{given:.6g}" if isinstance(given, float) else given
+    if isinstance(given, list):
+        # The innermost wrong stride, because those before it are multiples of it.
+        step, given, right = [row for row in zip(_STEPS, given, right, strict=True) if row[1] != row[2]][-1]
+        subject = f"its step to the next {step}, {given},"
+    return f"{subject} is too {'small' if given < right else 'large'}"

@@ -12,10 +12,11 @@ from ...passes.common import listed
 from ...passes.tracing import trace
 from .. import answers
 from ..feedback import Blank, Mistake
+from ..structure import live_ops, ops_named
 from ..trials import require_same, running
 from .registry import exercise
 
-_KINDS = {"while_to_scf": "a loop", "peel_case": "a branch", "sort_to_loops": "a sort", "lower_fft": "an FFT"}
+_KINDS = {"while": "a loop", "case": "a branch", "sort": "a sort", "fft": "an FFT"}
 _KINDS_WANTED = 3
 
 
@@ -27,7 +28,9 @@ def count_halvings(answer: Any) -> str:
         return 0 if x < 1 else 1 + halvings(x / 2)
 
     lowering = trace(_traced(answer, np.float32(0)))
-    inputs = [(np.float32(x),) for x in (10, 3, 8, 1, 0.5, 0, -4, 1000, 1e6)]
+    if not any(op.short_name == "while" for op in live_ops(lowering.module)):
+        raise Mistake("The count has to come from a loop that JAX can trace, such as lax.while_loop.")
+    inputs = [(np.float32(x),) for x in (10, 3, 8, 1, 0.5, 0, -4, 1.5, 1000, 1e6, 1e30)]
     return f"Traced and lowered. {require_same(running(lowering.result), halvings, inputs, 'x')}"
 
 
@@ -35,18 +38,28 @@ def count_halvings(answer: Any) -> str:
 def own_function(answer: Any) -> str:
     inputs = [(x,) for x in np.random.default_rng(0).normal(size=(6, 8)).astype(np.float32)]
     lowering = trace(_traced(answer, *inputs[0]))
-    found = [kind for pattern, kind in _KINDS.items() if any(step.pattern == pattern for step in lowering)]
+    live = {op.short_name for op in live_ops(lowering.module)}
+    found = [kind for name, kind in _KINDS.items() if name in live]
     if len(found) < _KINDS_WANTED:
         missing = ", ".join(kind for kind in _KINDS.values() if kind not in found)
+        unused = [
+            kind for name, kind in _KINDS.items() if name not in live and ops_named(lowering.module, name)
+        ]
+        note = f" It has {listed(unused)} whose result is never used." if unused else ""
         raise Mistake(
-            f"The passes found {len(found)} of the {_KINDS_WANTED} kinds needed. Missing: {missing}."
+            f"Your function uses {len(found)} of the {_KINDS_WANTED} kinds needed. Missing: {missing}.{note}"
         )
     lowered = running(lowering.result)
     # XLA can't be interrupted, so an endless loop has to meet the interpreter's limit first.
     if any(isinstance(lowered(x), tuple) for (x,) in inputs):
         raise Mistake("Return one array.")
     by_xla = CpuProgram(str(lowering.module), infers_shapes=False)
-    require_same(lowered, lambda x: by_xla(x)[0], inputs, "x")
+    try:
+        require_same(lowered, lambda x: by_xla(x)[0], inputs, "x")
+    except Mistake as mistake:
+        advice = "They may round differently: does a last digit decide something, such as an argsort's tie?"
+        message = f"The lowered program does not agree with XLA. {mistake.message} {advice}"
+        raise Mistake(message, mistake.evidence) from None
     return f"{len(lowering)} steps lower {listed(found)}. The result agrees with XLA on {len(inputs)} inputs."
 
 

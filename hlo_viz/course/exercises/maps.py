@@ -9,7 +9,8 @@ from ...passes import collapse_elementwise_map
 from ...passes.tracing import trace
 from .. import answers
 from ..feedback import Mistake
-from ..trials import inputs_of, ops_named, require_same, require_same_program, running
+from ..structure import live_ops, ops_named
+from ..trials import inputs_of, require_same, require_same_program, running
 from .registry import exercise
 
 
@@ -35,9 +36,16 @@ def unblock_map(program: Module, answer: Any) -> str:
 
 
 def _collapsed(module: Module) -> Module:
-    if not ops_named(module, "map"):
+    live, maps = live_ops(module), ops_named(module, "map")
+    if not maps:
         raise Mistake("Keep the map, and let the pass collapse it.")
+    if not any(op in live for op in maps):
+        raise Mistake("The function does not use the map's result. Return it.")
+    inside = {inner for op in maps for inner in op.walk()}
+    if outside := [op for op in live if op not in inside and op.short_name not in ("constant", "call")]:
+        raise Mistake(f"Do all the work in the map's body: {outside[0].name} stands outside it.")
     lowering = trace(module, collapse_elementwise_map())
     if lowering.declined:
-        raise Mistake(f"The pass declines the map: {lowering.declined[0].reason}.")
+        reason = lowering.declined[0].reason
+        raise Mistake(f"The map has to collapse, but the pass declines it: {reason}.")
     return lowering.result

@@ -14,7 +14,9 @@ from .registry import exercise
 )
 def read_ir(program: Module, answer: Any) -> str:
     program = answers.program(program)
-    return require_same(answers.function(answer), running(program), inputs_for(program), *names_in(program))
+    return require_same(
+        answers.plain_function(answer), running(program), inputs_for(program), *names_in(program)
+    )
 
 
 @exercise("An op does one thing, so you need three: a sum, a difference and a product. Give each a new name.")

@@ -9,7 +9,8 @@ from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
-from ..trials import inputs_of, ops_named, require_same, running, times_run
+from ..structure import ops_named
+from ..trials import inputs_of, require_same, running, times_run
 from .registry import exercise
 
 _LENGTH, _SWAPS = 6, 7
@@ -27,7 +28,7 @@ def count_comparisons(answer: Any) -> str:
         return times_run(lowered, ops_named(lowered, "compare"), np.zeros((rows, n), np.int32))
 
     inputs = (1, 4), (1, 2), (1, 7), (3, 5), (2, 3), (4, 1)
-    return require_same(answers.function(answer), counted, inputs, "rows", "n")
+    return require_same(answers.plain_function(answer), counted, inputs, "rows", "n")
 
 
 @exercise(
@@ -36,6 +37,8 @@ def count_comparisons(answer: Any) -> str:
 def seven_swaps(values: Any) -> str:
     if len(numbers := answers.whole_numbers("the values", values)) != _LENGTH:
         raise Mistake(f"Give {_LENGTH} numbers, not {len(numbers)}.")
+    if not all(-(2**31) <= number < 2**31 for number in numbers):
+        raise Mistake("Take smaller numbers: each has to fit in an i32.")
     lowered = _lowered_sort(_LENGTH)
     swaps = times_run(lowered, ops_named(lowered, "insert")[:1], numbers)
     if swaps != _SWAPS:

@@ -10,7 +10,8 @@ from ...passes.tracing import trace
 from ...rewrite import Trace
 from .. import answers, programs
 from ..feedback import Blank, Mistake
-from ..trials import ops_named, require_checked, require_same
+from ..structure import live_ops, ops_named
+from ..trials import require_checked, require_same
 from .registry import exercise
 
 _SHAPE, _REGISTER = (6, 10), 16
@@ -22,7 +23,7 @@ def tile_offsets(answer: Any) -> str:
         return [op.ints("offsets") for op in ops_named(_unrolled(shape, tile).result, "insert_strided_slice")]
 
     inputs = ((4, 4), (2, 2)), ((4, 6), (2, 3)), ((6, 4), (2, 4)), ((2, 8), (1, 2)), ((9, 10), (3, 5))
-    return require_same(answers.function(answer), inserted_at, inputs, "shape", "tile")
+    return require_same(answers.plain_function(answer), inserted_at, inputs, "shape", "tile")
 
 
 @exercise("The tile's rows must divide 6 and its columns 10. Which such tile is the largest that fits?")
@@ -47,8 +48,8 @@ def best_tile(tile: Any) -> str:
     "Unroll the addf, and turn its join into inserts before a fork can cancel it. Then let the driver finish."
 )
 def wasteful_order(lowering: Any) -> str:
-    if not isinstance(lowering, Trace):
-        raise Mistake("Hand in explorer.trace.")
+    if not isinstance(lowering, Trace) or not all(ops_named(lowering.module, n) for n in ("addf", "absf")):
+        raise Mistake("Hand in explorer.trace, from the explorer above.")
     if not lowering:
         raise Blank("Make your moves in the explorer above, and run this cell again.")
     require_checked(lowering)
@@ -58,6 +59,11 @@ def wasteful_order(lowering: Any) -> str:
         raise Mistake("The lowering is not finished: a large op, a fork or a join is left.")
     assembled = {op.result for op in ops_named(module, "insert_strided_slice")}
     slices = [op for op in ops_named(module, "extract_strided_slice") if op.operands[0] in assembled]
+    if not slices and assembled - {value for op in live_ops(module) for value in op.results}:
+        raise Mistake(
+            "That wastes work too: the sum is put together, and never used. But nothing slices it up again,"
+            " because a fork cancelled its join first. Start over, and try another order."
+        )
     if not slices:
         raise Mistake(
             "That is the thrifty order: the sum's tiles go straight on. Start over, and try another."
