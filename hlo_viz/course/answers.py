@@ -18,6 +18,8 @@ from .feedback import Blank, Mistake
 
 # Dots that stand alone and outside a comment. Those of an einsum equation touch a label.
 _BLANK_IN_TEXT = re.compile(r"^(?:(?!//).)*?(?<!\S)\.\.\.(?!\S)", re.M)
+# JAX advises an option of `jit`, which the student does not call.
+_JIT_ADVICE = re.compile(r"^.*static_argnums.*", re.M)
 
 
 def require_written(answer: Any) -> None:
@@ -31,10 +33,8 @@ def require_written(answer: Any) -> None:
 def program(text: Any) -> Module:
     if isinstance(text, Module):
         return text
-    if not string("the program", text).strip():
-        raise Mistake("The program is empty.")
     try:
-        return read_text(text, "your program")
+        return read_text(string("the program", text), "your program")
     except HloVizError as error:
         raise Mistake("MLIR does not accept the program.", error) from None
 
@@ -52,8 +52,8 @@ def whole_number(name: str, answer: Any) -> int:
 
 
 def real_number(name: str, answer: Any) -> float:
-    number: Any = _unwrapped(answer)
-    if not isinstance(number, int | float | Fraction) or not abs(number) <= sys.float_info.max:
+    number, most = _unwrapped(answer), sys.float_info.max
+    if not isinstance(number, int | float | Fraction) or not -most <= number <= most:
         raise _wrong_kind(name, "a finite number", answer)
     return float(number)
 
@@ -80,8 +80,11 @@ def function(answer: Any) -> Callable[..., Any]:
             result = answer(*copies)
         except Exception as error:
             given = ", ".join(map(str, arguments))
+            said = _JIT_ADVICE.sub(
+                "A shape or a slice must not depend on the argument's numbers.", str(error)
+            )
             raise Mistake(
-                f"Your function raised {type(error).__name__}.", f"{error}\ngiven  {given}"
+                f"Your function raised {type(error).__name__}.", f"{said}\ngiven  {given}"
             ) from None
         require_written(result)
         if result is None:

@@ -98,7 +98,8 @@ def _require_equal(got: Any, expected: NDArray[Any], inputs: _Rows) -> None:
         raise mistake("your result is not a number or an array of numbers") from None
     if numbers.shape != expected.shape:
         raise mistake(f"your result has shape {numbers.shape}, not {expected.shape}")
-    is_close = np.isclose(numbers, expected.astype(complex), rtol=0, atol=_slack(expected), equal_nan=True)
+    slack = _slack(expected)
+    is_close = np.isclose(_parts(numbers), _parts(expected), rtol=0, atol=slack, equal_nan=True).all(axis=0)
     if is_close.all():
         return
     index = [int(i) for i in np.unravel_index(np.argmin(is_close), is_close.shape)]
@@ -109,11 +110,17 @@ def _require_equal(got: Any, expected: NDArray[Any], inputs: _Rows) -> None:
     raise mistake(problem, (f"expected{index}", expected[at]), (f"yours{index}", np.asarray(got)[at]))
 
 
+def _parts(array: NDArray[Any]) -> NDArray[Any]:
+    """The real and the imaginary ones, as one may be finite where the other is not."""
+    numbers = array.astype(complex)
+    return np.stack([numbers.real, numbers.imag])
+
+
 def _slack(expected: NDArray[Any]) -> float:
     """Rounding scales with the largest number in a sum, not with its result."""
     if kind_of(expected.dtype) not in "fc":
         return 0
-    sizes = np.abs(expected.astype(complex))
+    sizes = np.abs(_parts(expected))
     precision = max(1e-5, 4 * float(ml_dtypes.finfo(expected.dtype).eps))
     return precision * float(sizes.max(initial=1, where=np.isfinite(sizes)))
 

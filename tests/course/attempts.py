@@ -49,7 +49,7 @@ SLIPS = [
     ("count_tests", "index < branch_count - 1", "index < branch_count", "expected      3"),
     ("count_tests", "0 <= ", "", "index         -1"),
     ("power_loop", "%product, %x", "%x, %x", "expected  27"),
-    ("power_loop", "add %count, %step", "add %count, %zero", "make sure that each loop ends"),
+    ("power_loop", "add %count, %step", "add %count, %zero", "a loop that never ends"),
     ("count_comparisons", " * 2", "", "expected  24"),
     ("seven_swaps", "[6, 3, 1, 2, 4, 5]", "[6, 5, 4, 3, 2, 1]", ": 15."),
     ("seven_swaps", "[6, 3, 1, 2, 4, 5]", "[2, 1]", "Give 6 numbers"),
@@ -117,9 +117,14 @@ SLIPS = [
     ("count_halvings", ">= 1", "> 1", "x         8.0"),
     ("count_halvings", "return count", "return count if x >= 1 else 0", "TracerBoolConversionError"),
     ("own_function", "jnp.sort(", "(", "Missing: a loop, a sort"),
-    ("own_function", "rfft(x)", "rfft(lax.while_loop(lambda v: v[0] == v[0], jnp.cos, x))", "each loop ends"),
+    (
+        "own_function",
+        "rfft(x)",
+        "rfft(lax.while_loop(lambda v: v[0] == v[0], jnp.cos, x))",
+        "a loop that never ends",
+    ),
     ("own_function", "return lax", "return x, lax", "Return one array"),
-    ("own_function", "rfft(x)", "rfft(jnp.ones(x.argmax()))", "must not depend on the numbers"),
+    ("own_function", "rfft(x)", "rfft(jnp.ones(x.argmax()))", "must not depend on the argument"),
 ]
 # Answers that dodge the task, though many of them give the right numbers.
 LAZY_ANSWERS = [
@@ -279,6 +284,11 @@ OTHER_RIGHT_ANSWERS = [
     ("expose_unroll", "shape=[8], tile=[4]", "shape=np.array([6, 4]), tile=(2, 4)"),
     ("expose_fft", '"IFFT", length=6', '"IRFFT", length=np.int32(7)'),
     ("count_halvings", HALVING, "count = lax.while_loop(lambda n: x >= 2.0**n, lambda n: n + 1, 0.0)"),
+    (
+        "own_function",
+        "jnp.sqrt, jnp.negative, strengths)",
+        "jnp.sin, jnp.cos, lax.complex(strengths, strengths)) + complex(0, np.inf)",
+    ),
     ("own_function", "rfft(x)", "rfft(x.at[0].set(1))"),
     ("own_function", "jnp.sqrt, jnp.negative, strengths", "jnp.log, lambda v: v / 0, strengths - 2"),
     ("own_function", "jnp.negative, strengths)", "jnp.tanh, strengths.astype(jnp.bfloat16))"),

@@ -68,9 +68,9 @@ def function_named(name, size=3):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        (function_named("f") + function_named("g"), "no @main: give that name to the function"),
-        (function_named("main") + "\n// -----\n" + function_named("main"), "Keep only one of them"),
-        (function_named("main", 10**10), "take smaller tensors"),
+        (function_named("f") + function_named("g"), "no @main: the functions are f, g"),
+        (function_named("main") + "\n// -----\n" + function_named("main"), "Keep only one"),
+        (function_named("main", 10**10), "use smaller tensors"),
     ],
 )
 def test_advice_is_on_the_answer_and_names_no_option(text, advice):
