@@ -1,9 +1,19 @@
 """Small things that several rewrites need."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
+from .. import rewrite
 from ..ir import I1, MAX_NESTING, Region, Type, Value
 from ..rewrite import Builder
+
+Values = Sequence[Value]
+# MLIR's verifier would triple the time of a trace. The tests and `viz.check` run it on these patterns.
+pattern = partial(rewrite.pattern, verify=False)
+
+
+def types_of(values: Values) -> list[Type]:
+    return [value.type for value in values]
 
 
 def cast(b: Builder, value: Value, type: Type) -> Value:
@@ -19,9 +29,9 @@ def cast_all(b: Builder, values: Iterable[Value], types: Iterable[Type]) -> list
     return [cast(b, value, type) for value, type in zip(values, types, strict=True)]
 
 
-def extract_bool(b: Builder, predicate: Value, named: str) -> Value:
+def extract_bool(b: Builder, predicate: Value, named: str, role: str | None = None) -> Value:
     """HLO's predicate is a `tensor<i1>`, and scf's a plain `i1`."""
-    return b.op("tensor.extract", [predicate], I1, named=named)
+    return b.op("tensor.extract", [predicate], I1, named=named, role=role)
 
 
 def height(region: Region) -> int:

@@ -1,10 +1,8 @@
 """Erases ops that nothing uses and that do nothing else."""
 
-from collections.abc import Sequence
-
-from ..ir import Op, Value
-from ..rewrite import Builder, hlo, pattern
-from .common import listed
+from ..ir import Op
+from ..rewrite import Builder, hlo
+from .common import Values, listed, pattern
 
 _PURE_DIALECTS = {"stablehlo", "mhlo", "chlo", "arith", "math", "complex", "tensor"}
 # These reach outside the program, call code that might, or may never end.
@@ -22,14 +20,22 @@ _PURE = {"scf.if", "scf.for", "scf.yield", *(f"vector.{name}" for name in _PURE_
 
 
 @pattern("*", title="Erase a dead op")
-def erase_dead_op(op: Op, b: Builder) -> Sequence[Value]:
+def erase_dead_op(op: Op, b: Builder) -> Values:
     if not op.results or any(b.is_used(result) for result in op.results):
         b.skip("it has no unused result to go by")
+    require_pure(op, b)
+    narrate_dead_op(op, b)
+    return []
+
+
+def require_pure(op: Op, b: Builder) -> None:
     for inner in op.walk():
         if not is_pure(inner):
             b.decline(f"nothing uses {listed(op.results)}, but {inner.name} may have side effects")
+
+
+def narrate_dead_op(op: Op, b: Builder) -> None:
     b.explain(f"Nothing uses {listed(op.results)}, and {op.name} has no side effects, so it is erased.")
-    return []
 
 
 def is_pure(op: Op) -> bool:

@@ -1,32 +1,42 @@
 """Einsum to dot_general."""
 
 from ..errors import HloVizError
-from ..ir import Op, Value, tensor
-from ..rewrite import Builder, Pass, hlo, pattern
+from ..ir import Op, Type, Value, tensor
+from ..rewrite import Builder, Pass, hlo
+from .common import pattern
 from .equation import Contraction, Dims, Pairing, analyze, pair_by_label
 
 
-@pattern(*hlo("einsum"), title="Einsum to dot_general")
-def einsum_to_dot_general(op: Op, b: Builder, pair: Pairing = pair_by_label) -> Value:
-    plan = read_contraction(op, b, pair)  # Each label is batch, contracting, free or summed.
-    b.explain(plan.explanation)
+@pattern(*hlo("einsum"), title="Einsum to dot_general", picture="einsum")
+def einsum_to_dot_general(op: Op, b: Builder, pair: Pairing) -> Value:
+    # Each label is batch, contracting, free or summed.
+    plan = read_contraction(op, b, pair)
+    narrate_einsum(b, plan)
     lhs, rhs = op.operands
 
     if any(plan.summed_dims):
-        b.stage("sum", "Sum over the labels that only one operand has")
-        lhs = sum_over(op, b, lhs, plan.summed_dims[0])
-        rhs = sum_over(op, b, rhs, plan.summed_dims[1])
+        b.stage("sum")
+        lhs = sum_over(op, b, lhs, plan.summed_dims[0], role="lhs_sum")
+        rhs = sum_over(op, b, rhs, plan.summed_dims[1], role="rhs_sum")
 
-    b.stage("dot", "Multiply, and sum over the contracting labels")
-    wanted = op.result.type
-    natural = wanted.with_shape(plan.shape(plan.dot_labels)) if plan.needs_transpose else wanted
-    numbers = plan.dimension_numbers
-    dot = b.op(f"{op.dialect}.dot_general", [lhs, rhs], natural, dot_dimension_numbers=numbers, named="dot")
+    b.stage("dot")
     if not plan.needs_transpose:
-        return dot
+        return dot_general(op, b, lhs, rhs, plan, op.result.type)
+    natural = op.result.type.with_shape(plan.shape(plan.dot_labels))
+    dot = dot_general(op, b, lhs, rhs, plan, natural)
 
-    b.stage("transpose", "Put the dimensions in the order that the equation asks for")
-    return b.op(f"{op.dialect}.transpose", [dot], wanted, permutation=plan.permutation, named="transposed")
+    b.stage("transpose")
+    return transpose(op, b, dot, plan.permutation)
+
+
+def dot_general(op: Op, b: Builder, lhs: Value, rhs: Value, plan: Contraction, type: Type) -> Value:
+    numbers = plan.dimension_numbers
+    return b.op(f"{op.dialect}.dot_general", [lhs, rhs], type, dot_dimension_numbers=numbers, role="dot")
+
+
+def transpose(op: Op, b: Builder, dot: Value, order: Dims) -> Value:
+    name = f"{op.dialect}.transpose"
+    return b.op(name, [dot], op.result.type, permutation=order, named="transposed", role="transpose")
 
 
 def read_contraction(op: Op, b: Builder, pair: Pairing) -> Contraction:
@@ -37,7 +47,7 @@ def read_contraction(op: Op, b: Builder, pair: Pairing) -> Contraction:
         b.decline(f"in {equation!r}, {error}")
 
 
-def sum_over(op: Op, b: Builder, operand: Value, dims: Dims) -> Value:
+def sum_over(op: Op, b: Builder, operand: Value, dims: Dims, role: str) -> Value:
     """Sums in the result's element type, so that a narrow operand does not overflow."""
     if not dims:
         return operand
@@ -51,7 +61,15 @@ def sum_over(op: Op, b: Builder, operand: Value, dims: Dims) -> Value:
     with b.region(total=scalar, term=scalar) as body:
         b.op(f"{op.dialect}.return", [b.op(f"{op.dialect}.add", body.arguments, scalar, named="more")])
     rest = tensor((size for dim, size in enumerate(operand.type.dims) if dim not in dims), element)
-    return b.op(f"{op.dialect}.reduce", [operand, zero], rest, regions=[body], dimensions=dims, named="sum")
+    name = f"{op.dialect}.reduce"
+    return b.op(name, [operand, zero], rest, regions=[body], dimensions=dims, named="sum", role=role)
+
+
+def narrate_einsum(b: Builder, plan: Contraction) -> None:
+    b.caption("sum", "Sum over the labels that only one operand has")
+    b.caption("dot", "Multiply, and sum over the contracting labels")
+    b.caption("transpose", "Put the dimensions in the order that the equation asks for")
+    b.explain(plan.explanation)
 
 
 def einsum_pass(pair: Pairing = pair_by_label) -> Pass:

@@ -1,8 +1,8 @@
 """Collapse of a map whose body is elementwise."""
 
 from ..ir import Op, Value
-from ..rewrite import Builder, hlo, pattern
-from .common import cast, listed
+from ..rewrite import Builder, hlo
+from .common import cast, listed, pattern
 
 _HLO_ELEMENTWISE = """
     abs acos acosh add and asin asinh atan2 atanh bitcast_convert cbrt ceil clamp compare complex convert
@@ -20,30 +20,35 @@ ELEMENTWISE = {*hlo(*_HLO_ELEMENTWISE.split()), *(f"chlo.{name}" for name in _CH
 CONSTANTS = {*hlo("constant"), "chlo.constant", "arith.constant"}
 
 
-@pattern(*hlo("map"), title="Collapse elementwise map")
+@pattern(*hlo("map"), title="Collapse elementwise map", picture="map")
 def collapse_elementwise_map(op: Op, b: Builder) -> Value:
-    block, shape = op.regions[0].block, op.result.type.dims
-    *body, terminator = block.ops
-    for inner in body:
-        require_elementwise(b, inner)
-    lifted = [inner for inner in body if inner.name not in CONSTANTS]
-    explain(op, b, lifted)
+    constants, body, returned = read_body(op, b)
+    narrate_map(op, b, body)
 
     # For each scalar of the body, the whole tensor that stands for it.
-    whole = dict(zip(block.arguments, (fit(op, b, operand) for operand in op.operands), strict=True))
+    whole = operands_by_argument(op, b)
 
     if fixed := fixed_scalars(op):
-        b.stage("broadcast", "Stretch the scalars that are the same for every element")
-        for inner in body:
-            if inner.name in CONSTANTS:
-                b.keep(inner)
+        b.stage("broadcast")
+        for constant in constants:
+            b.keep(constant, role="constant")
         whole |= {scalar: broadcast(op, b, scalar) for scalar in fixed}
 
-    b.stage("lift", "Lift the body's ops out, and widen their types")
-    for inner in lifted:
+    b.stage("lift")
+    for inner in body:
         operands = [whole[scalar] for scalar in inner.operands]
-        (whole[inner.result],) = b.clone(inner, operands, [inner.result.type.with_shape(shape)])
-    return cast(b, whole[terminator.operands[0]], op.result.type)
+        wide = inner.result.type.with_shape(op.result.type.dims)
+        (whole[inner.result],) = b.clone(inner, operands, [wide], role="lifted")
+    return cast(b, whole[returned], op.result.type)
+
+
+def read_body(op: Op, b: Builder) -> tuple[list[Op], list[Op], Value]:
+    """The body's constants, its other ops, and what it returns."""
+    *ops, terminator = op.regions[0].block.ops
+    for inner in ops:
+        require_elementwise(b, inner)
+    constants = [inner for inner in ops if inner.name in CONSTANTS]
+    return constants, [inner for inner in ops if inner.name not in CONSTANTS], terminator.operands[0]
 
 
 def require_elementwise(b: Builder, inner: Op) -> None:
@@ -64,10 +69,11 @@ def fixed_scalars(op: Op) -> list[Value]:
     return list(dict.fromkeys(v for inner in block.ops for v in inner.operands if v not in varying))
 
 
-def fit(op: Op, b: Builder, operand: Value) -> Value:
+def operands_by_argument(op: Op, b: Builder) -> dict[Value, Value]:
     """An operand may have a dynamic size where the result has a static one, or the reverse."""
     shape = op.result.type.dims
-    return operand if operand.type.shape == shape else cast(b, operand, operand.type.with_shape(shape))
+    fitted = (x if x.type.shape == shape else cast(b, x, x.type.with_shape(shape)) for x in op.operands)
+    return dict(zip(op.regions[0].block.arguments, fitted, strict=True))
 
 
 def broadcast(op: Op, b: Builder, scalar: Value) -> Value:
@@ -76,10 +82,13 @@ def broadcast(op: Op, b: Builder, scalar: Value) -> Value:
     if op.result.type.rank == 0:
         return scalar
     wide = scalar.type.with_shape(op.result.type.dims)
-    return b.op(f"{op.dialect}.broadcast_in_dim", [scalar], wide, broadcast_dimensions=[], named="stretched")
+    name = f"{op.dialect}.broadcast_in_dim"
+    return b.op(name, [scalar], wide, broadcast_dimensions=[], named="stretched", role="broadcast")
 
 
-def explain(op: Op, b: Builder, lifted: list[Op]) -> None:
+def narrate_map(op: Op, b: Builder, lifted: list[Op]) -> None:
+    b.caption("broadcast", "Stretch the scalars that are the same for every element")
+    b.caption("lift", "Lift the body's ops out, and widen their types")
     if lifted:
         names = listed([inner.short_name for inner in lifted])
         b.explain(f"The body has only elementwise ops ({names}), which work on whole tensors as well.")

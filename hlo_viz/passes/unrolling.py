@@ -1,12 +1,11 @@
 """Vector unrolling, by way of two scaffolding ops: a fork splits a vector into tiles, a join undoes that."""
 
 import re
-from collections.abc import Sequence
 
 from ..errors import HloVizError, LimitError
 from ..ir import Attribute, Op, Type, Value
-from ..rewrite import Builder, Pass, pattern
-from .common import counted, listed
+from ..rewrite import Builder, Pass
+from .common import Values, counted, listed, pattern, types_of
 from .tiling import (
     OffsetRule,
     Sizes,
@@ -20,101 +19,117 @@ from .tiling import (
 )
 
 FORK, JOIN = "__fake_fork__", "__fake_join__"
+ELEMENTWISE = ("arith.*", "math.*")
 _INTEGER = re.compile(r"[su]?i\d+|index")
 _FLOAT = re.compile(r"[bt]?f\d\w*")
 
 
-@pattern("arith.*", "math.*", benefit=5, title="Unroll into tiles")
-def unroll(op: Op, b: Builder, tile: Sizes = (2, 2)) -> Sequence[Value]:
+@pattern(*ELEMENTWISE, benefit=5, title="Unroll into tiles", picture="unroll")
+def unroll(op: Op, b: Builder, tile: Sizes = (2, 2)) -> Values:
     tiling = tiling_of_op(op, b, tile)
-    count, factors = tiling.count, tiling.factors
-    b.explain(
-        f"{by(tiling.shape)} in tiles of {by(tiling.tile)} gives factors {list(factors)}: {count} tiles."
-    )
-    vectors = listed([operand for operand in op.operands if operand.type.kind == "vector"])
-    b.explain(f"Fork {vectors}, clone {op.name} for each tile, and join the clones' results.")
+    narrate_unroll(op, b, tiling)
 
-    b.stage("fork", f"Fork each vector operand into {count} tiles")
-    forks = [
-        b.op(FORK, [v], [v.type.with_shape(tiling.tile)] * count, __unroll__=factors, named=f"{v.name}_tiles")
-        if v.type.kind == "vector"
-        else (v,) * count  # A scalar serves every tile.
-        for v in op.operands
-    ]
+    b.stage("fork")
+    forks = [fork(b, operand, tiling) for operand in op.operands]
 
-    b.stage("clone", f"Clone {op.name} for each tile")
-    tile_types = [type.with_shape(tiling.tile) for type in op.result_types]
-    clones = [b.clone(op, [tiles[n] for tiles in forks], tile_types) for n in range(count)]
+    b.stage("clone")
+    types = [type.with_shape(tiling.tile) for type in op.result_types]
+    clones = []
+    for tiles in zip(*forks, strict=True):
+        clones.append(b.clone(op, tiles, types, role="clone"))
 
-    b.stage("join", "Join the tiles into one vector")
-    grid = {"__unroll__": factors, "__base_coord__": [0]}
-    return [
-        b.op(JOIN, [clone[n] for clone in clones], v.type, attributes=grid, named=f"{v.name}_joined")
-        for n, v in enumerate(op.results)
-    ]
+    b.stage("join")
+    results = zip(op.results, *clones, strict=True)
+    return [join(b, tiles, whole, tiling) for whole, *tiles in results]
 
 
-@pattern(FORK, benefit=4, title="Cancel a fork of a join")
-def cancel_fork_of_join(op: Op, b: Builder) -> Sequence[Value]:
-    join = b.definer(op.operands[0]) if op.operands else None
-    if join is None or join.name != JOIN:
+@pattern(FORK, benefit=4, title="Cancel a fork of a join", picture="unroll")
+def cancel_fork_of_join(op: Op, b: Builder) -> Values:
+    source = b.definer(op.operands[0]) if op.operands else None
+    if source is None or source.name != JOIN:
         b.skip("its operand does not come from a join")
-    if problem_with(op) or problem_with(join) or [tile.type for tile in join.operands] != [*op.result_types]:
+    if not has_same_tiles(op, source):
         b.skip("the join's tiles are not the fork's tiles")
-    b.explain(f"The fork would split {join.result} into the very tiles that it was joined from.")
-    b.explain(f"Its users take {listed(join.operands)} directly.")
-    return join.operands
+    b.role("fork", op)
+    b.role("join", source)
+    narrate_cancel(b, source)
+    return source.operands
 
 
-@pattern(FORK, benefit=3, title="Erase a dead fork")
-def erase_dead_fork(op: Op, b: Builder) -> Sequence[Value]:
+@pattern(FORK, benefit=3, title="Erase a dead fork", picture="unroll")
+def erase_dead_fork(op: Op, b: Builder) -> Values:
     if any(b.is_used(tile) for tile in op.results):
         b.skip("its tiles are used")
-    b.explain(f"Nothing uses the tiles of {listed(op.operands)}, so the fork is erased.")
+    b.role("fork", op)
+    narrate_erase(op, b)
     return []
 
 
-@pattern(JOIN, benefit=3, title="Erase a dead join")
-def erase_dead_join(op: Op, b: Builder) -> Sequence[Value]:
+@pattern(JOIN, benefit=3, title="Erase a dead join", picture="unroll")
+def erase_dead_join(op: Op, b: Builder) -> Values:
     if any(b.is_used(vector) for vector in op.results):
         b.skip("its vector is used")
-    b.explain(f"Nothing uses {listed(op.results)}, so the join is erased and that vector is never built.")
+    b.role("join", op)
+    narrate_erase(op, b)
     return []
 
 
-@pattern(FORK, benefit=2, title="Fork to slices")
-def fork_to_slices(op: Op, b: Builder, offset_of: OffsetRule = offset_by_tile_size) -> Sequence[Value]:
+@pattern(FORK, benefit=2, title="Fork to slices", picture="unroll")
+def fork_to_slices(op: Op, b: Builder, offset_of: OffsetRule) -> Values:
     tiling = tiling_of_scaffold(op, b)
-    starts, vector, type = offsets(tiling, offset_of), op.operands[0], op.results[0].type
-    b.explain(f"Each {by(tiling.tile)} tile of {vector} is cut out, at {places(starts)}.")
+    starts = offsets(tiling, offset_of)
+    b.role("fork", op)
+    narrate_slices(op, b, tiling, starts)
 
-    b.stage("slice", "Cut out each tile, in row-major order")
-    tiles = []
+    b.stage("slice")
+    (vector,), tiles = op.operands, []
     for n, start in enumerate(starts):
-        where = {"offsets": start, "sizes": tiling.tile, "strides": [1] * type.rank}
-        name = f"{vector.name}_tile{n}"
-        tiles.append(b.op("vector.extract_strided_slice", [vector], type, attributes=where, named=name))
+        tiles.append(extract_slice(b, vector, start, tiling.tile, n))
     return tiles
 
 
-@pattern(JOIN, benefit=1, title="Join to inserts")
-def join_to_inserts(op: Op, b: Builder, offset_of: OffsetRule = offset_by_tile_size) -> Value:
-    tiling = tiling_of_scaffold(op, b)
-    starts, type = offsets(tiling, offset_of), op.result.type
-    b.explain(f"{op.result} starts as zeros, and {listed(op.operands)} go in at {places(starts)}.")
+@pattern(JOIN, benefit=1, title="Join to inserts", picture="unroll")
+def join_to_inserts(op: Op, b: Builder, offset_of: OffsetRule) -> Value:
+    starts = offsets(tiling_of_scaffold(op, b), offset_of)
+    b.role("join", op)
+    narrate_inserts(op, b, starts)
 
-    b.stage("zero", "Start from a vector of zeros")
-    vector = zeros(b, type)
+    b.stage("zero")
+    vector = zeros(b, op.result.type)
+    b.role("zeros", vector)
 
-    b.stage("insert", "Put in each tile, in row-major order")
-    for n, (tile, start) in enumerate(zip(op.operands, starts, strict=True)):
-        where = {"offsets": start, "strides": [1] * type.rank}
-        vector = b.op("vector.insert_strided_slice", [tile, vector], type, attributes=where, named=f"with{n}")
+    b.stage("insert")
+    for n, tile in enumerate(op.operands):
+        vector = insert_slice(b, tile, vector, starts[n], n)
     return vector
 
 
-def places(starts: list[Sizes]) -> str:
-    return f"offset{'s' * (len(starts) > 1)} {listed([list(start) for start in starts], most=8)}"
+def fork(b: Builder, whole: Value, tiling: Tiling) -> Values:
+    if whole.type.kind != "vector":
+        return [whole] * tiling.count  # A scalar serves every tile.
+    types = [whole.type.with_shape(tiling.tile)] * tiling.count
+    return b.op(FORK, [whole], types, __unroll__=tiling.factors, named=f"{whole.name}_tiles", role="fork")
+
+
+def join(b: Builder, tiles: Values, whole: Value, tiling: Tiling) -> Value:
+    grid = {"__unroll__": tiling.factors, "__base_coord__": [0]}
+    return b.op(JOIN, tiles, whole.type, attributes=grid, named=f"{whole.name}_joined", role="join")
+
+
+def extract_slice(b: Builder, vector: Value, start: Sizes, sizes: Sizes, n: int) -> Value:
+    where = {"offsets": start, "sizes": sizes, "strides": [1] * len(sizes)}
+    type, named = vector.type.with_shape(sizes), f"{vector.name}_tile{n}"
+    return b.op("vector.extract_strided_slice", [vector], type, attributes=where, named=named, role="slice")
+
+
+def insert_slice(b: Builder, tile: Value, vector: Value, start: Sizes, n: int) -> Value:
+    name, where = "vector.insert_strided_slice", {"offsets": start, "strides": [1] * len(start)}
+    return b.op(name, [tile, vector], vector.type, attributes=where, named=f"with{n}", role="insert")
+
+
+def has_same_tiles(fork: Op, join: Op) -> bool:
+    is_well_formed = not problem_with(fork) and not problem_with(join)
+    return is_well_formed and types_of(join.operands) == types_of(fork.results)
 
 
 def has_zero(type: Type) -> bool:
@@ -180,6 +195,43 @@ def problem_with(op: Op) -> str | None:
 
 def _vector_and_tiles(op: Op) -> tuple[tuple[Value, ...], tuple[Value, ...]]:
     return (op.operands, op.results) if op.name == FORK else (op.results, op.operands)
+
+
+def narrate_unroll(op: Op, b: Builder, tiling: Tiling) -> None:
+    b.caption("fork", f"Fork each vector operand into {tiling.count} tiles")
+    b.caption("clone", f"Clone {op.name} for each tile")
+    b.caption("join", "Join the tiles into one vector")
+    cut_up = f"{by(tiling.shape)} in tiles of {by(tiling.tile)}"
+    b.explain(f"{cut_up} gives factors {list(tiling.factors)}: {tiling.count} tiles.")
+    vectors = listed([operand for operand in op.operands if operand.type.kind == "vector"])
+    b.explain(f"Fork {vectors}, clone {op.name} for each tile, and join the clones' results.")
+
+
+def narrate_cancel(b: Builder, join: Op) -> None:
+    b.explain(f"The fork would split {join.result} into the very tiles that it was joined from.")
+    b.explain(f"Its users take {listed(join.operands)} directly.")
+
+
+def narrate_erase(op: Op, b: Builder) -> None:
+    if op.name == FORK:
+        b.explain(f"Nothing uses the tiles of {listed(op.operands)}, so the fork is erased.")
+    else:
+        b.explain(f"Nothing uses {listed(op.results)}, so the join is erased and that vector is never built.")
+
+
+def narrate_slices(op: Op, b: Builder, tiling: Tiling, starts: list[Sizes]) -> None:
+    b.caption("slice", "Cut out each tile, in row-major order")
+    b.explain(f"Each {by(tiling.tile)} tile of {op.operands[0]} is cut out, at {places(starts)}.")
+
+
+def narrate_inserts(op: Op, b: Builder, starts: list[Sizes]) -> None:
+    b.caption("zero", "Start from a vector of zeros")
+    b.caption("insert", "Put in each tile, in row-major order")
+    b.explain(f"{op.result} starts as zeros, and {listed(op.operands)} go in at {places(starts)}.")
+
+
+def places(starts: list[Sizes]) -> str:
+    return f"offset{'s' * (len(starts) > 1)} {listed([list(start) for start in starts], most=8)}"
 
 
 def unroll_pass(tile: object, offset_of: OffsetRule = offset_by_tile_size) -> Pass:

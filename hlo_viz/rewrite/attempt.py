@@ -51,7 +51,7 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
         code = _code(pattern)
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
         problem = str(error) if isinstance(error, HloVizError) else f"{type(error).__name__}: {error}"
-        is_limit = pattern.is_builtin and isinstance(error, LimitError)
+        is_limit = isinstance(error, LimitError)
         failure = PatternError(pattern, problem, lines[-1] if lines else None, blames_code=not is_limit)
         failure.__cause__ = error
         return failure
@@ -60,7 +60,7 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
     try:
         edit = _edit(builder, op, returned)
         check_replacement(graph, edit)
-        if not pattern.is_builtin:
+        if pattern.verify:
             check_op_names(graph, edit)
             check_with_verifier(graph, edit)
     except HloVizError as error:
@@ -80,16 +80,17 @@ def _edit(builder: Builder, root: Op, returned: object) -> Edit:
         hint = ", as in op.result" if isinstance(returned, Op) else ""
         shown = shorten(repr(returned))
         raise HloVizError(f"it returned {shown}; return the values that replace the op's results{hint}")
-    ops = tuple(builder._ops)
+    ops, captions = tuple(builder._ops), builder._captions
     return Edit(
         root,
         ops,
         tuple(values),
         tuple(builder._matched.values()),
         builder._origins,
-        tuple(map(Stage._make, builder._stages)),
+        tuple([Stage(name, captions.get(name, given), first) for name, given, first in builder._stages]),
         " ".join(builder._sentences) or _describe(root, ops, values),
         builder._next_id,
+        tuple(builder._roles),
     )
 
 

@@ -25,15 +25,15 @@ def to_attribute(dialect: str, key: str, value: Any) -> Attribute:
     """StableHLO and MHLO have their own enums, and each its own kind of integer list."""
     if isinstance(value, Attribute):
         return value
-    if hasattr(value, "__array__"):
-        value = np.asarray(value) if not isinstance(value, np.generic) else value
+    if key == "dot_dimension_numbers" and isinstance(value, dict) and dialect in ("stablehlo", "mhlo"):
+        return _dot_numbers(dialect, tuple(value), tuple(map(tuple, value.values())))
+    if hasattr(value, "__array__") and not isinstance(value, np.generic):
+        value = np.asarray(value)
     if dialect in _KNOWN_DIALECTS and key not in _HOLD_DATA and "." not in key:
         value = _without_numpy(value)
     if dialect in ("stablehlo", "mhlo"):
         if isinstance(value, str) and key in HLO_ENUMS:
             return Attribute(f"#{dialect}<{HLO_ENUMS[key]} {value}>")
-        if isinstance(value, dict) and key == "dot_dimension_numbers":
-            return _dot_numbers(dialect, tuple((name, tuple(dims)) for name, dims in value.items()))
         if isinstance(value, list | tuple | range) and all(isinstance(n, int | np.integer) for n in value):
             is_boolean = bool(value) and all(isinstance(n, bool) for n in value)
             return _integer_list(dialect, tuple(value), "i1" if is_boolean else "i64")
@@ -62,6 +62,7 @@ def _integer_list(dialect: str, numbers: tuple[int, ...], element: str) -> Attri
 
 
 @lru_cache(maxsize=1024)
-def _dot_numbers(dialect: str, fields: tuple[tuple[str, tuple[int, ...]], ...]) -> Attribute:
+def _dot_numbers(dialect: str, names: tuple[str, ...], lists: tuple[tuple[int, ...], ...]) -> Attribute:
+    fields = zip(names, lists, strict=True)
     listed = ", ".join(f"{name} = [{', '.join(map(str, dims))}]" for name, dims in fields if dims)
     return Attribute(f"#{dialect}.dot<{listed}>")

@@ -55,10 +55,13 @@ class Builder:
         self._graph, self._root = graph, root
         self._next_id = graph.history.next_id
         self._ops: list[Op] = []
+        self._blocks = [self._ops]
         self._matched: dict[int, Op] = {root.id: root}
         self._origins: dict[int, int] = {}
         self._stages: list[tuple[str, str, int]] = []
+        self._captions: dict[str, str] = {}
         self._sentences: list[str] = []
+        self._roles: list[tuple[str, int]] = []
         self._names: set[str] = set()
 
     # Reading
@@ -128,6 +131,20 @@ class Builder:
         """
         self._stages.append((str(name), str(caption or name), self._next_id))
 
+    def caption(self, stage: str, text: str) -> None:
+        """Give a stage its caption apart from the code that builds it, before or after."""
+        self._captions[str(stage)] = str(text)
+
+    def role(self, name: str, subject: Op | Value) -> None:
+        """List an op under `name` in `step.roles`. A value stands for the op that computes it, if any."""
+        op = (
+            subject
+            if isinstance(subject, Op)
+            else self._new_definer(_checked(subject)) or self._graph.definer(subject)
+        )
+        if op is not None:
+            self._roles.append((str(name), op.id))
+
     # Writing
 
     @overload
@@ -145,6 +162,7 @@ class Builder:
         *,
         regions: Iterable[OpenRegion | Region] = (),
         named: str | None = None,
+        role: str | None = None,
         origin: Op | None = None,
         attributes: Mapping[str, object] = NO_ATTRIBUTES,
         **more_attributes: object,
@@ -152,7 +170,8 @@ class Builder:
         """Make an op. One type gives one value back, and a list of types gives a tuple.
 
         Other keywords are attributes. A region of the matched op may be passed on as it is.
-        `named` names the results, and `origin` is the op that this one stands for.
+        `role` lists the op in `step.roles`, and names its results unless `named` does. `origin` is the
+        op that this one stands for.
         """
         if isinstance(operands, Value):
             raise HloVizError(f"operands go in a list: b.op({name!r}, [x], type)")
@@ -171,46 +190,62 @@ class Builder:
             id,
             name,
             tuple(map(_checked, operands)),
-            self._new_results(listed, named),
+            self._new_results(listed, named or role),
             MappingProxyType(converted) if converted else NO_ATTRIBUTES,
             tuple(map(_closed, regions)),
             location=(origin or self._root).location,
         )
-        self._ops.append(op)
+        self._place(op, role)
         return op.results if listed is types else op.results[0]
 
-    def constant(self, value: ArrayLike, type: Type | str, named: str | None = None) -> Value:
+    def constant(
+        self, value: ArrayLike, type: Type | str, named: str | None = None, *, role: str | None = None
+    ) -> Value:
         """A constant of `type`: in the matched op's HLO dialect for a tensor, else `arith.constant`."""
         type = _as_type(type)
         dialect = (
             "arith" if type.kind != "tensor" else "mhlo" if self._root.dialect == "mhlo" else "stablehlo"
         )
-        return self.op(f"{dialect}.constant", (), type, value=Attribute.constant(value, type), named=named)
+        held = Attribute.constant(value, type)
+        return self.op(f"{dialect}.constant", (), type, value=held, named=named, role=role)
 
     def clone(
-        self, op: Op, operands: Iterable[Value], types: Iterable[Type] | None = None
+        self,
+        op: Op,
+        operands: Iterable[Value],
+        types: Iterable[Type] | None = None,
+        *,
+        role: str | None = None,
     ) -> tuple[Value, ...]:
         """A copy of `op`, attributes and all, on other operands and perhaps with other result types."""
         copy = self._copy(op, {}, op.result_types if types is None else list(types))
-        self._ops.append(copy.with_operands(tuple(map(_checked, operands))))
+        self._place(copy.with_operands(tuple(map(_checked, operands))), role)
         return copy.results
 
-    def keep(self, op: Op, regions: Iterable[OpenRegion | Region] | None = None) -> tuple[Value, ...]:
+    def keep(
+        self, op: Op, regions: Iterable[OpenRegion | Region] | None = None, *, role: str | None = None
+    ) -> tuple[Value, ...]:
         """Place the matched op, or an op inside it, here as the same op, perhaps with other regions."""
-        self._ops.append(op if regions is None else replace(op, regions=tuple(map(_closed, regions))))
+        self._place(op if regions is None else replace(op, regions=tuple(map(_closed, regions))), role)
         return op.results
 
-    def clone_region(self, region: Region, arguments: Sequence[Value]) -> tuple[Value, ...]:
+    def clone_region(
+        self, region: Region, arguments: Sequence[Value], *, role: str | None = None
+    ) -> tuple[Value, ...]:
         """Copy a region's ops to here, on these arguments. Returns what its terminator returns."""
         values = dict(zip(region.block.arguments, arguments, strict=True))
-        self._ops += [self._copy(op, values, op.result_types) for op in region.block.ops[:-1]]
+        for op in region.block.ops[:-1]:
+            self._place(self._copy(op, values, op.result_types), role)
         return tuple(values.get(value, value) for value in region.block.terminator.operands)
 
-    def inline(self, region: Region, arguments: Sequence[Value] = ()) -> tuple[Value, ...]:
+    def inline(
+        self, region: Region, arguments: Sequence[Value] = (), *, role: str | None = None
+    ) -> tuple[Value, ...]:
         """Like `clone_region`, but moves the ops themselves out of the matched op."""
         values = dict(zip(region.block.arguments, arguments, strict=True))
         *body, terminator = (op.substitute(values) if values else op for op in region.block.ops)
-        self._ops += body
+        for op in body:
+            self._place(op, role)
         return terminator.operands
 
     @contextmanager
@@ -235,10 +270,20 @@ class Builder:
     @contextmanager
     def _inside(self, region: OpenRegion) -> Iterator[OpenRegion]:
         outside, self._ops = self._ops, region.ops
+        self._blocks.append(region.ops)
         try:
             yield region
         finally:
             self._ops = outside
+
+    def _place(self, op: Op, role: str | None) -> None:
+        self._ops.append(op)
+        if role is not None:
+            self._roles.append((str(role), op.id))
+
+    def _new_definer(self, value: Value) -> Op | None:
+        newest_first = (op for ops in reversed(self._blocks) for op in reversed(ops))
+        return next((op for op in newest_first if value in op.results), None)
 
     def _new_id(self) -> int:
         self._next_id += 1

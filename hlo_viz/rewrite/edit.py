@@ -18,7 +18,7 @@ class Stage(NamedTuple):
 class Edit:
     """`ops` take the place of `root`, and `values` that of its results (none, if those are unused).
 
-    `origins` maps each new op's id to the op that it came from.
+    `origins` maps each new op's id to the op that it came from. `roles` pairs a role with an op's id.
     """
 
     root: Op
@@ -29,6 +29,7 @@ class Edit:
     stages: tuple[Stage, ...]
     explanation: str
     next_id: int
+    roles: tuple[tuple[str, int], ...] = ()
 
     @property
     def redirections(self) -> dict[Value, Value]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
-import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -13,9 +11,11 @@ from typing import Any
 from ..errors import HloVizError
 from ..ir import Module, Value
 from ..mlir.op_names import name_error
+from .source_code import helpers_of, source_of
 
 Replacement = Value | Sequence[Value] | None
 Rewrite = Callable[..., Replacement]
+Picture = str | Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,8 @@ class Pattern:
     name: str
     title: str
     benefit: int = 1
+    picture: Picture | None = None
+    verify: bool = True
     options: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def matches(self, op_name: str) -> bool:
@@ -41,39 +43,45 @@ class Pattern:
         return partial(self.function, **self.options) if self.options else self.function
 
     @cached_property
-    def is_builtin(self) -> bool:
-        return str(getattr(self.function, "__module__", "")).startswith("hlo_viz.passes.")
-
-    @cached_property
     def source(self) -> str:
         """The function's code. Empty where Python does not keep it, as at the prompt."""
-        try:
-            return textwrap.dedent(inspect.getsource(self.function))
-        except (OSError, TypeError):
-            return ""
+        return source_of(self.function)
+
+    @cached_property
+    def helpers(self) -> dict[str, str]:
+        """By name, the code of what it calls in its own package or notebook, directly or not."""
+        return helpers_of(self.function, self.options)
 
 
-def pattern(*op_names: str, benefit: int = 1, title: str | None = None) -> Callable[[Rewrite], Pattern]:
+def pattern(
+    *op_names: str,
+    benefit: int = 1,
+    title: str | None = None,
+    picture: Picture | None = None,
+    verify: bool = True,
+) -> Callable[[Rewrite], Pattern]:
     """Make a function a rewrite of the named ops. `"arith.*"` names a whole dialect.
 
     Where several patterns apply, the highest `benefit` goes first. `title` heads the step, and
-    defaults to the function's name in words.
+    defaults to the function's name in words. `picture` is the name of a bundled picture, or a function
+    that draws one. `verify=False` is faster: MLIR checks neither the names nor the new ops.
     """
     if not op_names or not all(isinstance(name, str) for name in op_names):
         raise HloVizError('name the ops that the pattern rewrites, as in @viz.pattern("stablehlo.multiply")')
 
     if not isinstance(benefit, Real):
         raise HloVizError(f"a pattern's benefit is a number, not {benefit!r}")
+    if not (picture is None or isinstance(picture, str) or callable(picture)):
+        raise HloVizError(f"a pattern's picture is a name, such as 'sort', or a function, not {picture!r}")
 
     def decorate(function: Rewrite) -> Pattern:
         if not callable(function):
             raise HloVizError(f"@viz.pattern goes on a function (op, b), not on {function!r}")
         name = getattr(function, "__name__", type(function).__name__)
         heading = title or name.replace("_", " ").strip().capitalize()
-        made = Pattern(function, op_names, name, heading, benefit)
-        for problem in () if made.is_builtin else filter(None, map(name_error, op_names)):
+        for problem in filter(None, map(name_error, op_names)) if verify else ():
             raise HloVizError(f"the pattern {name} would never match, because {problem}")
-        return made
+        return Pattern(function, op_names, name, heading, benefit, picture, verify)
 
     return decorate
 

@@ -87,6 +87,16 @@ class Step(Displayable):
             stages[self.edit.stages[self.stage_of(op)].name].append(op)
         return {name: tuple(ops) for name, ops in stages.items()}
 
+    @property
+    def roles(self) -> dict[str, tuple[Op, ...]]:
+        """The ops to which the pattern gave each role: any that it only looked at, then in program order."""
+        placed = {op.id: (place, op) for place, op in enumerate(self._placed())}
+        roles: dict[str, list[Op]] = {}
+        for name, id in sorted(dict.fromkeys(self.edit.roles), key=lambda role: placed.get(role[1], [-1])[0]):
+            if id in placed or id in self.graph_before:
+                roles.setdefault(name, []).append(placed[id][1] if id in placed else self.graph_before.op(id))
+        return {name: tuple(ops) for name, ops in roles.items()}
+
     def stage_of(self, op: Op) -> int:
         """The index of the stage that made `op`."""
         return max(sum(stage.first_id <= op.id for stage in self.edit.stages) - 1, 0)

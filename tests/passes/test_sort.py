@@ -4,7 +4,6 @@ import pytest
 import hlo_viz as viz
 from hlo_viz.ir import tensor
 from hlo_viz.ir.types import element_name
-from hlo_viz.passes.sort import sort_values
 from tests.support.expected_ir import (
     assert_every_step_gives,
     assert_lowers,
@@ -119,11 +118,8 @@ def test_a_sort_of_too_high_a_rank_is_declined():
     assert len(verified_trace(sort([1] * 124, ["f32"]), PASS)) == 1
 
 
-def test_a_view_can_find_the_values_to_watch():
+def test_a_picture_can_find_the_values_to_watch():
     (step,) = verified_trace(sort([2, 3], ["i32", "f32"]), PASS)
-    values = sort_values(step)
-    assert [index.name for index in values.indices] == ["i0", "sweep", "j"]
-    assert [v.name for v in (values.cmp_ab, values.cmp_ba, values.swap)] == ["cmp_ab", "cmp_ba", "swap"]
-    assert (
-        [v.type for v in values.data] == [v.type for v in values.ordered] == [*step.matched[0].result_types]
-    )
+    assert [loop.regions[0].block.arguments[0].name for loop in step.roles["loop"]] == ["i0", "sweep", "j"]
+    assert all(step.roles[role][0].result.name == role for role in ("cmp_ab", "cmp_ba", "swap"))
+    assert step.roles["ordered"][0].result_types == step.matched[0].result_types

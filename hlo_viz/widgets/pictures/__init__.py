@@ -14,20 +14,6 @@ from ..judging import Judge
 
 Json = dict[str, Any]
 
-_PATTERNS = {
-    "einsum": ("einsum_to_dot_general",),
-    "map": ("collapse_elementwise_map",),
-    "case": ("peel_case",),
-    "loop": ("while_to_scf",),
-    "sort": ("sort_to_loops",),
-    "unroll": (
-        *("unroll", "cancel_fork_of_join", "fork_to_slices", "join_to_inserts"),
-        *("erase_dead_fork", "erase_dead_join"),
-    ),
-    "fft": ("bufferize_fft", "streamify_fft", "lower_fft"),
-}
-_KINDS = {pattern: kind for kind, patterns in _PATTERNS.items() for pattern in patterns}
-
 
 @dataclass(frozen=True)
 class Context:
@@ -40,9 +26,8 @@ class Context:
 
 
 def kind_for(step: Step) -> str | None:
-    """None for a user's pattern that only shares a name with one of ours."""
-    is_ours = step.rule is not None and step.rule.is_builtin
-    return _KINDS.get(step.pattern) if is_ours and not step.error else None
+    picture = step.rule.picture if step.rule and not step.error else None
+    return picture if isinstance(picture, str) else None
 
 
 def make(context: Context, step: Step, options: Json) -> Json:

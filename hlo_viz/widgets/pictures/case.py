@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ...draw.labels import value_label
 from ...ir import Graph, Op
-from ...passes.control_flow import CASE_FROM
 from ...rewrite import Step, Trace
 from . import Context, Json
 from .case_runs import Choice, Outcome, run_both
@@ -23,6 +22,10 @@ class _Test:
     extract: Op
     if_: Op
 
+    @staticmethod
+    def of(roles: dict[str, tuple[Op, ...]]) -> "_Test":
+        return _Test(*(roles[name][0] for name in ("number", "compare", "test", "if")))
+
     @property
     def number(self) -> int:
         return int(self.constant.attr("value"))
@@ -35,13 +38,13 @@ class _Test:
 def make(context: Context, step: Step, options: Json) -> Json:
     peels = _peels_up_to(context.trace, step)
     case, root = peels[0].edit.root, step.edit.root
-    first = case.attr("first") if case.name == CASE_FROM else 0
+    first = case.attr("first", 0)
     blocks = [region.block.id for region in case.regions]
-    tests = [_Test(*peel.edit.ops) for peel in peels if len(peel.edit.root.regions) > 1]
+    tests = [_Test.of(peel.roles) for peel in peels if "if" in peel.roles]
     indices = range(max(first - _PAST_THE_ENDS, -(2**31)), min(first + len(blocks) + _PAST_THE_ENDS, 2**31))
     before, after = _choices(step, peels[0], blocks)
     outcomes, others = run_both(context.judge, step, before, after, indices)
-    rest = next((op for op in step.created if op.name == CASE_FROM), None)
+    rest = next(iter(step.roles.get("rest", ())), None)
 
     def path(outcome: Outcome) -> Json:
         made = [test for test in tests if outcome.recording.counts[test.compare.id]]
@@ -71,11 +74,8 @@ def make(context: Context, step: Step, options: Json) -> Json:
 def _peels_up_to(trace: Trace, step: Step) -> list[Step]:
     """The steps that have peeled this case so far, as far back as their tests still stand."""
     peels = [step]
-    while (root := peels[0].edit.root).name == CASE_FROM:
-        maker = trace.maker(root.id)
-        if maker is None or maker.rule is None or step.rule is None:
-            break
-        is_a_peel = maker.rule.function is step.rule.function and len(maker.edit.root.regions) > 1
+    while maker := trace.maker(peels[0].edit.root.id):
+        is_a_peel = any(op.id == peels[0].edit.root.id for op in maker.roles.get("rest", ()))
         if not is_a_peel or any(op.id not in step.graph_before for op in maker.edit.ops):
             break
         peels.insert(0, maker)

@@ -33,9 +33,8 @@ def make(context: Context, step: Step, options: Json) -> Json:
     givers = [step.graph_before.definer(operand) for operand in (lhs, rhs)]
     levels = [_Level("einsum", ids([root, *givers]), [], [(lhs, sides[0]), (rhs, sides[1])])]
 
-    made = {op.short_name: op for op in step.edit.ops}
-    dot = made["dot_general"]
-    sums = [step.graph_after.definer(new) if new not in root.operands else None for new in dot.operands]
+    made = {role: ops[0] for role, ops in step.roles.items()}
+    dot, sums = made["dot"], [made.get("lhs_sum"), made.get("rhs_sum")]
     if any(sums):
         levels.append(flow.reduce(dot.operands, sums, sides))
     levels.append(flow.dot(dot, *(tiles for _, tiles in levels[-1].values)))

@@ -1,7 +1,5 @@
 """The picture of an FFT: its buffers, its plan and a run. The browser's fft-data.ts has the shapes."""
 
-from collections.abc import Sequence
-
 from ...errors import HloVizError
 from ...ir import Op, Value, parse_type
 from ...passes.fft import CHAIN
@@ -21,7 +19,7 @@ _GROUPS = {
     "Output": tuple(f"out_{name}" for name in _LAYOUT),
     "Workspace and scaling": ("workspace", "scale", "count"),
 }
-_EFFECTS = {"lmhlo.fft": "fills", "tfrt_gpu.fft.execute": "fills", "tfrt_gpu.blas.scal": "scales"}
+_EFFECTS = {"fft": "fills", "executed": "fills", "scaled": "scales"}
 _LARGEST_EXACT_IN_A_BROWSER = 2**53
 
 
@@ -32,7 +30,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
         run, notice = run_alone(context, step, plan), ""
     except HloVizError as error:
         run, notice = None, str(error)
-    written = _written(ops)
+    written = _written(step)
     return {
         "kind": plan.kind,
         "type": written.get("type", plan.cufft_type),
@@ -45,18 +43,15 @@ def make(context: Context, step: Step, options: Json) -> Json:
     }
 
 
-def _written(ops: Sequence[Op]) -> Json:
+def _written(step: Step) -> Json:
     """The plan's numbers as the runtime calls hold them, for a pass may have got them wrong."""
-    by_name = {op.short_name: op for op in ops}
-    if not (create := by_name.get("fft.create")):
+    made = {role: ops[0] for role, ops in step.roles.items()}
+    if not (create := made.get("plan")):
         return {}
     written = {name: create.attr(name) for name in ("type", "batch")}
     written |= {name: create.ints(name) for name in ("dims", "in_strides", "out_strides")}
-    written["direction"] = by_name["fft.execute"].attr("direction")
-    if scal := by_name.get("blas.scal"):
-        constants = {op.result: op.attr("value") for op in ops}
-        written |= {"count": constants[scal.operands[2]], "scale": constants[scal.operands[3]]}
-    return written
+    written["direction"] = made["executed"].attr("direction")
+    return written | {name: made[name].attr("value") for name in ("count", "scale") if name in made}
 
 
 def _fact_groups(plan: FftPlan, written: Json, run: Run | None) -> list[Json]:
@@ -137,7 +132,7 @@ def _op(step: Step, op: Op, run: Run, is_timed: bool) -> Json:
         "result": str(op.result) if op.results else "",
         "stage": step.stage_of(op),
         "isOnChain": any(value.type.text == CHAIN for value in op.operands),
-        "effect": _EFFECTS.get(op.name),
+        "effect": next((effect for role, effect in _EFFECTS.items() if op in step.roles.get(role, ())), None),
         "outcome": record.description
         if record
         else f"NumPy has filled {op.operands[1]}: no runtime call yet",

@@ -35,11 +35,11 @@ class Run:
 
 def buffer_fft(step: Step) -> Op:
     """The `lmhlo.fft` that the step makes, moves or lowers."""
-    return next(op for op in (*step.created, *step.erased, step.edit.root) if op.name == "lmhlo.fft")
+    return step.roles["fft"][0]
 
 
 def ops_to_run(step: Step) -> tuple[Op, ...]:
-    return step.created if step.pattern == "lower_fft" else (buffer_fft(step),)
+    return step.created if buffer_fft(step).id not in step.graph_after else (buffer_fft(step),)
 
 
 def run_alone(context: Context, step: Step, plan: FftPlan) -> Run:
@@ -66,10 +66,10 @@ def run_alone(context: Context, step: Step, plan: FftPlan) -> Run:
 
 def _runnable(step: Step) -> Op:
     """The block may hold other work too, so the new calls get a streamify of their own."""
-    if step.pattern != "lower_fft":
+    if buffer_fft(step).id in step.graph_after:
         return buffer_fft(step)
     calls = step.created
-    _, stream, _, chain = next(op for op in calls if op.short_name == "mem.allocate").operands
+    _, stream, _, chain = step.roles["workspace"][0].operands
     block = step.edit.root.regions[0].block
     body = Block(block.id, (chain, stream), (*calls, replace(block.terminator, operands=calls[-1].results)))
     return replace(step.edit.root, operands=(), results=(), regions=(Region((body,)),))
@@ -89,7 +89,7 @@ def _operand(context: Context, step: Step, plan: FftPlan) -> tuple[Array, str]:
 
 
 def _from_the_program(context: Context, step: Step) -> Any:
-    fft = next(op for op in (step.edit.root, *step.erased) if op.short_name == "fft")
+    fft = buffer_fft(step) if buffer_fft(step).id in step.graph_before else step.edit.root
     for arrays in context.judge.inputs:
         recording = record(
             step.before,

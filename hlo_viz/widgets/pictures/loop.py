@@ -21,7 +21,7 @@ _VALUE_WIDTH = 22
 
 
 def make(context: Context, step: Step, options: Json) -> Json:
-    loop = next(op for op in step.edit.ops if op.name == "scf.while")
+    (loop,) = step.roles["loop"]
     condition, body = loop.blocks
     lines = {block: _computing(block)[-_MAX_LINES:] for block in (condition, body)}
     watched = [*lines[condition], *lines[body], body.terminator]

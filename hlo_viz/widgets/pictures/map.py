@@ -68,8 +68,8 @@ def _rows(step: Step) -> list[_Row]:
     root = step.edit.root
     block = root.regions[0].block
     body = {op.id: op for op in block.ops[:-1]}
-    stretched = {op.operands[0]: op.result for op in step.stages.get("broadcast", ()) if op.operands}
-    lifted = [op for op in step.stages["lift"] if step.origins.get(op.id) in body]
+    stretched = {op.operands[0]: op.result for op in step.roles.get("broadcast", ())}
+    lifted = step.roles.get("lifted", ())
     return [
         *(_Row("argument", *pair) for pair in zip(block.arguments, root.operands, strict=True)),
         *(_Row("broadcast", scalar, stretched.get(scalar, scalar)) for scalar in fixed_scalars(root)),

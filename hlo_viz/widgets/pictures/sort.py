@@ -10,8 +10,7 @@ import numpy as np
 from ...draw.labels import counted, value_label
 from ...errors import HloVizError
 from ...execute import Event
-from ...ir import Op
-from ...passes.sort import SortValues, sort_values
+from ...ir import Op, Value
 from ...rewrite import Step
 from . import Context, Json
 from .watching import Watch, first_passage, for_the_playhead, ids, real_numbers
@@ -25,22 +24,22 @@ _VISIBLE_DIFFERENCE = 0.01
 
 
 def make(context: Context, step: Step, options: Json) -> Json:
-    values, root = sort_values(step), step.edit.root
-    loops = [op for op in step.stages["loops"] if op.name == "scf.for"]
-    made = {op.name: op for op in step.stages["swap"]}
-    negation, both, branch = made["arith.xori"], made["arith.andi"], made["scf.if"]
+    roles, root = step.roles, step.edit.root
+    loops, (negation,), (both,), (branch,) = (roles[name] for name in ("loop", "not_ab", "swap", "ordered"))
+    indices = [loop.regions[0].block.arguments[0] for loop in loops]
+    carried = loops[-1].regions[0].block.arguments[1:]
     watch = Watch([negation, both], branch, _MAX_COMPARISONS, whole=loops[0])
     passage = first_passage(context, step.after, watch, options.get("input"))
     negations, boths, branches, ended = map(passage.of, (negation, both, branch, loops[0]))
     if not branches and not ended:
         raise HloVizError(f"The run stopped in the first comparison: {passage.problem}")
 
-    data = [branches[0].arguments[v.id] for v in values.data] if branches else ended[0].results
+    data = [branches[0].arguments[v.id] for v in carried] if branches else ended[0].results
     axis = root.attr("dimension", -1) % data[0].ndim
     length, others = data[0].shape[axis], data[0].shape[:axis] + data[0].shape[axis + 1 :]
     places = list(islice(np.ndindex(others), _MAX_LANES))
     lanes = [[np.moveaxis(array, axis, -1)[place] for array in data] for place in places]
-    comparisons = _comparisons(values, axis, places, list(zip(negations, boths, branches, strict=False)))
+    comparisons = _comparisons(indices, axis, places, list(zip(negations, boths, branches, strict=False)))
     return {
         "lanes": [
             {"label": _lane_label(place, axis), "bars": _bars([array[:_MAX_BARS] for array in lane])}
@@ -49,24 +48,26 @@ def make(context: Context, step: Step, options: Json) -> Json:
         "operands": [str(operand) for operand in root.operands[: 1 + _MAX_PAYLOADS]],
         "loops": [
             {"name": str(index), "op": loop.id, "trips": trips}
-            for index, loop, trips in zip(values.indices, loops, [*data[0].shape, length - 1], strict=True)
+            for index, loop, trips in zip(indices, loops, [*data[0].shape, length - 1], strict=True)
         ],
         "comparisons": comparisons,
         "isComplete": bool(ended) and length <= _MAX_BARS,
-        "names": {"ab": str(values.cmp_ab), "ba": str(values.cmp_ba), "swap": str(values.swap)},
-        "ops": _ops_by_part(step, values, [negation, both], branch),
+        "names": {
+            name.removeprefix("cmp_"): str(roles[name][0].result) for name in ("cmp_ab", "cmp_ba", "swap")
+        },
+        "ops": _ops_by_part(roles),
         "notice": " ".join(_omissions(length, prod(others), len(data), len(comparisons), passage.problem)),
         **for_the_playhead(context, passage),
     }
 
 
 def _comparisons(
-    values: SortValues, axis: int, places: list[tuple[int, ...]], events: list[tuple[Event, Event, Event]]
+    counters: list[Value], axis: int, places: list[tuple[int, ...]], events: list[tuple[Event, Event, Event]]
 ) -> list[Json]:
     """Those in the lanes that are drawn, up to the first that reaches past the last bar."""
     comparisons = []
     for negation, both, branch in events:
-        indices = [int(branch.arguments[index.id]) for index in values.indices]
+        indices = [int(branch.arguments[index.id]) for index in counters]
         place = (*indices[:axis], *indices[axis + 1 : -1])
         if indices[-1] + 1 >= _MAX_BARS:
             break
@@ -108,18 +109,16 @@ def _heights(keys: Any) -> Any:
     return _LOWEST_BAR + (1 - _LOWEST_BAR) * shares[ranks]
 
 
-def _ops_by_part(step: Step, values: SortValues, deciding: list[Op], branch: Op) -> dict[str, list[int]]:
-    """The two copies of the comparator stand one after the other, each ending in its answer."""
-    asking = [op for op in step.stages["compare"] if op.name != "tensor.from_elements"]
-    middle = 1 + next(at for at, op in enumerate(asking) if values.cmp_ab in op.results)
-    return {
-        "read": ids(step.stages["read"]),
-        "ab": ids(asking[:middle]),
-        "ba": ids(asking[middle:]),
-        "swap": ids([*deciding, branch]),
-        "write": ids(branch.regions[0].block.ops),
-        "keep": ids(branch.regions[1].block.ops),
+def _ops_by_part(roles: dict[str, tuple[Op, ...]]) -> dict[str, list[int]]:
+    parts = {order: (f"comparator_{order}", f"cmp_{order}") for order in ("ab", "ba")}
+    every = {
+        "read": ["read"],
+        **parts,
+        "swap": ["not_ab", "swap", "ordered"],
+        "write": ["write"],
+        "keep": ["keep"],
     }
+    return {part: ids(op for name in names for op in roles.get(name, ())) for part, names in every.items()}
 
 
 def _omissions(length: int, lanes: int, operands: int, shown: int, problem: str) -> list[str]:

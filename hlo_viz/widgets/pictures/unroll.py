@@ -1,8 +1,9 @@
 """A vector as a grid of tiles, for each of the six unrolling patterns."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,16 @@ from ...draw.labels import value_label
 from ...errors import HloVizError
 from ...ir import Graph, Op, Value
 from ...passes.tiling import Sizes, Tiling, offsets
-from ...passes.unrolling import FORK, JOIN, problem_with
+from ...passes.unrolling import problem_with
 from ...rewrite import Step
 from . import Context, Json
 from .unroll_coverage import coverage
 
-SLICE, INSERT = "vector.extract_strided_slice", "vector.insert_strided_slice"
 MAX_TILES = 128
 MAX_RANK = 16
 _MAX_NUMBERED_CELLS = 256
 _MAX_LANE_OPS = 32
+_ENDS = ("slice", "insert", "fork", "join")
 
 
 @dataclass(frozen=True)
@@ -32,22 +33,22 @@ class _Split:
     tiles: Sequence[Value]
 
     @staticmethod
-    def of(op: Op) -> "_Split":
+    def of(op: Op, role: str) -> "_Split":
         if problem := problem_with(op):
             raise HloVizError(f"There are no tiles to draw: {problem}.")
         return (
-            _Split(op, op.operands[0], op.results) if op.name == FORK else _Split(op, op.result, op.operands)
+            _Split(op, op.operands[0], op.results) if role == "fork" else _Split(op, op.result, op.operands)
         )
 
 
 def make(context: Context, step: Step, options: Json) -> Json:
-    scaffolds = step.created if step.pattern == "unroll" else step.matched
-    forks, joins = ([_Split.of(op) for op in scaffolds if op.name == name] for name in (FORK, JOIN))
+    roles, role_of = step.roles, _roles_in_trace(step)
+    forks, joins = ([_Split.of(op, role) for op in roles.get(role, ())] for role in ("fork", "join"))
     first = (*forks, *joins)[0]
     tiling = Tiling(first.whole.type.static_dims, first.tiles[0].type.static_dims)
     if len(tiling.shape) > MAX_RANK:
         raise HloVizError(f"A vector of rank {len(tiling.shape)} is past the {MAX_RANK} that can be drawn.")
-    placers = [op for op in step.created if op.name in (SLICE, INSERT)]
+    placers = roles.get("slice") or roles.get("insert", ())
     homes = offsets(tiling)
     starts = [op.ints("offsets") for op in placers] or homes
     shown = sorted({*range(min(tiling.count, MAX_TILES - 1)), tiling.count - 1})
@@ -55,10 +56,9 @@ def make(context: Context, step: Step, options: Json) -> Json:
     redirections = step.edit.redirections
     replaced = {new: old for old, new in redirections.items()}
     # A slice is a new value, and with a wrong offset it holds other numbers than the fork's tile did.
-    renamed = redirections if step.pattern == "fork_to_slices" else {}
+    renamed = redirections if "slice" in roles else {}
 
     def vector(split: _Split) -> Json:
-        is_filled = step.pattern == "join_to_inserts"
         return {
             "names": [
                 str(replaced.get(split.whole, split.whole)),
@@ -66,7 +66,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
             ],
             "isUsed": step.graph_after.is_used(split.whole),
             "cells": _cells(values, split.whole),
-            "zeros": _cells(values, placers[0].operands[1]) if is_filled else None,
+            "zeros": _cells(values, roles["zeros"][0].result) if "zeros" in roles else None,
             "tilesBefore": [_cells(values, split.tiles[n]) for n in shown],
             "tilesAfter": [_cells(values, renamed.get(split.tiles[n], split.tiles[n])) for n in shown],
         }
@@ -74,7 +74,7 @@ def make(context: Context, step: Step, options: Json) -> Json:
     coordinates = tiling.coordinates
     tiles = [
         {"index": n, "coordinates": coordinates[n], "home": homes[n], "offset": starts[n]}
-        | _lane(step, [split.tiles[n] for split in (*forks, *joins)])
+        | _lane(step, role_of, [split.tiles[n] for split in (*forks, *joins)])
         for n in shown
     ]
     has_hidden_bug = bool(context.settings.get("buggy") and placers and starts == homes)
@@ -128,35 +128,39 @@ def _short(number: Any) -> str:
     return f"{number:.2g}" if is_rounded else value_label(number, 9)
 
 
-def _lane(step: Step, tiles: Sequence[Value]) -> Json:
+def _roles_in_trace(step: Step) -> Callable[[Op], str]:
+    """An op's role in this step, or else in the step that made it."""
+    by_id = cache(
+        lambda each: {op.id: role for role, ops in each.roles.items() for op in ops} if each else {}
+    )
+    return lambda op: by_id(step).get(op.id) or by_id(step.trace.maker(op.id)).get(op.id, "")
+
+
+def _lane(step: Step, role_of: Callable[[Op], str], tiles: Sequence[Value]) -> Json:
     """The ops that one tile goes through, and those that make and take it just outside the step."""
     before, after = step.graph_before, step.graph_after
     moved = [step.edit.redirections.get(tile, tile) for tile in tiles]
-    lane = _ops_on_the_way(after, moved)
+    lane = _ops_on_the_way(after, role_of, moved)
     maker, taker = (
         after.definer(moved[-1]),
-        next((op for op in after.users(moved[0]) if op.name != JOIN), None),
+        next((op for op in after.users(moved[0]) if role_of(op) != "join"), None),
     )
     taker = taker or next(iter(after.users(moved[0])), None)
 
-    def names(*kinds: str) -> list[str]:
-        return [str(op.results[0]) for op in lane if op.name in kinds or op.dialect in kinds]
+    def names(role: str) -> list[str]:
+        return [str(op.results[0]) for op in lane if (role_of(op) or "clone") == role]
 
     return {
-        "ops": sorted({op.id for op in (*lane, *_ops_on_the_way(before, tiles))}),
-        "slices": names(SLICE),
-        "clones": names("arith", "math"),
-        "inserts": names(INSERT),
-        "maker": maker and _brief(maker),
-        "taker": taker and _brief(taker),
+        "ops": sorted({op.id for op in (*lane, *_ops_on_the_way(before, role_of, tiles))}),
+        "slices": names("slice"),
+        "clones": names("clone"),
+        "inserts": names("insert"),
+        "maker": maker and (role_of(maker) if role_of(maker) in _ENDS else maker.short_name),
+        "taker": taker and (role_of(taker) if role_of(taker) in _ENDS else taker.short_name),
     }
 
 
-def _brief(op: Op) -> str:
-    return {SLICE: "slice", INSERT: "insert", FORK: "fork", JOIN: "join"}.get(op.name, op.short_name)
-
-
-def _ops_on_the_way(graph: Graph, tiles: Sequence[Value]) -> list[Op]:
+def _ops_on_the_way(graph: Graph, role_of: Callable[[Op], str], tiles: Sequence[Value]) -> list[Op]:
     """Spreads up and down through elementwise ops, as far as a slice, an insert, a fork or a join."""
     found: dict[int, Op] = {}
     pending = list(tiles)
@@ -165,9 +169,10 @@ def _ops_on_the_way(graph: Graph, tiles: Sequence[Value]) -> list[Op]:
         for op in (graph.definer(tile), *graph.users(tile)):
             if op is None or op.id in found:
                 continue
-            if op.dialect in ("arith", "math"):
+            vectors = [value for value in (*op.operands, *op.results) if value.type.kind == "vector"]
+            if role_of(op) in _ENDS:
                 found[op.id] = op
-                pending += [value for value in (*op.operands, *op.results) if value.type.kind == "vector"]
-            elif op.name in (SLICE, INSERT, FORK, JOIN):
+            elif op.results and not op.regions and all(v.type.shape == tile.type.shape for v in vectors):
                 found[op.id] = op
+                pending += vectors
     return sorted(found.values(), key=lambda op: graph.position(op.id))
