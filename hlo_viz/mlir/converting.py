@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from jax import export
-from jax.extend.mlir import ir
+from jax.extend.mlir import hlo_to_stablehlo, ir
 from jax.extend.mlir.dialects import stablehlo
 
 from ..errors import HloVizError
@@ -97,9 +97,6 @@ def _bytecode_to_text(data: bytes) -> str:
 
 
 def _hlo_to_text(text: str) -> str:
-    _hlo, _jax = map(import_module, ("jaxlib._hlo", "jaxlib._jax"))  # JAX has no public reader of HLO text.
-
-    proto = _hlo.hlo_module_from_text(text).as_serialized_hlo_module_proto()
-    converted = _jax.mlir.xla_computation_to_mlir_module(_hlo.XlaComputation(proto))
-    with new_context():
-        return generic_text(ir.Module.parse(converted))
+    private = import_module("jaxlib._hlo")  # JAX has no public reader of HLO text.
+    proto = private.hlo_module_from_text(text).as_serialized_hlo_module_proto()
+    return _bytecode_to_text(hlo_to_stablehlo(proto))

@@ -15,6 +15,7 @@ from .context import generic_text
 from .lifting import lift
 from .limits import require_size
 from .naming import Names, Source
+from .xla import cpu_device
 
 
 def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Module:
@@ -27,8 +28,8 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
         raise HloVizError(f"from_jax takes a function, but got a {type(function).__name__}: {hint}")
     name = getattr(function, "__name__", type(function).__name__)
     try:
-        # Constants made while tracing would otherwise land on the GPU and make JAX reserve its memory.
-        with jax.default_device("cpu"):
+        # To choose a device itself, JAX would start its back ends, and reserve a GPU's memory.
+        with jax.default_device(cpu_device()):
             parsed = _lower(function, name, args, kwargs)
     except Exception as error:
         raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error

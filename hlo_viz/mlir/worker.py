@@ -12,6 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import HloVizError
@@ -30,12 +31,19 @@ class WorkerLost(HloVizError):
     """The job took its process with it. The message completes a sentence whose subject is the job."""
 
 
+def _import_path() -> list[str]:
+    """Ours, less the current folder, where a user's signal.py or numpy.py would be taken for the real one."""
+    folders = [str(folder) for folder in sys.path if folder not in ("", ".")]
+    home = str(Path(__file__).parents[2])
+    return folders if home in folders else [home, *folders]
+
+
 class _Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _BOOT, *map(str, sys.path)],
+            [sys.executable, "-P", "-c", _BOOT, *_import_path()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.log,

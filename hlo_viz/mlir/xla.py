@@ -1,6 +1,6 @@
 """XLA's CPU back end, for the ops that the interpreter has no NumPy function for."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -8,9 +8,19 @@ import jax
 import numpy as np
 from jax.extend import backend
 from jax.extend.mlir import refine_polymorphic_shapes
+from jaxlib import xla_client
 from numpy.typing import NDArray
 
 from ..errors import HloVizError
+
+
+@cache
+def cpu_device() -> Any:
+    """A CPU device of our own.
+
+    Asking JAX for its "cpu" starts every back end, a GPU's too, and fails if JAX_PLATFORMS leaves it out.
+    """
+    return xla_client.make_cpu_client(num_devices=1).devices()[0]
 
 
 class CpuProgram:
@@ -23,8 +33,8 @@ class CpuProgram:
         if '"lapack_' in text:
             # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
             import_module("jaxlib.cpu._lapack").initialize()
-        client: Any = backend.get_backend("cpu")
-        self._device = client.devices()[0]
+        self._device = cpu_device()
+        client = self._device.client
         try:
             code = refine_polymorphic_shapes(text.encode(), True, True) if infers_shapes else text
             self._compiled = client.compile_and_load(code, [self._device], backend.get_compile_options(1, 1))

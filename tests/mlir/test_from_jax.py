@@ -1,4 +1,7 @@
 import inspect
+import os
+import subprocess
+import sys
 from functools import partial
 
 import jax
@@ -64,6 +67,41 @@ def test_jax_is_left_as_it_was():
         viz.from_jax(lambda x: 1 if x else 0, 1.0)
     assert dict(jax.config.values) == before
     assert not mlir.make_ir_context().allow_unregistered_dialects
+
+
+WITH_ANOTHER_BACK_END = """
+import jax.numpy as jnp, numpy as np, hlo_viz as viz
+from jax.extend import backend
+
+started = []
+backend.register_backend_factory("card", lambda: started.append("card"), fail_quietly=True)
+x = np.diag(np.float32([2, 4]))
+(inverse,) = viz.run(viz.from_jax(jnp.linalg.inv, x), x)
+print(started, inverse.diagonal())
+"""
+
+
+@pytest.mark.parametrize("platforms", ["", "cuda"])
+def test_tracing_and_running_start_none_of_jaxs_back_ends(platforms):
+    environment = {**os.environ, "JAX_PLATFORMS": platforms}
+    command = [sys.executable, "-c", WITH_ANOTHER_BACK_END]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.stdout.strip() == "[] [0.5  0.25]", result.stderr
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_arrays_on_jaxs_own_device_work_while_tracing_and_afterwards(committed):
+    weights = jax.device_put(X, jax.devices()[0]) if committed else jnp.ones(3)
+
+    @jax.jit
+    def scale(x):
+        with jax.ensure_compile_time_eval():
+            factor = weights + jnp.arange(3)
+        return x * factor
+
+    np.testing.assert_array_equal(viz.run(viz.from_jax(scale, weights), X)[0], [1, 2, 3])
+    np.testing.assert_array_equal(scale(weights) + weights, [2, 3, 4])
+    assert scale(X).devices() == {jax.devices()[0]}
 
 
 def test_a_result_in_place_of_the_function():

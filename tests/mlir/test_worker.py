@@ -1,5 +1,6 @@
 import _thread
 import os
+import sys
 import threading
 import time
 
@@ -21,6 +22,16 @@ def test_a_crash_is_reported_and_the_next_job_runs():
     with pytest.raises(WorkerLost, match=r"crashed \(exit status 3"):
         run_isolated(os._exit, 3)
     assert run_isolated(abs, -1) == 1
+
+
+def test_files_beside_the_notebook_are_not_taken_for_modules(tmp_path, monkeypatch):
+    for name in ("signal", "random", "numpy"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit(9)")
+    with pytest.raises(WorkerLost):
+        run_isolated(os._exit, 0)  # So that the next job starts a process.
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", ["", *sys.path])
+    assert run_isolated(eval, "__import__('hlo_viz').__file__") == sys.modules["hlo_viz"].__file__
 
 
 def test_a_hang_is_stopped():
