@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -57,6 +59,22 @@ def test_it_holds_the_package_and_the_course_and_nothing_else(unpacked):
 )
 def test_it_holds_what_is_not_python(unpacked, pattern):
     assert list(unpacked.glob(pattern))
+
+
+def required(unpacked, name):
+    (distribution,) = distributions(path=[str(unpacked)])
+    return next(each for each in map(Requirement, distribution.requires) if each.name == name)
+
+
+def test_it_rules_out_a_jaxlib_that_jax_allows_and_that_reads_no_hlo_text(unpacked):
+    assert list(required(unpacked, "jaxlib").specifier.filter(["0.10.1", "0.10.2"])) == ["0.10.2"]
+
+
+@pytest.mark.parametrize("name", ["cupy-cuda12x", "cupy-cuda13x"])
+def test_the_gpu_extras_bring_the_cuda_libraries_and_a_cupy_with_our_plan_class(unpacked, name):
+    cupy = required(unpacked, name)
+    assert cupy.extras == {"ctk"}
+    assert list(cupy.specifier.filter(["13.6.0", "14.2.0", "15.0.0"])) == ["14.2.0"]
 
 
 def test_its_command_works_outside_the_checkout_with_no_other_program(unpacked, tmp_path):

@@ -12,8 +12,8 @@ import sys
 import numpy as np
 
 from hlo_viz.execute.gpu.choice import open_gpu, why_no_gpu
-from hlo_viz.execute.gpu.resident import ResidentProgram
 from tests.support.fft_cases import KINDS, case, lower
+from tests.support.resident import ResidentProgram
 
 POINTS = 2**24
 TARGET = 1.1
@@ -31,7 +31,8 @@ def compare(gpu, kind, double):
     """The median seconds of ours and of CuPy's. They take turns, so that a drifting clock hits both."""
     fft = case(kind, (), (POINTS,), double)
     x = gpu.cupy.asarray(fft.x)
-    ours, theirs = ResidentProgram(lower(fft.on_tensors)), getattr(gpu.cupy.fft, kind.lower())
+    ours = ResidentProgram(lower(fft.on_tensors), is_hermitian=True)  # cupy.fft.irfft assumes the same.
+    theirs = getattr(gpu.cupy.fft, kind.lower())
     fft.check(ours(x)[0].get())
     fft.check(theirs(x).get())
     rounds = [[seconds_per_call(gpu, f, x) for f in (ours, theirs)] for _ in range(ROUNDS)]

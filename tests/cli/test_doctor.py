@@ -3,6 +3,7 @@ import sys
 import jaxlib
 
 from hlo_viz.execute.gpu.choice import why_no_gpu
+from tests.support.fake_cupy import FakeCupy, imported_as_cupy
 
 
 def findings(result):
@@ -26,8 +27,11 @@ def test_a_broken_part_is_named_and_the_rest_are_still_tried(cli, monkeypatch):
     assert findings(result)["Course"].startswith("ok")
 
 
-def test_a_missing_extra_is_no_failure(cli, monkeypatch):
+def test_a_missing_extra_or_driver_is_no_failure(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "typst", None)
-    result = cli("doctor")
+    with imported_as_cupy(FakeCupy()) as cupy:
+        cupy.cuda.runtime.driverGetVersion = lambda: 0
+        result = cli("doctor")
+    assert findings(result)["GPU"].endswith("cuBLAS; the only problem is that the NVIDIA driver is missing")
     assert result.status == 0
     assert "pip install" in findings(result)["PDF"]

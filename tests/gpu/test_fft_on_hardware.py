@@ -1,13 +1,15 @@
 """cuFFT and cuBLAS against NumPy. These need a GPU."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 import hlo_viz as viz
 from hlo_viz.execute.gpu.profiling import profile
-from hlo_viz.execute.gpu.resident import ResidentProgram
 from hlo_viz.passes.fft import lower_fft_to_gpu
 from tests.support.fft_cases import KINDS, SHAPES, case, lower
+from tests.support.resident import ResidentProgram
 
 each_kind = pytest.mark.parametrize("kind", KINDS)
 each_precision = pytest.mark.parametrize("double", [False, True], ids=["single", "double"])
@@ -26,7 +28,7 @@ def test_equals_numpy_and_spares_the_operand(cupy, kind, double, batch, length):
     fft.check(results[0])
 
     x = cupy.asarray(fft.x)
-    fft.check(ResidentProgram(lowered)(x)[0].get())
+    fft.check(ResidentProgram(lowered, is_hermitian=True)(x)[0].get())
     np.testing.assert_array_equal(x.get(), fft.x)
 
 
@@ -65,6 +67,24 @@ def test_on_the_callers_stream(cupy):
     fft = case("IRFFT", (4,), (256,))
     with cupy.cuda.Stream(non_blocking=True):
         fft.check(ResidentProgram(lower(fft.on_tensors))(cupy.asarray(fft.x))[0].get())
+
+
+def test_a_stream_chosen_with_use_stays_current(cupy):
+    fft = case("IFFT", (64,), (4096,))
+    stream = cupy.cuda.Stream(non_blocking=True).use()
+    try:
+        fft.check(viz.run(lower(fft.on_tensors), fft.x, device="gpu")[0])
+        assert cupy.cuda.get_current_stream() == stream
+    finally:
+        cupy.cuda.Stream.null.use()
+
+
+def test_threads_run_the_same_fft_at_once():
+    fft = case("IFFT", (64,), (1009,))
+    lowered = lower(fft.on_tensors)
+    with ThreadPoolExecutor(4) as threads:
+        for (got,) in threads.map(lambda _: viz.run(lowered, fft.x, device="gpu"), range(32)):
+            fft.check(got)
 
 
 def test_profile():

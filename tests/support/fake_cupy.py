@@ -2,10 +2,11 @@
 
 It is as unforgiving as the real thing may be: new memory is garbage, a complex-to-real transform
 destroys its input and gives NaN for one that is not Hermitian, and arrays don't mix with NumPy's.
+A plan serves one thread, and `fake_cuda` watches the streams.
 """
 
 import sys
-import time
+import threading
 from contextlib import contextmanager
 from types import ModuleType, SimpleNamespace
 
@@ -13,84 +14,63 @@ import numpy as np
 import pytest
 
 from hlo_viz.execute.gpu.choice import find_gpu
+from tests.support.fake_cuda import DEVICES, Allocation, Cuda, Race, get_elapsed_time
 
 NAME = "fake CuPy, not a GPU"
 FORWARD, INVERSE = -1, 1
 
 
 class Pointer:
-    def __init__(self, memory):
-        self.memory, self.ptr = memory, memory.ctypes.data
+    def __init__(self, cupy, memory, allocation):
+        self.cupy, self.memory, self.allocation, self.ptr = cupy, memory, allocation, memory.ctypes.data
 
     def copy_from_device_async(self, src, size, stream=None):
         assert isinstance(src, Pointer) and size == src.memory.nbytes == self.memory.nbytes
+        self.cupy.launch("copy", reads=[src], writes=[self], stream=stream)
         self.memory[...] = src.memory
 
 
 class Array:
     __array_ufunc__ = None
 
-    def __init__(self, memory, log):
-        self.memory, self.log = memory, log
+    def __init__(self, cupy, memory, allocation):
+        self.cupy, self.memory, self.allocation = cupy, memory, allocation
         self.shape, self.dtype, self.flags = memory.shape, memory.dtype, memory.flags
-        self.size, self.nbytes, self.data = memory.size, memory.nbytes, Pointer(memory)
-        self.device = SimpleNamespace(id=0)
+        self.size, self.nbytes, self.data = memory.size, memory.nbytes, Pointer(cupy, memory, allocation)
+        self.device = SimpleNamespace(id=allocation.device)
 
     def __array__(self, *args, **options):
         raise TypeError("Implicit conversion to a NumPy array is not allowed")
 
     def __getitem__(self, index):
-        return Array(self.memory[index], self.log)
+        return Array(self.cupy, self.memory[index], self.allocation)
 
     def __setitem__(self, index, value):
+        self.cupy.launch("assign", reads=[value], writes=[self])
         self.memory[index] = value.memory
 
     def __imul__(self, number):
+        self.cupy.launch("multiply", writes=[self])
         self.memory *= number
         return self
 
     def reshape(self, *shape):
-        return Array(self.memory.reshape(*shape), self.log)
+        return Array(self.cupy, self.memory.reshape(*shape), self.allocation)
 
     def view(self, dtype):
-        return Array(self.memory.view(dtype), self.log)
+        return Array(self.cupy, self.memory.view(dtype), self.allocation)
 
     def set(self, arr):
+        """Does not wait."""
         assert type(arr) is np.ndarray and (arr.shape, arr.dtype) == (self.shape, self.dtype)
-        self.log.append("upload")
+        self.cupy.launch("upload", writes=[self])
         self.memory[...] = arr
 
     def get(self):
-        self.log.append("download")
+        """Waits for the current stream alone."""
+        self.cupy.launch("download", reads=[self])
+        self.cupy.cuda.get_current_stream().synchronize()
         return self.memory.copy()
-
-
-class Event:
-    def __init__(self):
-        self.time, self.is_complete = time.perf_counter(), False
-
-    def synchronize(self):
-        self.is_complete = True
-
-
-class Stream:
-    def __init__(self, stack, ptr):
-        self.stack, self.ptr = stack, ptr
-
-    def __enter__(self):
-        self.stack.append(self)
-        return self
-
-    def __exit__(self, *error):
-        self.stack.pop()
-
-    def record(self):
-        return Event()
-
-
-def get_elapsed_time(start, end):
-    assert end.is_complete, "cudaErrorNotReady"
-    return (end.time - start.time) * 1000
 
 
 def offsets(batch, sizes, embed, stride, dist):
@@ -110,15 +90,20 @@ class Plan:
         half = (*shape[:-1], shape[-1] // 2 + 1)
         self.reads = offsets(batch, half if odtype.kind == "f" else shape, inembed, istride, idist)
         self.writes = offsets(batch, half if idtype.kind == "f" else shape, onembed, ostride, odist)
+        assert np.unique(self.writes).size == self.writes.size, "the output overlaps itself"
         self.cupy, self.shape, self.types, self.alignment = cupy, shape, (idtype, odtype), edtype.itemsize
         self.work_area = SimpleNamespace(mem=SimpleNamespace(size=cupy.workspace_size))
+        self.allocation, self.thread = Allocation(cupy.cuda.runtime.getDevice()), None
         cupy.log.append("plan")
         cupy.plans.append((shape, inembed, istride, idist, onembed, ostride, odist, batch))
 
     def fft(self, a, out, direction):
         assert (a.dtype, out.dtype) == self.types and a.flags.c_contiguous and out.flags.c_contiguous
         assert a.data.ptr % self.alignment == out.data.ptr % self.alignment == 0
-        self.cupy.note_work("fft")
+        self.thread = self.thread or threading.current_thread()
+        if self.thread is not threading.current_thread():
+            raise Race("two threads run one plan")
+        self.cupy.launch("fft", reads=[a], writes=[out, self, *([a] if out.dtype.kind == "f" else [])])
         x, axes = a.memory.reshape(-1)[self.reads], range(1, len(self.shape) + 1)
         if a.dtype.kind == "f":
             assert direction == FORWARD
@@ -137,23 +122,24 @@ class Plan:
 
 
 class FakeCupy(ModuleType):
-    """`log` lists transfers, plans and work, `plans` each plan's layout, and `streams` where work ran."""
+    """`log` lists plans, copies and work, `plans` each plan's layout, and `streams` where anything ran."""
 
+    __version__ = "14.fake"
     ndarray = Array
 
     def __init__(self):
         super().__init__("cupy")
         self.log, self.plans, self.streams, self.workspace_size = [], [], [], 1024
-        self._stack = []
-        self._stack.append(Stream(self._stack, 0))
         self.cublas = SimpleNamespace(scal=self._scal)
-        self.cuda = ModuleType("cupy.cuda")
-        self.cuda.get_current_stream = lambda: self._stack[-1]
+        self.cuda, state = ModuleType("cupy.cuda"), Cuda()
+        self.cuda.get_current_stream = state.current_stream
         self.cuda.get_elapsed_time = get_elapsed_time
-        self.cuda.Stream = lambda non_blocking=False: Stream(self._stack, 7)
+        self.cuda.Stream = state.new_stream
         self.cuda.runtime = SimpleNamespace(
-            getDeviceCount=lambda: 1,
-            getDevice=lambda: 0,
+            driverGetVersion=lambda: 12090,
+            getDeviceCount=lambda: DEVICES,
+            getDevice=lambda: state.thread.device,
+            setDevice=state.set_device,
             getDeviceProperties=lambda device: {"name": NAME.encode()},
         )
         self.cuda.cufft = SimpleNamespace(
@@ -163,18 +149,22 @@ class FakeCupy(ModuleType):
         )
 
     def empty(self, shape, dtype):
-        return Array(np.full(shape, np.nan, dtype), self.log)
+        return Array(self, np.full(shape, np.nan, dtype), Allocation(self.cuda.runtime.getDevice()))
 
     def asarray(self, array):
-        return Array(np.array(array), self.log)
+        result = Array(self, np.array(array), Allocation(self.cuda.runtime.getDevice()))
+        self.cuda.get_current_stream().launch("asarray", writes=[result.allocation])
+        return result
 
-    def note_work(self, name):
+    def launch(self, name, reads=(), writes=(), stream=None):
+        stream = stream or self.cuda.get_current_stream()
         self.log.append(name)
-        self.streams.append(self._stack[-1].ptr)
+        self.streams.append(stream.ptr)
+        stream.launch(name, [each.allocation for each in reads], [each.allocation for each in writes])
 
     def _scal(self, a, x):
         assert x.memory.ndim == 1 and x.flags.c_contiguous and x.dtype.char in "fdFD"
-        self.note_work("scal")
+        self.launch("scal", writes=[x])
         x.memory *= np.array(a, x.dtype)
 
 

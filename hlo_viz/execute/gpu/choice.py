@@ -12,6 +12,11 @@ from .numpy_device import NumpyDevice
 from .spec import FftSpec
 
 DEVICES = ("auto", "cpu", "gpu")
+# What the gpu extras ask for. Only from CuPy 14 on does [ctk] exist, and bring cuFFT and cuBLAS.
+_INSTALL = (
+    'pip install "cupy-cuda12x[ctk]>=14,<15" for CUDA 12, '
+    'or pip install "cupy-cuda13x[ctk]>=14,<15" for CUDA 13'
+)
 
 
 def validate_device(device: str) -> None:
@@ -49,31 +54,32 @@ def find_gpu() -> CupyDevice | str:
         import cupy
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-            return (
-                "the CuPy package is not installed. In hlo_viz's folder, run "
-                'pip install ".[gpu]" for CUDA 12, or pip install ".[gpu-cuda13]" for CUDA 13'
-            )
+            return f"the CuPy package is not installed. Run {_INSTALL}"
         return f"the CuPy package fails to import ({_brief(error)}). Reinstall it, for one CUDA version only"
-    missing = []
-    try:
-        if cupy.cuda.runtime.getDeviceCount() == 0:
-            missing.append("the NVIDIA driver sees no GPU")
-    except Exception as error:
-        problem = (
-            "sees no GPU" if "cudaErrorNoDevice" in str(error) else "is missing, or too old for this CuPy"
-        )
-        missing.append(f"the NVIDIA driver {problem} ({_brief(error)})")
+    lack = _what_the_driver_lacks(cupy.cuda.runtime)
     try:
         # In this form CuPy first finds the libraries that pip installed; `import cupy.cuda.cufft` does not.
         from cupy import cublas
         from cupy.cuda import cufft
     except Exception as error:
-        missing.append(
-            f"the CUDA libraries cuFFT and cuBLAS can't be loaded ({_brief(error)}). "
-            'Install the CUDA Toolkit, or run pip install "cupy-cuda12x[ctk]" '
-            '("cupy-cuda13x[ctk]" for CUDA 13)'
-        )
-    return "; and ".join(missing) or _try_out(cupy, cufft, cublas)
+        libraries = f"the CUDA libraries cuFFT and cuBLAS can't be loaded ({_brief(error)}). Run {_INSTALL}"
+        return f"{lack}; and {libraries}" if lack else libraries
+    if lack:
+        return f"CuPy {cupy.__version__} finds cuFFT and cuBLAS; the only problem is that {lack}"
+    return _try_out(cupy, cufft, cublas)
+
+
+def _what_the_driver_lacks(runtime: Any) -> str | None:
+    try:
+        # With no driver this is 0, where every other call says that the driver is too old.
+        if not runtime.driverGetVersion():
+            return "the NVIDIA driver is missing"
+        return None if runtime.getDeviceCount() else "the NVIDIA driver sees no GPU"
+    except Exception as error:
+        if "cudaErrorNoDevice" in str(error):
+            return "the NVIDIA driver sees no GPU"
+        problem = "is too old for this CuPy" if "cudaErrorInsufficientDriver" in str(error) else "fails"
+        return f"the NVIDIA driver {problem} ({_brief(error)})"
 
 
 def _try_out(cupy: Any, cufft: Any, cublas: Any) -> CupyDevice | str:
@@ -83,8 +89,8 @@ def _try_out(cupy: Any, cufft: Any, cublas: Any) -> CupyDevice | str:
     try:
         source, target = device.upload(impulse), device.upload(impulse, with_contents=False)
         plan = device.plan(FftSpec("CUFFT_C2C", 1, (4,), (4, 1), (4, 1)))
-        device.execute(device.stream(), plan, source, target, is_inverse=False)
-        device.scale(device.stream(), target.view(np.float32), 8, np.float32(0.5), 1)
+        device.execute(plan, source, target, is_inverse=False)
+        device.scale(target.view(np.float32), 8, np.float32(0.5), 1)
         result = device.download(target)
     except Exception as error:
         return f"the GPU failed a 4-point trial FFT ({_brief(error)})"

@@ -1,14 +1,17 @@
-"""The GPU device: cuFFT and cuBLAS, through CuPy. It works on CuPy's current device."""
+"""The GPU device: cuFFT and cuBLAS, through CuPy.
 
+Every copy and call goes to the calling thread's current device and stream, which orders them. No stream is
+ever entered here: leaving `with stream:` makes CuPy forget one that the caller chose with `Stream.use()`.
+"""
+
+import threading
 from collections import OrderedDict
-from collections.abc import Callable
-from threading import Lock
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import HloVizError
 from .device import Buffer, FftHandle
 from .spec import FftSpec
 
@@ -16,22 +19,37 @@ MAX_PLANS = 16
 MAX_KEPT_WORKSPACE = 2**30
 
 
+class _PlanCache(threading.local):
+    """The plans used last. Each thread has its own, because cuFFT lets no two threads run one plan."""
+
+    def __init__(self) -> None:
+        self._handles: OrderedDict[Hashable, FftHandle] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], FftHandle]) -> FftHandle:
+        handles = self._handles
+        if key not in handles:
+            handles[key] = make()
+            while len(handles) > MAX_PLANS or (len(handles) > 1 and self._workspace > MAX_KEPT_WORKSPACE):
+                handles.popitem(last=False)
+        handles.move_to_end(key)
+        return handles[key]
+
+    @property
+    def _workspace(self) -> int:
+        return sum(handle.workspace_size or 0 for handle in self._handles.values())
+
+
 class CupyDevice:
     is_gpu = True
 
     def __init__(self, cupy: Any, cufft: Any, cublas: Any) -> None:
         self.cupy, self._cufft, self._cublas = cupy, cufft, cublas
-        self._plans: OrderedDict[tuple[FftSpec, int, int], FftHandle] = OrderedDict()
-        self._lock = Lock()
+        self._plans = _PlanCache()
 
     @property
     def name(self) -> str:
         runtime = self.cupy.cuda.runtime
         return f"gpu ({runtime.getDeviceProperties(runtime.getDevice())['name'].decode()})"
-
-    def stream(self) -> Any:
-        """The caller's own, so that our work is ordered with whatever made their arrays."""
-        return self.cupy.cuda.get_current_stream()
 
     def upload(self, array: NDArray[Any], *, with_contents: bool = True) -> Buffer:
         buffer = self.cupy.empty(array.size, array.dtype)
@@ -46,43 +64,24 @@ class CupyDevice:
         if spec.batch == 0:
             return FftHandle(spec, workspace_size=0)
         # A plan owns its workspace, so two streams must not share one.
-        key = spec, self.cupy.cuda.runtime.getDevice(), self.stream().ptr
-        with self._lock:
-            handle = self._plans.get(key)
-            if handle is None:
-                handle = self._plans[key] = self._make_plan(spec)
-                self._forget_old_plans()
-            self._plans.move_to_end(key)
-        return handle
+        key = spec, self.cupy.cuda.runtime.getDevice(), self.cupy.cuda.get_current_stream().ptr
+        return self._plans.get(key, lambda: self._make_plan(spec))
 
-    def execute(
-        self, stream: Any, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool
-    ) -> None:
+    def execute(self, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool) -> None:
         spec = handle.spec
-        alignment = spec.complex_dtype.itemsize
-        if target.data.ptr % alignment:
-            raise HloVizError(
-                f"cuFFT needs its output at a multiple of {alignment} bytes: pass a fresh array"
-            )
         # The real transforms have one direction each, whatever the op says.
         is_inverse = spec.is_to_real or (is_inverse and not spec.is_from_real)
-        with stream:
-            # Complex-to-real may destroy its input, even out of place.
-            if spec.is_to_real or source.data.ptr % alignment or _overlap(source, target):
-                source = self.copy(source)
-            handle.native.fft(
-                source, target, self._cufft.CUFFT_INVERSE if is_inverse else self._cufft.CUFFT_FORWARD
-            )
+        direction = self._cufft.CUFFT_INVERSE if is_inverse else self._cufft.CUFFT_FORWARD
+        handle.native.fft(self.copy(source) if _overlap(source, target) else source, target, direction)
 
-    def scale(self, stream: Any, reals: Buffer, count: int, alpha: Any, stride: int) -> None:
-        with stream:
-            if stride == 1:
-                self._cublas.scal(alpha, reals[:count])
-            else:  # CuPy's scal would ignore the stride.
-                reals[: count * stride : stride] *= alpha
+    def scale(self, reals: Buffer, count: int, alpha: Any, stride: int) -> None:
+        if stride == 1:
+            self._cublas.scal(alpha, reals[:count])
+        else:  # CuPy's scal would ignore the stride.
+            reals[: count * stride : stride] *= alpha
 
     def stopwatch(self) -> Callable[[], float]:
-        stream = self.stream()
+        stream = self.cupy.cuda.get_current_stream()
         start = stream.record()
 
         def stop() -> float:
@@ -95,7 +94,7 @@ class CupyDevice:
     def copy(self, array: Any) -> Any:
         """Of a contiguous array. `array.copy()` may compile a kernel, which needs more of CUDA than we do."""
         copy = self.cupy.empty(array.shape, array.dtype)
-        copy.data.copy_from_device_async(array.data, array.nbytes, self.stream())
+        copy.data.copy_from_device_async(array.data, array.nbytes)
         return copy
 
     def _make_plan(self, spec: FftSpec) -> FftHandle:
@@ -113,14 +112,6 @@ class CupyDevice:
             last_size=None,
         )
         return FftHandle(spec, native.work_area.mem.size, native)
-
-    def _forget_old_plans(self) -> None:
-        plans = self._plans
-        while len(plans) > MAX_PLANS or (
-            len(plans) > 1
-            and sum(handle.workspace_size or 0 for handle in plans.values()) > MAX_KEPT_WORKSPACE
-        ):
-            plans.popitem(last=False)
 
 
 def _overlap(a: Buffer, b: Buffer) -> bool:

@@ -22,14 +22,12 @@ class FftHandle:
 
 
 class Device(Protocol):
-    """Callers have checked the buffers' types and sizes."""
+    """Callers have checked the buffers' types and sizes. Work is done in the order that it is asked for."""
 
     is_gpu: bool
 
     @property
     def name(self) -> str: ...
-
-    def stream(self) -> Any: ...
 
     def upload(self, array: NDArray[Any], *, with_contents: bool = True) -> Buffer: ...
 
@@ -37,12 +35,10 @@ class Device(Protocol):
 
     def plan(self, spec: FftSpec) -> FftHandle: ...
 
-    def execute(
-        self, stream: Any, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool
-    ) -> None:
-        """An inverse is not normalised. `source` is left as it was, unless it is `target`."""
+    def execute(self, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool) -> None:
+        """An inverse is not normalised. On a GPU, complex-to-real may destroy `source`."""
 
-    def scale(self, stream: Any, reals: Buffer, count: int, alpha: Any, stride: int) -> None: ...
+    def scale(self, reals: Buffer, count: int, alpha: Any, stride: int) -> None: ...
 
     def stopwatch(self) -> Callable[[], float]:
         """Start timing. The function returned waits for the work since then, and gives its seconds."""

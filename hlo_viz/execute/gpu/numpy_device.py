@@ -15,9 +15,6 @@ class NumpyDevice:
     is_gpu = False
     name = "cpu"
 
-    def stream(self) -> None:
-        """Work is done at once, so there is no queue."""
-
     def upload(self, array: NDArray[Any], *, with_contents: bool = True) -> Buffer:
         return np.ascontiguousarray(array).reshape(-1)
 
@@ -27,9 +24,7 @@ class NumpyDevice:
     def plan(self, spec: FftSpec) -> FftHandle:
         return FftHandle(spec, workspace_size=None)
 
-    def execute(
-        self, stream: None, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool
-    ) -> None:
+    def execute(self, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool) -> None:
         spec = handle.spec
         signal, axes = spec.input.view(source), range(1, len(spec.dims) + 1)
         # norm="forward" moves the 1/n to the forward transform, which leaves the inverse as cuFFT's is.
@@ -44,7 +39,7 @@ class NumpyDevice:
             result = np.fft.fftn(signal, spec.dims, axes)
         spec.output.view(target)[...] = result
 
-    def scale(self, stream: None, reals: Buffer, count: int, alpha: Any, stride: int) -> None:
+    def scale(self, reals: Buffer, count: int, alpha: Any, stride: int) -> None:
         reals[: count * stride : stride] *= alpha
 
     def stopwatch(self) -> Callable[[], float]:

@@ -1,7 +1,6 @@
-"""What `lmhlo.fft` and the ops of `tfrt` and `tfrt_gpu` do. A chain, context or allocator holds no data."""
+"""What `lmhlo.fft` and the ops of `tfrt` and `tfrt_gpu` do. A chain, stream or context holds no data."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,22 +13,11 @@ from ...passes.fft_plan import BLAS_TYPES, FORWARD, INVERSE
 from ...passes.fft_refusals import check_shapes, is_dense_row_major, kind_of, length_of
 from ..interpreter import Interpreter, Kernel, prepares
 from .device import FftHandle
-from .session import Session, session_of
+from .session import session_of
 from .spec import FftSpec
 
 DIALECTS = ("tfrt", "tfrt_gpu")
 _REALS = {name: element for element, name in BLAS_TYPES.items()}
-
-
-class Stream:
-    """Opens the device only when work is queued, so a block with none never imports CuPy."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-
-    @cached_property
-    def native(self) -> Any:
-        return self._session.device.stream()
 
 
 @dataclass(frozen=True)
@@ -76,7 +64,7 @@ def streamify(interpreter: Interpreter, op: Op) -> Kernel:
     def run(*operands: Any) -> Any:
         outer, session.may_defer = session.may_defer, may_defer
         try:
-            _chain, *results = interpreter.run_region(region, (CHAIN, Stream(session)))
+            _chain, *results = interpreter.run_region(region, (CHAIN, STREAM))
             session.settle()
         finally:
             session.may_defer = outer
@@ -113,7 +101,12 @@ def get_context(interpreter: Interpreter, op: Op) -> Kernel:
 def fft_create(interpreter: Interpreter, op: Op) -> Kernel:
     _expect(op, [CONTEXT], FFT_HANDLE)
     session, spec = session_of(interpreter), FftSpec.of(op)
-    return lambda context: session.device.plan(spec)
+
+    def run(context: str) -> FftHandle:
+        spec.require_no_overlap()  # Only now, so that the checker finds a miscompile, not an op it can't run.
+        return session.device.plan(spec)
+
+    return run
 
 
 @prepares("tfrt_gpu.fft.get_workspace_size")
@@ -141,9 +134,7 @@ def fft_execute(interpreter: Interpreter, op: Op) -> Kernel:
     if direction not in (FORWARD, INVERSE):
         raise HloVizError(f"unknown direction {direction!r}: expected {FORWARD} or {INVERSE}")
 
-    def run(
-        stream: Stream, handle: FftHandle, input: Any, output: Any, workspace: Workspace, chain: str
-    ) -> str:
+    def run(stream: str, handle: FftHandle, input: Any, output: Any, workspace: Workspace, chain: str) -> str:
         spec, needed = handle.spec, handle.workspace_size or 0
         spec.input.check("input", input)
         spec.output.check("output", output)
@@ -153,7 +144,7 @@ def fft_execute(interpreter: Interpreter, op: Op) -> Kernel:
             source = session.input(spec, input)
             target = session.output(output, is_overwritten=spec.output.covers(output.size))
             session.on_staged()
-            session.device.execute(stream.native, handle, source, target, direction == INVERSE)
+            session.device.execute(handle, source, target, direction == INVERSE)
             session.computed()
         return chain
 
@@ -162,7 +153,7 @@ def fft_execute(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("tfrt_gpu.blas.create")
 def blas_create(interpreter: Interpreter, op: Op) -> Kernel:
-    """CuPy keeps one cuBLAS handle for each device."""
+    """CuPy keeps one cuBLAS handle for each thread and device."""
     _expect(op, [CONTEXT], BLAS_HANDLE)
     return lambda context: BLAS_HANDLE
 
@@ -179,7 +170,7 @@ def blas_scal(interpreter: Interpreter, op: Op) -> Kernel:
     session, dtype = session_of(interpreter), parse_type(real).dtype
     allowed = dtype, parse_type(f"complex<{real}>").dtype
 
-    def run(blas: str, stream: Stream, n: Any, alpha: Any, x: Any, stride_x: Any, chain: str) -> str:
+    def run(blas: str, stream: str, n: Any, alpha: Any, x: Any, stride_x: Any, chain: str) -> str:
         if x.dtype not in allowed:
             raise HloVizError(f"typeX is {types[0]}, but the buffer holds {x.dtype}")
         count, stride, held = int(n), int(stride_x), x.nbytes // dtype.itemsize
@@ -189,7 +180,7 @@ def blas_scal(interpreter: Interpreter, op: Op) -> Kernel:
             raise HloVizError(f"it scales {count:,} reals at stride {stride}, but the buffer has {held:,}")
         reals = session.output(x).view(dtype)
         session.on_staged()
-        session.device.scale(stream.native, reals, count, alpha, stride)
+        session.device.scale(reals, count, alpha, stride)
         session.computed()
         return chain
 

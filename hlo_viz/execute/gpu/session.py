@@ -24,7 +24,7 @@ class _Mirror:
 
 
 class Session:
-    """A memref is a NumPy array, mirrored on the device until `settle`, or an array that is there already."""
+    """A memref is a NumPy array, mirrored on the device until `settle`."""
 
     def __init__(self, wanted: str) -> None:
         self.wanted = wanted
@@ -39,15 +39,14 @@ class Session:
     def device(self) -> Device:
         return open_device(self.wanted)
 
-    def input(self, spec: FftSpec, memref: Any) -> Buffer:
-        if spec.is_to_real and self.device.is_gpu and isinstance(memref, np.ndarray):
+    def input(self, spec: FftSpec, memref: NDArray[Any]) -> Buffer:
+        """For complex-to-real, which may destroy its input, a GPU gets a copy that nothing else reads."""
+        if spec.is_to_real and self.device.is_gpu:
             self.settle()
             return self.device.upload(hermitian_part(spec, memref))
-        return self._mirror(memref, True).buffer if isinstance(memref, np.ndarray) else memref.reshape(-1)
+        return self._mirror(memref, True).buffer
 
-    def output(self, memref: Any, *, is_overwritten: bool = False) -> Buffer:
-        if not isinstance(memref, np.ndarray):
-            return memref.reshape(-1)
+    def output(self, memref: NDArray[Any], *, is_overwritten: bool = False) -> Buffer:
         mirror = self._mirror(memref, not is_overwritten)
         mirror.is_newer = True
         return mirror.buffer

@@ -51,6 +51,17 @@ class Layout:
                 f"spans {self.extent:,} elements, but the buffer has {buffer.size:,}"
             )
 
+    def require_apart(self, name: str, *, may_share_samples: bool) -> None:
+        """With `may_share_samples`, one transform may start inside the last, as a sliding window does."""
+        first = 1 if may_share_samples or self.shape[0] <= 1 else 0
+        for axis in range(first, len(self.shape) - 1):
+            outer, inner, size = self.strides[axis], self.strides[axis + 1], self.shape[axis + 1]
+            if outer < size * inner:
+                raise HloVizError(
+                    f"{name} {list(self.strides)} makes elements overlap: a step of {outer} "
+                    f"is too short for {size} entries that are {inner} apart"
+                )
+
     def view(self, flat: NDArray[Any]) -> NDArray[Any]:
         """The element at an index is the one at offset = sum of index × stride."""
         return as_strided(flat, self.shape, [stride * flat.itemsize for stride in self.strides])
@@ -81,6 +92,11 @@ class FftSpec:
     def of(op: Op) -> FftSpec:
         lists = op.ints("dims"), op.ints("in_strides"), op.ints("out_strides")
         return FftSpec(op.attr("type"), op.attr("batch"), *lists)
+
+    def require_no_overlap(self) -> None:
+        """cuFFT's threads would race for a shared element. Complex-to-real writes to its input too."""
+        self.input.require_apart("in_strides", may_share_samples=not self.is_to_real)
+        self.output.require_apart("out_strides", may_share_samples=False)
 
     @cached_property
     def is_from_real(self) -> bool:

@@ -1,10 +1,12 @@
 import sys
+import tomllib
+from pathlib import Path
 
 import pytest
 
 import hlo_viz as viz
 from hlo_viz.execute.gpu import validate_device
-from hlo_viz.execute.gpu.choice import find_gpu, open_device
+from hlo_viz.execute.gpu.choice import find_gpu, open_device, why_no_gpu
 from tests.support.fake_cupy import NAME, FakeCupy, imported_as_cupy
 from tests.support.fft_cases import case, lower
 
@@ -16,9 +18,10 @@ def raising(message):
     return call
 
 
-def broken(change):
+def broken(*changes):
     fake = FakeCupy()
-    change(fake)
+    for change in changes:
+        change(fake)
     return fake
 
 
@@ -26,13 +29,25 @@ def driver_says(message):
     return broken(lambda fake: setattr(fake.cuda.runtime, "getDeviceCount", raising(message)))
 
 
+def no_driver(fake):
+    fake.cuda.runtime.driverGetVersion = lambda: 0
+    fake.cuda.runtime.getDeviceCount = raising("cudaErrorInsufficientDriver")
+
+
+def no_libraries(fake):
+    del fake.cuda.cufft
+
+
 @pytest.mark.parametrize(
     ("module", "message"),
     [
-        (None, r'CuPy package is not installed.*"\.\[gpu\]"'),
-        (driver_says("cudaErrorInsufficientDriver"), "driver is missing, or too old"),
+        (None, "CuPy package is not installed"),
+        (broken(no_driver), "finds cuFFT and cuBLAS; the only problem is that the NVIDIA driver is missing$"),
+        (driver_says("cudaErrorInsufficientDriver"), "driver is too old"),
         (driver_says("cudaErrorNoDevice"), "driver sees no GPU"),
-        (broken(lambda fake: delattr(fake.cuda, "cufft")), r"CUDA libraries.*\[ctk\]"),
+        (driver_says("cudaErrorSystemDriverMismatch"), "driver fails.*Mismatch"),
+        (broken(no_libraries), "available: the CUDA libraries"),
+        (broken(no_driver, no_libraries), "available: the NVIDIA driver is missing; and the CUDA libraries"),
         (broken(lambda fake: setattr(fake.cuda.cufft, "XtPlanNd", raising("CUFFT_X"))), "trial.*CUFFT_X"),
         (broken(lambda fake: setattr(fake.cublas, "scal", lambda a, x: None)), "trial FFT wrong"),
     ],
@@ -44,6 +59,15 @@ def test_gpu_says_what_is_missing_and_auto_takes_the_cpu(module, message):
             viz.run(lower(fft.on_tensors), fft.x, device="gpu")
         assert open_device("auto").name == "cpu"
         fft.check(viz.run(lower(fft.on_tensors), fft.x)[0])
+
+
+@pytest.mark.parametrize("module", [None, broken(no_libraries)])
+def test_the_advice_installs_what_the_extras_do(module):
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    with imported_as_cupy(module):
+        for extra in ("gpu", "gpu-cuda13"):
+            (requirement,) = project["optional-dependencies"][extra]
+            assert f'pip install "{requirement}"' in why_no_gpu()
 
 
 def test_a_cupy_that_fails_to_import(tmp_path, monkeypatch):

@@ -1,12 +1,16 @@
 """What the GPU device asks of CuPy, seen by the fake."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 import hlo_viz as viz
 from hlo_viz.execute.gpu import cupy_device
+from hlo_viz.execute.gpu.choice import find_gpu
+from hlo_viz.execute.gpu.profiling import profile
 from tests.support.fake_cupy import NAME
-from tests.support.fft_cases import case, lower
+from tests.support.fft_cases import KINDS, case, lower
 
 
 def run(fft, **options):
@@ -30,7 +34,63 @@ def test_plans_are_reused_but_not_across_streams(cupy):
     assert len(cupy.plans) == 1
     with cupy.cuda.Stream():
         run(fft)
-    assert len(cupy.plans) == 2 and cupy.streams == [0, 0, 0, 0, 7, 7]
+    assert len(cupy.plans) == 2 and cupy.streams == [0] * 8 + [7] * 4
+
+
+def test_plans_are_not_shared_across_devices(cupy):
+    fft = case("IFFT", (2,), (4,))
+    for device in (0, 1, 0):
+        cupy.cuda.runtime.setDevice(device)
+        fft.check(run(fft)[0])
+    assert len(cupy.plans) == 2
+
+
+def test_each_thread_has_its_own_plans(cupy):
+    fft = case("IFFT", (2,), (4,))
+    with ThreadPoolExecutor(1) as other:
+        for _ in range(2):
+            fft.check(run(fft)[0])
+            fft.check(other.submit(run, fft).result()[0])
+    assert len(cupy.plans) == 2
+
+
+def in_place(fft):
+    both = fft.x.copy()
+    viz.run(lower(fft.on_buffers), both, both)
+    fft.check(both)
+
+
+def with_strided_scale(fft):
+    text = str(lower(fft.on_tensors)).replace("value = 1 : i32", "value = 2 : i32")
+    viz.run(viz.parse(text.replace("value = 16 : i32", "value = 8 : i32")), fft.x)
+
+
+def with_the_trial_fft(fft):
+    find_gpu.cache_clear()
+    assert run(fft, device="gpu").device == f"gpu ({NAME})"
+
+
+def profiled(fft):
+    fft.check(profile(lower(fft.on_tensors), fft.x, snapshots=True).results[0])
+
+
+def plainly(fft):
+    fft.check(run(fft)[0])
+
+
+@pytest.mark.parametrize("non_blocking", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "work"),
+    [
+        *((kind, plainly) for kind in KINDS),
+        *(("IFFT", work) for work in (in_place, with_strided_scale, with_the_trial_fft, profiled)),
+    ],
+)
+def test_a_stream_chosen_with_use_gets_all_the_work_and_stays_current(cupy, kind, work, non_blocking):
+    stream = cupy.cuda.Stream(non_blocking=non_blocking).use()
+    work(case(kind, (2,), (4,)))
+    assert set(cupy.streams) == {stream.ptr}
+    assert cupy.cuda.get_current_stream() is stream
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_PLANS", 2), ("MAX_KEPT_WORKSPACE", 2048)])

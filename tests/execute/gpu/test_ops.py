@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.execute.interpreter import RunError
 from hlo_viz.passes.fft import lower_fft_to_gpu
 from tests.support.fft_cases import KINDS, SHAPES, buffer_program, case, lower
 
@@ -108,6 +109,31 @@ def test_a_bad_call_is_refused_before_it_touches_memory(device, old, new, messag
     fft = case("IFFT", (2,), (4,))
     with pytest.raises(viz.HloVizError, match=f"tfrt_gpu.*{message}"):
         viz.run(edited(fft.on_tensors, (old, new)), fft.x, device=device)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "right", "wrong"),
+    [
+        ("FFT", "out_strides", [16, 4, 1], [16, 2, 1]),
+        ("FFT", "out_strides", [16, 4, 1], [8, 4, 1]),
+        ("FFT", "out_strides", [16, 4, 1], [16, 4, 2]),
+        ("FFT", "in_strides", [16, 4, 1], [16, 2, 1]),
+        ("RFFT", "out_strides", [12, 3, 1], [8, 2, 1]),
+        ("IRFFT", "in_strides", [12, 3, 1], [9, 3, 1]),
+        ("IRFFT", "out_strides", [16, 4, 1], [12, 3, 1]),
+    ],
+)
+def test_strides_that_overlap_are_the_programs_fault(device, kind, name, right, wrong):
+    fft = case(kind, (2,), (4, 4))
+    with pytest.raises(RunError, match=rf"fft\.create.*{name} .* overlap") as refusal:
+        viz.run(edited(fft.on_tensors, (f"{name} = {right}", f"{name} = {wrong}")), fft.x, device=device)
+    assert not refusal.value.cannot_run
+
+
+def test_a_lone_transform_needs_no_distance_to_the_next(device):
+    fft = case("FFT", (), (4,))
+    lowered = edited(fft.on_tensors, ("out_strides = [4, 1]", "out_strides = [1, 1]"))
+    fft.check(viz.run(lowered, fft.x, device=device)[0])
 
 
 def test_a_host_op_in_the_block_sees_what_the_device_wrote(device):

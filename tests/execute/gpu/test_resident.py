@@ -3,16 +3,17 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.execute.gpu.resident import ResidentProgram
 from tests.support.fft_cases import KINDS, case, lower
+from tests.support.resident import ResidentProgram
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_host_copy_and_one_plan(cupy, kind):
     fft = case(kind, (2,), (3, 4))
-    program, x = ResidentProgram(lower(fft.on_tensors)), cupy.asarray(fft.x)
+    program, x = ResidentProgram(lower(fft.on_tensors), is_hermitian=True), cupy.asarray(fft.x)
     (first,), (second,) = program(x), program(x)
-    assert cupy.log == ["plan", *["fft", "scal"][: 1 + kind.startswith("I")] * 2]
+    work = {"IFFT": ["fft", "scal"], "IRFFT": ["copy", "fft", "scal"]}.get(kind, ["fft"])
+    assert cupy.log == ["plan", *work, *work]
     assert first.data.ptr != second.data.ptr
     fft.check(first.get())
     fft.check(second.get())
@@ -35,12 +36,9 @@ def test_a_tensor_is_not_written_through_its_buffer(cupy):
     np.testing.assert_array_equal(x.get(), fft.x)
 
 
-def test_real_buffers_that_lack_complex_alignment(cupy):
-    forward, inverse = case("RFFT", (), (4,)), case("IRFFT", (), (4,))
-    shifted = cupy.asarray(np.insert(forward.x, 0, 0))[1:]
-    forward.check(ResidentProgram(lower(forward.on_tensors))(shifted)[0].get())
-    with pytest.raises(viz.HloVizError, match="multiple of 8 bytes"):
-        ResidentProgram(lower(inverse.on_buffers))(cupy.asarray(inverse.x), shifted)
+def test_a_spectrum_that_is_not_hermitian_gives_numpys_answer(cupy):
+    fft = case("IRFFT", (2,), (3, 4), hermitian=False)
+    fft.check(ResidentProgram(lower(fft.on_tensors))(cupy.asarray(fft.x))[0].get())
 
 
 def test_what_it_cannot_run(cupy):
@@ -51,6 +49,7 @@ def test_what_it_cannot_run(cupy):
         ((fft.x,), "it is a ndarray"),
         ((cupy.asarray(fft.x.real),), "dtype float32"),
         ((cupy.asarray(np.tile(fft.x, 2))[::2],), "not C-contiguous"),
+        ((cupy.asarray(np.insert(fft.x, 0, 0))[1:],), "multiple of 16 bytes"),
     ]:
         with pytest.raises(viz.HloVizError, match=message):
             program(*arrays)

@@ -1,29 +1,29 @@
-"""Runs a lowered FFT on CuPy arrays, again and again, with nothing copied to or from the host."""
+"""Runs a lowered FFT on CuPy arrays, again and again, so that it can be timed without the host's copies."""
 
 from collections import defaultdict
-from typing import Any
 
-from ...errors import HloVizError
-from ...ir import Module, Op, Value
-from ..arguments import argument_types, find_entry
-from ..interpreter import Interpreter, Kernel
-from ..running import symbols_of
-from .choice import open_gpu
-from .ops import DIALECTS
+from hlo_viz.errors import HloVizError
+from hlo_viz.execute.arguments import argument_types, find_entry
+from hlo_viz.execute.gpu.choice import open_gpu
+from hlo_viz.execute.gpu.ops import DIALECTS
+from hlo_viz.execute.gpu.session import Session
+from hlo_viz.execute.interpreter import Interpreter
+from hlo_viz.execute.running import symbols_of
 
 
 class ResidentProgram:
     """`ResidentProgram(module)(*arrays)` queues the work on CuPy's current stream, and does not wait for it.
 
     The program may hold only calls and lowered FFTs. Its ops are read once, so use one for each thread.
+    IRFFT's operand goes through the host to be made Hermitian, unless `is_hermitian` promises that it is.
     """
 
-    def __init__(self, module: Module, entry: str | None = None) -> None:
-        self._interpreter = _ResidentInterpreter(module)
-        self._function = find_entry(module, entry)
+    def __init__(self, module, *, is_hermitian=False):
+        self._interpreter = _ResidentInterpreter(module, is_hermitian)
+        self._function = find_entry(module, None)
         self._types = argument_types(self._function)
 
-    def __call__(self, *arrays: Any) -> tuple[Any, ...]:
+    def __call__(self, *arrays):
         if len(arrays) != len(self._types):
             raise HloVizError(f"the program takes {len(self._types)} array(s), but was given {len(arrays)}")
         cupy = self._interpreter.gpu.cupy
@@ -34,6 +34,8 @@ class ResidentProgram:
                 problem = f"it has shape {array.shape} and dtype {array.dtype}"
             elif not array.flags.c_contiguous:
                 problem = "it is not C-contiguous"
+            elif array.data.ptr % 16:
+                problem = "it is not at a multiple of 16 bytes, as cuFFT needs"
             elif array.device.id != cupy.cuda.runtime.getDevice():
                 problem = f"it is on GPU {array.device.id}, which is not the current one"
             else:
@@ -43,17 +45,36 @@ class ResidentProgram:
         return tuple(self._interpreter.call(self._function, arrays))
 
 
+class _ResidentSession(Session):
+    """A memref is a CuPy array, so there is nothing to mirror."""
+
+    def __init__(self, is_hermitian):
+        super().__init__("gpu")
+        self._is_hermitian = is_hermitian
+
+    def input(self, spec, memref):
+        if not spec.is_to_real:
+            return memref.reshape(-1)
+        return (
+            self.device.copy(memref).reshape(-1) if self._is_hermitian else super().input(spec, memref.get())
+        )
+
+    def output(self, memref, *, is_overwritten=False):
+        return memref.reshape(-1)
+
+
 class _ResidentInterpreter(Interpreter):
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module, is_hermitian):
         super().__init__(symbols_of(module), device="gpu")
+        self.state["gpu"] = _ResidentSession(is_hermitian)
         self.gpu = open_gpu()
         self._allocated = {op.result for op in module.walk() if op.name == "memref.alloc"}
-        self._users: defaultdict[Value, list[Op]] = defaultdict(list)
+        self._users = defaultdict(list)
         for op in module.walk():
             for operand in op.operands:
                 self._users[operand].append(op)
 
-    def prepare(self, op: Op) -> Kernel:
+    def prepare(self, op):
         if op.dialect in DIALECTS or op.name == "func.call":
             return super().prepare(op)
         if op.name == "memref.alloc":
@@ -63,7 +84,7 @@ class _ResidentInterpreter(Interpreter):
             return self.gpu.copy if self._may_be_written_later(op) else lambda array: array
         raise HloVizError(f"{op.name} does not run on device arrays, only lowered FFTs do: use viz.run")
 
-    def _may_be_written_later(self, cast: Op) -> bool:
+    def _may_be_written_later(self, cast):
         """If not, the tensor and the buffer can share their memory."""
         if cast.name == "bufferization.to_tensor":
             (buffer,) = cast.operands
