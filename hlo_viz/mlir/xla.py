@@ -20,7 +20,8 @@ def cpu_device() -> Any:
 
     Asking JAX for its "cpu" starts every back end, a GPU's too, and fails if JAX_PLATFORMS leaves it out.
     """
-    return xla_client.make_cpu_client(num_devices=1).devices()[0]
+    client: Any = xla_client.make_cpu_client(num_devices=1)
+    return client.devices()[0]
 
 
 class CpuProgram:
