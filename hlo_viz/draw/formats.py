@@ -22,7 +22,7 @@ _CLEAR = 255
 def png(figure: Figure, style: Style) -> bytes:
     if (pixels := figure.width * figure.height * style.scale**2) > MAX_PIXELS:
         problem = f"the image would have {pixels:,.0f} pixels, past the limit of {MAX_PIXELS:,}"
-        raise LimitError(f"{problem}: lower scale=, or export SVG")
+        raise LimitError(f"{problem}: lower the scale, or export SVG")
     return bytes(resvg_py.svg_to_bytes(figure.svg(style), font_dirs=[str(_FONTS)], skip_system_fonts=True))
 
 
