@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from . import passes
 from .errors import HloVizError
+from .execute import check, run, runs
 from .gallery import example, examples
-from .ir import Attribute, Module, Op, Type, Value
+from .ir import Attribute, Module, Op, Type, Value, define_op
 from .mlir.from_jax import from_jax
 from .mlir.reading import load, parse
 from .passes.tracing import trace
 from .rewrite import Builder, Pass, Step, Trace, pattern
 
 if TYPE_CHECKING:
-    from .execute import check, run
     from .widgets.explorer import explore
     from .widgets.exporting import export
     from .widgets.labs.case import CaseLab
@@ -40,6 +40,7 @@ __all__ = [
     "UnrollLab",
     "Value",
     "check",
+    "define_op",
     "example",
     "examples",
     "explore",
@@ -50,14 +51,13 @@ __all__ = [
     "passes",
     "pattern",
     "run",
+    "runs",
     "show",
     "trace",
 ]
 
-# Tracing must work on a host that has only jax and NumPy.
+# Tracing, running and checking must work on a host that has only jax and NumPy.
 _LOADED_ON_FIRST_USE = {
-    "run": "execute",
-    "check": "execute",
     "show": "widgets.show",
     "export": "widgets.exporting",
     "explore": "widgets.explorer",

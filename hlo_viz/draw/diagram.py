@@ -133,7 +133,7 @@ class Diagrammer:
             panel.nodes.append(node)
             uses += [_Use(value, node, port) for port, value in enumerate(op.operands[: _ports(op)])]
             uses += [_Use(value, node, None) for value in captured]
-        if ops and depth and not ops[-1].results and ops[-1].short_name in ("return", "yield", "condition"):
+        if ops and depth and ops[-1].is_terminator and not ops[-1].successors:
             panel.nodes[-1].is_last = True
         hidden = self.census.in_block(block.id, self.graph) - sum(
             1 + self.census.inside(op, self.graph) for op in ops
@@ -150,8 +150,7 @@ class Diagrammer:
         self.calls += [(op, name) for name in referenced_symbols(op)]
         inputs, outputs = _ports(op), len(op.results)
         node = Node(f"o{op.id}", "op", self.op_lines(op, owner), ("op", op.id), inputs, outputs)
-        # With the destination on the left, a chain of inserts reads in the order in which it runs.
-        node.is_mirrored = op.name == "vector.insert_strided_slice"
+        node.is_mirrored = op.info.mirrored
         node.is_idle = bool(self.run and op.name != "func.func" and not self.run.counts.get(op.id))
         captured: dict[Value, None] = {}
         if (
@@ -189,7 +188,7 @@ class Diagrammer:
             lines.append(Line("note", labels.successor_line(op, region.blocks)))
         if len(op.operands) > _MAX_PORTS:
             lines.append(Line("note", f"+{labels.counted(len(op.operands) - _ports(op), 'operand')}"))
-        if self.run and op.short_name != "constant":
+        if self.run and not op.info.constant:
             lines += [line for value in op.results[:4] for line in self.value_lines(value)]
             if (count := self.run.counts.get(op.id, 0)) > 1:
                 lines.append(Line("value", f"ran {count:,} times"))
@@ -252,7 +251,7 @@ class Diagrammer:
             return self.argument_node(value)
         text = shorten(str(value), 16)
         definer = self.graph.definer(value)
-        if definer and definer.short_name == "constant" and not value.type.shape:
+        if definer and definer.info.constant and not value.type.shape:
             text += "".join(f" = {shorten(line, 10)}" for line in labels.attribute_lines(definer)[:1])
         key = f"t{value.id}.{block.id}" + ("" if is_first else f".{user.key}")
         return Node(key, "tag", [Line("type", text)], ("op", definer.id) if definer else ("value", value.id))

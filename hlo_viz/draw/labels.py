@@ -1,6 +1,6 @@
 """The few words that stand for an op, a type or a region in a picture."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,47 +8,11 @@ from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from ..ir import Attribute, Block, Op, Type
+from ..ir.known_ops import ATTRIBUTE_LABELS
 from ..ir.syntax import shorten
 
 LINE_WIDTH = 34
 _MAX_ATTRIBUTE_LINES = 4
-# Bookkeeping, or what the types already say. The details panel still lists these.
-_UNSHOWN = frozenset(
-    {
-        *("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs", "operandSegmentSizes"),
-        *(
-            "fastmath",
-            "overflowFlags",
-            "precision_config",
-            "compare_type",
-            "strides",
-            "sizes",
-            "__base_coord__",
-        ),
-    }
-)
-_BARE = frozenset({"value", "comparison_direction", "einsum_config", "fft_type", "call_target_name"})
-_SHORTER = {
-    "broadcast_dimensions": "dims",
-    "__unroll__": "factors",
-    "lhs_contracting_dimensions": "lhs contract",
-    "rhs_contracting_dimensions": "rhs contract",
-    "lhs_batching_dimensions": "lhs batch",
-    "rhs_batching_dimensions": "rhs batch",
-}
-_PREDICATES = {
-    "arith.cmpi": "eq ne slt sle sgt sge ult ule ugt uge",
-    "arith.cmpf": "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true",
-}
-_REGION_NAMES = {
-    "if": ("then", "else"),
-    "while": ("condition", "body"),
-    "sort": ("comparator",),
-    "reduce": ("reducer",),
-    "reduce_window": ("reducer",),
-    "scatter": ("update",),
-    "select_and_scatter": ("select", "scatter"),
-}
 
 
 def counted(count: int, noun: str) -> str:
@@ -73,28 +37,37 @@ def result_lines(op: Op) -> list[str]:
 
 
 def attribute_lines(op: Op) -> list[str]:
-    lines = [shorten(line, LINE_WIDTH) for line in _attribute_phrases(op)]
-    limit = _MAX_ATTRIBUTE_LINES + (op.name == "tfrt_gpu.fft.create")
+    """The op's own label if it has one, else its attributes."""
+    phrases = _own_label(op, op.info.label) if op.info.label else _attribute_phrases(op)
+    lines = [shorten(line, LINE_WIDTH) for line in phrases]
+    limit = _MAX_ATTRIBUTE_LINES + bool(op.info.label)
     return lines if len(lines) <= limit else [*lines[: limit - 1], f"+{len(lines) - limit + 1} more"]
+
+
+def _own_label(op: Op, label: Callable[[Op], object]) -> list[str]:
+    try:
+        text = label(op) or ""
+    except Exception as error:  # It may be a user's function, or meet an op that lacks an attribute.
+        return [f"its label failed: {type(error).__name__}", str(error)]
+    return list(map(str, text)) if isinstance(text, list | tuple) else str(text).splitlines()
 
 
 def _attribute_phrases(op: Op) -> Iterator[str]:
     for name, attribute in op.attributes.items():
-        if op.name == "stablehlo.slice" and name == "strides" and set(op.ints(name)) - {1}:
-            yield f"strides {list(op.ints(name))}"
-        if name in _UNSHOWN or "." in name:
+        shown = ATTRIBUTE_LABELS.get(name, name)
+        if shown is None or "." in name:
             continue
         value = _readable(attribute)
         if name == "callee":
             yield f"→ @{value}"
-        elif name == "predicate" and op.name in _PREDICATES:
-            yield _PREDICATES[op.name].split()[value]
-        elif name in _BARE:
+        elif not shown:
             yield value_label(value)
         else:
             for key, entry in (value if isinstance(value, dict) else {name: value}).items():
                 if entry is not False and not (isinstance(entry, tuple) and not entry):
-                    yield _SHORTER.get(key, key) + ("" if entry is True else f" {value_label(entry)}")
+                    yield (ATTRIBUTE_LABELS.get(key) or key) + (
+                        "" if entry is True else f" {value_label(entry)}"
+                    )
 
 
 def _readable(attribute: Attribute) -> Any:
@@ -148,14 +121,12 @@ def block_labels(op: Op) -> dict[int, str]:
 
 
 def _region_label(op: Op, index: int) -> str:
-    if op.short_name in ("case", "case_from"):
-        first = op.attr("first", 0)
-        number = index + (first if isinstance(first, int) else 0)
-        return f"branch {number}" + " (default)" * (index == len(op.regions) - 1)
-    names = _REGION_NAMES.get(op.short_name, ())
+    names = op.info.regions
+    if callable(names):
+        return str(names(op, index))
     if len(names) == len(op.regions):
         return names[index]
-    return f"region {index}" if len(op.regions) > 1 else "" if op.name == "func.func" else "body"
+    return f"region {index}" if len(op.regions) > 1 else "body"
 
 
 def successor_line(op: Op, siblings: tuple[Block, ...]) -> str:

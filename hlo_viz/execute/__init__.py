@@ -3,6 +3,7 @@
 from .checking.checker import Checker, check
 from .checking.report import Report
 from .checking.verdicts import Counterexample, Verdict
+from .dialects.handlers import runs
 from .recording import Event, Recording, record
 from .running import Results, run
 
@@ -17,4 +18,5 @@ __all__ = [
     "check",
     "record",
     "run",
+    "runs",
 ]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Real
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,6 @@ _NO_VALUE = -1
 # Takes an op's operands. Returns its result if it has exactly one, else a sequence of them.
 Kernel = Callable[..., Any]
 Preparer = Callable[["Interpreter", Op], Kernel]
-Handler = TypeVar("Handler", bound=Callable[..., Sequence[Any]])
 Environment = dict[int, Any]
 
 # By op name. "dialect.*" takes the ops of a dialect that have no entry of their own.
@@ -67,16 +66,6 @@ def prepares(*names: str) -> Callable[[Preparer], Preparer]:
     def register(preparer: Preparer) -> Preparer:
         PREPARERS.update(dict.fromkeys(names, preparer))
         return preparer
-
-    return register
-
-
-def runs(*names: str) -> Callable[[Handler], Handler]:
-    """Register `handler(interpreter, op, *operands)`, which returns a sequence with an item per result."""
-
-    def register(handler: Handler) -> Handler:
-        prepares(*names)(lambda interpreter, op: as_kernel(op, partial(handler, interpreter, op)))
-        return handler
 
     return register
 

@@ -1,9 +1,11 @@
 """The IR as plain immutable data. Nothing here holds a live MLIR object."""
 
+from . import known_ops  # noqa: F401 - it fills the table
 from .attributes import Attribute
 from .graph import Graph, History
 from .module import Module
 from .nodes import MAX_NESTING, Block, Op, Region, Value
+from .op_info import define_op, hlo
 from .types import I1, INDEX, Type, memref, parse_type, tensor, vector
 
 __all__ = [
@@ -19,6 +21,8 @@ __all__ = [
     "Region",
     "Type",
     "Value",
+    "define_op",
+    "hlo",
     "memref",
     "parse_type",
     "tensor",

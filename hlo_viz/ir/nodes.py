@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import HloVizError
 from .attributes import Attribute
+from .op_info import OpInfo, info_of
 from .types import Type
 
 MAX_NESTING = 128
@@ -82,6 +83,14 @@ class Op:
         return self.name.partition(".")[2] or self.name
 
     @property
+    def info(self) -> OpInfo:
+        return info_of(self.name)
+
+    @property
+    def is_terminator(self) -> bool:
+        return bool(self.successors) or (self.info.terminator and not self.results)
+
+    @property
     def result(self) -> Value:
         if len(self.results) != 1:
             raise HloVizError(f"{self.name} has {len(self.results)} results, not one: use op.results")
@@ -100,7 +109,7 @@ class Op:
         return self.attributes[name].value if name in self.attributes else default
 
     def ints(self, name: str) -> tuple[int, ...]:
-        """A list of integers, in whichever of MLIR's three spellings. Empty when absent."""
+        """A list of integers, in whichever of MLIR's three forms. Empty when absent."""
         return tuple(int(number) for number in self.attr(name, ()))
 
     def walk(self) -> Iterator[Op]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..ir import Op, Region, Type, Value, tensor
-from ..rewrite import Builder, OpenRegion, hlo
+from ..ir import Op, Region, Type, Value, hlo, tensor
+from ..rewrite import Builder, OpenRegion
 from .common import Values, cast_all, counted, extract_bool, height, listed, pattern, require_room, types_of
 
 # Region j runs if the index is `first + j`, and the last region for any other index.

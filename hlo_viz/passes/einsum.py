@@ -1,8 +1,8 @@
 """Einsum to dot_general."""
 
 from ..errors import HloVizError
-from ..ir import Op, Type, Value, tensor
-from ..rewrite import Builder, Pass, hlo
+from ..ir import Op, Type, Value, hlo, tensor
+from ..rewrite import Builder, Pass
 from .common import pattern
 from .equation import Contraction, Dims, Pairing, analyze, pair_by_label
 

@@ -1,23 +1,8 @@
 """Collapse of a map whose body is elementwise."""
 
-from ..ir import Op, Value
-from ..rewrite import Builder, hlo
+from ..ir import Op, Value, hlo
+from ..rewrite import Builder
 from .common import cast, listed, pattern
-
-_HLO_ELEMENTWISE = """
-    abs acos acosh add and asin asinh atan2 atanh bitcast_convert cbrt ceil clamp compare complex convert
-    copy cosh cosine count_leading_zeros divide erf exp2 exponential exponential_minus_one floor fma imag
-    is_finite log log2 log_plus_one logistic maximum minimum mulhi multiply negate not or popcnt power real
-    reduce_precision remainder round_nearest_afz round_nearest_even rsqrt select shift_left
-    shift_right_arithmetic shift_right_logical sign sine sinh sqrt stochastic_convert subtract tan tanh
-    uniform_dequantize uniform_quantize xor
-"""
-_CHLO_ELEMENTWISE = """
-    acos acosh asin asinh atan atanh bessel_i1e conj cosh digamma erf erf_inv erfc is_inf is_neg_inf
-    is_pos_inf lgamma mulhi next_after polygamma sinh square tan zeta
-"""
-ELEMENTWISE = {*hlo(*_HLO_ELEMENTWISE.split()), *(f"chlo.{name}" for name in _CHLO_ELEMENTWISE.split())}
-CONSTANTS = {*hlo("constant"), "chlo.constant", "arith.constant"}
 
 
 @pattern(*hlo("map"), title="Collapse elementwise map", picture="map")
@@ -47,13 +32,12 @@ def read_body(op: Op, b: Builder) -> tuple[list[Op], list[Op], Value]:
     *ops, terminator = op.regions[0].block.ops
     for inner in ops:
         require_elementwise(b, inner)
-    constants = [inner for inner in ops if inner.name in CONSTANTS]
-    return constants, [inner for inner in ops if inner.name not in CONSTANTS], terminator.operands[0]
+    constants = [inner for inner in ops if inner.info.constant]
+    return constants, [inner for inner in ops if not inner.info.constant], terminator.operands[0]
 
 
 def require_elementwise(b: Builder, inner: Op) -> None:
-    is_known = inner.name in ELEMENTWISE or inner.name in CONSTANTS or inner.dialect in ("arith", "math")
-    if not is_known:
+    if not (inner.info.elementwise or inner.info.constant):
         b.decline(f"the body holds {inner.name}, which is not elementwise")
     if len(inner.results) != 1:
         b.decline(f"the body holds {inner.name}, which has {len(inner.results)} results, not one")
@@ -65,7 +49,7 @@ def require_elementwise(b: Builder, inner: Op) -> None:
 def fixed_scalars(op: Op) -> list[Value]:
     """What the body reads that is the same for every element: constants, and values from outside."""
     block = op.regions[0].block
-    varying = {*block.arguments, *(v for o in block.ops if o.name not in CONSTANTS for v in o.results)}
+    varying = {*block.arguments, *(v for o in block.ops if not o.info.constant for v in o.results)}
     return list(dict.fromkeys(v for inner in block.ops for v in inner.operands if v not in varying))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..ir import Attribute, Op, Type, Value, memref, parse_type
-from ..rewrite import Builder, Pass, hlo
+from ..ir import Attribute, Op, Type, Value, hlo, memref, parse_type
+from ..rewrite import Builder, Pass
 from .common import Values, pattern
 from .fft_facts import derivation
 from .fft_plan import BLAS_TYPES, FftPlan, scale_factor

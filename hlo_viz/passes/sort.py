@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ..ir import I1, INDEX, Op, Value
-from ..rewrite import Builder, hlo
+from ..ir import I1, INDEX, Op, Value, hlo
+from ..rewrite import Builder
 from .common import Values, cast_all, extract_bool, height, listed, pattern, require_room, types_of
 
 

@@ -1,7 +1,7 @@
 """The rewrite engine: patterns, the builder that they write with, the driver and its record."""
 
 from .builder import Builder, OpenRegion
-from .pattern import ModulePass, Pass, Pattern, hlo, pattern
+from .pattern import ModulePass, Pass, Pattern, pattern
 from .steps import Declined, Step, Trace
 
 __all__ = [
@@ -13,6 +13,5 @@ __all__ = [
     "Pattern",
     "Step",
     "Trace",
-    "hlo",
     "pattern",
 ]

@@ -76,7 +76,7 @@ class Builder:
     def constant_value(self, value: Value) -> NDArray[Any] | None:
         """The array that `value` always holds, if it is a constant or a broadcast of one number."""
         op = self.definer(value)
-        if op and op.short_name == "constant" and "value" in op.attributes and value.type.has_dtype:
+        if op and op.info.constant and "value" in op.attributes and value.type.has_dtype:
             return (
                 None if op.attributes["value"].is_elided else np.asarray(op.attr("value"), value.type.dtype)
             )

@@ -86,11 +86,6 @@ def pattern(
     return decorate
 
 
-def hlo(*short_names: str) -> tuple[str, ...]:
-    """These ops' names in both stablehlo and mhlo."""
-    return tuple(f"{dialect}.{name}" for name in short_names for dialect in ("stablehlo", "mhlo"))
-
-
 @dataclass(frozen=True)
 class Pass:
     """Patterns that are applied together until none applies."""

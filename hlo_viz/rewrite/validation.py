@@ -96,19 +96,15 @@ def module_to_verify(graph: Graph, edit: Edit) -> Module:
     if parent and "function_type" not in root.attributes and parent.name != "builtin.module":
         if root.results and not any(op.successors for op in (root, *edit.ops)):
             return fragment(graph, edit.ops, edit.values)
-        if not _may_end_a_block(root) and not any(map(_may_end_a_block, edit.ops)):
+        if not any(op.is_terminator for op in (root, *edit.ops)):
             return fragment(graph, edit.ops, edit.values)
         # A terminator is judged by the op that it ends.
         holder = _applied(Module(graph.op(parent.id), edit.next_id), edit).op
         if holder.name == "func.func":
             return function_alone(graph, holder)
-        if "sym_name" not in holder.attributes and not _may_end_a_block(holder):
+        if "sym_name" not in holder.attributes and not holder.is_terminator:
             return fragment(graph, [holder], holder.results)
     return _applied(graph.module(), edit)
-
-
-def _may_end_a_block(op: Op) -> bool:
-    return bool(op.successors) or op.short_name in ("return", "yield", "condition")
 
 
 def _applied(module: Module, edit: Edit) -> Module:
@@ -119,7 +115,7 @@ def _applied(module: Module, edit: Edit) -> Module:
 
 def verifier_complaint(graph: Graph, edit: Edit) -> str | None:
     """What MLIR's verifier says of the program after `edit`. `graph` is the program before it."""
-    # A fragment lacks its surroundings (globals, meshes), so only the whole program can convict.
+    # A fragment lacks its surroundings (globals, meshes), so only the whole program can show a fault.
     return verify(module_to_verify(graph, edit))[0] and verify(_applied(graph.module(), edit))[0]
 
 

@@ -190,7 +190,7 @@ class Checker:
         if not here and not may_run_unseen(subject, frames, graph, root):
             return self._judge_unreached(subject, step)
         local = LocalComparison(subject, step)
-        if not local.is_possible or self._has_globals or _ends_a_block(root):
+        if not local.is_possible or self._has_globals or root.is_terminator:
             return self._judge_whole(subject, step)
         had_drifted = subject.has_drifted
         try:
@@ -268,10 +268,6 @@ def check(
     indexes = range(len(trace))
     verdicts = map(checker.verdict, with_progress(indexes, "Checking step") if progress else indexes)
     return Report(tuple(verdicts), tuple(step.title for step in trace))
-
-
-def _ends_a_block(op: Op) -> bool:
-    return not op.results and (bool(op.successors) or op.short_name in ("return", "yield", "condition"))
 
 
 def _outline(function: Op) -> list[object]:

@@ -11,7 +11,7 @@ from ...rewrite import Step
 from ..interpreter import Interpreter, TimeLimitError
 from ..running import own_copy
 from .sampling import Frame, Frames, Sampler, inputs_of
-from .subject import ENOUGH_WORK, Subject, is_control_flow, symbols_in, with_own_buffers
+from .subject import ENOUGH_WORK, Subject, symbols_in, with_own_buffers
 from .tolerance import are_identical, first_difference, rounding_noise
 from .verdicts import Counterexample, Verdict, counted, different, same, unchecked
 from .whole_runs import ONLY_NAN, is_inconclusive, is_only_nan
@@ -146,7 +146,7 @@ class LocalComparison:
         return value.type.kind == "memref" or _is_live(self.step.graph_before, value)
 
     def _coverage_note(self, frames: Frames) -> str:
-        blocks = [block for op in self.root.walk() if is_control_flow(op) for block in op.blocks]
+        blocks = [block for op in self.root.walk() if op.info.control_flow for block in op.blocks]
         missed = sum(not frames.get(block.id) for block in blocks)
         return f"no input entered {missed} of its {counted(len(blocks), 'block')}" if missed else ""
 
@@ -156,7 +156,7 @@ def _is_live(graph: Graph, value: Value) -> bool:
     pending, seen = [value], set[int]()
     while pending:
         for user in graph.users(pending.pop()):
-            has_effects = user.short_name in ("call", "custom_call") or is_control_flow(user)
+            has_effects = user.info.effects != "none" or user.info.control_flow
             if not user.results or has_effects or any(v.type.kind == "memref" for v in user.operands):
                 return True
             if len(seen) > _MAX_DEAD_OPS:

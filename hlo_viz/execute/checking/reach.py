@@ -2,7 +2,7 @@
 
 from ...ir import Graph, Op
 from .sampling import Frames, blocks_around
-from .subject import Subject, is_control_flow
+from .subject import Subject
 
 
 def block_of(graph: Graph, op: Op) -> int:
@@ -23,7 +23,7 @@ def may_run_unseen(subject: Subject, frames: Frames, graph: Graph, op: Op) -> bo
         if outer.name == "func.func":
             return not frames.get(block_of(graph, op)) and _is_called_unseen(frames, graph, outer)
         if frames.get(block_of(graph, outer)):
-            return not is_control_flow(outer)
+            return not outer.info.control_flow
         op = outer
     return False
 
@@ -31,5 +31,5 @@ def may_run_unseen(subject: Subject, frames: Frames, graph: Graph, op: Op) -> bo
 def _is_called_unseen(frames: Frames, graph: Graph, function: Op) -> bool:
     name = function.attr("sym_name")
     hosts = (op for op in graph.module().walk() if op.regions and frames.get(block_of(graph, op)))
-    inside = (inner for op in hosts if not is_control_flow(op) for inner in op.walk())
+    inside = (inner for op in hosts if not op.info.control_flow for inner in op.walk())
     return any(op.attr("callee") == name for op in inside)

@@ -153,7 +153,7 @@ class Subject:
         """Take the first few candidates that run, and then those that reach a new block."""
         ops = [op for each in reachable(sampler.symbol, self.name).values() for op in each.walk()]
         seeds = Seeds(argument_types(function), ops, self.seed, self.settings.max_bytes)
-        unreached = {block.id for op in ops if is_control_flow(op) for block in op.blocks}
+        unreached = {block.id for op in ops if op.info.control_flow for block in op.blocks}
         sampler.max_ops = min(max(_SEEDED_OPS, _SEEDED_OPS_PER_OP * len(ops)), self.settings.max_ops)
         frames: Frames = defaultdict(list)
         inputs: list[Inputs] = []
@@ -192,11 +192,6 @@ class Subject:
             inputs, frames = [arguments], sampler.frames
         self.inputs = inputs
         return frames
-
-
-def is_control_flow(op: Op) -> bool:
-    """Whether the interpreter itself enters this op's blocks whenever the program does."""
-    return op.dialect in ("scf", "func") or op.short_name in ("while", "if", "case", "case_from")
 
 
 def _attempt(sampler: Sampler, function: Op, arguments: Inputs, number: int) -> HloVizError | None:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...ir import Op
-from ..interpreter import Interpreter, Kernel, prepares, runs
+from ..interpreter import Interpreter, Kernel, prepares
 from . import numbers
+from .handlers import runs
 from .indexing import prepares_elementwise
 from .numbers import DType, Function, signed, unsigned
 

@@ -1,11 +1,13 @@
 """Calls, and branches between blocks. A branch's kernel gives its choice of successor and the arguments."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from ...errors import HloVizError
 from ...ir import Op
-from ..interpreter import Interpreter, Kernel, as_kernel, prepares, runs
+from ..interpreter import Interpreter, Kernel, as_kernel, prepares
+from .handlers import runs
 from .indexing import segments
 
 
@@ -39,8 +41,12 @@ def conditional_branch(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda condition, *rest: (0, rest[:split]) if condition else (1, rest[split:])
 
 
-@runs("cf.switch")
-def switch(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+@prepares("cf.switch")
+def switch(interpreter: Interpreter, op: Op) -> Kernel:
+    return partial(_switch, op)
+
+
+def _switch(op: Op, *operands: Any) -> Sequence[Any]:
     (flag,), default, of_cases = segments(op, operands)
     cases = op.ints("case_values")
     if int(flag) not in cases:

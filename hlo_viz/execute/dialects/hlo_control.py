@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...ir import Op
-from ...rewrite import hlo
-from ..interpreter import Interpreter, runs
+from ...ir import Op, hlo
+from ..interpreter import Interpreter
+from .handlers import runs
 
 
 @runs(*hlo("while"))

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Op
-from ...rewrite import hlo
+from ...ir import Op, hlo
 from ..interpreter import Interpreter, Kernel, prepares
 from . import numbers
 from .hlo_xla import through_xla

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Op
-from ...rewrite import hlo
+from ...ir import Op, hlo
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from . import numbers
 from .hlo_elementwise import FUNCTIONS

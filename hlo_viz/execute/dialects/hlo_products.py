@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import HloVizError
-from ...ir import Op
-from ...rewrite import hlo
+from ...ir import Op, hlo
 from ..interpreter import Interpreter, Kernel, prepares
 from . import indexing, numbers
 

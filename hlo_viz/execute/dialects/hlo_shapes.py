@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Op
-from ...rewrite import hlo
-from ..interpreter import Interpreter, Kernel, prepares, runs
+from ...ir import Op, hlo
+from ..interpreter import Interpreter, Kernel, prepares
 from . import indexing
+from .handlers import runs
 
 
 @prepares(*hlo("broadcast_in_dim", "dynamic_broadcast_in_dim"))

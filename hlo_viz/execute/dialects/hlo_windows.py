@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...ir import Op
+from ...ir import Op, hlo
 from ...ir.fragment import referenced_symbols
-from ...rewrite import hlo
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .hlo_xla import through_xla
 

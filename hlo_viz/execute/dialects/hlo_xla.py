@@ -8,19 +8,14 @@ from typing import Any
 import numpy as np
 
 from ...errors import HloVizError
-from ...ir import Attribute, Block, Module, Op, Region, Value, tensor
+from ...ir import Attribute, Block, Module, Op, Region, Value, hlo, tensor
 from ...ir.fragment import referenced_symbols
 from ...ir.generic import to_generic
 from ...ir.nodes import free_values
 from ...ir.types import signature_text
 from ...mlir.xla import CpuProgram, compile_for_cpu
-from ...rewrite import hlo
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
 
-_IMPURE = (
-    *("infeed", "outfeed", "send", "recv", "rng", "all_gather", "all_reduce", "all_to_all"),
-    *("collective_broadcast", "collective_permute", "reduce_scatter", "cross-replica-sum"),
-)
 # A custom call runs native code, so only those that JAX emits for pure functions are let through.
 _PURE_TARGETS = ("lapack_", "mhlo.", "stablehlo.", "ApproxTopK")
 _NOT_ELEMENTWISE_IN_CHLO = ("top_k", "ragged_dot", "scan", "broadcast_")
@@ -29,7 +24,7 @@ _FRESH_IDS = 2**40
 
 @prepares("stablehlo.*", "mhlo.*", "chlo.*")
 def any_pure_op(interpreter: Interpreter, op: Op) -> Kernel:
-    if op.short_name in _IMPURE:
+    if op.info.effects == "outside":
         raise HloVizError("its result depends on more than its operands")
     in_chlo = op.dialect == "chlo" and not op.short_name.startswith(_NOT_ELEMENTWISE_IN_CHLO)
     return through_xla(interpreter, op, is_elementwise=in_chlo or op.short_name == "reduce_precision")

@@ -7,7 +7,8 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...ir import Op
-from ..interpreter import Interpreter, Kernel, prepares, runs
+from ..interpreter import Interpreter, Kernel, prepares
+from .handlers import runs
 from .indexing import inside
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...ir import Op, Type
-from ..interpreter import Interpreter, Kernel, as_kernel, prepares, runs
+from ..interpreter import Interpreter, Kernel, as_kernel, prepares
+from .handlers import runs
 from .indexing import cast
 
 

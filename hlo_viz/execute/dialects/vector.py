@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...ir import Op
-from ..interpreter import Interpreter, Kernel, RunError, prepares, runs
+from ..interpreter import Interpreter, Kernel, RunError, prepares
 from . import numbers
+from .handlers import runs
 from .indexing import inside, mixed, segments, window
 
 _COMBINERS: dict[str, Any] = {

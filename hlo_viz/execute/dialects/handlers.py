@@ -1,0 +1,70 @@
+"""`viz.runs`: gives an op its meaning as a plain function, and holds that to the op's types."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...errors import HloVizError
+from ...ir import Op, Type
+from ...ir.op_info import require_op_names
+from ...ir.syntax import shorten
+from ..interpreter import Interpreter, Kernel, as_kernel, prepares
+from .indexing import fits
+from .numbers import kind_of
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+_KIND_ORDER = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+
+
+def runs(*names: str) -> Callable[[Handler], Handler]:
+    """Register `handler(interpreter, op, *operands)`, which returns the result, or a list with each.
+
+    Operands are read-only NumPy arrays, but for memrefs. `"toy.*"` names the rest of a dialect.
+    """
+    require_op_names(names, '@viz.runs("toy.scale")')
+
+    def register(handler: Handler) -> Handler:
+        @prepares(*names)
+        def prepare(interpreter: Interpreter, op: Op) -> Kernel:
+            operand_types, result_types = [value.type for value in op.operands], op.result_types
+
+            def run(*operands: Any) -> Sequence[Any]:
+                returned = handler(interpreter, op, *map(_read_only, operands, operand_types))
+                results = (
+                    returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
+                )
+                if len(results) != len(result_types):
+                    problem = f"{len(results)} result(s), but the op has {len(result_types)}"
+                    raise HloVizError(f"its handler returned {problem}")
+                return list(map(_as_declared, results, result_types))
+
+            return as_kernel(op, run)
+
+        return handler
+
+    return register
+
+
+def _read_only(operand: Any, type: Type) -> Any:
+    if isinstance(operand, np.ndarray) and type.kind != "memref" and operand.flags.writeable:
+        operand = operand.view()
+        operand.flags.writeable = False
+    return operand
+
+
+def _as_declared(result: Any, type: Type) -> Any:
+    """NumPy widens freely, so a result is narrowed to its type. It may not lose a fraction, though."""
+    if type.kind == "memref" or not type.has_dtype:
+        return result
+    if getattr(result, "dtype", None) is not type.dtype:
+        array = np.asarray(result)
+        if (
+            _KIND_ORDER.get(kind_of(array.dtype), 9) > _KIND_ORDER[kind_of(type.dtype)]
+            or array.dtype.kind in "OSU"
+        ):
+            raise HloVizError(f"its handler returned {shorten(repr(result))} for a {type}")
+        result = array.astype(type.dtype)
+    if result.shape != type.shape and not fits(result.shape, type):
+        raise HloVizError(f"its handler returned the shape {result.shape} for a {type}")
+    return result

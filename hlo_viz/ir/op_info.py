@@ -1,0 +1,80 @@
+"""What is known about an op from its name. `known_ops.py` fills the table, and users may add to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from ..errors import HloVizError
+
+if TYPE_CHECKING:
+    from .nodes import Op
+
+# "unknown" may call any code, write to memory or never end. "outside" needs more than the program.
+Effects = Literal["none", "unknown", "outside"]
+
+
+@dataclass(frozen=True, slots=True)
+class OpInfo:
+    effects: Effects = "unknown"
+    terminator: bool = False
+    constant: bool = False
+    elementwise: bool = False
+    # It runs whole blocks, as a loop or a branch does, and not a block for each element.
+    control_flow: bool = False
+    # A name for each region, or a function of the op and the region's number.
+    regions: Sequence[str] | Callable[[Op, int], str] = ()
+    # The lines under the op's name in a picture, in place of its attributes.
+    label: Callable[[Op], str | Sequence[str]] | None = None
+    # Its operands are drawn from right to left.
+    mirrored: bool = False
+
+
+_TABLE: dict[str, dict[str, Any]] = {}
+
+
+def define_op(*names: str, **facts: Any) -> None:
+    """Add to what is known about ops. `"toy.*"` is a whole dialect, and `"*.yield"` an op of any.
+
+    The facts are effects, terminator, constant, elementwise, control_flow, regions, label and mirrored.
+    """
+    require_op_names(names, 'viz.define_op("toy.scale", effects="none")')
+    for fact, value in facts.items():
+        _require_fact(fact, value)
+    for name in names:
+        _TABLE.setdefault(name, {}).update(facts)
+    info_of.cache_clear()
+
+
+@lru_cache(maxsize=4096)
+def info_of(name: str) -> OpInfo:
+    """An op's own facts go before those of its dialect, and those before the ones for any dialect."""
+    dialect, _, short_name = name.partition(".")
+    rows = (_TABLE.get(key, {}) for key in (f"*.{short_name}", f"{dialect}.*", name))
+    return OpInfo(**{fact: value for row in rows for fact, value in row.items()})
+
+
+def hlo(*short_names: str) -> tuple[str, ...]:
+    """These ops' names in both stablehlo and mhlo."""
+    return tuple(f"{dialect}.{name}" for name in short_names for dialect in ("stablehlo", "mhlo"))
+
+
+def require_op_names(names: Sequence[object], example: str) -> None:
+    if not names or not all(isinstance(name, str) for name in names):
+        raise HloVizError(f"name the ops, as in {example}")
+
+
+def _require_fact(fact: str, value: Any) -> None:
+    known = [field.name for field in fields(OpInfo)]
+    if fact not in known:
+        raise HloVizError(f"an op has no fact {fact!r}: there are {', '.join(known)}")
+    is_names = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
+    is_right, wanted = {
+        "effects": (value in get_args(Effects), "'none', 'unknown' or 'outside'"),
+        "regions": (is_names or callable(value), "a list of names, or a function (op, number)"),
+        "label": (value is None or callable(value), "a function of the op that returns text"),
+    }.get(fact, (isinstance(value, bool), "True or False"))
+    if not is_right:
+        raise HloVizError(f"an op's {fact} is {wanted}, not {value!r}")
