@@ -29,8 +29,9 @@ gpu-check: ## test and time the GPU route with the packages that python3 has; in
 	HLO_VIZ_REQUIRE_GPU=1 $(PYTHON) -m pytest tests/gpu
 	$(PYTHON) -m tests.benchmarks.gpu_fft
 
-bundle: widgets/node_modules/.installed ## build hlo_viz/widgets/static from widgets/src (needs Node.js)
-	cd widgets && npm run build
+bundle: $(VENV)/.has-dev widgets/node_modules/.installed ## build hlo_viz/widgets/static from widgets/src (needs Node.js)
+	$(BIN)/python widgets/write_messages.py > widgets/src/messages.ts
+	cd widgets && npx biome format --write src/messages.ts && npm run build
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("hlo_viz needs Python 3.11 or later. Name one, as in: make lab PYTHON=python3.12")'

@@ -1,6 +1,8 @@
 """Watch compiler rewrites happen, one checked step at a time."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import passes
@@ -14,8 +16,9 @@ from .passes.tracing import trace
 from .rewrite import Builder, Pass, Step, Trace, pattern
 
 if TYPE_CHECKING:
+    from .draw.picture import Picture
+    from .export.files import export
     from .widgets.explorer import explore
-    from .widgets.exporting import export
     from .widgets.labs.case import CaseLab
     from .widgets.labs.einsum import EinsumLab
     from .widgets.labs.fft import FftLab
@@ -33,6 +36,7 @@ __all__ = [
     "Module",
     "Op",
     "Pass",
+    "Picture",
     "SortLab",
     "Step",
     "Trace",
@@ -59,7 +63,8 @@ __all__ = [
 # Tracing, running and checking must work on a host that has only jax and NumPy.
 _LOADED_ON_FIRST_USE = {
     "show": "widgets.show",
-    "export": "widgets.exporting",
+    "export": "export.files",
+    "Picture": "draw.picture",
     "explore": "widgets.explorer",
     "CaseLab": "widgets.labs.case",
     "EinsumLab": "widgets.labs.einsum",
@@ -67,6 +72,16 @@ _LOADED_ON_FIRST_USE = {
     "SortLab": "widgets.labs.sort",
     "UnrollLab": "widgets.labs.unroll",
 }
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing the package `hlo_viz.export` must not hide the function of that name."""
+        if not (name in _LOADED_ON_FIRST_USE and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package
 
 
 def __getattr__(name: str) -> Any:

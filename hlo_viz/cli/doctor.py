@@ -107,7 +107,7 @@ def _gpu() -> str:
 
 
 def _export_trial(suffix: str) -> None:
-    from ..widgets.exporting import export
+    from ..export.files import export
 
     with TemporaryDirectory() as folder:
         export(gallery.example("case"), Path(folder, f"trial.{suffix}"))

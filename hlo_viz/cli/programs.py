@@ -65,7 +65,7 @@ def check(flags: Namespace) -> Status:
 
 
 def export(flags: Namespace) -> Status:
-    from ..widgets.exporting import export as export_subject
+    from ..export.files import export as export_subject
 
     subject, chosen = _subject(flags)
     style = {"theme": flags.theme, "scale": flags.scale, "transparent": flags.transparent}

@@ -174,7 +174,6 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
     for local, sized in placed.nodes:
         node, rect = sized.node, local.moved(dx, dy)
         kind = "holder" if node.panels else node.kind
-        marks = ("idle",) if node.is_idle else ()
         scene.boxes[node.key] = Box(
             node.key,
             kind,
@@ -185,8 +184,7 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
             depth,
             node.inputs,
             node.outputs,
-            marks,
-            node.is_mirrored,
+            is_mirrored=node.is_mirrored,
         )
         for frame, inner in sized.panels:
             frame, panel = frame.moved(rect.x, rect.y), inner.panel

@@ -7,7 +7,6 @@ be laid out alone, and looks the same wherever a rewrite moves it.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from ..ir import Block, Graph, Op, Value
 from ..ir.fragment import referenced_symbols
 from ..ir.syntax import shorten
 from . import labels
-from .census import Census
+from .op_counts import OpCounts
 
 _MAX_PORTS = 24
 _LONGEST_EDGE = 9  # In ranks. Long edges are what makes Graphviz slow and a picture tangled.
@@ -48,7 +47,6 @@ class Node:
     outputs: int = 1
     panels: list[Panel] = field(default_factory=list)
     is_last: bool = False
-    is_idle: bool = False
     is_mirrored: bool = False  # Its operands go from right to left.
 
 
@@ -77,14 +75,6 @@ class Panel:
     edges: list[Edge] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class RunData:
-    """A run as plain data: a label for each value's last content, and how often each op ran."""
-
-    values: Mapping[int, object]
-    counts: Mapping[int, int]
-
-
 class _Use(NamedTuple):
     value: Value
     user: Node
@@ -92,10 +82,8 @@ class _Use(NamedTuple):
 
 
 class Diagrammer:
-    def __init__(
-        self, graph: Graph, census: Census, shown: set[int], closed: frozenset[int], run: RunData | None
-    ):
-        self.graph, self.census, self.shown, self.closed, self.run = graph, census, shown, closed, run
+    def __init__(self, graph: Graph, counts: OpCounts, shown: set[int], closed: frozenset[int]):
+        self.graph, self.counts, self.shown, self.closed = graph, counts, shown, closed
         self.members: defaultdict[int | None, list[Op]] = defaultdict(list)
         for op_id in sorted((i for i in shown if i in graph), key=graph.position):
             self.members[graph.placement(op_id).block].append(graph.shell(op_id))
@@ -135,8 +123,8 @@ class Diagrammer:
             uses += [_Use(value, node, None) for value in captured]
         if ops and depth and ops[-1].is_terminator and not ops[-1].successors:
             panel.nodes[-1].is_last = True
-        hidden = self.census.in_block(block.id, self.graph) - sum(
-            1 + self.census.inside(op, self.graph) for op in ops
+        hidden = self.counts.in_block(block.id, self.graph) - sum(
+            1 + self.counts.inside(op, self.graph) for op in ops
         )
         outside = self.connect(panel, block, ops, uses, is_whole=not hidden)
         if hidden:
@@ -151,14 +139,13 @@ class Diagrammer:
         inputs, outputs = _ports(op), len(op.results)
         node = Node(f"o{op.id}", "op", self.op_lines(op, owner), ("op", op.id), inputs, outputs)
         node.is_mirrored = op.info.mirrored
-        node.is_idle = bool(self.run and op.name != "func.func" and not self.run.counts.get(op.id))
         captured: dict[Value, None] = {}
         if (
             op.id in self.closed
             or depth >= _DEEPEST
             or not any(self.members[block.id] for block in op.blocks)
         ):
-            if inside := self.census.inside(op, self.graph):
+            if inside := self.counts.inside(op, self.graph):
                 node.lines.append(Line("fold", f"+{labels.counted(inside, 'op')}"))
                 node.target = ("folded", op.id)
             return node, []
@@ -188,22 +175,10 @@ class Diagrammer:
             lines.append(Line("note", labels.successor_line(op, region.blocks)))
         if len(op.operands) > _MAX_PORTS:
             lines.append(Line("note", f"+{labels.counted(len(op.operands) - _ports(op), 'operand')}"))
-        if self.run and not op.info.constant:
-            lines += [line for value in op.results[:4] for line in self.value_lines(value)]
-            if (count := self.run.counts.get(op.id, 0)) > 1:
-                lines.append(Line("value", f"ran {count:,} times"))
         return lines
 
-    def value_lines(self, value: Value) -> list[Line]:
-        if not self.run or value.id not in self.run.values:
-            return []
-        return [Line("value", f"= {labels.value_label(self.run.values[value.id])}")]
-
     def argument_node(self, value: Value) -> Node:
-        lines = [
-            Line("type", f"{shorten(str(value), 16)}: {labels.type_label(value.type)}"),
-            *self.value_lines(value),
-        ]
+        lines = [Line("type", f"{shorten(str(value), 16)}: {labels.type_label(value.type)}")]
         return Node(f"v{value.id}", "argument", lines, ("value", value.id))
 
     def connect(

@@ -1,12 +1,12 @@
 """Chooses which ops a picture shows. The work is bounded by what is shown, not by the program's size."""
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from ..ir import Graph, Op
-from .census import Census
+from .op_counts import OpCounts
 
 WHOLE_FUNCTION = 48  # A function of up to this many ops is drawn whole around a change.
 WHOLE_MODULE = 160  # The same, when the module itself is the subject.
@@ -30,19 +30,12 @@ class Folds:
         revealed = tuple(dict.fromkeys((*self.revealed, *op_ids)))[-MAX_REVEALED:]
         return Folds(revealed, self.closed - set(opening))
 
-    @staticmethod
-    def from_json(folds: Mapping[str, Sequence[int]] | None) -> "Folds":
-        return Folds(tuple(folds["revealed"]), frozenset(folds["closed"])) if folds else Folds()
-
-    def as_json(self) -> dict[str, Sequence[int]]:
-        return {"revealed": self.revealed, "closed": sorted(self.closed)}
-
 
 class Focus:
     """One set of op ids for all `graphs`, so that before and after show the same part of the program."""
 
-    def __init__(self, graphs: Sequence[Graph], census: Census) -> None:
-        self.graphs, self.census = graphs, census
+    def __init__(self, graphs: Sequence[Graph], counts: OpCounts) -> None:
+        self.graphs, self.counts = graphs, counts
         self.shown: dict[int, None] = {}
 
     def around(self, changed: Sequence[int], folds: Folds) -> set[int]:
@@ -68,7 +61,7 @@ class Focus:
     def overview(self, folds: Folds) -> set[int]:
         """Everything if it fits. Otherwise the start and end of each block, from the outside in."""
         graph = self.graphs[0]
-        if self.census.inside(graph.root, graph) <= WHOLE_MODULE:
+        if self.counts.inside(graph.root, graph) <= WHOLE_MODULE:
             self.show_inside(graph.root.id)
             return self._with(folds)
         pending = deque([(graph.root, 0)])
@@ -97,7 +90,7 @@ class Focus:
         return (graph for graph in self.graphs if op_id in graph)
 
     def _size(self, op_id: int) -> int:
-        return max(self.census.inside(graph.shell(op_id), graph) for graph in self._holding(op_id))
+        return max(self.counts.inside(graph.shell(op_id), graph) for graph in self._holding(op_id))
 
     def _outermost(self, op_id: int) -> int:
         chain = [op_id, *(op.id for op in next(self._holding(op_id)).ancestors(op_id))]

@@ -12,7 +12,7 @@ from .diagram import Edge, Line
 Point = tuple[float, float]
 
 # Font size and line height of each style. picture.css has the same sizes.
-TEXT_METRICS = {"name": (15, 19), "prefix": (11, 13), "label": (12, 18)}
+TEXT_METRICS = {"name": (15, 19), "prefix": (11, 13), "label": (12, 18), "value": (12, 14)}
 SMALL_TEXT = (12, 15)
 ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
 
@@ -51,19 +51,20 @@ def line_size(line: Line) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class Box:
-    """`kind` is a Node's, or "holder" for an op with open regions, or "panel". `marks` are CSS classes."""
+    """`kind` is a Node's, "holder" (an op with open regions), "panel" or "chip". `marks` are CSS classes."""
 
     key: str
     kind: str
     rect: Rect
     lines: tuple[Line, ...]
-    target: tuple[str, int] | None
-    parent: str | None
-    depth: int
+    target: tuple[str, int] | None = None
+    parent: str | None = None
+    depth: int = 0
     inputs: int = 0
     outputs: int = 0
     marks: tuple[str, ...] = ()
     is_mirrored: bool = False
+    tint: float = 0
 
     @property
     def is_container(self) -> bool:
@@ -86,7 +87,7 @@ class Scene:
 
     @property
     def bounds(self) -> Rect:
-        outer = [box.rect for box in self.boxes.values() if box.parent is None]
+        outer = [box.rect for box in self.boxes.values() if box.parent is None or box.kind == "chip"]
         return union(
             outer + [Rect(x, y, 0, 0) for wire in self.wires.values() for x, y in wire.points]
         ).grown(14)

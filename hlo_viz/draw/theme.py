@@ -21,6 +21,13 @@ _LIGHT_AND_DARK = {
     "erased-fill": ("#ffdfc8", "#572c12"),
     "chain": ("#80308f", "#eab4f5"),
     "lit": ("#ffec8a", "#4d4208"),
+    # For telling like things apart, such as tiles. They suit both themes.
+    **{
+        f"series{index}": (colour, colour)
+        for index, colour in enumerate(
+            ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#e0d426", "#3060d0", "#d55e00", "#8c8c8c")
+        )
+    },
 }
 THEMES = {
     theme: {name: colours[index] for name, colours in _LIGHT_AND_DARK.items()}
@@ -39,10 +46,16 @@ def _rules() -> str:
     return (files(__package__) / "picture.css").read_text(encoding="utf-8").partition("*/\n")[2]
 
 
-def literal_stylesheet(theme: str) -> str:
+def scene_stylesheet(theme: str) -> str:
     """With no `var()`, which resvg and most SVG editors paint black."""
     colours = palette(theme)
     return re.sub(r"var\(--hv-([\w-]+)\)", lambda found: colours[found[1]], _rules())
+
+
+def literal_colours(markup: str, theme: str) -> str:
+    """The same for attributes. A user's text cannot match, since its quotes are escaped."""
+    colours = palette(theme)
+    return re.sub(r'"var\(--hv-([\w-]+)\)"', lambda found: f'"{colours[found[1]]}"', markup)
 
 
 def themed_stylesheet() -> str:

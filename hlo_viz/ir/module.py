@@ -15,11 +15,13 @@ class Module(Displayable):
     """An immutable program. `str(module)` is its MLIR text.
 
     Every id in it is below `next_id`. `resources` is the `{-# ... #-}` section of its text.
+    `arguments` are the arrays that it was traced with, if all were concrete.
     """
 
     op: Op
     next_id: int
     resources: str = ""
+    arguments: tuple[object, ...] = ()
 
     def __str__(self) -> str:
         from ..mlir.printing import to_text

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -35,7 +36,9 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
         raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
     generic = generic_text(parsed)
     require_size(len(generic), f"the program of {name}")
-    return lift(generic, Source("", name))[0]
+    leaves = jax.tree.leaves((args, kwargs))
+    is_concrete = not any(isinstance(leaf, jax.ShapeDtypeStruct | jax.core.Tracer) for leaf in leaves)
+    return replace(lift(generic, Source("", name))[0], arguments=tuple(leaves) if is_concrete else ())
 
 
 def _lower(function: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

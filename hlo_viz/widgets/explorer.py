@@ -1,13 +1,13 @@
 """`viz.explore`: the widget in which the user is the driver."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import traitlets
 
-from ..draw.figure import Figure
 from ..draw.labels import counted
-from ..errors import HloVizError
+from ..execute import Verdict
+from ..export.steps import Display
 from ..ir import Module, Op, Value
 from ..passes import default_passes
 from ..rewrite import Declined, ModulePass, Pass, Pattern, Trace
@@ -15,8 +15,9 @@ from ..rewrite.driver import as_passes, require_module
 from ..rewrite.exploration import Exploration
 from ..rewrite.moves import Move
 from ..rewrite.recorder import MAX_STEPS
-from .answering import AnsweringWidget, Json
-from .explorer_guide import QUESTIONS, Guide
+from ..views.explorer_server import ExplorerServer
+from ..views.messages import ExplorerState, question
+from .base import BaseWidget, Json
 
 
 def explore(
@@ -30,18 +31,18 @@ def explore(
     return Explorer(exploration, **traits)
 
 
-class Explorer(AnsweringWidget):
+class Explorer(BaseWidget):
     """A change only counts up `_edition`. The browser then asks, so a loop in Python draws nothing."""
 
     _view = traitlets.Unicode("explorer").tag(sync=True)
     _edition = traitlets.Int(0).tag(sync=True)
-    _opening = traitlets.Dict().tag(sync=True)
+    _state = traitlets.Dict().tag(sync=True)
 
     def __init__(self, exploration: Exploration, **traits: Any) -> None:
         self._exploration = exploration
-        self._current_guide: Guide | None = None
-        self._verdicts: list[Json] = []
-        self._news: Json = {"remark": "", "plays": False}
+        self._current_server: ExplorerServer | None = None
+        self._verdicts: dict[int, Verdict] = {}
+        self._remark, self._plays = "", False
         super().__init__(**traits)
 
     def __repr__(self) -> str:
@@ -84,46 +85,53 @@ class Explorer(AnsweringWidget):
         """Each pattern that doesn't rewrite this op, and why. A name may be `"%y"` or `"stablehlo.sort"`."""
         return self._exploration.why_not(op)
 
-    def close(self) -> None:
-        self._drop_guide()
-        super().close()
-
     def _live_bundle(self) -> tuple[Json, Json]:
         """The first state goes along, because the kernel may be busy with later cells."""
-        self._opening = self._state()
+        self._state = dict(self._current_state())
         return super()._live_bundle()
 
-    def _figure(self) -> Figure:
-        return self._guide.figure()
-
-    def _drop_guide(self) -> None:
-        if self._current_guide:
-            self._current_guide.stop_check()
-        self._current_guide = None
-
     @property
-    def _guide(self) -> Guide:
-        if self._current_guide is None:
-            self._current_guide = Guide(self._exploration, self._verdicts)
-        return self._current_guide
+    def _server(self) -> ExplorerServer:
+        if self._current_server is None:
+            self._current_server = ExplorerServer(self._exploration)
+            self._current_server.checks.verdicts = self._verdicts
+        return self._current_server
 
-    def _state(self) -> Json:
-        return self._guide.state() | self._news | {"edition": self._edition}
+    def _displayed(self) -> Display:
+        return Display(self._server, max(self._server.last, 0))
+
+    def _servers(self) -> list[object]:
+        return [self._server]
+
+    def _stop_work(self) -> None:
+        if self._current_server:
+            self._current_server.stop_check()
 
     def _announce(self, remark: str, plays: bool = False) -> None:
-        del self._verdicts[len(self._exploration.steps) :]
-        self._drop_guide()
-        self._news = {"remark": remark, "plays": plays}
+        """The verdicts of the steps that remain still hold."""
+        self._stop_work()
+        self._verdicts = {i: each for i, each in self._verdicts.items() if i < len(self._exploration.steps)}
+        self._current_server, self._remark, self._plays = None, remark, plays
         self._edition += 1
 
-    def _answerer(self, kind: str) -> Callable[..., Any]:
-        def answer(edition: int, **arguments: Any) -> Any:
-            if edition != self._edition:
-                raise HloVizError("The program has changed.")
-            if kind in QUESTIONS:
-                return getattr(self._guide, kind)(**arguments)
-            if kind == "apply":
-                return self.apply(self._guide.offered[arguments["move"]])
-            return {"undo": self.undo, "restart": self.restart, "finish": self.finish}[kind]()
+    @question
+    def _current_state(self) -> ExplorerState:
+        server = self._server
+        return {
+            "edition": self._edition,
+            "count": server.last + 1,
+            "failed": server.trace.error is not None,
+            "remark": self._remark,
+            "plays": self._plays,
+            "rows": server.rows(around=max(server.last, 0)),
+            "moves": server.moves(0),
+            "program": server.program(),
+        }
 
-        return self._state if kind == "state" else answer
+    @question
+    def _act(self, action: Literal["undo", "restart", "finish"] | int) -> None:
+        """A number is that of a move that was offered."""
+        if isinstance(action, int):
+            self.apply(self._server.offered[action])
+        else:
+            getattr(self, action)()

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..draw.storyboard import Subject, as_trace
+from ..draw.trace_scenes import Subject, as_trace
 from ..rewrite import Step
-from .narrator import Narrator
+from ..views.server import TraceServer
 from .stepper import Stepper
 
 
@@ -15,4 +15,4 @@ def show(subject: Subject, *arrays: Any, entry: str | None = None, **traits: Any
     "light" or "dark") and `height` (of the graphs, in pixels).
     """
     start = {"step": subject.index} if isinstance(subject, Step) else {}
-    return Stepper(Narrator(as_trace(subject), arrays, entry), **start | traits)
+    return Stepper(TraceServer(as_trace(subject), arrays, entry), **start | traits)

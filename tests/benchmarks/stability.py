@@ -5,7 +5,7 @@ from math import dist
 from statistics import mean
 
 import hlo_viz as viz
-from hlo_viz.draw.storyboard import Storyboard
+from hlo_viz.draw.trace_scenes import TraceScenes
 
 
 def unchanged(comparison):
@@ -26,7 +26,7 @@ def are_side_by_side(a, b):
 def measure():
     moves, widths, swaps = [], [], []
     for name in viz.examples():
-        board = Storyboard(viz.trace(viz.example(name)))
+        board = TraceScenes(viz.trace(viz.example(name)))
         for index in range(len(board.trace)):
             pairs = unchanged(board.comparison(index))
             moves += [dist(old.rect.centre, new.rect.centre) for old, new in pairs]

@@ -1,4 +1,4 @@
-"""A kernel that is busy, slow or gone, in real JupyterLab. The tests share a notebook, and the last ends it."""
+"""A kernel that is busy, slow or gone, in real JupyterLab. The last test ends the shared kernel."""
 
 import pytest
 from playwright.sync_api import expect
@@ -8,7 +8,7 @@ from tests.support.stepper_page import StepperPage
 
 CELLS = [
     """import threading, time, jax, hlo_viz as viz
-from hlo_viz.widgets import judging
+from hlo_viz.views import checks
 trace = viz.trace(viz.example("case"))
 trace""",
     "viz.explore(viz.example('case'))",
@@ -66,7 +66,7 @@ def test_a_double_click_makes_one_move(opened):
 
 def test_a_patient_check_leaves_the_kernel_free_and_stops(opened):
     opened.execute(
-        "judging._UNASKED_SECONDS = 0\n"
+        "checks.UNASKED_SECONDS = 0\n"
         "long = lambda x: jax.lax.fori_loop(0, 10**5, lambda i, x: jax.numpy.sin(x), x)\n"
         "box.children = [viz.show(viz.trace(viz.from_jax(long, jax.numpy.ones(100_000))))]"
     )

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import hlo_viz as viz
-from hlo_viz.draw.choreography import plan
-from hlo_viz.draw.storyboard import Storyboard
+from hlo_viz.draw.keyframes import plan
+from hlo_viz.draw.trace_scenes import TraceScenes
 from tests.support.stepper_page import StepperPage
 
 PARTS = """scene => [...scene.children].map(part => [
@@ -48,7 +48,7 @@ def numbers(part):
 
 
 def assert_same_as_python(stepper, example, index, progress):
-    markup = plan(Storyboard(viz.trace(viz.example(example))).comparison(index)).markup(progress)
+    markup = plan(TraceScenes(viz.trace(viz.example(example))).comparison(index)).markup(progress)
     expected = [
         [part.get("opacity"), part.get("transform"), *map(part[0].get, ("width", "height", "d"))]
         for part in xml.fromstring(f"<g>{markup}</g>")

@@ -7,9 +7,9 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.draw.choreography import plan
+from hlo_viz.draw.keyframes import plan
 from hlo_viz.draw.scene import Box, line_size
-from hlo_viz.draw.storyboard import Storyboard
+from hlo_viz.draw.trace_scenes import TraceScenes
 from tests.support.transformer import transformer_gradient
 
 
@@ -26,7 +26,7 @@ TRACES = {name: lambda name=name: viz.trace(viz.example(name)) for name in viz.e
 
 @pytest.fixture(scope="module", params=TRACES)
 def comparisons(request):
-    board = Storyboard(TRACES[request.param]())
+    board = TraceScenes(TRACES[request.param]())
     return [board.comparison(index) for index in range(len(board.trace))]
 
 

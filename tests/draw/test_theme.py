@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_viz.draw.theme import THEMES, literal_stylesheet
+from hlo_viz.draw.theme import THEMES, scene_stylesheet
 
 
 def luminance(colour):
@@ -18,4 +18,4 @@ def test_text_has_a_contrast_of_4_5(theme, text, ground):
 
 
 def test_exports_hold_no_css_variables():
-    assert "var(" not in literal_stylesheet("dark")
+    assert "var(" not in scene_stylesheet("dark")

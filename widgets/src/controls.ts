@@ -1,28 +1,25 @@
 // A lab's controls, as hlo_viz/widgets/lab.py describes them. Each one is a view of a trait.
 
 import { div, fill, html, select } from "./dom";
-import type { Link } from "./protocol";
-
-interface Control {
-  name: string;
-  label: string;
-  kind: "slider" | "select" | "toggle" | "text" | "sizes";
-  options: string[];
-  low: number;
-  high: number;
-}
+import type { Link } from "./link";
+import type { LabControl } from "./messages";
 
 const TYPING_MS = 120;
 
 export function labControls(link: Link, signal: AbortSignal): HTMLElement | null {
-  const controls = link.get<Control[] | undefined>("_controls");
+  const controls = link.get("_controls");
   if (!controls) return null;
   const problem = html("div", { class: "hv-problem", role: "alert" });
-  const complain = (text: string) => fill(problem, text || link.get<string>("_problem"));
-  link.watch("_problem", () => complain(""), signal);
-  complain("");
+  // A box's complaint stays for as long as its text does.
+  const complaints = new Map<string, string>();
+  const complain = (name: string, text: string) => {
+    complaints.set(name, text);
+    fill(problem, [...complaints.values()].filter(Boolean).join(" ") || link.get("_problem"));
+  };
+  link.watch("_problem", () => complain("", ""), signal);
+  complain("", "");
   const fields = controls.map((control) => {
-    const { parts, refresh } = field(control, link, complain);
+    const { parts, refresh } = field(control, link, (text) => complain(control.name, text));
     link.watch(control.name, refresh, signal);
     refresh();
     return html("label", { "data-control": control.name }, html("span", {}, control.label), ...parts);
@@ -31,14 +28,14 @@ export function labControls(link: Link, signal: AbortSignal): HTMLElement | null
 }
 
 function field(
-  { name, label, kind, options, low, high }: Control,
+  { name, label, kind, options = [], low, high }: LabControl,
   link: Link,
   complain: (text: string) => void,
 ) {
   const choose = (value: unknown) => {
     link.set(name, value);
     // A trait gets no reply, so this is how a busy kernel is noticed.
-    link.ask("ping");
+    link.ask("ping", {});
   };
   if (kind === "select") {
     const menu = select(
@@ -72,12 +69,13 @@ function field(
     }, TYPING_MS);
   });
   const refresh = () => {
-    const value = link.get<string | number[]>(name);
+    const value = link.get(name) as string | number[];
     if (`${typed()}` !== `${value}`) box.value = typeof value === "string" ? value : value.join("x");
+    complain("");
   };
   return { parts: [box], refresh };
 }
 
 function sizesIn(text: string): number[] | null {
-  return /^[\d\sx×,]*$/.test(text) ? (text.match(/\d+/g) ?? []).map(Number) : null;
+  return /^[\d\sxX×*,()[\]]*$/.test(text) ? (text.match(/\d+/g) ?? []).map(Number) : null;
 }

@@ -1,5 +1,7 @@
 // Strings given as children become text nodes, so a user's text is never parsed as markup.
 
+import type { Token } from "./messages";
+
 export type Child = Node | string | null | undefined | false;
 export type Attributes = Record<string, string | number | boolean | undefined>;
 
@@ -88,4 +90,10 @@ export function prefersStillness(): boolean {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : `${error}`;
+}
+
+export function code(tokens: Token[]): Child[] {
+  return tokens.map(([colour, text]) =>
+    colour === "ink" ? text : html("span", { style: `color: var(--hv-${colour})` }, text),
+  );
 }

@@ -1,20 +1,16 @@
 import { button, div, fill, html, icon, messageOf, select } from "./dom";
-import type { Ask } from "./protocol";
+import type { Ask } from "./link";
 
 const OF_A_STEP = { svg: "SVG", png: "PNG", pdf: "PDF", gif: "GIF", dot: "DOT" };
 const OF_A_MODULE = { svg: "SVG", png: "PNG", pdf: "PDF", html: "HTML", dot: "DOT" };
 const OF_A_TRACE = { gif: "GIF", html: "HTML", pdf: "PDF", svg: "SVG frames", png: "PNG frames" };
 
-interface File {
-  name: string;
-  bytes: DataView<ArrayBuffer>;
-}
-
 /** The download menu. The kernel makes the files, as `viz.export` would. */
 export function downloadMenu(
   count: number,
   ask: Ask,
-  current: () => { step: number; theme: string },
+  /** Tells the kernel what is shown, and returns the theme. */
+  current: () => string,
   signal: AbortSignal,
 ): HTMLElement {
   const theme = select("Theme", [
@@ -33,7 +29,7 @@ export function downloadMenu(
   const status = html("div", { role: "status" });
 
   const progress = html("span");
-  const cancel = button("Cancel", "Cancel the download", () => ask("cancel_download"));
+  const cancel = button("Cancel", "Cancel the download", () => ask("cancel_download", {}));
   let [isDrawing, lastAddress] = [false, ""];
 
   async function download(format: string, isWhole: boolean): Promise<void> {
@@ -45,17 +41,17 @@ export function downloadMenu(
     fill(progress, "Drawing… ");
     fill(status, progress, cancel);
     try {
-      await ask("download", {
+      const shownTheme = current();
+      await ask("start_download", {
         format,
-        step: isWhole ? null : current().step,
-        steps: isWhole ? [first - 1, last] : null,
-        theme: theme.value || current().theme,
+        steps: isWhole && count ? [first - 1, last] : null,
+        theme: theme.value || shownTheme,
         scale: Number(scale.value),
         transparent: transparent.checked,
       });
       for (;;) {
-        const file = await ask<File | { progress: string }>("await_download");
-        if ("name" in file) return save(file);
+        const file = await ask("await_download", {});
+        if (file.name && file.content) return save(file.name, file.content);
         fill(progress, `${file.progress || "Drawing"}… `);
       }
     } catch (error) {
@@ -66,7 +62,7 @@ export function downloadMenu(
   }
 
   /** VS Code hears only of a click on a link that is in the page, and fetches its address later. */
-  function save({ name, bytes }: File): void {
+  function save(name: string, bytes: DataView<ArrayBuffer>): void {
     const href = URL.createObjectURL(new Blob([bytes]));
     const link = html("a", { href, download: name }, name);
     fill(status, "Downloaded ", link);

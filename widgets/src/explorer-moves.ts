@@ -1,6 +1,6 @@
 import { button, counted, div, fill, html } from "./dom";
-import type { Move, MovePage, Prospects, Refusal, State } from "./explorer-protocol";
-import type { Ask } from "./protocol";
+import type { Ask } from "./link";
+import type { ExplorerState, Move, MovePage, Prospects, Refusal } from "./messages";
 
 export interface MoveEvents {
   apply(move: Move): void;
@@ -38,7 +38,7 @@ export class MoveList {
   private drawn = "";
 
   constructor(
-    private readonly state: State,
+    private readonly state: ExplorerState,
     private readonly ask: Ask,
     private readonly events: MoveEvents,
   ) {
@@ -54,10 +54,7 @@ export class MoveList {
 
   private fetch(start: number): void {
     const ticket = ++this.asked;
-    this.ask<MovePage>("moves", { start }).then(
-      (page) => ticket === this.asked && this.show(page),
-      this.events.fail,
-    );
+    this.ask("moves", { start }).then((page) => ticket === this.asked && this.show(page), this.events.fail);
   }
 
   private show(page: MovePage): void {
@@ -84,7 +81,7 @@ export class MoveList {
       this.list,
       start > 0 && turn("Earlier rewrites…", start - size),
       ...moves.flatMap((move, index) => [
-        move.pass !== moves[index - 1]?.pass && div("hv-pass", move.pass),
+        move.passName !== moves[index - 1]?.passName && div("hv-pass", move.passName),
         moveButton(move, this.events),
       ]),
       !isSearching && (untried > 0 || found > start + size) && turn("More rewrites…", start + size),

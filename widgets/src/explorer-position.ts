@@ -1,27 +1,27 @@
 import { button, counted, div, fill, html, messageOf, prefersStillness } from "./dom";
+import { ExplorerGraphs } from "./explorer-graphs";
 import { type MoveEvents, MoveList, prospectsPanel } from "./explorer-moves";
-import type { OpReport, State } from "./explorer-protocol";
-import { Screen } from "./explorer-screen";
 import { highlight, Inspector } from "./inspector";
+import type { Args, Ask, Target } from "./link";
+import type { Details, ExplorerState, FoldState, Frame, Input, MorphData } from "./messages";
 import { Notes } from "./notes";
-import type { Ask, Folds, Frame, Input, MorphData, Target } from "./protocol";
 import { busySwitch } from "./shell";
 import { StepList } from "./steplist";
 import { Verdicts } from "./verdicts";
 
-export type Action = "apply" | "undo" | "restart" | "finish";
+export type Action = Args<"act">["action"];
 
 /** "now" is the program as it stands. The others show step `step`. */
-interface Sight {
+interface Wanted {
   mode: "now" | "compare" | "morph";
   step: number;
-  folds: Folds;
+  folds: FoldState;
   /** In a program too large to draw whole, the op whose surroundings are drawn. */
   focus: number | null;
   input: Input;
 }
 
-const NO_FOLDS: Folds = { revealed: [], closed: [] };
+const NO_FOLDS: FoldState = { revealed: [], closed: [] };
 /** A pointer that only crosses the list moves no camera, and asks the kernel for nothing. */
 const DWELL_MS = 120;
 
@@ -30,16 +30,16 @@ export class Position {
   readonly element: HTMLElement;
   private readonly setBusy: (isBusy: boolean) => void;
   readonly moves: MoveList;
-  readonly screen: Screen;
+  readonly screen: ExplorerGraphs;
   private readonly title = html("b", { class: "hv-title" });
   private readonly counter = html("span", { class: "hv-counter", "aria-live": "polite" });
-  private readonly modes: [Sight["mode"], HTMLButtonElement][];
+  private readonly modes: [Wanted["mode"], HTMLButtonElement][];
   private readonly verdicts: Verdicts;
   private readonly steps: StepList;
   private readonly inspector: Inspector;
   private readonly notes: Notes;
   private readonly moveEvents: MoveEvents;
-  private sight: Sight;
+  private wanted: Wanted;
   private picked: Target | null = null;
   private pointed: number | null = null;
   private dwelling = 0;
@@ -47,19 +47,19 @@ export class Position {
   private isLoading = false;
 
   constructor(
-    private readonly state: State,
+    private readonly state: ExplorerState,
     private readonly ask: Ask,
-    act: (action: Action, args?: object) => void,
+    act: (action: Action) => void,
     tools: HTMLElement[],
     private readonly signal: AbortSignal,
   ) {
     const { count } = state;
     const fail = (error: unknown) => this.fail(error);
     const go = (step: number) => this.look({ mode: "compare", step });
-    this.sight = { mode: "now", step: count - 1, folds: NO_FOLDS, focus: null, input: null };
+    this.wanted = { mode: "now", step: count - 1, folds: NO_FOLDS, focus: null, input: null };
     this.moveEvents = {
       fail,
-      apply: ({ move }) => act("apply", { move }),
+      apply: ({ move }) => act(move),
       point: (op) => this.point(op),
       select: (op) => this.jump(op, null),
     };
@@ -75,16 +75,16 @@ export class Position {
       },
       signal,
     );
-    const opening = { ...state, only: null, declined: [], declinedCount: 0, frame: state.program };
+    const opening = { ...state, declined: [], declinedCount: 0 };
     this.steps = new StepList(opening, ask, this.verdicts, { go, fail, showDeclined: () => {} });
     const close = (op: number) =>
-      this.refold({ ...this.sight.folds, closed: [...this.sight.folds.closed, op] });
-    this.screen = new Screen({ pick: (target) => this.pick(target), close }, signal);
+      this.refold({ ...this.wanted.folds, closed: [...this.wanted.folds.closed, op] });
+    this.screen = new ExplorerGraphs({ pick: (target) => this.pick(target), close }, signal);
     this.inspector = new Inspector({
       jump: (op, step) => this.jump(op, step ?? this.shownStep),
       dismiss: () => this.pick(null),
     });
-    this.notes = new Notes(this.verdicts.panel);
+    this.notes = new Notes(this.verdicts.panel, ask);
     const labels = {
       now: ["Program", "The program as it stands (1)"],
       compare: ["Before/after", "Before and after the step (2)"],
@@ -124,26 +124,25 @@ export class Position {
     this.verdicts.collect();
   }
 
-  setMode(mode: Sight["mode"]): void {
+  setMode(mode: Wanted["mode"]): void {
     if (this.state.count) this.look({ mode });
   }
 
   pick(target: Target | null): void {
     if (target && target.what !== "op" && target.what !== "value") {
-      const { sight } = this;
-      this.ask<Folds>("unfold", {
-        step: this.shownStep,
-        folds: sight.folds,
-        focus: sight.focus,
-        ...target,
-      }).then(
-        (folds) => sight === this.sight && this.refold(folds),
+      const { wanted } = this;
+      const { step, folds, focus } = wanted;
+      (this.shownStep === null
+        ? this.ask("program_unfold", { folds, focus, ...target })
+        : this.ask("unfold", { viewpoint: { step, folds }, ...target })
+      ).then(
+        (folds) => wanted === this.wanted && this.refold(folds),
         (error) => this.fail(error),
       );
       return;
     }
     this.picked = target;
-    if (target && this.sight.mode === "morph") this.endMorph();
+    if (target && this.wanted.mode === "morph") this.endMorph();
     else this.inspect();
   }
 
@@ -153,16 +152,16 @@ export class Position {
   }
 
   private get shownStep(): number | null {
-    return this.sight.mode === "now" ? null : this.sight.step;
+    return this.wanted.mode === "now" ? null : this.wanted.step;
   }
 
-  private refold(folds: Folds): void {
-    const { mode, focus, input } = this.sight;
+  private refold(folds: FoldState): void {
+    const { mode, focus, input } = this.wanted;
     this.look({ mode: mode === "morph" ? "compare" : mode, folds, focus, input }, true);
   }
 
   private async endMorph(): Promise<void> {
-    await this.look({ mode: this.sight.step === this.state.count - 1 ? "now" : "compare" });
+    await this.look({ mode: this.wanted.step === this.state.count - 1 ? "now" : "compare" });
     if (this.pointed !== null) this.seek(this.pointed);
   }
 
@@ -172,17 +171,18 @@ export class Position {
     this.screen.light(op);
     clearTimeout(this.dwelling);
     // A morph is left to play. The op is sought when it ends.
-    if (op !== null && this.sight.mode !== "morph") this.dwelling = setTimeout(() => this.seek(op), DWELL_MS);
+    if (op !== null && this.wanted.mode !== "morph")
+      this.dwelling = setTimeout(() => this.seek(op), DWELL_MS);
   }
 
   /** Brings an op of the present program into sight. */
   private async seek(op: number): Promise<void> {
-    if (this.sight.mode !== "now") await this.look({ mode: "now" });
-    if (this.sight.mode !== "now") return;
+    if (this.wanted.mode !== "now") await this.look({ mode: "now" });
+    if (this.wanted.mode !== "now") return;
     const isDrawn = this.screen.light(op);
     this.screen.light(this.pointed);
     if (!isDrawn) await this.look({ mode: "now", focus: op });
-    this.screen.stage.reveal(op);
+    this.screen.graphs.reveal(op);
   }
 
   private async jump(op: number, step: number | null): Promise<void> {
@@ -194,18 +194,18 @@ export class Position {
   }
 
   /** One load at a time: only the latest wish is drawn, and those in between cost the kernel nothing. */
-  private async look(wish: Partial<Sight> & Pick<Sight, "mode">, keepsCamera = false): Promise<void> {
-    const step = wish.mode === "now" ? this.state.count - 1 : this.sight.step;
-    this.sight = { step, folds: NO_FOLDS, focus: null, input: null, ...wish };
+  private async look(wish: Partial<Wanted> & Pick<Wanted, "mode">, keepsCamera = false): Promise<void> {
+    const step = wish.mode === "now" ? this.state.count - 1 : this.wanted.step;
+    this.wanted = { step, folds: NO_FOLDS, focus: null, input: null, ...wish };
     this.screen.stop();
     if (this.isLoading) return;
     this.isLoading = true;
     this.setBusy(true);
-    for (let loaded: Sight | null = null; loaded !== this.sight && !this.signal.aborted; ) {
-      loaded = this.sight;
+    for (let loaded: Wanted | null = null; loaded !== this.wanted && !this.signal.aborted; ) {
+      loaded = this.wanted;
       try {
         const [frame, morph] = await this.load(loaded);
-        if (loaded === this.sight && !this.signal.aborted) this.draw(frame, morph, keepsCamera);
+        if (loaded === this.wanted && !this.signal.aborted) this.draw(frame, morph, keepsCamera);
       } catch (error) {
         this.fail(error);
       }
@@ -214,17 +214,17 @@ export class Position {
     this.setBusy(false);
   }
 
-  private async load({ mode, step, folds, focus, input }: Sight): Promise<[Frame, MorphData | null]> {
+  private async load({ mode, step, folds, focus, input }: Wanted): Promise<[Frame, MorphData | null]> {
     if (mode !== "now") {
-      const morph = mode === "morph" ? this.ask<MorphData>("morph", { step, folds }) : null;
-      return Promise.all([this.ask<Frame>("frame", { step, folds, input }), morph]);
+      const morph = mode === "morph" ? this.ask("morph", { viewpoint: { step, folds } }) : null;
+      return Promise.all([this.ask("frame", { viewpoint: { step, folds, input } }), morph]);
     }
     const isAsSent = folds === NO_FOLDS && focus === null;
-    return [isAsSent ? this.state.program : await this.ask<Frame>("program", { folds, focus }), null];
+    return [isAsSent ? this.state.program : await this.ask("program", { folds, focus }), null];
   }
 
   private draw(frame: Frame, morph: MorphData | null, keepsCamera: boolean): void {
-    const [{ mode, step }, { count }] = [this.sight, this.state];
+    const [{ mode, step }, { count }] = [this.wanted, this.state];
     this.element.dataset.mode = mode;
     fill(this.title, count ? frame.title : "You are the driver");
     fill(this.counter, count ? `Step ${step + 1} of ${count}` : "No steps yet");
@@ -249,7 +249,7 @@ export class Position {
       this.inspector.hide();
       return;
     }
-    const show = (report: OpReport | null) => {
+    const show = (report: Details | null) => {
       if (ticket !== this.lookups) return;
       if (!report) return this.pick(null);
       this.inspector.showDetails(report);
@@ -257,8 +257,10 @@ export class Position {
       if (report.prospects)
         this.inspector.element.firstElementChild?.after(prospectsPanel(report.prospects, this.moveEvents));
     };
-    this.ask<OpReport | null>("details", { step: this.shownStep, ...picked }).then(show, (error) =>
-      this.fail(error),
+    const step = this.shownStep;
+    (step === null ? this.ask("program_details", picked) : this.ask("details", { step, ...picked })).then(
+      show,
+      (error) => this.fail(error),
     );
   }
 

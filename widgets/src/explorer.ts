@@ -1,8 +1,8 @@
 import { button, div, fill, html, icon, messageOf } from "./dom";
 import { type Action, Position } from "./explorer-position";
-import type { State } from "./explorer-protocol";
 import { bindKeys, hasFocus } from "./keys";
-import type { Ask, Link } from "./protocol";
+import type { Ask, Link } from "./link";
+import type { ExplorerState } from "./messages";
 import { busySwitch, togglePresenting } from "./shell";
 
 /** Follows the kernel's exploration. Each of its states gets a Position, and the kernel alone moves on. */
@@ -11,7 +11,7 @@ class Explorer {
   private readonly problem = html("div", { class: "hv-problem", role: "alert" });
   readonly element = div("hv-explorer", this.place, this.problem);
   private readonly setBusy = busySwitch(this.element);
-  private state: State | null = null;
+  private state: ExplorerState | null = null;
   private position: Position | null = null;
   private lifetime = new AbortController();
   private isActing = false;
@@ -34,8 +34,8 @@ class Explorer {
     try {
       while (!this.signal.aborted && (this.state?.edition ?? -1) < this.edition) {
         this.lifetime.abort();
-        const sent = this.link.get<State>("_opening");
-        await this.show(sent.edition === this.edition ? sent : await this.link.ask<State>("state"));
+        const sent = this.link.get("_state");
+        await this.show(sent.edition === this.edition ? sent : await this.link.ask("current_state", {}));
       }
     } catch (error) {
       fill(this.problem, messageOf(error));
@@ -45,15 +45,15 @@ class Explorer {
   }
 
   private get edition(): number {
-    return this.link.get<number>("_edition");
+    return this.link.get("_edition");
   }
 
-  private async show(state: State): Promise<void> {
+  private async show(state: ExplorerState): Promise<void> {
     if (this.signal.aborted) return;
     const [old, isFirst] = [this.position?.element, this.state === null];
-    const ask: Ask = (kind, args) => this.link.ask(kind, { edition: state.edition, ...args });
+    const ask: Ask = (kind, args) => this.link.ask(kind, args, state.edition);
     this.lifetime = new AbortController();
-    const act = (action: Action, args?: object) => this.act(action, { edition: state.edition, ...args });
+    const act = (action: Action) => this.act(action, state.edition);
     this.state = state;
     this.position = new Position(state, ask, act, this.tools(state), this.lifetime.signal);
     // The old one stays on top until the new one has something to show.
@@ -65,16 +65,16 @@ class Explorer {
     fill(this.problem);
   }
 
-  private can(action: Action, { edition, count, failed, moves }: State): boolean {
+  private can(action: Action, { edition, count, failed, moves }: ExplorerState): boolean {
     // A state that could not be drawn can still be taken back.
     if (edition !== this.edition) return action === "undo" || action === "restart";
     return action === "undo" || action === "restart" ? count > 0 : !failed && moves.found + moves.untried > 0;
   }
 
-  private tools(state: State): HTMLElement[] {
+  private tools(state: ExplorerState): HTMLElement[] {
     const tool = (action: Action, text: string, label: string) => {
       const element = button(text, label, () => this.act(action));
-      element.dataset.action = action;
+      element.dataset.action = `${action}`;
       element.ariaDisabled = `${!this.can(action, state)}`;
       return element;
     };
@@ -86,12 +86,12 @@ class Explorer {
     ];
   }
 
-  private async act(action: Action, args?: object): Promise<void> {
+  private async act(action: Action, edition = this.edition): Promise<void> {
     if (!this.state || this.isActing || this.isLoading || !this.can(action, this.state)) return;
     this.isActing = true;
     this.showBusy();
     try {
-      await this.link.ask(action, { edition: this.edition, ...args });
+      await this.link.ask("act", { action }, edition);
     } catch (error) {
       fill(this.problem, messageOf(error));
     }
@@ -108,7 +108,7 @@ class Explorer {
   }
 
   private bindKeys(): void {
-    const zoom = (factor: number) => () => this.position?.screen.stage.zoom(factor);
+    const zoom = (factor: number) => () => this.position?.screen.graphs.zoom(factor);
     const actions = {
       ArrowDown: () => this.position?.moves.walk(1),
       ArrowUp: () => this.position?.moves.walk(-1),
@@ -121,7 +121,7 @@ class Explorer {
       "+": zoom(1.25),
       "=": zoom(1.25),
       "-": zoom(0.8),
-      0: () => this.position?.screen.stage.fitWhole(),
+      0: () => this.position?.screen.graphs.fitWhole(),
       Escape: () => this.position?.pick(null),
     };
     bindKeys(this.root, actions, this.signal);

@@ -1,5 +1,5 @@
 import { button, div, fill, html, icon, select } from "./dom";
-import type { Frame, Input, Mode } from "./protocol";
+import type { Frame, Input, Mode } from "./messages";
 
 const MODES: Record<Mode, string> = {
   compare: "Before/after",
@@ -16,6 +16,7 @@ export interface HeaderEvents {
   /** Labels for the inputs on which the program can be run. */
   inputs(): Promise<string[]>;
   setInput(input: Input): void;
+  showValues(isOn: boolean): void;
   fail(error: unknown): void;
 }
 
@@ -34,13 +35,14 @@ export class Header {
     this.toggleValues(),
   );
   private readonly choice: HTMLSelectElement;
-  private input: Input = null;
+  private hasValues = false;
 
   constructor(
     private readonly count: number,
     verdict: HTMLElement,
     menu: HTMLElement | null,
     private readonly events: HeaderEvents,
+    isLive: boolean,
   ) {
     const modes = Object.keys(MODES) as Mode[];
     this.modes = modes.map((mode, index) => {
@@ -48,6 +50,7 @@ export class Header {
       return [mode, button(text, `${text} (${index + 1})`, () => events.setMode(mode))];
     });
     this.choice = select("Input", [], (value) => events.setInput(Number(value)));
+    this.choice.disabled = !isLive;
     this.search.addEventListener("input", () => events.search(this.search.value));
     const list = button(icon("list"), "Show or hide the steps", events.toggleList);
     list.classList.add("hv-list-button");
@@ -69,32 +72,35 @@ export class Header {
     );
   }
 
-  show(frame: Frame, mode: Mode, input: Input): void {
+  /** `input` is the one that the values or the picture show. */
+  show(frame: Frame, mode: Mode, input: Input, hasValues: boolean): void {
     fill(this.title, frame.title);
     fill(this.counter, this.count > 0 && `Step ${frame.step + 1} of ${this.count}`);
     for (const [name, each] of this.modes) {
       each.ariaPressed = `${name === mode}`;
       each.hidden =
-        (name === "morph" && !this.count) || (name === "picture" && !frame.picture && mode !== name);
+        (name === "morph" && !this.count) || (name === "picture" && !frame.hasPicture && mode !== name);
     }
-    this.input = input;
-    this.values.ariaPressed = `${input !== null}`;
+    this.hasValues = hasValues;
+    this.values.ariaPressed = `${hasValues}`;
     this.choice.hidden = typeof input !== "number";
+    if (typeof input === "number")
+      this.listInputs().then(() => Object.assign(this.choice, { value: input }), this.events.fail);
   }
 
-  async toggleValues(): Promise<void> {
-    if (this.input !== null) return this.events.setInput(null);
-    try {
-      const labels = await this.events.inputs();
-      if (!labels.length)
-        throw new Error("No made-up input gave a quick, whole run. Give your own: viz.show(trace, *arrays).");
-      fill(
-        this.choice,
-        ...labels.map((label, value) => html("option", { value }, `input ${value + 1}: ${label}`)),
-      );
-      this.events.setInput(0);
-    } catch (error) {
-      this.events.fail(error);
-    }
+  toggleValues(): void {
+    if (this.hasValues) this.events.showValues(false);
+    else this.listInputs().then(() => this.events.showValues(true), this.events.fail);
+  }
+
+  private async listInputs(): Promise<void> {
+    if (this.choice.length) return;
+    const labels = await this.events.inputs();
+    if (!labels.length)
+      throw new Error("No made-up input gave a quick, whole run. Give your own: viz.show(trace, *arrays).");
+    fill(
+      this.choice,
+      ...labels.map((label, value) => html("option", { value }, `input ${value + 1}, ${label}`)),
+    );
   }
 }

@@ -1,9 +1,9 @@
 import { html } from "./dom";
 import { mountExplorer } from "./explorer";
 import { linkToKernel, type Model } from "./kernel";
+import type { Link } from "./link";
 import { mountStepper } from "./mounting";
 import { linkToPage } from "./page";
-import type { Link } from "./protocol";
 import { shell } from "./shell";
 
 function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {

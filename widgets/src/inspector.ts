@@ -1,5 +1,5 @@
 import { button, counted, div, fill, html, icon } from "./dom";
-import type { Details, Found } from "./protocol";
+import type { Details, Found } from "./messages";
 
 export interface InspectorEvents {
   jump(op: number, step?: number): void;

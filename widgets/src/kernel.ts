@@ -1,4 +1,4 @@
-import type { KernelState, Link } from "./protocol";
+import type { Answer, Args, KernelState, Kind, Link } from "./link";
 
 type Listener = (...args: never[]) => void;
 
@@ -40,16 +40,17 @@ export function linkToKernel(model: Model, lifetime: AbortSignal): Link {
   const awaitReplies = () => {
     if (waiting.size && !silence && state === "answering") silence = setTimeout(become, BUSY_MS, "busy");
   };
-  const ask = <Answer>(kind: string, args = {}) =>
-    new Promise<Answer>((resolve, reject) => {
+  const ask = <K extends Kind>(kind: K, args: Args<K>, edition?: number) =>
+    new Promise<Answer<K>>((resolve, reject) => {
       const id = `${view}.${asked++}`;
-      waiting.set(id, (reply, [bytes]) => {
+      waiting.set(id, (reply, [content]) => {
         waiting.delete(id);
-        if (reply.error === undefined) resolve((bytes ? { ...reply.answer, bytes } : reply.answer) as Answer);
+        if (reply.error === undefined)
+          resolve((content ? { ...reply.answer, content } : reply.answer) as Answer<K>);
         else reject(new Error(reply.error));
       });
       try {
-        model.send({ id, kind, args });
+        model.send({ id, kind, args, edition });
         awaitReplies();
       } catch {
         become("gone");
@@ -63,12 +64,12 @@ export function linkToKernel(model: Model, lifetime: AbortSignal): Link {
   // ipywidgets signals a lost connection as it does a restart. Only the same kernel answers the ping.
   listen("comm_live_update", () => {
     become("gone");
-    ask("ping");
+    ask("ping", {});
   });
   lifetime.addEventListener("abort", () => clearTimeout(silence));
   return {
     isLive: true,
-    get: <Value>(name: string) => model.get(name) as Value,
+    get: ((name: string) => model.get(name)) as Link["get"],
     set(name, value) {
       model.set(name, value);
       if (state !== "gone") model.save_changes();

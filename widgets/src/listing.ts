@@ -1,5 +1,5 @@
-import { div, fill, html } from "./dom";
-import type { Listing } from "./protocol";
+import { code, div, fill, html } from "./dom";
+import type { Listing } from "./messages";
 
 const CHANGES: Record<string, string> = { "+": "added", "-": "removed", "…": "gap" };
 
@@ -15,8 +15,8 @@ export class ListingView {
   }
 
   show({ lines }: Listing): void {
-    const rows = lines.map(([sign, text, op]) =>
-      html("div", { class: CHANGES[sign], "data-sign": sign, "data-op": op ?? undefined }, text),
+    const rows = lines.map(({ sign, tokens, op }) =>
+      html("div", { class: CHANGES[sign], "data-sign": sign, "data-op": op ?? undefined }, ...code(tokens)),
     );
     fill(this.element, div("hv-lines", ...rows));
     this.scrollTo(".added, .removed");

@@ -1,5 +1,6 @@
-import { div, fill, html, svg } from "./dom";
-import type { Frame } from "./protocol";
+import { code, div, fill, html, messageOf, svg } from "./dom";
+import type { Ask } from "./link";
+import type { Frame } from "./messages";
 
 /** What stands below the graphs: the explanation, the legend and the pattern's source. */
 export class Notes {
@@ -8,15 +9,19 @@ export class Notes {
   private readonly explanation = div("hv-explanation");
   private readonly notice = div("hv-notice");
   private readonly legend = svg("svg", { class: "hv-scene hv-legend", "aria-label": "Legend" });
-  private readonly code = html("pre");
+  private readonly code = div("hv-code");
   private readonly source = html(
     "details",
     { class: "hv-source" },
     html("summary", {}, "The pattern's source"),
     this.code,
   );
+  private step = -1;
 
-  constructor(finding: HTMLElement) {
+  constructor(
+    finding: HTMLElement,
+    private readonly ask: Ask,
+  ) {
     this.element = div(
       "hv-notes",
       this.problem,
@@ -25,19 +30,45 @@ export class Notes {
       div("hv-key", this.legend, this.notice),
       this.source,
     );
+    this.source.addEventListener("toggle", () => this.showSource());
   }
 
   /** `textNotice` is given when the text is shown in place of the graphs. */
-  show({ explanation, failed, notice, legend, source }: Frame, textNotice?: string): void {
+  show(
+    { step, explanation, failed, notice, legend, hasSource }: Frame,
+    textNotice?: string,
+    notes: string[] = [],
+  ): void {
     fill(this.problem);
     fill(this.explanation, explanation);
     this.explanation.classList.toggle("hv-failed", failed);
-    fill(this.notice, textNotice ?? notice);
+    fill(this.notice, [...notes, textNotice ?? notice].join(" ").trim());
     this.legend.innerHTML = legend.markup;
     this.legend.setAttribute("viewBox", `0 0 ${legend.width} 30`);
     this.legend.style.cssText =
-      textNotice === undefined && legend.height ? `width: ${legend.width / 13}em` : "display: none";
-    fill(this.code, source);
-    this.source.hidden = !source;
+      textNotice === undefined && legend.width ? `width: ${legend.width / 13}em` : "display: none";
+    this.source.hidden = !hasSource;
+    if (step === this.step) return;
+    this.step = step;
+    this.showSource();
+  }
+
+  private async showSource(): Promise<void> {
+    const { step } = this;
+    if (!this.source.open || this.source.hidden) return;
+    try {
+      const [pattern, ...helpers] = await this.ask("source", { step });
+      if (step !== this.step || !pattern) return;
+      const folded = helpers.map(({ name, tokens }) =>
+        html("details", {}, html("summary", {}, html("code", {}, name)), html("pre", {}, ...code(tokens))),
+      );
+      fill(
+        this.code,
+        html("pre", {}, ...code(pattern.tokens)),
+        folded.length > 0 && div("hv-helpers", "It uses", ...folded),
+      );
+    } catch (error) {
+      fill(this.code, messageOf(error));
+    }
   }
 }

@@ -1,79 +1,62 @@
-// Answers the stepper from what hlo_viz/widgets/page.py put in an exported page.
+// Answers the stepper from what hlo_viz/export/page.py put in an exported page.
 
-import type { Details, Frame, Link, Listing, MorphData, Opening, Sight, Target, Verdict } from "./protocol";
+import type { Answer, Args, Kind, Link } from "./link";
+import type { Page, Viewpoint } from "./messages";
 
-interface Answers {
-  verdict: Verdict | null;
-  text: Listing;
-  frames: Record<string, Frame>;
-  morphs: Record<string, MorphData>;
-  details: Record<string, Details>;
-  picture?: object;
-  noPicture?: string;
-}
-
-interface Content {
-  traits: { _opening: Opening } & Record<string, unknown>;
-  inputs: string[];
-  steps: Record<number, Answers>;
-}
-
-type Question = Sight & Target & { query: string; start: number; options?: object };
+type Answerers = { [K in Kind]?: (args: Args<K>) => Answer<K> | undefined };
 
 const NEEDS_A_KERNEL = "This needs a running notebook: the page holds only what was exported.";
 
 export async function linkToPage(packed: string): Promise<Link> {
   const bytes = new Blob([Uint8Array.from(atob(packed), (character) => character.charCodeAt(0))]);
-  const content: Content = await new Response(
-    bytes.stream().pipeThrough(new DecompressionStream("gzip")),
-  ).json();
-  const changes = new EventTarget();
+  const page: Page = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const [changes, answerers] = [new EventTarget(), answerersOf(page)];
+  const traits: Record<string, unknown> = { ...page.traits };
   return {
     isLive: false,
-    get: <Value>(name: string) => content.traits[name] as Value,
+    get: ((name: string) => traits[name]) as Link["get"],
     set(name, value) {
-      if (content.traits[name] === value) return;
-      content.traits[name] = value;
+      if (traits[name] === value) return;
+      traits[name] = value;
       changes.dispatchEvent(new Event(name));
     },
     watch: (name, onChange, signal) => changes.addEventListener(name, onChange, { signal }),
     watchKernel() {},
-    async ask<Answer>(kind: string, args = {}) {
-      const found = answer(content, kind, args as Question);
+    async ask(kind, args) {
+      const found = answerers[kind]?.(args);
       if (found === undefined) throw new Error(NEEDS_A_KERNEL);
-      return found as Answer;
+      return found;
     },
   };
 }
 
-function answer(content: Content, kind: string, question: Question): unknown {
-  const step = content.steps[question.step];
-  const wanted = question.query?.trim().toLowerCase() ?? "";
-  switch (kind) {
-    case "frame":
-      return step?.frames[JSON.stringify(question.input)];
-    case "morph":
-      return step?.morphs[JSON.stringify(question.input)];
-    case "text":
-      return step?.text;
-    case "picture":
-      if (step?.noPicture) throw new Error(step.noPicture);
-      return question.options ? undefined : step?.picture;
-    case "details":
-      return step?.details[`${question.what} ${question.target}`] ?? null;
-    case "inputs":
-      return content.inputs;
-    case "check":
-      return { verdicts: [content.steps[question.start]?.verdict ?? null], paused: false };
-    case "rows": {
-      const rows = content.traits._opening.rows.rows.filter((row) => row.words.includes(wanted));
+function answerersOf({ steps, inputs, sources, traits }: Page): Answerers {
+  const key = ({ input }: Viewpoint) => JSON.stringify(input ?? null);
+  const holds = (words: string, query = "") => words.toLowerCase().includes(query.trim().toLowerCase());
+  return {
+    frame: ({ viewpoint }) => steps[viewpoint.step]?.frames[key(viewpoint)],
+    morph: ({ viewpoint }) => steps[viewpoint.step]?.morphs[key(viewpoint)],
+    text: ({ step }) => steps[step]?.text,
+    source: ({ step }) => sources[`${steps[step]?.pattern}`],
+    picture({ step }) {
+      const picture = steps[step]?.picture ?? undefined;
+      if (typeof picture === "string") throw new Error(picture);
+      return picture;
+    },
+    details: ({ step, what, target }) => steps[step]?.details[`${what} ${target}`] ?? null,
+    inputs: () => inputs,
+    check: ({ start }) => ({ verdicts: [steps[start]?.verdict ?? null], paused: false }),
+    rows({ query }) {
+      const rows = traits._opening?.rows.rows.filter((row) => holds(row.words, query)) ?? [];
       return { total: rows.length, start: 0, rows };
-    }
-    case "search": {
-      const ops = Object.entries(step?.details ?? {})
-        .filter(([key, details]) => key.startsWith("op") && details.title.toLowerCase().includes(wanted))
-        .map(([key, details]) => ({ op: Number(key.slice(3)), label: details.title }));
+    },
+    search({ step, query }) {
+      const ops = Object.entries(steps[step]?.details ?? {}).flatMap(([name, details]) =>
+        details && name.startsWith("op") && holds(details.title, query)
+          ? [{ op: Number(name.slice(3)), label: details.title }]
+          : [],
+      );
       return { total: ops.length, ops };
-    }
-  }
+    },
+  };
 }

@@ -1,5 +1,7 @@
 import { clamp, div, fill, svg } from "./dom";
-import type { PaneData, Rect, Target } from "./protocol";
+import type { Target } from "./link";
+import type { PaneData, Rect } from "./messages";
+import type { Part } from "./player";
 
 /** The point of the scene at the pane's centre, and pixels per scene unit. */
 export type Camera = [x: number, y: number, scale: number];
@@ -18,6 +20,10 @@ const LARGEST_FIT = 1.15;
 const LEGIBLE = 0.62;
 const SMALLEST_FIT = 0.42;
 const DRAG_PIXELS = 4;
+/** Below this scale, text and arrowheads are smudges. */
+const READABLE = 0.25;
+/** How far a badge or a port's number sticks out. */
+const OVERHANG = 12;
 
 /** A window on a scene, which can be dragged and zoomed. */
 export class Pane {
@@ -33,10 +39,11 @@ export class Pane {
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
   }
 
-  /** The markup comes from hlo_viz/draw/svg.py, which escapes all text. */
+  /** The markup comes from hlo_viz/draw/marks.py, which escapes all text. */
   draw(label: string, markup: string): void {
     fill(this.label, label);
     this.scene.innerHTML = markup;
+    this.scene.classList.remove("hv-distant");
   }
 
   addFoldButtons(): void {
@@ -77,11 +84,24 @@ export class Pane {
     return [centre(0), centre(1), scale];
   }
 
-  /** The part of the scene that is in sight. */
-  get window(): Rect {
-    const [x, y, scale] = this.camera;
-    const [width, height] = [this.size[0] / scale, this.size[1] / scale];
-    return [x - width / 2, y - height / 2, width, height];
+  /** Leaves out the small parts that nobody can see: text is laid out again whenever its scale changes. */
+  hideUnseenDetail(parts: Part[]): void {
+    const [middleX, middleY, magnification] = this.camera;
+    const [across, down] = [this.size[0] / magnification / 2, this.size[1] / magnification / 2];
+    this.scene.classList.toggle("hv-distant", magnification < READABLE);
+    for (const { element, pose } of parts) {
+      const frame = element.firstElementChild;
+      if (!(frame instanceof SVGRectElement) || element.parentNode !== this.scene) continue;
+      const [x = 0, y = 0, scale = 1] = pose;
+      const [right, bottom] = [x + frame.width.baseVal.value, y + frame.height.baseVal.value];
+      const distance = Math.max(
+        x - middleX - across,
+        middleX - across - right,
+        y - middleY - down,
+        middleY - down - bottom,
+      );
+      element.classList.toggle("hv-outline", distance > OVERHANG || scale * magnification < READABLE);
+    }
   }
 
   look(camera: Camera): void {

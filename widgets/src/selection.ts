@@ -1,5 +1,5 @@
 import { highlight, Inspector } from "./inspector";
-import type { Ask, Details, Found, Target } from "./protocol";
+import type { Ask, Target } from "./link";
 
 export interface SelectionEvents {
   step(): number;
@@ -44,7 +44,7 @@ export class Selection {
     this.events.changed(op);
     if (!picked) this.dismiss();
     else {
-      this.latest<Details | null>("details", picked, (details) => {
+      this.latest(this.ask("details", { step: this.events.step(), ...picked }), (details) => {
         if (!details) return this.pick(null);
         this.inspector.showDetails(details);
         highlight(this.area, "hv-related", details.related);
@@ -53,7 +53,10 @@ export class Selection {
   }
 
   search(query: string): void {
-    if (query.trim()) this.latest<Found>("search", { query }, (found) => this.inspector.showFound(found));
+    if (query.trim())
+      this.latest(this.ask("search", { step: this.events.step(), query }), (found) =>
+        this.inspector.showFound(found),
+      );
     else this.dismiss();
   }
 
@@ -62,11 +65,8 @@ export class Selection {
     this.inspector.hide();
   }
 
-  private latest<Answer>(kind: string, args: object, show: (answer: Answer) => void): void {
+  private latest<Answer>(asked: Promise<Answer>, show: (answer: Answer) => void): void {
     const ticket = ++this.asked;
-    this.ask<Answer>(kind, { step: this.events.step(), ...args }).then(
-      (answer) => ticket === this.asked && show(answer),
-      this.events.fail,
-    );
+    asked.then((answer) => ticket === this.asked && show(answer), this.events.fail);
   }
 }

@@ -1,6 +1,6 @@
 import { html } from "./dom";
 import { keepKeysFromHost } from "./keys";
-import type { KernelState, Link } from "./protocol";
+import type { KernelState, Link } from "./link";
 
 const SLOW_MS = 400;
 // How JupyterLab, VS Code, Colab and marimo say that they are dark.
@@ -17,7 +17,7 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
   const notice = html("div", { class: "hv-kernel", role: "status" });
   const root = html("div", { class: "hv", tabindex: 0 }, notice);
   const restyle = () => {
-    const theme = link.get<string>("theme");
+    const theme = link.get("theme");
     root.dataset.theme = theme === "auto" ? (document.querySelector(DARK_HOST) ? "dark" : "light") : theme;
     root.style.setProperty("--hv-height", `${link.get("height") ?? 520}px`);
   };

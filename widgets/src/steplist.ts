@@ -1,5 +1,6 @@
 import { button, counted, div, fill, html } from "./dom";
-import type { Ask, Opening, Row, Rows } from "./protocol";
+import type { Ask } from "./link";
+import type { Opening, Row, Rows } from "./messages";
 import { SIGNS, type Verdicts } from "./verdicts";
 
 const PAGE = 100;
@@ -24,7 +25,7 @@ export class StepList {
   private asked = 0;
 
   constructor(
-    opening: Opening,
+    opening: Pick<Opening, "count" | "rows" | "declined" | "declinedCount">,
     private readonly ask: Ask,
     private readonly verdicts: Verdicts,
     private readonly events: StepListEvents,
@@ -52,9 +53,9 @@ export class StepList {
     }
   }
 
-  private fetch(where: object): void {
+  private fetch(where: { start: number } | { around: number }): void {
     const ticket = ++this.asked;
-    this.ask<Rows>("rows", { query: this.filter.value, ...where }).then((rows) => {
+    this.ask("rows", { query: this.filter.value, ...where }).then((rows) => {
       if (ticket !== this.asked) return;
       this.rows = rows;
       this.draw();
@@ -70,7 +71,7 @@ export class StepList {
       this.list,
       start > 0 && turn(`${counted(start, "earlier step")}…`, start - PAGE),
       ...rows.flatMap((row, index) => [
-        row.pass !== rows[index - 1]?.pass && div("hv-pass", row.pass),
+        row.passName !== rows[index - 1]?.passName && div("hv-pass", row.passName),
         this.row(row),
       ]),
       later > 0 && turn(`${counted(later, "later step")}…`, start + PAGE),
@@ -107,7 +108,7 @@ export class StepList {
 }
 
 function declinedList(
-  { declined, declinedCount, count }: Opening,
+  { declined, declinedCount, count }: Pick<Opening, "count" | "declined" | "declinedCount">,
   events: StepListEvents,
 ): HTMLElement | null {
   if (!declinedCount) return null;

@@ -1,43 +1,43 @@
+import { AnswerCache } from "./cache";
 import { div, fill, messageOf } from "./dom";
 import { downloadMenu } from "./downloads";
+import { Graphs } from "./graphs";
 import { Header } from "./header";
 import { highlight } from "./inspector";
 import { bindKeys } from "./keys";
-import { Library } from "./library";
+import type { Ask, Link, Target } from "./link";
 import { ListingView } from "./listing";
-import { locate } from "./morph";
-import { Notes } from "./notes";
-import { Easel } from "./pictures/easel";
 import type {
-  Ask,
-  Folds,
+  FoldState,
   Frame,
   Input,
-  Link,
   Listing,
   Mode,
   MorphData,
   Opening,
-  Sight,
-  Target,
-} from "./protocol";
+  PictureData,
+  Shown,
+  Viewpoint,
+} from "./messages";
+import { Notes } from "./notes";
+import { PictureView } from "./picture";
 import { Selection } from "./selection";
 import { busySwitch, togglePresenting } from "./shell";
-import { Stage } from "./stage";
 import { StepList } from "./steplist";
-import { Transport } from "./transport";
+import { captionAt, type Direction, Transport } from "./transport";
 import { Verdicts } from "./verdicts";
 
 interface Content {
   frame: Frame;
   morph: MorphData | null;
   text: Listing | null;
-  picture: unknown;
+  picture: PictureData | Error | null;
 }
 
-const NO_FOLDS: Folds = { revealed: [], closed: [] };
+const NO_FOLDS: FoldState = { revealed: [], closed: [] };
 /** Checking waits this long after a key press, because the kernel answers one thing at a time. */
 const QUIET_MS = 250;
+const SHARING_MS = 150;
 
 /**
  * Steps through one trace. The `step` and `mode` traits, `folds` and `input` say what should be on
@@ -48,12 +48,12 @@ export class Stepper {
   private readonly setBusy: (isBusy: boolean) => void;
   private readonly opening: Opening;
   private readonly ask: Ask;
-  private readonly library: Library;
+  private readonly cache: AnswerCache;
   private readonly verdicts: Verdicts;
   private readonly header: Header;
   private readonly list: StepList;
-  private readonly stage: Stage;
-  private readonly easel: Easel;
+  private readonly graphs: Graphs;
+  private readonly picture: PictureView;
   private readonly selection: Selection;
   private readonly transport: Transport;
   private readonly notes: Notes;
@@ -61,7 +61,10 @@ export class Stepper {
   private readonly caption = div("hv-caption");
   private readonly views = div("hv-views");
   private folds = NO_FOLDS;
+  /** With none, a picture takes the first input that reaches its op. */
   private input: Input = null;
+  private hasValues = false;
+  private sharing = 0;
   private shown: { step: number; mode: Mode; morph: MorphData | null } | null = null;
   private isLoading = false;
   private lastRender = 0;
@@ -74,18 +77,21 @@ export class Stepper {
   constructor(
     private readonly root: HTMLElement,
     private readonly link: Link,
-    private readonly memory: Map<string, unknown>,
     private readonly signal: AbortSignal,
     private readonly onRendered: () => void,
   ) {
-    this.opening = link.get<Opening>("_opening");
+    this.opening = link.get("_opening");
     const { edition, count, frame } = this.opening;
     const fail = (error: unknown) => this.fail(error);
     const go = (step: number) => this.go(step);
     const jump = (op: number, step?: number) => this.jump(op, step).catch(fail);
-    this.ask = (kind, args) => link.ask(kind, { edition, ...args });
-    this.library = new Library(this.ask);
-    this.library.keep("frame", this.sight(frame.step), Promise.resolve(frame));
+    this.ask = (kind, args) => link.ask(kind, args, edition);
+    this.cache = new AnswerCache(this.ask);
+    const shown = link.get("_shown");
+    this.folds = shown.folds ?? NO_FOLDS;
+    if (!link.isLive || !shown.folds)
+      this.cache.get("frame", { viewpoint: this.viewpoint(frame.step) }, frame);
+    [this.input, this.hasValues] = [shown.input ?? null, shown.values ?? false];
     this.verdicts = new Verdicts(
       count,
       this.ask,
@@ -93,11 +99,14 @@ export class Stepper {
         go,
         changed: () => this.list.showVerdicts(),
         idle: () => this.idle(),
-        showCounterexample: () => this.setInput("counterexample"),
+        showCounterexample: () => this.showRun("counterexample", true),
       },
       signal,
     );
-    const current = () => ({ step: this.step, theme: `${root.dataset.theme}` });
+    const current = () => {
+      this.share();
+      return `${root.dataset.theme}`;
+    };
     this.header = new Header(
       count,
       this.verdicts.badge,
@@ -108,9 +117,12 @@ export class Stepper {
         toggleList: () => this.element.classList.toggle("hv-list-toggled"),
         present: () => togglePresenting(root).catch(fail),
         search: (query) => this.selection.search(query),
-        inputs: () => this.ask("inputs"),
-        setInput: (input) => this.setInput(input),
+        inputs: () => this.ask("inputs", {}),
+        setInput: (input) => this.showRun(input, this.hasValues),
+        showValues: (isOn) =>
+          this.showRun(isOn ? (this.input ?? this.picture.data?.input ?? null) : this.numberedInput, isOn),
       },
+      link.isLive,
     );
     this.list = new StepList(this.opening, this.ask, this.verdicts, {
       go,
@@ -118,22 +130,30 @@ export class Stepper {
       showDeclined: (op) => jump(op, Math.max(count - 1, 0)),
     });
     const close = (op: number) => this.refold({ ...this.folds, closed: [...this.folds.closed, op] });
-    this.stage = new Stage(
+    this.graphs = new Graphs(
       { pick: (target) => this.pick(target), close: link.isLive ? close : undefined },
       signal,
     );
-    this.easel = new Easel(signal);
+    this.picture = new PictureView(
+      { ...shown.choices },
+      {
+        light: (ops) => highlight(this.graphs.element, "hv-lit", ops),
+        reveal: (op) => this.graphs.reveal(op),
+        seek: (time) => this.transport.scrub(time),
+        chose: () => this.shareSoon(),
+      },
+    );
     this.selection = new Selection(this.views, this.ask, {
       jump,
       fail,
       step: () => this.step,
-      changed: (op) => this.easel.picture.select?.(op),
+      changed: (op) => this.picture.select(op),
     });
     this.transport = new Transport(
       {
         go: (where) => this.go(this.neighbour(where)),
         animate: () => this.animate(),
-        seek: (progress) => this.seek(progress),
+        seek: (time) => this.seek(time),
         carryOn: (direction) => {
           const step = this.neighbour(direction > 0 ? "next" : "previous");
           const hasMore = step !== this.step;
@@ -144,10 +164,10 @@ export class Stepper {
       signal,
     );
     this.transport.element.hidden = !count;
-    this.notes = new Notes(this.verdicts.panel);
+    this.notes = new Notes(this.verdicts.panel, this.ask);
     this.views.append(
-      this.easel.element,
-      this.stage.element,
+      this.picture.element,
+      this.graphs.element,
       this.listing.element,
       this.selection.inspector.element,
     );
@@ -165,24 +185,29 @@ export class Stepper {
     link.watch("step", () => this.turn(), signal);
     link.watch("mode", () => this.render(), signal);
     this.bindKeys();
+    this.transport.time = shown.time ?? 1;
     this.render();
     this.verdicts.collect();
   }
 
   private get step(): number {
-    return this.link.get<number>("step");
+    return this.link.get("step");
   }
 
   private get mode(): Mode {
-    const mode = this.link.get<Mode>("mode");
+    const mode = this.link.get("mode");
     return this.opening.count || mode === "text" ? mode : "compare";
   }
 
-  private sight(step: number): Sight {
-    return { step, folds: this.folds, input: this.input };
+  private get numberedInput(): Input {
+    return this.input === "counterexample" ? null : this.input;
   }
 
-  private neighbour(where: "first" | "previous" | "next" | "last"): number {
+  private viewpoint(step: number): Viewpoint {
+    return { step, folds: this.folds, input: this.hasValues ? (this.input ?? 0) : null };
+  }
+
+  private neighbour(where: Direction): number {
     const { only, count } = this.opening;
     const [here, last] = only ? [only.indexOf(this.step), only.length - 1] : [this.step, count - 1];
     const place = Math.max(Math.min({ first: 0, previous: here - 1, next: here + 1, last }[where], last), 0);
@@ -198,17 +223,17 @@ export class Stepper {
   /** What was opened, and a counterexample, belong to the step that is left. */
   private turn(): void {
     this.folds = { ...this.folds, revealed: [] };
-    if (this.input === "counterexample") this.input = null;
+    if (this.input === "counterexample") [this.input, this.hasValues] = [null, false];
     this.render();
   }
 
-  private setInput(input: Input): void {
-    this.input = input;
+  private showRun(input: Input, hasValues: boolean): void {
+    [this.input, this.hasValues] = [input, hasValues];
     if (this.mode === "text") this.link.set("mode", "compare");
     this.render();
   }
 
-  private refold(folds: Folds): void {
+  private refold(folds: FoldState): void {
     this.folds = folds;
     this.render();
   }
@@ -226,7 +251,7 @@ export class Stepper {
 
   private async unfold(target: Target): Promise<void> {
     const { step } = this;
-    const folds = await this.ask<Folds>("unfold", { step, folds: this.folds, ...target });
+    const folds = await this.ask("unfold", { viewpoint: { step, folds: this.folds }, ...target });
     if (step === this.step) this.refold(folds);
   }
 
@@ -237,15 +262,15 @@ export class Stepper {
     await this.render();
   }
 
-  private async content(step: number, mode: Mode, sight = this.sight(step)): Promise<Content> {
+  private async content(step: number, mode: Mode, viewpoint = this.viewpoint(step)): Promise<Content> {
     const [frame, morph, text] = await Promise.all([
-      this.library.frame(sight),
-      mode === "morph" || mode === "picture" ? this.library.morph(sight) : null,
-      mode === "text" ? this.library.text(step) : null,
+      this.cache.get("frame", { viewpoint }),
+      mode === "morph" || mode === "picture" ? this.cache.get("morph", { viewpoint }) : null,
+      mode === "text" ? this.cache.get("text", { step }) : null,
     ]);
-    const picture =
-      mode === "picture" && frame.picture && (await this.library.picture(step).catch((error) => error));
-    return { frame, morph, text, picture };
+    const asked =
+      mode === "picture" && frame.hasPicture && this.cache.get("picture", { step, input: this.input });
+    return { frame, morph, text, picture: asked ? await asked.catch((error: Error) => error) : null };
   }
 
   /** One load at a time: keys that are pressed meanwhile cost the kernel nothing. */
@@ -255,7 +280,7 @@ export class Stepper {
     this.isLoading = true;
     this.setBusy(true);
     this.transport.halt();
-    const wanted = () => JSON.stringify([this.sight(this.step), this.mode]);
+    const wanted = () => JSON.stringify([this.viewpoint(this.step), this.mode, this.input]);
     for (let loaded = ""; loaded !== wanted() && !this.signal.aborted; ) {
       loaded = wanted();
       try {
@@ -279,55 +304,71 @@ export class Stepper {
     if (shown && !isSameStep) this.isGoingBack = step < shown.step;
     this.shown = { step, mode, morph };
     Object.assign(this.element.dataset, { step, mode, progress: "" });
-    this.header.show(frame, mode, this.input);
+    const earlier = this.picture.data;
+    this.picture.show(picture);
+    const { beats = [], notes, autoplay, input = null } = this.picture.data ?? {};
+    this.header.show(frame, mode, this.viewpoint(step).input ?? input, this.hasValues);
     this.list.follow(step);
     this.verdicts.show(step);
-    this.notes.show(frame, text?.notice);
+    this.notes.show(frame, text?.notice, notes);
     this.transport.markEnds(step === this.neighbour("first"), step === this.neighbour("last"));
     if (text) this.listing.show(text);
-    else this.stage.show(frame.panes, morph, isSameStep);
-    if (mode !== "picture") this.easel.clear();
-    else if (!isSameStep || shown?.mode !== mode) this.showPicture(frame, picture);
+    else this.graphs.show(frame.panes, morph, isSameStep);
     const stays = !shown || this.keepsProgress || (isSameStep && shown.morph);
+    const isNewRun = isSameStep && (earlier?.input !== input || earlier.beats.length !== beats.length);
+    const from = !morph ? 1 : !stays ? 0 : isNewRun ? Math.min(this.transport.time, 1) : this.transport.time;
+    const startsRun = autoplay && (!stays || ((!shown || isNewRun) && from === 1));
     this.keepsProgress = false;
     if (!morph) this.transport.pause();
-    this.transport.load(morph?.captions.length ?? 1, !morph ? 1 : stays ? this.transport.progress : "play");
+    this.transport.load(
+      morph?.captions.length ?? 1,
+      beats,
+      from,
+      startsRun ? 1 + beats.length : stays ? from : 1,
+    );
+    this.shareSoon();
     if (this.sought === null) this.selection.refresh();
     else {
       this.selection.pick({ what: "op", target: this.sought });
-      (text ? this.listing : this.stage).reveal(this.sought);
+      (text ? this.listing : this.graphs).reveal(this.sought);
     }
     this.sought = null;
   }
 
-  private showPicture({ step, picture }: Frame, data: unknown): void {
-    this.easel.show(picture, data, {
-      isLive: this.link.isLive,
-      memory: this.memory,
-      light: (ops) => highlight(this.stage.element, "hv-lit", ops),
-      reveal: (op) => this.stage.reveal(op),
-      seek: (progress) => this.transport.scrub(progress),
-      update: (options) => this.ask("picture", { step, options }),
-    });
-  }
-
-  private seek(progress: number): void {
+  private seek(time: number): void {
     const captions = this.shown?.morph?.captions;
     if (!captions) return;
-    const moment = locate(progress, captions.length);
-    const caption = `${captions.length > 1 ? `${moment.slot + 1}/${captions.length}  ` : ""}${captions[moment.slot]}`;
+    const caption = captionAt(time, captions, this.picture.data?.beats);
     if (this.caption.textContent !== caption) fill(this.caption, caption);
-    this.stage.seek(moment);
-    this.easel.picture.seek?.(moment);
-    this.element.dataset.progress = `${progress}`;
+    this.graphs.seek(Math.min(time, 1));
+    this.picture.seek(time);
+    this.element.dataset.progress = `${time}`;
+    this.shareSoon();
+  }
+
+  private shareSoon(): void {
+    clearTimeout(this.sharing);
+    this.sharing = setTimeout(() => this.share(), SHARING_MS);
+  }
+
+  /** Tells the kernel what is shown, for `viz.export`. What is as it began is left out, and costs no message. */
+  private share(): void {
+    const { folds, input, hasValues, transport, picture } = this;
+    const shown: Shown = {};
+    if (folds.revealed.length || folds.closed.length) shown.folds = folds;
+    if (input !== null) shown.input = input;
+    if (hasValues) shown.values = true;
+    if (Object.keys(picture.kept).length) shown.choices = { ...picture.kept };
+    if (transport.time !== 1 || transport.hasBeats) shown.time = transport.time;
+    if (!this.signal.aborted) this.link.set("_shown", shown);
   }
 
   private fetchAhead(): void {
     const step = this.neighbour(this.isGoingBack ? "previous" : "next");
     if (step === this.step || this.input === "counterexample") return;
-    const sight = { ...this.sight(step), folds: { ...this.folds, revealed: [] } };
+    const viewpoint = { ...this.viewpoint(step), folds: { ...this.folds, revealed: [] } };
     // A failure is shown when that step is really asked for.
-    this.content(step, this.mode, sight).catch(() => {});
+    this.content(step, this.mode, viewpoint).catch(() => {});
   }
 
   private async idle(): Promise<void> {
@@ -345,7 +386,12 @@ export class Stepper {
   }
 
   private bindKeys(): void {
-    const go = (where: "first" | "previous" | "next" | "last") => () => this.go(this.neighbour(where));
+    const nudge = (direction: number) => () => this.transport.hasBeats && this.transport.nudge(direction);
+    // With no other step to go to, the arrows and a clicker move the run.
+    const go = (where: Direction) => () =>
+      this.opening.count === 1 && (where === "next" || where === "previous")
+        ? nudge(where === "next" ? 1 : -1)()
+        : this.go(this.neighbour(where));
     const switchTo = (mode: Mode) => () => this.link.set("mode", mode);
     const actions = {
       ArrowRight: go("next"),
@@ -356,6 +402,8 @@ export class Stepper {
       PageUp: go("previous"),
       Home: go("first"),
       End: go("last"),
+      ",": nudge(-1),
+      ".": nudge(1),
       " ": () => this.opening.count && this.transport.toggle(1),
       r: () => this.opening.count && this.transport.toggle(-1),
       1: switchTo("compare"),
@@ -365,10 +413,10 @@ export class Stepper {
       v: () => this.header.toggleValues(),
       f: () => togglePresenting(this.root).catch((error) => this.fail(error)),
       "/": () => this.header.search.focus(),
-      "+": () => this.stage.zoom(1.25),
-      "=": () => this.stage.zoom(1.25),
-      "-": () => this.stage.zoom(0.8),
-      0: () => this.stage.fitWhole(),
+      "+": () => this.graphs.zoom(1.25),
+      "=": () => this.graphs.zoom(1.25),
+      "-": () => this.graphs.zoom(0.8),
+      0: () => this.graphs.fitWhole(),
       Escape: () => this.selection.pick(null),
     };
     bindKeys(this.root, actions, this.signal);

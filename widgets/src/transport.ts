@@ -1,10 +1,13 @@
 import { button, clamp, div, fill, html, icon, prefersStillness, select } from "./dom";
+import type { Beat } from "./messages";
+
+export type Direction = "first" | "previous" | "next" | "last";
 
 export interface TransportEvents {
-  go(where: "first" | "previous" | "next" | "last"): void;
+  go(where: Direction): void;
   /** The user wants to see the morph. */
   animate(): void;
-  seek(progress: number): void;
+  seek(time: number): void;
   /** Moves on to the neighbouring step, if there is one. */
   carryOn(direction: number): boolean;
 }
@@ -12,14 +15,25 @@ export interface TransportEvents {
 const SLOT_MS = 1000;
 const REST_MS = 700;
 const TICKS = 1000;
+/** How much of the scrubber the morph has, where a run follows it. */
+const MORPH_SHARE = 0.25;
+const STEP_LABELS = {
+  first: "First step (Home)",
+  previous: "Previous step (←)",
+  next: "Next step (→)",
+  last: "Last step (End)",
+};
 
-/** The clock of a morph, and its buttons. */
+/** The clock, and its buttons. A step's morph plays from time 0 to 1, and each beat of its picture adds 1. */
 export class Transport {
   readonly element: HTMLElement;
-  progress = 1;
+  time = 1;
   private slots = 1;
+  private beats: Beat[] = [];
   /** 1 or -1 while playing through the steps. */
   private direction = 0;
+  private target = 1;
+  private isNudging = false;
   private speed = 1;
   private animation = 0;
   private readonly playButton = button(icon("play"), "Play (Space)", () => this.toggle(1));
@@ -28,67 +42,99 @@ export class Transport {
     type: "range",
     class: "hv-scrubber",
     max: TICKS,
+    step: "any",
     "aria-label": "Scrub through this step",
   });
-  private readonly steppers: HTMLButtonElement[];
+  private readonly steppers = (Object.keys(STEP_LABELS) as Direction[]).map((where) =>
+    button(icon(where), STEP_LABELS[where], () => this.events.go(where)),
+  );
+  private readonly nudgers = [
+    button(icon("minus"), "One move of the run back (,)", () => this.nudge(-1)),
+    button(icon("plus"), "One move of the run on (.)", () => this.nudge(1)),
+  ];
 
   constructor(
     private readonly events: TransportEvents,
     signal: AbortSignal,
   ) {
-    const labels = {
-      first: "First step (Home)",
-      previous: "Previous step (←)",
-      next: "Next step (→)",
-      last: "Last step (End)",
-    };
-    const places = ["first", "previous", "next", "last"] as const;
-    this.steppers = places.map((where) => button(icon(where), labels[where], () => events.go(where)));
-    const speeds = ["0.25", "0.5", "1", "2", "4"].map((speed): [string, string] => [speed, `${speed}×`]);
+    const speeds = ["0.25", "0.5", "1", "2", "4", "16"].map((speed): [string, string] => [
+      speed,
+      `${speed}×`,
+    ]);
     const speed = select("Speed", speeds, (value) => {
       this.speed = Number(value);
     });
     speed.value = "1";
-    this.scrubber.addEventListener("input", () => this.scrub(this.scrubber.valueAsNumber / TICKS));
+    this.scrubber.addEventListener("input", () => {
+      const [share, split] = [this.scrubber.valueAsNumber / TICKS, this.morphShare];
+      this.scrub(share <= split ? share / split : 1 + ((share - split) / (1 - split)) * this.beats.length);
+    });
+    this.playButton.classList.add("hv-play");
     this.element = div(
       "hv-transport",
       ...this.steppers,
       this.reverseButton,
       this.playButton,
       this.scrubber,
+      ...this.nudgers,
       speed,
     );
     signal.addEventListener("abort", () => this.pause());
   }
 
-  private get isMoving(): boolean {
-    return this.animation !== 0;
+  get hasBeats(): boolean {
+    return this.beats.length > 0;
+  }
+
+  private get end(): number {
+    return 1 + this.beats.length;
+  }
+
+  private get morphShare(): number {
+    return this.hasBeats ? MORPH_SHARE : 1;
+  }
+
+  private get isPlayingForwards(): boolean {
+    return this.direction > 0 || (this.animation !== 0 && !this.direction && !this.isNudging);
   }
 
   /** Not `disabled`, which would drop the keyboard focus out of the widget. */
   markEnds(isFirst: boolean, isLast: boolean): void {
-    for (const [index, each] of this.steppers.entries())
+    for (const [index, each] of this.steppers.entries()) {
       each.ariaDisabled = `${index < 2 ? isFirst : isLast}`;
+      each.hidden = isFirst && isLast;
+    }
   }
 
-  /** A morph is on the stage: play it, or stand at `progress`. */
-  load(slots: number, start: "play" | number): void {
-    this.slots = slots;
+  /** A step is on screen. Unless the steps are being played through, it goes from one time to another. */
+  load(slots: number, beats: Beat[], from: number, to: number): void {
+    [this.slots, this.beats] = [slots, beats];
+    for (const each of this.nudgers) each.hidden = !this.hasBeats;
     this.halt();
-    if (this.direction)
-      this.run(this.direction, typeof start === "number" ? start : Number(this.direction < 0));
-    else if (start === "play" && !prefersStillness()) this.run(1, 0);
-    else this.moveTo(start === "play" ? 1 : start);
+    const start = Math.min(from, this.end);
+    if (this.direction > 0) this.run(start, this.end);
+    else if (this.direction) this.run(start || 1, 0);
+    else if (start < to && !prefersStillness()) this.run(start, to);
+    else this.moveTo(start < to ? 1 : start);
   }
 
   toggle(direction: number): void {
-    const wasRunning = this.direction === direction || (this.isMoving && !this.direction && direction > 0);
+    const wasRunning = direction > 0 ? this.isPlayingForwards : this.direction < 0;
     this.pause();
     if (wasRunning) return;
     this.direction = direction;
-    const end = Number(direction > 0);
-    this.run(direction, this.progress === end ? 1 - end : this.progress);
+    const [start, end] = direction > 0 ? [0, this.end] : [this.end, 0];
+    this.run(this.time === end ? start : this.time, end);
     this.events.animate();
+  }
+
+  /** Plays one beat. A press during one finishes it at once, so that no press is lost. */
+  nudge(direction: number): void {
+    const from = Math.max(this.isNudging ? this.target : this.time, 1);
+    const target = clamp(direction > 0 ? Math.floor(from) + 1 : Math.ceil(from) - 1, 1, this.end);
+    this.scrub(prefersStillness() ? target : from);
+    this.isNudging = true;
+    this.run(this.time, target);
   }
 
   pause(): void {
@@ -100,50 +146,60 @@ export class Transport {
   /** Stops the clock while another step loads. Playing goes on when that is done. */
   halt(): void {
     cancelAnimationFrame(this.animation);
-    this.animation = 0;
+    [this.animation, this.isNudging] = [0, false];
   }
 
-  scrub(progress: number): void {
+  scrub(time: number): void {
     this.pause();
-    this.moveTo(progress);
+    this.moveTo(time);
     this.events.animate();
   }
 
-  private run(direction: number, from: number): void {
-    let [position, rested, last] = [from, 0, performance.now()];
+  private run(from: number, to: number): void {
+    let [time, rested, last] = [from, 0, performance.now()];
+    const whole = to > from ? Math.floor : Math.ceil;
     const tick = (now: number) => {
       // A long frame slows the animation down, where it would otherwise skip most of it.
       const elapsed = clamp(now - last, 0, 100) * this.speed;
+      const stride = elapsed / (this.beats[Math.floor(time) - 1]?.milliseconds ?? SLOT_MS * this.slots);
       last = now;
-      position = clamp(position + (direction * elapsed) / (SLOT_MS * this.slots), 0, 1);
-      const hasEnded = position === Number(direction > 0);
-      rested += hasEnded ? elapsed : 0;
-      const isDone = hasEnded && (!this.direction || rested >= REST_MS);
+      time = to > from ? Math.min(time + stride, to) : Math.max(time - stride, to);
+      rested += time === to ? elapsed : 0;
+      const isDone = time === to && (!this.direction || rested >= REST_MS);
       this.animation = isDone ? 0 : requestAnimationFrame(tick);
-      const whole = direction > 0 ? Math.floor : Math.ceil;
-      this.moveTo(prefersStillness() ? whole(position * this.slots) / this.slots : position);
-      if (isDone && !(this.direction && this.events.carryOn(direction))) this.pause();
+      const parts = time > 1 ? 1 : this.slots;
+      this.moveTo(prefersStillness() ? whole(time * parts) / parts : time);
+      if (isDone && !(this.direction && this.events.carryOn(this.direction))) this.pause();
     };
+    this.target = to;
     this.animation = requestAnimationFrame(tick);
     this.moveTo(from);
     this.showButtons();
   }
 
-  private moveTo(progress: number): void {
-    this.progress = progress;
-    this.scrubber.valueAsNumber = progress * TICKS;
-    this.events.seek(progress);
+  private moveTo(time: number): void {
+    const split = this.morphShare;
+    this.time = time;
+    this.scrubber.valueAsNumber =
+      TICKS * (time <= 1 ? time * split : split + ((time - 1) / this.beats.length) * (1 - split));
+    this.events.seek(time);
   }
 
   private showButtons(): void {
-    const isForward = this.direction > 0 || (this.isMoving && !this.direction);
     // Swapping an icon between press and release would swallow the click.
     for (const [each, isOn, name] of [
-      [this.playButton, isForward, "play"],
+      [this.playButton, this.isPlayingForwards, "play"],
       [this.reverseButton, this.direction < 0, "reverse"],
     ] as const) {
       if (each.ariaPressed !== `${isOn}`) fill(each, icon(isOn ? "pause" : name));
       each.ariaPressed = `${isOn}`;
     }
   }
+}
+
+/** Of the slot or beat that is playing at this time. */
+export function captionAt(time: number, captions: string[], beats: Beat[] = []): string {
+  if (time > 1) return beats[Math.ceil(time) - 2]?.caption ?? "";
+  const slot = Math.min(Math.floor(time * captions.length), captions.length - 1);
+  return `${captions.length > 1 ? `${slot + 1}/${captions.length}  ` : ""}${captions[slot]}`;
 }

@@ -1,7 +1,8 @@
 import { button, div, fill, html, messageOf } from "./dom";
-import type { Ask, Verdict } from "./protocol";
+import type { Ask } from "./link";
+import type { VerdictData } from "./messages";
 
-export const SIGNS = { same: "✓", different: "✗", invalid: "✗", unchecked: "?" };
+export const SIGNS: Record<string, string> = { same: "✓", different: "✗", invalid: "✗", unchecked: "?" };
 
 export interface VerdictEvents {
   changed(): void;
@@ -15,7 +16,7 @@ export interface VerdictEvents {
 export class Verdicts {
   readonly badge = html("button", { type: "button", class: "hv-verdict" });
   readonly panel = div("hv-finding");
-  private readonly known: (Verdict | null)[] = [];
+  private readonly known: (VerdictData | null)[] = [];
   private firstWrong = -1;
   /** Why the checking stands still. */
   private stopped = "";
@@ -37,7 +38,7 @@ export class Verdicts {
     });
   }
 
-  of(step: number): Verdict | null {
+  of(step: number): VerdictData | null {
     return this.known[step] ?? null;
   }
 
@@ -48,7 +49,7 @@ export class Verdicts {
       await this.events.idle();
       if (this.signal.aborted || this.stopped) break;
       try {
-        const slice = await this.ask<{ verdicts: Verdict[]; paused: boolean }>("check", {
+        const slice = await this.ask("check", {
           start: this.known.length,
           patient,
         });
@@ -63,7 +64,7 @@ export class Verdicts {
       }
       this.events.changed();
     }
-    if (patient && this.stopped) await this.ask("stop_check").catch(() => {});
+    if (patient && this.stopped) await this.ask("stop_check", {}).catch(() => {});
     this.isPatient = false;
     this.show(this.step);
   }

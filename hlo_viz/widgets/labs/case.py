@@ -8,8 +8,9 @@ from ...errors import HloVizError
 from ...mlir.reading import parse
 from ...passes import legalize_control_flow
 from ...passes.tracing import trace
-from ..lab import Control, Lab
-from ..narrator import Narrator
+from ...views.messages import LabControl
+from ...views.server import TraceServer
+from ..lab import Lab
 
 _BRANCHES = (
     *("sine %x", "cosine %x", "multiply %x, %x", "negate %x", "sqrt %x", "exponential %x"),
@@ -21,7 +22,7 @@ class CaseLab(Lab):
     """A `case` of 1 to 12 `branches`, which peel off one by one into nested ifs."""
 
     branches = traitlets.Int(4).tag(sync=True)
-    controls = (Control("branches", "Branches", "slider", low=1, high=len(_BRANCHES)),)
+    controls = (LabControl(name="branches", label="Branches", kind="slider", low=1, high=len(_BRANCHES)),)
 
     def __init__(self, branches: int = 4, **traits: Any) -> None:
         super().__init__(branches=branches, **traits)
@@ -30,10 +31,10 @@ class CaseLab(Lab):
     def _room_for_twelve(self) -> int:
         return 580
 
-    def _build(self) -> Narrator:
+    def _build(self) -> TraceServer:
         if not 1 <= self.branches <= len(_BRANCHES):
             raise HloVizError(f"branches goes from 1 to {len(_BRANCHES)}, but is {self.branches}")
-        return Narrator(trace(parse(_program(self.branches)), legalize_control_flow()))
+        return TraceServer(trace(parse(_program(self.branches)), legalize_control_flow()))
 
 
 def _program(count: int) -> str:

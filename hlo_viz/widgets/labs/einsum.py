@@ -14,8 +14,9 @@ from ...ir.syntax import shorten
 from ...mlir.reading import read_text
 from ...passes.equation import ELLIPSIS, Labels, analyze, parse_equation
 from ...passes.tracing import trace
-from ..lab import Control, Lab
-from ..narrator import Narrator
+from ...views.messages import LabControl
+from ...views.server import TraceServer
+from ..lab import Lab
 from .typed import Typed
 
 _DEFAULT_SIZE = 2
@@ -64,12 +65,12 @@ class EinsumLab(Lab):
     sizes = Typed("b=2 i=3 j=4 k=5", _read_sizes, _spell_sizes)
     buggy = traitlets.Bool(False).tag(sync=True)
     controls = (
-        Control("equation", "Equation", "text"),
-        Control("sizes", "Sizes", "text"),
-        Control("buggy", "Buggy pass", "toggle"),
+        LabControl(name="equation", label="Equation", kind="text"),
+        LabControl(name="sizes", label="Sizes", kind="text"),
+        LabControl(name="buggy", label="Buggy pass", kind="toggle"),
     )
 
-    def _build(self) -> Narrator:
+    def _build(self) -> TraceServer:
         equation, sizes = parse_equation(self.equation), EinsumLab.sizes.checked(self)
         lhs, rhs = _shape(equation.lhs, sizes), _shape(equation.rhs, sizes)
         asked = analyze(self.equation, lhs, rhs)
@@ -82,4 +83,4 @@ class EinsumLab(Lab):
         shapes = {"lhs": lhs, "rhs": rhs, "result": asked.shape(asked.result)}
         types = {name: tensor(shape, "f32") for name, shape in shapes.items()}
         module = read_text(_PROGRAM.format(equation=self.equation, **types), "einsum.mlir")
-        return Narrator(trace(module, (passes.buggy if self.buggy else passes).einsum_to_dot_general()))
+        return TraceServer(trace(module, (passes.buggy if self.buggy else passes).einsum_to_dot_general()))

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import traitlets
 
+from ...draw.pictures.fft_run import MAX_ELEMENTS
+from ...draw.pictures.fft_signals import SIGNALS, operand_for
 from ...errors import HloVizError
 from ...execute.gpu.choice import DEVICES, validate_device
 from ...ir import Module
@@ -16,18 +17,17 @@ from ...passes import lower_fft_to_gpu
 from ...passes.fft_plan import KINDS, half_spectrum
 from ...passes.fft_refusals import plan_of
 from ...passes.tracing import trace
-from ..answering import Json
-from ..lab import Control, Lab
-from ..narrator import Narrator
-from ..pictures.fft_run import MAX_ELEMENTS
-from ..pictures.fft_signals import SIGNALS, operand_for
+from ...views.messages import LabControl
+from ...views.server import TraceServer
+from ..base import Json
+from ..lab import Lab
 
 _REALS = {"single": "f32", "double": "f64", "half": "f16"}
 _FORMS = ("tensors", "buffers", "dynamic shape", "column-major")
 _OF_THE_PROGRAM = ("type", "batch", "lengths", "precision", "form")
 _MAX_SIZES = 8
-_SIGNAL = Control("signal", "Signal", "select", tuple(SIGNALS))
-_DEVICE = Control("device", "Device", "select", DEVICES)
+_SIGNAL = LabControl(name="signal", label="Signal", kind="select", options=list(SIGNALS))
+_DEVICE = LabControl(name="device", label="Device", kind="select", options=list(DEVICES))
 
 
 class FftLab(Lab):
@@ -47,11 +47,11 @@ class FftLab(Lab):
     height = traitlets.Int(600, min=200).tag(sync=True)
 
     controls = (
-        Control("type", "Type", "select", KINDS),
-        Control("batch", "Batch", "sizes"),
-        Control("lengths", "Lengths", "sizes"),
-        Control("precision", "Precision", "select", tuple(_REALS)),
-        Control("form", "Form", "select", _FORMS),
+        LabControl(name="type", label="Type", kind="select", options=list(KINDS)),
+        LabControl(name="batch", label="Batch", kind="sizes"),
+        LabControl(name="lengths", label="Lengths", kind="sizes"),
+        LabControl(name="precision", label="Precision", kind="select", options=list(_REALS)),
+        LabControl(name="form", label="Form", kind="select", options=list(_FORMS)),
         _SIGNAL,
         _DEVICE,
     )
@@ -74,31 +74,31 @@ class FftLab(Lab):
             raise HloVizError(f"{name} comes from your module: only signal and device can be chosen")
         return proposal["value"]
 
-    def _chosen_controls(self) -> Sequence[Control]:
+    def _chosen_controls(self) -> Sequence[LabControl]:
         if self._given is None:
             return self.controls
-        return replace(_SIGNAL, options=("program", *SIGNALS)), _DEVICE
+        return _SIGNAL | {"options": ["program", *SIGNALS]}, _DEVICE
 
-    def _first_step(self, narrator: Narrator) -> int:
-        return next((step.index for step in narrator.trace if step.pattern == "lower_fft"), 0)
+    def _first_step(self, server: TraceServer) -> int:
+        return next((step.index for step in server.trace if step.pattern == "lower_fft"), 0)
 
-    def _build(self) -> Narrator:
+    def _build(self) -> TraceServer:
         validate_device(self.device)
         settings = {"signal": self.signal, "device": self.device}
         if self._given is not None:
-            return Narrator(self._given, self._arrays, self._entry, settings)
+            return TraceServer(self._given, self._arrays, self._entry, settings)
         if self.signal == "program":
             raise HloVizError('signal="program" needs a module of your own: FftLab(module)')
         batch, lengths = _checked_sizes(self.batch, self.lengths)
         module = parse(_program(self.type, batch, lengths, _REALS[self.precision], self.form))
         lowering = trace(module, lower_fft_to_gpu())
         if not lowering:
-            return Narrator(lowering)
+            return TraceServer(lowering)
         fft = lowering[0].edit.root
         plan = plan_of(fft)
         operand = operand_for(plan, self.signal)
         output = [] if fft.results else [np.zeros(plan.output.static_dims, plan.output.dtype)]
-        return Narrator(lowering, [operand, *output], settings=settings | {"operand": operand})
+        return TraceServer(lowering, [operand, *output], settings=settings | {"operand": operand})
 
 
 def _checked_sizes(batch: list[Any], lengths: list[Any]) -> tuple[list[int], list[int]]:

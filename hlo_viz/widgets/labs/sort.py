@@ -12,8 +12,9 @@ from ...ir.syntax import shorten
 from ...mlir.reading import read_text
 from ...passes import legalize_control_flow
 from ...passes.tracing import trace
-from ..lab import Control, Lab
-from ..narrator import Narrator
+from ...views.messages import LabControl
+from ...views.server import TraceServer
+from ..lab import Lab
 from .typed import Typed
 
 _MAX_VALUES = 32
@@ -55,12 +56,15 @@ class SortLab(Lab):
 
     values = Typed("5 2 7 2 8 1 4", _read_values, _spell_values)
     descending = traitlets.Bool(False).tag(sync=True)
-    controls = (Control("values", "Values", "text"), Control("descending", "Descending", "toggle"))
+    controls = (
+        LabControl(name="values", label="Values", kind="text"),
+        LabControl(name="descending", label="Descending", kind="toggle"),
+    )
 
-    def _build(self) -> Narrator:
+    def _build(self) -> TraceServer:
         values = SortLab.values.checked(self)
         element = "i32" if all(isinstance(value, int) for value in values) else "f64"
         whole, direction = tensor([len(values)], element), "GT" if self.descending else "LT"
         program = _PROGRAM.format(whole=whole, scalar=tensor([], element), direction=direction)
         lowering = trace(read_text(program, "sort.mlir"), legalize_control_flow())
-        return Narrator(lowering, [np.array(values, whole.dtype)], settings={"values": values})
+        return TraceServer(lowering, [np.array(values, whole.dtype)], settings={"values": values})

@@ -7,14 +7,15 @@ from typing import Any
 import traitlets
 
 from ... import passes
+from ...draw.pictures.unroll import MAX_RANK
 from ...errors import HloVizError
 from ...mlir.reading import parse
 from ...passes.tiling import Sizes, as_tile, by, cut
 from ...passes.tracing import trace
-from ..answering import Json
-from ..lab import Control, Lab
-from ..narrator import Narrator
-from ..pictures.unroll import MAX_RANK
+from ...views.messages import LabControl
+from ...views.server import TraceServer
+from ..base import Json
+from ..lab import Lab
 
 _CHAIN = (
     ("diff", "arith.subf %a, %b"),
@@ -51,10 +52,10 @@ class UnrollLab(Lab):
     chain = traitlets.Int(2).tag(sync=True)
     buggy = traitlets.Bool(False).tag(sync=True)
     controls = (
-        Control("shape", "Shape", "sizes"),
-        Control("tile", "Tile", "sizes"),
-        Control("chain", "Ops in the chain", "slider", low=1, high=len(_CHAIN)),
-        Control("buggy", "The original's offset bug", "toggle"),
+        LabControl(name="shape", label="Shape", kind="sizes"),
+        LabControl(name="tile", label="Tile", kind="sizes"),
+        LabControl(name="chain", label="Ops in the chain", kind="slider", low=1, high=len(_CHAIN)),
+        LabControl(name="buggy", label="The original's offset bug", kind="toggle"),
     )
 
     def __init__(
@@ -71,18 +72,18 @@ class UnrollLab(Lab):
     def _room_for_four_rows(self) -> int:
         return 580
 
-    def _build(self) -> Narrator:
+    def _build(self) -> TraceServer:
         _require_a_tiling(self.shape, self.tile)
         if not 1 <= self.chain <= len(_CHAIN):
             raise HloVizError(f"chain goes from 1 to {len(_CHAIN)} ops, but is {self.chain}")
         unroll = (passes.buggy if self.buggy else passes).unroll_vectors(self.tile)
-        return Narrator(
+        return TraceServer(
             trace(parse(_program(self.shape, self.chain)), unroll), settings={"buggy": self.buggy}
         )
 
-    def _first_step(self, narrator: Narrator) -> int:
+    def _first_step(self, server: TraceServer) -> int:
         """With the bug, the first step that can show it."""
-        with_offsets = (step.index for step in narrator.trace if step.pattern in _STEPS_WITH_OFFSETS)
+        with_offsets = (step.index for step in server.trace if step.pattern in _STEPS_WITH_OFFSETS)
         return next(with_offsets, 0) if self.buggy else 0
 
     def _trace_again(self, change: Json) -> None:
@@ -90,7 +91,7 @@ class UnrollLab(Lab):
             super()._trace_again(change)
             is_bug_new = change["name"] == "buggy" and self.buggy and not self._problem
             if is_bug_new and self.trace[self.step].pattern not in _STEPS_WITH_OFFSETS:
-                self._narrate(self._narrator, self._first_step(self._narrator))
+                self._show_trace(self._server, self._first_step(self._server))
 
 
 def _require_a_tiling(shape: Sizes, tile: Sizes) -> None:

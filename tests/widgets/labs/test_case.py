@@ -13,7 +13,7 @@ def test_each_branch_but_the_last_gets_an_if(branches):
 
 def test_the_result_tells_which_branch_ran():
     lab = viz.CaseLab(12)
-    results = {run["after"]["result"] for run in lab._narrator.picture(10)["runs"]}
+    results = {run["after"]["result"] for run in lab._server.picture(10)["runs"]}
     assert len(results) == 12
 
 

@@ -18,7 +18,7 @@ def test_the_lab_lowers_the_equation_at_its_sizes(equation, sizes, lhs, rhs):
     lab = viz.EinsumLab(equation=equation, sizes=sizes)
     arrays = [np.random.default_rng(0).integers(9, size=shape).astype("f4") for shape in (lhs, rhs)]
     np.testing.assert_array_equal(viz.run(lab.trace.result, *arrays)[0], np.einsum(equation, *arrays))
-    assert lab._narrator.picture(0)["problems"] == []
+    assert lab._server.picture(0)["problems"] == []
 
 
 def test_each_keystroke_gives_a_trace_or_a_reason():
@@ -43,9 +43,9 @@ def test_sizes_are_a_dict_in_python_and_text_in_the_browser():
 
 def test_the_buggy_pass_is_caught():
     lab = viz.EinsumLab(equation="ij,ji->", sizes={"i": 3, "j": 3})
-    assert lab._narrator.judge.verdict(0)["status"] == "same"
+    assert lab._server.judge.verdict(0)["status"] == "same"
     lab.buggy = True
-    assert lab._narrator.judge.verdict(0)["status"] == "different"
+    assert lab._server.judge.verdict(0)["status"] == "different"
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.draw.pictures.fft_signals import SIGNALS
 from hlo_viz.execute.gpu import choice
-from hlo_viz.widgets.pictures.fft_signals import SIGNALS
 from tests.support.fft_cases import KINDS
 
 
 def picture(lab):
-    return lab._narrator.picture(lab.step)
+    return lab._server.picture(lab.step)
 
 
 def curve(lab, plot):
@@ -33,7 +33,7 @@ def test_each_change_lowers_and_runs_again(form, precision, types):
         data = picture(lab)
         assert (data["kind"], data["type"]) == (kind, f"CUFFT_{cufft_type}")
         assert data["run"]["plots"]["error"]["isRounding"]
-        assert lab._narrator.judge.verdict(lab.step)["status"] == "same"
+        assert lab._server.judge.verdict(lab.step)["status"] == "same"
 
 
 @pytest.mark.parametrize("signal", SIGNALS)

@@ -5,7 +5,7 @@ import hlo_viz as viz
 
 
 def bars(lab):
-    return [bar["labels"][0] for bar in lab._narrator.picture(0)["lanes"][0]["bars"]]
+    return [bar["labels"][0] for bar in lab._server.picture(0)["lanes"][0]["bars"]]
 
 
 def test_traits_set_from_python_change_the_program_and_its_input():
@@ -33,7 +33,7 @@ def test_a_half_typed_number_shows_its_reason_and_keeps_the_last_sort():
 @pytest.mark.parametrize("values", [[7], range(32), [2**31, 1], [float("nan"), 1], "[1, 2]"])
 def test_extreme_values_are_drawn(values):
     lab = viz.SortLab(values=values)
-    assert len(bars(lab)) == len(lab.values) and lab._narrator.picture(0)["isComplete"]
+    assert len(bars(lab)) == len(lab.values) and lab._server.picture(0)["isComplete"]
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_the_bug_takes_the_lab_to_a_step_that_shows_it():
 
 def test_it_says_where_the_bug_hides():
     lab = viz.UnrollLab((4, 4), (2, 2), buggy=True)
-    assert "The bug hides" in lab._narrator.picture(lab.step)["remarks"][0]
+    assert "The bug hides" in lab._server.picture(lab.step)["remarks"][0]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,182 @@
+"""SVG elements that change with time and with a reader's choices. Graphs and pictures are both made of them.
+
+widgets/src/player.ts plays them in the browser, and a test holds its frames equal to `markup`'s.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+from bisect import bisect_left, insort
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
+from typing import Any, Self, TypedDict
+
+Value = float | str
+Change = tuple[float, float, Value]
+Chosen = Mapping[str, int | None]
+# A constant, plus a factor for each of some choices.
+Sum = tuple[float, dict[str, float]]
+
+_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+_NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_POSE = {"x": 0, "y": 0, "scale": 1}
+
+
+class Track(TypedDict):
+    """Each change is (start, end, value)."""
+
+    first: Value
+    changes: list[Change]
+
+
+class Formula(TypedDict):
+    """Text with a number between each two `parts`."""
+
+    parts: list[str]
+    sums: list[Sum]
+
+
+class Behaviour(TypedDict, total=False):
+    """`when` holds the lowest and highest value of each choice at which the mark is drawn."""
+
+    tracks: dict[str, Track]
+    formulas: dict[str, Formula]
+    when: dict[str, tuple[int, int]]
+    key: dict[str, int]
+    ops: list[int]
+    seek: float
+
+
+class Animation(TypedDict):
+    """A behaviour for each element of `markup` that has `data-live`, in order."""
+
+    markup: str
+    behaviours: list[Behaviour]
+
+
+class Mark:
+    """Besides SVG's own attributes, any mark has `text`, and a group has `x`, `y` and `scale`."""
+
+    __slots__ = ("attributes", "behaviour", "children", "tag")
+
+    def __init__(self, tag: str, attributes: dict[str, Value], children: Iterable[Mark] = ()) -> None:
+        self.tag, self.attributes, self.children = tag, attributes, list(children)
+        self.behaviour: Behaviour = {}
+
+    def to(self, start: float, end: float, **values: Any) -> Self:
+        """Eases to new values between two times. The numbers in a string, such as a path, blend too."""
+        for name, value in self._named(values).items():
+            first = self.attributes.setdefault(name, _unset(name, value))
+            track = self.behaviour.setdefault("tracks", {}).setdefault(name, {"first": first, "changes": []})
+            if isinstance(value, float):
+                value = round(value, 3)
+            insort(track["changes"], (round(start, 5), round(end, 5), value), key=itemgetter(0))
+        return self
+
+    def at(self, time: float, **values: Any) -> Self:
+        """Takes new values as soon as `time` has passed."""
+        return self.to(time, time, **values)
+
+    def follow(self, name: str, template: str, *sums: Sum) -> Self:
+        """Makes an attribute depend on choices: each `{}` in `template` stands for one of `sums`."""
+        self.behaviour.setdefault("formulas", {})[name] = {"parts": template.split("{}"), "sums": list(sums)}
+        return self
+
+    def walk(self) -> Iterator[Mark]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def values(self, time: float, chosen: Chosen) -> dict[str, Value]:
+        values = dict(self.attributes)
+        for name, track in self.behaviour.get("tracks", {}).items():
+            values[name] = _value_at(track, time)
+        for name, formula in self.behaviour.get("formulas", {}).items():
+            totals = (c + sum(f * (chosen[n] or 0) for n, f in terms.items()) for c, terms in formula["sums"])
+            values[name] = _filled(formula["parts"], totals)
+        return values
+
+    def is_drawn(self, values: Mapping[str, Value], chosen: Chosen) -> bool:
+        return values.get("opacity") != 0 and all(
+            low <= (-1 if chosen[name] is None else chosen[name] or 0) <= high
+            for name, (low, high) in self.behaviour.get("when", {}).items()
+        )
+
+    def _named(self, values: dict[str, Any]) -> dict[str, Value]:
+        return values
+
+
+def markup(marks: Iterable[Mark], time: float = 0, chosen: Chosen | None = None) -> str:
+    """What is drawn at one time."""
+    parts = []
+    for mark in marks:
+        values = mark.values(time, chosen or {}) if mark.behaviour else mark.attributes
+        if mark.is_drawn(values, chosen or {}):
+            parts.append(_element(mark.tag, values, markup(mark.children, time, chosen)))
+    return "".join(parts)
+
+
+def animation(marks: Sequence[Mark]) -> Animation:
+    """All that the browser needs to draw any time, under any choices."""
+
+    def element(mark: Mark) -> str:
+        values = mark.attributes | {"data-live": ""} if mark.behaviour else mark.attributes
+        return _element(mark.tag, values, "".join(map(element, mark.children)))
+
+    behaviours = [each.behaviour for mark in marks for each in mark.walk() if each.behaviour]
+    return {"markup": "".join(map(element, marks)), "behaviours": behaviours}
+
+
+def escape(text: str) -> str:
+    return html.escape(_NOT_IN_XML.sub("\ufffd", text))
+
+
+def number(value: float) -> str:
+    return f"{value:.3f}".rstrip("0").rstrip(".")
+
+
+def eased(share: float) -> float:
+    share = min(max(share, 0), 1)
+    return share * share * (3 - 2 * share)
+
+
+def _element(tag: str, values: Mapping[str, Value], inside: str) -> str:
+    """The one place where a user's text becomes markup."""
+    if tag == "g" and not values.keys().isdisjoint(_POSE):
+        x, y, scale = (_spelt(values.get(name, default)) for name, default in _POSE.items())
+        values = {name: value for name, value in values.items() if name not in _POSE}
+        values["transform"] = f"translate({x} {y}) scale({scale})"
+    attributes = "".join([f' {name}="{_spelt(value)}"' for name, value in values.items() if name != "text"])
+    return f"<{tag}{attributes}>{_spelt(values.get('text', ''))}{inside}</{tag}>"
+
+
+def _spelt(value: Value) -> str:
+    return escape(value) if isinstance(value, str) else number(value)
+
+
+def _unset(name: str, like: Value) -> Value:
+    """What an attribute is worth before it is first set."""
+    if isinstance(like, str):
+        return "" if name in ("text", "class") else "inherit"
+    return int(name.endswith(("opacity", "scale", "stroke-width")))
+
+
+def _value_at(track: Track, time: float) -> Value:
+    changes = track["changes"]
+    begun = bisect_left(changes, time, key=itemgetter(0))
+    if not begun:
+        return track["first"]
+    start, end, new = changes[begun - 1]
+    if time >= end:
+        return new
+    old, share = changes[begun - 2][2] if begun > 1 else track["first"], eased((time - start) / (end - start))
+    if not isinstance(new, str):
+        return float(old) + (new - float(old)) * share
+    pieces = _NUMBER.split(new)
+    ends = zip(map(float, _NUMBER.findall(str(old))), map(float, pieces[1::2]), strict=False)
+    return _filled(pieces[::2], (a + (b - a) * share for a, b in ends))
+
+
+def _filled(parts: Sequence[str], numbers: Iterable[float]) -> str:
+    return parts[0] + "".join(number(each) + part for each, part in zip(numbers, parts[1:], strict=False))

@@ -1,0 +1,66 @@
+"""What is laid over a finished scene, so that turning it on moves nothing: a run's values, and colours."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ..ir import Graph, Op
+from ..ir.syntax import shorten
+from .diagram import Line
+from .labels import LINE_WIDTH, value_label
+from .scene import ADVANCE, Box, Rect, Scene, line_size
+
+_CHIP_HEIGHT = 19
+_CHARACTER = ADVANCE * 12
+
+
+@dataclass(frozen=True)
+class RunData:
+    """A run as plain data, by id: each value's last content, and how often each op ran."""
+
+    values: Mapping[int, object]
+    counts: Mapping[int, int]
+
+
+def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
+    """A label hangs under each box that has a value, and the ops that did not run are dimmed."""
+    boxes = dict(scene.boxes)
+    for key, box in scene.boxes.items():
+        values, count = [], 1
+        if box.target and box.kind == "argument":
+            values = [box.target[1]]
+        elif box.target and box.kind in ("op", "holder"):
+            op = graph.shell(box.target[1])
+            values, count = _shown_results(op), run.counts.get(op.id, 0)
+            if not count and op.name != "func.func":
+                boxes[key] = replace(box, marks=(*box.marks, "idle"))
+        if contents := [run.values[value] for value in values if value in run.values]:
+            boxes[f"={key}"] = _label(box, scene, contents, count)
+    return Scene(boxes, scene.wires)
+
+
+def with_tints(scene: Scene, tints: Mapping[str, float]) -> Scene:
+    """Colours boxes, by key, from 0 for none to 1 for the strongest."""
+    boxes = {key: replace(box, tint=0.6 * tints.get(key, 0)) for key, box in scene.boxes.items()}
+    return Scene(boxes, scene.wires)
+
+
+def _shown_results(op: Op) -> list[int]:
+    return [] if op.info.constant else [value.id for value in op.results[:4]]
+
+
+def _label(box: Box, scene: Scene, contents: list[object], count: int) -> Box:
+    """As wide as it can be without meeting a neighbour's."""
+    x, y, width, height = box.rect
+    centre, bottom, half = x + width / 2, y + height, LINE_WIDTH * _CHARACTER / 2
+    for other in scene.boxes.values():
+        left, top, across, down = other.rect
+        if other is not box and other.parent == box.parent and top < bottom + 16 and top + down > bottom - 16:
+            gap = max(left - x - width, x - left - across, 0)
+            half = min(half, (width + gap) / 2 - 5)
+    times = f" ×{count:,}" * (count > 1)
+    room = max(int(2 * half / _CHARACTER) - 2 - len(times), 4)
+    words = ", ".join(value_label(content, max(room // len(contents), 8)) for content in contents)
+    line = Line("value", f"= {shorten(words, room)}{times}")
+    across = line_size(line)[0] + 8
+    rect = Rect(centre - across / 2, bottom - 4, across, _CHIP_HEIGHT)
+    return Box(f"={box.key}", "chip", rect, (line,), None, box.key, box.depth + 1)

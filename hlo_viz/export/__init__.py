@@ -1,0 +1,1 @@
+"""Writes what the stepper shows as files, with no browser."""

@@ -1,0 +1,114 @@
+"""Verdicts and inputs for the stepper, in slices short enough to leave the kernel free for key presses."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from threading import RLock
+from typing import Any
+
+from ..draw.run import RunInput
+from ..errors import HloVizError
+from ..execute import Checker, Verdict
+from ..execute.arguments import accept_arguments, find_entry
+from ..rewrite import Trace
+from .background import POLL_SECONDS, Task
+from .messages import Checked, Input, VerdictData
+
+_SLICE_SECONDS = 0.02
+UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user says so.
+
+
+class Checks:
+    """The checker serves one thread at a time, and a question from the browser never waits for it."""
+
+    def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
+        self.trace, self.entry, self._has_arrays = trace, entry, len(arrays) > 0
+        self.verdicts: dict[int, Verdict] = {}
+        self._checker, self._lock = Checker(trace, arrays, entry=entry), RLock()
+        self._checked_inputs: list[tuple[Any, ...]] = []
+        self._patient_check: Task[Verdict] | None = None
+
+    @property
+    def inputs(self) -> list[RunInput]:
+        """The user's own first. A slow program has no others until a patient check has found some."""
+        if not self._checked_inputs:
+            with self._checker_if_free() as is_free:
+                self._checked_inputs = self._checker.inputs_within(UNASKED_SECONDS) if is_free else []
+        checked = [RunInput(arrays, self.entry, not self._has_arrays) for arrays in self._checked_inputs]
+        return self._traced_input + checked
+
+    def input(self, index: int, which: Input) -> RunInput | None:
+        if isinstance(which, int):
+            return next(iter(self.inputs[which : which + 1]), None)
+        example = self._judged(index).counterexample if which else None
+        return RunInput(example.inputs, example.function, not self._has_arrays) if example else None
+
+    def check(self, start: int, is_patient: bool = False) -> Checked:
+        """The verdicts from `start` on that fit in a slice."""
+        checked: Checked = {"verdicts": [], "paused": False}
+        end = time.monotonic() + _SLICE_SECONDS
+        for index in range(start, len(self.trace)):
+            if index not in self.verdicts and is_patient:
+                self._check_patiently(index)
+            elif index not in self.verdicts:
+                with self._checker_if_free() as is_free:
+                    if is_free:
+                        self._judged(index, UNASKED_SECONDS)
+                        checked["paused"] = index not in self.verdicts
+            if index not in self.verdicts:
+                break
+            checked["verdicts"].append(self.verdict(index))
+            if time.monotonic() >= end:
+                break
+        return checked
+
+    def verdict(self, index: int, seconds: float | None = None) -> VerdictData:
+        verdict = self._judged(index, seconds)
+        return {
+            "status": verdict.status,
+            "summary": verdict.summary,
+            # A failed step's explanation already tells its error.
+            "reason": "The step changed nothing." if self.trace[index].error else verdict.reason,
+            "example": str(verdict.counterexample or ""),
+        }
+
+    def stop(self) -> None:
+        if self._patient_check:
+            self._patient_check.stop()
+        self._patient_check = None
+
+    @cached_property
+    def _traced_input(self) -> list[RunInput]:
+        """The arrays that were given to `from_jax`."""
+        module = self.trace.module
+        if module.arguments and not self._has_arrays and self.entry in (None, "main"):
+            with suppress(HloVizError):
+                return [
+                    RunInput(tuple(accept_arguments(find_entry(module, "main"), module.arguments)), "main")
+                ]
+        return []
+
+    def _check_patiently(self, index: int) -> None:
+        task = self._patient_check = self._patient_check or Task(lambda: self._judged(index))
+        if task.ends_within(POLL_SECONDS):
+            self._patient_check = None
+            task.result()
+
+    def _judged(self, index: int, seconds: float | None = None) -> Verdict:
+        if index in self.verdicts:
+            return self.verdicts[index]
+        with self._lock:
+            verdict = self._checker.verdict(index, seconds)
+            if not self._checker.ran_out_of_time(index):
+                self.verdicts[index] = verdict
+        return verdict
+
+    @contextmanager
+    def _checker_if_free(self) -> Iterator[bool]:
+        is_free = self._lock.acquire(timeout=POLL_SECONDS)
+        try:
+            yield is_free
+        finally:
+            if is_free:
+                self._lock.release()

@@ -1,0 +1,98 @@
+"""Answers the explorer's questions about one state of an exploration."""
+
+from ..draw.focus import WHOLE_MODULE, Folds
+from ..draw.trace_scenes import View
+from ..ir.syntax import shorten
+from ..rewrite import Declined
+from ..rewrite.exploration import Exploration
+from ..rewrite.moves import Move as ExplorerMove
+from . import inspection
+from .messages import Details, FoldState, Frame, Move, MovePage, Refusal, Viewpoint, What, question
+from .server import TraceServer, declined_ops, fold_state, folds_of, frame_of
+
+MOVES_AT_A_TIME = 50
+_SEARCH_SECONDS = 0.15
+_MAX_DECLINED = 50
+_LONGEST_PREVIEW = 400
+
+
+class ExplorerServer(TraceServer):
+    """Besides the steps so far, it tells of the program as it stands. A `focus` is an op to draw in it."""
+
+    def __init__(self, exploration: Exploration) -> None:
+        super().__init__(exploration.working_trace())
+        self._exploration, self._graph = exploration, exploration.graph
+        self.last = len(exploration.steps) - 1
+        # A small program is drawn whole, so that a morph ends in the very picture that follows it.
+        is_small = self.scenes.counts.inside(self._graph.root, self._graph) <= WHOLE_MODULE
+        self._always_shown = [op.id for op in self._graph.module().walk()][1:] if is_small else []
+        # The browser names a move by its place here.
+        self.offered: list[ExplorerMove] = []
+
+    @question
+    def program(self, folds: FoldState | None = None, focus: int | None = None) -> Frame:
+        """With the words of the step that made it so."""
+        view = self._view(folds, focus)
+        notice = f"Showing {len(view.drawn):,} of {view.total:,} ops." if view.hidden else ""
+        return frame_of(self.step(-1), {"": view}, notice)
+
+    @question
+    def moves(self, start: int) -> MovePage:
+        """A page of moves, or what of it is found in a moment."""
+        search, end = self._exploration.moves, start + MOVES_AT_A_TIME
+        search.search(end, _SEARCH_SECONDS)
+        return {
+            "start": start,
+            "size": MOVES_AT_A_TIME,
+            "moves": [self._offer(move) for move in search.found[start:end]],
+            "found": len(search.found),
+            "untried": search.untried,
+            "declined": declined_ops(search.declined[:_MAX_DECLINED]),
+            "declinedCount": len(search.declined),
+        }
+
+    @question
+    def program_details(self, what: What, target: int) -> Details | None:
+        """With what each pattern says of the op."""
+        if what == "value":
+            return inspection.value_details([self._graph], target)
+        if details := inspection.op_details(self.trace, None, [self._graph], target):
+            op = self._graph.op(target)
+            outcomes = self._exploration.outcomes(op)
+            details["prospects"] = {
+                "moves": [self._offer(each) for each in outcomes if not isinstance(each, Declined)],
+                "refusals": [_refusal(each) for each in outcomes if isinstance(each, Declined)],
+                "mismatches": [_refusal(each) for each in self._exploration.mismatches(op)],
+            }
+        return details
+
+    @question
+    def program_unfold(self, folds: FoldState, focus: int | None, what: What, target: int) -> FoldState:
+        shown = self._view(folds, focus).drawn
+        return fold_state(inspection.unfolded(None, [self._graph], shown, folds_of(folds), what, target))
+
+    def _view(self, folds: FoldState | None, focus: int | None) -> View:
+        if focus is not None:
+            return self.scenes.spotlight(self._graph, focus, folds_of(folds))
+        viewpoint: Viewpoint = {"step": self.last, "folds": fold_state(folds_of(folds))}
+        return [*self.panes(viewpoint)[0].values()][-1]
+
+    def _folds(self, viewpoint: Viewpoint) -> Folds:
+        folds = super()._folds(viewpoint)
+        return folds.reveal(self._always_shown) if viewpoint["step"] == self.last else folds
+
+    def _offer(self, move: ExplorerMove) -> Move:
+        self.offered.append(move)
+        return {
+            "move": len(self.offered) - 1,
+            "op": move.op.id if self._graph.parent(move.op.id) else None,
+            "passName": move.pass_name,
+            "title": move.title,
+            "subject": inspection.headline(move.op),
+            "preview": shorten(move.explanation, _LONGEST_PREVIEW),
+            "fails": move.error is not None,
+        }
+
+
+def _refusal(declined: Declined) -> Refusal:
+    return {"pattern": declined.pattern, "reason": declined.reason}

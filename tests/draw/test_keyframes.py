@@ -1,0 +1,50 @@
+import pytest
+
+import hlo_viz as viz
+from hlo_viz.draw.keyframes import plan
+from hlo_viz.draw.trace_scenes import TraceScenes
+
+
+def rows_of(example, index):
+    trace = viz.trace(viz.example(example))
+    morph = plan(TraceScenes(trace).comparison(index))
+    tracks = {track.key: track.rows for track in morph.tracks}
+    return trace[index], morph, lambda op: tracks[f"o{op.id}"]
+
+
+def centre(row):
+    _, x, y, width, height, scale, _ = row
+    return pytest.approx((x + width * scale / 2, y + height * scale / 2))
+
+
+def test_stages_appear_in_order_under_their_captions():
+    step, morph, rows = rows_of("unroll", 0)
+    assert morph.captions[:3] == [stage.caption for stage in step.edit.stages]
+    for slot, stage in enumerate(("fork", "clone", "join")):
+        for op in step.stages[stage]:
+            assert [row[0] for row in rows(op)] == [0] * (slot + 1) + [1] * (4 - slot)
+
+
+def test_a_clone_grows_out_of_the_op_that_it_copies():
+    step, _, rows = rows_of("unroll", 0)
+    for clone in step.stages["clone"]:
+        assert centre(rows(clone)[1]) == centre(rows(step.matched[0])[1]).expected
+
+
+def test_the_erased_op_folds_into_its_replacement():
+    step, _, rows = rows_of("einsum", 0)
+    assert centre(rows(step.erased[0])[-1]) == centre(rows(step.created[-1])[-1]).expected
+
+
+def test_a_cancelled_fork_folds_into_the_join():
+    step, _, rows = rows_of("unroll", 2)
+    fork, join = step.matched
+    assert centre(rows(fork)[-1]) == centre(rows(join)[-1]).expected
+
+
+def test_a_moved_region_travels_as_a_whole():
+    step, _, rows = rows_of("case", 0)
+    first, second = step.matched[0].regions[2].block.ops
+    gaps = [(b[1] - a[1], b[2] - a[2]) for a, b in zip(rows(first), rows(second), strict=True)]
+    assert gaps == [pytest.approx(gaps[0])] * len(gaps)
+    assert rows(first)[0][1:3] != rows(first)[-1][1:3]

@@ -1,0 +1,151 @@
+import itertools
+import json
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import hlo_viz as viz
+from hlo_viz.views import checks
+from hlo_viz.views.server import TraceServer
+from tests.support.chains import einsum_chain
+
+
+@pytest.fixture(scope="module")
+def chain():
+    return TraceServer(viz.trace(einsum_chain(600)))
+
+
+def drawn(frame):
+    return frame["panes"][-1]["markup"]
+
+
+def lines_of(listing):
+    return [(line["sign"], "".join(text for _, text in line["tokens"])) for line in listing["lines"]]
+
+
+@pytest.mark.parametrize("name", viz.examples())
+def test_answers_are_strict_json(name):
+    server = TraceServer(viz.trace(viz.example(name)))
+    for step in range(len(server.trace)):
+        answers = [
+            server.frame({"step": step, "input": 0}),
+            server.morph({"step": step}),
+            server.text(step),
+            server.frame({"step": step})["hasPicture"] and server.picture(step),
+        ]
+        assert json.dumps(answers, allow_nan=False)
+        assert "No values" not in answers[0]["notice"]
+
+
+def test_the_opening_of_a_long_trace_is_small(chain):
+    opening = chain.opening({"step": 300})
+    assert len(json.dumps(opening)) < 100_000
+    assert 300 in [row["step"] for row in opening["rows"]["rows"]]
+    assert "of 602 ops" in opening["frame"]["notice"]
+
+
+def test_the_step_list_is_filtered(chain):
+    assert [row["step"] for row in chain.rows("%V599 ")["rows"]] == [598]
+
+
+def test_search_finds_a_folded_op_and_unfolding_draws_it(chain):
+    op = chain.search(0, "%v400")["ops"][0]["op"]
+    assert f'data-op="{op}"' not in drawn(chain.frame({"step": 0}))
+    folds = chain.unfold({"step": 0}, "op", op)
+    assert f'data-op="{op}"' in drawn(chain.frame({"step": 0, "folds": folds}))
+
+
+def test_details_lead_to_the_step_that_made_an_op(chain):
+    made = chain.trace[2].created[0]
+    details = chain.details(5, "op", made.id)
+    assert "Made in step 3" in details["history"]
+    assert "from %v3 = stablehlo.einsum" in details["history"]
+    assert details["links"] == [{"label": "Go to step 3", "step": 2, "op": made.id}]
+    assert chain.details(0, "op", made.id) is None
+
+
+def test_a_call_leads_to_its_function():
+    server = TraceServer(viz.trace(viz.from_jax(lambda x: jnp.sort(x), jnp.ones(3))))
+    call = server.search(0, "func.call")["ops"][0]["op"]
+    assert [link["label"] for link in server.details(0, "op", call)["links"]] == ["Open @sort"]
+
+
+def test_a_large_program_lists_only_the_rewritten_op(chain):
+    (removed, old), (added, new) = lines_of(chain.text(7))
+    assert (removed, added) == ("-", "+")
+    assert "%v8 = stablehlo.einsum" in old
+    assert "dot_general" in new
+
+
+def test_lines_that_only_move_into_a_region_are_unchanged():
+    lines = lines_of(TraceServer(viz.trace(viz.example("case"))).text(0))
+    assert [sign for sign, text in lines if "stablehlo.cosine" in text] == [" "]
+
+
+def test_a_run_shows_the_users_values_and_the_path_taken():
+    server = TraceServer(viz.trace(viz.example("case")), (np.int32(2), np.float32(3)))
+    markup = drawn(server.frame({"step": 0, "input": 0}))
+    assert ">= 9<" in markup
+    assert 'class="op idle"' in markup
+
+
+def checked_patiently(server):
+    while not (verdicts := server.check(0, patient=True)["verdicts"]):
+        pass
+    return verdicts
+
+
+def test_a_slow_step_pauses_the_checking_and_has_no_verdict(monkeypatch):
+    monkeypatch.setattr(checks, "UNASKED_SECONDS", 0)
+    server = TraceServer(viz.trace(viz.example("sort")))
+    assert server.check(0) == {"verdicts": [], "paused": True}
+    assert checked_patiently(server)[0]["status"] == "same"
+
+
+def test_a_slow_program_has_no_inputs_to_show_until_it_is_checked_patiently(monkeypatch):
+    monkeypatch.setattr(checks, "UNASKED_SECONDS", 0)
+    server = TraceServer(viz.trace(viz.example("sort")))
+    assert server.inputs() == []
+    checked_patiently(server)
+    assert len(server.inputs()) == 8
+
+
+def test_a_run_shows_the_values_of_a_program_that_takes_a_tuple():
+    module = viz.parse("""func.func @main(%pair: tuple<tensor<i32>, tensor<i32>>) -> tensor<i32> {
+      %second = stablehlo.get_tuple_element %pair[1] : (tuple<tensor<i32>, tensor<i32>>) -> tensor<i32>
+      return %second : tensor<i32>
+    }""")
+    server = TraceServer(viz.trace(module), [(np.int32(4), np.int32(7))])
+    assert ">= 7<" in drawn(server.frame({"step": 0, "input": 0}))
+
+
+@pytest.mark.parametrize("name", ["case", "while", "unroll"])
+def test_values_move_nothing_and_cover_no_other_value(name):
+    server = TraceServer(viz.trace(viz.example(name)))
+    plain, valued = (server.panes({"step": 0, "input": input})[0]["After"].scene for input in (None, 0))
+    assert all(valued.boxes[key].rect == box.rect for key, box in plain.boxes.items())
+    labels = [box.rect for box in valued.boxes.values() if box.kind == "chip"]
+    assert labels
+    for a, b in itertools.combinations(labels, 2):
+        assert a.x + a.width <= b.x or b.x + b.width <= a.x or abs(a.y - b.y) >= a.height
+
+
+def test_the_arrays_given_to_from_jax_come_first_and_others_are_called_made_up():
+    def inputs(argument):
+        return TraceServer(viz.trace(viz.from_jax(jnp.sort, argument))).inputs()
+
+    given, *others = inputs(jnp.array([7, 3]))
+    assert given == "yours: [7, 3]"
+    for label in others + inputs(jax.ShapeDtypeStruct((2,), "int32")):
+        assert label.startswith("made up: ")
+
+
+def test_source_and_text_are_highlighted_and_whole():
+    server = TraceServer(viz.trace(viz.example("case")))
+    pattern, *helpers = server.source(0)
+    assert "".join(text for _, text in pattern["tokens"]).strip() == server.trace[0].source.strip()
+    assert ("matched", "def") in pattern["tokens"]
+    assert [helper["name"] for helper in helpers] == list(server.trace[0].rule.helpers)
+    assert any(("matched", "scf.if") in line["tokens"] for line in server.text(0)["lines"])

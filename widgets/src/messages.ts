@@ -1,0 +1,315 @@
+// Written by write_messages.py, from hlo_viz/views/messages.py.
+
+export interface VerdictData {
+  status: string;
+  summary: string;
+  reason: string;
+  example: string;
+}
+
+export interface Checked {
+  verdicts: (VerdictData | null)[];
+  paused: boolean;
+}
+
+export type Token = [string, string];
+
+export interface OpLink {
+  label: string;
+  op: number;
+  step?: number;
+}
+
+export interface Move {
+  move: number;
+  op: number | null;
+  passName: string;
+  title: string;
+  subject: string;
+  preview: string;
+  fails: boolean;
+}
+
+export interface Refusal {
+  pattern: string;
+  reason: string;
+}
+
+export interface Prospects {
+  moves: Move[];
+  refusals: Refusal[];
+  mismatches: Refusal[];
+}
+
+export interface Details {
+  title: string;
+  history: string;
+  rows: Token[];
+  links: OpLink[];
+  related: number[];
+  prospects?: Prospects;
+}
+
+export type What = "op" | "value" | "folded" | "block" | "users";
+
+export type Rect = [number, number, number, number];
+
+export interface PaneData {
+  label: string;
+  markup: string;
+  bounds: Rect;
+  change: Rect;
+}
+
+export interface Legend {
+  markup: string;
+  width: number;
+}
+
+export interface Frame {
+  step: number;
+  title: string;
+  explanation: string;
+  hasSource: boolean;
+  hasPicture: boolean;
+  failed: boolean;
+  notice: string;
+  panes: PaneData[];
+  legend: Legend;
+}
+
+export interface FoldState {
+  revealed: number[];
+  closed: number[];
+}
+
+export type Input = number | "counterexample" | null;
+
+export interface Viewpoint {
+  step: number;
+  folds?: FoldState;
+  input?: Input;
+}
+
+export interface Track {
+  first: number | string;
+  changes: [number, number, number | string][];
+}
+
+export interface Formula {
+  parts: string[];
+  sums: [number, Record<string, number>][];
+}
+
+export interface Behaviour {
+  tracks?: Record<string, Track>;
+  formulas?: Record<string, Formula>;
+  when?: Record<string, [number, number]>;
+  key?: Record<string, number>;
+  ops?: number[];
+  seek?: number;
+}
+
+export interface Animation {
+  markup: string;
+  behaviours: Behaviour[];
+}
+
+export interface MorphData {
+  captions: string[];
+  animation: Animation;
+}
+
+export interface DeclinedOp {
+  op: number;
+  label: string;
+  reason: string;
+}
+
+export interface MovePage {
+  start: number;
+  size: number;
+  moves: Move[];
+  found: number;
+  untried: number;
+  declined: DeclinedOp[];
+  declinedCount: number;
+}
+
+export interface Beat {
+  caption: string;
+  milliseconds: number;
+}
+
+export interface Choice {
+  name: string;
+  label: string;
+  control: "point" | "click" | "slider" | "number";
+  low: number;
+  high: number;
+  value: number | null;
+  place: [number, number, number] | null;
+  when: Record<string, [number, number]>;
+  ops: number[][];
+}
+
+export interface PictureData {
+  size: [number, number];
+  animation: Animation;
+  beats: Beat[];
+  choices: Choice[];
+  lit: [number, number[]][];
+  notes: string[];
+  autoplay: boolean;
+  input: Input;
+}
+
+export interface Row {
+  step: number;
+  passName: string;
+  title: string;
+  subject: string;
+  words: string;
+}
+
+export interface Rows {
+  total: number;
+  start: number;
+  rows: Row[];
+}
+
+export interface Found {
+  total: number;
+  ops: OpLink[];
+}
+
+export interface Code {
+  name: string;
+  tokens: Token[];
+}
+
+export interface TextLine {
+  sign: "+" | "-" | " " | "\u2026";
+  tokens: Token[];
+  op: number | null;
+}
+
+export interface Listing {
+  lines: TextLine[];
+  notice: string;
+}
+
+export interface Download {
+  progress: string;
+  name?: string;
+  content?: DataView<ArrayBuffer>;
+}
+
+export interface ExplorerState {
+  edition: number;
+  count: number;
+  failed: boolean;
+  remark: string;
+  plays: boolean;
+  rows: Rows;
+  moves: MovePage;
+  program: Frame;
+}
+
+export type Mode = "compare" | "morph" | "text" | "picture";
+
+export interface Opening {
+  edition: number;
+  count: number;
+  only: number[] | null;
+  declined: DeclinedOp[];
+  declinedCount: number;
+  rows: Rows;
+  frame: Frame;
+}
+
+export interface Shown {
+  folds?: FoldState;
+  input?: Input;
+  values?: boolean;
+  choices?: Record<string, number | null>;
+  time?: number;
+}
+
+export interface LabControl {
+  name: string;
+  label: string;
+  kind: "slider" | "select" | "toggle" | "text" | "sizes";
+  options?: string[];
+  low?: number;
+  high?: number;
+}
+
+export interface Traits {
+  step?: number;
+  mode?: Mode;
+  theme?: "auto" | "light" | "dark";
+  height?: number;
+  _view?: "stepper" | "explorer";
+  _snapshot_class?: string;
+  _opening?: Opening;
+  _shown?: Shown;
+  _controls?: LabControl[];
+  _problem?: string;
+  _edition?: number;
+  _state?: ExplorerState;
+}
+
+export interface PageStep {
+  verdict: VerdictData | null;
+  text: Listing;
+  frames: Record<string, Frame>;
+  morphs: Record<string, MorphData>;
+  details: Record<string, Details | null>;
+  pattern: string;
+  picture: PictureData | string | null;
+}
+
+export interface Page {
+  traits: Traits;
+  inputs: string[];
+  steps: Record<number, PageStep>;
+  sources: Record<string, Code[]>;
+}
+
+export interface Questions {
+  check: { args: { start: number; patient?: boolean }; answer: Checked };
+  details: { args: { step: number; what: What; target: number }; answer: Details | null };
+  frame: { args: { viewpoint: Viewpoint }; answer: Frame };
+  inputs: { args: object; answer: string[] };
+  morph: { args: { viewpoint: Viewpoint }; answer: MorphData };
+  moves: { args: { start: number }; answer: MovePage };
+  picture: { args: { step: number; input?: Input }; answer: PictureData };
+  program: { args: { folds?: FoldState | null; focus?: number | null }; answer: Frame };
+  program_details: { args: { what: What; target: number }; answer: Details | null };
+  program_unfold: {
+    args: { folds: FoldState; focus: number | null; what: What; target: number };
+    answer: FoldState;
+  };
+  rows: { args: { query?: string; start?: number; around?: number | null }; answer: Rows };
+  search: { args: { step: number; query: string }; answer: Found };
+  source: { args: { step: number }; answer: Code[] };
+  stop_check: { args: object; answer: null };
+  text: { args: { step: number }; answer: Listing };
+  unfold: { args: { viewpoint: Viewpoint; what: What; target: number }; answer: FoldState };
+  await_download: { args: object; answer: Download };
+  cancel_download: { args: object; answer: null };
+  start_download: {
+    args: {
+      format: string;
+      steps: [number, number] | null;
+      theme: string;
+      scale: number;
+      transparent: boolean;
+    };
+    answer: null;
+  };
+  act: { args: { action: "undo" | "restart" | "finish" | number }; answer: null };
+  current_state: { args: object; answer: ExplorerState };
+  ping: { args: object; answer: null };
+}

@@ -1,0 +1,209 @@
+// Shows a picture of hlo_viz/draw/picture.py, and lets the reader point and choose in it.
+
+import { clamp, div, fill, html, messageOf, svg } from "./dom";
+import type { Choice, PictureData } from "./messages";
+import { type Chosen, holds, type Part, Player } from "./player";
+
+export interface PictureEvents {
+  /** Lights these ops in the graph, and no others. */
+  light(ops: number[]): void;
+  reveal(op: number): void;
+  seek(time: number): void;
+  chose(): void;
+}
+
+const CONTROL_HEIGHT = 22;
+
+export class PictureView {
+  private readonly drawing = svg("g");
+  private readonly controls = svg("g");
+  private readonly sheet = svg(
+    "svg",
+    { class: "hv-sheet-of-marks", role: "group", "aria-label": "Picture" },
+    this.drawing,
+    this.controls,
+  );
+  readonly element = div("hv-picture-pane");
+  data: PictureData | null = null;
+  private player: Player | null = null;
+  private parts = new Map<Element, Part>();
+  private refreshers: ((chosen: Chosen) => void)[] = [];
+  private pointed: Part[] = [];
+  private selected: Chosen = {};
+  private time = 1;
+  private lit = "";
+
+  /** `kept` holds the reader's choices, which outlast the step. */
+  constructor(
+    readonly kept: Chosen,
+    private readonly events: PictureEvents,
+  ) {
+    const { drawing } = this;
+    drawing.addEventListener("pointerover", (event) => this.point(this.under(event)));
+    drawing.addEventListener("pointerleave", () => this.point([]));
+    drawing.addEventListener("click", (event) => this.click(this.under(event)));
+    this.sheet.addEventListener("click", (event) => event.target === this.sheet && this.click([]));
+  }
+
+  /** An Error says why the kernel could not draw it. */
+  show(data: PictureData | Error | null): void {
+    if (data && data === this.data) return;
+    [this.data, this.player, this.pointed, this.selected, this.lit] = [null, null, [], {}, ""];
+    this.parts.clear();
+    if (!data || data instanceof Error) {
+      fill(this.element, div("hv-absent", data ? messageOf(data) : "This step has no picture of its own."));
+      return;
+    }
+    this.data = data;
+    this.sheet.setAttribute("viewBox", `0 0 ${data.size.join(" ")}`);
+    this.player = new Player(this.drawing, data.animation);
+    this.parts = new Map(this.player.parts.map((part) => [part.element, part]));
+    this.refreshers = [];
+    fill(this.controls, ...data.choices.map((choice) => this.control(choice)));
+    this.offerToKeyboard();
+    fill(this.element, this.sheet);
+    this.refresh();
+  }
+
+  seek(time: number): void {
+    this.time = time;
+    this.player?.seek(time);
+    this.light();
+  }
+
+  /** An op that several values share, such as a fork, stands for none of them. */
+  select(op: number | null): void {
+    this.selected = {};
+    for (const { name, low, ops, control } of this.data?.choices ?? []) {
+      const owners = ops.flatMap((each, index) => (op !== null && each.includes(op) ? [low + index] : []));
+      if (control === "point" && owners.length === 1) this.selected[name] = owners[0] as number;
+    }
+    for (const { element, behaviour } of this.parts.values()) {
+      const isOwner = op !== null && (behaviour.ops?.includes(op) ?? false);
+      const isNew = isOwner && !element.classList.contains("hv-chosen");
+      element.classList.toggle("hv-chosen", isOwner);
+      if (isNew && behaviour.seek !== undefined) this.events.seek(behaviour.seek);
+    }
+    this.lit = "";
+    this.refresh();
+  }
+
+  private get chosen(): Chosen {
+    const pointed = Object.assign({}, ...this.pointed.map((part) => part.behaviour.key));
+    const values = (this.data?.choices ?? []).map(({ name, control, low, high, value }) => {
+      const wanted = (control === "point" ? (pointed[name] ?? this.selected[name]) : null) ?? this.kept[name];
+      return [name, typeof wanted === "number" && low <= wanted && wanted <= high ? wanted : value];
+    });
+    return Object.fromEntries(values);
+  }
+
+  private controlOf(name: string): Choice["control"] | undefined {
+    return this.data?.choices.find((choice) => choice.name === name)?.control;
+  }
+
+  /** From the outside in. */
+  private under(event: Event): Part[] {
+    return event
+      .composedPath()
+      .flatMap((element) => this.parts.get(element as Element) ?? [])
+      .reverse();
+  }
+
+  private point(parts: Part[]): void {
+    this.pointed = parts;
+    for (const [name, value] of parts.flatMap((part) => Object.entries(part.behaviour.key ?? {})))
+      if (this.controlOf(name) === "number") this.keep(name, value);
+    this.refresh();
+  }
+
+  private click(parts: Part[]): void {
+    const key: Record<string, number> = Object.assign({}, ...parts.map((part) => part.behaviour.key));
+    const ops = parts.findLast((part) => part.behaviour.ops)?.behaviour.ops?.slice(0, 1) ?? [];
+    for (const { name, control, low, ops: lit } of this.data?.choices ?? []) {
+      const value = key[name];
+      if (control === "point") this.keep(name, value === this.kept[name] ? null : (value ?? null));
+      else if (value !== undefined) this.keep(name, value);
+      if (control === "point" && value !== undefined) ops.push(...(lit[value - low] ?? []).slice(-1));
+    }
+    const time = parts.findLast((part) => part.behaviour.seek !== undefined)?.behaviour.seek;
+    if (time !== undefined) this.events.seek(time);
+    if (ops[0] !== undefined) this.events.reveal(ops[0]);
+    this.refresh();
+  }
+
+  private keep(name: string, value: number | null): void {
+    this.kept[name] = value;
+    this.events.chose();
+  }
+
+  private refresh(): void {
+    const { chosen } = this;
+    const followed = Object.keys(chosen).filter(
+      (name) => this.controlOf(name) === "point" && chosen[name] !== null,
+    );
+    this.player?.choose(chosen);
+    for (const { element, behaviour } of this.parts.values()) {
+      const { key } = behaviour;
+      if (key)
+        element.classList.toggle(
+          "hv-dim",
+          followed.some((name) => name in key && key[name] !== chosen[name]),
+        );
+    }
+    for (const refresh of this.refreshers) refresh(chosen);
+    this.light();
+  }
+
+  private light(): void {
+    if (!this.data) return;
+    const { chosen } = this;
+    const ops = this.pointed.findLast((part) => part.behaviour.ops)?.behaviour.ops ?? [
+      ...(this.data.lit.findLast(([time]) => time < this.time)?.[1] ?? []),
+      ...this.data.choices.flatMap(({ name, low, ops }) => ops[(chosen[name] ?? low - 1) - low] ?? []),
+    ];
+    if (`lit ${ops}` !== this.lit) this.events.light(ops);
+    this.lit = `lit ${ops}`;
+  }
+
+  private control({ name, label, control, low, high, place, when }: Choice): SVGElement | null {
+    if (!place) return null;
+    const type = control === "slider" ? "range" : "number";
+    const input = html("input", { type, min: low, max: high, title: label, "aria-label": label });
+    const holder = svg(
+      "foreignObject",
+      { x: place[0], y: place[1], width: place[2], height: CONTROL_HEIGHT },
+      input,
+    );
+    input.addEventListener("input", () => {
+      if (!input.value) return;
+      this.keep(name, clamp(Math.floor(input.valueAsNumber), low, high));
+      this.refresh();
+    });
+    input.addEventListener("blur", () => this.refresh());
+    this.refreshers.push((chosen) => {
+      input.value = `${chosen[name]}`;
+      holder.style.display = holds(when, chosen) ? "" : "none";
+    });
+    return holder;
+  }
+
+  /** Tab reaches one mark for each value that has no control of its own. */
+  private offerToKeyboard(): void {
+    const offered = new Set<string>();
+    for (const part of [...this.parts.values()].reverse()) {
+      const { element, behaviour } = part;
+      const [name = "", value] = Object.entries(behaviour.key ?? {})[0] ?? [];
+      const isChoice = ["point", "click"].includes(`${this.controlOf(name)}`);
+      if (name || behaviour.ops || behaviour.seek !== undefined) element.classList.add("hv-pointable");
+      const label = isChoice ? `${name} ${value}` : behaviour.seek !== undefined && `time ${behaviour.seek}`;
+      if (!label || offered.has(label)) continue;
+      offered.add(label);
+      element.setAttribute("tabindex", "0");
+      element.setAttribute("role", "button");
+      element.setAttribute("aria-label", element.querySelector("title")?.textContent ?? label);
+      element.addEventListener("focus", () => element.matches(":focus-visible") && this.point([part]));
+      element.addEventListener("blur", () => this.point([]));
+      element.addEventListener("keydown", (event) => event.key === "Enter" && this.click([part]));
+    }
+  }
+}

@@ -1,0 +1,133 @@
+// Plays the marks of hlo_viz/draw/marks.py: morphs and pictures alike. A test holds the two players equal.
+
+import { clamp } from "./dom";
+import type { Animation, Behaviour, Track } from "./messages";
+
+export type Chosen = Record<string, number | null>;
+type Value = number | string;
+
+const NUMBER = /(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)/;
+const POSE = ["x", "y", "scale"];
+
+export function eased(share: number): number {
+  const bounded = clamp(share, 0, 1);
+  return bounded * bounded * (3 - 2 * bounded);
+}
+
+export function blend(from: number, to: number, share: number): number {
+  return Math.round((from + (to - from) * share) * 1000) / 1000;
+}
+
+export function holds(when: Behaviour["when"], chosen: Chosen): boolean {
+  return Object.entries(when ?? {}).every(([name, [low, high]]) => {
+    const value = chosen[name] ?? -1;
+    return low <= value && value <= high;
+  });
+}
+
+/** An element that changes. */
+export class Part {
+  /** A group's x, y and scale. */
+  readonly pose: number[];
+  private readonly values = new Map<string, Value>();
+  private isClear: boolean;
+  private isChosen = true;
+
+  constructor(
+    readonly element: SVGElement,
+    readonly behaviour: Behaviour,
+  ) {
+    const numbers = (element.getAttribute("transform") ?? "").split(NUMBER).filter((_, index) => index % 2);
+    this.pose = numbers.length ? numbers.map(Number) : [0, 0, 1];
+    this.isClear = element.getAttribute("opacity") === "0";
+    this.show();
+  }
+
+  /** Setting an attribute restyles its element, even if the value is the same. */
+  set(name: string, value: Value): void {
+    if (this.values.get(name) === value) return;
+    this.values.set(name, value);
+    const { element, pose } = this;
+    if (element.tagName === "g" && POSE.includes(name)) {
+      pose[POSE.indexOf(name)] = Number(value);
+      element.setAttribute("transform", `translate(${pose[0]} ${pose[1]}) scale(${pose[2]})`);
+    } else if (name === "text") element.textContent = `${value}`;
+    else element.setAttribute(name, `${value}`);
+    if (name === "opacity" && this.isClear !== (value === 0)) {
+      this.isClear = value === 0;
+      this.show();
+    }
+  }
+
+  choose(chosen: Chosen): void {
+    if (this.isChosen !== holds(this.behaviour.when, chosen)) {
+      this.isChosen = !this.isChosen;
+      this.show();
+    }
+    for (const [name, { parts, sums }] of Object.entries(this.behaviour.formulas ?? {})) {
+      const totals = sums.map(([constant, terms]) =>
+        Object.entries(terms).reduce(
+          (sum, [choice, factor]) => sum + factor * (chosen[choice] ?? 0),
+          constant,
+        ),
+      );
+      this.set(
+        name,
+        parts
+          .map((part, index) => part + (index < sums.length ? blend(totals[index] ?? 0, 0, 0) : ""))
+          .join(""),
+      );
+    }
+  }
+
+  /** What is fully clear must not catch the pointer either. */
+  private show(): void {
+    this.element.style.display = this.isClear || !this.isChosen ? "none" : "";
+  }
+}
+
+export class Player {
+  readonly parts: Part[];
+  private readonly tracks: [Part, string, (time: number) => Value][];
+
+  /** The markup comes from marks.py, which escapes all text. */
+  constructor(parent: SVGElement, { markup, behaviours }: Animation) {
+    parent.innerHTML = markup;
+    const elements = parent.querySelectorAll<SVGElement>("[data-live]");
+    this.parts = behaviours.map((behaviour, index) => new Part(elements[index] as SVGElement, behaviour));
+    this.tracks = this.parts.flatMap((part) =>
+      Object.entries(part.behaviour.tracks ?? {}).map(([name, track]): (typeof this.tracks)[0] => [
+        part,
+        name,
+        reader(track),
+      ]),
+    );
+  }
+
+  seek(time: number): void {
+    for (const [part, name, read] of this.tracks) part.set(name, read(time));
+  }
+
+  choose(chosen: Chosen): void {
+    for (const part of this.parts) part.choose(chosen);
+  }
+}
+
+/** It looks from where it last stood, since a run may have thousands of changes. */
+function reader({ first, changes }: Track): (time: number) => Value {
+  let begun = 0;
+  let split: { begun: number; from: string[]; to: string[] } | undefined;
+  return (time) => {
+    while ((changes[begun]?.[0] ?? Infinity) < time) begun++;
+    while ((changes[begun - 1]?.[0] ?? -Infinity) >= time) begun--;
+    const [start, end, value] = changes[begun - 1] ?? [0, -Infinity, first];
+    if (time >= end) return value;
+    const [old, share] = [changes[begun - 2]?.[2] ?? first, eased((time - start) / (end - start))];
+    if (typeof value === "number") return blend(Number(old), value, share);
+    if (split?.begun !== begun) split = { begun, from: `${old}`.split(NUMBER), to: value.split(NUMBER) };
+    const { from, to } = split;
+    return to
+      .map((piece, index) => (index % 2 ? blend(Number(from[index]), Number(piece), share) : piece))
+      .join("");
+  };
+}
