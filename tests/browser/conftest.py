@@ -2,8 +2,10 @@ import os
 
 import pytest
 
+import hlo_viz as viz
 from tests.support.chromium import chromium, find_chromium
 from tests.support.jupyterlab import JupyterLab
+from tests.support.stepper_page import StepperPage
 
 
 # Playwright keeps an event loop running, which tests outside this folder must not inherit.
@@ -36,3 +38,22 @@ def notebook(lab):
     yield open_notebook
     for each in opened:
         each.close()
+
+
+@pytest.fixture
+def exported(browser, tmp_path):
+    """Exports something as HTML and opens it, with no network and no motion. It must raise no error."""
+    context = browser.new_context(
+        offline=True, reduced_motion="reduce", viewport={"width": 1366, "height": 768}
+    )
+    errors = []
+    context.on("weberror", lambda error: errors.append(error.error.stack))
+
+    def open_page(subject, **options):
+        page = context.new_page()
+        page.goto(viz.export(subject, tmp_path / f"{len(context.pages)}.html", **options)[0].as_uri())
+        return StepperPage(page)
+
+    yield open_page
+    context.close()
+    assert errors == []

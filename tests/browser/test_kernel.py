@@ -58,10 +58,10 @@ def test_a_long_download_counts_its_frames_and_can_be_cancelled(opened):
 def test_a_double_click_makes_one_move(opened):
     explorer = opened.page.locator(".hv").nth(1)
     explorer.locator(".hv-move").first.click()
-    expect(explorer.locator(".hv-counter")).to_have_text("Step 1 of 1")
+    expect(explorer.locator(".hv-counter").first).to_have_text("Step 1 of 1")
     explorer.locator(".hv-move").first.dispatch_event("click", {"detail": 2})
     explorer.press("u")
-    expect(explorer.locator(".hv-counter")).to_have_text("No steps yet")
+    expect(explorer.locator(".hv-counter").first).to_have_text("No steps yet")
 
 
 def test_a_patient_check_leaves_the_kernel_free_and_stops(opened):

@@ -59,7 +59,7 @@ def test_a_scrubber_hands_the_keys_back(opened):
 def test_a_labs_slider_keeps_its_arrows_and_passes_on_the_rest(opened):
     lab = StepperPage(opened.page, 2)
     lab("[data-control=branches] input").press("ArrowRight")
-    expect(lab(".hv-counter")).to_have_text("Step 1 of 4")
+    expect(lab(".hv-counter").first).to_have_text("Step 1 of 4")
     opened.page.keyboard.press("3")
     lab.settle(mode="text")
     opened.page.keyboard.press("4")

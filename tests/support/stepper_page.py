@@ -4,6 +4,12 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=60_000)
 
+SCRUB = """(scrubber, time) => {
+    const beats = +scrubber.dataset.beats;
+    scrubber.value = 1000 * (!beats ? time : time <= 1 ? time / 4 : 1 / 4 + 3 / 4 * (time - 1) / beats);
+    scrubber.dispatchEvent(new Event("input"));
+}"""
+
 
 class StepperPage:
     def __init__(self, page, index=0):
@@ -27,5 +33,6 @@ class StepperPage:
             self.page.keyboard.press(key)
 
     def scrub(self, progress):
-        self(".hv-transport input").fill(str(round(progress * 1000)))
+        """To a time: the morph goes from 0 to 1, and each beat of a picture adds 1."""
+        self(".hv-scrubber").evaluate(SCRUB, progress)
         self.settle(progress=f"{progress:g}")

@@ -7,11 +7,9 @@ import hlo_viz as viz
 from tests.support.explored import PROGRAM, chain, crashes, forgets_the_factor, times_one, times_two
 
 
-def ask(explorer, kind, **arguments):
+def ask(explorer, kind, edition=None, **arguments):
     """As the browser does, through JSON."""
-    if kind != "state":
-        arguments.setdefault("edition", explorer._edition)
-    return json.loads(json.dumps(explorer._answerer(kind)(**arguments), allow_nan=False))
+    return json.loads(json.dumps(explorer._answer(kind, edition, arguments), allow_nan=False))
 
 
 def statuses(explorer):
@@ -24,10 +22,10 @@ def statuses(explorer):
 @pytest.mark.parametrize("name", viz.examples())
 def test_every_listed_op_is_drawn_and_every_step_has_a_morph_and_a_verdict(name):
     explorer = viz.explore(viz.example(name))
-    while moves := (state := ask(explorer, "state"))["moves"]["moves"]:
+    while moves := (state := ask(explorer, "current_state"))["moves"]["moves"]:
         assert all(f'data-op="{move["op"]}"' in state["program"]["panes"][0]["markup"] for move in moves)
-        ask(explorer, "apply", move=moves[-1]["move"])
-        assert ask(explorer, "morph", step=state["count"])["captions"]
+        ask(explorer, "act", action=moves[-1]["move"])
+        assert ask(explorer, "morph", viewpoint={"step": state["count"]})["captions"]
     assert state["program"]["explanation"] == (explorer.trace[-1].explanation if explorer.trace else "")
     assert statuses(explorer) == [verdict.status for verdict in viz.check(explorer.trace).verdicts]
 
@@ -44,25 +42,25 @@ def test_a_verdict_goes_with_the_step_that_is_undone():
 
 def test_a_selected_op_has_its_moves_and_the_reasons_against_the_rest():
     explorer = viz.explore(viz.parse(PROGRAM), times_one, times_two, crashes)
-    prospects = ask(explorer, "details", step=None, what="op", target=explorer.moves[0].op.id)["prospects"]
+    prospects = ask(explorer, "program_details", what="op", target=explorer.moves[0].op.id)["prospects"]
     assert prospects["refusals"] == [{"pattern": "times_one", "reason": "%two is not 1"}]
     assert [each["pattern"] for each in prospects["mismatches"]] == ["crashes"]
-    ask(explorer, "apply", move=prospects["moves"][0]["move"])
+    ask(explorer, "act", action=prospects["moves"][0]["move"])
     assert [step.pattern for step in explorer.trace] == ["times_two"]
 
 
 def test_a_click_that_crosses_a_change_does_nothing():
     explorer = viz.explore(viz.parse(PROGRAM), times_one)
-    state = ask(explorer, "state")
+    state = ask(explorer, "current_state")
     explorer.apply(1)
     with pytest.raises(viz.HloVizError, match="has changed"):
-        ask(explorer, "apply", edition=state["edition"], move=0)
+        ask(explorer, "act", edition=state["edition"], action=0)
     assert len(explorer.trace) == 1
 
 
 def test_a_large_program_is_sent_a_part_at_a_time():
     explorer = viz.explore(viz.parse(chain(2000)), times_one)
-    state = ask(explorer, "state")
+    state = ask(explorer, "current_state")
     assert len(json.dumps(state)) < 100_000
     assert state["moves"]["untried"] >= 1950
     while len((page := ask(explorer, "moves", start=50))["moves"]) < 50:
@@ -72,7 +70,7 @@ def test_a_large_program_is_sent_a_part_at_a_time():
     assert box not in state["program"]["panes"][0]["markup"]
     assert box in ask(explorer, "program", focus=page["moves"][0]["op"])["panes"][0]["markup"]
     explorer.finish()
-    state = ask(explorer, "state")
+    state = ask(explorer, "current_state")
     assert (state["count"], state["remark"]) == (2000, "The driver took 2,000 steps.")
     assert len(json.dumps(state)) < 100_000
 
@@ -81,7 +79,7 @@ def test_a_fold_opens():
     explorer = viz.explore(viz.parse(chain(300)), times_one)
     block = explorer.trace.module.functions["main"].regions[0].block
     shut = {"revealed": [], "closed": []}
-    opened = ask(explorer, "unfold", step=None, folds=shut, focus=None, what="block", target=block.id)
+    opened = ask(explorer, "program_unfold", folds=shut, focus=None, what="block", target=block.id)
     markups = [ask(explorer, "program", folds=folds)["panes"][0]["markup"] for folds in (shut, opened)]
     assert markups[1].count("data-op=") > markups[0].count("data-op=")
 

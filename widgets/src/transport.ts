@@ -67,7 +67,8 @@ export class Transport {
     speed.value = "1";
     this.scrubber.addEventListener("input", () => {
       const [share, split] = [this.scrubber.valueAsNumber / TICKS, this.morphShare];
-      this.scrub(share <= split ? share / split : 1 + ((share - split) / (1 - split)) * this.beats.length);
+      const time = share <= split ? share / split : 1 + ((share - split) / (1 - split)) * this.beats.length;
+      this.scrub(Math.round(time * 1000) / 1000);
     });
     this.playButton.classList.add("hv-play");
     this.element = div(
@@ -109,6 +110,7 @@ export class Transport {
   /** A step is on screen. Unless the steps are being played through, it goes from one time to another. */
   load(slots: number, beats: Beat[], from: number, to: number): void {
     [this.slots, this.beats] = [slots, beats];
+    this.scrubber.dataset.beats = `${beats.length}`;
     for (const each of this.nudgers) each.hidden = !this.hasBeats;
     this.halt();
     const start = Math.min(from, this.end);
