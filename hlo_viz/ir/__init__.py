@@ -6,6 +6,7 @@ from .graph import Graph, History
 from .module import Module
 from .nodes import MAX_NESTING, Block, Op, Region, Value
 from .op_info import define_op, hlo
+from .source import SourceLocation
 from .types import I1, INDEX, Type, memref, parse_type, tensor, vector
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Module",
     "Op",
     "Region",
+    "SourceLocation",
     "Type",
     "Value",
     "define_op",

@@ -37,6 +37,7 @@ class History:
 
     def __init__(self, module: Module) -> None:
         self.time = 0
+        self.now = Graph(self, 0)
         self.next_id = module.next_id
         self.names: set[str] = set()
         self.module = module
@@ -54,14 +55,11 @@ class History:
         with collector_paused():
             self._place(module.op, None, None, (), set())
 
-    @property
-    def now(self) -> Graph:
-        return Graph(self, self.time)
-
     def replace(self, root: Op, ops: Sequence[Op], values: Mapping[Value, Value], next_id: int) -> list[Op]:
         """Put `ops` where `root` stands, and redirect other ops' uses of `values`. Returns those ops."""
         _, _, parent, block, position = self.versions[root.id][-1]
         self.time += 1
+        self.now = Graph(self, self.time)
         self.next_id = next_id
         placed: set[int] = set()
         for index, op in enumerate(ops, 1):

@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import HloVizError
 from .attributes import Attribute
 from .op_info import OpInfo, info_of
+from .source import SourceLocation
 from .types import Type
 
 MAX_NESTING = 128
@@ -67,7 +68,7 @@ class Op:
     regions: tuple[Region, ...] = ()
     successors: tuple[int, ...] = ()
     properties: frozenset[str] = frozenset()
-    location: str = ""
+    source: SourceLocation | None = None
 
     def __repr__(self) -> str:
         results = f"{', '.join(map(str, self.results))} = " if self.results else ""
@@ -81,6 +82,11 @@ class Op:
     def short_name(self) -> str:
         """The name without its dialect."""
         return self.name.partition(".")[2] or self.name
+
+    @property
+    def location(self) -> str:
+        """`source` as `file:line:column`, without the file's folder. Empty if there is none."""
+        return str(self.source or "")
 
     @property
     def info(self) -> OpInfo:
@@ -124,7 +130,7 @@ class Op:
 
     def with_operands(self, operands: tuple[Value, ...]) -> Op:
         # Spelled out because the driver calls it on every step, and dataclasses.replace is 3x slower.
-        rest = self.results, self.attributes, self.regions, self.successors, self.properties, self.location
+        rest = self.results, self.attributes, self.regions, self.successors, self.properties, self.source
         return Op(self.id, self.name, operands, *rest)
 
     def substitute(self, values: Mapping[Value, Value]) -> Op:

@@ -46,7 +46,7 @@ class _Restorer:
 
     @cached_property
     def as_given(self) -> dict[int, Op]:
-        """The old ops as MLIR spells them, with default attributes filled in."""
+        """The old ops as MLIR prints them, with default attributes filled in."""
         lifted = lift(self.given, Source("", ""))[0]
         return {old.id: op for old, op in zip(self.before.walk(), lifted.walk(), strict=True)}
 
@@ -63,13 +63,13 @@ class _Restorer:
         return next((self.old[tag] for tag in tags if tag in self.old), None)
 
     def match_ops(self) -> None:
-        """A pattern gives its location to all that it makes, so of one tag's bearers at most one is old."""
-        bearers = defaultdict(list)
+        """A pattern gives its location to all that it makes, so at most one op with a tag is old."""
+        tagged = defaultdict(list)
         for op in self.after.walk():
             old = self.old.get(self.tag(op.id))
             if old and old.name == op.name and old is not self.before.op:
-                bearers[old].append(op)
-        for old, ops in bearers.items():
+                tagged[old].append(op)
+        for old, ops in tagged.items():
             if len(ops) > 1:
                 ops = [
                     o for o in ops if o.result_types == old.result_types and self.has_same_attributes(o, old)
@@ -161,12 +161,12 @@ class _Restorer:
                 arguments = tuple(self.values[value] for value in block.arguments)
                 blocks.append(Block(self.block_id(block.id), arguments, tuple(map(self.rebuild, block.ops))))
             regions.append(Region(tuple(blocks)))
-        spelling = old if old and self.has_same_attributes(op, old) else op
+        printed = old if old and self.has_same_attributes(op, old) else op
         operands = tuple(self.values[value] for value in op.operands)
         results = tuple(self.values[value] for value in op.results)
         is_leaf = not regions and not op.successors
-        if spelling is old and is_leaf and (operands, results) == (old.operands, old.results):
+        if printed is old and is_leaf and (operands, results) == (old.operands, old.results):
             return old
         successors = tuple(map(self.block_id, op.successors))
-        rest = successors, spelling.properties, origin.location if origin else ""
-        return Op(id, op.name, operands, results, spelling.attributes, tuple(regions), *rest)
+        rest = successors, printed.properties, origin.source if origin else None
+        return Op(id, op.name, operands, results, printed.attributes, tuple(regions), *rest)

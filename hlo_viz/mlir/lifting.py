@@ -123,7 +123,7 @@ class _Lifter:
             regions,
             (),
             frozenset(properties),
-            (id in self.own and self.source.describe(self.own[id])) or self.source.describe(location),
+            self.source.locate(location, self.own.get(id)),
         )
         if successors and labels is not None:
             return replace(op, successors=tuple(self.block_id(s, labels) for s in successors.split(", ")))

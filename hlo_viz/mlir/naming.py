@@ -1,21 +1,20 @@
 """Recovers the names that the author gave to values, which MLIR's parser forgets."""
 
 import re
-from functools import cached_property, lru_cache
-from pathlib import Path, PureWindowsPath
+from functools import cached_property
 
+from ..ir import SourceLocation
 from ..ir.syntax import STRING, end_of_group, unquote
+from .locations import read_location
 
 _NAME = r"[\w$.-]+"
 _IN_SOURCE = re.compile(r'loc\("-":(\d+):(\d+)\)')
-_IN_FILE = re.compile(rf"({STRING})(?::(\d+):(\d+))?")
 _NAMED = re.compile(rf"loc\(({STRING})\)")
 _ARGUMENT = re.compile(rf"%({_NAME})", re.A)
 _RESULTS = re.compile(rf"((?:%{_NAME}(?::\d+)?\s*,\s*)*%{_NAME}(?::\d+)?)\s*=\s*$", re.A)
 _ONE_RESULT = re.compile(rf"\s*%({_NAME}) = ", re.A)
 _LOCATION = re.compile(rf"{STRING}|//[^\n]*|=\s*loc\(|(?<![\w.#%@!])(loc)\(")
 _LOOK_BACK = 2000
-_OUR_FOLDER = Path(__file__).parents[1]
 
 
 def position_in_source(location: str) -> tuple[int, int] | None:
@@ -42,7 +41,6 @@ class Source:
 
     def __init__(self, text: str, filename: str) -> None:
         self.text, self.filename = text, filename
-        self.base_name = _base_name(filename)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -76,27 +74,13 @@ class Source:
         found = _RESULTS.search(before)
         return _ARGUMENT.findall(found[1]) if found else []
 
-    def describe(self, location: str) -> str:
-        """The innermost `file:line:column` of a location that is the user's, without the file's folder."""
-        if position := position_in_source(location):
-            return f"{self.base_name}:{position[0]}:{self.line_at(*position)[1] + 1}"
-        for found in _IN_FILE.finditer(location):
-            if found[2] and (file := _users_file(found[1])):
-                return f"{file}:{found[2]}:{found[3]}"
-        return ""
-
-
-@lru_cache(maxsize=256)
-def _users_file(quoted: str) -> str | None:
-    file = unquote(quoted)
-    if Path(file).is_relative_to(_OUR_FOLDER):
-        return None
-    return "cell" if "ipykernel_" in file or file.startswith("<ipython-") else _base_name(file)
-
-
-def _base_name(file: str) -> str:
-    # This flavour of path splits at both kinds of slash.
-    return PureWindowsPath(file).name if "/" in file or "\\" in file else file
+    def locate(self, location: str, own: str | None) -> SourceLocation | None:
+        """`own` is the location that the op had in the text, if that was taken out before parsing."""
+        position = position_in_source(location)
+        if not position:
+            return read_location(own or location)
+        here = SourceLocation(self.filename, position[0], self.line_at(*position)[1] + 1)
+        return read_location(own, here) if own else here
 
 
 class Names:

@@ -193,7 +193,7 @@ class Builder:
             self._new_results(listed, named or role),
             MappingProxyType(converted) if converted else NO_ATTRIBUTES,
             tuple(map(_closed, regions)),
-            location=(origin or self._root).location,
+            source=(origin or self._root).source,
         )
         self._place(op, role)
         return op.results if listed is types else op.results[0]
