@@ -6,8 +6,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import passes
+
+# Imported at once: Python would bind `check` to the package if that were first imported later.
+from .check import check
 from .errors import HloVizError
-from .execute import check, run, runs
+from .execute import run, runs
 from .gallery import example, examples
 from .ir import Attribute, Module, Op, Type, Value, define_op
 from .mlir.from_jax import from_jax

@@ -57,7 +57,7 @@ def _say(part: str, finding: str) -> None:
 
 
 def _rewrites() -> str:
-    from ..execute import check
+    from ..check import check
 
     report = check(trace(gallery.example("case")), progress=False)
     if not report.ok:

@@ -7,7 +7,9 @@ from argparse import Namespace
 from importlib.resources import files
 
 from .. import gallery
+from ..check import check as check_trace
 from ..errors import HloVizError
+from ..execute.gpu.choice import why_no_gpu
 from ..flags import has_pass_flags, trace_as_flagged
 from ..ir import Module
 from ..mlir.limits import MAX_INPUT_BYTES
@@ -44,9 +46,6 @@ def lower(flags: Namespace) -> Status:
 
 
 def check(flags: Namespace) -> Status:
-    from ..execute import check as check_trace
-    from ..execute.gpu.choice import why_no_gpu
-
     if flags.device == "gpu" and (reason := why_no_gpu()):
         raise HloVizError(f"--device gpu is not available: {reason}")
     trace = _trace(flags)

@@ -8,8 +8,9 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
+from ..check import check
 from ..errors import HloVizError
-from ..execute import check, record, run
+from ..execute import record, run
 from ..execute.arguments import argument_types, find_entry
 from ..execute.dialects.numbers import kind_of
 from ..ir import Module, Op, Type

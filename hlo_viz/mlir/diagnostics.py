@@ -23,7 +23,7 @@ def position_of(error: Any) -> tuple[int, int] | None:
     return position_in_source(str(found[0].location)) if found else None
 
 
-def refusal(source: Source, message: str, position: tuple[int, int] | None) -> HloVizError:
+def parse_error(source: Source, message: str, position: tuple[int, int] | None) -> HloVizError:
     if position is None:
         return HloVizError(f"{source.filename}: {shorten(message, 600)}")
     line, column = source.line_at(*position)

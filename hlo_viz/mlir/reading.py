@@ -13,7 +13,7 @@ from ..ir.syntax import shorten
 from .chunks import choose_chunk, require_chunk
 from .context import context_for, generic_text
 from .converting import from_bytecode, from_hlo_text, holds_bytecode, is_hlo_text
-from .diagnostics import first_message, position_of, refusal
+from .diagnostics import first_message, parse_error, position_of
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
 from .naming import Source, without_locations
@@ -135,4 +135,4 @@ def _through_mlir(text: str, source: Source) -> str:
                 position = position_of(error) if first_message(error) == message else position
             except HloVizError:
                 pass  # A location is not closed, which is the parser's own complaint.
-    raise refusal(source, message, position)
+    raise parse_error(source, message, position)

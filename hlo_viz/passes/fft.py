@@ -136,8 +136,8 @@ def layout(plan: FftPlan) -> dict[str, object]:
 
 
 @dataclass
-class Site:
-    """Where an FFT stands in a streamify block. `chain` is the latest side effect before that point."""
+class CallBuilder:
+    """Makes runtime calls where an FFT stands. `chain` is the latest side effect before that point."""
 
     builder: Builder
     fft: Op
@@ -154,7 +154,7 @@ class Site:
         return self.builder.op(f"tfrt.constant.{type}", [], type, role=role, origin=self.fft, value=value)
 
 
-def scale_output(b: Builder, gpu: Site, context: Value, factor: float) -> None:
+def scale_output(b: Builder, gpu: CallBuilder, context: Value, factor: float) -> None:
     """cuFFT's inverse comes out too large, so cuBLAS scales it."""
     b.stage("scale")
     count = gpu.constant(gpu.plan.scale_count, "i32", "count")
@@ -166,7 +166,7 @@ def scale_output(b: Builder, gpu: Site, context: Value, factor: float) -> None:
 
 
 @contextmanager
-def in_place_of_fft(streamify: Op, b: Builder) -> Iterator[Site]:
+def in_place_of_fft(streamify: Op, b: Builder) -> Iterator[CallBuilder]:
     """Ops made inside the `with` replace one FFT of the block. What follows it waits for the new chain."""
     fft = _next_fft(streamify, b)
     b.role("fft", fft)
@@ -175,12 +175,12 @@ def in_place_of_fft(streamify: Op, b: Builder) -> Iterator[Site]:
     before, after = block.ops[:position], block.ops[position + 1 :]
     defined = (*block.arguments, *(result for op in before for result in op.results))
     chain = [value for value in defined if value.type.text == CHAIN][-1]
-    site = Site(b, fft, plan_or_decline(fft, b), block.arguments[1], chain)
+    gpu = CallBuilder(b, fft, plan_or_decline(fft, b), block.arguments[1], chain)
     with b.reopen(streamify.regions[0]) as body:
         body.ops[:] = before
-        yield site
+        yield gpu
         for op in after:
-            b.keep(op.substitute({chain: site.chain}))
+            b.keep(op.substitute({chain: gpu.chain}))
     b.keep(streamify, regions=[body])
 
 

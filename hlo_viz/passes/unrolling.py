@@ -1,4 +1,4 @@
-"""Vector unrolling, by way of two scaffolding ops: a fork splits a vector into tiles, a join undoes that."""
+"""Vector unrolling, by way of two temporary ops: a fork splits a vector into tiles, a join undoes that."""
 
 import re
 
@@ -76,7 +76,7 @@ def erase_dead_join(op: Op, b: Builder) -> Values:
 
 @pattern(FORK, benefit=2, title="Fork to slices", picture="unroll")
 def fork_to_slices(op: Op, b: Builder, offset_of: OffsetRule) -> Values:
-    tiling = tiling_of_scaffold(op, b)
+    tiling = tiling_of_fork_or_join(op, b)
     starts = offsets(tiling, offset_of)
     b.role("fork", op)
     narrate_slices(op, b, tiling, starts)
@@ -90,7 +90,7 @@ def fork_to_slices(op: Op, b: Builder, offset_of: OffsetRule) -> Values:
 
 @pattern(JOIN, benefit=1, title="Join to inserts", picture="unroll")
 def join_to_inserts(op: Op, b: Builder, offset_of: OffsetRule) -> Value:
-    starts = offsets(tiling_of_scaffold(op, b), offset_of)
+    starts = offsets(tiling_of_fork_or_join(op, b), offset_of)
     b.role("join", op)
     narrate_inserts(op, b, starts)
 
@@ -165,7 +165,7 @@ def tiling_of_op(op: Op, b: Builder, tile: Sizes) -> Tiling:
         b.decline(str(error))
 
 
-def tiling_of_scaffold(op: Op, b: Builder) -> Tiling:
+def tiling_of_fork_or_join(op: Op, b: Builder) -> Tiling:
     if problem := problem_with(op):
         b.decline(problem)
     (vector,), tiles = _vector_and_tiles(op)

@@ -13,7 +13,7 @@ from .attempt import PatternError, attempt
 from .builder import NoMatch
 from .edit import Edit
 from .pattern import ModulePass, Pass, Pattern
-from .recorder import Recorder
+from .recorder import TraceRecorder
 from .steps import Declined, Trace
 from .whole_module import run_module_pass
 
@@ -55,7 +55,7 @@ def require_module(module: object) -> Module:
     return module
 
 
-def run_passes(recorder: Recorder, passes: Sequence[AnyPass]) -> Trace:
+def run_passes(recorder: TraceRecorder, passes: Sequence[AnyPass]) -> Trace:
     declined: list[Declined] = []
     notes: list[str] = []
     with collector_paused():
@@ -74,7 +74,7 @@ def run_passes(recorder: Recorder, passes: Sequence[AnyPass]) -> Trace:
 
 
 class _Worklist:
-    def __init__(self, recorder: Recorder, rules: Pass) -> None:
+    def __init__(self, recorder: TraceRecorder, rules: Pass) -> None:
         self.recorder, self.rules = recorder, rules
         self.by_op_name: dict[str, list[int]] = {}
         self.heap: list[tuple[int, Position, int, int]] = []

@@ -15,7 +15,7 @@ from .builder import NoMatch
 from .driver import AnyPass, run_passes
 from .moves import Move, Moves, Rule, rules_of, try_rule
 from .pattern import ModulePass
-from .recorder import MAX_STEPS, Recorder
+from .recorder import MAX_STEPS, TraceRecorder
 from .steps import Declined, Step, Trace
 from .whole_module import run_module_pass
 
@@ -34,7 +34,7 @@ class Exploration:
 
     def __init__(self, module: Module, passes: Sequence[AnyPass], max_steps: int = MAX_STEPS) -> None:
         self._passes, self._rules = passes, rules_of(passes)
-        self._recorder = Recorder(module, max_steps)
+        self._recorder = TraceRecorder(module, max_steps)
         self._turns: list[_Turn] = []
         self._moves: Moves | None = None
         self._trace: Trace | None = None
@@ -213,8 +213,8 @@ class Exploration:
         self._recorder = self._replayed(count)
         self._moves = self._trace = None
 
-    def _replayed(self, count: int) -> Recorder:
-        recorder = Recorder(self._recorder.history.module, self._recorder.max_steps)
+    def _replayed(self, count: int) -> TraceRecorder:
+        recorder = TraceRecorder(self._recorder.history.module, self._recorder.max_steps)
         with collector_paused():
             for step in self.steps[:count]:
                 if step.error:

@@ -26,20 +26,20 @@ class StepLimitError(LimitError):
         self.trace = trace
 
 
-class _Birth(NamedTuple):
+class _Ancestry(NamedTuple):
     step: Step
     generation: int
-    parent: "_Birth | None"
+    parent: "_Ancestry | None"
 
 
-class Recorder:
+class TraceRecorder:
     def __init__(self, module: Module, max_steps: int = MAX_STEPS) -> None:
         if not isinstance(max_steps, int | np.integer) or max_steps < 0:
             raise HloVizError(f"max_steps is a whole number from 0 up, not {max_steps!r}")
         self.history = History(module)
         self.steps: list[Step] = []
         self.max_steps = max_steps
-        self._births: dict[int, _Birth] = {}
+        self._ancestries: dict[int, _Ancestry] = {}
 
     @property
     def has_failed(self) -> bool:
@@ -63,14 +63,14 @@ class Recorder:
         redirected = self.history.replace(edit.root, edit.ops, values, edit.next_id)
         step = Step(len(self.steps), pass_name, *_identify(rule), edit, before, self.history.now)
         self.steps.append(step)
-        parent = self._births.get(edit.root.id)
+        parent = self._ancestries.get(edit.root.id)
         generation = parent.generation if parent else 0
         if isinstance(rule, Pattern):
             if edit.root.id in step.graph_after:
                 # A kept op is its own output. While it shrinks, the rewriting is bound to end.
                 has_shrunk = _size(step.graph_after.op(edit.root.id)) < _size(edit.root)
-                self._births[edit.root.id] = _Birth(step, generation + (not has_shrunk), parent)
-            self._births.update(dict.fromkeys(edit.origins, _Birth(step, generation + 1, parent)))
+                self._ancestries[edit.root.id] = _Ancestry(step, generation + (not has_shrunk), parent)
+            self._ancestries.update(dict.fromkeys(edit.origins, _Ancestry(step, generation + 1, parent)))
         return redirected
 
     def fail(self, pass_name: str, rule: Pattern | str, op: Op, error: HloVizError) -> None:
@@ -82,26 +82,26 @@ class Recorder:
 
     def endless_loop(self, rule: Pattern, op: Op) -> PatternError | None:
         """An error if `op` is the outcome of rewrites that will never end."""
-        birth = self._births.get(op.id)
-        problem = birth and _never_ends(rule, op, birth)
+        ancestry = self._ancestries.get(op.id)
+        problem = ancestry and _never_ends(rule, op, ancestry)
         return PatternError(rule, problem, line_to_blame(rule, self.history.now, op)) if problem else None
 
 
-def _never_ends(rule: Pattern, op: Op, latest: _Birth) -> str | None:
-    lineage: list[str] = []
-    birth: _Birth | None = latest
-    while birth:
-        step, earlier = birth.step, birth.step.edit.root
-        lineage.append(step.pattern)
+def _never_ends(rule: Pattern, op: Op, latest: _Ancestry) -> str | None:
+    patterns: list[str] = []
+    ancestry: _Ancestry | None = latest
+    while ancestry:
+        step, earlier = ancestry.step, ancestry.step.edit.root
+        patterns.append(step.pattern)
         if step.rule is rule and (earlier is op or _is_same(earlier, op)):
-            names = list(dict.fromkeys(reversed(lineage)))
+            names = list(dict.fromkeys(reversed(patterns)))
             who = f"it {'keeps' if earlier.id == op.id else 'rebuilds'} the op it matched"
             who = f"{' and '.join(names)} undo each other" if len(names) > 1 else who
             return f"{who}: this {op.name} is back as it was in step {step.index + 1}"
-        birth = birth.parent
+        ancestry = ancestry.parent
     if latest.generation < MAX_GENERATIONS:
         return None
-    names = list(dict.fromkeys(lineage))
+    names = list(dict.fromkeys(patterns))
     who = f"{' and '.join(names)} rewrote {'their' if len(names) > 1 else 'its'} own output"
     return f"{who} up to the limit of {MAX_GENERATIONS} times; decline the ops that are already rewritten"
 

@@ -7,10 +7,10 @@ from ..errors import HloVizError
 from ..ir import Module, Op
 from .edit import Edit
 from .pattern import ModulePass
-from .recorder import Recorder
+from .recorder import TraceRecorder
 
 
-def run_module_pass(recorder: Recorder, module_pass: ModulePass) -> None:
+def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
     for name, transform in module_pass.transforms:
         before = recorder.history.now.module()
         try:

@@ -7,9 +7,9 @@ from functools import cached_property
 from threading import RLock
 from typing import Any
 
+from ..check import Checker, Verdict
 from ..draw.run import RunInput
 from ..errors import HloVizError
-from ..execute import Checker, Verdict
 from ..execute.arguments import accept_arguments, find_entry
 from ..rewrite import Trace
 from .background import POLL_SECONDS, Task

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import traitlets
 
+from ..check import Verdict
 from ..draw.labels import counted
-from ..execute import Verdict
 from ..export.steps import Display
 from ..ir import Module, Op, Value
 from ..passes import default_passes

@@ -1,6 +1,7 @@
 """An interrupt can land anywhere. These land at evenly spread function calls, so each run is the same."""
 
 import gc
+import inspect
 import sys
 from itertools import count
 
@@ -19,6 +20,9 @@ def interrupt(work, at_call):
     calls = count()
 
     def hook(frame, event, argument):
+        # Python ignores whatever is raised while it closes an abandoned generator.
+        if frame.f_code.co_flags & inspect.CO_GENERATOR:
+            return
         if "hlo_viz" in frame.f_code.co_filename and next(calls) == at_call:
             raise KeyboardInterrupt
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...execute import check
+from ...check import check
 from ...ir import Module, Op, Type, tensor
 from ...passes import remove_dead_ops
 from ...passes.tracing import trace

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ...check.seeds import Seeds
 from ...errors import HloVizError, LimitError
 from ...execute import Event
 from ...execute.arguments import argument_types, find_entry
-from ...execute.checking.seeds import Seeds
 from ...execute.recording import Recorder
 from ...execute.running import own_copy, run_entry, symbols_of
 from ...ir import Module, Op

@@ -12,8 +12,8 @@ from . import (  # noqa: F401
     hlo_xla,
     math,
     memref,
-    scaffolding,
     scf,
+    temporary_ops,
     tensor,
     vector,
 )

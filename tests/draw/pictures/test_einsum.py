@@ -1,7 +1,7 @@
 import pytest
+from tests.support.picture_data import picture_of
 
 import hlo_viz as viz
-from tests.support.picture_data import picture_of
 
 
 def einsum(equation, lhs, rhs, result, **options):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from tests.support.picture_data import picture_of
 
 import hlo_viz as viz
-from tests.support.picture_data import picture_of
 
 NEGATE = """%y = "{0}.negate"(%x) : (tensor<i32>) -> tensor<i32>
     "{0}.return"(%y) : (tensor<i32>) -> ()"""

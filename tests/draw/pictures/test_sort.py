@@ -2,9 +2,9 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax import lax
+from tests.support.picture_data import picture_of
 
 import hlo_viz as viz
-from tests.support.picture_data import picture_of
 
 
 def replayed(data, lane=0):

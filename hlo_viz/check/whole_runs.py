@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError, LimitError
-from ...ir import Graph
-from ..arguments import argument_types
-from ..interpreter import Interpreter, RunError, TimeLimitError
-from ..running import own_copy
-from .subject import ENOUGH_WORK, Inputs, Subject, symbols_in, with_own_buffers
+from ..errors import HloVizError, LimitError
+from ..execute.arguments import argument_types
+from ..execute.interpreter import Interpreter, RunError, TimeLimitError
+from ..execute.running import own_copy
+from ..ir import Graph
+from .checked_function import ENOUGH_WORK, CheckedFunction, Inputs, symbols_in, with_own_buffers
 from .tolerance import first_difference, is_inexact, rounding_noise
 from .verdicts import Counterexample, Verdict, different, same, unchecked
 
 ONLY_NAN = "every input gives only NaN here, which would hide any mistake"
 
 
-def compare_whole(subject: Subject, before: Graph, after: Graph, inputs: Sequence[Inputs]) -> Verdict:
-    old, new = (Interpreter(symbols_in(graph), **subject.settings.limits) for graph in (before, after))
+def compare_whole(checked: CheckedFunction, before: Graph, after: Graph, inputs: Sequence[Inputs]) -> Verdict:
+    old, new = (Interpreter(symbols_in(graph), **checked.settings.limits) for graph in (before, after))
     problem: object = "no input ran"
     agreed = work = 0
     for arguments in inputs:
-        side = partial(_outputs, subject.name, arguments)
+        side = partial(_outputs, checked.name, arguments)
         try:
             expected = side(old)
         except HloVizError as error:
@@ -31,7 +31,7 @@ def compare_whole(subject: Subject, before: Graph, after: Graph, inputs: Sequenc
                 raise
             problem = error
             continue
-        example = partial(Counterexample, subject.name, own_copy(arguments), own_copy(tuple(expected)))
+        example = partial(Counterexample, checked.name, own_copy(arguments), own_copy(tuple(expected)))
         try:
             got = side(new)
             if len(got) != len(expected):
@@ -44,7 +44,7 @@ def compare_whole(subject: Subject, before: Graph, after: Graph, inputs: Sequenc
             return unchecked(error) if is_inconclusive(error) else different(example((), error=str(error)))
         noise = cache(partial(rounding_noise, (old, side, expected), (new, side, got)))
         if found := first_difference(expected, got, noise):
-            place = _output_name(old, subject.name, found.result, len(expected))
+            place = _output_name(old, checked.name, found.result, len(expected))
             return different(example(own_copy(tuple(got)), found.result, found.at, place))
         if arguments and is_only_nan(expected):
             problem = ONLY_NAN

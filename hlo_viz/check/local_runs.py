@@ -5,13 +5,13 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from ...errors import HloVizError
-from ...ir import Block, Graph, Op, Value
-from ...rewrite import Step
-from ..interpreter import Interpreter, TimeLimitError
-from ..running import own_copy
+from ..errors import HloVizError
+from ..execute.interpreter import Interpreter, TimeLimitError
+from ..execute.running import own_copy
+from ..ir import Block, Graph, Op, Value
+from ..rewrite import Step
+from .checked_function import ENOUGH_WORK, CheckedFunction, symbols_in, with_own_buffers
 from .sampling import Frame, Frames, Sampler, inputs_of
-from .subject import ENOUGH_WORK, Subject, symbols_in, with_own_buffers
 from .tolerance import are_identical, first_difference, rounding_noise
 from .verdicts import Counterexample, Verdict, counted, different, same, unchecked
 from .whole_runs import ONLY_NAN, is_inconclusive, is_only_nan
@@ -21,11 +21,11 @@ _MAX_DEAD_OPS = 64
 
 
 class LocalComparison:
-    """Comparing also moves the subject's samples on to the program after the step."""
+    """Comparing also moves the function's samples on to the program after the step."""
 
-    def __init__(self, subject: Subject, step: Step) -> None:
+    def __init__(self, checked: CheckedFunction, step: Step) -> None:
         edit = step.edit
-        self.subject, self.step, self.root = subject, step, edit.root
+        self.checked, self.step, self.root = checked, step, edit.root
         self.inputs = inputs_of(edit)
         self.types = [value.type for value in self.inputs]
         self.buffers = [place for place, type in enumerate(self.types) if type.kind == "memref"]
@@ -33,8 +33,8 @@ class LocalComparison:
         self.compared = [*replaced, *(self.inputs[place] for place in self.buffers)]
         self.old_block = Block(-1, tuple(self.inputs), (self.root, Op(-1, "", replaced)))
         self.new_block = Block(-2, tuple(self.inputs), (*edit.ops, Op(-1, "", edit.values)))
-        self.old = Interpreter(symbols_in(step.graph_before), **subject.settings.limits)
-        self.new = Sampler(symbols_in(step.graph_after), subject.needs, **subject.settings.limits)
+        self.old = Interpreter(symbols_in(step.graph_before), **checked.settings.limits)
+        self.new = Sampler(symbols_in(step.graph_after), checked.needs, **checked.settings.limits)
 
     @property
     def is_possible(self) -> bool:
@@ -89,7 +89,7 @@ class LocalComparison:
         """Where the new ops did not run, their results are taken to be the old ones."""
         for frame in here:
             for old, new in self.step.edit.redirections.items():
-                if old.id in frame.values and new.id in self.subject.needs.values:
+                if old.id in frame.values and new.id in self.checked.needs.values:
                     frame.values.setdefault(new.id, frame.values[old.id])
         for op in self.root.walk():
             for block in op.blocks:
@@ -97,7 +97,7 @@ class LocalComparison:
         frames.update(self.new.frames)
         if not has_run:
             new_ops = (op for outer in self.step.edit.ops for op in outer.walk())
-            self.subject.unsampled.update(block.id for op in new_ops for block in op.blocks)
+            self.checked.unsampled.update(block.id for op in new_ops for block in op.blocks)
 
     def _compare(self, frame: Frame, operands: Sequence[Any]) -> Verdict | None:
         """None if they agree."""
@@ -117,7 +117,7 @@ class LocalComparison:
                 return unchecked(error)
             return different(self._example(frame, expected, (), error=str(error)))
         if not are_identical(expected, got):
-            self.subject.has_drifted = True
+            self.checked.has_drifted = True
             new_side = partial(self._run, self.new_block, operands, None)
             noise = cache(partial(rounding_noise, (self.old, old_side, expected), (self.new, new_side, got)))
             if found := first_difference(expected, got, noise, self._matters):
@@ -137,9 +137,9 @@ class LocalComparison:
     def _example(
         self, frame: Frame, before: Sequence[Any], after: Sequence[Any], **where: Any
     ) -> Counterexample:
-        inputs = (self.subject.inputs or [])[frame.input]
+        inputs = (self.checked.inputs or [])[frame.input]
         arrays = own_copy(inputs), own_copy(tuple(before)), own_copy(tuple(after))
-        return Counterexample(self.subject.name, *arrays, is_output=False, **where)
+        return Counterexample(self.checked.name, *arrays, is_output=False, **where)
 
     def _matters(self, result: int) -> bool:
         value = self.compared[result]

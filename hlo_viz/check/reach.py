@@ -1,8 +1,8 @@
 """Tells an op that no input reached from one that ran where the sampler could not see."""
 
-from ...ir import Graph, Op
+from ..ir import Graph, Op
+from .checked_function import CheckedFunction
 from .sampling import Frames, blocks_around
-from .subject import Subject
 
 
 def block_of(graph: Graph, op: Op) -> int:
@@ -15,10 +15,10 @@ def has_gaps(frames: Frames, graph: Graph, op: Op) -> bool:
     return any(frame.has_gaps for block in blocks_around(graph, op) for frame in frames.get(block, ()))
 
 
-def may_run_unseen(subject: Subject, frames: Frames, graph: Graph, op: Op) -> bool:
+def may_run_unseen(checked: CheckedFunction, frames: Frames, graph: Graph, op: Op) -> bool:
     """Whether a block without samples may run all the same, as the body of a reduce does inside XLA."""
     for outer in graph.ancestors(op.id):
-        if block_of(graph, op) in subject.unsampled:
+        if block_of(graph, op) in checked.unsampled:
             return True
         if outer.name == "func.func":
             return not frames.get(block_of(graph, op)) and _is_called_unseen(frames, graph, outer)

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from ...errors import HloVizError
-from ...ir import Op
-from ..dialects.numbers import DType, kind_of, summing_type
-from ..interpreter import Interpreter, Kernel, TimeLimitError
+from ..errors import HloVizError
+from ..execute.dialects.numbers import DType, kind_of, summing_type
+from ..execute.interpreter import Interpreter, Kernel, TimeLimitError
+from ..ir import Op
 
 # By the size in bytes of a real: how many epsilons of the value, and how many times the noise.
 _EPSILONS = {1: 0.5, 2: 2, 4: 64, 8: 64}

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError, LimitError
-from ...ir import Op, Type
-from ...options import advice
-from ..arguments import tuple_elements
-from ..dialects.numbers import convert, kind_of
+from ..errors import HloVizError, LimitError
+from ..execute.arguments import tuple_elements
+from ..execute.dialects.numbers import convert, kind_of
+from ..ir import Op, Type
+from ..options import advice
 
 # The first style makes a counterexample easy to read. Together they give ties, fractions, both
 # signs, the domains of log and acos, and values that neither blow up nor die out in a deep program.

@@ -13,20 +13,20 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError
-from ...ir import Graph, Op
-from ...progress import with_progress
-from ...rewrite import Step, Trace
-from ...rewrite.validation import verifier_complaint
-from .. import gpu
-from ..arguments import accept_arguments, default_entry, find_entry
-from ..interpreter import MAX_BYTES, MAX_OPS, TimeLimitError, require_limits
-from ..running import own_copy, running
+from ..errors import HloVizError
+from ..execute import gpu
+from ..execute.arguments import accept_arguments, default_entry, find_entry
+from ..execute.interpreter import MAX_BYTES, MAX_OPS, TimeLimitError, require_limits
+from ..execute.running import own_copy, running
+from ..ir import Graph, Op
+from ..progress import with_progress
+from ..rewrite import Step, Trace
+from ..rewrite.validation import verifier_complaint
+from .checked_function import CheckedFunction, Settings, reachable, symbols_in
 from .local_runs import LocalComparison
 from .reach import block_of, has_gaps, may_run_unseen
 from .report import Report
 from .sampling import Frame, Needs
-from .subject import Settings, Subject, reachable, symbols_in
 from .verdicts import Verdict, invalid, unchecked
 from .whole_runs import compare_whole
 
@@ -62,7 +62,7 @@ class Checker:
             function = find_entry(trace.module, entry)
             self._entry = function.attr("sym_name")
             self._given = own_copy(accept_arguments(function, arrays)) if len(arrays) else None
-        self._subjects: dict[str, Subject] = {}
+        self._functions: dict[str, CheckedFunction] = {}
         self._verdicts: dict[int, Verdict] = {}
         self._timed_out: dict[int, float] = {}
         self._differences = 0
@@ -78,17 +78,17 @@ class Checker:
         """Like `inputs`, but also empty if no run ends in this time."""
         if self._entry is None:
             return []
-        subject = self._subject(self._entry)
-        if subject.inputs is None:
+        checked = self._checked_function(self._entry)
+        if checked.inputs is None:
             self._settings.start_clock(seconds)
             try:
                 with running():
-                    subject.sample(self._original)
+                    checked.sample(self._original)
             except HloVizError:
                 return []
             if self._upcoming != 0:
-                subject.frames = None
-        return [own_copy(arguments) for arguments in subject.inputs or ()]
+                checked.frames = None
+        return [own_copy(arguments) for arguments in checked.inputs or ()]
 
     def verdict(self, index: int, time_limit: float | None = None) -> Verdict:
         """A step that ran out of time is tried again when asked with more."""
@@ -136,16 +136,16 @@ class Checker:
         return any(op.name == "memref.global" and not op.attr("constant") for op in members)
 
     def _drop_samples(self) -> None:
-        for subject in self._subjects.values():
-            subject.frames = None
+        for checked in self._functions.values():
+            checked.frames = None
 
-    def _subject(self, function: str) -> Subject:
+    def _checked_function(self, function: str) -> CheckedFunction:
         """A function that the entry never calls is checked through its own arguments."""
         name = self._entry if self._entry and function in self._called else function
-        if name not in self._subjects:
+        if name not in self._functions:
             given = self._given if name == self._entry else None
-            self._subjects[name] = Subject(name, given, self.seed, self._needs, self._settings)
-        return self._subjects[name]
+            self._functions[name] = CheckedFunction(name, given, self.seed, self._needs, self._settings)
+        return self._functions[name]
 
     def _judge(self, step: Step) -> Verdict:
         if step.error:
@@ -156,7 +156,7 @@ class Checker:
             return invalid(f"MLIR's verifier refuses the result: {complaint}")
         function = next((op for op in graph.ancestors(root.id) if op.name == "func.func"), None)
         if function is not None:
-            return self._judge_in(self._subject(function.attr("sym_name")), step)
+            return self._judge_in(self._checked_function(function.attr("sym_name")), step)
         if root.name not in ("builtin.module", "func.func", "memref.global"):
             return unchecked("the op is outside any function, so nothing runs it")
         return self._judge_module(step)
@@ -167,47 +167,47 @@ class Checker:
             name for name in before if name in after and _outline(before[name]) != _outline(after[name])
         ]
         names = [self._entry] if self._entry else [] if changed else list(before)[:1]
-        subjects = dict.fromkeys(self._subject(name) for name in (*names, *changed))
+        functions = dict.fromkeys(self._checked_function(name) for name in (*names, *changed))
         try:
-            verdicts = [self._judge_whole(subject, step) for subject in subjects]
+            verdicts = [self._judge_whole(checked, step) for checked in functions]
         finally:
             self._drop_samples()
         verdicts.sort(key=lambda verdict: ("different", "unchecked", "same").index(verdict.status))
         return verdicts[0] if verdicts else unchecked("the module has no function to run")
 
-    def _judge_whole(self, subject: Subject, step: Step) -> Verdict:
+    def _judge_whole(self, checked: CheckedFunction, step: Step) -> Verdict:
         try:
-            if subject.inputs is None:
-                subject.sample(step.graph_before)
-            return compare_whole(subject, step.graph_before, step.graph_after, subject.inputs or ())
+            if checked.inputs is None:
+                checked.sample(step.graph_before)
+            return compare_whole(checked, step.graph_before, step.graph_after, checked.inputs or ())
         finally:
-            subject.frames = None
+            checked.frames = None
 
-    def _judge_in(self, subject: Subject, step: Step) -> Verdict:
+    def _judge_in(self, checked: CheckedFunction, step: Step) -> Verdict:
         graph, root = step.graph_before, step.edit.root
-        frames = subject.sample(graph)
+        frames = checked.sample(graph)
         here = frames.get(block_of(graph, root), [])
-        if not here and not may_run_unseen(subject, frames, graph, root):
-            return self._judge_unreached(subject, step)
-        local = LocalComparison(subject, step)
+        if not here and not may_run_unseen(checked, frames, graph, root):
+            return self._judge_unreached(checked, step)
+        local = LocalComparison(checked, step)
         if not local.is_possible or self._has_globals or root.is_terminator:
-            return self._judge_whole(subject, step)
-        had_drifted = subject.has_drifted
+            return self._judge_whole(checked, step)
+        had_drifted = checked.has_drifted
         try:
             verdict = local.judge(frames, here)
         except TimeLimitError:
             local.advance(frames, here, has_run=False)
             raise
         if verdict is None:
-            return self._judge_whole(subject, step)
+            return self._judge_whole(checked, step)
         is_followed = self._differences < _FOLLOWED_DIFFERENCES
         if verdict.status == "different" and had_drifted and (is_followed or len(step.matched) > 1):
             # A pattern that looks through its operands can tell that the samples are out of date.
-            subject.frames = None
-            return self._judge_in(subject, step)
+            checked.frames = None
+            return self._judge_in(checked, step)
         local.advance(frames, here, has_run=verdict.status == "same")
         if verdict.status == "same" and has_gaps(frames, graph, root):
-            return self._confirm(subject, step, here, verdict)
+            return self._confirm(checked, step, here, verdict)
         if verdict.status != "different":
             return verdict
         self._differences += 1
@@ -215,29 +215,31 @@ class Checker:
             return replace(
                 verdict, reason="earlier steps went wrong too, so this one was not followed to the outputs"
             )
-        return self._follow(subject, step, verdict)
+        return self._follow(checked, step, verdict)
 
-    def _judge_unreached(self, subject: Subject, step: Step) -> Verdict:
-        if subject.hurried_under is None:
+    def _judge_unreached(self, checked: CheckedFunction, step: Step) -> Verdict:
+        if checked.cut_short_at is None:
             return unchecked(f"no input reached this {step.edit.root.name}")
-        if self._settings.seconds <= subject.hurried_under:
+        if self._settings.seconds <= checked.cut_short_at:
             raise TimeLimitError("there was no time to look for an input that reaches it")
-        subject.search_again()
-        return self._judge_in(subject, step)
+        checked.search_again()
+        return self._judge_in(checked, step)
 
-    def _confirm(self, subject: Subject, step: Step, here: Sequence[Frame], local: Verdict) -> Verdict:
+    def _confirm(
+        self, checked: CheckedFunction, step: Step, here: Sequence[Frame], local: Verdict
+    ) -> Verdict:
         """The samples cover only a long loop's first rounds. A mistake may wait for a later one."""
         reaching = {frame.input for frame in here}
-        inputs = [each for number, each in enumerate(subject.inputs or ()) if number in reaching]
-        whole = compare_whole(subject, step.graph_before, step.graph_after, inputs)
+        inputs = [each for number, each in enumerate(checked.inputs or ()) if number in reaching]
+        whole = compare_whole(checked, step.graph_before, step.graph_after, inputs)
         if whole.status == "different":
-            subject.frames = None
+            checked.frames = None
         return replace(whole, reason=local.reason) if whole.status == "same" else whole
 
-    def _follow(self, subject: Subject, step: Step, local: Verdict) -> Verdict:
+    def _follow(self, checked: CheckedFunction, step: Step, local: Verdict) -> Verdict:
         """The same difference at the function's outputs, where it gets that far."""
         try:
-            whole = self._judge_whole(subject, step)
+            whole = self._judge_whole(checked, step)
         except TimeLimitError:
             return local
         if whole.status == "different":

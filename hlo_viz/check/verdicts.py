@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...ir.types import element_name
-from ..dialects.numbers import working_type
+from ..execute.dialects.numbers import working_type
+from ..ir.types import element_name
 
 Status = Literal["same", "different", "invalid", "unchecked"]
 _SHOWN_WHOLE = 36

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Block, Graph, Op, Value
-from ...ir.nodes import free_values
-from ...rewrite import Step
-from ...rewrite.edit import Edit
-from ..interpreter import Interpreter, Kernel
+from ..execute.interpreter import Interpreter, Kernel
+from ..ir import Block, Graph, Op, Value
+from ..ir.nodes import free_values
+from ..rewrite import Step
+from ..rewrite.edit import Edit
 
 # For each input, so many first executions of a block are kept: more while the run's samples are small.
 _FEW_VISITS, _MANY_VISITS = 16, 256

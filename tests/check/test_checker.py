@@ -7,9 +7,8 @@ from jax import lax
 
 import hlo_viz as viz
 from hlo_viz import progress
-from hlo_viz.execute import Checker
-from hlo_viz.execute.checking import local_runs
-from hlo_viz.execute.checking.subject import Settings
+from hlo_viz.check import Checker, local_runs
+from hlo_viz.check.checked_function import Settings
 from hlo_viz.execute.interpreter import PREPARERS, Interpreter
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap, verdict_of

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError, LimitError
-from ...ir import Graph, Op
-from ...ir.collector import collector_paused
-from ...ir.fragment import referenced_symbols
-from ..arguments import argument_types
-from ..interpreter import RunError, TimeLimitError
-from ..running import own_copy
+from ..errors import HloVizError, LimitError
+from ..execute.arguments import argument_types
+from ..execute.interpreter import RunError, TimeLimitError
+from ..execute.running import own_copy
+from ..ir import Graph, Op
+from ..ir.collector import collector_paused
+from ..ir.fragment import referenced_symbols
 from .sampling import Frames, Needs, Sampler
 from .seeds import Seeds
 
@@ -82,7 +82,7 @@ def with_own_buffers(types: Sequence[Any], arguments: Sequence[Any]) -> list[Any
     return [own_copy(x) if type.kind == "memref" else x for type, x in zip(types, arguments, strict=True)]
 
 
-class Subject:
+class CheckedFunction:
     """`frames` is None while there are no samples of the program as it now stands.
 
     They have `drifted` once a step has changed a value, if only in its rounding: what was computed
@@ -97,7 +97,7 @@ class Subject:
         # New blocks of a step that could not be run.
         self.unsampled: set[int] = set()
         # The time limit under which inputs were left out, if any were.
-        self.hurried_under: float | None = None
+        self.cut_short_at: float | None = None
         self._failure: tuple[HloVizError, Graph, float] | None = None
 
     def sample(self, graph: Graph) -> Frames:
@@ -122,7 +122,7 @@ class Subject:
         return frames
 
     def search_again(self) -> None:
-        self.inputs = self.frames = self.hurried_under = None
+        self.inputs = self.frames = self.cut_short_at = None
 
     def _persists(self, error: HloVizError, failed: Graph, seconds: float, graph: Graph) -> bool:
         """Later steps keep a program endless or too large, and an op unknown. Finding out once is enough."""
@@ -143,7 +143,7 @@ class Subject:
             if work > ENOUGH_WORK:
                 break
             if frames and number + 1 < len(self.inputs or ()) and self.settings.is_short_of_time(started):
-                self.hurried_under = self.settings.seconds
+                self.cut_short_at = self.settings.seconds
                 break
         if not frames:
             raise errors[0]
@@ -170,7 +170,7 @@ class Subject:
                 endless += sampler.executed > sampler.max_ops
                 if not inputs and isinstance(error, TimeLimitError):
                     raise error
-                if not inputs and len(failures) > 4 * USUAL_INPUTS and _is_hopeless(error):
+                if not inputs and len(failures) > 4 * USUAL_INPUTS and _fails_on_any_input(error):
                     break
             elif len(inputs) < USUAL_INPUTS or not unreached.isdisjoint(sampler.frames):
                 inputs.append(arguments)
@@ -181,7 +181,7 @@ class Subject:
             if has_enough or work > ENOUGH_WORK or endless >= _MAX_ENDLESS:
                 break
             if inputs and self.settings.is_short_of_time(started):
-                self.hurried_under = self.settings.seconds
+                self.cut_short_at = self.settings.seconds
                 break
         if not inputs:
             # A loop may be long whatever the input. One try with the full budget tells.
@@ -205,7 +205,7 @@ def _attempt(sampler: Sampler, function: Op, arguments: Inputs, number: int) -> 
     return None
 
 
-def _is_hopeless(error: HloVizError) -> bool:
+def _fails_on_any_input(error: HloVizError) -> bool:
     return isinstance(error, LimitError) or (isinstance(error, RunError) and error.cannot_run)
 
 

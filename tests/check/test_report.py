@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 import hlo_viz as viz
-from hlo_viz.execute import Counterexample, Report, Verdict
+from hlo_viz.check import Counterexample, Report, Verdict
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap
 
