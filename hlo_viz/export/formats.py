@@ -14,7 +14,7 @@ from ..errors import HloVizError, LimitError
 from .figure import Figure, Style
 
 MAX_PIXELS = 100_000_000
-_FONTS = Path(__file__).with_name("fonts")
+_FONTS = Path(__file__).parents[1] / "draw" / "fonts"
 _CLEAR = 255
 
 
