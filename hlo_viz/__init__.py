@@ -17,6 +17,7 @@ from .mlir.from_jax import from_jax
 from .mlir.reading import load, parse
 from .passes.tracing import trace
 from .rewrite import Builder, Pass, Step, Trace, pattern
+from .rewrite.comparing import compare
 
 if TYPE_CHECKING:
     from .draw.picture import Picture
@@ -47,6 +48,7 @@ __all__ = [
     "UnrollLab",
     "Value",
     "check",
+    "compare",
     "define_op",
     "example",
     "examples",

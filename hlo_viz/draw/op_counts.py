@@ -11,23 +11,25 @@ from ..rewrite import Trace
 class OpCounts:
     def __init__(self, trace: Trace) -> None:
         self._sizes: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        self._count(trace.module.op, 0)
+        self._count(trace.module.op, Graph(trace.graph.history, 0))
         for step in trace:
             if step.error:
                 continue
-            before, time, root = step.graph_before, step.graph_after.time, step.edit.root
-            growth = -1 - self.inside(root, before) + sum(self._count(op, time) for op in step.edit.ops)
+            before, after, root = step.graph_before, step.graph_after, step.edit.root
+            growth = -1 - self.inside(root, before) + sum(self._count(op, after) for op in step.edit.ops)
             placement = before.placement(root.id)
             while placement.parent is not None and placement.block is not None:
                 sizes = self._sizes[placement.block]
-                sizes.append((time, sizes[-1][1] + growth))
+                sizes.append((after.time, sizes[-1][1] + growth))
                 placement = before.placement(placement.parent)
 
-    def _count(self, op: Op, time: int) -> int:
+    def _count(self, op: Op, graph: Graph) -> int:
+        if not op.regions or graph.placement(op.id).time < graph.time:
+            return 1 + self.inside(op, graph)
         total = 1
-        for block in op.blocks if op.regions else ():
-            size = sum(self._count(child, time) for child in block.ops)
-            self._sizes[block.id].append((time, size))
+        for block in op.blocks:
+            size = sum(self._count(child, graph) if child.regions else 1 for child in block.ops)
+            self._sizes[block.id].append((graph.time, size))
             total += size
         return total
 

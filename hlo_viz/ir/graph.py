@@ -16,9 +16,8 @@ from typing import NamedTuple
 from .collector import collector_paused
 from .module import Module
 from .nodes import Block, Op, Region, Value
+from .positions import Position, keeping_positions
 
-# Sorts ops into program order. Each level ends in `inf`, which leaves room to insert before any op.
-Position = tuple[float, ...]
 _TIME = itemgetter(0)
 
 
@@ -41,6 +40,7 @@ class History:
         self.next_id = module.next_id
         self.names: set[str] = set()
         self.module = module
+        self.resources = [(0, module.resources)]
         self.versions: defaultdict[int, list[Placement]] = defaultdict(list)
         self.definers: dict[int, int] = {}
         self.argument_blocks: dict[int, int] = {}
@@ -61,6 +61,9 @@ class History:
         self.time += 1
         self.now = Graph(self, self.time)
         self.next_id = next_id
+        if parent is None:
+            self._replace_root(root, ops[0])
+            return []
         placed: set[int] = set()
         for index, op in enumerate(ops, 1):
             where = position if index == len(ops) else (*position[:-1], self.time, index, inf)
@@ -75,6 +78,33 @@ class History:
         self, op: Op, parent: int | None, block: int | None, position: Position, placed: set[int]
     ) -> None:
         placed.add(op.id)
+        self._record(op, parent, block, position)
+        for ordinal, inner in enumerate(op.blocks) if op.regions else ():
+            for index, child in enumerate(inner.ops):
+                self._place(child, op.id, inner.id, (*position, ordinal, index, inf), placed)
+
+    def _replace_root(self, old: Op, new: Op) -> None:
+        """Records only the ops that differ or moved. One that did neither is the same object in both."""
+        if new is old:
+            return
+        gone = {op.id: op for op in old.walk()}
+        self._update(new, None, None, (), gone)
+        for op_id in gone:
+            self.versions[op_id].append(Placement(self.time, None, None, None, ()))
+
+    def _update(
+        self, op: Op, parent: int | None, block: int | None, position: Position, gone: dict[int, Op]
+    ) -> None:
+        if gone.pop(op.id, None) is not op or self.versions[op.id][-1][2:] != (parent, block, position):
+            self._record(op, parent, block, position)
+        for ordinal, inner in enumerate(op.blocks) if op.regions else ():
+            found = [self.versions[child.id][-1] if child.id in gone else None for child in inner.ops]
+            earlier = [each.position if each and each.block == inner.id else None for each in found]
+            positions = keeping_positions(earlier, (*position, ordinal), self.time)
+            for child, where in zip(inner.ops, positions, strict=True):
+                self._update(child, op.id, inner.id, where, gone)
+
+    def _record(self, op: Op, parent: int | None, block: int | None, position: Position) -> None:
         self.versions[op.id].append(Placement(self.time, op, parent, block, position))
         self.by_name[op.name][op.id] = None
         if block is not None:
@@ -88,13 +118,11 @@ class History:
             return
         if "sym_name" in op.attributes:
             self.symbols[str(op.attr("sym_name"))][op.id] = None
-        for ordinal, inner in enumerate(op.blocks):
+        for inner in op.blocks:
             self.block_owners[inner.id].append((self.time, op.id))
             for argument in inner.arguments:
                 self.argument_blocks[argument.id] = inner.id
                 self.names.add(argument.name)
-            for index, child in enumerate(inner.ops):
-                self._place(child, op.id, inner.id, (*position, ordinal, index, inf), placed)
 
     def _redirect(self, values: Mapping[Value, Value], placed: set[int]) -> list[Op]:
         redirected = []
@@ -251,4 +279,5 @@ class Graph:
         original = self.history.module
         if self.time == 0:
             return original
-        return Module(self.op(original.op.id), self.history.next_id, original.resources)
+        _, resources = self.history.resources[bisect_right(self.history.resources, self.time, key=_TIME) - 1]
+        return Module(self.op(original.op.id), self.history.next_id, resources)

@@ -133,6 +133,16 @@ class Op:
         rest = self.results, self.attributes, self.regions, self.successors, self.properties, self.source
         return Op(self.id, self.name, operands, *rest)
 
+    def has_same_head(self, other: Op) -> bool:
+        """Whether all is the same but the source and what the regions hold."""
+        is_wired_alike = self.operands == other.operands and self.successors == other.successors
+        is_alike = self.attributes is other.attributes or self.attributes == other.attributes
+        return is_wired_alike and is_alike and self.results == other.results
+
+    def is_same_as(self, other: Op) -> bool:
+        """Whether two versions of an op have the same head, and the very same ops in their regions."""
+        return self.has_same_head(other) and (self.regions is other.regions or _held(self) == _held(other))
+
     def substitute(self, values: Mapping[Value, Value]) -> Op:
         """The same op, with its uses of some values, at any depth, turned into others."""
         regions = tuple(
@@ -140,6 +150,10 @@ class Op:
             for region in self.regions
         )
         return replace(self, operands=tuple(values.get(v, v) for v in self.operands), regions=regions)
+
+
+def _held(op: Op) -> object:
+    return [[(block.id, block.arguments, block.ops) for block in region.blocks] for region in op.regions]
 
 
 def free_values(ops: Iterable[Op]) -> list[Value]:

@@ -164,9 +164,7 @@ class _Restorer:
         printed = old if old and self.has_same_attributes(op, old) else op
         operands = tuple(self.values[value] for value in op.operands)
         results = tuple(self.values[value] for value in op.results)
-        is_leaf = not regions and not op.successors
-        if printed is old and is_leaf and (operands, results) == (old.operands, old.results):
-            return old
         successors = tuple(map(self.block_id, op.successors))
         rest = successors, printed.properties, origin.source if origin else None
-        return Op(id, op.name, operands, results, printed.attributes, tuple(regions), *rest)
+        made = Op(id, op.name, operands, results, printed.attributes, tuple(regions), *rest)
+        return old if old and old.is_same_as(made) else made

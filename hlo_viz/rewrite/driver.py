@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from ..errors import HloVizError
 from ..ir import Module, Op
 from ..ir.collector import collector_paused
-from ..ir.graph import Position
+from ..ir.positions import Position
 from ..ir.syntax import shorten
 from ..mlir.op_names import is_python_name, likely_op
 from .attempt import PatternError, attempt

@@ -34,3 +34,13 @@ class Edit:
     @property
     def redirections(self) -> dict[Value, Value]:
         return {old: new for old, new in zip(self.root.results, self.values, strict=False) if old is not new}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModuleEdit(Edit):
+    """A change of the whole module. `root` and `ops` share all that did not change."""
+
+    created: tuple[Op, ...]
+    erased: tuple[Op, ...]
+    all_origins: dict[int, tuple[int, ...]]
+    resources: str

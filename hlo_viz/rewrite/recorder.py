@@ -9,7 +9,7 @@ from ..errors import HloVizError, LimitError
 from ..ir import History, Module, Op
 from ..options import advice
 from .attempt import PatternError, line_to_blame
-from .edit import Edit
+from .edit import Edit, ModuleEdit
 from .pattern import Pattern
 from .steps import Declined, Step, Trace
 
@@ -61,6 +61,8 @@ class TraceRecorder:
         before = self.history.now
         values = edit.redirections
         redirected = self.history.replace(edit.root, edit.ops, values, edit.next_id)
+        if isinstance(edit, ModuleEdit) and edit.resources != self.history.resources[-1][1]:
+            self.history.resources.append((self.history.time, edit.resources))
         step = Step(len(self.steps), pass_name, *_identify(rule), edit, before, self.history.now)
         self.steps.append(step)
         parent = self._ancestries.get(edit.root.id)

@@ -10,7 +10,7 @@ from typing import overload
 from ..errors import HloVizError
 from ..ir import Graph, Module, Op
 from ..ir.display import Displayable
-from .edit import Edit
+from .edit import Edit, ModuleEdit
 from .pattern import Pattern
 
 
@@ -40,6 +40,7 @@ class Step(Displayable):
     graph_after: Graph
     error: HloVizError | None = None
     trace: Trace = field(init=False)
+    _change: tuple[tuple[Op, ...], tuple[Op, ...]] | None = field(init=False, default=None)
 
     def __repr__(self) -> str:
         return f"<Step {self.index + 1}: {self.title}. {self.explanation}>"
@@ -68,16 +69,23 @@ class Step(Displayable):
 
     @property
     def created(self) -> tuple[Op, ...]:
-        return tuple(op for op in self._placed() if op.id not in self.graph_before)
+        return self._created_and_erased()[0]
 
     @property
     def erased(self) -> tuple[Op, ...]:
-        return tuple(op for op in self.edit.root.walk() if op.id not in self.graph_after)
+        return self._created_and_erased()[1]
 
     @property
     def origins(self) -> dict[int, int]:
         """For each created op's id, the id of the op in `before` that it came from."""
         return {op.id: self.edit.origins[op.id] for op in self.created if op.id in self.edit.origins}
+
+    @property
+    def all_origins(self) -> dict[int, tuple[int, ...]]:
+        """As `origins`, with every op that went into a created one, the main one first. A fusion has many."""
+        if isinstance(self.edit, ModuleEdit):
+            return self.edit.all_origins
+        return {id: (origin,) for id, origin in self.origins.items()}
 
     @property
     def stages(self) -> dict[str, tuple[Op, ...]]:
@@ -100,6 +108,16 @@ class Step(Displayable):
     def stage_of(self, op: Op) -> int:
         """The index of the stage that made `op`."""
         return max(sum(stage.first_id <= op.id for stage in self.edit.stages) - 1, 0)
+
+    def _created_and_erased(self) -> tuple[tuple[Op, ...], tuple[Op, ...]]:
+        if isinstance(self.edit, ModuleEdit):
+            return self.edit.created, self.edit.erased
+        change = self._change or (
+            tuple(op for op in self._placed() if op.id not in self.graph_before),
+            tuple(op for op in self.edit.root.walk() if op.id not in self.graph_after),
+        )
+        object.__setattr__(self, "_change", change)
+        return change
 
     def _placed(self) -> Iterator[Op]:
         return (op for outer in self.edit.ops for op in outer.walk())

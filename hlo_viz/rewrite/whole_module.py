@@ -1,44 +1,79 @@
-"""Steps that transform the whole module at once, as MLIR's own passes do."""
+"""Steps that transform the whole module at once, as a real compiler's passes do."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from ..errors import HloVizError
-from ..ir import Module, Op
-from .edit import Edit
+from ..ir import Graph, Module, Op
+from .edit import ModuleEdit
 from .pattern import ModulePass
 from .recorder import TraceRecorder
+
+_NAMES_TO_LIST = 4
 
 
 def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
     for name, transform in module_pass.transforms:
-        before = recorder.history.now.module()
+        graph = recorder.history.now
+        before = graph.module()
         try:
             after, origins = transform(before)
         except HloVizError as error:
             recorder.fail(module_pass.name, name, before.op, error)
             return
-        recorder.apply(module_pass.name, name, _difference(name, before, after, origins))
+        all_origins = {id: (origin,) for id, origin in origins.items()}
+        recorder.apply(module_pass.name, name, module_edit(graph, after, all_origins, f"MLIR's {name} pass"))
 
 
-def _difference(name: str, before: Module, after: Module, origins: dict[int, int]) -> Edit:
-    old, new = ({op.id: op for op in module.walk()} for module in (before, after))
-    erased = [op for op in old.values() if op.id not in new]
-    created = [op for op in new.values() if op.id not in old]
-    updated = [op for op in old.values() if op.id in new and _head(op) != _head(new[op.id])]
-    changes = {"erased": erased, "created": created, "updated": updated}
-    said = "; ".join(f"{verb} {_tally(ops)}" for verb, ops in changes.items() if ops)
-    said = said or ("changed nothing" if after is before else "only rearranged the ops")
-    explanation = f"MLIR's {name} pass {said}."
-    return Edit(before.op, (after.op,), (), (*erased, *updated), origins, (), explanation, after.next_id)
+def module_edit(
+    graph: Graph, after: Module, all_origins: dict[int, tuple[int, ...]], actor: str, purpose: str = ""
+) -> ModuleEdit:
+    """The edit from `graph` to `after`, in which what lives on has its old id."""
+    root = graph.op(graph.root.id)
+    gone = {op.id: op for op in root.walk()}
+    created: list[Op] = []
+    updated: list[Op] = []
+    moved: list[Op] = []
+    homes = {
+        op.id: block.id
+        for owner in gone.values()
+        if owner.regions
+        for block in owner.blocks
+        for op in block.ops
+    }
+    pending: list[tuple[Op, int | None]] = [(after.op, None)]
+    while pending:
+        op, home = pending.pop()
+        old = gone.pop(op.id, None)
+        if old is None:
+            created.append(op)
+        elif homes.get(op.id) != home:
+            moved.append(old)
+        elif old is not op and not old.has_same_head(op):
+            updated.append(old)
+        if op.regions:
+            pending += reversed([(child, block.id) for block in op.blocks for child in block.ops])
+    changes = {"erased": list(gone.values()), "created": created, "moved": moved, "updated": updated}
+    said = "; ".join(f"{verb} {tally(ops)}" for verb, ops in changes.items() if ops)
+    said = said or ("changed nothing" if after.op is root else "only rearranged the ops")
+    return ModuleEdit(
+        root,
+        (after.op,),
+        (),
+        (*gone.values(), *updated, *moved),
+        {id: origins[0] for id, origins in all_origins.items()},
+        (),
+        f"{purpose} {actor} {said}.".lstrip(),
+        after.next_id,
+        created=tuple(created),
+        erased=tuple(gone.values()),
+        all_origins=all_origins,
+        resources=after.resources,
+    )
 
 
-def _head(op: Op) -> object:
-    return [value.id for value in op.operands], op.result_types, op.attributes
-
-
-def _tally(ops: Iterable[Op]) -> str:
+def tally(ops: Iterable[Op]) -> str:
     counts = Counter(op.name for op in ops)
-    named = [f"{count} {name}" for name, count in counts.most_common(4)]
-    others = counts.total() - sum(count for _, count in counts.most_common(4))
-    return ", ".join(named) + (f" and {others} more" if others else "")
+    common = counts.most_common(_NAMES_TO_LIST)
+    others = counts.total() - sum(count for _, count in common)
+    return ", ".join(f"{count} {name}" for name, count in common) + (f" and {others} more" if others else "")
