@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from ...draw.pictures.fft_run import MAX_ELEMENTS
-from ...draw.pictures.fft_signals import SIGNALS, operand_for
+from ...draw.pictures.fft.running import MAX_ELEMENTS
+from ...draw.pictures.fft.signals import SIGNALS, operand_for
 from ...errors import HloVizError
 from ...execute.gpu.choice import DEVICES, validate_device
 from ...ir import Module
@@ -44,7 +44,6 @@ class FftLab(Lab):
     form = traitlets.Enum(_FORMS, "tensors").tag(sync=True)
     signal = traitlets.Enum((*SIGNALS, "program"), "tones").tag(sync=True)
     device = traitlets.Enum(DEVICES, "auto").tag(sync=True)
-    height = traitlets.Int(600, min=200).tag(sync=True)
 
     controls = (
         LabControl(name="type", label="Type", kind="select", options=list(KINDS)),

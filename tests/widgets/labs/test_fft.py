@@ -1,25 +1,24 @@
+import re
+
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.pictures.fft_signals import SIGNALS
+from hlo_viz.draw.pictures.fft.signals import SIGNALS
 from hlo_viz.execute.gpu import choice
 from tests.support.fft_cases import KINDS
-
-
-def picture(lab):
-    return lab._server.picture(lab.step)
+from tests.support.fft_picture import FftDrawn
 
 
 def curve(lab, plot):
-    return picture(lab)["run"]["plots"][plot]["curves"][0]["high"]
+    return FftDrawn(lab).stems(plot)
 
 
 def test_it_opens_on_the_lowered_picture():
     lab = viz.FftLab()
     assert (lab.mode, lab.trace[lab.step].pattern) == ("picture", "lower_fft")
-    assert [buffer["strides"] for buffer in picture(lab)["buffers"]] == [(32, 8, 1), (20, 5, 1)]
+    assert re.findall(r"strides (\[.*?\])", FftDrawn(lab).text()) == ["[32, 8, 1]", "[20, 5, 1]"]
 
 
 @pytest.mark.parametrize("form", ["tensors", "buffers"])
@@ -30,21 +29,21 @@ def test_each_change_lowers_and_runs_again(form, precision, types):
     lab = viz.FftLab(batch=(3,), lengths=(2, 5), precision=precision, form=form)
     for kind, cufft_type in zip(KINDS, types.split(), strict=True):
         lab.type = kind
-        data = picture(lab)
-        assert (data["kind"], data["type"]) == (kind, f"CUFFT_{cufft_type}")
-        assert data["run"]["plots"]["error"]["isRounding"]
-        assert lab._server.judge.verdict(lab.step)["status"] == "same"
+        drawn = FftDrawn(lab)
+        assert f"| {kind} as CUFFT_{cufft_type}" in drawn.text()
+        assert drawn.is_rounding
+        assert lab._server.checks.verdict(lab.step)["status"] == "same"
 
 
 @pytest.mark.parametrize("signal", SIGNALS)
 @pytest.mark.parametrize("lengths", [[1], [7], [2, 3, 4]])
 def test_an_inverse_gives_the_signal_back(signal, lengths):
     forward, inverse = (viz.FftLab(type=kind, signal=signal, lengths=lengths) for kind in ("RFFT", "IRFFT"))
-    assert curve(inverse, "signal") == pytest.approx(curve(forward, "signal"), abs=1e-4)
+    assert curve(inverse, "Signal out") == pytest.approx(curve(forward, "Signal in"), abs=1e-4)
 
 
 def test_an_impulse_has_a_flat_spectrum():
-    assert curve(viz.FftLab(signal="impulse", lengths=[8]), "spectrum") == pytest.approx([1] * 10)
+    assert curve(viz.FftLab(signal="impulse", lengths=[8]), "Spectrum out") == pytest.approx([1] * 10)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +64,7 @@ def test_a_declined_case_shows_its_reason(kind, traits, reason):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("traits", [{"batch": [0]}, {"lengths": [3, 0]}])
 def test_an_empty_fft_is_lowered(kind, traits):
-    assert "no elements" in picture(viz.FftLab(type=kind, **traits))["notice"]
+    assert "no elements" in FftDrawn(viz.FftLab(type=kind, **traits)).notes
 
 
 @pytest.mark.parametrize(
@@ -96,7 +95,7 @@ def test_a_missing_gpu_is_named_and_the_last_run_stays(monkeypatch):
     lab = viz.FftLab()
     lab.device = "gpu"
     assert "CuPy package is not installed" in lab._problem
-    assert picture(lab)["run"]["device"] == "cpu"
+    assert "Ran on the CPU" in FftDrawn(lab).text()
     lab.device = "cpu"
     assert lab._problem == ""
 
@@ -105,9 +104,9 @@ def test_a_module_of_ones_own_runs_on_its_arrays_or_on_a_signal():
     x = np.arange(4, dtype=np.float32)
     lab = viz.FftLab(viz.from_jax(lambda x: jnp.abs(jnp.fft.rfft(2 * x)), x), x)
     assert [control["name"] for control in lab._controls] == ["signal", "device"]
-    assert curve(lab, "signal") == [0, 2, 4, 6]
+    assert curve(lab, "Signal in") == [0, 2, 4, 6]
     lab.signal = "impulse"
-    assert curve(lab, "signal") == [1, 0, 0, 0]
+    assert curve(lab, "Signal in") == [1, 0, 0, 0]
     with pytest.raises(viz.HloVizError, match="lengths comes from your module"):
         lab.lengths = [16]
 
@@ -121,3 +120,8 @@ def test_a_module_is_refused_with_a_reason():
         viz.FftLab(viz.example("fft"), type="FFT")
     with pytest.raises(viz.HloVizError, match="must be a tensor<2x4x8xf32>"):
         viz.FftLab(viz.example("fft"), np.ones(3))
+
+
+def test_an_export_is_the_same_each_time(tmp_path):
+    first, second = (viz.export(viz.FftLab(), tmp_path / name)[0].read_text() for name in ("a.svg", "b.svg"))
+    assert first == second and "strides" in first

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...passes.fft_plan import FftPlan
+from ....passes.fft_plan import FftPlan
 
 Array = NDArray[Any]
 Dims = tuple[int, ...]

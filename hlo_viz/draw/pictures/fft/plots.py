@@ -1,0 +1,148 @@
+"""The Signals tab: the buffers' values in memory order, as stems where they are few and else as a band."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....passes.fft_plan import FftPlan
+from ...picture import Group, text_width
+from .cursor import Cursor
+from .running import FftRun
+from .signals import Array
+from .style import BOTTOM, LEFT, LINE, RIGHT, SMALL, TOP, brief
+
+_STEMS, _BINS, _MAX_RULES = 128, 256, 32
+# A correct FFT is off by a few epsilons of its largest value.
+_ROUNDING_EPSILONS = 64
+_AXIS = 70
+_COLOURS = ("matched", "erased")
+
+
+class _Curve(NamedTuple):
+    """Its values exist once `ready` ops have run."""
+
+    name: str
+    values: Array
+    ready: int
+
+
+@np.errstate(all="ignore")
+def draw_plots(sheet: Group, plan: FftPlan, ran: FftRun, cursor: Cursor) -> None:
+    def signal(array: Array, ready: int) -> list[_Curve]:
+        imaginary = [_Curve("imaginary", array.imag, ready)] if array.dtype.kind == "c" else []
+        return [_Curve("real", array.real, ready), *imaginary]
+
+    def spectrum(array: Array, ready: int) -> list[_Curve]:
+        return [_Curve("magnitude", np.abs(array), ready)]
+
+    kinds = [("Signal", signal), ("Spectrum", spectrum)]
+    (source, read), (result, written) = reversed(kinds) if plan.is_inverse else kinds
+    plots = {f"{source} in": read(ran.input, 0)}
+    if ran.unscaled is not None:
+        plots["Output buffer, real parts"] = [
+            _Curve("before scaling", ran.unscaled.real, cursor.filled),
+            _Curve("after scaling", ran.output.real, cursor.finished),
+        ]
+    plots[f"{result} out"] = written(ran.output, cursor.finished)
+    function = f"{plan.kind.lower()}n"
+    errors, epsilons = _against_numpy(plan, ran, function)
+    plots[f"Error against numpy.fft.{function}"] = [_Curve("absolute error", errors, cursor.finished)]
+
+    height, has_bands = (BOTTOM - TOP - 3 * LINE) / len(plots), False
+    for place, (title, curves) in enumerate(plots.items()):
+        # Many rows of a signal would blur into a block.
+        is_one_row = plan.rank > 1 and plan.points > _BINS and title.startswith(("Signal", "Output"))
+        plot = sheet.group(0, TOP + place * height)
+        plot.text(LEFT, 11, title, SMALL, "start", bold=True)
+        has_bands |= _draw_plot(plot, height, plan, curves, is_one_row, cursor) > _STEMS
+
+    is_rounding = epsilons <= _ROUNDING_EPSILONS
+    verdict = f"Largest {brief(errors.max())}, or {brief(epsilons, 2)} epsilons of the peak: "
+    verdict += "rounding" if is_rounding else "more than rounding explains"
+    y, colour = BOTTOM - 2 * LINE - 3, "created" if is_rounding else "erased"
+    cursor.show(sheet.text(LEFT, y, verdict, SMALL, "start", fill=colour, bold=True), cursor.finished)
+    notes = (
+        "That is of the whole output, against double precision."
+        + " The CPU device is NumPy too, so here it tests strides and scale." * (ran.device == "cpu")
+        + " A band spans the lowest and highest of the values there." * has_bands
+    )
+    sheet.paragraph(LEFT, y + LINE, notes, RIGHT - LEFT, SMALL, fill="soft")
+
+
+def _against_numpy(plan: FftPlan, ran: FftRun, function: str) -> tuple[Array, float]:
+    """Each element's error, and the largest in epsilons of the largest value."""
+    in_double = ran.input.astype(np.promote_types(ran.input.dtype, np.float64), copy=False)
+    expected = getattr(np.fft, function)(in_double, plan.dims, range(-plan.rank, 0))
+    errors = np.abs(ran.output - expected)
+    errors[~np.isfinite(ran.output) & ~np.isfinite(expected)] = 0
+    peak = np.abs(expected).max(where=np.isfinite(expected), initial=0)
+    precision = np.finfo(ran.output.dtype)
+    return errors, float(errors.max() / max(peak, float(precision.smallest_normal)) / float(precision.eps))
+
+
+def _draw_plot(
+    plot: Group, height: float, plan: FftPlan, curves: list[_Curve], is_one_row: bool, cursor: Cursor
+) -> int:
+    """Of the first batches. Returns how many elements those have."""
+    row, batch = curves[0].values.shape[-1], curves[0].values.size // plan.batch
+    batches = min(max(_STEMS // plan.points, 1), plan.batch)
+    count = row if is_one_row else batch * batches
+    extent = f"batches 0 to {batches - 1}" if batches > 1 else "the first row of " * is_one_row + "batch 0"
+    ranges = np.array([_extremes(curve.values.reshape(-1)[:count]) for curve in curves], float)
+    finite = ranges[np.isfinite(ranges)]
+    low, high = finite.min(initial=0), finite.max(initial=0)
+    high = 1 if high == low else high
+    top, bottom, width = 19, height - 16, RIGHT - _AXIS
+
+    def level(values: Array) -> Array:
+        return np.asarray(top + (bottom - top) * ((high / 2 - values / 2) / (high / 2 - low / 2)))
+
+    zero = float(level(np.array(0.0)))
+    plot.rect(_AXIS, top - 3, width, bottom - top + 6, stroke="none")
+    gap = next((each for each in (row, batch) if count / _MAX_RULES <= each <= count), count)
+    for offset in range(gap, count, gap):
+        rule = f"M{_AXIS + width * offset / count:.1f} {top - 3}V{bottom + 3:.1f}"
+        plot.path(rule, stroke="faint" if offset % batch else "line")
+    plot.path(f"M{_AXIS} {zero:.1f}H{RIGHT}")
+    for x, y, text, anchor in (
+        (_AXIS - 4, top + 6, brief(high), "end"),
+        (_AXIS - 4, bottom + 2, brief(low), "end"),
+        (_AXIS, height - 2, "0", "start"),
+        (_AXIS + width / 2, height - 2, f"offsets in {extent}", "middle"),
+        (RIGHT, height - 2, f"{count - 1:,}", "end"),
+    ):
+        plot.text(x, y, text, SMALL, anchor, fill="soft")
+
+    legend = RIGHT - text_width("".join(f"  ● {curve.name}" for curve in curves), SMALL)
+    names = plot.text(legend, 11, "", SMALL, "start")
+    for place, (curve, (lows, highs)) in enumerate(zip(curves, ranges, strict=True)):
+        colour = _COLOURS[place]
+        names.span(f"  ● {curve.name}", fill=colour)
+        drawn = plot.group()
+        cursor.show(drawn, curve.ready, otherwise=0.12)
+        xs = _AXIS + width * (np.arange(len(highs)) + 0.5 + 0.2 * place) / len(highs)
+        if count <= _STEMS:
+            _draw_stems(drawn, xs, level(highs), highs, zero, colour)
+        else:
+            outline = zip([*xs, *xs[::-1]], [*level(highs), *level(lows)[::-1]], strict=True)
+            points = " ".join(f"{x:.1f} {y:.1f}" for x, y in outline if np.isfinite(y))
+            drawn.path(points and f"M{points}Z", fill=colour, fill_opacity=0.35, stroke=colour)
+    return int(count)
+
+
+def _draw_stems(drawn: Group, xs: Array, ys: Array, values: Array, zero: float, colour: str) -> None:
+    stems = (f"M{x:.1f} {zero:.1f}V{y:.1f}" for x, y in zip(xs, ys, strict=True) if np.isfinite(y))
+    drawn.path("".join(stems), stroke=colour)
+    for offset, (x, y, value) in enumerate(zip(xs, ys, values, strict=True)):
+        title = f"{offset}: {brief(value, 6)}"
+        if np.isfinite(value):
+            drawn.circle(x, y, 2, fill=colour, stroke="none", title=title)
+        else:
+            cross = f"M{x - 3:.1f} {zero - 3:.1f}l6 6m0 -6l-6 6"
+            drawn.path(cross, stroke="ink", stroke_width=1.5, title=title)
+
+
+def _extremes(values: Array) -> list[Array]:
+    """Each value, or the lowest and highest of each stretch, so that no peak is lost."""
+    starts = np.arange(min(values.size, _BINS)) * values.size // min(values.size, _BINS)
+    return [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
