@@ -1,6 +1,8 @@
 """The few words that stand for an op, a type or a region in a picture."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,11 @@ from ..ir.syntax import shorten
 
 LINE_WIDTH = 34
 _MAX_ATTRIBUTE_LINES = 4
+_DIGITS, _TYPED_DIGITS = 4, 5
+# An array of up to this many elements may be shown whole, and a larger one by its head.
+_MAX_WHOLE, _HEAD = 12, 4
+
+Apart = Mapping[complex, str]
 
 
 def counted(count: int, noun: str) -> str:
@@ -81,29 +88,79 @@ def _readable(attribute: Attribute) -> Any:
         return attribute.text
 
 
-def value_label(value: object, width: int = LINE_WIDTH) -> str:
-    """A number, list or array in at most `width` characters."""
+def value_label(value: object, width: int = LINE_WIDTH, apart: Apart | None = None) -> str:
+    """A number, list or array in at most `width` characters.
+
+    Different numbers in it look different where there is room. `apart` extends that to other values.
+    """
+    label = _label(value, width, told_apart([value]) if apart is None else apart)
+    if len(label) > width and len(_shown(value)) == 1:
+        label = _label(value, width, None)
+    return label if isinstance(value, np.ndarray) and value.ndim else shorten(label, width)
+
+
+def told_apart(values: Iterable[object]) -> Apart:
+    """Longer labels for those numbers of `values` that would else look like another of them."""
+    labels: dict[complex, str] = {}
+    alike = [{n for value in values for n in _shown(value) if isinstance(n, float | complex) and n == n}]
+    for digits in range(_DIGITS, 18):
+        groups = defaultdict(set)
+        for number in chain(*alike):
+            groups[label := _rounded(number, digits)].add(number)
+            if digits > _DIGITS and number:
+                labels[number] = label
+        alike = [group for group in groups.values() if len(group) > 1]
+    return labels
+
+
+def _shown(value: object) -> list[object]:
     if isinstance(value, np.ndarray | np.generic):
-        return _array_label(np.asarray(value), width)
+        return list(np.asarray(value).flat[: _MAX_WHOLE if value.size <= _MAX_WHOLE else _HEAD].tolist())
     if isinstance(value, tuple | list):
-        return shorten("[" + ", ".join(value_label(item) for item in value[:width]) + "]", width)
-    return shorten(_number(value), width)
+        return [number for item in value[:LINE_WIDTH] for number in _shown(item)]
+    return [value]
 
 
-def _number(number: object) -> str:
-    if isinstance(number, bool):
-        return str(number).lower()
-    return f"{number:.4g}" if isinstance(number, float | complex) else str(number)
+def _label(value: object, width: int, apart: Apart | None) -> str:
+    """Without `apart`, numbers are as short as they get."""
+    if isinstance(value, np.ndarray | np.generic):
+        return _array_label(np.asarray(value), width, apart)
+    if isinstance(value, tuple | list):
+        return "[" + ", ".join(_label(item, LINE_WIDTH, apart) for item in value[:width]) + "]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, float | complex):
+        return str(value)
+    if apart is None:
+        return _rounded(value, _DIGITS)
+    return apart.get(value) or _rounded(value, _TYPED_DIGITS if _looks_typed(value) else _DIGITS)
 
 
-def _array_label(array: NDArray[Any], width: int) -> str:
+def _rounded(number: complex, digits: int) -> str:
+    """12345 is exact, and shorter than 1.234e+04."""
+    label = f"{number:.{digits}g}"
+    is_whole = "e+" in label and isinstance(number, float) and number.is_integer()
+    return min(f"{number:.0f}", label, key=len) if is_whole else label
+
+
+def _looks_typed(number: complex) -> bool:
+    """Whether one more digit gives it exactly, in f32 or f64, as they do 100.25."""
+    if not isinstance(number, float) or not abs(number) < 1e38:
+        return False
+    typed = float(f"{number:.{_TYPED_DIGITS}g}")
+    return number in (typed, float(np.float32(typed)))
+
+
+def _array_label(array: NDArray[Any], width: int, apart: Apart | None) -> str:
     if array.ndim == 0:
-        return shorten(_number(array.item()), width)
+        return _label(array.item(), width, apart)
     if array.size > 1 and not any(array.strides):
-        return f"all {_number(array.flat[0].item())}"
-    if array.size <= 12 and len(whole := value_label(array.tolist() if array.size else [], 200)) <= width:
-        return whole
-    head = [_number(number) for number in array.flat[:4].tolist()]
+        return f"all {_label(array.flat[0].item(), width, apart)}"
+    if array.size <= _MAX_WHOLE:
+        whole = _label(array.tolist() if array.size else [], _MAX_WHOLE, apart)
+        if len(whole) <= width:
+            return whole
+    head = [_label(number, width, apart) for number in array.flat[:_HEAD].tolist()]
     tail = f"…] ({array.size:,})"
     while head and len(", ".join(head)) + len(tail) + 3 > width:
         head.pop()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..ir import Graph, Op
 from ..ir.syntax import shorten
 from .diagram import Line
-from .labels import LINE_WIDTH, value_label
+from .labels import LINE_WIDTH, Apart, told_apart, value_label
 from .scene import ADVANCE, Box, Rect, Scene, line_size
 
 _CHIP_HEIGHT = 19
@@ -23,7 +23,7 @@ class RunData:
 
 def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
     """A label hangs under each box that has a value, and the ops that did not run are dimmed."""
-    boxes = dict(scene.boxes)
+    boxes, labelled = dict(scene.boxes), []
     for key, box in scene.boxes.items():
         values, count = [], 1
         if box.target and box.kind == "argument":
@@ -34,7 +34,9 @@ def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
             if not count and op.name != "func.func":
                 boxes[key] = replace(box, marks=(*box.marks, "idle"))
         if contents := [run.values[value] for value in values if value in run.values]:
-            boxes[f"={key}"] = _label(box, scene, contents, count)
+            labelled.append((box, contents, count))
+    apart = told_apart(content for _, contents, _ in labelled for content in contents)
+    boxes |= {f"={box.key}": _label(box, scene, contents, count, apart) for box, contents, count in labelled}
     return Scene(boxes, scene.wires)
 
 
@@ -48,7 +50,7 @@ def _shown_results(op: Op) -> list[int]:
     return [] if op.info.constant else [value.id for value in op.results[:4]]
 
 
-def _label(box: Box, scene: Scene, contents: list[object], count: int) -> Box:
+def _label(box: Box, scene: Scene, contents: list[object], count: int, apart: Apart) -> Box:
     """As wide as it can be without meeting a neighbour's."""
     x, y, width, height = box.rect
     centre, bottom, half = x + width / 2, y + height, LINE_WIDTH * _CHARACTER / 2
@@ -59,7 +61,7 @@ def _label(box: Box, scene: Scene, contents: list[object], count: int) -> Box:
             half = min(half, (width + gap) / 2 - 5)
     times = f" ×{count:,}" * (count > 1)
     room = max(int(2 * half / _CHARACTER) - 2 - len(times), 4)
-    words = ", ".join(value_label(content, max(room // len(contents), 8)) for content in contents)
+    words = ", ".join(value_label(content, max(room // len(contents), 8), apart) for content in contents)
     line = Line("value", f"= {shorten(words, room)}{times}")
     across = line_size(line)[0] + 8
     rect = Rect(centre - across / 2, bottom - 4, across, _CHIP_HEIGHT)

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import hlo_viz as viz
+from hlo_viz.draw.labels import told_apart, value_label
+from hlo_viz.views.server import TraceServer
+
+
+@pytest.mark.parametrize(
+    ("value", "label"),
+    [
+        (np.float32([100.25, 100.21, 100.24]), "[100.25, 100.21, 100.24]"),
+        (np.float64([3000000001, 3e9]), "[3000000001, 3000000000]"),
+        ([1 / 3, 1.0, 1.00000001], "[0.3333, 1, 1.00000001]"),
+        (np.float32([0, -0.0, np.nan, np.inf]), "[0, -0, nan, inf]"),
+        (np.complex128([1j, 1.00001j]), "[0+1j, 0+1.00001j]"),
+        (np.float32(0.044715), "0.044715"),
+        (1234567.0, "1234567"),
+        (1e30, "1e+30"),
+    ],
+)
+def test_a_number_has_the_digits_that_tell_it_from_the_others(value, label):
+    assert value_label(value) == label
+
+
+def test_different_numbers_never_look_alike_where_there_is_room():
+    random = np.random.default_rng(0)
+    numbers = {*(100 + random.normal(size=500) * 10.0 ** random.integers(-13, 2, 500)).tolist()}
+    apart = told_apart(numbers)
+    assert len({value_label(number, apart=apart) for number in numbers}) == len(numbers)
+
+
+def test_a_number_with_no_room_loses_digits_and_keeps_its_exponent():
+    assert value_label(1.0000001e30, 8, told_apart([1e30, 1.0000001e30])) == "1e+30"
+
+
+def test_the_values_of_a_graph_are_told_apart():
+    module = viz.from_jax(lambda x: x + 1, np.float32(20000.125))
+    frame = TraceServer(viz.trace(module)).frame({"step": 0, "input": 0})
+    assert all(label in frame["panes"][0]["markup"] for label in ("= 20000<", "= 20001<"))
