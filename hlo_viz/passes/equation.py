@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 from ..errors import HloVizError
+from ..ir.syntax import shorten
 from ..ir.types import Shape
 
 Labels = tuple[str, ...]
@@ -143,8 +144,14 @@ def parse_equation(text: str) -> Equation:
             )
         if token == "," and len(terms) > 1:
             raise HloVizError(f"unexpected ',' {place}: an einsum has two operands and one result")
-        if token == "->" and len(terms) != 2:
-            raise HloVizError(f"unexpected '->' {place}: it stands once, after two operands with a ','")
+        if token == "->" and len(terms) == 1:
+            with_scalar = shorten(f"{text[: found.start()].rstrip()},{text[found.start() :]}")
+            raise HloVizError(
+                f"there is one operand before '->', and stablehlo.einsum takes two: "
+                f"for a scalar as the second, write {with_scalar!r}"
+            )
+        if token == "->" and len(terms) > 2:
+            raise HloVizError(f"unexpected '->' {place}: an einsum has one result")
         if token in (",", "->"):
             terms.append([])
         elif token in terms[-1]:

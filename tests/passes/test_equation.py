@@ -44,7 +44,7 @@ def test_a_dynamic_size_is_learnt_from_wherever_it_is_static():
         ("i,j-", (2,), (2,), None, "'-' at position 4"),
         ("i,j,k", (2,), (2,), None, "',' at position 4"),
         ("i,j->i->j", (2,), (2,), None, "'->' at position 7"),
-        ("i->i", (2,), (2,), None, "'->' at position 2"),
+        ("i->i", (2,), (2,), None, "write 'i,->i'"),
         ("", (), (), None, "no ','"),
         ("ij,j", (2,), (2,), None, "the left operand has rank 1, but its labels are 'ij'"),
         ("i,j", (2,), (2, 2), None, "the right operand has rank 2, but its labels are 'j'"),
