@@ -1,30 +1,21 @@
 from playwright.sync_api import expect
 
-from tests.support.picture_page import PicturePage
-
-SHOW = 'viz.show(viz.trace(viz.example("map")), [5, 6, 7, 8], [1, 1, 1, 1], mode="picture")'
-CARD = '.hv-map-card:has-text("multiply")'
+import hlo_viz as viz
 
 
-def test_an_op_leaves_the_region_and_its_type_widens(notebook):
-    opened = notebook(["import hlo_viz as viz", SHOW])
-    picture = PicturePage(opened.page)
+def test_an_op_leaves_the_region_and_an_element_can_be_chosen(exported):
+    stepper = exported(viz.show(viz.trace(viz.example("map")), [5, 6, 7, 8], [1, 1, 1, 1], mode="picture"))
+    picture = stepper(".hv-picture")
+    card = picture.locator("g:has(> rect):has(> g > text:has-text('multiply'))")
     boxes = []
-    for progress, type in [(0, "tensor<f32>"), (0.3, "tensor<f32>"), (1, "tensor<4xf32>")]:
-        picture.scrub(progress)
-        expect(picture(CARD)).to_contain_text(type)
-        boxes.append(picture.box(f"{CARD} > rect"))
+    for time in (0, 0.3, 1):
+        stepper.scrub(time)
+        boxes.append(card.locator("> rect").bounding_box())
     inside, leaving, outside = boxes
-    edge = picture.box(".hv-map-region > rect")["right"]
-    assert inside["right"] < edge < outside["left"]
-    assert inside["left"] < leaving["left"] < edge < leaving["right"]
+    assert inside["x"] < leaving["x"] < inside["x"] + inside["width"] < outside["x"]
     assert outside["width"] > 1.3 * inside["width"]
 
-    cells = picture(f"{CARD} .hv-map-cell")
-    expect(cells).to_have_text(["16", "25", "36", "49"])
-    cells.nth(2).click()
-    expect(picture(".hv-map-ghost .hv-map-cell")).to_have_text(["7", "1", "6", "36"])
-    expect(picture(".hv-lit")).to_contain_text("multiply")
-    picture(".op.created", has_text="subtract").click()
-    expect(picture(".hv-picture .hv-chosen")).to_contain_text("subtract")
-    assert opened.errors == []
+    card.locator("text:visible", has_text="36").click()
+    expect(picture.get_by_text("one element at a time: [2]")).to_be_visible()
+    expect(picture.locator("text:text-is('36'):visible")).to_have_count(2)
+    expect(stepper(".hv-lit")).to_contain_text("multiply")

@@ -70,6 +70,8 @@ def _words(element, x, y, scale, opacity):
         width = text_width(text, size)
         share = {"start": 0, "middle": 0.5, "end": 1}[element.get("text-anchor")]
         left = x + scale * float(element.get("x")) - share * width
+        if "rotate" in element.get("transform", ""):  # Turned upright: only its thickness is held.
+            left, width = x + scale * float(element.get("x")) - 0.72 * size, 0.72 * size
         if text.strip():
             yield Word(text, size, left, left + width, y + scale * float(element.get("y")), opacity)
         return

@@ -1,14 +1,16 @@
 """An op as one short line of code."""
 
-from ...ir import Op
+from collections.abc import Mapping
+
+from ...ir import Op, Value
 from ...ir.syntax import shorten
 from ..labels import attribute_lines
 
-_WIDTH = 44
+_WIDTH = 48
 
 
-def statement(op: Op) -> str:
+def statement(op: Op, renamed: Mapping[Value, Value] | None = None) -> str:
     """`%more = compare LT %i, %n`. Only attributes that are a single word have room."""
     words = [line for line in attribute_lines(op) if " " not in line or line.startswith("→")]
-    operands = ", ".join(map(str, op.operands))
+    operands = ", ".join(str((renamed or {}).get(operand, operand)) for operand in op.operands)
     return shorten(" ".join([f"{op.results[0]} =", op.short_name, *words, operands]).strip(), _WIDTH)

@@ -40,7 +40,7 @@ def _read_values(text: str) -> list[float]:
             number = float(word)
         except ValueError:
             raise HloVizError(f"value {place} is {shorten(word)!r}, which is not a number") from None
-        numbers.append(int(number) if word.lstrip("+-").isdigit() and abs(number) < 2**31 else number)
+        numbers.append(int(word) if word.lstrip("+-").isdigit() and abs(number) < 2**63 else number)
     return numbers
 
 
@@ -63,8 +63,9 @@ class SortLab(Lab):
 
     def _build(self) -> TraceServer:
         values = SortLab.values.checked(self)
-        element = "i32" if all(isinstance(value, int) for value in values) else "f64"
+        integer = "i32" if all(abs(value) < 2**31 for value in values) else "i64"
+        element = integer if all(isinstance(value, int) for value in values) else "f64"
         whole, direction = tensor([len(values)], element), "GT" if self.descending else "LT"
         program = _PROGRAM.format(whole=whole, scalar=tensor([], element), direction=direction)
         lowering = trace(read_text(program, "sort.mlir"), legalize_control_flow())
-        return TraceServer(lowering, [np.array(values, whole.dtype)], settings={"values": values})
+        return TraceServer(lowering, [np.array(values, whole.dtype)])

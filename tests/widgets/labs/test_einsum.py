@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.draw.pictures.einsum.flow import Flow
+from tests.support.pictures import Drawn
 
 
 @pytest.mark.parametrize(
@@ -11,6 +13,7 @@ import hlo_viz as viz
         ("ij, jk", "j = 7, z=9", (2, 7), (7, 2)),
         ("...i,...j->j...", {"...": (3, 4), "j": 5}, (3, 4, 2), (3, 4, 5)),
         ("i,i->", {"i": 0}, (0,), (0,)),
+        ("ij,->ji", {"j": 3}, (2, 3), ()),
         (",->", {}, (), ()),
     ],
 )
@@ -18,7 +21,8 @@ def test_the_lab_lowers_the_equation_at_its_sizes(equation, sizes, lhs, rhs):
     lab = viz.EinsumLab(equation=equation, sizes=sizes)
     arrays = [np.random.default_rng(0).integers(9, size=shape).astype("f4") for shape in (lhs, rhs)]
     np.testing.assert_array_equal(viz.run(lab.trace.result, *arrays)[0], np.einsum(equation, *arrays))
-    assert lab._server.picture(0)["problems"] == []
+    assert Flow(lab.trace[0]).problems == []
+    Drawn(lab).assert_legible()
 
 
 def test_each_keystroke_gives_a_trace_or_a_reason():
@@ -43,9 +47,9 @@ def test_sizes_are_a_dict_in_python_and_text_in_the_browser():
 
 def test_the_buggy_pass_is_caught():
     lab = viz.EinsumLab(equation="ij,ji->", sizes={"i": 3, "j": 3})
-    assert lab._server.judge.verdict(0)["status"] == "same"
+    assert lab._server.checks.verdict(0)["status"] == "same"
     lab.buggy = True
-    assert lab._server.judge.verdict(0)["status"] == "different"
+    assert lab._server.checks.verdict(0)["status"] == "different"
 
 
 @pytest.mark.parametrize(
@@ -53,6 +57,7 @@ def test_the_buggy_pass_is_caught():
     [
         ({"equation": "ii,j->"}, "'i' is repeated"),
         ({"equation": 'i,j"'}, "unexpected character"),
+        ({"equation": "ij->ji"}, "one operand .* write 'ij,->ji'"),
         ({"equation": 3}, "equation"),
         ({"equation": "abcdefghi,jklmnopq->", "sizes": {}}, "up to 16 dimensions"),
         ({"sizes": {"i": -1}}, "not 'i=-1'"),

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from tests.draw.pictures.test_sort import keys
+from tests.support.pictures import Drawn
 
 
 def bars(lab):
-    return [bar["labels"][0] for bar in lab._server.picture(0)["lanes"][0]["bars"]]
+    return keys(Drawn(lab))
 
 
 def test_traits_set_from_python_change_the_program_and_its_input():
@@ -30,10 +32,13 @@ def test_a_half_typed_number_shows_its_reason_and_keeps_the_last_sort():
     assert (lab._problem, bars(lab)) == ("", ["2", "1", "-4"])
 
 
-@pytest.mark.parametrize("values", [[7], range(32), [2**31, 1], [float("nan"), 1], "[1, 2]"])
+@pytest.mark.parametrize("values", [[7], range(32), [2**31, 1], [2**63, 1], [float("nan"), 1], "[1, 2]"])
 def test_extreme_values_are_drawn(values):
     lab = viz.SortLab(values=values)
-    assert len(bars(lab)) == len(lab.values) and lab._server.picture(0)["isComplete"]
+    drawn = Drawn(lab)
+    assert len(keys(drawn)) == len(lab.values)
+    assert not any("This plays" in note for note in drawn.picture.notes)
+    drawn.assert_legible()
 
 
 @pytest.mark.parametrize(
