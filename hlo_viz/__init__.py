@@ -6,11 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import passes
-
-# Imported at once: Python would bind `check` to the package if that were first imported later.
-from .check import check
 from .errors import HloVizError
-from .execute import run, runs
 from .gallery import example, examples
 from .ir import Attribute, Module, Op, Type, Value, define_op
 from .mlir.from_jax import from_jax
@@ -20,7 +16,9 @@ from .rewrite import Builder, Pass, Step, Trace, pattern
 from .rewrite.comparing import compare
 
 if TYPE_CHECKING:
+    from .check import check
     from .draw.picture import Picture
+    from .execute import run, runs
     from .export.files import export
     from .widgets.explorer import explore
     from .widgets.labs.case import CaseLab
@@ -67,6 +65,9 @@ __all__ = [
 
 # Tracing, running and checking must work on a host that has only jax and NumPy.
 _LOADED_ON_FIRST_USE = {
+    "run": "execute",
+    "runs": "execute",
+    "check": "check",
     "show": "widgets.show",
     "export": "export.files",
     "Picture": "draw.picture",
@@ -81,7 +82,7 @@ _LOADED_ON_FIRST_USE = {
 
 class _Package(ModuleType):
     def __setattr__(self, name: str, value: object) -> None:
-        """Importing the package `hlo_viz.export` must not hide the function of that name."""
+        """Importing the package `check` or `export` must not hide the function of that name."""
         if not (name in _LOADED_ON_FIRST_USE and isinstance(value, ModuleType)):
             super().__setattr__(name, value)
 

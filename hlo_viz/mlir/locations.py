@@ -2,37 +2,41 @@
 
 import re
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from ..ir import SourceLocation
 from ..ir.syntax import STRING, unquote
 
 _NAMES = re.compile(rf"loc\((?:fused(?:<.*?>)?\[)?((?:{STRING}\((?!{STRING}:)|{STRING}(?=\)))*)")
-_TOKEN = re.compile(rf"(?:({STRING})\()?({STRING}):(\d+):(\d+)|{STRING}|(,)")
+_TOKEN = re.compile(rf"(?:({STRING})\()?({STRING}):(\d+):(\d+)(?: to [\d:]+)?|{STRING}|(,)")
 _STRING = re.compile(STRING)
 _FUNCTION = re.compile(r"[\w.<>]*")
 _OUR_FOLDER = Path(__file__).parents[1]
 
 
+@lru_cache(maxsize=1024)
 def read_location(text: str, otherwise: SourceLocation | None = None) -> SourceLocation | None:
     """The innermost place that is the user's. Of a fused location, the first part that has one counts."""
     names = _NAMES.match(text)
     start = names.end() if names else 0
-    place = _stack(text[start:]) or otherwise
+    place = _innermost(text, start) or otherwise
     scopes = _STRING.findall(text, names.start(1), start) if names else []
-    return place._replace(scope=unquote(scopes[-1])) if place and scopes else place
+    return SourceLocation(*place[:4], unquote(scopes[-1]), place.callers) if place and scopes else place
+
+
+def _innermost(text: str, start: int) -> SourceLocation | None:
+    for found in _TOKEN.finditer(text, start):
+        if found[2] and (frame := _frame(*found.group(1, 2, 3, 4))):
+            return SourceLocation(*frame[:5], _callers(text[found.end() :]))
+    return None
 
 
 @lru_cache(maxsize=1024)
-def _stack(text: str) -> SourceLocation | None:
-    """Cached, because the ops that one line of Python makes share it."""
-    frames: list[SourceLocation] = []
-    for found in _TOKEN.finditer(text):
-        if found[5] and frames:
-            break
-        if found[2] and (frame := _frame(*found.group(1, 2, 3, 4))):
-            frames.append(frame)
-    return frames[0]._replace(callers=tuple(frames[1:])) if frames else None
+def _callers(text: str) -> tuple[SourceLocation, ...]:
+    """Cached, because the ops that one call of a function makes share them."""
+    tokens = takewhile(lambda found: not found[5], _TOKEN.finditer(text))
+    return tuple(filter(None, (_frame(*found.group(1, 2, 3, 4)) for found in tokens if found[2])))
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,8 @@
 """Turns a Python value into the attribute that a given op expects."""
 
+from collections.abc import Mapping
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,18 @@ _HLO_NARROW["epsilon"] = np.float32
 # In other dialects, a NumPy type is how one asks for a width or for `dense<...>`.
 _KNOWN_DIALECTS = ("stablehlo", "mhlo", "chlo", "arith", "math", "vector", "tensor", "memref", "scf")
 _HOLD_DATA = ("value", "initial_value")
+
+
+def to_attributes(dialect: str, values: Mapping[str, object]) -> Mapping[str, Attribute]:
+    """Ops with the same few attributes share one mapping, as a trace keeps every op that it made."""
+    converted = {key: to_attribute(dialect, key, value) for key, value in values.items()}
+    texts = tuple([(key, attribute.text) for key, attribute in converted.items()])
+    return _shared(texts) if sum([len(text) for _, text in texts]) < 500 else MappingProxyType(converted)
+
+
+@lru_cache(maxsize=1024)
+def _shared(texts: tuple[tuple[str, str], ...]) -> Mapping[str, Attribute]:
+    return MappingProxyType({key: Attribute(text) for key, text in texts})
 
 
 def to_attribute(dialect: str, key: str, value: Any) -> Attribute:

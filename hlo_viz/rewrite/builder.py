@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from types import MappingProxyType
 from typing import Any, NoReturn, overload
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..errors import HloVizError
 from ..ir import Attribute, Block, Graph, Op, Region, Type, Value, parse_type
 from ..ir.nodes import NO_ATTRIBUTES
 from ..ir.syntax import shorten
-from .attributes import HLO_ENUMS, to_attribute
+from .attributes import HLO_ENUMS, to_attributes
 
 _NOT_IN_A_NAME = re.compile(r"#.*|_\d+$|[^\w.]", re.A)
 # Every op of these dialects has a result, but for those with regions and the few named here.
@@ -176,13 +175,10 @@ class Builder:
         if isinstance(operands, Value):
             raise HloVizError(f"operands go in a list: b.op({name!r}, [x], type)")
         listed = types if isinstance(types, Sequence) and not isinstance(types, str) else [types]
-        dialect = name.partition(".")[0]
         regions = tuple(regions)
         if not listed and not regions:
             _require_no_result(name, more_attributes)
-        converted = {
-            key: to_attribute(dialect, key, value) for key, value in {**attributes, **more_attributes}.items()
-        }
+        converted = to_attributes(name.partition(".")[0], {**attributes, **more_attributes})
         set_aside = [region.owner_id for region in regions if isinstance(region, OpenRegion)]
         id = min(set_aside) if set_aside else self._new_id()
         self._origins[id] = (origin or self._root).id
@@ -191,7 +187,7 @@ class Builder:
             name,
             tuple(map(_checked, operands)),
             self._new_results(listed, named or role),
-            MappingProxyType(converted) if converted else NO_ATTRIBUTES,
+            converted,
             tuple(map(_closed, regions)),
             source=(origin or self._root).source,
         )
