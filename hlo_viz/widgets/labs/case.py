@@ -27,10 +27,6 @@ class CaseLab(Lab):
     def __init__(self, branches: int = 4, **traits: Any) -> None:
         super().__init__(branches=branches, **traits)
 
-    @traitlets.default("height")
-    def _room_for_twelve(self) -> int:
-        return 580
-
     def _build(self) -> TraceServer:
         if not 1 <= self.branches <= len(_BRANCHES):
             raise HloVizError(f"branches goes from 1 to {len(_BRANCHES)}, but is {self.branches}")

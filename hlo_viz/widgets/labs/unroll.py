@@ -68,10 +68,6 @@ class UnrollLab(Lab):
     ) -> None:
         super().__init__(shape=shape, tile=tile, chain=chain, buggy=buggy, **traits)
 
-    @traitlets.default("height")
-    def _room_for_four_rows(self) -> int:
-        return 580
-
     def _build(self) -> TraceServer:
         _require_a_tiling(self.shape, self.tile)
         if not 1 <= self.chain <= len(_CHAIN):

@@ -2,17 +2,29 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...passes.tiling import Sizes, Tiling
-from . import Json
+from ....passes.tiling import Sizes, Tiling
 
 _MAX_BOXES = 128
 
 
-def coverage(tiling: Tiling, starts: Sequence[Sizes]) -> Json:
+class Elements(NamedTuple):
+    """Each box is a start and a size."""
+
+    total: int
+    boxes: list[tuple[Sizes, Sizes]]
+
+
+class Coverage(NamedTuple):
+    overlapping: Elements
+    missing: Elements
+    outside: list[Sizes]
+
+
+def coverage(tiling: Tiling, starts: Sequence[Sizes]) -> Coverage:
     """Works on the boxes between the tiles' edges, so a vast vector costs no more than a small one."""
     shape, tile = tiling.shape, tiling.tile
     edges = [
@@ -27,23 +39,14 @@ def coverage(tiling: Tiling, starts: Sequence[Sizes]) -> Json:
         ] += 1
     widths = [np.diff(each).tolist() for each in edges]
 
-    def fault(is_faulty: Any) -> Json:
+    def elements(is_faulty: Any) -> Elements:
         boxes = [
-            {
-                "start": [each[i] for each, i in zip(edges, place, strict=True)],
-                "size": [each[i] for each, i in zip(widths, place, strict=True)],
-            }
-            for place in zip(
-                *np.unravel_index(np.flatnonzero(is_faulty)[:_MAX_BOXES], covers.shape), strict=True
-            )
+            (tuple(map(list.__getitem__, edges, place)), tuple(map(list.__getitem__, widths, place)))
+            for place in np.argwhere(is_faulty)[:_MAX_BOXES]
         ]
-        elements: Any = is_faulty
         for each in reversed(widths):
-            elements = elements @ np.array(each)
-        return {"elements": int(elements), "boxes": boxes}
+            is_faulty = is_faulty @ np.array(each)
+        return Elements(int(is_faulty), boxes)
 
-    return {
-        "overlapping": fault(covers > 1),
-        "missing": fault(covers == 0),
-        "tilesOutside": sum(bool((np.add(start, tile) > shape).any()) for start in starts),
-    }
+    outside = [start for start in starts if (np.add(start, tile) > shape).any()]
+    return Coverage(elements(covers > 1), elements(covers == 0), outside)
