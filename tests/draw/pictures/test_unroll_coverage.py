@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hlo_viz.draw.pictures.unroll_coverage import coverage
+from hlo_viz.draw.pictures.unroll.coverage import coverage
 from hlo_viz.passes.buggy import offset_by_factor
 from hlo_viz.passes.tiling import Tiling, offsets
 
@@ -20,10 +20,10 @@ def test_boxes_agree_with_a_count_of_each_element(seed):
         covers[window(start, tile)] += 1
 
     found = coverage(tiling, starts)
-    for kind, expected in (("overlapping", covers > 1), ("missing", covers == 0)):
+    for kind, expected in ((found.overlapping, covers > 1), (found.missing, covers == 0)):
         marked = np.zeros(tiling.shape, bool)
-        for box in found[kind]["boxes"]:
-            marked[window(**box)] = True
+        for box in kind.boxes:
+            marked[window(*box)] = True
         assert (marked == expected).all()
-        assert found[kind]["elements"] == expected.sum()
-    assert found["tilesOutside"] == sum(covers[window(start, tile)].size < tile.prod() for start in starts)
+        assert kind.total == expected.sum()
+    assert len(found.outside) == sum(covers[window(start, tile)].size < tile.prod() for start in starts)

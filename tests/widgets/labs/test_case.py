@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 import hlo_viz as viz
+from tests.support.pictures import Drawn
 
 
 @pytest.mark.parametrize("branches", [1, 2, 12])
@@ -12,9 +15,16 @@ def test_each_branch_but_the_last_gets_an_if(branches):
 
 
 def test_the_result_tells_which_branch_ran():
-    lab = viz.CaseLab(12)
-    results = {run["after"]["result"] for run in lab._server.picture(10)["runs"]}
-    assert len(results) == 12
+    drawn = Drawn(viz.CaseLab(12, step=10))
+    assert len({re.findall(r"gives (\S+)", drawn.text(index=index))[1] for index in range(12)}) == 12
+
+
+@pytest.mark.parametrize(("branches", "step"), [(1, 0), (4, 1), (7, 5), (9, 3), (12, 0), (12, 6), (12, 10)])
+def test_every_branch_is_legible(branches, step):
+    drawn = Drawn(viz.CaseLab(branches, step=step))
+    for time, index in ((0, -2), (1, 0), (1, branches + 1)):
+        drawn.assert_legible(time, index=index)
+    assert "…" not in drawn.text()
 
 
 @pytest.mark.parametrize("branches", [0, 13, "4", 2.5])

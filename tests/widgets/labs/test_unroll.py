@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from tests.support.pictures import Drawn
 
 
 def offsets(lab):
@@ -48,7 +49,7 @@ def test_the_bug_takes_the_lab_to_a_step_that_shows_it():
 
 def test_it_says_where_the_bug_hides():
     lab = viz.UnrollLab((4, 4), (2, 2), buggy=True)
-    assert "The bug hides" in lab._server.picture(lab.step)["remarks"][0]
+    assert "The bug hides" in Drawn(lab).picture.notes[0]
 
 
 @pytest.mark.parametrize(

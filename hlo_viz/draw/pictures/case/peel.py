@@ -1,13 +1,16 @@
-"""A case as it turns into nested ifs, and the path of each index through it, before and after a step."""
+"""What a step that peels a case has to show: its branches and tests, and the path of each index."""
 
 from dataclasses import dataclass
 
-from ...ir import Graph, Op
-from ...rewrite import Step, Trace
-from ..labels import value_label
+import numpy as np
 
-Context = Json = dict
-from .case_runs import Choice, Outcome, run_both
+from ....execute import Recording
+from ....ir import Graph, Op
+from ....passes.control_flow import CASE_FROM
+from ....rewrite import Step
+from ...labels import value_label
+from ...run import Run
+from .runs import Dispatch, find_index, run_both
 
 _PAST_THE_ENDS = 2
 _MAX_NAMED_OPS = 3
@@ -15,67 +18,80 @@ _MAX_LIT_OPS = 64
 
 
 @dataclass(frozen=True)
-class _Test:
-    """The ops that one peel made."""
-
-    constant: Op
-    compare: Op
-    extract: Op
-    if_: Op
-
-    @staticmethod
-    def of(roles: dict[str, tuple[Op, ...]]) -> "_Test":
-        return _Test(*(roles[name][0] for name in ("number", "compare", "test", "if")))
-
-    @property
-    def number(self) -> int:
-        return int(self.constant.attr("value"))
-
-    @property
-    def ids(self) -> list[int]:
-        return [op.id for op in (self.constant, self.compare, self.extract, self.if_)]
+class Branch:
+    number: int
+    label: str
+    ops: list[int]
 
 
-def make(context: Context, step: Step, options: Json) -> Json:
-    peels = _peels_up_to(context.trace, step)
-    case, root = peels[0].edit.root, step.edit.root
-    first = case.attr("first", 0)
-    blocks = [region.block.id for region in case.regions]
-    tests = [_Test.of(peel.roles) for peel in peels if "if" in peel.roles]
-    indices = range(max(first - _PAST_THE_ENDS, -(2**31)), min(first + len(blocks) + _PAST_THE_ENDS, 2**31))
-    before, after = _choices(step, peels[0], blocks)
-    outcomes, others = run_both(context.judge, step, before, after, indices)
-    rest = next(iter(step.roles.get("rest", ())), None)
+@dataclass(frozen=True)
+class Path:
+    """`operand` is what the case got, and `branch` a place among the branches."""
 
-    def path(outcome: Outcome) -> Json:
-        made = [test for test in tests if outcome.recording.counts[test.compare.id]]
-        # An only branch is inlined, so its block is gone.
-        taken = next((j for j, block in enumerate(blocks) if outcome.recording.block_counts[block]), 0)
-        return {
-            "branch": first + taken,
-            "comparisons": len(made),
-            "matched": any(outcome.recording.values[test.extract.result.id] for test in made),
-            "result": outcome.result,
-        }
-
-    return {
-        "index": str(root.operands[0]),
-        "branches": [_branch(step, first + j, block) for j, block in enumerate(blocks)],
-        "tests": [{"number": test.number, "ops": test.ids} for test in tests],
-        "before": {"tests": len(peels) - 1, "case": {"op": root.id, "name": root.short_name}},
-        "after": {"tests": len(tests), "case": rest and {"op": rest.id, "name": rest.short_name}},
-        "runs": [
-            {"index": index, "before": path(old), "after": path(new)}
-            for index, (old, new) in zip(indices, outcomes, strict=True)
-        ],
-        "given": [f"{value} = {value_label(x, 24)}" for value, x in list(others.items())[:_MAX_NAMED_OPS]],
-    }
+    operand: int
+    branch: int
+    comparisons: int
+    is_matched: bool
+    result: str
 
 
-def _peels_up_to(trace: Trace, step: Step) -> list[Step]:
+@dataclass(frozen=True)
+class State:
+    """Before or after the step: how many tests stand, the case that is left, and each index's path."""
+
+    tests: int
+    case: Op | None
+    paths: dict[int, Path]
+
+
+class Peel:
+    """`tests` holds the ops of each test so far. `given` is None if the branches are not computed."""
+
+    def __init__(self, step: Step, run: Run) -> None:
+        peels = _peels_up_to(step)
+        case, root = peels[0].edit.root, step.edit.root
+        first = case.attr("first") if case.name == CASE_FROM else 0
+        blocks = [region.block.id for region in case.regions]
+        roles = [each for peel in peels if "if" in (each := peel.roles)]
+        self.tests = [[each[role][0].id for role in ("number", "compare", "test", "if")] for each in roles]
+        self.branches = [_branch(step, first + j, block) for j, block in enumerate(blocks)]
+        self.operand, self.index = root.operands[0], find_index(step.graph_before, root.operands[0])
+        limits = np.iinfo(self.index.value.type.dtype)
+        high = min(first + len(blocks) + _PAST_THE_ENDS, limits.max + 1)
+        self.indices = range(min(max(first - _PAST_THE_ENDS, limits.min), high - 1), high)
+        recordings, self.given = run_both(run, _sides(step, peels[0], blocks), self.index, self.indices)
+
+        def path(index: int, recording: Recording) -> Path:
+            made = [each["test"][0] for each in roles if recording.counts[each["compare"][0].id]]
+            # An only branch is inlined, so its block is gone.
+            taken = next((j for j, block in enumerate(blocks) if recording.block_counts[block]), 0)
+            operand = int(recording.values[self.operand.id]) if self.index.ops else index
+            is_matched = any(recording.values[test.result.id] for test in made)
+            results = [value_label(x, 24) for x in recording.results[:2]] + ["…"] * (
+                len(recording.results) > 2
+            )
+            return Path(operand, taken, len(made), is_matched, ", ".join(results))
+
+        old, new = (
+            {n: path(n, each) for n, each in zip(self.indices, side, strict=True)} for side in recordings
+        )
+        self.before = State(len(peels) - 1, root, old)
+        self.after = State(len(roles), step.roles.get("rest", [None])[0], new)
+
+    def ops_on_the_path(self, index: int) -> list[int]:
+        ops = [op.id for op in self.index.ops[-1:]]
+        for state in (self.before, self.after):
+            path = state.paths[index]
+            ops += [op for test in self.tests[: path.comparisons] for op in test]
+            ops += [state.case.id] if state.case and not path.is_matched else []
+            ops += self.branches[path.branch].ops
+        return list(dict.fromkeys(ops))
+
+
+def _peels_up_to(step: Step) -> list[Step]:
     """The steps that have peeled this case so far, as far back as their tests still stand."""
     peels = [step]
-    while maker := trace.maker(peels[0].edit.root.id):
+    while maker := step.trace.maker(peels[0].edit.root.id):
         is_a_peel = any(op.id == peels[0].edit.root.id for op in maker.roles.get("rest", ()))
         if not is_a_peel or any(op.id not in step.graph_before for op in maker.edit.ops):
             break
@@ -83,21 +99,20 @@ def _peels_up_to(trace: Trace, step: Step) -> list[Step]:
     return peels
 
 
-def _choices(step: Step, first_peel: Step, blocks: list[int]) -> tuple[Choice, Choice]:
+def _sides(step: Step, first_peel: Step, blocks: list[int]) -> tuple[Dispatch, Dispatch]:
     """All that stands where the case stood, before and after the step."""
-    index, branches = step.edit.root.operands[0], frozenset(blocks)
 
-    def lowered(graph: Graph) -> Choice:
+    def lowered(graph: Graph) -> Dispatch:
         ops = tuple(graph.op(op.id) for op in first_peel.edit.ops)
-        return Choice(graph, ops, first_peel.edit.values, index, branches)
+        return Dispatch(graph, ops, first_peel.edit.values, frozenset(blocks))
 
     if step is not first_peel:
         return lowered(step.graph_before), lowered(step.graph_after)
     case = step.graph_before.op(step.edit.root.id)
-    return Choice(step.graph_before, (case,), case.results, index, branches), lowered(step.graph_after)
+    return Dispatch(step.graph_before, (case,), case.results, frozenset(blocks)), lowered(step.graph_after)
 
 
-def _branch(step: Step, number: int, block: int) -> Json:
+def _branch(step: Step, number: int, block: int) -> Branch:
     *body, end = step.graph_before.children(block)
     names = [
         f"@{str(op.attr('callee')).lstrip('@')}" if op.name == "func.call" else op.short_name for op in body
@@ -105,8 +120,5 @@ def _branch(step: Step, number: int, block: int) -> Json:
     names = [name for name in names if name not in ("constant", "broadcast_in_dim")] or names
     label = ", ".join(names[:_MAX_NAMED_OPS]) + ", …" * (len(names) > _MAX_NAMED_OPS)
     ops = [*body[:_MAX_LIT_OPS], end, *step.graph_after.children(block)[-1:]]
-    return {
-        "number": number,
-        "label": label or ", ".join(map(str, end.operands[:_MAX_NAMED_OPS])) or "nothing",
-        "ops": sorted({op.id for op in ops}),
-    }
+    label = label or ", ".join(map(str, end.operands[:_MAX_NAMED_OPS])) or "nothing"
+    return Branch(number, label, sorted({op.id for op in ops}))

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError
-from ...execute import Recording, record
-from ...execute.running import own_copy
-from ...ir import Attribute, Block, Graph, Module, Op, Region, Value
-from ...ir.nodes import free_values
-from ...ir.types import signature_text
-from ...rewrite import Step
-from ..labels import value_label
+from ....errors import HloVizError
+from ....execute import Recording
+from ....ir import Attribute, Block, Graph, Module, Op, Region, Value
+from ....ir.nodes import free_values
+from ....ir.op_info import hlo
+from ....ir.types import signature_text
+from ...run import Run, RunInput
 
 # Every index is run twice, so a branch with more work than this is entered but not computed.
 _MAX_OPS, _MAX_BYTES = 2_000, 2**16
@@ -21,72 +21,81 @@ _TRIED_INPUTS = 4
 
 
 @dataclass(frozen=True)
-class Choice:
-    """`ops` choose by `index` among the blocks `branches`, and give `results`."""
+class Index:
+    """The slider sets `value`, and `ops` make the case's operand from it."""
+
+    value: Value
+    ops: tuple[Op, ...]
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    """`ops` choose among the blocks `branches`, and give `results`."""
 
     graph: Graph
     ops: tuple[Op, ...]
     results: tuple[Value, ...]
-    index: Value
     branches: frozenset[int]
 
-    @property
-    def others(self) -> list[Value]:
-        """What the branches take from around them, but for the index."""
-        return [v for v in free_values([*self.ops, Op(-1, "", self.results)]) if v is not self.index]
 
-
-@dataclass(frozen=True)
-class Outcome:
-    """`result` is None if the branch was not computed."""
-
-    recording: Recording
-    result: str | None
+def find_index(graph: Graph, operand: Value) -> Index:
+    """The user's own index: `lax.switch` converts it, and clamps it between two constants."""
+    clamp = graph.definer(operand)
+    if clamp is None or clamp.name not in hlo("clamp"):
+        return Index(operand, ())
+    low, value, high = clamp.operands
+    bounds = [op for bound in (low, high) if (op := graph.definer(bound)) and op.name in hlo("constant")]
+    if len(bounds) < 2 or value in (low, high):
+        return Index(operand, ())
+    ops = [*{op.id: op for op in bounds}.values(), clamp]
+    while (op := graph.definer(value)) and op.name in hlo("convert"):
+        if not (op.operands[0].type.has_dtype and op.operands[0].type.dtype.kind in "iu"):
+            break
+        value, ops = op.operands[0], [op, *ops]
+    return Index(value, tuple(ops))
 
 
 def run_both(
-    judge: object, step: Step, before: Choice, after: Choice, indices: Sequence[int]
-) -> tuple[list[tuple[Outcome, Outcome]], Mapping[Value, Any]]:
-    """The outcomes for each index, and the values that the branches were given."""
-    given = _values_in_a_run(judge, step, before.others)
-    if given is not None:
-        try:
-            old, new = (_run(choice, given, indices) for choice in (before, after))
-            return list(zip(old, new, strict=True)), given
-        except HloVizError:
-            pass  # The path does not depend on what the branches compute.
-    old, new = (_run(_with_empty_branches(choice), {}, indices) for choice in (before, after))
-    return list(zip(old, new, strict=True)), {}
+    run: Run, sides: Sequence[Dispatch], index: Index, indices: range
+) -> tuple[list[list[Recording]], Mapping[Value, Any] | None]:
+    """Each side's run for each index, and what the branches were given: None if they were not computed."""
+
+    def record(dispatch: Dispatch, given: Mapping[Value, Any]) -> list[Recording]:
+        module, entry = _as_function(dispatch, index, given)
+        inputs = (RunInput((np.array(n, index.value.type.dtype), *given.values()), entry) for n in indices)
+        return [input.record(module, _MAX_OPS) for input in inputs]
+
+    taken = free_values([*index.ops, *sides[0].ops, Op(-1, "", sides[0].results)])
+    try:
+        given = _values_in_a_run(run, [value for value in taken if value is not index.value])
+        if given is not None:
+            return [record(side, given) for side in sides], given
+    except HloVizError:
+        pass  # The path does not depend on what the branches compute.
+    run.used = None
+    return [record(_with_empty_branches(side), {}) for side in sides], None
 
 
-def _values_in_a_run(judge: object, step: Step, wanted: Sequence[Value]) -> dict[Value, Any] | None:
+def _values_in_a_run(run: Run, wanted: Sequence[Value]) -> dict[Value, Any] | None:
     if not wanted:
         return {}
-    for which in range(min(len(judge.inputs), _TRIED_INPUTS)):
-        run, _ = judge.run(step.before, step.index, which)
-        if run and all(value.id in run.values for value in wanted):
-            found = {value: run.values[value.id] for value in wanted}
+    for input in islice(run.inputs(), _TRIED_INPUTS):
+        try:
+            values = input.record(run.step.before).values
+        except HloVizError:
+            continue
+        if all(value.id in values for value in wanted):
+            found = {value: values[value.id] for value in wanted}
             return found if sum(getattr(x, "nbytes", 0) for x in found.values()) <= _MAX_BYTES else None
     return None
 
 
-def _run(choice: Choice, given: Mapping[Value, Any], indices: Iterable[int]) -> list[Outcome]:
-    module, entry = _as_function(choice, (choice.index, *given))
-    outcomes = []
-    for index in indices:
-        arrays = map(own_copy, given.values())
-        recording = record(module, np.array(index, np.int32), *arrays, entry=entry, max_ops=_MAX_OPS)
-        result = ", ".join(value_label(x, 24) for x in recording.results[:2])
-        outcomes.append(Outcome(recording, result + ", …" * (len(recording.results) > 2) or None))
-    return outcomes
-
-
-def _as_function(choice: Choice, arguments: tuple[Value, ...]) -> tuple[Module, str]:
+def _as_function(dispatch: Dispatch, index: Index, given: Iterable[Value]) -> tuple[Module, str]:
     """The program with one more function, since a branch may call the others."""
-    module = choice.graph.module()
-    name = "_" * max(map(len, module.functions), default=0) + "choice"
-    signature = signature_text([v.type for v in arguments], [v.type for v in choice.results])
-    body = Block(-1, arguments, (*choice.ops, Op(-2, "func.return", choice.results)))
+    module, arguments = dispatch.graph.module(), (index.value, *given)
+    name = "_" * max(map(len, module.functions), default=0) + "dispatch"
+    signature = signature_text([v.type for v in arguments], [v.type for v in dispatch.results])
+    body = Block(-1, arguments, (*index.ops, *dispatch.ops, Op(-2, "func.return", dispatch.results)))
     attributes = {"sym_name": Attribute(f'"{name}"'), "function_type": Attribute(signature)}
     function = Op(-3, "func.func", attributes=attributes, regions=(Region((body,)),))
     members = module.op.regions[0].block
@@ -94,14 +103,14 @@ def _as_function(choice: Choice, arguments: tuple[Value, ...]) -> tuple[Module, 
     return replace(module, op=replace(module.op, regions=(region,))), name
 
 
-def _with_empty_branches(choice: Choice) -> Choice:
+def _with_empty_branches(dispatch: Dispatch) -> Dispatch:
     def emptied_block(block: Block) -> Block:
-        kept = () if block.id in choice.branches else map(emptied, block.ops[:-1])
+        kept = () if block.id in dispatch.branches else map(emptied, block.ops[:-1])
         return replace(block, ops=(*kept, replace(block.terminator, operands=())))
 
     def emptied(op: Op) -> Op:
         regions = tuple(Region((emptied_block(region.block),)) for region in op.regions)
         return replace(op, results=(), regions=regions) if regions else op
 
-    is_inlined = not any(block.id in choice.branches for op in choice.ops for block in op.blocks)
-    return replace(choice, ops=() if is_inlined else tuple(map(emptied, choice.ops)), results=())
+    is_inlined = not any(block.id in dispatch.branches for op in dispatch.ops for block in op.blocks)
+    return replace(dispatch, ops=() if is_inlined else tuple(map(emptied, dispatch.ops)), results=())

@@ -40,9 +40,9 @@ class Grid:
         count = len(self.slabs)
         across = max(width - SLAB_GAP * (count - 1), width / 2) / (count * extent[-1])
         # Cells are nearly square, unless numbers need the width or a long vector would be a hairline.
-        needed = numbered_width(characters) + 4 if cell_height >= NUMBERED_HEIGHT else 0
+        needed = numbered_width(characters) + 10 if cell_height >= NUMBERED_HEIGHT else 0
         down = min(cell_height, _LARGEST_CELL)
-        self.cell_width = min(across, max(1.45 * down, needed, 30 / extent[-1]))
+        self.cell_width = min(across, max(1.15 * down, needed, 30 / extent[-1]))
         self.cell_height = min(down, max(1.3 * self.cell_width, 24 / rows(extent), NUMBERED_HEIGHT))
         self.slab_width = extent[-1] * self.cell_width
         self.width = min(count * (self.slab_width + SLAB_GAP) - SLAB_GAP, width)

@@ -52,7 +52,9 @@ def unroll(sheet: Sheet, slot: Slot) -> None:
         for (tile, lane), x in zip(sheet.lanes, xs, strict=True):
             sheet.wire((lane, op_y + _HALF), (x, out_y - reach), tile, slot(1.65, 2))
             sheet.wire((x, out_y + reach), (middle, join_y - _HALF), tile, slot(2, 2.3))
-            made = sheet.tile(tile, vector.tiles[tile.index], vector.whole, x=lane, y=op_y, scale=0.1, opacity=0)
+            made = sheet.tile(
+                tile, vector.tiles[tile.index], vector.whole, x=lane, y=op_y, scale=0.1, opacity=0
+            )
             made.to(*slot(1.65, 2), x=x, y=out_y, scale=1, opacity=1)
         _gather(sheet, vector, whole, xs, out_y, slot(2.2, 3))
         if len(data.joins) == 1:
@@ -73,7 +75,10 @@ def cancel(sheet: Sheet, slot: Slot) -> None:
     sheet.pill("fork", forked.op, CENTRE, fork_y).to(*meeting, y=y + _HALF)
     sheet.wire((CENTRE, join_y), (CENTRE, fork_y)).to(*meeting, d=curve(CENTRE, y, CENTRE, y))
     for tile, x in sheet.lanes:
-        for port, pill, met in ((in_y + reach, join_y - _HALF, y - BOX), (out_y - reach, fork_y + _HALF, y + BOX)):
+        for port, pill, met in (
+            (in_y + reach, join_y - _HALF, y - BOX),
+            (out_y - reach, fork_y + _HALF, y + BOX),
+        ):
             wire = sheet.wire((x, port), (CENTRE, pill), tile).to(*meeting, d=curve(x, port, CENTRE, met))
             wire.to(*slot(0.55, 1), d=curve(x, port, x, y))
     directions = [(math.cos(n * math.pi / 7), 0.7 * math.sin(n * math.pi / 7)) for n in range(14)]
@@ -155,7 +160,12 @@ def dead_fork(sheet: Sheet, slot: Slot) -> None:
     for tile, x in sheet.lanes:
         sheet.wire((CENTRE, y + _HALF), (x, tiles_y - reach), tile).to(*slot(0, 0.5), opacity=0)
         drawn = sheet.tile(tile, vector.tiles[tile.index], vector.whole, x=x, y=tiles_y)
-        badge(drawn.to(*slot(0, 0.7), x=CENTRE, y=y, scale=0.1, opacity=0), tile, -sheet.lane_grid.width / 2, -reach)
+        badge(
+            drawn.to(*slot(0, 0.7), x=CENTRE, y=y, scale=0.1, opacity=0),
+            tile,
+            -sheet.lane_grid.width / 2,
+            -reach,
+        )
     strike(sheet, "nothing uses its tiles", y, slot(0.4, 0.8))
 
 
@@ -180,7 +190,11 @@ SCENES: list[tuple[set[str], Callable[[Sheet, Slot], None], Sequence[float]]] = 
     ({"clone"}, unroll, (WHOLE, 6, BOX, _FAN, TILES, _LINK, BOX, _LINK, TILES, 20, BOX, 8, WHOLE)),
     ({"slice"}, slices, (WHOLE, _FAN + _LINK, TALL_BOX, 14, TILES, 14, BOX)),
     ({"insert"}, inserts, (BOX, 12, TILES, 16, TALL_BOX, _FAN + _LINK, WHOLE)),
-    ({"fork", "join"}, cancel, (BOX, _LINK, TILES, _FAN, BOX, _LINK, WHOLE, _LINK, BOX, _FAN, TILES, 11, BOX)),
+    (
+        {"fork", "join"},
+        cancel,
+        (BOX, _LINK, TILES, _FAN, BOX, _LINK, WHOLE, _LINK, BOX, _FAN, TILES, 11, BOX),
+    ),
     ({"fork"}, dead_fork, (WHOLE, _FAN, BOX, 2 * _FAN, TILES)),
     ({"join"}, dead_join, (BOX, _LINK, TILES, _FAN + _LINK, BOX, _FAN, WHOLE, 14, BOX)),
 ]
@@ -188,8 +202,7 @@ SCENES: list[tuple[set[str], Callable[[Sheet, Slot], None], Sequence[float]]] = 
 
 def _appear(marks: Sequence[Shape], span: Span) -> None:
     for mark in marks:
-        mark.attributes["opacity"] = 0
-        mark.to(*span, opacity=1)
+        mark.at(-1, opacity=0).to(*span, opacity=1)
 
 
 def _turn(nth: int, count: int, start: float, end: float) -> Span:
@@ -210,11 +223,14 @@ def _neighbours(sheet: Sheet, y: float, tiles_y: float) -> None:
     for tile, x in sheet.lanes:
         if op := tile.maker if y < tiles_y else tile.taker:
             sheet.box(tile, [op.short_name if kind_of(op) == "clone" else kind_of(op)], x=x, y=y)
-            sheet.wire((x, y), (x, tiles_y), tile)
+            way = math.copysign(1, tiles_y - y)
+            sheet.wire((x, y + way * _HALF), (x, tiles_y - way * sheet.lane_grid.height / 2), tile)
 
 
-def _gather(sheet: Sheet, vector: Vector, whole: Whole, xs: Sequence[float], y: float, span: Span) -> list[float]:
-    """Tiles fly from their lanes into a vector, and those with no lane appear there. Returns when each lands."""
+def _gather(
+    sheet: Sheet, vector: Vector, whole: Whole, xs: Sequence[float], y: float, span: Span
+) -> list[float]:
+    """Tiles fly from their lanes into a vector, or just appear there. Returns when each one lands."""
     landings = {}
     for place, ((tile, _), x) in enumerate(zip(sheet.lanes, xs, strict=True)):
         start, end = _turn(place, len(xs), *span)
@@ -224,5 +240,7 @@ def _gather(sheet: Sheet, vector: Vector, whole: Whole, xs: Sequence[float], y: 
             flying = sheet.tile(tile, vector.tiles[tile.index], vector.whole, x=x, y=y, opacity=0)
             flying.at(start, opacity=1).to(start, end, **pose).at(end, opacity=0)
     start, end = _turn(len(xs) - 2, len(xs), *span)
-    _appear(sheet.tint(whole, [tile for tile in sheet.data.tiles if tile.index not in landings]), (start, end))
+    _appear(
+        sheet.tint(whole, [tile for tile in sheet.data.tiles if tile.index not in landings]), (start, end)
+    )
     return [landings.get(tile.index, end) for tile in sheet.data.tiles]

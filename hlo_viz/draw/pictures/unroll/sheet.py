@@ -20,6 +20,7 @@ _MAX_LANES, _FEWEST_LANES = 8, 4
 _LANE_GAP, _TILE_GAP = 10, 4
 _MARGIN = 9
 _COLOURS = 8
+_TINT = 0.44
 
 Point = tuple[float, float]
 Span = tuple[float, float]
@@ -59,7 +60,9 @@ class Sheet:
         if tiles * rows(tile) * NUMBERED_HEIGHT <= 0.52 * room:
             down = max(down, NUMBERED_HEIGHT + 3 * (rows(tile) <= 2))
         down = max(down, 20 / rows(tile))
-        self.lane_grid = Grid(tile, (self.lane_width - _LANE_GAP) / abreast - _TILE_GAP, down, data.characters)
+        self.lane_grid = Grid(
+            tile, (self.lane_width - _LANE_GAP) / abreast - _TILE_GAP, down, data.characters
+        )
         left = (room - tiles * self.lane_grid.height) / (wholes * rows(extent))
         width = WIDTH / abreast - (self._name_width + 12) * (1.25 if abreast > 1 else 2)
         self.grid = Grid(extent, max(width, 20), min(left, down), data.characters)
@@ -106,7 +109,9 @@ class Sheet:
         for slab, (left, top, width, _) in zip(inside, boxes, strict=True):
             if slab and width >= 14:
                 caption = str(list(slab)).replace(" ", "")
-                group.text(left + width / 2, top - 7, caption, 11, width=width + 2, fill="soft", title=caption)
+                group.text(
+                    left + width / 2, top - 7, caption, 11, width=width + 2, fill="soft", title=caption
+                )
         tints = group.group()
         grid.rule(group, shape)
         layer, marks = group.group(pointer_events="none"), group.group(pointer_events="none")
@@ -117,7 +122,7 @@ class Sheet:
 
     def _name(self, group: Group, value: Value, width: float) -> None:
         """A vector that the step renames takes its new name at the end."""
-        moved, x = self.data.step.edit.redirections, -self.grid.width / 2 - 10
+        moved, x = self.data.step.edit.redirections, -self.grid.width / 2 - 11
         old = next((old for old, new in moved.items() if new is value), value)
         for name in dict.fromkeys((old, moved.get(value, value))):
             text = group.text(x, -1, str(name), 15, "end", width, bold=True, title=str(name))
@@ -147,7 +152,7 @@ class Sheet:
         for tile in tiles:
             boxes, colour = self.boxes_of(tile.home if at_home else tile.offset), _colour(tile)
             for box in boxes:
-                colours.rect(*box, fill=colour, fill_opacity=0.5, stroke=colour, key={"tile": tile.choice})
+                colours.rect(*box, fill=colour, fill_opacity=_TINT, stroke=colour, key={"tile": tile.choice})
             for x, y, width, height in boxes[:1]:
                 if not at_home and self.data.is_misplaced:
                     steps = np.minimum(self.data.tiling.factors, self.data.tiling.tile)
@@ -163,13 +168,17 @@ class Sheet:
             return None
         (left, top, _, height), (right, _, width, _) = boxes[0], boxes[-1]
         scale = min(width / self.lane_grid.slab_width, height / self.lane_grid.height)
-        return {"x": whole.at[0] + (left + right + width) / 2, "y": whole.at[1] + top + height / 2, "scale": scale}
+        return {
+            "x": whole.at[0] + (left + right + width) / 2,
+            "y": whole.at[1] + top + height / 2,
+            "scale": scale,
+        }
 
     def tile(self, tile: Tile, value: Value, whole: Value, **pose: Any) -> Group:
         group, colour = self.tiles.group(key={"tile": tile.choice}, **pose), _colour(tile)
         for box in self.lane_grid.boxes(self.data.tiling.tile):
             group.rect(*box, fill="holder", stroke="none")
-            group.rect(*box, fill=colour, fill_opacity=0.5, stroke=colour, stroke_width=1.5)
+            group.rect(*box, fill=colour, fill_opacity=_TINT, stroke=colour, stroke_width=1.5)
         self.lane_grid.rule(group, self.data.tiling.tile)
         self.fill(self.lane_grid, group, value, whole)
         return group
@@ -179,7 +188,9 @@ class Sheet:
         needed = max(text_width(line, 13) for line in lines) + 22
         width = min(self.lane_width - _LANE_GAP, max(needed, 96))
         height = TALL_BOX if len(lines) > 1 else BOX
-        group = self.ops.group(key={"tile": tile.choice}, title=f"Tile {tile.index}: {' '.join(lines)}", **pose)
+        group = self.ops.group(
+            key={"tile": tile.choice}, title=f"Tile {tile.index}: {' '.join(lines)}", **pose
+        )
         look: dict[str, Any] = {"fill": "paper", "stroke": _colour(tile)}
         if len(lines) > 1 and tile.offset != tile.home:
             look = {"fill": "erased-fill", "stroke": "erased", "stroke_dasharray": "6 3"}
@@ -193,7 +204,9 @@ class Sheet:
     def pill(self, text: str, op: Op, x: float, y: float, **options: Any) -> Group:
         """A fork, a join, or the op on the whole vector."""
         group, width = self.ops.group(x, y, ops=[op], **options), max(72, text_width(text, 13) + 24)
-        group.rect(-width / 2, -BOX / 2, width, BOX, rx=BOX / 2, fill="holder", stroke="ink", stroke_width=1.5)
+        group.rect(
+            -width / 2, -BOX / 2, width, BOX, rx=BOX / 2, fill="holder", stroke="ink", stroke_width=1.5
+        )
         group.text(0, 4.5, text, 13, bold=True)
         return group
 

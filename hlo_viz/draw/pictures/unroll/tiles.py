@@ -39,9 +39,9 @@ class Vector:
 
 @dataclass(frozen=True)
 class Tile:
-    """`home` is where it belongs, and `offset` where the step puts it. `choice` is its place among those shown.
+    """`home` is where it belongs, and `offset` where the step puts it. `choice` counts the tiles shown.
 
-    `lane` holds the ops that it goes through after the step, and `maker` and `taker` are its neighbours there.
+    `lane` holds the ops that it goes through after the step, and `maker` and `taker` are its neighbours.
     """
 
     index: int
