@@ -4,7 +4,7 @@ import { linkToKernel, type Model } from "./kernel";
 import type { Link } from "./link";
 import { mountStepper } from "./mounting";
 import { linkToPage } from "./page";
-import { shell } from "./shell";
+import { shell, showInFull } from "./shell";
 
 function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
   const root = parent.appendChild(shell(link, signal));
@@ -25,6 +25,7 @@ export default {
     el.classList.add("hv-host");
     const snapshot = `.${model.get("_snapshot_class")}`;
     el.append(html("style", {}, `${snapshot}, .jp-OutputArea-child:has(${snapshot}) { display: none }`));
+    showInFull(el, lifetime.signal);
     mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
     // JupyterLab holds on to a closed view, with its element and this function. They must hold nothing of ours.
     return () => {

@@ -32,9 +32,19 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
     notice.textContent = KERNEL_NOTICES[state];
   });
   root.addEventListener("fullscreenchange", () => setPresenting(root, root.matches(":fullscreen")));
+  root.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape" && root.matches(".hv-presenting:not(:fullscreen)")) setPresenting(root, false);
+  });
   keepKeysFromHost(root, signal);
   restyle();
   return root;
+}
+
+/** marimo cuts an output at 610 pixels, which would hide the buttons that step. */
+export function showInFull(element: HTMLElement, signal: AbortSignal): void {
+  const area = (element.getRootNode() as Partial<ShadowRoot>).host?.closest<HTMLElement>(".output-area");
+  area?.style.setProperty("max-height", "none");
+  signal.addEventListener("abort", () => area?.style.removeProperty("max-height"));
 }
 
 /** Dims `element` once it has been busy for a while. A delayed CSS transition would have it painted twice. */
