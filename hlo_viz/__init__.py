@@ -9,6 +9,7 @@ from . import passes
 from .errors import HloVizError
 from .gallery import example, examples
 from .ir import Attribute, Module, Op, Type, Value, define_op
+from .ir.cost import cost
 from .mlir.from_jax import from_jax
 from .mlir.reading import load, parse
 from .passes.tracing import trace
@@ -47,6 +48,7 @@ __all__ = [
     "Value",
     "check",
     "compare",
+    "cost",
     "define_op",
     "example",
     "examples",

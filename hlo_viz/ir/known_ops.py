@@ -40,6 +40,12 @@ _CHLO_ELEMENTWISE = """
     acos acosh asin asinh atan atanh bessel_i1e conj cosh digamma erf erf_inv erfc is_inf is_neg_inf
     is_pos_inf lgamma mulhi next_after polygamma sinh square tan zeta
 """
+ELEMENTWISE = (
+    "arith.*",
+    "math.*",
+    *hlo(*_HLO_ELEMENTWISE.split()),
+    *(f"chlo.{name}" for name in _CHLO_ELEMENTWISE.split()),
+)
 
 
 def _branch(op: Op, index: int) -> str:
@@ -71,8 +77,7 @@ def _fft_plan(op: Op) -> list[str]:
 define_op("*.return", "*.yield", "*.condition", terminator=True)
 define_op("*.constant", constant=True)
 define_op("scf.*", "func.*", *hlo("while", "if", "case"), "hlo_viz.case_from", control_flow=True)
-define_op("arith.*", "math.*", *hlo(*_HLO_ELEMENTWISE.split()), elementwise=True)
-define_op(*(f"chlo.{name}" for name in _CHLO_ELEMENTWISE.split()), elementwise=True)
+define_op(*ELEMENTWISE, elementwise=True)
 
 define_op(*hlo("*"), "chlo.*", "arith.*", "math.*", "complex.*", "tensor.*", effects="none")
 define_op(

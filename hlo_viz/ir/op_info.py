@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 from ..errors import HloVizError
 
 if TYPE_CHECKING:
+    from .graph import Graph
     from .nodes import Op
 
 # "unknown" may call any code, write to memory or never end. "outside" needs more than the program.
@@ -30,6 +31,10 @@ class OpInfo:
     label: Callable[[Op], str | Sequence[str]] | None = None
     # Its operands are drawn from right to left.
     mirrored: bool = False
+    # Its FLOPs, or its FLOPs and bytes, without those of its regions. None is unknown.
+    cost: Callable[[Op], int | tuple[int, int] | None] | None = None
+    # How often its regions run: one number for all, or one for each. None is unknown.
+    repeats: Callable[[Op, Graph], int | Sequence[int] | None] | None = None
 
 
 _TABLE: dict[str, dict[str, Any]] = {}
@@ -38,7 +43,8 @@ _TABLE: dict[str, dict[str, Any]] = {}
 def define_op(*names: str, **facts: Any) -> None:
     """Add to what is known about ops. `"toy.*"` is a whole dialect, and `"*.yield"` an op of any.
 
-    The facts are effects, terminator, constant, elementwise, control_flow, regions, label and mirrored.
+    The facts are effects, terminator, constant, elementwise, control_flow, regions, label, mirrored,
+    cost and repeats.
     """
     require_op_names(names, 'viz.define_op("toy.scale", effects="none")')
     for fact, value in facts.items():
@@ -75,6 +81,8 @@ def _require_fact(fact: str, value: Any) -> None:
         "effects": (value in get_args(Effects), "'none', 'unknown' or 'outside'"),
         "regions": (is_names or callable(value), "a list of names, or a function (op, number)"),
         "label": (value is None or callable(value), "a function of the op that returns text"),
+        "cost": (value is None or callable(value), "a function of the op that returns its FLOPs"),
+        "repeats": (value is None or callable(value), "a function (op, graph) that returns a count"),
     }.get(fact, (isinstance(value, bool), "True or False"))
     if not is_right:
         raise HloVizError(f"an op's {fact} is {wanted}, not {value!r}")

@@ -21,7 +21,7 @@ def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
         except HloVizError as error:
             recorder.fail(module_pass.name, name, before.op, error)
             return
-        all_origins = {id: (origin,) for id, origin in origins.items()}
+        all_origins: dict[int, tuple[int, ...]] = {id: (origin,) for id, origin in origins.items()}
         recorder.apply(module_pass.name, name, module_edit(graph, after, all_origins, f"MLIR's {name} pass"))
 
 

@@ -1,0 +1,160 @@
+"""`viz.cost`: how much an op or a program computes and moves. `cost_rules.py` has each op's rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..errors import HloVizError
+from .fragment import referenced_symbols
+from .graph import Graph
+from .module import Module
+from .nodes import Op, Region, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """`unknown` says what could not be counted."""
+
+    flops: int = 0
+    bytes: int = 0
+    unknown: tuple[str, ...] = ()
+
+    @staticmethod
+    def total(costs: Iterable[Cost]) -> Cost:
+        flops, size, unknown = 0, 0, dict[str, None]()
+        for each in costs:
+            flops, size = flops + each.flops, size + each.bytes
+            if each.unknown:
+                unknown.update(dict.fromkeys(each.unknown))
+        return Cost(flops, size, tuple(unknown))
+
+
+def cost(subject: Module | Op, module: Module | None = None) -> Cost:
+    """The FLOPs and bytes of one run of a program, or of an op with all that it holds and calls.
+
+    An op's `module` lets its calls be followed, and the bounds of its loops be found.
+    """
+    if isinstance(subject, Module):
+        return Costs(Graph.of(subject)).of_program()
+    if not isinstance(subject, Op) or not isinstance(module, Module | None):
+        given = type(module if isinstance(subject, Op) else subject).__name__
+        raise HloVizError(f"cost takes a module, or an op and its module, but got a {given}")
+    graph = Graph.of(module or Module(subject, 0))
+    if subject.id not in graph or graph.shell(subject.id).name != subject.name:
+        raise HloVizError(f"this {subject.name} is not in the module that was given")
+    return Costs(graph).of(subject.id)
+
+
+def bytes_in(value: Value) -> int:
+    """Scalars and vectors stay in registers, so only tensors and buffers count."""
+    type = value.type
+    return type.size * type.dtype.itemsize if type.kind in ("tensor", "memref") else 0
+
+
+class Costs:
+    """The costs of the ops of one graph, each worked out once."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._known: dict[int, Cost] = {}
+
+    def of_program(self) -> Cost:
+        return self.of(self.graph.root.id)
+
+    def of(self, op_id: int) -> Cost:
+        """One run of the op, with all that it holds and calls."""
+        if op_id not in self._known:
+            op = self.graph.shell(op_id)
+            if "sym_name" in op.attributes:
+                self._known[op_id] = Cost(unknown=(f"how often @{op.attr('sym_name')} calls itself",))
+            try:
+                self._known[op_id] = self._count(op)
+            except RecursionError:
+                self._known[op_id] = Cost(unknown=("calls that are nested too deeply to follow",))
+        return self._known[op_id]
+
+    def _count(self, op: Op) -> Cost:
+        if op.name == "builtin.module":
+            return Cost.total(self.of(entry.id) for entry in self._entries(op))
+        if op.name == "func.call" or op.short_name == "composite":
+            name = op.attr("callee") or op.attr("decomposition")
+            callee = self.graph.symbol(name)
+            has_body = callee and any(callee.blocks)
+            return self.of(callee.id) if callee and has_body else Cost(unknown=(f"the body of @{name}",))
+        if not op.regions:
+            return _own_cost(op)
+        whole = op if op.info.control_flow else self.graph.op(op.id)
+        return Cost.total((_own_cost(whole), self._inside(op)))
+
+    def _entries(self, module: Op) -> list[Op]:
+        """`@main`, or without one, all that nothing else calls."""
+        ops = [op for block in module.blocks for op in self.graph.children(block.id)]
+        if main := [op for op in ops if op.attr("sym_name") == "main" and op.name == "func.func"]:
+            return main
+        called = {
+            name
+            for op in ops
+            for inner in self.graph.op(op.id).walk()
+            for name in referenced_symbols(inner)
+            if name != op.attr("sym_name")
+        }
+        return [op for op in ops if op.attr("sym_name") not in called]
+
+    def _inside(self, op: Op) -> Cost:
+        regions = [self._region(op, region) for region in op.regions]
+        inside = Cost.total(regions)
+        if op.info.repeats:
+            try:
+                counts = op.info.repeats(op, self.graph)
+            except HloVizError:
+                return _unsized(op)
+            if counts is None:
+                note = f"the trip count of {_named(op)}, which is counted as 1"
+                inside = Cost.total((Cost(unknown=(note,)), inside))
+            else:
+                counts = [counts] * len(regions) if isinstance(counts, int) else counts
+                times = zip(regions, counts, strict=False)
+                inside = Cost.total(Cost(each.flops * n, each.bytes * n, each.unknown) for each, n in times)
+        elif op.info.control_flow and len(regions) > 1:
+            sizes = {(each.flops, each.bytes) for each in regions}
+            notes = [f"which branch of {_named(op)} runs, so the costliest is counted"] * (len(sizes) > 1)
+            inside = Cost(max(sizes)[0], max(size for _, size in sizes), (*notes, *inside.unknown))
+        # What a reducer or a fusion works on stays in registers.
+        return inside if op.info.control_flow or not op.info.cost else Cost(inside.flops, 0, inside.unknown)
+
+    def _region(self, op: Op, region: Region) -> Cost:
+        costs = [self.of(child.id) for block in region.blocks for child in self.graph.children(block.id)]
+        if len(region.blocks) > 1:
+            costs.append(
+                Cost(unknown=(f"how often the blocks of {_named(op)} run, so each is counted once",))
+            )
+        return Cost.total(costs)
+
+
+def _own_cost(op: Op) -> Cost:
+    """Without what its regions do."""
+    if op.is_terminator or op.info.constant:
+        return Cost()
+    try:
+        counted = op.info.cost(op) if op.info.cost else None
+        if counted is None:
+            target = op.attr("call_target_name")
+            return Cost(unknown=(f"the cost of {op.name}" + (f" to {target}" if target else ""),))
+        if isinstance(counted, tuple):
+            flops, size = counted
+            return Cost(int(flops), int(size))
+        return Cost(int(counted), sum(map(bytes_in, (*op.operands, *op.results))))
+    except HloVizError:
+        return _unsized(op)
+    except Exception as error:
+        raise HloVizError(f"the cost rule of {_named(op)} failed: {type(error).__name__}: {error}") from error
+
+
+def _unsized(op: Op) -> Cost:
+    return Cost(unknown=(f"the size of what {op.name} works on",))
+
+
+def _named(op: Op) -> str:
+    name = f"@{op.attr('sym_name')}" if "sym_name" in op.attributes else op.name
+    return f"{name} at {op.location}" if op.location else name
