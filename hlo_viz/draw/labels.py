@@ -68,7 +68,7 @@ def _attribute_phrases(op: Op) -> Iterator[str]:
         if name == "callee":
             yield f"→ @{value}"
         elif not shown:
-            yield value_label(value)
+            yield value_label(value, apart=_in_full(value))
         else:
             for key, entry in (value if isinstance(value, dict) else {name: value}).items():
                 if entry is not False and not (isinstance(entry, tuple) and not entry):
@@ -111,6 +111,13 @@ def told_apart(values: Iterable[object]) -> Apart:
                 labels[number] = label
         alike = [group for group in groups.values() if len(group) > 1]
     return labels
+
+
+def _in_full(value: object) -> Apart | None:
+    """A constant is labelled without knowing the others, so a scalar has all the digits of its type."""
+    if not (isinstance(value, np.ndarray | np.generic) and value.ndim == 0 and value.dtype.kind == "f"):
+        return None
+    return {value.item(): str(value.flat[0]).removesuffix(".0")}
 
 
 def _shown(value: object) -> list[object]:

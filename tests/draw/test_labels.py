@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.labels import told_apart, value_label
+from hlo_viz.draw.labels import attribute_lines, told_apart, value_label
 from hlo_viz.views.server import TraceServer
 
 
@@ -38,3 +38,9 @@ def test_the_values_of_a_graph_are_told_apart():
     module = viz.from_jax(lambda x: x + 1, np.float32(20000.125))
     frame = TraceServer(viz.trace(module)).frame({"step": 0, "input": 0})
     assert all(label in frame["panes"][0]["markup"] for label in ("= 20000<", "= 20001<"))
+
+
+def test_a_scalar_constant_has_all_its_digits():
+    module = viz.from_jax(lambda x: x * 1.0000001 + 1, np.float32(2))
+    labels = [attribute_lines(op) for op in module.walk() if op.info.constant]
+    assert labels == [["1.0000001"], ["1"]]
