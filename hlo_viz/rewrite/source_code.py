@@ -32,11 +32,16 @@ def helpers_of(function: Callable[..., Any], options: dict[str, Any]) -> dict[st
         if not (inspect.isfunction(helper) or inspect.isclass(helper)) or helper in seen:
             continue
         seen.add(helper)
-        if f"{helper.__module__}.".startswith(f"{package}.") and (source := source_of(helper)):
-            name = helper.__name__
+        if not f"{helper.__module__}.".startswith(f"{package}."):
+            continue
+        members = vars(helper).values() if inspect.isclass(helper) else [helper]
+        functions = [getattr(member, "fget", None) or getattr(member, "func", member) for member in members]
+        if source := source_of(helper):
+            name = helper.__qualname__.rpartition("<locals>.")[2]
             sources[f"{helper.__module__}.{name}" if name in sources else name] = source
-            for member in vars(helper).values() if inspect.isclass(helper) else [helper]:
-                pending += _used_by(getattr(member, "fget", None) or getattr(member, "func", member))
+            pending += [each for member in functions for each in _used_by(member)]
+        else:  # Python keeps the methods of a class in a cell, but not the class.
+            pending += filter(inspect.isfunction, functions)
     return sources
 
 

@@ -1,3 +1,4 @@
+import linecache
 from textwrap import dedent
 
 import pytest
@@ -73,3 +74,15 @@ def test_helpers_are_the_functions_of_ones_own_that_are_called_directly_or_not()
     assert list(rule.helpers) == ["local", "countdown", "last"]
     assert rule.helpers["last"] == 'def last():\n    return dedent("")\n'
     assert viz.pattern("my.op")(print).helpers == {}
+
+
+def test_helpers_in_cells(monkeypatch):
+    """As IPython runs a cell: its text is only in `linecache`."""
+    cell = "def far(): pass\nclass Near:\n    def go(self): far()\ndef rule(op, b): Near().go()\n"
+    monkeypatch.setitem(linecache.cache, "<cell>", (len(cell), None, cell.splitlines(True), "<cell>"))
+    names = {"__name__": "notebook"}
+    exec(compile(cell, "<cell>", "exec"), names)
+    assert viz.pattern("my.op")(names["rule"]).helpers == {
+        "Near.go": "def go(self): far()\n",
+        "far": "def far(): pass\n",
+    }

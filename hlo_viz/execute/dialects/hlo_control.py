@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...ir import Op, hlo
-from ..interpreter import Interpreter
+from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .handlers import runs
 
 
@@ -17,9 +17,9 @@ def while_(interpreter: Interpreter, op: Op, *carried: Any) -> Sequence[Any]:
     return values
 
 
-@runs(*hlo("if"))
-def if_(interpreter: Interpreter, op: Op, predicate: Any) -> Sequence[Any]:
-    return interpreter.run_region(op.regions[0 if predicate else 1])
+@prepares(*hlo("if"))
+def if_(interpreter: Interpreter, op: Op) -> Kernel:
+    return as_kernel(op, lambda predicate: interpreter.run_region(op.regions[0 if predicate else 1]))
 
 
 @runs(*hlo("case"))
