@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help lab test lint bench gpu-check bundle
+.PHONY: help lab test test-hosts lint bench gpu-check bundle
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
@@ -13,6 +13,10 @@ lab: $(VENV)/.has-pdf ## open the course in JupyterLab; ARGS go to JupyterLab
 # A file's tests share a notebook or a lesson's run, so each file stays in one process.
 test: $(VENV)/.has-dev ## run the tests, the manual's examples and the lessons; ARGS go to pytest
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+
+test-hosts: $(VENV)/.has-hosts $(VENV)-binder/.installed ## try the widgets in the other hosts, Firefox and Binder's Jupyter
+	$(BIN)/python -m pytest tests/hosts -k "not jupyterlab"
+	$(VENV)-binder/bin/python -m pytest tests/hosts -k jupyterlab
 
 lint: $(VENV)/.has-dev widgets/node_modules/.installed ## run the linters and type checkers (needs Node.js)
 	$(BIN)/ruff check .
@@ -39,6 +43,12 @@ $(BIN)/pip:
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --editable ".[$*]"
+	touch $@
+
+# Binder's versions, under which a widget's messages run in a subshell.
+$(VENV)-binder/.installed: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --editable ".[dev]" "jupyterlab==4.4.*" ipykernel==7.0.1
 	touch $@
 
 widgets/node_modules/.installed: widgets/package.json
