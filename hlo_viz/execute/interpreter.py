@@ -7,6 +7,7 @@ A memref is an array that is written in place. A value of any other type is any 
 from __future__ import annotations
 
 import math
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -27,6 +28,8 @@ _LARGE = 4096
 # Under a deadline, a long block looks at the clock this often.
 _OPS_PER_TICK = 16
 _NO_VALUE = -1
+# The functions of MLIR's runner library, which test programs declare and call.
+_PRINTERS = re.compile(r"print(Memref\w+|[IUF]\d+|BF16|Open|Close|Comma|Newline)")
 
 # Takes an op's operands. Returns its result if it has exactly one, else a sequence of them.
 Kernel = Callable[..., Any]
@@ -92,7 +95,10 @@ class Plan(NamedTuple):
 
 
 class Interpreter:
-    """One run. `symbol` finds a function by name, and `state` is for dialects that keep some per run."""
+    """One run. `symbol` finds a function by name, and `state` is for dialects that keep some per run.
+
+    `printed` gains an array for each value that the program prints, and a string for each text.
+    """
 
     def __init__(
         self,
@@ -108,11 +114,15 @@ class Interpreter:
         self.state: dict[str, Any] = {}
         self.values: Environment = {}
         self.executed = 0
+        self.printed: list[Any] = []
         self._plans: dict[Block, Plan] = {}
 
     def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
         """Run a function, with values of its own."""
         if not function.regions[0].blocks:
+            if _PRINTERS.fullmatch(function.attr("sym_name")):
+                self.printed += map(np.array, arguments)
+                return ()
             raise RunError(function, f"@{function.attr('sym_name')} has no body", cannot_run=True)
         outer, self.values = self.values, {}
         try:

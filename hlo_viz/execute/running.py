@@ -17,13 +17,17 @@ from .interpreter import MAX_BYTES, MAX_OPS, Interpreter, require_limits
 
 
 class Results(tuple[Any, ...]):
-    """A NumPy array for each result. `device` is what ran the FFT ops, and "cpu" if there were none."""
+    """A NumPy array for each result. `device` is what ran the FFT ops, and "cpu" if there were none.
+
+    `printed` is what the program printed, in order: an array for each value, and a string for each text.
+    """
 
     device: str
+    printed: list[Any]
 
-    def __new__(cls, arrays: Iterable[Any], device: str = "cpu") -> Results:
+    def __new__(cls, arrays: Iterable[Any], device: str = "cpu", printed: Iterable[Any] = ()) -> Results:
         results = super().__new__(cls, arrays)
-        results.device = device
+        results.device, results.printed = device, list(printed)
         return results
 
 
@@ -50,7 +54,7 @@ def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], e
     function = find_entry(module, entry)
     with running():
         results = interpreter.call(function, accept_arguments(function, arrays))
-        return Results(map(own_copy, results), gpu.device_used(interpreter))
+        return Results(map(own_copy, results), gpu.device_used(interpreter), interpreter.printed)
 
 
 def symbols_of(module: Module) -> Callable[[str], Op | None]:

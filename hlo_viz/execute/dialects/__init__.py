@@ -12,6 +12,7 @@ from . import (  # noqa: F401
     hlo_xla,
     math,
     memref,
+    printing,
     scf,
     temporary_ops,
     tensor,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...ir.nodes import free_values
 from ...ir.types import signature_text
 from ...mlir.xla import CpuProgram, compile_for_cpu
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
+from .printing import debug_print, is_debug_print
 
 # A custom call runs native code, so only those that JAX emits for pure functions are let through.
 _PURE_TARGETS = ("lapack_", "mhlo.", "stablehlo.", "ApproxTopK")
@@ -39,6 +41,8 @@ def custom_call(interpreter: Interpreter, op: Op) -> Kernel:
         return lambda holds, *sizes: _require(holds, op.attr("error_message", "").format(*sizes))
     if target.startswith("check.expect_") and not op.results:
         return lambda *operands: ()  # The harness of StableHLO's test files: it computes nothing.
+    if is_debug_print(op):
+        return as_kernel(op, partial(debug_print, interpreter, op))
     if not target.startswith(_PURE_TARGETS):
         raise HloVizError(f"the code of its target {target!r} is not in the program")
     return through_xla(interpreter, op)
