@@ -2,8 +2,11 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
+from jax.extend.mlir import ir
+from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import mlir
 
 # A context never frees what it has seen, so a shared one is dropped after this many characters.
@@ -18,7 +21,22 @@ def new_context() -> Any:
         context = fresh_thread.submit(mlir.make_ir_context).result()
     context.allow_unregistered_dialects = True
     context.enable_multithreading(False)
+    # jaxlib loads the dialect of quantized types only on the way out of a portable artifact.
+    stablehlo.deserialize_portable_artifact(context, _empty_artifact())
     return context
+
+
+def bare_context() -> Any:
+    """A context with no dialects, which takes generic text as it stands, whichever version wrote it."""
+    context = ir.Context()
+    context.allow_unregistered_dialects = True
+    context.enable_multithreading(False)
+    return context
+
+
+@cache
+def _empty_artifact() -> bytes:
+    return stablehlo.serialize_portable_artifact_str("module {}", stablehlo.get_current_version())
 
 
 def context_for(text: str) -> Any:

@@ -4,7 +4,9 @@ import re
 
 from ..ir import parse_type
 from ..ir.syntax import STRING
+from ..options import advice
 from .op_names import closest, likely_op
+from .tool import INSTALL_ADVICE
 
 _OLDER = "This is an older MLIR syntax."
 # What the offending line looks like, and what to do about it. The first that fits is given.
@@ -69,7 +71,7 @@ _TYPE_NAMES = {"float": "f32", "double": "f64", "half": "f16", "int": "i32", "lo
 _TYPE_NAMES |= {"complex64": "complex<f32>", "complex128": "complex<f64>"}
 _DENSE_FOR_ARRAY = f"{_OLDER} Write array<i64: 0, 1> for dense<[0, 1]> : tensor<2xi64>."
 _GENERIC = (
-    "Print the program with a tool that has it, using --mlir-print-op-generic, and read that: "
+    "Or print the program with such a tool, using --mlir-print-op-generic, and read that: "
     "ops in generic form are drawn and carried through whatever their dialect."
 )
 
@@ -104,7 +106,11 @@ def _unknown_op(name: str, rest: str, is_foreign: bool) -> str:
     if meant := (closest(name, ("return", "call", "module")) if not dot else None) or likely_op(name):
         return f"There is no op {name}: did you mean {meant}?"
     if is_foreign:
-        return f"jaxlib can't parse the custom syntax of the {dialect} dialect. {_GENERIC}"
+        with_tool = advice(
+            "Name a program that can, as in {}", "A program like mlir-opt can", tool="mlir-opt"
+        )
+        problem = f"jaxlib can't parse the custom syntax of the {dialect} dialect"
+        return f"{problem}. {with_tool}; {INSTALL_ADVICE}. {_GENERIC}"
     if not dot:
         return "An op's name starts with its dialect, as in stablehlo.add."
     return f"jaxlib's {dialect} dialect has no such op. Check the spelling, or the version that wrote it."

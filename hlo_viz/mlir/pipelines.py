@@ -26,7 +26,7 @@ _COMMON = "canonicalize, cse, inline, sccp, symbol-dce and stablehlo-legalize-to
 
 
 def single_passes(pipeline: str) -> list[str]:
-    """`a,f(b,c)` is `a`, `f(b)` and `f(c)`. Raises if jaxlib lacks one of them, or an option."""
+    """`a,f(b,c)` is `a`, `f(b)` and `f(c)`."""
     pipeline = pipeline.strip()
     whole = _NESTED.fullmatch(pipeline)
     if whole and whole[1] == "builtin.module" and len(split_items(pipeline)) == 1:
@@ -34,11 +34,15 @@ def single_passes(pipeline: str) -> list[str]:
     passes = _flatten(pipeline)
     if not passes:
         raise HloVizError('name the passes to run, as in "inline,canonicalize,cse"')
+    return passes
+
+
+def require_in_jaxlib(passes: list[str]) -> None:
+    """Raises if jaxlib lacks one of the passes, or an option."""
     try:
         run_isolated(_require_passes, passes)
     except WorkerLost as lost:
-        raise HloVizError(f"MLIR's reader of the pipeline {pipeline!r} {lost}") from None
-    return passes
+        raise HloVizError(f"MLIR's reader of the pipeline {','.join(passes)!r} {lost}") from None
 
 
 def _flatten(pipeline: str) -> list[str]:

@@ -8,40 +8,52 @@ from pathlib import Path
 from jax.extend.mlir import ir
 
 from ..errors import HloVizError
-from ..ir import Module
+from ..ir import Module, SourceLocation
 from ..ir.syntax import shorten
 from .chunks import choose_chunk, require_chunk
-from .context import context_for, generic_text
+from .context import bare_context, context_for, generic_text
 from .converting import from_bytecode, from_hlo_text, holds_bytecode, is_hlo_text
-from .diagnostics import first_message, parse_error, position_of
+from .diagnostics import first_message, parse_error, pointing_at, position_of
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
-from .naming import Source, without_locations
+from .naming import Source, position_in_source, without_locations
+from .tool import TIMEOUT, Tool, ToolName, ToolRefusal, find_tool
 
 _LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt)|[/\\][\w.-]+)')
 # A value's name that MLIR's printer would not have made up.
 _AUTHORS_NAME = re.compile(r"%(?!(?:arg|c|cst|iterArg|values|indices)[\d_]*\b)[A-Za-z_]")
 
 
-def parse(text: str, *, chunk: int | None = None) -> Module:
+def parse(
+    text: str, *, chunk: int | None = None, tool: ToolName | None = None, timeout: float = TIMEOUT
+) -> Module:
     """Read MLIR, in custom or generic syntax, or XLA's HLO text.
 
-    `chunk` chooses, from 0, among programs that are separated by `// -----` lines.
+    `chunk` chooses, from 0, among programs that are separated by `// -----` lines. `tool` names a
+    program like mlir-opt, which then does the reading, in at most `timeout` seconds.
     """
+    reader = None if tool is None else find_tool(tool, timeout)
     if isinstance(text, os.PathLike) or (isinstance(text, str) and _is_path(text.strip())):
         raise HloVizError(f"parse takes a program's text, but this is a path: use viz.load({str(text)!r})")
     if isinstance(text, bytes | bytearray):
-        return read_bytes(bytes(text), "<bytes>", chunk)
+        return read_bytes(bytes(text), "<bytes>", chunk, reader)
     if not isinstance(text, str):
         method = next((name for name in ("as_text", "mlir_module") if hasattr(text, name)), None)
         hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) on it"
         hint = f"call its .{method}()" if method else hint
         raise HloVizError(f"parse takes a program's text, but got a {type(text).__name__}: {hint}")
-    return read_text(text, "<text>", chunk)
+    return read_text(text, "<text>", chunk, reader)
 
 
-def load(path: str | os.PathLike[str], *, chunk: int | None = None) -> Module:
+def load(
+    path: str | os.PathLike[str],
+    *,
+    chunk: int | None = None,
+    tool: ToolName | None = None,
+    timeout: float = TIMEOUT,
+) -> Module:
     """Read a file that holds what `parse` reads, MLIR bytecode, a portable artifact or a jax.export."""
+    reader = None if tool is None else find_tool(tool, timeout)
     if not isinstance(path, str | os.PathLike):
         raise HloVizError(
             f"load takes a file's path, but got a {type(path).__name__}: for text, use viz.parse"
@@ -63,13 +75,15 @@ def load(path: str | os.PathLike[str], *, chunk: int | None = None) -> Module:
         raise HloVizError(
             f"can't read {shorten(str(path), 200)}: {getattr(error, 'strerror', error)}"
         ) from None
-    return read_bytes(data, str(path), chunk)
+    return read_bytes(data, str(path), chunk, reader)
 
 
-def read_bytes(data: bytes, filename: str, chunk: int | None = None) -> Module:
+def read_bytes(data: bytes, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
     require_size(len(data), filename)
     if holds_bytecode(data):
         require_chunk(chunk, 1, filename)
+        if tool and b"StableHLO_v" not in data[:100] and data.startswith(b"ML"):
+            return _lift_converted(_through_tool(tool, data, Source("", filename)), filename)
         return _lift_converted(from_bytecode(data, filename), filename)
     try:
         text = data.decode("utf-8-sig")
@@ -79,10 +93,10 @@ def read_bytes(data: bytes, filename: str, chunk: int | None = None) -> Module:
             f"{filename}:{line}: this is neither UTF-8 text nor MLIR bytecode. If it is UTF-16, as "
             "PowerShell's > writes, or in another encoding, save it as UTF-8."
         ) from None
-    return read_text(text, filename, chunk)
+    return read_text(text, filename, chunk, tool)
 
 
-def read_text(text: str, filename: str, chunk: int | None = None) -> Module:
+def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
     require_size(len(text), filename)
     _require_plain_text(text, filename)
     text = io.StringIO(text, newline=None).read() if "\r" in text else text
@@ -91,13 +105,33 @@ def read_text(text: str, filename: str, chunk: int | None = None) -> Module:
     if is_hlo_text(text):
         return _lift_converted(from_hlo_text(text, filename), filename)
     source = Source(text, filename)
-    generic = _through_mlir(text, source)
+    generic = _generic_form(text, source, tool)
     if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):
         return lift(generic, source)[0]
     # The text's own locations hide where its names stand, so it is read once with and once without them.
     own = {} if '"-":' in text else lift(generic, source)[1]
     blanked = without_locations(text)
-    return lift(_through_mlir(blanked, source), Source(blanked, filename), own)[0]
+    return lift(_generic_form(blanked, source, tool), Source(blanked, filename), own)[0]
+
+
+def read_dump(text: str, place: str, is_generic: bool, tool: Tool | None) -> Module:
+    """A module that a compiler printed and verified. Its lines are no source of its ops."""
+    require_size(len(text), place)
+    _require_plain_text(text, place)
+    require_shallow(text, place)
+    source = _PrintedSource(text, place)
+    if tool or not is_generic:
+        return lift(_generic_form(text, source, tool), source)[0]
+    with bare_context():
+        try:
+            return lift(generic_text(ir.Module.parse(text)), source)[0]
+        except ir.MLIRError as error:
+            raise parse_error(source, first_message(error), position_of(error)) from None
+
+
+class _PrintedSource(Source):
+    def locate(self, location: str, own: str | None) -> SourceLocation | None:
+        return None if position_in_source(location) else super().locate(location, own)
 
 
 def _is_path(text: str) -> bool:
@@ -119,8 +153,30 @@ def _lift_converted(generic: str, filename: str) -> Module:
     return lift(generic.replace('loc("-":', 'loc("<text>":'), Source("", filename))[0]
 
 
+def _generic_form(text: str, source: Source, tool: Tool | None) -> str:
+    """What the lifter reads, for a text that parses and verifies."""
+    if tool is None:
+        return _through_mlir(text, source)
+    try:
+        return _through_tool(tool, text, source)
+    except HloVizError as error:
+        # mlir-opt has no StableHLO, yet its passes can run on the rest of such a program.
+        if not re.search(r"Dialect `(stablehlo|mhlo|chlo|sdy)' not found", str(error)):
+            raise
+    return _through_mlir(text, source)
+
+
+def _through_tool(tool: Tool, program: str | bytes, source: Source) -> str:
+    try:
+        return tool.generic_text(program)
+    except ToolRefusal as refusal:
+        message, position = f"{tool.name} refuses it: {refusal}", refusal.position
+    if position is None or not position[0]:
+        raise HloVizError(f"{source.filename}: {shorten(message, 600)}")
+    raise HloVizError(pointing_at(source.filename, position[0], *source.line_at(*position), message))
+
+
 def _through_mlir(text: str, source: Source) -> str:
-    """The generic form of a text that parses and verifies."""
     with context_for(text):
         try:
             return generic_text(ir.Module.parse(text))

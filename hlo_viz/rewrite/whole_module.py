@@ -1,28 +1,42 @@
 """Steps that transform the whole module at once, as a real compiler's passes do."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..errors import HloVizError
 from ..ir import Graph, Module, Op
 from .edit import ModuleEdit
-from .pattern import ModulePass
+from .pattern import ModulePass, Transform
 from .recorder import TraceRecorder
+from .renumbering import Renumbering
 
 _NAMES_TO_LIST = 4
 
 
 def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
     for name, transform in module_pass.transforms:
-        graph = recorder.history.now
-        before = graph.module()
-        try:
-            after, origins = transform(before)
-        except HloVizError as error:
-            recorder.fail(module_pass.name, name, before.op, error)
-            return
-        all_origins: dict[int, tuple[int, ...]] = {id: (origin,) for id, origin in origins.items()}
-        recorder.apply(module_pass.name, name, module_edit(graph, after, all_origins, f"MLIR's {name} pass"))
+        for title, actor, outcome in _outcomes(name, transform, recorder.history.now.module()):
+            graph = recorder.history.now
+            if isinstance(outcome, HloVizError):
+                recorder.fail(module_pass.name, title, graph.op(graph.root.id), outcome)
+                return
+            recorder.apply(module_pass.name, title, module_edit(graph, *outcome, actor))
+
+
+def _outcomes(
+    name: str, transform: Transform, before: Module
+) -> Iterator[tuple[str, str, tuple[Module, dict[int, tuple[int, ...]]] | HloVizError]]:
+    """For each step its title, its actor, and the module with the origins of its new ops."""
+    try:
+        made = transform(before)
+        if isinstance(made, tuple):
+            yield name, f"MLIR's {name} pass", (made[0], {id: (origin,) for id, origin in made[1].items()})
+        else:
+            renumbering = Renumbering(before)
+            for title, actor, module in made:
+                yield title, actor, renumbering.follow(module)
+    except HloVizError as error:
+        yield name, "", error
 
 
 def module_edit(
