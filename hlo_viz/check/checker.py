@@ -27,6 +27,7 @@ from .local_runs import LocalComparison
 from .reach import block_of, has_gaps, may_run_unseen
 from .report import Report
 from .sampling import Frame, Needs
+from .signatures import signature_change
 from .verdicts import Verdict, invalid, unchecked
 from .whole_runs import compare_whole
 
@@ -176,6 +177,9 @@ class Checker:
         return verdicts[0] if verdicts else unchecked("the module has no function to run")
 
     def _judge_whole(self, checked: CheckedFunction, step: Step) -> Verdict:
+        versions = (symbols_in(graph)(checked.name) for graph in (step.graph_before, step.graph_after))
+        if reason := signature_change(*versions):
+            return unchecked(reason)
         try:
             if checked.inputs is None:
                 checked.sample(step.graph_before)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ...errors import HloVizError
-from ...ir import Op
+from ...ir import Op, define_op
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .handlers import runs
-from .indexing import segments
+from .indexing import mixed, segments, strided_window
 from .numbers import unsigned
 
 
@@ -42,9 +42,9 @@ def for_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     counter_type = body.arguments[0].type.dtype
     values: Sequence[Any] = operands[3:]
     if op.attr("unsignedCmp"):
-        counters = (np.uint64(i).astype(counter_type) for i in _steps(*map(unsigned, bounds)))
+        counters = (np.uint64(i).astype(counter_type) for i in steps(*map(unsigned, bounds)))
     else:
-        counters = (counter_type.type(i) for i in _steps(*bounds))
+        counters = (counter_type.type(i) for i in steps(*bounds))
     for counter in counters:
         values = interpreter.run_block(body, (counter, *values))
     return values
@@ -53,7 +53,7 @@ def for_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
 @runs("scf.parallel")
 def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     lower, upper, step, totals = segments(op, operands)
-    body, ranges = op.regions[0].block, list(map(_steps, lower, upper, step))
+    body, ranges = op.regions[0].block, list(map(steps, lower, upper, step))
     interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
     for point in product(*ranges):
         parts = interpreter.run_block(body, tuple(map(np.int64, point)))
@@ -62,6 +62,24 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
             interpreter.run_block(combine, (total, part))[0] for combine, total, part in reductions
         )
     return totals
+
+
+@runs("scf.forall")
+def forall(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    """Each round sees the shared tensors as they were at the start."""
+    *dynamic, shared = segments(op, operands)
+    names = "staticLowerBound", "staticUpperBound", "staticStep"
+    bounds = (mixed(op.ints(name), iter(given)) for name, given in zip(names, dynamic, strict=True))
+    body, ranges = op.regions[0].block, list(map(steps, *bounds))
+    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
+    results = dict(zip(body.arguments[len(ranges) :], map(np.array, shared), strict=True))
+    for point in product(*ranges):
+        interpreter.run_block(body, (*map(np.int64, point), *shared))
+        for insert in body.terminator.regions[0].block.ops:
+            part, _, *where = (interpreter.values[value.id] for value in insert.operands)
+            target = strided_window(insert, results[insert.operands[1]], where)
+            target[...] = part.reshape(target.shape)
+    return list(results.values())
 
 
 @runs("scf.index_switch")
@@ -75,7 +93,10 @@ def execute_region(interpreter: Interpreter, op: Op) -> Sequence[Any]:
     return interpreter.run_region(op.regions[0])
 
 
-def _steps(lower: Any, upper: Any, step: Any) -> range:
+def steps(lower: Any, upper: Any, step: Any) -> range:
     if step <= 0:
         raise HloVizError(f"its step must be positive, but is {step}")
     return range(int(lower), int(upper), int(step))
+
+
+define_op("scf.forall.in_parallel", "scf.reduce", terminator=True)

@@ -55,7 +55,7 @@ def cast(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda array: indexing.cast(array, op.result.type)
 
 
-@prepares("tensor.empty", "memref.alloc", "memref.alloca", "bufferization.alloc_tensor")
+@prepares("tensor.empty", "memref.alloc", "memref.alloca")
 def empty(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda *sizes: indexing.zeros(interpreter, op, mixed(op.result.type.dims, iter(sizes)))
 

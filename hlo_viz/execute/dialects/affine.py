@@ -1,0 +1,146 @@
+"""The affine dialect: loops, conditions and accesses whose indices are affine maps."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ...ir import Op, define_op
+from ..interpreter import Interpreter, RunError
+from .affine_maps import map_of
+from .handlers import runs
+from .indexing import inside, mixed, segments, window
+from .scf import steps
+
+
+def _apply(op: Op, name: str, operands: Sequence[Any]) -> list[Any]:
+    return map_of(op, name)([int(operand) for operand in operands])
+
+
+@runs("affine.apply", "affine.min", "affine.max")
+def apply(interpreter: Interpreter, op: Op, *operands: Any) -> Any:
+    return np.int64((max if op.short_name == "max" else min)(_apply(op, "map", operands)))
+
+
+@runs("affine.load")
+def load(interpreter: Interpreter, op: Op, buffer: Any, *operands: Any) -> Any:
+    return buffer[inside(buffer, _apply(op, "map", operands))]
+
+
+@runs("affine.store")
+def store(interpreter: Interpreter, op: Op, element: Any, buffer: Any, *operands: Any) -> None:
+    buffer[inside(buffer, _apply(op, "map", operands))] = element
+
+
+@runs("affine.vector_load")
+def vector_load(interpreter: Interpreter, op: Op, buffer: Any, *operands: Any) -> Any:
+    return _block_at(op, buffer, operands, op.result.type.static_dims).copy()
+
+
+@runs("affine.vector_store")
+def vector_store(interpreter: Interpreter, op: Op, x: Any, buffer: Any, *operands: Any) -> None:
+    _block_at(op, buffer, operands, x.shape)[...] = x
+
+
+def _block_at(op: Op, buffer: Any, operands: Sequence[Any], shape: tuple[int, ...]) -> Any:
+    sizes = (1,) * (buffer.ndim - len(shape)) + shape
+    return window(buffer, _apply(op, "map", operands), sizes, (1,) * buffer.ndim).reshape(shape)
+
+
+@runs("affine.prefetch")
+def prefetch(interpreter: Interpreter, op: Op, *operands: Any) -> None:
+    pass
+
+
+@runs("affine.if")
+def if_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    region = op.regions[0 if all(_apply(op, "condition", operands)) else 1]
+    return interpreter.run_region(region) if region.blocks else ()
+
+
+@runs("affine.for")
+def for_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    lower, upper, initial = segments(op, operands)
+    first, end = max(_apply(op, "lowerBoundMap", lower)), min(_apply(op, "upperBoundMap", upper))
+    values: Sequence[Any] = initial
+    for counter in steps(first, end, op.attr("step")):
+        values = interpreter.run_block(op.regions[0].block, (np.int64(counter), *values))
+    return values
+
+
+@runs("affine.parallel")
+def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    split = len(map_of(op, "lowerBoundsMap").names)
+    lower = segments(op, _apply(op, "lowerBoundsMap", operands[:split]), "lowerBoundsGroups")
+    upper = segments(op, _apply(op, "upperBoundsMap", operands[split:]), "upperBoundsGroups")
+    ranges = list(map(steps, map(max, lower), map(min, upper), op.ints("steps")))
+    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
+    # A reduction's kind is kept as a number, and MLIR's versions agree only on those of addf and addi.
+    if not set(op.attr("reductions")) <= {0, 1}:
+        raise RunError(op, "of its reductions only addf and addi are known", cannot_run=True)
+    totals = [type.dtype.type(0) for type in op.result_types]
+    for point in product(*ranges):
+        parts = interpreter.run_block(op.regions[0].block, tuple(map(np.int64, point)))
+        totals = [total + part for total, part in zip(totals, parts, strict=True)]
+    return totals
+
+
+@runs("affine.delinearize_index")
+def delinearize(interpreter: Interpreter, op: Op, index: Any, *dynamic: Any) -> Sequence[Any]:
+    digits: list[Any] = []
+    for size in _inner_basis(op, dynamic, len(op.results))[::-1]:
+        index, digit = divmod(index, size)
+        digits.insert(0, digit)
+    return [index, *digits]
+
+
+@runs("affine.linearize_index")
+def linearize(interpreter: Interpreter, op: Op, *operands: Any) -> Any:
+    (index, *digits), dynamic = segments(op, operands)
+    for size, digit in zip(_inner_basis(op, dynamic, len(digits) + 1), digits, strict=True):
+        index = index * size + digit
+    return index
+
+
+def _inner_basis(op: Op, dynamic: Sequence[Any], digits: int) -> tuple[int, ...]:
+    """The outermost size may be left out, and is only a promise."""
+    basis = mixed(op.ints("static_basis"), iter(dynamic))
+    return basis[len(basis) - (digits - 1) :]
+
+
+def _value_label(op: Op) -> str:
+    return ", ".join(map_of(op, "map").written_with(op.operands))
+
+
+def _access_label(op: Op) -> str:
+    buffer, *indices = op.operands["store" in op.name :]
+    return f"{buffer}[{', '.join(map_of(op, 'map').written_with(indices))}]"
+
+
+def _loop_label(op: Op) -> list[str]:
+    def bound(name: str, operands: Sequence[Any], of_several: str) -> str:
+        results = map_of(op, name).written_with(operands)
+        return results[0] if len(results) == 1 else f"{of_several}({', '.join(results)})"
+
+    lower, upper, _ = segments(op, op.operands)
+    start = f"{op.regions[0].block.arguments[0]} = {bound('lowerBoundMap', lower, 'max')}"
+    end = f"to {bound('upperBoundMap', upper, 'min')}" + f" step {op.attr('step')}" * (op.attr("step") != 1)
+    return [f"{start} {end}"] if len(start + end) < 34 else [start, end]
+
+
+def _parallel_label(op: Op) -> list[str]:
+    split = len(map_of(op, "lowerBoundsMap").names)
+    lower = map_of(op, "lowerBoundsMap").written_with(op.operands[:split])
+    upper = map_of(op, "upperBoundsMap").written_with(op.operands[split:])
+    return [f"from ({', '.join(lower)})", f"to ({', '.join(upper)})", f"step {list(op.ints('steps'))}"]
+
+
+define_op("affine.apply", "affine.min", "affine.max", effects="none", label=_value_label)
+define_op("affine.delinearize_index", "affine.linearize_index", effects="none")
+define_op("affine.load", "affine.store", "affine.vector_load", "affine.vector_store", label=_access_label)
+define_op("affine.for", "affine.if", "affine.parallel", control_flow=True)
+define_op("affine.for", "affine.if", "affine.yield", effects="none")
+define_op("affine.for", label=_loop_label)
+define_op("affine.if", label=lambda op: map_of(op, "condition").written_with(op.operands))
+define_op("affine.parallel", label=_parallel_label)
