@@ -16,6 +16,7 @@ _MARKS = {
     "invalid": ("✗", "#e5383b"),
     "unchecked": ("?", "#b07800"),
 }
+_EDGE_MARK = "≈", "#b07800"
 _CELL = "text-align:left;vertical-align:top;padding:2px 10px"
 
 
@@ -49,7 +50,9 @@ class Report:
         wrong = (n for n, v in enumerate(self.verdicts, 1) if v.status in ("different", "invalid"))
         first = next(wrong, None)
         blame = f" The first to go wrong is step {first}." if first else ""
-        return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}"
+        edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
+        caveat = f" {edges:,} differ{'s' * (edges == 1)} at an edge." if edges else ""
+        return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}"
 
     def __str__(self) -> str:
         rows, footnote = self._rows()
@@ -57,7 +60,7 @@ class Report:
         lines = [self.summary]
         for steps, title, verdict in rows:
             lines.append(f"{steps:>{width}}  {title}: {verdict.summary}")
-            details = f"{verdict.reason}\n{verdict.counterexample or ''}".strip()
+            details = f"{verdict.reason}\n{verdict.counterexample or verdict.edge or ''}".strip()
             lines += [" " * (width + 4) + line for line in details.splitlines()]
         return "\n".join([*lines, footnote]).rstrip()
 
@@ -82,19 +85,22 @@ class Report:
             done += length
         if len(rows) <= _MAX_ROWS:
             return rows, ""
-        urgency = {"different": 0, "invalid": 0, "unchecked": 1, "same": 2}
-        chosen = sorted(range(len(rows)), key=lambda i: urgency[rows[i].verdict.status])[:_MAX_ROWS]
+        chosen = sorted(range(len(rows)), key=lambda i: _urgency(rows[i].verdict))[:_MAX_ROWS]
         return [rows[i] for i in sorted(chosen)], "The other steps are in report.verdicts."
+
+
+def _urgency(verdict: Verdict) -> int:
+    return {"unchecked": 1, "same": 2 if verdict.edge else 3}.get(verdict.status, 0)
 
 
 def _html_row(row: _Row, *, is_open: bool) -> str:
     verdict = row.verdict
-    mark, colour = _MARKS[verdict.status]
+    mark, colour = _EDGE_MARK if verdict.status == "same" and verdict.edge else _MARKS[verdict.status]
     said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>'
     if verdict.reason:
         said += f"<div>{escape(verdict.reason)}</div>"
-    if verdict.counterexample:
-        block = f'<pre style="margin:4px 0;background:none">{escape(str(verdict.counterexample))}</pre>'
+    if example := verdict.counterexample or verdict.edge:
+        block = f'<pre style="margin:4px 0;background:none">{escape(str(example))}</pre>'
         said += f"<details{' open' * is_open}><summary>Counterexample</summary>{block}</details>"
     cells = "".join(f'<td style="{_CELL}">{cell}</td>' for cell in (row.steps, escape(row.title), said))
     return f"<tr>{cells}</tr>"

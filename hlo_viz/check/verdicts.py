@@ -1,6 +1,6 @@
 """What the checker says of one step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -23,7 +23,7 @@ class Counterexample:
     `before[result]` and `after[result]` first differ at `index`, which is None if their shapes do.
     `place` names that value. It is an output of the function (a result, or after those a memref
     argument) if `is_output`, and else one of the rewritten op. If the program fails after the step,
-    `error` says how, and `after` is empty.
+    `error` says how, and `after` is empty. For an edge, `condition` names it, as in "x = inf".
     """
 
     function: str
@@ -35,6 +35,7 @@ class Counterexample:
     place: str = ""
     is_output: bool = True
     error: str = ""
+    condition: str = ""
 
     @property
     def where(self) -> str:
@@ -58,23 +59,41 @@ class Counterexample:
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """`summary` is a few words, and `reason` a sentence or two where there is more to say."""
+    """`summary` is a few words, and `reason` a sentence or two where there is more to say.
+
+    The rest tells more of a step that is "same". `edge` is an input at the edge of the floats on which
+    it is not. It is `proved` if it holds for all inputs. `drift` is the largest difference that was
+    put down to rounding.
+    """
 
     status: Status
     summary: str
     reason: str = ""
     counterexample: Counterexample | None = None
+    edge: Counterexample | None = None
+    proved: bool = False
+    drift: float = field(default=0.0, compare=False)
 
     def __str__(self) -> str:
         heading = f"{self.summary}: {self.reason}" if self.reason else self.summary
-        return f"{heading}\n{self.counterexample}" if self.counterexample else heading
+        example = self.counterexample or self.edge
+        return f"{heading}\n{example}" if example else heading
 
     def __repr__(self) -> str:
         return f"<Verdict: {self.summary}>"
 
 
-def same(input_count: int, note: str = "") -> Verdict:
-    return Verdict("same", f"same on {counted(input_count, 'input')}", note)
+def same(input_count: int, note: str = "", drift: float = 0.0) -> Verdict:
+    return Verdict("same", f"same on {counted(input_count, 'input')}", note, drift=drift)
+
+
+def with_edge(verdict: Verdict, edge: Counterexample) -> Verdict:
+    return replace(verdict, summary=f"same, except at {edge.condition}", edge=edge, proved=False)
+
+
+def with_proof(verdict: Verdict, method: str) -> Verdict:
+    """`method` ends the summary, as in "for all 256 inputs"."""
+    return replace(verdict, summary=f"same, proved {method}", proved=True)
 
 
 def different(example: Counterexample, reason: str = "") -> Verdict:
