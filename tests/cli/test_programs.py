@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -187,6 +188,6 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
     ],
 )
 def test_a_message_names_a_flag_and_no_python_keyword(cli, monkeypatch, line, example, said):
-    monkeypatch.setattr("hlo_viz.widgets.exporting.MAX_GIF_STEPS", 1)
+    monkeypatch.setattr(import_module("hlo_viz.export.files"), "MAX_GIF_STEPS", 1)
     done = cli(line, example)
     assert said in done.out + done.err and "=..." not in done.out + done.err
