@@ -75,6 +75,7 @@ def _fft_plan(op: Op) -> list[str]:
 
 
 define_op("*.return", "*.yield", "*.condition", terminator=True)
+define_op("scf.forall.in_parallel", "scf.reduce", terminator=True)
 define_op("*.constant", constant=True)
 define_op("scf.*", "func.*", *hlo("while", "if", "case"), "hlo_viz.case_from", control_flow=True)
 define_op(*ELEMENTWISE, elementwise=True)
@@ -84,6 +85,8 @@ define_op(
     "scf.if", "scf.for", "scf.yield", *(f"vector.{name}" for name in _VECTOR_PURE.split()), effects="none"
 )
 define_op("__fake_fork__", "__fake_join__", "hlo_viz.case_from", effects="none")
+define_op("ub.poison", effects="none", label=lambda op: "")
+define_op("bufferization.alloc_tensor", effects="none")
 define_op(*hlo(*_HLO_UNKNOWN.split()), effects="unknown")
 define_op(*hlo(*_HLO_OUTSIDE.split()), effects="outside")
 

@@ -5,7 +5,7 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.draw.labels import attribute_lines
-from hlo_viz.execute.dialects.affine_maps import read_map
+from hlo_viz.ir.affine_maps import read_map
 from tests.support.tools import BUFFERIZE, TOOL, needs_tool, whole_numbers
 
 
@@ -155,13 +155,12 @@ def test_affine_division_rounds_as_mlirs_does():
     assert divisions([-7, 2]) == [-4, -3, 1, 15]
 
 
-def test_poison_and_printing_do_not_stop_a_run(capsys):
+def test_poison_does_not_stop_a_run():
     module = viz.parse("""func.func @main(%x: f32) -> vector<1xf32> {
       %poison = ub.poison : vector<1xf32>
       %v = vector.insert %x, %poison[0] : f32 into vector<1xf32>
-      vector.print %v : vector<1xf32>
       return %v : vector<1xf32> }""")
-    assert viz.run(module, 2.0)[0].tolist() == [2] and not capsys.readouterr().out
+    assert viz.run(module, 2.0)[0].tolist() == [2]
 
 
 @needs_tool

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Op, define_op
+from ...ir import Op
+from ...ir.affine_maps import map_of
 from ..interpreter import Interpreter, RunError
-from .affine_maps import map_of
 from .handlers import runs
 from .indexing import inside, mixed, segments, window
 from .scf import steps
@@ -107,40 +107,3 @@ def _inner_basis(op: Op, dynamic: Sequence[Any], digits: int) -> tuple[int, ...]
     """The outermost size may be left out, and is only a promise."""
     basis = mixed(op.ints("static_basis"), iter(dynamic))
     return basis[len(basis) - (digits - 1) :]
-
-
-def _value_label(op: Op) -> str:
-    return ", ".join(map_of(op, "map").written_with(op.operands))
-
-
-def _access_label(op: Op) -> str:
-    buffer, *indices = op.operands["store" in op.name :]
-    return f"{buffer}[{', '.join(map_of(op, 'map').written_with(indices))}]"
-
-
-def _loop_label(op: Op) -> list[str]:
-    def bound(name: str, operands: Sequence[Any], of_several: str) -> str:
-        results = map_of(op, name).written_with(operands)
-        return results[0] if len(results) == 1 else f"{of_several}({', '.join(results)})"
-
-    lower, upper, _ = segments(op, op.operands)
-    start = f"{op.regions[0].block.arguments[0]} = {bound('lowerBoundMap', lower, 'max')}"
-    end = f"to {bound('upperBoundMap', upper, 'min')}" + f" step {op.attr('step')}" * (op.attr("step") != 1)
-    return [f"{start} {end}"] if len(start + end) < 34 else [start, end]
-
-
-def _parallel_label(op: Op) -> list[str]:
-    split = len(map_of(op, "lowerBoundsMap").names)
-    lower = map_of(op, "lowerBoundsMap").written_with(op.operands[:split])
-    upper = map_of(op, "upperBoundsMap").written_with(op.operands[split:])
-    return [f"from ({', '.join(lower)})", f"to ({', '.join(upper)})", f"step {list(op.ints('steps'))}"]
-
-
-define_op("affine.apply", "affine.min", "affine.max", effects="none", label=_value_label)
-define_op("affine.delinearize_index", "affine.linearize_index", effects="none")
-define_op("affine.load", "affine.store", "affine.vector_load", "affine.vector_store", label=_access_label)
-define_op("affine.for", "affine.if", "affine.parallel", control_flow=True)
-define_op("affine.for", "affine.if", "affine.yield", effects="none")
-define_op("affine.for", label=_loop_label)
-define_op("affine.if", label=lambda op: map_of(op, "condition").written_with(op.operands))
-define_op("affine.parallel", label=_parallel_label)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Op, define_op
+from ...ir import Op
 from ..interpreter import Interpreter
 from .handlers import runs
 from .indexing import mixed, of_one_shape, segments, zeros
@@ -44,6 +44,3 @@ def dealloc(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     buffers, conditions, retained = segments(op, operands)
     owned = [allocation_of(buffer) for buffer, is_owned in zip(buffers, conditions, strict=True) if is_owned]
     return [any(allocation_of(buffer) is each for each in owned) for buffer in retained]
-
-
-define_op("bufferization.alloc_tensor", effects="none")

@@ -6,49 +6,14 @@ from typing import Any
 import numpy as np
 
 from ...errors import HloVizError
-from ...ir import Op, define_op
+from ...ir import Op
+from ...ir.affine_maps import AffineMap
+from ...ir.known_linalg_ops import indexing_maps, input_count
 from ..interpreter import Interpreter, RunError
-from .affine_maps import AffineMap, projection, read_map
 from .handlers import runs
 from .indexing import mixed, segments
 
 _POINT = "linalg.point"
-
-
-def input_count(op: Op) -> int:
-    """The other operands are its outputs."""
-    if "operandSegmentSizes" in op.attributes:
-        return op.ints("operandSegmentSizes")[0]
-    return len(op.operands) // 2 if op.short_name == "reduce" else len(op.operands) - 1
-
-
-def indexing_maps(op: Op) -> list[AffineMap]:
-    """For each operand, the map from the loops' counters to its element."""
-    if written := op.attr("indexing_maps") or op.attr("linalg.memoized_indexing_maps"):
-        return [read_map(text) for text in written]
-    ranks, inputs = [len(value.type.shape or ()) for value in op.operands], input_count(op)
-    rank = max(ranks)
-    kept = [axis for axis in range(rank) if axis not in op.ints("dimensions")]
-    axes: list[Sequence[int]]
-    match op.short_name:
-        case "transpose":
-            axes = [np.argsort(op.ints("permutation")).tolist(), range(rank)]
-        case "broadcast":
-            axes = [kept, range(rank)]
-        case "reduce":
-            axes = [*[range(rank)] * inputs, *[kept] * inputs]
-        case name if name in _ELEMENTWISE:
-            axes = [range(each) for each in ranks]
-        case _:
-            problem = "its text lacks its indexing maps: run linalg-generalize-named-ops on it"
-            raise RunError(op, problem, cannot_run=True)
-    return [projection(rank, each) for each in axes]
-
-
-_ELEMENTWISE = """
-    abs add ceil copy div div_unsigned elemwise_binary elemwise_unary erf exp fill fill_rng_2d floor log map
-    max min mul negf powf reciprocal round rsqrt select sqrt square sub tanh
-""".split()  # noqa: SIM905
 
 
 @runs("linalg.*")
@@ -56,6 +21,9 @@ def structured(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any
     if not op.regions:
         raise RunError(op, "the interpreter does not know this op", cannot_run=True)
     body, maps, inputs = op.regions[0].block, indexing_maps(op), input_count(op)
+    if not maps:
+        problem = "its text lacks its indexing maps: run linalg-generalize-named-ops on it"
+        raise RunError(op, problem, cannot_run=True)
     outputs = [np.array(x) if op.results else x for x in operands[inputs:]]
     arrays = [*operands[:inputs], *outputs]
     sizes = _loop_sizes(maps, arrays)
@@ -156,23 +124,3 @@ def _written(op: Op, result: Any, output: Any) -> Sequence[Any]:
         return [result]
     output[...] = result
     return ()
-
-
-def _indexing_label(op: Op) -> list[str]:
-    """`[i,k] [k,j] → [i,j]`, and the counters that are reduced."""
-    maps, inputs = indexing_maps(op), input_count(op)
-    letters = [chr(ord("i") + axis) if axis < 18 else f"d{axis}" for axis in range(len(maps[0].names))]
-    terms = ["[" + ",".join(each.written_with(letters)).replace(" ", "") + "]" for each in maps]
-    read, written = " ".join(terms[:inputs]), "→ " + " ".join(terms[inputs:])
-    kinds = op.attr("iterator_types", ())
-    reduced = [letter for letter, kind in zip(letters, kinds, strict=False) if kind == "reduction"]
-    lines = [f"{read} {written}".strip()] if len(read + written) < 34 else [*terms[:inputs], written]
-    return lines + [f"reduces {', '.join(reduced)}"] * bool(reduced)
-
-
-define_op("linalg.yield", "linalg.index", effects="none")
-define_op(
-    *(f"linalg.{name}" for name in ("generic", "contract", "matmul", "batch_matmul", "batch_reduce_matmul")),
-    label=_indexing_label,
-)
-define_op("linalg.elementwise", label=lambda op: op.attr("kind"))

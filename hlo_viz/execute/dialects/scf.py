@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import HloVizError
-from ...ir import Op, define_op
+from ...ir import Op
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .handlers import runs
 from .indexing import mixed, segments, strided_window
@@ -97,6 +97,3 @@ def steps(lower: Any, upper: Any, step: Any) -> range:
     if step <= 0:
         raise HloVizError(f"its step must be positive, but is {step}")
     return range(int(lower), int(upper), int(step))
-
-
-define_op("scf.forall.in_parallel", "scf.reduce", terminator=True)

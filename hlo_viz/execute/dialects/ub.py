@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...ir import Op, define_op
+from ...ir import Op
 from ..interpreter import Interpreter
 from .handlers import runs
 from .indexing import zeros
@@ -12,6 +12,3 @@ from .indexing import zeros
 def poison(interpreter: Interpreter, op: Op) -> Any:
     type = op.result.type
     return [zeros(interpreter, op, [size or 0 for size in type.dims])[()] if type.has_dtype else None]
-
-
-define_op("ub.poison", effects="none", label=lambda op: "")

@@ -201,8 +201,3 @@ def _transferred(
             raise RunError(op, "a mask together with a permutation is not supported", cannot_run=True)
         takes_part &= each
     return takes_part, tuple(index[takes_part] for index in where)
-
-
-@runs("vector.print")
-def print_(interpreter: Interpreter, op: Op, *printed: Any) -> None:
-    """It shows nothing, since a check runs a program many times."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from ...errors import HloVizError
-from ...ir import Op
-from ...ir.syntax import shorten, split_items
+from ..errors import HloVizError
+from .nodes import Op
+from .syntax import shorten, split_items
 
 # Takes the values of the dimensions, and then those of the symbols.
 Expression = Callable[[Sequence[Any]], Any]
