@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import passes
+from .compilers.loading import load_trace
 from .errors import HloVizError
 from .gallery import example, examples
 from .ir import Attribute, Module, Op, Type, Value, define_op
@@ -56,6 +57,7 @@ __all__ = [
     "export",
     "from_jax",
     "load",
+    "load_trace",
     "parse",
     "passes",
     "pattern",

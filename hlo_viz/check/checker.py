@@ -21,6 +21,7 @@ from ..execute.running import own_copy, running
 from ..ir import Graph, Op
 from ..progress import with_progress
 from ..rewrite import Step, Trace
+from ..rewrite.edit import ModuleEdit
 from ..rewrite.validation import verifier_complaint
 from .checked_function import CheckedFunction, Settings, reachable, symbols_in
 from .local_runs import LocalComparison
@@ -152,7 +153,8 @@ class Checker:
         if step.error:
             return invalid(step.error)
         graph, root = step.graph_before, step.edit.root
-        if complaint := verifier_complaint(graph, step.edit):
+        # A whole module was verified by the MLIR that made it, whose dialects need not be jaxlib's.
+        if not isinstance(step.edit, ModuleEdit) and (complaint := verifier_complaint(graph, step.edit)):
             self._drop_samples()
             return invalid(f"MLIR's verifier refuses the result: {complaint}")
         function = next((op for op in graph.ancestors(root.id) if op.name == "func.func"), None)

@@ -8,15 +8,15 @@ from pathlib import Path
 from jax.extend.mlir import ir
 
 from ..errors import HloVizError
-from ..ir import Module, SourceLocation
+from ..ir import Module
 from ..ir.syntax import shorten
 from .chunks import choose_chunk, require_chunk
-from .context import bare_context, context_for, generic_text
+from .context import context_for, generic_text
 from .converting import from_bytecode, from_hlo_text, holds_bytecode, is_hlo_text
 from .diagnostics import first_message, parse_error, pointing_at, position_of
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
-from .naming import Source, position_in_source, without_locations
+from .naming import Source, without_locations
 from .tool import TIMEOUT, Tool, ToolName, ToolRefusal, find_tool
 
 _LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt)|[/\\][\w.-]+)')
@@ -98,47 +98,27 @@ def read_bytes(data: bytes, filename: str, chunk: int | None = None, tool: Tool 
 
 def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
     require_size(len(text), filename)
-    _require_plain_text(text, filename)
+    require_plain_text(text, filename)
     text = io.StringIO(text, newline=None).read() if "\r" in text else text
     text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
     require_shallow(text, filename)
     if is_hlo_text(text):
         return _lift_converted(from_hlo_text(text, filename), filename)
     source = Source(text, filename)
-    generic = _generic_form(text, source, tool)
+    generic = generic_form(text, source, tool)
     if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):
         return lift(generic, source)[0]
     # The text's own locations hide where its names stand, so it is read once with and once without them.
     own = {} if '"-":' in text else lift(generic, source)[1]
     blanked = without_locations(text)
-    return lift(_generic_form(blanked, source, tool), Source(blanked, filename), own)[0]
-
-
-def read_dump(text: str, place: str, is_generic: bool, tool: Tool | None) -> Module:
-    """A module that a compiler printed and verified. Its lines are no source of its ops."""
-    require_size(len(text), place)
-    _require_plain_text(text, place)
-    require_shallow(text, place)
-    source = _PrintedSource(text, place)
-    if tool or not is_generic:
-        return lift(_generic_form(text, source, tool), source)[0]
-    with bare_context():
-        try:
-            return lift(generic_text(ir.Module.parse(text)), source)[0]
-        except ir.MLIRError as error:
-            raise parse_error(source, first_message(error), position_of(error)) from None
-
-
-class _PrintedSource(Source):
-    def locate(self, location: str, own: str | None) -> SourceLocation | None:
-        return None if position_in_source(location) else super().locate(location, own)
+    return lift(generic_form(blanked, source, tool), Source(blanked, filename), own)[0]
 
 
 def _is_path(text: str) -> bool:
     return len(text) < 1000 and bool(_LOOKS_LIKE_A_PATH.fullmatch(text) or os.path.isfile(text))
 
 
-def _require_plain_text(text: str, filename: str) -> None:
+def require_plain_text(text: str, filename: str) -> None:
     """MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate."""
     if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
         raise HloVizError(
@@ -153,7 +133,7 @@ def _lift_converted(generic: str, filename: str) -> Module:
     return lift(generic.replace('loc("-":', 'loc("<text>":'), Source("", filename))[0]
 
 
-def _generic_form(text: str, source: Source, tool: Tool | None) -> str:
+def generic_form(text: str, source: Source, tool: Tool | None) -> str:
     """What the lifter reads, for a text that parses and verifies."""
     if tool is None:
         return _through_mlir(text, source)

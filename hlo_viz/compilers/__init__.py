@@ -1,0 +1,1 @@
+"""Real compilers and their dumps, as traces."""
