@@ -4,10 +4,12 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 from . import passes
 from .errors import HloVizError
 from .ir import Module
+from .mlir.tool import TIMEOUT, Tool, find_tool
 from .options import offering
 from .passes.tracing import trace
 from .rewrite import ModulePass, Pass, Trace
@@ -25,6 +27,10 @@ _FUNCTIONS = {
 _NAMES = ", ".join([*_FUNCTIONS, "all"])
 
 
+class _Pipeline(NamedTuple):
+    text: str
+
+
 def add_pass_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("passes")
     group.add_argument(
@@ -39,20 +45,35 @@ def add_pass_flags(parser: ArgumentParser) -> None:
         "--mlir",
         dest="passes",
         action="append",
-        type=_mlir_passes,
+        type=_Pipeline,
         metavar="PIPELINE",
-        help="jaxlib's own passes, such as inline,cse; they run where the flag stands among --passes",
+        help="jaxlib's or the tool's passes, such as inline,cse; they run where it stands among --passes",
     )
+    group.add_argument("--each-pattern", action="store_true", help="with --tool, a step for each C++ pattern")
     group.add_argument("--tile", type=_tile, metavar="2x2", help="the tile that unroll cuts vectors into")
     group.add_argument("--buggy", action="store_true", help="use the einsum, unroll and fft that miscompile")
     group.add_argument(
         "--max-steps", type=whole_number, metavar="N", help=f"the most steps allowed (default {MAX_STEPS:,})"
     )
+    parser.add_argument("--tool", metavar="PROGRAM", help="such as mlir-opt; it reads MLIR, and runs --mlir")
+    parser.add_argument(
+        "--timeout", type=float, metavar="SECONDS", help=f"for each run of a pass or tool (default {TIMEOUT})"
+    )
     parser.add_argument("--chunk", type=int, metavar="N", help="which program between // ----- lines, from 0")
 
 
 def has_pass_flags(flags: Namespace) -> bool:
-    return bool(flags.passes or flags.tile or flags.buggy or flags.max_steps is not None)
+    return bool(
+        flags.passes or flags.tile or flags.buggy or flags.each_pattern or flags.max_steps is not None
+    )
+
+
+def tool_options(flags: Namespace) -> dict[str, Any]:
+    return {name: value for name in ("tool", "timeout") if (value := getattr(flags, name)) is not None}
+
+
+def tool_of(flags: Namespace) -> Tool | None:
+    return None if flags.tool is None else find_tool(**tool_options(flags))
 
 
 def trace_as_flagged(module: Module, flags: Namespace) -> Trace:
@@ -72,15 +93,18 @@ def whole_number(text: str) -> int:
 
 
 def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
-    chosen: Sequence[str | ModulePass] = flags.passes or _pass_functions("all")
+    chosen: Sequence[str | _Pipeline] = flags.passes or _pass_functions("all")
     buggy = [name for name in passes.buggy.__all__ if flags.buggy and name in chosen]
     if flags.buggy and not buggy:
         raise HloVizError("--buggy would do nothing: only einsum, unroll and fft have a buggy version")
     if flags.tile and "unroll_vectors" not in chosen:
         raise HloVizError("--tile would do nothing: add unroll to --passes")
+    if flags.each_pattern and not any(isinstance(choice, _Pipeline) for choice in chosen):
+        raise HloVizError("--each-pattern would do nothing: name the tool's passes with --mlir")
     for choice in chosen:
-        if isinstance(choice, ModulePass):
-            yield choice
+        if isinstance(choice, _Pipeline):
+            options = tool_options(flags) | ({"each_pattern": True} if flags.each_pattern else {})
+            yield passes.mlir(choice.text, **options)
         else:
             make = getattr(passes.buggy if choice in buggy else passes, choice)
             yield make(flags.tile) if choice == "unroll_vectors" and flags.tile else make()
@@ -97,13 +121,6 @@ def _pass_functions(text: str) -> list[str]:
         else:
             raise ArgumentTypeError(f"there is no pass {name!r}: use {_NAMES}, or --mlir for jaxlib's own")
     return functions
-
-
-def _mlir_passes(pipeline: str) -> ModulePass:
-    try:
-        return passes.mlir(pipeline)
-    except HloVizError as error:
-        raise ArgumentTypeError(str(error)) from None
 
 
 def _tile(text: str) -> tuple[int, ...]:

@@ -51,7 +51,6 @@ def test_buggy_swaps_in_the_miscompile(example, line):
     [
         ("-p einsum,nope", "no pass 'nope': use einsum, map"),
         ("-p buggy", "no pass 'buggy'"),
-        ("--mlir nope", "no pass named 'nope'"),
         ("--tile 0x2", "such as 4 or 2x2, not '0x2'"),
         ("--tile 2x", "such as 4 or 2x2"),
         ("--max-steps=-1", "from 0 up"),
@@ -67,6 +66,8 @@ def test_a_wrong_value_is_named(line, message):
     [
         ("-p einsum --tile 2", "--tile would do nothing"),
         ("-p map --buggy", "--buggy would do nothing"),
+        ("--mlir nope", "no pass named 'nope'"),
+        ("--each-pattern", "--each-pattern would do nothing"),
         ("--max-steps 2", "limit of 2 steps"),
     ],
 )

@@ -10,6 +10,7 @@ from . import programs
 from .doctor import doctor, installed_version
 from .lab import lab
 from .status import Status
+from .view import view
 
 _JUPYTER_SWITCHES = ("--no-browser", "--allow-root", "--debug")
 
@@ -51,6 +52,7 @@ def _parser() -> ArgumentParser:
     _add_program_flags(add(programs.lower, "print the lowered program"))
     _add_check_flags(add(programs.check, "run each step before and after; exit with 1 on a miscompile"))
     _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF or HTML"))
+    _add_view_flags(add(view, "step through a lowering in a browser, with no notebook"))
     add(programs.example, "print an example program, or list them").add_argument(
         "name", nargs="?", metavar="NAME", help="without it, the names are listed"
     )
@@ -73,7 +75,11 @@ def _add_lab_flags(parser: ArgumentParser) -> None:
 
 def _add_program_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", help="MLIR text or bytecode, or HLO text; - is standard input"
+        "files",
+        nargs="+",
+        metavar="PATH",
+        help="a program in MLIR or HLO, a log of MLIR's passes or its tree of files, XLA's dump folder, "
+        "or several programs to compare; - is standard input",
     )
     add_pass_flags(parser)
 
@@ -94,6 +100,13 @@ def _add_check_flags(parser: ArgumentParser) -> None:
         "--max-ops", type=whole_number, metavar="N", help="the most ops that one run executes"
     )
     parser.add_argument("--max-bytes", type=whole_number, metavar="N", help="the size of the largest array")
+
+
+def _add_view_flags(parser: ArgumentParser) -> None:
+    _add_program_flags(parser)
+    parser.add_argument("--entry", metavar="NAME", help="the function to run")
+    parser.add_argument("--port", type=whole_number, default=0, metavar="N", help="(default: any free one)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
 def _add_export_flags(parser: ArgumentParser) -> None:

@@ -10,16 +10,15 @@ from .. import gallery
 from ..check import check as check_trace
 from ..errors import HloVizError
 from ..execute.gpu.choice import why_no_gpu
-from ..flags import has_pass_flags, trace_as_flagged
+from ..flags import has_pass_flags
 from ..ir import Module
-from ..mlir.limits import MAX_INPUT_BYTES
-from ..mlir.reading import load, read_bytes
 from ..rewrite import Step, Trace
+from .inputs import read_input, trace_of
 from .status import Status
 
 
 def steps(flags: Namespace) -> Status:
-    trace = _trace(flags)
+    trace = trace_of(flags)
     for step in trace:
         print(f"Step {step.index + 1} of {len(trace)}: {step.title} ({step.pass_name})")
         if step.error is None:
@@ -31,14 +30,14 @@ def steps(flags: Namespace) -> Status:
     if trace.error:
         raise trace.error
     if not trace:
-        print(f"No steps: nothing is rewritten by {', '.join(trace.pass_names)}.")
-    for line in _declined(trace):
+        print(f"No steps: nothing is rewritten by {', '.join(trace.pass_names) or 'its passes'}.")
+    for line in [*_declined(trace), *trace.notes]:
         print(line)
     return Status.OK
 
 
 def lower(flags: Namespace) -> Status:
-    trace = _trace(flags)
+    trace = trace_of(flags)
     print(str(trace.result).rstrip("\n"))
     for line in _declined(trace):
         print(line, file=sys.stderr)
@@ -48,7 +47,7 @@ def lower(flags: Namespace) -> Status:
 def check(flags: Namespace) -> Status:
     if flags.device == "gpu" and (reason := why_no_gpu()):
         raise HloVizError(f"--device gpu is not available: {reason}")
-    trace = _trace(flags)
+    trace = trace_of(flags)
     options = {name: getattr(flags, name) for name in ("entry", "seed", "device", "max_ops", "max_bytes")}
     given = {name: value for name, value in options.items() if value is not None}
     report = check_trace(trace, progress=sys.stderr.isatty(), **given)
@@ -85,16 +84,6 @@ def example(flags: Namespace) -> Status:
     return Status.OK
 
 
-def _read(flags: Namespace) -> Module:
-    if flags.file == "-":
-        return read_bytes(sys.stdin.buffer.read(MAX_INPUT_BYTES + 1), "<stdin>", flags.chunk)
-    return load(flags.file, chunk=flags.chunk)
-
-
-def _trace(flags: Namespace) -> Trace:
-    return trace_as_flagged(_read(flags), flags)
-
-
 def _declined(trace: Trace) -> list[str]:
     return [
         f"Declined {declined.op.name} ({declined.pattern}): {declined.reason}" for declined in trace.declined
@@ -110,8 +99,9 @@ def _subject(flags: Namespace) -> tuple[Module | Step | Trace, range | None]:
     if flags.program == "before":
         if has_pass_flags(flags):
             raise HloVizError("--program before applies no passes: drop their flags, or use --program after")
-        return _read(flags), None
-    trace = _trace(flags)
+        read = read_input(flags)
+        return read.module if isinstance(read, Trace) else read, None
+    trace = trace_of(flags)
     if flags.program == "after":
         return trace.result, None
     if flags.step is not None:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from IPython.core.error import UsageError
 
 from ..errors import HloVizError
-from ..flags import add_pass_flags, has_pass_flags, offering_flags, trace_as_flagged
+from ..flags import add_pass_flags, has_pass_flags, offering_flags, tool_of, trace_as_flagged
 from ..ir import Module
 from ..mlir.reading import read_text
 from ..rewrite import Trace
@@ -81,7 +81,7 @@ def _run_cell(
         parser.error(str(error))
     with offering_flags(flags):
         # The magic's own line is line 1, so that errors count lines as the editor does.
-        module = read_text(f"\n{cell}", "<cell>", flags.chunk)
+        module = read_text(f"\n{cell}", "<cell>", flags.chunk, tool_of(flags))
         shown = trace_as_flagged(module, flags) if flags.trace or has_pass_flags(flags) else module
     if flags.name:
         variables[flags.name] = module

@@ -126,7 +126,7 @@ def test_example_lists_and_prints(cli):
     ("line", "message"),
     [
         ("steps missing.mlir", "there is no file missing.mlir"),
-        ("steps .", "is a folder"),
+        ("steps .", "holds no dumps"),
         ("steps - --frobnicate", "unrecognized arguments: --frobnicate"),
         ("check - --entry nope", "no function @nope"),
         ("example nope", "no example 'nope'"),
@@ -157,7 +157,7 @@ def test_an_interrupt_is_a_message(cli, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("hlo_viz.cli.programs.trace_as_flagged", interrupted)
+    monkeypatch.setattr("hlo_viz.cli.inputs.trace_as_flagged", interrupted)
     result = cli("steps -", "case")
     assert (result.status, result.err) == (130, "hlo-viz: interrupted\n")
 

@@ -1,5 +1,6 @@
 import { html } from "./dom";
 import { mountExplorer } from "./explorer";
+import { linkToServer } from "./http";
 import { linkToKernel, type Model } from "./kernel";
 import type { Link } from "./link";
 import { mountStepper } from "./mounting";
@@ -14,7 +15,8 @@ function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
 
 const page = document.querySelector<HTMLElement>("body > [data-hlo-viz-page]");
 if (page) {
-  linkToPage(`${page.dataset.hloVizPage}`).then((link) =>
+  const { served, hloVizPage } = page.dataset;
+  Promise.resolve(served ? linkToServer(served) : linkToPage(`${hloVizPage}`)).then((link) =>
     mount(page, link, new AbortController().signal).focus(),
   );
 }

@@ -7,7 +7,7 @@ export type Ask = <K extends Kind>(kind: K, args: Args<K>) => Promise<Answer<K>>
 export type Target = Pick<Args<"details">, "what" | "target">;
 export type KernelState = "answering" | "busy" | "gone";
 
-/** A widget's traits and its source of answers: a kernel, or an exported page. */
+/** A widget's traits and its source of answers: a kernel, `hlo-viz view`, or an exported page. */
 export interface Link {
   isLive: boolean;
   /** Any other name is a lab's own trait. */

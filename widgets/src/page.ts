@@ -1,19 +1,19 @@
 // Answers the stepper from what hlo_viz/export/page.py put in an exported page.
 
 import type { Answer, Args, Kind, Link } from "./link";
-import type { Page, Viewpoint } from "./messages";
+import type { Page, Traits, Viewpoint } from "./messages";
 
 type Answerers = { [K in Kind]?: (args: Args<K>) => Answer<K> | undefined };
 
 const NEEDS_A_KERNEL = "This needs a running notebook: the page holds only what was exported.";
 
-export async function linkToPage(packed: string): Promise<Link> {
-  const bytes = new Blob([Uint8Array.from(atob(packed), (character) => character.charCodeAt(0))]);
-  const page: Page = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
-  const [changes, answerers] = [new EventTarget(), answerersOf(page)];
-  const traits: Record<string, unknown> = { ...page.traits };
+export const bytesOf = (base64: string) =>
+  Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+
+/** The part of a link that needs no kernel: the traits live in the page. */
+export function localTraits(initial: Traits): Omit<Link, "isLive" | "ask"> {
+  const [changes, traits] = [new EventTarget(), { ...initial } as Record<string, unknown>];
   return {
-    isLive: false,
     get: ((name: string) => traits[name]) as Link["get"],
     set(name, value) {
       if (traits[name] === value) return;
@@ -22,6 +22,16 @@ export async function linkToPage(packed: string): Promise<Link> {
     },
     watch: (name, onChange, signal) => changes.addEventListener(name, onChange, { signal }),
     watchKernel() {},
+  };
+}
+
+export async function linkToPage(packed: string): Promise<Link> {
+  const bytes = new Blob([bytesOf(packed)]);
+  const page: Page = await new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  const answerers = answerersOf(page);
+  return {
+    ...localTraits(page.traits),
+    isLive: false,
     async ask(kind, args) {
       const found = answerers[kind]?.(args);
       if (found === undefined) throw new Error(NEEDS_A_KERNEL);

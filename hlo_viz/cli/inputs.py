@@ -1,0 +1,50 @@
+"""From the files on a command line to a program, or to a trace."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from ..compilers.loading import load_trace
+from ..compilers.mlir_dumps import dumps_at, dumps_in, has_several
+from ..compilers.mlir_log import trace_mlir_log
+from ..errors import HloVizError
+from ..flags import has_pass_flags, tool_of, tool_options, trace_as_flagged
+from ..ir import Module
+from ..mlir.limits import MAX_INPUT_BYTES, require_size
+from ..mlir.reading import load, read_bytes
+from ..rewrite import Trace
+from ..rewrite.comparing import compare
+
+
+def read_input(flags: Namespace) -> Module | Trace:
+    """A trace if the input holds the steps itself: a dump, a log, or several programs."""
+    first, *later = flags.files
+    piped = b""
+    if "-" in flags.files:
+        piped = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+        require_size(len(piped), "<stdin>")
+    path = Path(first).expanduser()
+    dumps = (lambda: dumps_in(piped, "<stdin>")) if first == "-" else (lambda: dumps_at(path))
+    is_log = not later and (path.is_dir() or (flags.chunk is None and has_several(dumps())))
+    if not later and not is_log:
+        return _program(first, piped, flags)
+    if has_pass_flags(flags):
+        holder = "the files are compared" if later else f"{first} holds its own steps"
+        raise HloVizError(f"{holder}, so no passes apply: drop their flags")
+    if later:
+        titles = [f"{a} to {b}" for a, b in zip(flags.files, later, strict=False)]
+        return compare(*(_program(name, piped, flags) for name in flags.files), titles=titles)
+    if first == "-":
+        return trace_mlir_log(list(dumps()), tool_of(flags))
+    return load_trace(first, **tool_options(flags))
+
+
+def trace_of(flags: Namespace) -> Trace:
+    read = read_input(flags)
+    return read if isinstance(read, Trace) else trace_as_flagged(read, flags)
+
+
+def _program(name: str, piped: bytes, flags: Namespace) -> Module:
+    if name == "-":
+        return read_bytes(piped, "<stdin>", flags.chunk, tool_of(flags))
+    return load(name, chunk=flags.chunk, **tool_options(flags))

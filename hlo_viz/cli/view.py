@@ -1,0 +1,28 @@
+"""`hlo-viz view`: the stepper in a browser, with this process in the place of a kernel."""
+
+import webbrowser
+from argparse import Namespace
+from contextlib import suppress
+from threading import Thread
+
+from ..errors import HloVizError
+from .inputs import trace_of
+from .status import Status
+
+
+def view(flags: Namespace) -> Status:
+    from ..widgets.http import StepperServer
+    from ..widgets.show import show
+
+    stepper = show(trace_of(flags), entry=flags.entry)
+    try:
+        server = StepperServer(stepper, " ".join(flags.files), flags.port)
+    except (OSError, OverflowError) as error:
+        raise HloVizError(f"can't listen on port {flags.port}: {error}") from None
+    with server, suppress(KeyboardInterrupt):
+        print(f"The stepper is at {server.address}\nPress Ctrl+C to stop.", flush=True)
+        if not flags.no_browser:
+            # A browser in the terminal would not return until it had its page.
+            Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        server.serve_forever()
+    return Status.OK
