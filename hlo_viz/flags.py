@@ -103,8 +103,7 @@ def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
         raise HloVizError("--each-pattern would do nothing: name the tool's passes with --mlir")
     for choice in chosen:
         if isinstance(choice, _Pipeline):
-            options = tool_options(flags) | ({"each_pattern": True} if flags.each_pattern else {})
-            yield passes.mlir(choice.text, **options)
+            yield passes.mlir(choice.text, each_pattern=flags.each_pattern, **tool_options(flags))
         else:
             make = getattr(passes.buggy if choice in buggy else passes, choice)
             yield make(flags.tile) if choice == "unroll_vectors" and flags.tile else make()

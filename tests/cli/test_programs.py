@@ -77,7 +77,7 @@ def test_a_pass_that_fails_is_an_error_and_not_a_miscompile(cli, monkeypatch, co
     def crash(module):
         raise viz.HloVizError("the pass crashed")
 
-    monkeypatch.setattr(viz.passes, "mlir", lambda name: ModulePass(name, [(name, crash)]))
+    monkeypatch.setattr(viz.passes, "mlir", lambda name, **_: ModulePass(name, [(name, crash)]))
     result = cli(f"{command} -p einsum --mlir cse", "einsum")
     assert result.status == 2
     assert "the pass crashed" in result.err
