@@ -8,7 +8,6 @@ import numpy as np
 from .graph import Graph
 from .nodes import Block, Op, Value
 
-_NOTED_BY_XLA = re.compile(r"known_trip_count\W+n\W+(\d+)")
 _CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d+)\)>")
 _SHIFTED_MAP = re.compile(r"affine_map<\(d0\) -> \(d0(?: \+ (\d+))?\)>")
 _PASSED_THROUGH = ("copy", "extract", "from_elements", "index_cast")
@@ -31,8 +30,7 @@ def affine_trips(op: Op, graph: Graph) -> int | None:
 
 def while_trips(op: Op, graph: Graph) -> Sequence[int] | None:
     """The condition runs once more than the body."""
-    noted = _NOTED_BY_XLA.search(str(op.attr("backend_config") or op.attr("mhlo.backend_config")))
-    trips = int(noted[1]) if noted else _counted(graph.op(op.id), graph)
+    trips = op.attr("known_trip_count") or _counted(graph.op(op.id), graph)
     return None if trips is None else (trips + 1, trips)
 
 

@@ -1,6 +1,6 @@
-"""Bytecode, portable artifacts and XLA's HLO text, as MLIR text.
+"""jaxlib's readers of bytecode, portable artifacts and XLA's HLO text.
 
-The readers of these run in the worker, because damaged input can crash them.
+They run in the worker, because damaged input can crash them.
 """
 
 import re
@@ -24,8 +24,6 @@ _ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
 # XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
 _ELIDED_IN_HLO = re.compile(r"\bconstant\(\{\.\.\.\}\)")
 _ELIDED_AS_CALL = 'custom-call(), custom_call_target="hlo_viz.elided"'
-_ELIDED_IN_MLIR = re.compile(r'"\w+\.custom_call"\(\) .*"hlo_viz\.elided".* : \(\) -> (tensor<[^ ]*>)')
-_ELIDED = r'"stablehlo.constant"() <{value = dense_resource<__elided__> : \1}> : () -> \1'
 
 
 def is_hlo_text(text: str) -> bool:
@@ -58,17 +56,22 @@ def from_bytecode(data: bytes, filename: str) -> str:
         ) from None
 
 
-def from_hlo_text(text: str, filename: str) -> str:
+def reprint_hlo(text: str, filename: str) -> str:
+    """Any HLO text, as XLA prints it: an instruction a line, and no comments."""
     try:
-        generic = _convert(_hlo_to_text, _ELIDED_IN_HLO.sub(_ELIDED_AS_CALL, text))
+        printed = _convert(_reprint_hlo, _ELIDED_IN_HLO.sub(_ELIDED_AS_CALL, text))
     except HloVizError as error:
         lines, found = text.split("\n"), _HLO_ERROR.search(str(error))
         if found and 0 < int(found[1]) <= len(lines):
             line = lines[int(found[1]) - 1]
             column = min(max(int(found[2]) - 1, 0), len(line))
             raise HloVizError(pointing_at(filename, int(found[1]), line, column, found[3])) from None
-        raise HloVizError(f"{filename}: XLA can't turn this HLO text into StableHLO: {error}") from None
-    return _ELIDED_IN_MLIR.sub(_ELIDED, generic) if "hlo_viz.elided" in generic else generic
+        raise HloVizError(f"{filename}: XLA can't read this HLO text: {error}") from None
+    return printed.replace(_ELIDED_AS_CALL, "constant({...})")
+
+
+def hlo_to_generic(text: str) -> str:
+    return _convert(_hlo_to_text, text)
 
 
 def _convert(job: Callable[[Any], str], content: str | bytes) -> str:
@@ -96,7 +99,16 @@ def _bytecode_to_text(data: bytes) -> str:
         return generic_text(parsed)
 
 
+def _private_hlo() -> Any:
+    return import_module("jaxlib._hlo")  # JAX has no public reader of HLO text.
+
+
+def _reprint_hlo(text: str) -> str:
+    options = _private_hlo().HloPrintOptions()
+    options.print_large_constants = True
+    return str(_private_hlo().hlo_module_from_text(text).to_string(options))
+
+
 def _hlo_to_text(text: str) -> str:
-    private = import_module("jaxlib._hlo")  # JAX has no public reader of HLO text.
-    proto = private.hlo_module_from_text(text).as_serialized_hlo_module_proto()
+    proto = _private_hlo().hlo_module_from_text(text).as_serialized_hlo_module_proto()
     return _bytecode_to_text(hlo_to_stablehlo(proto))

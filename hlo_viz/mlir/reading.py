@@ -12,8 +12,9 @@ from ..ir import Module
 from ..ir.syntax import shorten
 from .chunks import choose_chunk, require_chunk
 from .context import context_for, generic_text
-from .converting import from_bytecode, from_hlo_text, holds_bytecode, is_hlo_text
+from .converting import from_bytecode, holds_bytecode, is_hlo_text, reprint_hlo
 from .diagnostics import first_message, parse_error, pointing_at, position_of
+from .hlo.building import HloReader
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
 from .naming import Source, without_locations
@@ -103,7 +104,7 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
     require_shallow(text, filename)
     if is_hlo_text(text):
-        return _lift_converted(from_hlo_text(text, filename), filename)
+        return HloReader(is_strict=True).read(reprint_hlo(text, filename), filename)
     source = Source(text, filename)
     generic = generic_form(text, source, tool)
     if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):

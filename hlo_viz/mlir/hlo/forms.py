@@ -1,0 +1,82 @@
+"""Has XLA convert each distinct form of instruction once, as a computation that holds it alone."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...errors import HloVizError
+from ...ir import Block, Op, Value
+from ..converting import hlo_to_generic
+from ..lifting import lift
+from ..naming import Source
+from .syntax import Shape, shape_text
+
+
+class Signature(NamedTuple):
+    """Of a computation that an instruction calls, under the attribute `key`."""
+
+    key: str
+    parameters: tuple[Shape, ...]
+    result: Shape
+
+
+class Form(NamedTuple):
+    """An instruction without its names. With the opcode "parameter", it stands for a shape's type."""
+
+    opcode: str
+    shape: Shape
+    operands: tuple[Shape, ...] = ()
+    literal: str = "0"
+    attributes: tuple[tuple[str, str], ...] = ()
+    callees: tuple[Signature, ...] = ()
+
+
+def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | HloVizError]:
+    """For each form, a block from its operands to its results, with all tuples spread out. Or why not."""
+    if not forms:
+        return {}
+    text = "".join(_computations(form, f"form{number}") for number, form in enumerate(forms))
+    try:
+        generic = hlo_to_generic(f"HloModule forms\n{text}ENTRY main {{\nROOT nothing = () tuple()\n}}\n")
+    except HloVizError as error:
+        if len(forms) == 1:
+            return {forms[0]: error}
+        return convert_forms(forms[: len(forms) // 2]) | convert_forms(forms[len(forms) // 2 :])
+    functions = lift(generic, Source("", ""))[0].functions
+    return {form: _untupled(functions[f"form{n}"].regions[0].block) for n, form in enumerate(forms)}
+
+
+def _computations(form: Form, name: str) -> str:
+    """Each callee is a stub, whose place the real one takes later."""
+    stubs = [
+        _computation(
+            f"{name}.{key}", parameters, f'{shape_text(result)} custom-call(), custom_call_target="stub"'
+        )
+        for key, parameters, result in form.callees
+    ]
+    inside = ", ".join(f"{name}.p{number}" for number in range(len(form.operands))) or form.literal
+    attributes = (*form.attributes, *((callee.key, f"{name}.{callee.key}") for callee in form.callees))
+    listed = "".join(f", {key}={value}" for key, value in attributes)
+    root = f"{shape_text(form.shape)} {form.opcode}({inside}){listed}"
+    return "".join(stubs) + _computation(name, form.operands, root)
+
+
+def _computation(name: str, parameters: Iterable[Shape], root: str) -> str:
+    lines = [f"{name}.p{n} = {shape_text(shape)} parameter({n})\n" for n, shape in enumerate(parameters)]
+    return f"{name} {{\n{''.join(lines)}ROOT {name}.root = {root}\n}}\n"
+
+
+def _untupled(block: Block) -> Block:
+    """A custom call that returns a tuple gets a result for each element, as JAX would have written it."""
+    call, *elements, end = block.ops if len(block.ops) > 1 else (block.ops[0],) * 2
+    is_spread = elements and all(op.short_name == "get_tuple_element" for op in elements)
+    if (
+        call.short_name != "custom_call"
+        or not is_spread
+        or any(op.operands != call.results for op in elements)
+    ):
+        return block
+    attributes = {name: value for name, value in call.attributes.items() if name != "xla_shape"}
+    results: tuple[Value, ...] = end.operands
+    ops: tuple[Op, ...] = (replace(call, results=results, attributes=attributes), end)
+    return replace(block, ops=ops)

@@ -1,0 +1,159 @@
+"""Splits HLO text into computations and instructions. What an instruction means is left to XLA."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from ...errors import HloVizError
+from ...ir.syntax import STRING, shorten
+
+# An array's shape with its layout, as in `f32[4,8]{1,0}`, or a tuple of shapes.
+Shape: TypeAlias = "str | tuple[Shape, ...]"
+
+_HEADER = re.compile(r"^(ENTRY )?%?([\w.-]+)(?: \(.*\) -> .*)? \{$", re.M)
+_HEAD = re.compile(r"\s*(ROOT )?%?([\w.-]+) = (.+?) ([a-z][\w-]*)\(")
+_PUNCTUATION = re.compile(rf"{STRING}|[][(){{}},]")
+_COMMENT = re.compile(r"/\*.*?\*/")
+_NAME = re.compile(r"[\w.-]+")
+_MODULE = re.compile(r"^HloModule ([\w.-]+)", re.M)
+_CALLEES = (
+    *("calls", "to_apply", "condition", "body", "select", "scatter", "called_computations"),
+    *("true_computation", "false_computation", "branch_computations"),
+)
+
+
+class Instruction(NamedTuple):
+    """`literal` is a constant's numbers or a parameter's. An operand such as `pair#1` is a tuple's element."""
+
+    name: str
+    is_root: bool
+    shape: Shape
+    opcode: str
+    operands: tuple[str, ...]
+    literal: str
+    attributes: tuple[tuple[str, str], ...]
+    callees: tuple[tuple[str, str], ...]
+    metadata: str
+
+    def attribute(self, name: str) -> str:
+        return next((value for key, value in self.attributes if key == name), "")
+
+
+class Computation(NamedTuple):
+    name: str
+    instructions: list[Instruction]
+    parameters: list[Instruction]
+    root: Instruction
+
+
+class HloText(NamedTuple):
+    """`preamble` holds the tables of source locations."""
+
+    name: str
+    preamble: str
+    computations: dict[str, Computation]
+    entry: Computation
+
+
+class Parser:
+    """Remembers the lines of the last text, most of which the next dump repeats."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, Instruction] = {}
+
+    def parse(self, text: str, filename: str) -> HloText:
+        earlier, self._lines = self._lines, {}
+        computations: dict[str, Computation] = {}
+        entry, start, end = None, len(text), 0
+        while header := _HEADER.search(text, end):
+            start, end = min(start, header.start()), text.find("\n}", header.end())
+            if end < 0:
+                raise HloVizError(f"{filename} ends inside {header[2]}: it was cut short")
+            instructions = []
+            for line in filter(None, text[header.end() : end].split("\n")):
+                instruction = earlier.get(line) or _instruction(line)
+                if instruction is None:
+                    number = text.count("\n", 0, text.index(line, header.end())) + 1
+                    raise HloVizError(
+                        f"{filename}:{number}: this is no HLO instruction: {shorten(line.strip())}"
+                    )
+                self._lines[line] = instruction
+                instructions.append(instruction)
+            if not instructions:
+                raise HloVizError(f"{filename}: the computation {header[2]} is empty")
+            computations[header[2]] = _computation(header[2], instructions)
+            entry = computations[header[2]] if header[1] else entry
+        if entry is None:
+            raise HloVizError(f"{filename} has no ENTRY computation: it was cut short, or is not HLO text")
+        name = _MODULE.search(text, 0, start)
+        return HloText(
+            name[1] if name else "",
+            text[name.end() if name else 0 : start].partition("\n")[2],
+            computations,
+            entry,
+        )
+
+
+def _computation(name: str, instructions: list[Instruction]) -> Computation:
+    parameters = sorted((i for i in instructions if i.opcode == "parameter"), key=lambda i: int(i.literal))
+    root = next((each for each in reversed(instructions) if each.is_root), instructions[-1])
+    return Computation(name, instructions, parameters, root)
+
+
+def _instruction(line: str) -> Instruction | None:
+    head = _HEAD.match(line)
+    if not head:
+        return None
+    root, name, shape, opcode = head.groups()
+    call, *rest = _items(line[head.end() - 1 :])
+    inside = call[1:-1]
+    if not call.endswith(")") or (opcode == "parameter" and not inside.isdecimal()):
+        return None
+    has_literal = opcode in ("constant", "parameter")
+    # Older versions print each operand's shape before its name.
+    items = () if has_literal or not inside else _items(_COMMENT.sub("", inside))
+    operands = tuple(item.rpartition(" ")[2].lstrip("%") for item in items)
+    attributes = dict(item.partition("=")[::2] for item in rest)
+    attributes.pop("control-predecessors", None)
+    callees = tuple(
+        (key, callee)
+        for key in _CALLEES
+        if key in attributes
+        for callee in _NAME.findall(attributes.pop(key))
+    )
+    metadata = attributes.pop("metadata", "")
+    literal, given = inside if has_literal else "", tuple(attributes.items())
+    return Instruction(name, bool(root), _shape(shape), opcode, operands, literal, given, callees, metadata)
+
+
+def _items(text: str) -> list[str]:
+    """Split at the commas that are in no bracket. HLO's `<` and `>` are not brackets."""
+    items, depth, start = [], 0, 0
+    for found in _PUNCTUATION.finditer(text):
+        token = found[0]
+        if token != ",":
+            depth += (token in "([{") - (token in ")]}")
+        elif depth == 0:
+            items.append(text[start : found.start()].strip())
+            start = found.end()
+    return [*items, text[start:].strip()]
+
+
+@lru_cache(maxsize=4096)
+def _shape(text: str) -> Shape:
+    if not text.startswith("("):
+        return text
+    return tuple(map(_shape, filter(None, _items(_COMMENT.sub("", text[1:-1])))))
+
+
+def shape_text(shape: Shape) -> str:
+    return shape if isinstance(shape, str) else f"({', '.join(map(shape_text, shape))})"
+
+
+def arrays_in(shape: Shape) -> Iterator[str]:
+    if isinstance(shape, str):
+        yield shape
+    else:
+        for element in shape:
+            yield from arrays_in(element)
