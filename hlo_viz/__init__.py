@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import passes
 from .compilers.loading import load_trace
+from .compilers.xla import trace_xla
 from .errors import HloVizError
 from .gallery import example, examples
 from .ir import Attribute, Module, Op, Type, Value, define_op
@@ -65,6 +66,7 @@ __all__ = [
     "runs",
     "show",
     "trace",
+    "trace_xla",
 ]
 
 # Tracing, running and checking must work on a host that has only jax and NumPy.

@@ -24,10 +24,17 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
 
     `main` takes every leaf of the arguments, used or not: positional ones, then keywords by name.
     """
+    generic = lower_to_stablehlo(function, args, kwargs, "from_jax")
+    module, _ = lift(generic, Source("", _name_of(function)))
+    return replace(module, arguments=concrete_arguments(args, kwargs))
+
+
+def lower_to_stablehlo(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], caller: str) -> str:
+    """In generic form. `caller` is the public function that an error should name."""
     if not callable(function):
-        hint = "pass the function and its arguments apart, as in viz.from_jax(f, x)"
-        raise HloVizError(f"from_jax takes a function, but got a {type(function).__name__}: {hint}")
-    name = getattr(function, "__name__", type(function).__name__)
+        hint = f"pass the function and its arguments apart, as in viz.{caller}(f, x)"
+        raise HloVizError(f"{caller} takes a function, but got a {type(function).__name__}: {hint}")
+    name = _name_of(function)
     try:
         # To choose a device itself, JAX would start its back ends, and reserve a GPU's memory.
         with jax.default_device(cpu_device()):
@@ -36,9 +43,18 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
         raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
     generic = generic_text(parsed)
     require_size(len(generic), f"the program of {name}")
+    return generic
+
+
+def concrete_arguments(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+    """The arguments of `main`, or none if some are only shapes."""
     leaves = jax.tree.leaves((args, kwargs))
     is_concrete = not any(isinstance(leaf, jax.ShapeDtypeStruct | jax.core.Tracer) for leaf in leaves)
-    return replace(lift(generic, Source("", name))[0], arguments=tuple(leaves) if is_concrete else ())
+    return tuple(leaves) if is_concrete else ()
+
+
+def _name_of(function: Any) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 def _lower(function: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -1,4 +1,4 @@
-"""XLA's CPU back end, for the ops that the interpreter has no NumPy function for."""
+"""XLA's CPU back end: for the ops that the interpreter has no NumPy function for, and to be traced."""
 
 from functools import cache, lru_cache
 from importlib import import_module
@@ -28,17 +28,22 @@ class CpuProgram:
     """`@main` of a StableHLO program, as a function of NumPy arrays.
 
     With `infers_shapes`, dynamic sizes are first worked out from the arguments' types and the constants.
+    With `dump_to`, XLA writes the program to that folder after each pass.
     """
 
-    def __init__(self, text: str, infers_shapes: bool) -> None:
+    def __init__(self, text: str, infers_shapes: bool = False, dump_to: str | None = None) -> None:
         if '"lapack_' in text:
             # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
             import_module("jaxlib.cpu._lapack").initialize()
         self._device = cpu_device()
         client = self._device.client
+        options = backend.get_compile_options(1, 1)
+        if dump_to:
+            dumping = {"xla_dump_to": dump_to, "xla_dump_hlo_pass_re": ".*", "xla_dump_large_constants": True}
+            options.env_option_overrides = [*dumping.items(), ("xla_dump_hlo_as_text", True)]
         try:
             code = refine_polymorphic_shapes(text.encode(), True, True) if infers_shapes else text
-            self._compiled = client.compile_and_load(code, [self._device], backend.get_compile_options(1, 1))
+            self._compiled = client.compile_and_load(code, [self._device], options)
         except Exception as error:
             raise HloVizError(f"XLA can't compile it: {str(error).strip()[:300]}") from None
 

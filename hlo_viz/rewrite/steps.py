@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import overload
+from typing import Any, overload
 
 from ..errors import HloVizError
 from ..ir import Graph, Module, Op
@@ -127,7 +127,8 @@ class Step(Displayable):
 class Trace(Displayable, Sequence[Step]):
     """The steps of a lowering, in order, and the ops that it declined.
 
-    `notes` tells of patterns that met no op with their name.
+    `notes` tells of patterns that met no op with their name. `executable` is the machine code that a
+    real compiler made of `result`, as a function of arrays.
     """
 
     module: Module
@@ -136,6 +137,7 @@ class Trace(Displayable, Sequence[Step]):
     pass_names: tuple[str, ...]
     graph: Graph = field(repr=False)
     notes: tuple[str, ...] = ()
+    executable: Callable[..., Sequence[Any]] | None = None
 
     def __post_init__(self) -> None:
         for step in self.steps:

@@ -21,4 +21,5 @@ from . import (  # noqa: F401
     tensor,
     ub,
     vector,
+    xla_backend,
 )

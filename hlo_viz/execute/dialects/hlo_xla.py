@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -16,6 +17,7 @@ from ...ir.nodes import free_values
 from ...ir.types import signature_text
 from ...mlir.xla import CpuProgram, compile_for_cpu
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
+from .xla_backend import top_k
 from .printing import debug_print, is_debug_print
 
 # A custom call runs native code, so only those that JAX emits for pure functions are let through.
@@ -35,8 +37,10 @@ def any_pure_op(interpreter: Interpreter, op: Op) -> Kernel:
 @prepares(*hlo("custom_call"))
 def custom_call(interpreter: Interpreter, op: Op) -> Kernel:
     target = op.attr("call_target_name")
-    if target in ("Sharding", "LayoutConstraint", "annotate_device_placement"):
+    if target in ("Sharding", "LayoutConstraint", "annotate_device_placement", "xla.sdy.FuncResultSharding"):
         return as_kernel(op, lambda *operands: operands)
+    if target == "TopK":
+        return partial(top_k, op)
     if target == "shape_assertion":
         return lambda holds, *sizes: _require(holds, op.attr("error_message", "").format(*sizes))
     if target.startswith("check.expect_") and not op.results:

@@ -1,0 +1,65 @@
+"""Traces of what XLA did: from a folder of its dumps, or by having it compile a JAX function."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import HloVizError
+from ..mlir.from_jax import concrete_arguments, lower_to_stablehlo
+from ..mlir.hlo.building import HloReader
+from ..mlir.limits import require_size
+from ..mlir.xla import CpuProgram
+from ..progress import with_progress
+from ..rewrite import Trace
+from ..rewrite.comparing import Snapshot, trace_snapshots
+from .xla_dumps import Dump, DumpedModule, modules_at
+from .xla_passes import purpose_of
+
+
+def trace_xla(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Trace:
+    """What XLA's passes do to a JAX function as it is compiled for the CPU, a step for each that changed it.
+
+    The arguments are those of `from_jax`. `viz.check` ends by running the real executable.
+    """
+    code = lower_to_stablehlo(function, args, kwargs, "trace_xla")
+    with tempfile.TemporaryDirectory(prefix="hlo_viz_") as folder:
+        executable = CpuProgram(code, dump_to=folder)
+        # Any later ones are small modules that XLA compiled along the way.
+        snapshots = _snapshots(modules_at(Path(folder))[0].dumps, concrete_arguments(args, kwargs))
+        return replace(trace_snapshots(snapshots), executable=executable)
+
+
+def trace_xla_dumps(module: DumpedModule) -> Trace:
+    trace = trace_snapshots(_snapshots(module.dumps))
+    if any(dump.pipeline for dump in module.dumps):
+        return trace
+    return replace(trace, notes=("For a step for each pass, dump with --xla_dump_hlo_pass_re=.* as well.",))
+
+
+def _snapshots(dumps: Sequence[Dump], arguments: tuple[object, ...] = ()) -> Iterator[Snapshot]:
+    reader, earlier = HloReader(), None
+    for dump in with_progress(dumps, "Reading dump"):
+        title = dump.pass_name or (f"passes {dump.moment}" if dump.pipeline else "remaining passes")
+        title = "all passes" if len(dumps) == 2 and not dump.pipeline else title
+        group = dump.pipeline.replace("_", " ") or "XLA"
+        try:
+            text = _text(dump.file)
+            if text == earlier:
+                continue
+            module, earlier = replace(reader.read(text, str(dump.file)), arguments=arguments), text
+        except HloVizError as error:
+            yield Snapshot(title, error, group)
+            return
+        purpose = purpose_of(dump.pass_name)
+        named = f"XLA's {dump.pass_name} pass" if dump.pass_name else "Passes that left no dump of their own"
+        yield Snapshot(title, module, group, "Here it" if purpose else named, purpose)
+
+
+def _text(file: Path) -> str:
+    try:
+        require_size(file.stat().st_size, str(file))
+        return file.read_text(encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise HloVizError(f"can't read {file}: {error.strerror}") from None
