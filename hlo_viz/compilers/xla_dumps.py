@@ -67,7 +67,9 @@ def choose_module(modules: list[DumpedModule], wanted: int | str | None, path: o
     lines += [f"  and {len(listed) - len(largest)} smaller ones"] * (len(listed) > len(largest))
     named = "" if wanted is None else f" named {wanted!r}"
     problem = f"{path} holds {len(chosen) or 'no'} modules{named}"
-    cure = advice("Choose one by its number or name, as in {}, or", "To choose one,", module=largest[0].number)
+    cure = advice(
+        "Choose one by its number or name, as in {}, or", "To choose one,", module=largest[0].number
+    )
     raise HloVizError("\n".join([f"{problem}. {cure} give the path of one of its files:", *lines]))
 
 
@@ -80,12 +82,16 @@ def _dumps(files: dict[str, Path]) -> Iterator[Dump]:
     found = [(match, file) for name, file in files.items() if (match := _PASS.fullmatch(name))]
     found.sort(key=lambda each: int(each[0][1]))
     has_every_pass = _has_every_pass(files, [match[3] for match, _ in found])
-    yield from [Dump(file, moment="at the start") for name, file in files.items() if _FIRST.fullmatch(name)][:1]
+    yield from [Dump(file, moment="at the start") for name, file in files.items() if _FIRST.fullmatch(name)][
+        :1
+    ]
     upcoming = None
     for match, file in found:
         _, pipeline, after, before = match.groups()
         is_known = after != _START and (has_every_pass or after == upcoming)
-        yield Dump(file, pipeline, after if is_known else "", f"before {before}" if before else f"after {after}")
+        yield Dump(
+            file, pipeline, after if is_known else "", f"before {before}" if before else f"after {after}"
+        )
         upcoming = before
     yield from [Dump(file, moment="at the end") for name, file in files.items() if _LAST.fullmatch(name)][:1]
 
@@ -93,6 +99,8 @@ def _dumps(files: dict[str, Path]) -> Iterator[Dump]:
 def _has_every_pass(files: dict[str, Path], passes: list[str]) -> bool:
     """With a narrower pattern than `.*`, a dump named after a pass also holds the work of those before it."""
     for name, file in files.items():
-        if name.endswith("debug_options") and (noted := _PASS_FILTER.search(file.read_text(errors="replace"))):
+        if name.endswith("debug_options") and (
+            noted := _PASS_FILTER.search(file.read_text(errors="replace"))
+        ):
             return noted[1] in (".*", ".+", ".")
     return passes[:1] == [_START] and passes.count(_START) > 2

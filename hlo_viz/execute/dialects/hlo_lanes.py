@@ -15,7 +15,9 @@ from .indexing import of_one_shape
 # Up to this length, reductions fold from the left and sorts swap only neighbours. Where the spec
 # leaves the answer open (a comparator that meets NaN), that gives what a plain loop would.
 SHORT = 256
-_ELEMENTWISE = frozenset(hlo(*FUNCTIONS, "compare", "select", "convert", "constant", "bitcast", "bitcast_convert"))
+_ELEMENTWISE = frozenset(
+    hlo(*FUNCTIONS, "compare", "select", "convert", "constant", "bitcast", "bitcast_convert")
+)
 _UFUNCS: dict[str, Any] = {
     "add": np.add,
     "multiply": np.multiply,

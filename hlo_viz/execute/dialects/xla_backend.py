@@ -15,14 +15,19 @@ from .handlers import runs
 def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
     """The same bytes under another shape and layout."""
     source, result = op.operands[0].type, op.result.type
-    source_order, result_order = _major_first(op, "source_layout", source.rank), _major_first(op, "result_layout", result.rank)
+    source_order, result_order = (
+        _major_first(op, "source_layout", source.rank),
+        _major_first(op, "result_layout", result.rank),
+    )
     if "T(" in op.attr("xla_shape", ""):
         raise HloVizError("its layout is tiled, as on a TPU")
     if source.shape == result.shape == () and source.dtype.itemsize == result.dtype.itemsize:
         # A comparator runs on all its elements at once.
         return lambda x: np.asarray(x).view(result.dtype)
     in_memory, back = [result.static_dims[axis] for axis in result_order], np.argsort(result_order)
-    return lambda x: np.transpose(x, source_order).ravel().view(result.dtype).reshape(in_memory).transpose(back)
+    return lambda x: (
+        np.transpose(x, source_order).ravel().view(result.dtype).reshape(in_memory).transpose(back)
+    )
 
 
 def _major_first(op: Op, name: str, rank: int) -> tuple[int, ...]:
