@@ -23,7 +23,10 @@ from ..progress import with_progress
 from ..rewrite import Step, Trace
 from ..rewrite.edit import ModuleEdit
 from ..rewrite.validation import verifier_complaint
+from .blame import blame
+from .cancellation import gross_difference
 from .checked_function import CheckedFunction, Settings, reachable, symbols_in
+from .executable import compare_with_executable
 from .local_runs import LocalComparison
 from .reach import block_of, has_gaps, may_run_unseen
 from .report import Report
@@ -116,6 +119,21 @@ class Checker:
         self._upcoming = step.index + 1
         return verdict
 
+    def executable_verdict(self) -> Verdict | None:
+        """On the last program against the machine code made from it, where the trace has that."""
+        if self.trace.executable is None or self.trace.error:
+            return None
+        self._drop_samples()
+        self._settings.start_clock(math.inf if self.time_limit is None else self.time_limit)
+        given = self._given if self._entry == "main" else None
+        try:
+            with running():
+                return compare_with_executable(self.trace, self._checked_function("main"), given)
+        except HloVizError as error:
+            return unchecked(error)
+        finally:
+            self._drop_samples()
+
     def ran_out_of_time(self, index: int) -> bool:
         """Whether the last verdict on this step was "unchecked" only for its time limit."""
         return self.trace.steps[index].index in self._timed_out
@@ -176,7 +194,13 @@ class Checker:
         finally:
             self._drop_samples()
         verdicts.sort(key=lambda verdict: ("different", "unchecked", "same").index(verdict.status))
-        return verdicts[0] if verdicts else unchecked("the module has no function to run")
+        verdict = verdicts[0] if verdicts else unchecked("the module has no function to run")
+        if verdict.status == "same" and self._entry and self._given is not None:
+            entry = self._checked_function(self._entry)
+            verdict = gross_difference(entry, step.graph_before, step.graph_after, self._given) or verdict
+        if verdict.counterexample and not verdict.reason:
+            return replace(verdict, reason=blame(step, verdict.counterexample, self._settings))
+        return verdict
 
     def _judge_whole(self, checked: CheckedFunction, step: Step) -> Verdict:
         versions = (symbols_in(graph)(checked.name) for graph in (step.graph_before, step.graph_after))
@@ -275,7 +299,7 @@ def check(
     )
     indexes = range(len(trace))
     verdicts = map(checker.verdict, with_progress(indexes, "Checking step") if progress else indexes)
-    return Report(tuple(verdicts), tuple(step.title for step in trace))
+    return Report(tuple(verdicts), tuple(step.title for step in trace), checker.executable_verdict())
 
 
 def _outline(function: Op) -> list[object]:

@@ -17,6 +17,11 @@ _MARKS = {
     "unchecked": ("?", "#b07800"),
 }
 _EDGE_MARK = "≈", "#b07800"
+_ENDINGS = {
+    "same": " The executable agrees with the last program.",
+    "different": " The executable differs from the last program.",
+    "unchecked": " The executable is unchecked.",
+}
 _CELL = "text-align:left;vertical-align:top;padding:2px 10px"
 
 
@@ -28,23 +33,28 @@ class _Row(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """A verdict for each step. `titles` names the steps."""
+    """A verdict for each step. `titles` names the steps.
+
+    For a trace from `trace_xla`, `executable` compares the last program with the real machine code.
+    """
 
     verdicts: tuple[Verdict, ...]
     titles: tuple[str, ...]
+    executable: Verdict | None = None
 
     @property
     def ok(self) -> bool:
-        """Whether every step is "same". An unchecked step is not."""
-        return all(verdict.status == "same" for verdict in self.verdicts)
+        """Whether every step is "same", and the executable. An unchecked step is not."""
+        return all(verdict.status == "same" for verdict in (*self.verdicts, self.executable) if verdict)
 
     def __bool__(self) -> bool:
         return self.ok
 
     @property
     def summary(self) -> str:
+        ending = _ENDINGS[self.executable.status] if self.executable else ""
         if not self.verdicts:
-            return "No steps to check."
+            return f"No steps to check.{ending}"
         counts = Counter(verdict.status for verdict in self.verdicts)
         tally = ", ".join(f"{counts[status]:,} {status}" for status in _MARKS if status in counts)  # type: ignore[index]
         wrong = (n for n, v in enumerate(self.verdicts, 1) if v.status in ("different", "invalid"))
@@ -52,7 +62,7 @@ class Report:
         blame = f" The first to go wrong is step {first}." if first else ""
         edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
         caveat = f" {edges:,} differ{'s' * (edges == 1)} at an edge." if edges else ""
-        return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}"
+        return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}{ending}"
 
     def __str__(self) -> str:
         rows, footnote = self._rows()
@@ -83,10 +93,11 @@ class Report:
             length = len(list(run))
             rows.append(_Row(f"{done + 1}-{done + length}" if length > 1 else str(done + 1), title, verdict))
             done += length
+        last = [_Row("end", "the executable", self.executable)] if self.executable else []
         if len(rows) <= _MAX_ROWS:
-            return rows, ""
+            return rows + last, ""
         chosen = sorted(range(len(rows)), key=lambda i: _urgency(rows[i].verdict))[:_MAX_ROWS]
-        return [rows[i] for i in sorted(chosen)], "The other steps are in report.verdicts."
+        return [rows[i] for i in sorted(chosen)] + last, "The other steps are in report.verdicts."
 
 
 def _urgency(verdict: Verdict) -> int:

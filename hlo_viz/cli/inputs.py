@@ -36,7 +36,7 @@ def read_input(flags: Namespace) -> Module | Trace:
         return compare(*(_program(name, piped, flags) for name in flags.files), titles=titles)
     if first == "-":
         return trace_mlir_log(list(dumps()), tool_of(flags))
-    return load_trace(first, **tool_options(flags))
+    return load_trace(first, module=flags.module, **tool_options(flags))
 
 
 def trace_of(flags: Namespace) -> Trace:

@@ -15,7 +15,7 @@ from ..progress import with_progress
 from ..rewrite import Trace
 from ..rewrite.comparing import Snapshot, trace_snapshots
 from .xla_dumps import Dump, DumpedModule, modules_at
-from .xla_passes import purpose_of
+from .xla_passes import in_xlas_terms, purpose_of
 
 
 def trace_xla(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Trace:
@@ -41,20 +41,29 @@ def trace_xla_dumps(module: DumpedModule) -> Trace:
 def _snapshots(dumps: Sequence[Dump], arguments: tuple[object, ...] = ()) -> Iterator[Snapshot]:
     reader, earlier = HloReader(), None
     for dump in with_progress(dumps, "Reading dump"):
-        title = dump.pass_name or (f"passes {dump.moment}" if dump.pipeline else "remaining passes")
-        title = "all passes" if len(dumps) == 2 and not dump.pipeline else title
-        group = dump.pipeline.replace("_", " ") or "XLA"
+        name, group = dump.pass_name, dump.pipeline.replace("_", " ") or "XLA"
+        unnamed = f"passes {dump.moment}" if dump.pipeline or len(dumps) > 2 else "all passes"
         try:
             text = _text(dump.file)
             if text == earlier:
                 continue
-            module, earlier = replace(reader.read(text, str(dump.file)), arguments=arguments), text
+            module = replace(reader.read(text, str(dump.file)), arguments=arguments)
         except HloVizError as error:
-            yield Snapshot(title, error, group)
+            yield Snapshot(name or unnamed, error, group)
             return
-        purpose = purpose_of(dump.pass_name)
-        named = f"XLA's {dump.pass_name} pass" if dump.pass_name else "Passes that left no dump of their own"
-        yield Snapshot(title, module, group, "Here it" if purpose else named, purpose)
+        # The scheduler is no pass, and leaves no dump of its own.
+        if dump.follows_one_pass and not name and _is_scheduled(text) and not _is_scheduled(earlier or ""):
+            name = "scheduling"
+        earlier = text
+        actor = f"XLA's {name} pass" if name else "Passes that left no dump of their own"
+        purpose = purpose_of(name)
+        yield Snapshot(
+            name or unnamed, module, group, f"{purpose} Here it" if purpose else actor, in_xlas_terms
+        )
+
+
+def _is_scheduled(text: str) -> bool:
+    return "is_scheduled=true" in text[: text.find("\n")]
 
 
 def _text(file: Path) -> str:

@@ -27,6 +27,8 @@ class Dump(NamedTuple):
     pass_name: str = ""
     # Where the dump was taken, as in "before fusion".
     moment: str = ""
+    # Every pass that changed something left a dump.
+    follows_one_pass: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,11 +91,14 @@ def _dumps(files: dict[str, Path]) -> Iterator[Dump]:
     for match, file in found:
         _, pipeline, after, before = match.groups()
         is_known = after != _START and (has_every_pass or after == upcoming)
-        yield Dump(
-            file, pipeline, after if is_known else "", f"before {before}" if before else f"after {after}"
-        )
+        moment = f"before {before}" if before else f"after {after}"
+        yield Dump(file, pipeline, after if is_known else "", moment, has_every_pass)
         upcoming = before
-    yield from [Dump(file, moment="at the end") for name, file in files.items() if _LAST.fullmatch(name)][:1]
+    yield from [
+        Dump(file, "", "", "at the end", has_every_pass)
+        for name, file in files.items()
+        if _LAST.fullmatch(name)
+    ][:1]
 
 
 def _has_every_pass(files: dict[str, Path], passes: list[str]) -> bool:

@@ -1,7 +1,19 @@
-"""What XLA's common passes are for."""
+"""What XLA's common passes are for, and what one of them did, in words."""
 
 import re
+from collections import defaultdict
 
+from ..ir import Op
+from ..rewrite.differences import Difference, tally
+from ..rewrite.module_index import is_fusion
+
+_FUSIONS_TO_NAME = 3
+_ATTRIBUTES = {
+    **dict.fromkeys(("result_layout", "source_layout", "xla_shape"), "layout"),
+    **dict.fromkeys(("sym_name", "xla.name"), "name"),
+    "known_trip_count": "known trip count",
+    "mhlo.sharding": "sharding",
+}
 _PURPOSES = {
     "algsimp": "applies rules of algebra, such as x * 1 = x, and drops reshapes and broadcasts that do nothing",
     "adding-copies-to-resolve-interference": "copies each value that might be overwritten while still needed",
@@ -38,6 +50,7 @@ _PURPOSES = {
     "rng-bit-generator-expander": "spells a random number generator as integer arithmetic",
     "scatter-expander": "turns a scatter into a loop of updates",
     "scatter-simplifier": "brings every scatter into one standard form",
+    "scheduling": "fixes the order in which the ops run, so that few arrays are alive at once",
     "select-and-scatter-expander": "spells the gradient of pooling with a reduce_window and a scatter",
     "simplify-conditional": "takes a branch whose condition is known, and drops unused results",
     "simplify-fp-conversions": "drops a conversion to a narrow float and straight back, and so its rounding",
@@ -60,4 +73,44 @@ _PURPOSES = {
 def purpose_of(pass_name: str) -> str:
     """A sentence, or nothing for a pass that is not in the table."""
     key = re.sub(r"^(cpu|gpu|tpu)-|-(bf16|f16|f8\w*)$", "", pass_name.replace("_", "-"))
-    return f"XLA's {pass_name} pass {_PURPOSES[key]}." if key in _PURPOSES else ""
+    return f"This pass {_PURPOSES[key]}." if key in _PURPOSES else ""
+
+
+def in_xlas_terms(found: Difference) -> str:
+    """What a pass did. An op that only got another operand, or went with its region, is not news."""
+    fusions = [op for op in found.created if is_fusion(op)]
+    fused = {inner.id for fusion in fusions for inner in fusion.walk()}
+    attributes = defaultdict(list)
+    for old, new in found.updated:
+        names = {name for name, _ in old.attributes.items() ^ new.attributes.items()}
+        for name in dict.fromkeys(_ATTRIBUTES.get(name, name) for name in sorted(names)):
+            attributes[name].append(new)
+    listed = {
+        "erased": _outermost(found.erased),
+        "created": _outermost([op for op in found.created if op.id not in fused]),
+        "moved": _outermost([op for _, op in found.moved if op.id not in fused]),
+        **{f"changed the {name} of": ops for name, ops in list(attributes.items())[:2]},
+    }
+    said = [f"{verb} {tally(map(_short, ops))}" for verb, ops in listed.items() if ops]
+    said = [_fused(fusions)] * bool(fusions) + said
+    return "; ".join(said) or (
+        f"gave other operands to {tally(_short(op) for op, _ in found.updated)}" if found.updated else ""
+    )
+
+
+def _outermost(ops: list[Op]) -> list[Op]:
+    inner = {child.id for op in ops for block in op.blocks for child in block.ops}
+    return [op for op in ops if op.id not in inner and not op.is_terminator]
+
+
+def _short(op: Op) -> str:
+    return "function" if op.name == "func.func" else op.short_name
+
+
+def _fused(fusions: list[Op]) -> str:
+    count = sum(len(op.regions[0].block.ops) - 1 for op in fusions)
+    names = [op.attr("xla.name") for op in fusions[:_FUSIONS_TO_NAME]] + ["..."] * (
+        len(fusions) > _FUSIONS_TO_NAME
+    )
+    ops = f"{count:,} op{'s' * (count != 1)}"
+    return f"put {ops} into {len(fusions):,} fusion{'s' * (len(fusions) > 1)} ({', '.join(names)})"

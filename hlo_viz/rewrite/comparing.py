@@ -1,11 +1,12 @@
 """A trace from modules that carry none of our ids: two files, or a compiler's dumps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..errors import HloVizError
 from ..ir import Module
 from ..ir.collector import collector_paused
+from .differences import Difference, in_words
 from .driver import require_module
 from .recorder import TraceRecorder
 from .renumbering import Renumbering
@@ -16,14 +17,14 @@ from .whole_module import module_edit
 class Snapshot(NamedTuple):
     """The program after the step called `title`, or the error that ends the trace there.
 
-    The step's explanation is `purpose`, then `actor` and what it did. `pass_name` groups steps.
+    The step's explanation is `actor`, then what `describe` says it did. `pass_name` groups steps.
     """
 
     title: str
     module: Module | HloVizError
     pass_name: str = ""
     actor: str = "This step"
-    purpose: str = ""
+    describe: Callable[[Difference], str] = in_words
 
 
 def trace_snapshots(snapshots: Iterable[Snapshot], *, keep_unchanged: bool = False) -> Trace:
@@ -34,7 +35,7 @@ def trace_snapshots(snapshots: Iterable[Snapshot], *, keep_unchanged: bool = Fal
         raise first
     with collector_paused():
         recorder, renumbering = TraceRecorder(first), Renumbering(first)
-        for title, module, pass_name, actor, purpose in later:
+        for title, module, pass_name, actor, describe in later:
             graph = recorder.history.now
             root = graph.op(first.op.id)
             if isinstance(module, HloVizError):
@@ -42,7 +43,7 @@ def trace_snapshots(snapshots: Iterable[Snapshot], *, keep_unchanged: bool = Fal
                 break
             after, origins = renumbering.follow(module)
             if keep_unchanged or after.op is not root:
-                recorder.apply(pass_name or title, title, module_edit(graph, after, origins, actor, purpose))
+                recorder.apply(pass_name or title, title, module_edit(graph, after, origins, actor, describe))
     return recorder.trace(pass_names=dict.fromkeys(step.pass_name for step in recorder.steps))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from functools import partial
 from itertools import count
 from typing import Any
 
@@ -17,8 +16,8 @@ from ...ir.nodes import free_values
 from ...ir.types import signature_text
 from ...mlir.xla import CpuProgram, compile_for_cpu
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
-from .xla_backend import top_k
 from .printing import debug_print, is_debug_print
+from .xla_backend import top_k
 
 # A custom call runs native code, so only those that JAX emits for pure functions are let through.
 _PURE_TARGETS = ("lapack_", "mhlo.", "stablehlo.", "ApproxTopK")
