@@ -39,7 +39,8 @@ class DumpedModule:
 
     def __str__(self) -> str:
         size = self.dumps[0].file.stat().st_size
-        return f"{self.number}: {self.name} ({len(self.dumps)} dump{'s' * (len(self.dumps) > 1)}, {size / 1000:,.0f} kB at first)"
+        count = f"{len(self.dumps)} dump{'s' * (len(self.dumps) > 1)}"
+        return f"{self.number}: {self.name} ({count}, the first of {size:,} bytes)"
 
 
 def modules_at(path: Path) -> list[DumpedModule]:

@@ -24,7 +24,7 @@ _CALLEES = (
 
 
 class Instruction(NamedTuple):
-    """`literal` is a constant's numbers or a parameter's. An operand such as `pair#1` is a tuple's element."""
+    """`literal` is a constant's numbers or a parameter's. The operand `pair#1` is a tuple's element."""
 
     name: str
     is_root: bool
