@@ -151,15 +151,16 @@ class Sheet:
         colours, badges, grid = whole.tints.group(), whole.marks.group(), self.grid
         for tile in tiles:
             boxes, colour = self.boxes_of(tile.home if at_home else tile.offset), _colour(tile)
+            key = {"tile": tile.choice}
             for box in boxes:
-                colours.rect(*box, fill=colour, fill_opacity=_TINT, stroke=colour, key={"tile": tile.choice})
+                colours.rect(*box, fill=colour, fill_opacity=_TINT, stroke=colour, key=key)
             for x, y, width, height in boxes[:1]:
                 if not at_home and self.data.is_misplaced:
                     steps = np.minimum(self.data.tiling.factors, self.data.tiling.tile)
                     width, height = steps[-1] * grid.cell_width, rows(tuple(steps)) * grid.cell_height
                 if width >= 8 * len(str(self.data.tiles[-1].index)) + 10 and height >= 16:
                     is_centred = not (whole.numbers or self.data.is_misplaced)
-                    badge(badges, tile, x + is_centred * width / 2, y + is_centred * height / 2)
+                    badge(badges, tile, x + is_centred * width / 2, y + is_centred * height / 2, key=key)
         return colours, badges
 
     def place_in(self, whole: Whole, tile: Tile) -> dict[str, float] | None:
@@ -224,8 +225,8 @@ class Sheet:
         return group
 
 
-def badge(parent: Group, tile: Tile, x: float, y: float) -> None:
-    group, width = parent.group(x, y, key={"tile": tile.choice}), text_width(str(tile.index), 11) + 6.5
+def badge(parent: Group, tile: Tile, x: float, y: float, **options: Any) -> None:
+    group, width = parent.group(x, y, **options), text_width(str(tile.index), 11) + 6.5
     group.rect(-width / 2, -6.5, width, 13, rx=6.5, fill="ink", stroke="none")
     group.text(0, 4, str(tile.index), 11, fill="paper", bold=True)
 
