@@ -52,7 +52,7 @@ class Sheet:
         self._place_lanes()
 
         ends = [np.minimum(each.offset, shape) + tile for each in data.tiles]
-        extent = tuple(np.max([shape, *ends], axis=0).tolist())
+        extent = tuple(np.maximum(shape, np.max(ends, axis=0)).tolist())
         wholes, tiles = plan.count(WHOLE), plan.count(TILES)
         room = height - _MARGIN - sum(size for size in plan if size > 0) - wholes * self._headroom
         down = room / (wholes * rows(extent) + tiles * rows(tile))
