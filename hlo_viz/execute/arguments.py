@@ -12,6 +12,7 @@ from ..ir.types import element_name, parse_signature
 from ..options import advice
 from .dialects.indexing import fits
 from .dialects.numbers import kind_of
+from .dialects.odd_widths import stored
 
 
 def public_functions(module: Module) -> list[str]:
@@ -76,6 +77,14 @@ def _accept(place: str, type: Type, given: Any) -> Any:
         raise refuse(
             f"a read-only {given.__class__.__name__}", ": it is written in place, so use np.array(...)"
         )
+    if type.odd_width:
+        numbers = np.asarray(given, object)
+        is_whole = all(isinstance(x, int | np.integer) for x in numbers.flat)
+        if not (is_whole and fits(numbers.shape, type) and (stored(numbers, type) == numbers).all()):
+            raise refuse(shorten(repr(given)))
+        if type.kind == "memref" and given.dtype != type.dtype:
+            raise refuse(f"an array of {given.dtype}", f": its dtype must be {type.dtype}")
+        return given if type.kind == "memref" else stored(numbers, type)
     try:
         array = np.asarray(given)
         element = element_name(array.dtype.newbyteorder("=") if not array.dtype.isnative else array.dtype)

@@ -23,6 +23,7 @@ from ..options import advice
 
 MAX_OPS = 2_000_000
 MAX_BYTES = 2 * 2**30
+MAX_RANK = 64
 # A tensor of this many elements is let go after its last use.
 _LARGE = 4096
 # Under a deadline, a long block looks at the clock this often.
@@ -38,6 +39,8 @@ Environment = dict[int, Any]
 
 # By op name. "dialect.*" takes the ops of a dialect that have no entry of their own.
 PREPARERS: dict[str, Preparer] = {}
+# The entry that takes any known op with an operand or result such as i33.
+ODD_WIDTHS = "odd widths"
 
 
 class RunError(HloVizError):
@@ -187,7 +190,7 @@ class Interpreter:
 
     def _last_uses(self, block: Block) -> dict[Op, list[int]]:
         """The block's large tensors, under the last op that needs them."""
-        last = {v.id: op for op in block.ops for v in op.results if _is_large(v.type) and not self.keeps(v)}
+        last = {v.id: op for op in block.ops for v in op.results if is_large(v.type) and not self.keeps(v)}
         spent: dict[Op, list[int]] = {}
         if last and not block.terminator.successors:
             for op in block.ops:
@@ -205,6 +208,11 @@ class Interpreter:
             for type in op.result_types:
                 if type.shape and type.is_static and type.has_dtype:
                     self.require_room(op, type.static_dims, type.dtype)
+            for value in (*op.operands, *op.results):
+                if value.type.odd_width:
+                    preparer = PREPARERS[ODD_WIDTHS]
+                if len(value.type.shape or ()) > MAX_RANK:
+                    raise HloVizError(f"{value} has rank {value.type.rank}, and NumPy stops at {MAX_RANK}")
             return preparer(self, op)
         except LimitError as error:
             return partial(_raise, error)
@@ -233,7 +241,7 @@ class Interpreter:
         raise LimitError(f"{problem}; {cure}")
 
 
-def _is_large(type: Type) -> bool:
+def is_large(type: Type) -> bool:
     return type.kind == "tensor" and (not type.is_static or type.size >= _LARGE)
 
 

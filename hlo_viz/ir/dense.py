@@ -13,11 +13,17 @@ _NUMBER = re.compile(r"[^\s,()\[\]]+")
 
 
 def _is_integer(dtype: np.dtype[Any]) -> bool:
-    return "int" in dtype.name
+    return "int" in dtype.name or dtype.kind == "O"
 
 
 def _bits_type(dtype: np.dtype[Any]) -> str:
     return f"u{dtype.itemsize}"
+
+
+def _integers(numbers: list[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if dtype.kind == "O":
+        return np.array(numbers, object)
+    return np.array([number % 2**64 for number in numbers], np.uint64).astype(dtype)
 
 
 def read_numbers(tokens: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -25,8 +31,7 @@ def read_numbers(tokens: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind == "b":
         return np.array([token == "true" or (token != "false" and int(token) != 0) for token in tokens], bool)
     if _is_integer(dtype):
-        wrapped = [int(token, 16 if "x" in token else 10) % 2**64 for token in tokens]
-        return np.array(wrapped, np.uint64).astype(dtype)
+        return _integers([int(token, 16 if "x" in token else 10) for token in tokens], dtype)
     with np.errstate(over="ignore"):
         numbers = np.array([0.0 if token.startswith("0x") else float(token) for token in tokens]).astype(
             dtype
@@ -40,7 +45,12 @@ def read_numbers(tokens: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
 def read_dense(body: str, type: Type) -> NDArray[Any]:
     """The read-only array that `dense<body> : type` holds. A splat takes no memory."""
     dtype, shape = type.dtype, type.static_dims
-    if body.startswith('"0x'):
+    if body.startswith('"0x') and type.odd_width:
+        raw, size = bytes.fromhex(body[3:-1]), (type.odd_width + 7) // 8
+        numbers = [int.from_bytes(raw[at : at + size], "little") for at in range(0, len(raw), size)]
+        sign = 0 if dtype.kind == "u" else 1 << type.odd_width - 1
+        flat = _integers([(number ^ sign) - sign for number in numbers], dtype)
+    elif body.startswith('"0x'):
         flat = np.frombuffer(bytes.fromhex(body[3:-1]), dtype)
     elif dtype.kind == "c":
         flat = read_numbers(_NUMBER.findall(body), np.dtype(f"f{dtype.itemsize // 2}")).view(dtype)

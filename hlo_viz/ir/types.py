@@ -37,6 +37,7 @@ _DTYPES: dict[str, np.dtype[Any]] = {
 _ELEMENT_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _DTYPES |= {"index": np.dtype("int64"), **{f"si{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)}}
 
+_INTEGER = re.compile(r"[su]?i([1-9]\d{0,7})")
 _SHAPED = re.compile(r"(tensor|vector|memref)<((?:(?:\d{1,19}|\?|\*|\[\d+\])x)*)(.+)>", re.S)
 
 
@@ -47,6 +48,7 @@ class Type:
     `kind` is "tensor", "vector", "memref", "scalar" or "other". `shape` holds None for a dynamic
     size, is empty for a scalar, and is itself None when there is none (unranked, scalable, other).
     `layout` is what follows the element type: a memref's layout or a tensor's encoding.
+    `odd_width` is the width of an integer element that NumPy has no type for, such as i33, and else 0.
     """
 
     text: str
@@ -54,6 +56,7 @@ class Type:
     shape: Shape | None
     element: str
     layout: str = ""
+    odd_width: int = 0
 
     def __str__(self) -> str:
         return self.text
@@ -97,11 +100,14 @@ class Type:
 
     @property
     def has_dtype(self) -> bool:
-        return self.element in _DTYPES
+        return self.element in _DTYPES or self.odd_width > 0
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The NumPy type of one element."""
+        """The NumPy type of one element. An odd width takes the next larger, and past 64 Python's int."""
+        if self.odd_width:
+            size = next((size for size in (1, 2, 4, 8) if self.odd_width <= 8 * size), None)
+            return np.dtype(f"{self.element[0].replace('s', 'i')}{size}" if size else object)
         if not self.has_dtype:
             raise HloVizError(f"NumPy has no type for {self.element}")
         return _DTYPES[self.element]
@@ -118,12 +124,19 @@ def parse_type(text: str) -> Type:
     """The type that MLIR prints as `text`."""
     shaped = _SHAPED.fullmatch(text)
     if not shaped:
-        return Type(text, "scalar", (), text) if text in _DTYPES else Type(text, "other", None, text)
+        if text in _DTYPES or _odd_width(text):
+            return Type(text, "scalar", (), text, odd_width=_odd_width(text))
+        return Type(text, "other", None, text)
     kind, sizes, rest = shaped.groups()
     element, *layout = split_items(rest) or [""]
     unshaped = "*" in sizes or "[" in sizes
     shape = None if unshaped else tuple(None if size == "?" else int(size) for size in sizes.split("x")[:-1])
-    return Type(text, kind, shape, element, ", ".join(layout))
+    return Type(text, kind, shape, element, ", ".join(layout), _odd_width(element))
+
+
+def _odd_width(element: str) -> int:
+    integer = element not in _DTYPES and _INTEGER.fullmatch(element)
+    return int(integer[1]) if integer else 0
 
 
 @lru_cache(maxsize=4096)

@@ -1,8 +1,9 @@
 """XLA's CPU back end: for the ops that the interpreter has no NumPy function for, and to be traced."""
 
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -12,6 +13,10 @@ from jaxlib import xla_client
 from numpy.typing import NDArray
 
 from ..errors import HloVizError
+from .worker import WorkerLost, run_isolated
+
+T = TypeVar("T")
+_SECONDS = 3600
 
 
 @cache
@@ -57,4 +62,35 @@ class CpuProgram:
             return [np.array(result) for result in results]
 
 
-compile_for_cpu = lru_cache(maxsize=1024)(CpuProgram)
+class IsolatedProgram:
+    """A `CpuProgram` in the worker process. XLA aborts on some valid ops, and LAPACK trusts its types."""
+
+    def __init__(self, text: str, infers_shapes: bool) -> None:
+        self._source, self._crash = (text, infers_shapes), ""
+
+    @cached_property
+    def result_bytes(self) -> int:
+        return self._ask(_result_bytes)
+
+    def __call__(self, *arrays: Any) -> list[NDArray[Any]]:
+        return self._ask(_execute, *arrays)
+
+    def _ask(self, job: Callable[..., T], *arrays: Any) -> T:
+        if not self._crash:  # Each crash costs a new process, so there is only one.
+            try:
+                return run_isolated(job, self._source, *arrays, seconds=_SECONDS)
+            except WorkerLost as error:
+                self._crash = f"XLA {error}"
+        raise HloVizError(self._crash)
+
+
+compile_for_cpu = lru_cache(maxsize=1024)(IsolatedProgram)
+_compiled_here = lru_cache(maxsize=1024)(CpuProgram)
+
+
+def _result_bytes(source: tuple[str, bool]) -> int:
+    return _compiled_here(*source).result_bytes
+
+
+def _execute(source: tuple[str, bool], *arrays: Any) -> list[NDArray[Any]]:
+    return _compiled_here(*source)(*arrays)

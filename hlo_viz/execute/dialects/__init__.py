@@ -15,6 +15,7 @@ from . import (  # noqa: F401
     linalg,
     math,
     memref,
+    odd_widths,
     printing,
     scf,
     temporary_ops,

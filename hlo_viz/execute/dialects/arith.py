@@ -12,6 +12,7 @@ from . import numbers
 from .handlers import runs
 from .indexing import prepares_elementwise
 from .numbers import DType, Function, signed, unsigned
+from .rounding import in_rounding_mode
 
 FLOAT: dict[str, Function] = {
     "addf": operator.add,
@@ -22,8 +23,8 @@ FLOAT: dict[str, Function] = {
     "negf": operator.neg,
     "maximumf": numbers.maximum,
     "minimumf": numbers.minimum,
-    "maxnumf": np.fmax,
-    "minnumf": np.fmin,
+    "maxnumf": numbers.maximum_number,
+    "minnumf": numbers.minimum_number,
 }
 SIGNLESS: dict[str, Function] = {
     "addi": operator.add,
@@ -60,7 +61,8 @@ def constant(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares_elementwise(*(f"arith.{name}" for name in FLOAT))
 def float_arithmetic(interpreter: Interpreter, op: Op) -> Kernel:
-    return numbers.widened(FLOAT[op.short_name], op.result.type.dtype, op.result.type.dtype)
+    dtype = op.result.type.dtype
+    return in_rounding_mode(op, numbers.widened(FLOAT[op.short_name], dtype, dtype))
 
 
 @prepares_elementwise(*(f"arith.{name}" for name in SIGNLESS))
@@ -135,10 +137,16 @@ def cast_unsigned(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda x: wrap(unsigned(x), dtype)
 
 
-@prepares("arith.extf", "arith.truncf", "arith.convertf", "arith.fptosi", "stablehlo.convert", "mhlo.convert")
+@prepares("arith.extf", "arith.truncf", "arith.convertf", "stablehlo.convert", "mhlo.convert")
 def convert(interpreter: Interpreter, op: Op) -> Kernel:
     dtype = op.result.type.dtype
-    return lambda x: numbers.convert(x, dtype)
+    return in_rounding_mode(op, lambda x: numbers.convert(x, dtype))
+
+
+@prepares("arith.fptosi")
+def float_to_signed(interpreter: Interpreter, op: Op) -> Kernel:
+    dtype = op.result.type.dtype
+    return lambda x: wrap(numbers.convert(x, np.dtype("i1") if dtype.kind == "b" else dtype), dtype)
 
 
 @prepares("arith.fptoui")

@@ -57,7 +57,9 @@ def _as_declared(result: Any, type: Type) -> Any:
     """NumPy widens freely, so a result is narrowed to its type. It may not lose a fraction, though."""
     if type.kind == "memref" or not type.has_dtype:
         return result
-    if getattr(result, "dtype", None) is not type.dtype:
+    if type.dtype.kind == "O":
+        result = np.asarray(result, object)
+    elif getattr(result, "dtype", None) is not type.dtype:
         array = np.asarray(result)
         if (
             _KIND_ORDER.get(kind_of(array.dtype), 9) > _KIND_ORDER[kind_of(type.dtype)]

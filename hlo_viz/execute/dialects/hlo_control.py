@@ -6,14 +6,16 @@ from typing import Any
 from ...ir import Op, hlo
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .handlers import runs
+from .in_place import owning
 
 
 @runs(*hlo("while"))
 def while_(interpreter: Interpreter, op: Op, *carried: Any) -> Sequence[Any]:
     condition, body = op.blocks
-    values: Sequence[Any] = carried
-    while interpreter.run_block(condition, values)[0]:
-        values = interpreter.run_block(body, values)
+    values: Sequence[Any]
+    with owning(interpreter, op, carried) as values:
+        while interpreter.run_block(condition, values)[0]:
+            values = interpreter.run_block(body, values)
     return values
 
 

@@ -21,7 +21,7 @@ FUNCTIONS: dict[str, dict[str, Function]] = {
     "atan2": {"f": np.arctan2},
     "cbrt": {"f": np.cbrt},
     "ceil": {"f": np.ceil},
-    "clamp": {"biuf": lambda low, x, high: np.minimum(np.maximum(x, low), high)},
+    "clamp": {"biu": lambda low, x, high: np.minimum(np.maximum(x, low), high), "f": numbers.clamp},
     "complex": {"f": make_complex},
     "cosine": {"f": np.cos},
     "count_leading_zeros": {"iu": numbers.count_leading_zeros},
@@ -85,7 +85,10 @@ def compare(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares(*hlo("bitcast_convert"))
 def bitcast_convert(interpreter: Interpreter, op: Op) -> Kernel:
-    source, target = op.operands[0].type.dtype, op.result.type.dtype
-    if numbers.bit_width(source) == numbers.bit_width(target):
-        return operator.methodcaller("view", target)
-    return through_xla(interpreter, op)
+    source, target = op.operands[0].type, op.result.type
+    old, new = numbers.width_of(source), numbers.width_of(target)
+    if old == new:
+        return operator.methodcaller("view", target.dtype)
+    return lambda x: numbers.reinterpret(x, source, target).reshape(
+        (*x.shape, old // new) if old > new else x.shape[:-1]
+    )

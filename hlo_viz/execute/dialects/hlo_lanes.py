@@ -68,7 +68,7 @@ def reduce(interpreter: Interpreter, op: Op) -> Kernel:
     is_one_op = len(block.ops) == 2 and block.terminator.operands == first.results
     if is_one_op and set(first.operands) == set(block.arguments) and first.short_name in _UFUNCS:
         ufunc, wide = _UFUNCS[first.short_name], numbers.summing_type(dtypes[0])
-        return lambda x, start: ufunc.reduce(x, axes, wide, initial=start.astype(wide)[()]).astype(dtypes[0])
+        return lambda x, start: numbers.reduce(ufunc, x, axes, start.astype(wide)).astype(dtypes[0])
     combine = lanewise(interpreter, op)
 
     def fold(*operands: Any) -> Sequence[Any]:

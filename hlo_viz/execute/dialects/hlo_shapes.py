@@ -9,6 +9,7 @@ from ...ir import Op, hlo
 from ..interpreter import Interpreter, Kernel, prepares
 from . import indexing
 from .handlers import runs
+from .in_place import writable
 
 
 @prepares(*hlo("broadcast_in_dim", "dynamic_broadcast_in_dim"))
@@ -74,11 +75,14 @@ def dynamic_slice(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda x, *starts: _clamped_window(x, starts, sizes)
 
 
-@runs(*hlo("dynamic_update_slice"))
-def dynamic_update_slice(interpreter: Interpreter, op: Op, x: Any, part: Any, *starts: Any) -> Sequence[Any]:
-    result = np.array(x)
-    _clamped_window(result, starts, part.shape)[...] = part
-    return [result]
+@prepares(*hlo("dynamic_update_slice"))
+def dynamic_update_slice(interpreter: Interpreter, op: Op) -> Kernel:
+    def updated(x: Any, part: Any, *starts: Any) -> Any:
+        result = writable(interpreter, x)
+        _clamped_window(result, starts, part.shape)[...] = part
+        return result
+
+    return updated
 
 
 @runs(*hlo("pad", "dynamic_pad"))

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import HloVizError
+from ...errors import HloVizError, LimitError
 from ...ir import Attribute, Block, Module, Op, Region, Value, hlo, tensor
 from ...ir.fragment import referenced_symbols
 from ...ir.generic import to_generic
 from ...ir.nodes import free_values
-from ...ir.types import signature_text
-from ...mlir.xla import CpuProgram, compile_for_cpu
+from ...ir.types import element_name, signature_text
+from ...mlir.xla import IsolatedProgram, compile_for_cpu
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
+from .indexing import fits
 from .printing import debug_print, is_debug_print
 from .xla_backend import top_k
 
@@ -62,9 +63,9 @@ def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = Fals
     captured = free_values([replace(op, operands=())])
     sizes = _size_operands(op)
     infers_shapes = bool(sizes) or not (is_elementwise or all(type.is_static for type in op.result_types))
-    programs: dict[object, CpuProgram] = {}
+    programs: dict[object, IsolatedProgram] = {}
 
-    def compiled(operands: Sequence[Any]) -> CpuProgram:
+    def compiled(operands: Sequence[Any]) -> IsolatedProgram:
         constants = {value: np.asarray(interpreter.values[value.id]) for value in captured}
         fixed = {place: np.asarray(operands[place]) for place in sizes}
         key = *(x.shape for x in operands), *(x.tobytes() for x in (*constants.values(), *fixed.values()))
@@ -72,10 +73,7 @@ def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = Fals
             result_shape = operands[0].shape if is_elementwise else None
             alone = _specialised(op, [x.shape for x in operands], result_shape, constants)
             text = to_generic(_program(alone, fixed, _callees(interpreter, op)))
-            try:
-                program = compile_for_cpu(text, infers_shapes)
-            except HloVizError as error:
-                raise RunError(op, str(error), cannot_run=True) from None
+            program = compile_for_cpu(text, infers_shapes)
             if infers_shapes:
                 interpreter.require_room(op, [program.result_bytes], np.dtype("u1"))
             programs[key] = program
@@ -83,7 +81,17 @@ def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = Fals
 
     def execute(*operands: Any) -> Sequence[Any]:
         arrays = np.broadcast_arrays(*operands) if is_elementwise else operands
-        return compiled(arrays)(*arrays)
+        try:
+            results = compiled(arrays)(*arrays)
+        except LimitError:
+            raise
+        except HloVizError as error:
+            raise RunError(op, str(error), cannot_run=True) from None
+        for x, type in zip(results, op.result_types, strict=True):
+            if x.dtype != type.dtype or not (is_elementwise or fits(x.shape, type)):
+                found = tensor(x.shape, element_name(x.dtype))
+                raise RunError(op, f"XLA gives a {found} for its {type}", cannot_run=True)
+        return results
 
     return as_kernel(op, execute)
 

@@ -11,6 +11,7 @@ from ..interpreter import Interpreter, Kernel, prepares
 from . import numbers
 from .indexing import prepares_elementwise
 from .numbers import Function
+from .rounding import fused_multiply_add, in_rounding_mode
 
 
 def _per_element(function: Function) -> Function:
@@ -39,13 +40,12 @@ MATH: dict[str, Function] = {
     **{name: getattr(np, name) for name in _NAMED_AS_IN_NUMPY},
     "absf": np.abs,
     "absi": np.abs,
-    "clampf": np.clip,
+    "clampf": lambda x, low, high: numbers.clamp(low, x, high),
     "ctlz": numbers.count_leading_zeros,
     "ctpop": numbers.count_ones,
     "cttz": lambda x: numbers.count_ones(~x & (x - 1)),
     "erf": _per_element(math.erf),
     "erfc": _per_element(math.erfc),
-    "fma": lambda a, b, c: (a.astype(np.longdouble) * b + c).astype(a.dtype),
     "fpowi": lambda base, exponent: np.power(base, exponent.astype("f8")).astype(base.dtype),
     "ipowi": _integer_power,
     "powf": np.power,
@@ -70,6 +70,11 @@ COMPLEX: dict[str, Function] = {
 def function(interpreter: Interpreter, op: Op) -> Kernel:
     table = MATH if op.dialect == "math" else COMPLEX
     return numbers.widened(table[op.short_name], op.operands[0].type.dtype, op.results[0].type.dtype)
+
+
+@prepares_elementwise("math.fma", "vector.fma")
+def fma(interpreter: Interpreter, op: Op) -> Kernel:
+    return in_rounding_mode(op, fused_multiply_add)
 
 
 @prepares("complex.constant")

@@ -6,13 +6,16 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from ...errors import HloVizError
+from ...ir import Type
+
 Function = Callable[..., Any]
 DType = np.dtype[Any]
 
 
 def kind_of(dtype: DType) -> str:
     """NumPy's kind letter (b, i, u, f or c), also for the types that ml_dtypes adds."""
-    return "f" if "float" in dtype.name else dtype.name[0]
+    return "f" if "float" in dtype.name else "i" if dtype.kind == "O" else dtype.name[0]
 
 
 def bit_width(dtype: DType) -> int:
@@ -22,12 +25,17 @@ def bit_width(dtype: DType) -> int:
     return int((ml_dtypes.finfo if kind == "f" else ml_dtypes.iinfo)(dtype).bits)
 
 
+def width_of(type: Type) -> int:
+    """The bits in one element."""
+    return type.odd_width or bit_width(type.dtype)
+
+
 def working_type(dtype: DType) -> DType:
     """The type to compute in: narrow floats and integers are widened, and rounded back afterwards."""
     kind = kind_of(dtype)
     if kind == "f" and dtype.itemsize < 4:
         return np.dtype("f4")
-    return np.dtype(f"{kind}1") if kind in "iu" and bit_width(dtype) < 8 else dtype
+    return np.dtype(f"{kind}1") if kind in "iu" and dtype.itemsize == 1 else dtype
 
 
 def summing_type(dtype: DType) -> DType:
@@ -56,10 +64,10 @@ def signed(x: Any) -> Any:
 def convert(x: Any, dtype: DType) -> Any:
     """Like XLA, a float saturates on its way to an integer, and NaN becomes 0."""
     source, target = kind_of(x.dtype), kind_of(dtype)
-    if target == "b":
-        return x.astype(working_type(x.dtype)) != 0
     if source == "c" and target != "c":
         x, source = x.real, "f"
+    if target == "b":
+        return x.astype(working_type(x.dtype)) != 0
     if source != "f" or target not in "iu":
         return x.astype(working_type(x.dtype)).astype(dtype)
     limits, whole, wide = ml_dtypes.iinfo(dtype), np.trunc(x.astype("f8")), working_type(dtype)
@@ -107,6 +115,47 @@ def maximum(a: Any, b: Any) -> Any:
 
 def minimum(a: Any, b: Any) -> Any:
     return np.where(a == b, np.where(np.signbit(a), a, b), np.minimum(a, b))
+
+
+def maximum_number(a: Any, b: Any) -> Any:
+    """Like `maximum`, but NaN loses."""
+    return np.where(a == b, maximum(a, b), np.fmax(a, b))
+
+
+def minimum_number(a: Any, b: Any) -> Any:
+    return np.where(a == b, minimum(a, b), np.fmin(a, b))
+
+
+def clamp(low: Any, x: Any, high: Any) -> Any:
+    return minimum(maximum(x, low), high)
+
+
+def reduce(ufunc: Any, x: Any, axes: tuple[int, ...], start: Any = None) -> Any:
+    """`ufunc.reduce`, in the type of `start`. A zero gets the sign that IEEE 754 gives it."""
+    if start is not None and start.ndim == 0:
+        total = ufunc.reduce(x, axes, start.dtype, initial=start[()])
+    else:
+        total = ufunc.reduce(x, axes) if start is None else ufunc(ufunc.reduce(x, axes), start)
+    if kind_of(x.dtype) != "f" or ufunc is np.multiply or np.all(total):
+        return total
+    # The least is -0 if any is. The greatest, or a sum, is -0 only if all are negative.
+    either = np.logical_or if ufunc in (np.minimum, np.fmin) else np.logical_and
+    is_negative = either.reduce(np.signbit(x), axes, where=~np.isnan(x))
+    if start is not None:
+        is_negative = np.where(np.isnan(start), is_negative, either(is_negative, np.signbit(start)))
+    return np.where(total == 0, np.where(is_negative, -0.0, 0.0), total)
+
+
+def reinterpret(x: Any, source: Type, target: Type) -> Any:
+    """The bits of all elements, the lowest first, as a flat array of another element type."""
+    widths, x = (width_of(source), width_of(target)), np.ascontiguousarray(x).ravel()
+    if x.dtype.kind == "O" or target.dtype.kind == "O":
+        raise HloVizError("a bitcast of elements wider than 64 bits is not supported")
+    if widths == (8 * x.itemsize, 8 * target.dtype.itemsize):
+        return x.view(target.dtype)
+    bits = np.unpackbits(x.view("u1").reshape(-1, x.itemsize), 1, widths[0], "little").reshape(-1, widths[1])
+    padded = np.pad(bits, [(0, 0), (0, 8 * target.dtype.itemsize - widths[1])])
+    return np.packbits(padded, bitorder="little").view(target.dtype)
 
 
 def round_half_away(x: Any) -> Any:

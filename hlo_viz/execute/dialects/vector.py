@@ -73,7 +73,7 @@ def transpose(interpreter: Interpreter, op: Op) -> Kernel:
 @prepares("vector.bitcast")
 def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
     type = op.result.type
-    return lambda x: np.ascontiguousarray(x).view(type.dtype).reshape(type.static_dims)
+    return lambda x: numbers.reinterpret(x, op.operands[0].type, type).reshape(type.static_dims)
 
 
 @prepares("vector.shuffle")
@@ -107,11 +107,6 @@ def mask(interpreter: Interpreter, op: Op, *sizes: Any) -> Sequence[Any]:
     result = np.zeros(shape or (1,), bool)
     result[tuple(slice(max(int(size), 0)) for size in sizes or op.ints("mask_dim_sizes"))] = True
     return [result.reshape(shape)]
-
-
-@prepares("vector.fma")
-def fma(interpreter: Interpreter, op: Op) -> Kernel:
-    return lambda a, b, c: (a.astype("f8") * b.astype("f8") + c.astype("f8")).astype(a.dtype)
 
 
 @runs("vector.reduction", "vector.multi_reduction")
@@ -169,9 +164,10 @@ def _combine(op: Op, x: Any, axes: tuple[int, ...], accumulator: Sequence[Any]) 
     kind, dtype = op.attr("kind", "add"), op.result.type.dtype
     combiner = np.bitwise_xor if kind == "add" and dtype.kind == "b" else _COMBINERS[kind]
     read = {"ui": numbers.unsigned, "si": numbers.signed}.get(kind[-2:])
+    if read and dtype.kind == "O":
+        raise RunError(op, f"{kind} of elements wider than 64 bits is not supported", cannot_run=True)
     x, *others = (read(a) if read else a.astype(numbers.summing_type(dtype)) for a in (x, *accumulator))
-    total = combiner.reduce(x, axes)
-    return (combiner(total, *others) if others else total).astype(dtype)
+    return np.asarray(numbers.reduce(combiner, x, axes, *others)).astype(dtype)
 
 
 def _map_results(op: Op, name: str) -> list[list[str]]:
