@@ -12,7 +12,10 @@ from hlo_viz.widgets.explorer import Explorer
 
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null"}
 _PLAIN[bytes] = "DataView<ArrayBuffer>"
-_ALIASES = {name: getattr(messages, name) for name in ("Rect", "Mode", "Input", "Token", "What")}
+_ALIASES = {
+    name: getattr(messages, name)
+    for name in ("Rect", "RoomSize", "Colouring", "Mode", "Input", "Token", "What")
+}
 _declared: dict[str, str] = {}
 
 

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from .diagram import Edge, Line, Node, Panel
 from .layout import Layout, lay_out
+from .parts import Edge, Line, Node, Panel
 from .scene import Box, Point, Rect, Scene, Wire, line_size, union
 
 PADDING = 10
 TEXT_TOP = 4
 PORT_PITCH = 16
-_GAP = 22
-_WIDEST_ROW = 820
+_BACK_LANE = 10
+
+
+class Spacing(NamedTuple):
+    """The gap between two ranks, and how wide a row of an op's regions may be."""
+
+    gap: float = 22
+    widest_row: float = 820
 
 
 @dataclass
@@ -35,9 +43,14 @@ class _Placed:
     bounds: Rect
 
 
-def arrange(diagram: Panel) -> Scene:
+def least_size(diagram: Panel, spacing: Spacing) -> tuple[float, float]:
+    """About the smallest that its scene can be, found without Graphviz."""
+    return _sketch(diagram, spacing).bounds[2:]
+
+
+def arrange(diagram: Panel, spacing: Spacing) -> Scene:
     scene = Scene()
-    placed = _place(diagram)
+    placed = _place(diagram, spacing)
     _emit(scene, placed, -placed.bounds.x, 0, None, 0)
     return scene
 
@@ -56,7 +69,7 @@ def _label_height(panel: Panel) -> float:
     return 22 if panel.label else 2
 
 
-def _size(node: Node) -> _Sized:
+def _size(node: Node, spacing: Spacing, place: Callable[[Panel, Spacing], _Placed]) -> _Sized:
     sizes = [line_size(line) for line in node.lines]
     ports = PORT_PITCH * min(max(node.inputs, node.outputs), 32)
     sized = _Sized(
@@ -64,12 +77,12 @@ def _size(node: Node) -> _Sized:
     )
     if not node.panels:
         return sized
-    sized.width += 22  # For the button that folds it.
+    sized.width += 18  # For the button that folds it.
     rows: list[list[tuple[float, _Placed]]] = [[]]
-    for placed in map(_place, node.panels):
+    for placed in (place(panel, spacing) for panel in node.panels):
         label_width = line_size(Line("label", placed.panel.label))[0]
         width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(placed.panel.label)
-        if len(rows[-1]) >= 2 and sum(w for w, _ in rows[-1]) + width > _WIDEST_ROW:
+        if len(rows[-1]) >= 2 and sum(w + PADDING for w, _ in rows[-1]) + width > spacing.widest_row:
             rows.append([])
         rows[-1].append((width, placed))
     sized.width = max(sized.width, *(sum(w + PADDING for w, _ in row) + PADDING for row in rows))
@@ -105,17 +118,34 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
     return list(order.values()), [edge for key in order for edge in incoming[key]]
 
 
-def _place(panel: Panel) -> _Placed:
+def _sketch(panel: Panel, spacing: Spacing) -> _Placed:
+    """Only its bounds: as high as its longest path, and as wide as its boxes' area then needs."""
+    sized = {node.key: _size(node, spacing, _sketch) for node in panel.nodes}
+    sources = defaultdict(list)
+    for edge in panel.edges:
+        if edge.kind not in ("back", "call"):
+            sources[edge.target].append(edge.source)
+    bottoms = {key: each.height for key, each in sized.items()}
+    for key in sized:
+        bottoms[key] += max((bottoms[source] + spacing.gap for source in sources[key]), default=0)
+    height = max(bottoms.values(), default=0)
+    area = sum(each.width * each.height for each in sized.values())
+    width = max([area / (height + 60), *(each.width for each in sized.values())])
+    return _Placed(panel, [], [], Rect(0, 0, width, height))
+
+
+def _place(panel: Panel, spacing: Spacing) -> _Placed:
     if not panel.nodes:
         return _Placed(panel, [], [], Rect(0, 0, 0, 0))
-    nodes, edges = _in_operand_order(panel)
-    sized = [_size(node) for node in nodes]
+    forward = [edge for edge in panel.edges if edge.kind != "back"]
+    nodes, edges = _in_operand_order(replace(panel, edges=forward))
+    sized = [_size(node, spacing, _place) for node in nodes]
     index = {node.key: number for number, node in enumerate(nodes)}
     links = tuple(dict.fromkeys((index[edge.source], index[edge.target]) for edge in edges))
     sources = {source for source, _ in links}
     unused = tuple(n for n, node in enumerate(nodes) if node.kind == "argument" and n not in sources)
     layout = lay_out(tuple(round(s.width) for s in sized), links, unused, 0 if nodes[0].is_last else None)
-    bands = _bands(layout, sized)
+    bands = _bands(layout, sized, spacing.gap)
     rects = []
     for number, each in enumerate(sized):
         top, bottom = bands[layout.rank[number]]
@@ -140,8 +170,28 @@ def _place(panel: Panel) -> _Placed:
             points += [(x, top), (x, bottom)]
         points += [(end, bands[last][0] - 6), (end, rects[target].y)]
         routes.append((edge, list(dict.fromkeys(points))))
+    backward = [(edge, index[edge.source], index[edge.target]) for edge in panel.edges if edge.kind == "back"]
+    for edge, source, target in sorted(
+        backward, key=lambda back: layout.rank[back[1]] - layout.rank[back[2]]
+    ):
+        top, bottom = bands[layout.rank[target]][0], bands[layout.rank[source]][1]
+        passed = [rect.x + rect.width for rect in rects if top <= rect.centre[1] <= bottom]
+        passed += [x for _, points in routes for x, y in points if top <= y <= bottom]
+        start = port_x(rects[source], edge.output, nodes[source].outputs)
+        routes.append(
+            (edge, _way_back(rects[source], rects[target], start, max(passed) + _BACK_LANE, top, bottom))
+        )
     bounds = union(rects + [Rect(x - 4, y, 8, 0) for _, points in routes for x, y in points])
     return _Placed(panel, list(zip(rects, sized, strict=True)), routes, bounds)
+
+
+def _way_back(
+    source: Rect, target: Rect, start: float, lane: float, top: float, bottom: float
+) -> list[Point]:
+    """Out below the source's rank, up a lane on the right, and in above the target's."""
+    end = target.x + 0.8 * target.width
+    below = [(start, source.y + source.height), (start, bottom + 6), (lane, bottom + 6)]
+    return [*below, (lane, top - 11), (end, top - 11), (end, target.y)]
 
 
 def _entry_x(edge: Edge, rect: Rect, node: Node, start: float) -> float:
@@ -153,17 +203,17 @@ def _entry_x(edge: Edge, rect: Rect, node: Node, start: float) -> float:
     return x + 24 if is_on_a_port and x + 32 < rect.x + rect.width else x
 
 
-def _bands(layout: Layout, sized: list[_Sized]) -> list[tuple[float, float]]:
+def _bands(layout: Layout, sized: list[_Sized], least_gap: float) -> list[tuple[float, float]]:
     """The top and bottom of each rank. A gap grows with how far sideways its wires travel."""
     heights = [0.0] * (max(layout.rank) + 1)
     for rank, each in zip(layout.rank, sized, strict=True):
         heights[rank] = max(heights[rank], each.height)
-    gaps = [float(_GAP)] * len(heights)
+    gaps = [least_gap] * len(heights)
     for (source, target), passes in layout.passes.items():
         xs = [layout.x[source], *passes, layout.x[target]]
         for rank, (a, b) in enumerate(pairwise(xs), layout.rank[source]):
             is_wide = sized[source].panels or sized[target].panels
-            gaps[rank] = max(gaps[rank], _GAP + min(abs(a - b) / 12, 10 if is_wide else 34))
+            gaps[rank] = max(gaps[rank], least_gap + min(abs(a - b) / 16, 8 if is_wide else least_gap))
     tops = accumulate((height + gap for height, gap in zip(heights, gaps, strict=True)), initial=0.0)
     return [(top, top + height) for top, height in zip(tops, heights, strict=False)]
 
@@ -185,6 +235,7 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
             node.inputs,
             node.outputs,
             is_mirrored=node.is_mirrored,
+            ops=node.ops,
         )
         for frame, inner in sized.panels:
             frame, panel = frame.moved(rect.x, rect.y), inner.panel
@@ -196,7 +247,7 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
                 scene,
                 inner,
                 left,
-                frame.y + _label_height(panel),
+                frame.y + _label_height(panel) - inner.bounds.y,
                 panel.key if panel.label else node.key,
                 depth + 2,
             )

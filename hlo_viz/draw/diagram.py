@@ -1,265 +1,221 @@
-"""What a picture holds, with no geometry yet: nodes, the edges between them, and panels inside nodes.
-
-Edges never cross a panel's border. A value from outside is a tag inside the panel, so each panel can
-be laid out alone, and looks the same wherever a rewrite moves it.
-"""
+"""Turns what was selected of a graph into nodes and panels."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
 
-from ..ir import Block, Graph, Op, Value
+from ..ir import Block, Op, Value
 from ..ir.fragment import referenced_symbols
+from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from . import labels
-from .op_counts import OpCounts
+from .outline import Group, Item
+from .parts import Edge, Line, Node, Panel
+from .selection import Overview
+from .wiring import Use, Wiring
 
 _MAX_PORTS = 24
-_LONGEST_EDGE = 9  # In ranks. Long edges are what makes Graphviz slow and a picture tangled.
-_TAG_REACH = 4
 _DEEPEST = 24
+_LARGEST_LOOKED_INTO = 2000  # A larger op that is shut does not say what it holds or takes.
 _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such ops stays narrow.
 
 
-class Line(NamedTuple):
-    """`style` is a CSS class. `prefix` goes before the text in small type."""
-
-    style: str
-    text: str
-    prefix: str = ""
-
-
-@dataclass
-class Node:
-    """`kind` is "op", "argument", "tag" (a value defined elsewhere) or "fold".
-
-    `target` is what a click is about, as (what, id).
-    """
-
-    key: str
-    kind: str
-    lines: list[Line]
-    target: tuple[str, int]
-    inputs: int = 1
-    outputs: int = 1
-    panels: list[Panel] = field(default_factory=list)
-    is_last: bool = False
-    is_mirrored: bool = False  # Its operands go from right to left.
-
-
-@dataclass
-class Edge:
-    """`kind` is "data", "chain", "capture", "order", "call" or "folded".
-
-    Ports are None where order means nothing.
-    """
-
-    key: str
-    kind: str
-    source: str
-    output: int | None
-    target: str
-    input: int | None
-
-
-@dataclass
-class Panel:
-    """One block."""
-
-    key: str
-    label: str
-    nodes: list[Node] = field(default_factory=list)
-    edges: list[Edge] = field(default_factory=list)
-
-
-class _Use(NamedTuple):
-    value: Value
-    user: Node
-    port: int | None
-
-
 class Diagrammer:
-    def __init__(self, graph: Graph, counts: OpCounts, shown: set[int], closed: frozenset[int]):
-        self.graph, self.counts, self.shown, self.closed = graph, counts, shown, closed
-        self.members: defaultdict[int | None, list[Op]] = defaultdict(list)
-        for op_id in sorted((i for i in shown if i in graph), key=graph.position):
-            self.members[graph.placement(op_id).block].append(graph.shell(op_id))
+    """`dialect` is left off its ops' names. `drawn` gets the ops that have a box, and `held` all that any does."""
+
+    def __init__(self, selection: Overview, dialect: str, in_full: frozenset[int] = frozenset()) -> None:
+        self.selection, self.graph, self.detail = selection, selection.graph, selection.detail
+        self.dialect, self.in_full, self.size = dialect, in_full, selection.outlines.size
         self.drawn: set[int] = set()
         self.calls: list[tuple[Op, str]] = []
 
     def diagram(self) -> Panel:
-        top = Panel("top", "")
-        for block in self.graph.root.blocks:
-            top, _ = self.panel(block, "", self.graph.root, 0)
-        keys = {node.key for node in top.nodes}
-        pairs = {}
-        for call, name in self.calls:
-            caller = [call, *self.graph.ancestors(call.id)][-2]
-            callee = self.graph.symbol(name)
-            if (
-                callee
-                and f"o{callee.id}" in keys
-                and callee.id != caller.id
-                and (callee.id, caller.id) not in pairs
-            ):
-                pairs[caller.id, callee.id] = Edge(
-                    f"c{caller.id}.{callee.id}", "call", f"o{caller.id}", None, f"o{callee.id}", None
-                )
-        top.edges += pairs.values()
+        start = self.selection.top_block
+        owner = self.graph.root if start is None else self.graph.block_owner(start)
+        assert owner
+        block = next((block for block in owner.blocks if start in (None, block.id)), None)
+        if block is None:
+            return Panel("top", "")
+        if start is not None:
+            panel = self.block_panel(block, "", 0, is_top=True)[0]
+            lines = [Line("label", labels.place_of(self.graph, block))]
+            return Panel(
+                "top", "", [Node(f"o{owner.id}", "op", lines, ("op", owner.id), 0, 0, panels=[panel])]
+            )
+        top = self.block_panel(block, "", -1, is_top=True)[0]
+        self.add_calls(top)
         return top
 
-    def panel(self, block: Block, label: str, owner: Op, depth: int) -> tuple[Panel, list[Value]]:
+    def add_calls(self, top: Panel) -> None:
+        keys = {node.key for node in top.nodes}
+        pairs: dict[tuple[int, int], Edge] = {}
+        for call, name in self.calls:
+            caller, callee = [call, *self.graph.ancestors(call.id)][-2], self.graph.symbol(name)
+            if callee and callee.id != caller.id and (callee.id, caller.id) not in pairs:
+                ends = f"o{caller.id}", f"o{callee.id}"
+                if keys.issuperset(ends):
+                    pairs[caller.id, callee.id] = Edge(
+                        f"c{ends[0]}.{ends[1]}", "call", ends[0], None, ends[1], None
+                    )
+        top.edges += pairs.values()
+
+    def block_panel(
+        self, block: Block, label: str, depth: int, is_top: bool = False
+    ) -> tuple[Panel, list[Value]]:
         """The panel, and the values that it takes from outside its block."""
-        panel = Panel(f"b{block.id}", label)
-        ops = self.members[block.id]
-        uses: list[_Use] = []
-        for op in ops:
-            node, captured = self.op_node(op, owner, depth)
-            panel.nodes.append(node)
-            uses += [_Use(value, node, port) for port, value in enumerate(op.operands[: _ports(op)])]
-            uses += [_Use(value, node, None) for value in captured]
-        if ops and depth and ops[-1].is_terminator and not ops[-1].successors:
-            panel.nodes[-1].is_last = True
-        hidden = self.counts.in_block(block.id, self.graph) - sum(
-            1 + self.counts.inside(op, self.graph) for op in ops
+        items, panel = self.selection.items(block, depth), Panel(f"b{block.id}", label)
+        shown = sum(
+            len(item.everything) if isinstance(item, Group) else 1 + self.size(item) for item in items
         )
-        outside = self.connect(panel, block, ops, uses, is_whole=not hidden)
+        hidden = self.selection.outlines.counts.in_block(block.id, self.graph) - shown
+        hidden -= len(self.selection.unsaid[block.id])
+        owner = self.graph.block_owner(block.id)
+        has_tags = not self.detail.terse or is_top or bool(owner and owner.name == "func.func")
+        outside = self.fill(panel, items, depth, block, has_tags, is_whole=not hidden)
         if hidden:
-            self.mark_hidden_users(panel, ops)
+            self.mark_hidden_users(panel)
             lines = [Line("fold", f"+{labels.counted(hidden, 'op')}")]
             panel.nodes.append(Node(f"f{block.id}", "fold", lines, ("block", block.id)))
         return panel, outside
 
-    def op_node(self, op: Op, owner: Op, depth: int) -> tuple[Node, list[Value]]:
+    def fill(
+        self,
+        panel: Panel,
+        items: Sequence[Item],
+        depth: int,
+        block: Block | None,
+        has_tags: bool,
+        is_whole: bool,
+    ) -> list[Value]:
+        uses: list[Use] = []
+        for item in items:
+            node, inner = (
+                self.group_node(item, depth) if isinstance(item, Group) else self.op_node(item, depth)
+            )
+            panel.nodes.append(node)
+            operands = item.operands[: node.inputs] if isinstance(item, Op) else ()
+            uses += [
+                Use(value, node, port) for port, value in enumerate(operands) if not self.is_noted(value)
+            ]
+            uses += [Use(value, node, None) for value in inner if not self.is_noted(value)]
+        if items and depth >= 0 and isinstance(items[-1], Op) and items[-1].is_terminator:
+            panel.nodes[-1].is_last = True
+        return Wiring(self.graph, panel, block, self.detail.terse, has_tags).connect(uses, is_whole)
+
+    def is_noted(self, value: Value) -> bool:
+        """Whether it is a constant that its user's box tells of."""
+        definer = None if self.detail.constants else self.graph.definer(value)
+        return bool(
+            definer and definer.id not in self.selection.forced and labels.constant_of(self.graph, definer)
+        )
+
+    def group_node(self, group: Group, depth: int) -> tuple[Node, list[Value]]:
+        title, contents = labels.group_lines(group.title, group.everything, self.detail.terse)
+        node = Node(f"g{-group.id}", "group", [Line("name", title)], ("folded", group.id), ops=group.ops)
+        if depth >= _DEEPEST or not self.selection.is_open(group, depth):
+            node.lines.append(Line("fold", contents))
+            return node, [] if group.blocks else group.inputs
+        node.target = ("group", group.id)
+        if group.blocks:
+            panel, outside = self.block_panel(group.blocks[0], "", depth + 1)
+        else:
+            panel, parts = Panel(f"p{-group.id}", ""), self.selection.parts(group, depth + 1)
+            outside = self.fill(panel, parts, depth + 1, None, not self.detail.terse, is_whole=True)
+        node.panels.append(panel)
+        return node, outside
+
+    def op_node(self, op: Op, depth: int) -> tuple[Node, list[Value]]:
         self.drawn.add(op.id)
         self.calls += [(op, name) for name in referenced_symbols(op)]
-        inputs, outputs = _ports(op), len(op.results)
-        node = Node(f"o{op.id}", "op", self.op_lines(op, owner), ("op", op.id), inputs, outputs)
+        # Where not all operands can have an edge, a few make a narrower picture than many.
+        most = 8 if self.detail.terse else _MAX_PORTS
+        inputs = len(op.operands) if len(op.operands) <= most else most // 3
+        outputs = len(op.results) if len(op.results) <= most else 1
+        node = Node(f"o{op.id}", "op", self.op_lines(op, inputs), ("op", op.id), inputs, outputs, [op])
         node.is_mirrored = op.info.mirrored
-        captured: dict[Value, None] = {}
-        if (
-            op.id in self.closed
-            or depth >= _DEEPEST
-            or not any(self.members[block.id] for block in op.blocks)
-        ):
-            if inside := self.counts.inside(op, self.graph):
-                node.lines.append(Line("fold", f"+{labels.counted(inside, 'op')}"))
-                node.target = ("folded", op.id)
+        if not (size := self.size(op)):
             return node, []
-        names = labels.block_labels(op)
-        blocks = list(op.blocks)
-        for index, block in enumerate(blocks):
-            if index < _MAX_PORTS or self.members[block.id]:
-                panel, outside = self.panel(block, names[block.id], op, depth + 1)
-                node.panels.append(panel)
-                captured.update(dict.fromkeys(v for v in outside if self.graph.block_of(v) not in names))
-        if len(node.panels) < len(blocks):
-            node.lines.append(
-                Line("note", f"+{labels.counted(len(blocks) - len(node.panels), 'block')} not drawn")
-            )
-        return node, list(captured)
+        if depth >= _DEEPEST or not self.selection.is_open(op, depth):
+            whole = self.graph.op(op.id) if size <= _LARGEST_LOOKED_INTO else None
+            contents = labels.contents(list(whole.walk())[1:], 22) if whole else labels.counted(size, "op")
+            node.lines.append(Line("fold", f"+{contents}"))
+            node.target = ("folded", op.id)
+            return node, free_values(o for block in whole.blocks for o in block.ops) if whole else []
+        captured: dict[Value, None] = {}
+        for index, region in enumerate(op.regions):
+            label = labels.region_label(op, index) * (len(op.regions) > 1 or not self.detail.terse)
+            if len(region.blocks) > 1:
+                panel, outside = self.branches_panel(region.blocks, label, depth + 1)
+            elif region.blocks:
+                panel, outside = self.block_panel(region.block, label, depth + 1)
+            else:
+                continue
+            node.panels.append(panel)
+            captured |= dict.fromkeys(outside)
+        own = {block.id for block in op.blocks}
+        return node, [value for value in captured if self.graph.block_of(value) not in own]
 
-    def op_lines(self, op: Op, owner: Op) -> list[Line]:
+    def branches_panel(self, blocks: Sequence[Block], label: str, depth: int) -> tuple[Panel, list[Value]]:
+        """The blocks of a region, joined by its branches. One that leads to an earlier block is a back edge."""
+        panel, groups = Panel(f"r{blocks[0].id}", label), self.selection.blocks(blocks, depth)
+        homes = {block.id: place for place, group in enumerate(groups) for block in group.blocks}
+        captured: list[Value] = []
+        for group in groups:
+            node, outside = self.group_node(group, depth if not group.parts else _DEEPEST)
+            panel.nodes.append(node)
+            captured += outside
+        for place, group in enumerate(groups):
+            targets = [
+                homes[target] for block in group.blocks for op in block.ops[-1:] for target in op.successors
+            ]
+            leaving = [target for target in dict.fromkeys(targets) if target != place or not group.parts]
+            source = panel.nodes[place]
+            source.outputs = 1 if group.parts else len(leaving)
+            for port, target in enumerate(leaving):
+                kind, end = "branch" if target > place else "back", panel.nodes[target].key
+                output = None if group.parts else port
+                panel.edges.append(Edge(f"j{source.key}.{end}", kind, source.key, output, end, None))
+        return panel, captured
+
+    def op_lines(self, op: Op, inputs: int) -> list[Line]:
         symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
-        prefix = shorten(op.dialect, 16) + "." if op.dialect else ""
-        name = shorten(op.short_name + symbol, 40)
+        is_full = not self.detail.terse or op.id in self.in_full
+        has_prefix = op.dialect and is_full and (op.dialect != self.dialect or op.id in self.in_full)
+        prefix, name = (
+            f"{shorten(op.dialect, 16)}." if has_prefix else "",
+            shorten(op.short_name + symbol, 32),
+        )
+        noted = {port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value)}
+        notes = labels.notes(self.graph, op, noted)
+        if len(op.operands) > inputs:
+            notes.append(f"+{labels.counted(len(op.operands) - inputs, 'operand')}")
+        if self.detail.terse:
+            suffix = " ".join(note for note in notes[:2] if len(note) <= 20 or op.regions)
+            lines = [
+                Line("name", name, prefix * (len(name) <= _LONG_NAME), shorten(f" {suffix}", 28).rstrip())
+            ]
+            return lines + [
+                Line("type", text) for text in labels.result_lines(op)[:1] if is_full and not op.regions
+            ]
         is_long = bool(prefix) and len(op.short_name) > _LONG_NAME
         lines = [Line("prefix", prefix), Line("name", name)] if is_long else [Line("name", name, prefix)]
-        lines += [Line("type", text) for text in labels.result_lines(op)]
-        lines += [Line("note", text) for text in labels.attribute_lines(op)]
-        if op.successors:
-            region = next(r for r in owner.regions if any(b.id == op.successors[0] for b in r.blocks))
-            lines.append(Line("note", labels.successor_line(op, region.blocks)))
-        if len(op.operands) > _MAX_PORTS:
-            lines.append(Line("note", f"+{labels.counted(len(op.operands) - _ports(op), 'operand')}"))
-        return lines
+        return (
+            lines
+            + [Line("type", text) for text in labels.result_lines(op)]
+            + [Line("note", text) for text in notes]
+        )
 
-    def argument_node(self, value: Value) -> Node:
-        lines = [Line("type", f"{shorten(str(value), 16)}: {labels.type_label(value.type)}")]
-        return Node(f"v{value.id}", "argument", lines, ("value", value.id))
-
-    def connect(
-        self, panel: Panel, block: Block, ops: list[Op], uses: list[_Use], is_whole: bool
-    ) -> list[Value]:
-        """Adds the edges, and a node for each argument and each value that is not defined close by."""
-        order = {node.key: index for index, node in enumerate(panel.nodes)}
-        sources = {value: (f"o{op.id}", port) for op in ops for port, value in enumerate(op.results)}
-        local = [u for u in uses if u.value in sources and order[sources[u.value][0]] < order[u.user.key]]
-        ordering = _memory_order(uses)
-        height = _heights(order, [(sources[u.value][0], u.user.key) for u in local] + ordering)
-        panel.edges += [Edge(f"m{a}.{b}", "order", a, None, b, None) for a, b in ordering]
-        near = {id(u) for u in local if height[sources[u.value][0]] - height[u.user.key] <= _LONGEST_EDGE}
-        arguments = set(block.arguments)
-        stand_ins: dict[Value, tuple[str, int]] = {}
-        outside: dict[Value, None] = {}
-        for use in sorted(uses, key=lambda use: -height[use.user.key]):
-            value, level = use.value, height[use.user.key]
-            if value not in sources and value not in arguments and self.graph.block_of(value) != block.id:
-                outside[value] = None
-            if id(use) in near:
-                source, output = sources[value]
-            elif use.port is None and value not in arguments and value not in stand_ins:
-                continue  # The tag inside the region says it all.
-            else:
-                reach = _LONGEST_EDGE if value in arguments else _TAG_REACH
-                if value not in stand_ins or stand_ins[value][1] - level > reach:
-                    node = self.stand_in(value, block, use.user, is_first=value not in stand_ins)
-                    panel.nodes.append(node)
-                    stand_ins[value] = node.key, level
-                source, output = stand_ins[value][0], 0
-            kind = "capture" if use.port is None else "chain" if value.type.text == "!tfrt.chain" else "data"
-            key = f"e{use.user.key}.{f'v{value.id}' if use.port is None else use.port}"
-            panel.edges.append(Edge(key, kind, source, output, use.user.key, use.port))
-        if is_whole:
-            unused = [value for value in block.arguments if value not in stand_ins]
-            panel.nodes += map(self.argument_node, unused[:_MAX_PORTS])
-            if len(unused) > _MAX_PORTS:
-                lines = [Line("type", f"+{labels.counted(len(unused) - _MAX_PORTS, 'argument')}")]
-                panel.nodes.append(Node(f"a{block.id}", "argument", lines, ("value", unused[-1].id)))
-        return list(outside)
-
-    def stand_in(self, value: Value, block: Block, user: Node, is_first: bool) -> Node:
-        if is_first and value in block.arguments:
-            return self.argument_node(value)
-        text = shorten(str(value), 16)
-        definer = self.graph.definer(value)
-        if definer and definer.info.constant and not value.type.shape:
-            text += "".join(f" = {shorten(line, 10)}" for line in labels.attribute_lines(definer)[:1])
-        key = f"t{value.id}.{block.id}" + ("" if is_first else f".{user.key}")
-        return Node(key, "tag", [Line("type", text)], ("op", definer.id) if definer else ("value", value.id))
-
-    def mark_hidden_users(self, panel: Panel, ops: list[Op]) -> None:
-        for op in ops:
+    def mark_hidden_users(self, panel: Panel) -> None:
+        if self.detail.terse or not self.detail.context:
+            return
+        shown = {op.id for node in panel.nodes for op in node.ops} | self.drawn
+        for op in [node.ops[0] for node in panel.nodes if node.kind == "op"]:
             users = islice((user.id for value in op.results for user in self.graph.users(value)), 200)
-            if hidden := len(set(users) - self.shown):
+            if hidden := sum(
+                shown.isdisjoint([i, *(o.id for o in self.graph.ancestors(i) if o.name != "func.func")][:2])
+                for i in set(users)
+            ):
                 lines = [Line("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")]
                 panel.nodes.append(Node(f"u{op.id}", "fold", lines, ("users", op.id)))
                 panel.edges.append(Edge(f"eu{op.id}", "folded", f"o{op.id}", None, f"u{op.id}", None))
-
-
-def _ports(op: Op) -> int:
-    """How many operands get an edge. Where not all can, a few make a narrower picture than many."""
-    return len(op.operands) if len(op.operands) <= _MAX_PORTS else 8
-
-
-def _memory_order(uses: list[_Use]) -> list[tuple[str, str]]:
-    """Ops that touch one buffer run in program order, though no value says so."""
-    last: dict[Value, str] = {}
-    pairs: dict[tuple[str, str], None] = {}
-    for value, user, _ in uses:
-        if value.type.kind == "memref":
-            if last.setdefault(value, user.key) != user.key:
-                pairs[last[value], user.key] = None
-            last[value] = user.key
-    return list(pairs)
-
-
-def _heights(order: dict[str, int], pairs: list[tuple[str, str]]) -> dict[str, int]:
-    """Each node's longest path to the end of its block."""
-    height = dict.fromkeys(order, 0)
-    for source, user in sorted(pairs, key=lambda pair: -order[pair[0]]):
-        height[source] = max(height[source], height[user] + 1)
-    return height

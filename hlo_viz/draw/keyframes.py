@@ -61,12 +61,12 @@ class _Planner:
         self.step = step = comparison.step
         self.before, self.after = comparison.before.scene, comparison.after.scene
         self.root = f"o{step.edit.root.id}"
-        self.origins = {f"o{new}": f"o{old}" for new, old in step.origins.items()}
-        timeline = Timeline(step)
+        timeline, origins = Timeline(step), step.origins
         self.captions = timeline.captions
-        self.slots = {
-            f"o{op.id}": timeline.slot_of(op) for op in step.created if f"o{op.id}" in self.after.boxes
-        }
+        homes = {op.id: key for key, box in self.before.boxes.items() for op in box.ops}
+        new = {key: box.ops[-1] for key, box in self.after.boxes.items() if "created" in box.marks}
+        self.origins = {key: homes.get(origins[op.id], "") for key, op in new.items() if op.id in origins}
+        self.slots = {key: timeline.slot_of(op) for key, op in new.items() if key not in self.before.boxes}
         self._schedule_the_rest()
 
     def _schedule_the_rest(self) -> None:
@@ -120,7 +120,7 @@ class _Planner:
 
     def _erased(self, box: Box, frame: int) -> Row:
         heir, successor = self._heir(box), self._successor(box)
-        here, is_op = self._carried(box, frame), box.kind in ("op", "holder")
+        here, is_op = self._carried(box, frame), box.kind in ("op", "group", "holder")
         is_replaced = heir is not None and frame > self.slots.get(heir.key, frame)
         if frame == len(self.captions) or (is_replaced and box.key != self.root):
             return _shrunk(box, _heart(heir or here)) if heir or is_op else _at_rest(here, 0)

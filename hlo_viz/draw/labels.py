@@ -1,17 +1,23 @@
 """The few words that stand for an op, a type or a region in a picture."""
 
+import linecache
+import re
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
+from numbers import Number
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import HloVizError
-from ..ir import Attribute, Block, Op, Type
+from ..ir import Attribute, Block, Graph, Op, Type, Value
 from ..ir.known_ops import ATTRIBUTE_LABELS
-from ..ir.syntax import shorten
+from ..ir.syntax import shorten, split_items
+from ..rewrite.changes import op_names
 
 LINE_WIDTH = 34
 _MAX_ATTRIBUTE_LINES = 4
@@ -20,6 +26,11 @@ _DIGITS, _TYPED_DIGITS = 4, 5
 _MAX_WHOLE, _HEAD = 12, 4
 
 Apart = Mapping[complex, str]
+_SPREADING = ("broadcast_in_dim", "broadcast")
+_HEAVY = ("dot_general", "dot", "convolution", "matmul", "fft", "sort", "while", "fusion", "custom_call")
+_SIGNS = {"multiply": "×", "add": "+", "subtract": "−", "divide": "÷"}
+_SIGNS |= {"mulf": "×", "muli": "×", "addf": "+", "addi": "+", "subf": "−", "subi": "−", "divf": "÷"}
+_EQUATION = re.compile(r"[/(]([\w.]*(?:,[\w.]*)*->[\w.]*)\)*/dot_general")
 
 
 def counted(count: int, noun: str) -> str:
@@ -32,7 +43,7 @@ def type_label(type: Type) -> str:
         return shorten(type.text.replace("!tfrt_gpu.", "").replace("!tfrt.", ""), LINE_WIDTH)
     sizes = "x".join("?" if size is None else str(size) for size in type.shape) or "[]"
     kind = {"tensor": "", "vector": "vec ", "memref": "memref "}[type.kind]
-    return shorten(f"{kind}{sizes} {type.element}", LINE_WIDTH)
+    return shorten(f"{kind}{sizes} {type.element} {type.layout}".strip(), LINE_WIDTH + 10 * bool(type.layout))
 
 
 def result_lines(op: Op) -> list[str]:
@@ -174,25 +185,148 @@ def _array_label(array: NDArray[Any], width: int, apart: Apart | None) -> str:
     return "[" + ", ".join([*head, tail])
 
 
-def block_labels(op: Op) -> dict[int, str]:
-    """What each of an op's blocks is called, by block id."""
-    labels = {}
-    for index, region in enumerate(op.regions):
-        for ordinal, block in enumerate(region.blocks):
-            name = _region_label(op, index)
-            labels[block.id] = f"{name} ^bb{ordinal}".strip() if len(region.blocks) > 1 else name
-    return labels
-
-
-def _region_label(op: Op, index: int) -> str:
+def region_label(op: Op, index: int) -> str:
     names = op.info.regions
     if callable(names):
-        return str(names(op, index))
+        return "".join(_own_label(op, lambda op: names(op, index))[:1])
     if len(names) == len(op.regions):
         return names[index]
     return f"region {index}" if len(op.regions) > 1 else "body"
 
 
-def successor_line(op: Op, siblings: tuple[Block, ...]) -> str:
-    ordinals = {block.id: ordinal for ordinal, block in enumerate(siblings)}
-    return shorten("→ " + ", ".join(f"^bb{ordinals[block]}" for block in op.successors), LINE_WIDTH)
+def place_of(graph: Graph, block: Block) -> str:
+    """`@main › while body`: the way to a block, or its end."""
+    names: list[str] = []
+    block_id: int | None = block.id
+    while block_id is not None and (owner := graph.block_owner(block_id)) and graph.parent(owner.id):
+        index, region = next(
+            (i, r) for i, r in enumerate(owner.regions) if block_id in (b.id for b in r.blocks)
+        )
+        ordinal = f"^bb{[b.id for b in region.blocks].index(block_id)}" * (len(region.blocks) > 1)
+        name = f"@{owner.attr('sym_name')}" if "sym_name" in owner.attributes else owner.short_name
+        parts = shorten(name, 20), region_label(owner, index) * (len(owner.regions) > 1), ordinal
+        names.insert(0, " ".join(filter(None, parts)))
+        block_id = graph.placement(owner.id).block
+    while len(names) > 2 and len(" › ".join(names)) > LINE_WIDTH:
+        names[:2] = ["…"]
+    return " › ".join(names)
+
+
+def constant_of(graph: Graph, op: Op) -> str:
+    """The one number that a constant, or the broadcast of one, holds throughout. Else empty."""
+    if op.short_name in _SPREADING and len(op.operands) == len(op.results) == 1:
+        source = graph.definer(op.operands[0])
+        return constant_of(graph, source) if source and source.info.constant else ""
+    is_constant = op.info.constant and len(op.results) == 1 and "value" in op.attributes
+    return _one_number(op.attributes["value"]) if is_constant else ""
+
+
+@lru_cache(maxsize=1024)
+def _one_number(attribute: Attribute) -> str:
+    value = _readable(attribute) if len(attribute.text) < 200 else None
+    if isinstance(value, np.ndarray):
+        value = value.flat[0] if value.size == 1 or (value.size and not any(value.strides)) else None
+    return value_label(value, 12) if isinstance(value, Number | np.generic) else ""
+
+
+def notes(graph: Graph, op: Op, noted: Collection[int]) -> list[str]:
+    """What an op's box says besides its name and results. The constants at the ports `noted` have no box."""
+
+    def operand(port: int) -> str:
+        definer = graph.definer(op.operands[port])
+        return (definer and constant_of(graph, definer)) or str(op.operands[port])
+
+    lines, ports = [*_equation(op), *attribute_lines(op), *_placement(op)], sorted(noted)
+    if op.name == "scf.for" and len(op.operands) >= 3 and (index := op.regions[0].block.arguments[:1]):
+        step = f" step {operand(2)}" * (operand(2) != "1")
+        lines, ports = (
+            [f"{index[0]} = {operand(0)} to {operand(1)}{step}", *lines],
+            [p for p in ports if p > 2],
+        )
+    if len(ports) == 1 and len(op.operands) == 2 and (sign := _SIGNS.get(op.short_name)):
+        lines.insert(0, f"{sign} {operand(1)}" if ports[0] else f"{operand(0)} {sign}")
+    elif ports:
+        lines.append(shorten("with " + ", ".join(map(operand, ports)), LINE_WIDTH))
+    return lines
+
+
+def _equation(op: Op) -> list[str]:
+    """JAX leaves an einsum's equation in the scope of the dot_general that it becomes."""
+    found = _EQUATION.search(op.source.scope) if op.source and op.short_name == "dot_general" else None
+    return [shorten(found[1] + " (backward)" * ("transpose(" in found.string), LINE_WIDTH)] if found else []
+
+
+def _placement(op: Op) -> list[str]:
+    """Layouts and shardings, where they are not the default."""
+    return [
+        line for name, each in op.attributes.items() if "." in name and (line := _placed_by(name, each.text))
+    ]
+
+
+def argument_lines(graph: Graph, value: Value) -> list[str]:
+    """The same for a function's argument."""
+    owner = graph.block_owner(graph.history.argument_blocks.get(value.id, -1))
+    if not owner or "arg_attrs" not in owner.attributes or value not in owner.regions[0].block.arguments:
+        return []
+    entries = split_items(owner.attributes["arg_attrs"].text[1:-1])
+    entry = entries[owner.regions[0].block.arguments.index(value)].strip()
+    pairs = (pair.partition("=") for pair in split_items(entry[1:-1]))
+    return [line for name, _, text in pairs if (line := _placed_by(name.strip(), text.strip()))]
+
+
+def _placed_by(name: str, text: str) -> str:
+    if name.endswith(".sharding"):
+        axes = re.search(r"@\w+, (\[.*?\])(?=[>,]|$)", text)
+        how = (axes[1] if axes else text).replace('"', "")
+        is_default = how == "{replicated}" or not how.strip("[]{}, ?")
+        return "" if is_default else shorten(f"sharded {how}", LINE_WIDTH)
+    return layout_label(text) if "layout" in name else ""
+
+
+def layout_label(text: str) -> str:
+    """Of a list of dimensions from minor to major. Row-major is the default, and has none."""
+    order = [int(dim) for dim in re.findall(r"\d+", text.partition(":")[0])]
+    return "" if order == sorted(order, reverse=True) else f"layout {{{','.join(map(str, order))}}}"
+
+
+def contents(ops: Sequence[Op], width: int) -> str:
+    """`12 ops: 2 dot_general`. What does the heavy work is named first, then what computes at all."""
+    weighty = [op for op in ops if op.short_name in _HEAVY]
+    telling = weighty or [op for op in ops if op.short_name not in (*_SPREADING, "reshape", "convert")] or ops
+    count = counted(len(ops), "op")
+    named = (f"{count}: {op_names(telling, most).removesuffix(', …')}" for most in (3, 2, 1))
+    return next((text for text in named if len(text) <= width), None) or shorten(
+        f"{count}: {op_names(telling, 1).removesuffix(', …')}", width + 6
+    )
+
+
+def group_lines(title: str, ops: Sequence[Op], is_terse: bool) -> tuple[str, str]:
+    """A group with no title goes by the ops in it."""
+    width = 22 if is_terse else 30
+    if title:
+        return shorten(title, width + 10), contents(ops, width)
+    return contents(ops, width).partition(": ")[2], counted(len(ops), "op")
+
+
+def source_line(file: str, line: int) -> str:
+    return (
+        python_lines(file)[line - 1 : line][0].strip()
+        if len(python_lines(file)) >= line > 0
+        else f"line {line}"
+    )
+
+
+def python_lines(file: str) -> list[str]:
+    """Of a Python file or a cell. A program may name any file, and no other kind is read."""
+    return linecache.getlines(file) if file.endswith(".py") or file.startswith("<") else []
+
+
+def source_key(file: str, line: int) -> str:
+    return f"{zlib.crc32(file.encode(errors='replace')) % 9973}:{line}"
+
+
+def source_keys(ops: Sequence[Op]) -> str:
+    """The lines of Python that led to these ops, by which the browser finds their box."""
+    sources = {op.source[:2] + (op.source.callers,) for op in ops if op.source and op.source.function}
+    places = {place for file, line, callers in sources for place in ((file, line), *(c[:2] for c in callers))}
+    return " ".join(sorted(source_key(*place) for place in places))

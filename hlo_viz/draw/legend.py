@@ -2,14 +2,20 @@
 
 from collections.abc import Iterable
 
-from .diagram import Edge, Line
 from .marks import Mark
+from .parts import Edge, Line
 from .scene import ADVANCE, Box, Rect, Scene, Wire
 from .svg import box_mark, text, wire_mark
 
 HEIGHT = 30
 _MARK_MEANINGS = {"matched": "matched", "erased": "erased", "created": "created", "idle": "not run"}
-_WIRE_MEANINGS = {"capture": "used inside", "chain": "chain", "order": "memory order", "call": "calls"}
+_WIRE_MEANINGS = {
+    "capture": "used inside",
+    "chain": "chain",
+    "order": "memory order",
+    "call": "calls",
+    "back": "back edge",
+}
 
 
 def legend(scenes: Iterable[Scene]) -> tuple[list[Mark], float]:

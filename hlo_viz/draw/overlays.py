@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from ..ir import Graph, Op
 from ..ir.syntax import shorten
-from .diagram import Line
 from .labels import LINE_WIDTH, Apart, told_apart, value_label
+from .parts import Line
 from .scene import ADVANCE, Box, Rect, Scene, line_size
 
 _CHIP_HEIGHT = 19
@@ -28,7 +28,7 @@ def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
         values, count = [], 1
         if box.target and box.kind == "argument":
             values = [box.target[1]]
-        elif box.target and box.kind in ("op", "holder"):
+        elif box.target and box.kind in ("op", "holder") and box.ops and box.target[1] >= 0:
             op = graph.shell(box.target[1])
             values, count = _shown_results(op), run.counts.get(op.id, 0)
             if not count and op.name != "func.func":

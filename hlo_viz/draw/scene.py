@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from .diagram import Edge, Line
+from ..ir import Op
+from .parts import Edge, Line
 
 Point = tuple[float, float]
 
 # Font size and line height of each style. picture.css has the same sizes.
-TEXT_METRICS = {"name": (15, 19), "prefix": (11, 13), "label": (12, 18), "value": (12, 14)}
+TEXT_METRICS = {"name": (14, 18), "prefix": (12, 14), "label": (12, 18), "value": (12, 14)}
 SMALL_TEXT = (12, 15)
 ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
 
@@ -46,7 +47,9 @@ def columns(text: str) -> int:
 
 def line_size(line: Line) -> tuple[float, float]:
     size, height = TEXT_METRICS.get(line.style, SMALL_TEXT)
-    return ADVANCE * (columns(line.text) * size + columns(line.prefix) * TEXT_METRICS["prefix"][0]), height
+    return ADVANCE * (
+        columns(line.text) * size + columns(line.prefix + line.suffix) * TEXT_METRICS["prefix"][0]
+    ), height
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ class Box:
     marks: tuple[str, ...] = ()
     is_mirrored: bool = False
     tint: float = 0
+    ops: Sequence[Op] = ()
 
     @property
     def is_container(self) -> bool:
@@ -90,7 +94,7 @@ class Scene:
         outer = [box.rect for box in self.boxes.values() if box.parent is None or box.kind == "chip"]
         return union(
             outer + [Rect(x, y, 0, 0) for wire in self.wires.values() for x, y in wire.points]
-        ).grown(14)
+        ).grown(11)
 
     @property
     def change(self) -> Rect:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from .arrange import PADDING, TEXT_TOP, port_x
+from .labels import source_keys
 from .marks import Mark, Value, markup
 from .scene import Box, Point, Rect, Scene, Wire, line_size
 
@@ -38,6 +39,8 @@ def box_mark(box: Box) -> Mark:
     attributes: dict[str, Value] = {"class": " ".join((box.kind, *box.marks)), "data-key": box.key}
     if box.target:
         attributes[f"data-{box.target[0]}"] = box.target[1]
+    if lines := source_keys(box.ops):
+        attributes["data-lines"] = lines
     radius = 11 if box.kind in ("argument", "tag", "fold") else 6
     frame = Mark("rect", {"class": "frame", "width": width, "height": height, "rx": radius})
     return Mark("g", attributes | {"x": x, "y": y}, [frame, *box_content(box)])
@@ -53,10 +56,12 @@ def box_content(box: Box) -> list[Mark]:
         parts.append(Mark("rect", {"class": "tint", **size, "fill-opacity": box.tint}))
     for line in box.lines:
         y += line_size(line)[1]
-        parts.append(text(x, y - 4, line.style, "" if line.prefix else line.text, anchor))
-        if line.prefix:
-            prefix = Mark("tspan", {"class": "prefix", "text": line.prefix})
-            parts[-1].children += prefix, Mark("tspan", {"text": line.text})
+        parts.append(text(x, y - 4, line.style, "" if line.prefix or line.suffix else line.text, anchor))
+        if line.prefix or line.suffix:
+            spans = (("prefix", line.prefix), ("", line.text), ("suffix", line.suffix))
+            parts[-1].children += (
+                Mark("tspan", {"class": style, "text": part}) for style, part in spans if part
+            )
     local = Rect(0, 0, width, height)
     for count, port_y, is_mirrored in ((box.inputs, -2.0, box.is_mirrored), (box.outputs, height + 9, False)):
         for port in range(count) if 1 < count <= _MAX_NUMBERED_PORTS else ():

@@ -19,6 +19,8 @@ _LIGHT_AND_DARK = {
     "created-fill": ("#c6f2df", "#12463a"),
     "erased": ("#a83e00", "#ffa166"),
     "erased-fill": ("#ffdfc8", "#572c12"),
+    "edge": ("#7a5800", "#f2cc60"),
+    "edge-fill": ("#ffeeb3", "#4a3a08"),
     "chain": ("#80308f", "#eab4f5"),
     "lit": ("#ffec8a", "#4d4208"),
     # For telling like things apart, such as tiles. They suit both themes.

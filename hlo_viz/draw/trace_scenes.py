@@ -1,156 +1,233 @@
-"""The scenes of one trace, each made when it is first asked for."""
+"""The scenes of one trace, each made when it is first asked for, to fit the room that it is asked for."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import islice
 from statistics import median
 
 from ..errors import HloVizError
-from ..ir import Graph, Module
+from ..ir import Block, Graph, Module, Op, Region
 from ..rewrite import Step, Trace
-from .arrange import arrange
-from .diagram import Diagrammer, Panel
-from .focus import CHANGES_AT_A_TIME, WHOLE_FUNCTION, Focus, Folds
+from ..rewrite.changes import Change
+from .arrange import Spacing, arrange, least_size
+from .diagram import Diagrammer
+from .fitting import AROUND_A_CHANGE, OF_A_PROGRAM, REGAINED, Room, best_fit
+from .folds import NO_FOLDS, Detail, Folds
 from .labels import counted
 from .op_counts import OpCounts
-from .overlays import RunData, with_values
+from .parts import Panel
 from .scene import Point, Scene
+from .selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
 
-Subject = Module | Step | Trace
-NO_FOLDS = Folds()
+Subject = Module | Step | Trace | Op
+# For a file, which has no screen to fit.
+PAGE = Room(1500, 900)
 
 
 @dataclass(frozen=True)
 class View:
-    """One state of the program as drawn. `drawn` holds the ids of the ops that have a box."""
+    """One state of the program as drawn. `drawn` holds the ids of the ops that have a box of their own."""
 
     diagram: Panel
     scene: Scene
     drawn: set[int]
     total: int
+    dialect: str
+    detail: Detail
 
     @property
-    def hidden(self) -> int:
-        return self.total - len(self.drawn)
+    def size(self) -> tuple[float, float]:
+        return self.scene.bounds[2:]
+
+    @property
+    def notice(self) -> str:
+        share = f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box." * (
+            len(self.drawn) < self.total
+        )
+        return f"{share} {f'Bare names are {self.dialect} ops.' * bool(self.dialect)}".strip()
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`after` is moved by `shift`, which keeps the unchanged ops as still as they can be."""
+    """`after` is moved so that the unchanged ops are as still as they can be."""
 
     step: Step
     before: View
     after: View
-    shift: Point
-
-    @property
-    def notice(self) -> str:
-        view = self.before
-        undrawn = sum(op.id not in view.drawn for op in self.step.erased)
-        undrawn += sum(op.id not in self.after.drawn for op in self.step.created)
-        shown = f"Showing {len(view.drawn):,} of {counted(view.total, 'op')}." if view.hidden else ""
-        return f"{shown} Folds hold {counted(undrawn, 'changed op')}.".strip() if undrawn else shown
 
 
 def as_trace(subject: object) -> Trace:
-    """The trace that a step belongs to, or a module as a trace of no steps."""
+    """The trace that a step belongs to, or a module or one function as a trace of no steps."""
+    if isinstance(subject, Op) and subject.name == "func.func":
+        ids = [x.id for op in subject.walk() for x in (op, *op.results, *op.blocks)]
+        free = 1 + max(
+            ids + [value.id for op in subject.walk() for block in op.blocks for value in block.arguments]
+        )
+        subject = Module(
+            Op(free, "builtin.module", regions=(Region((Block(free + 1, (), (subject,)),)),)), free + 2
+        )
     if isinstance(subject, Module):
         return Trace(subject, (), (), (), Graph.of(subject))
     if isinstance(subject, Step):
         return subject.trace
     if isinstance(subject, Trace):
         return subject
-    raise HloVizError(f"expected a module, a step or a trace, but got a {type(subject).__name__}")
+    raise HloVizError(
+        f"expected a module, a function of one, a step or a trace, but got a {type(subject).__name__}"
+    )
 
 
 class TraceScenes:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.counts = OpCounts(trace)
+        self.changes = lru_cache(maxsize=8)(lambda index: trace[index].changes)
+        self._outlines = lru_cache(maxsize=6)(lambda graph: Outlines(graph, self.counts))
 
-    def overview(self, graph: Graph, folds: Folds = NO_FOLDS, run: RunData | None = None) -> View:
-        return self._view(graph, Focus([graph], self.counts).overview(folds), folds, run)
+    def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
+        is_small = self.counts.inside(graph.root, graph) <= WHOLE_MODULE
+        details = [detail for detail in OF_A_PROGRAM if is_small or detail.depth < Detail().depth]
+        return self._fitted([graph], details, room, lambda outlines, d: Overview(outlines, d, folds))[0]
 
-    def spotlight(
-        self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, run: RunData | None = None
-    ) -> View:
+    def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
         """One op, outlined, in its surroundings."""
-        view = self._view(graph, Focus([graph], self.counts).around([op_id], folds), folds, run)
+        (view,) = self._around(Focus([graph], [op_id], [op_id]), folds, room)
         _mark(view.scene, {op_id}, "matched")
         return view
 
     def comparison(
-        self, index: int, folds: Folds = NO_FOLDS, runs: tuple[RunData | None, RunData | None] = (None, None)
+        self, index: int, folds: Folds = NO_FOLDS, room: Room = PAGE, change: int = 0
     ) -> Comparison:
-        step = self.trace[index]
+        step, changes = self.trace[index], self.changes(index)
         graphs = step.graph_before, step.graph_after
-        matched, created, erased = (
-            [op.id for op in ops] for ops in (step.matched, step.created, step.erased)
-        )
-        changed = list(dict.fromkeys(matched + erased + created))
-        if step.graph_before.parent(step.edit.root.id) is None:
-            # A whole-module pass: look at the first of its changes, in both graphs at once.
-            is_small = self.counts.inside(graphs[0].root, graphs[0]) <= WHOLE_FUNCTION
-            changed = _first_changes(step, changed, WHOLE_FUNCTION if is_small else CHANGES_AT_A_TIME)
-        focus = Focus(graphs, self.counts)
-        shown = focus.around(changed, folds) if changed else focus.overview(folds)
-        before, after = (
-            self._view(graph, shown, folds, run) for graph, run in zip(graphs, runs, strict=True)
-        )
-        _mark(before.scene, set(matched), "matched")
-        _mark(before.scene, set(erased), "erased")
-        _mark(after.scene, set(created), "created")
-        _mark(after.scene, set(matched), "matched")
+        chosen = changes[min(change, len(changes) - 1)] if changes else None
+        matched = {op.id for op in step.matched if step.rule or step.error}
+        if chosen or (step.error and step.graph_before.parent(step.edit.root.id)):
+            focus = _focus(step, chosen)
+            before, after = self._around(focus, folds, room)
+            matched = matched or {op.id for op in (chosen.updated if chosen else ())}
+            if len(changes) > 1:
+                matched |= focus.ids
+        else:
+            before, after = self._fitted(graphs, OF_A_PROGRAM[3:], room, lambda o, d: Overview(o, d, folds))
+        for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
+            _mark(view.scene, matched, "matched")
+            _mark(
+                view.scene,
+                {op.id for b in view.scene.boxes.values() for op in b.ops if op.id not in other},
+                mark,
+            )
         _mark_rewired(step, before.scene, after.scene)
         shift = _stillest_shift(before.scene, after.scene)
-        return Comparison(step, before, replace(after, scene=after.scene.moved(*shift)), shift)
+        return Comparison(step, before, replace(after, scene=after.scene.moved(*shift)))
 
-    def _view(self, graph: Graph, shown: set[int], folds: Folds, run: RunData | None) -> View:
-        diagrammer = Diagrammer(graph, self.counts, shown, folds.closed)
-        diagram = diagrammer.diagram()
-        scene = with_values(arrange(diagram), graph, run) if run else arrange(diagram)
-        return View(diagram, scene, diagrammer.drawn, self.counts.inside(graph.root, graph))
+    def _around(self, focus: Focus, folds: Folds, room: Room) -> list[View]:
+        def function_size(graph: Graph, op_id: int) -> int:
+            return self.counts.inside([graph.shell(op_id), *graph.ancestors(op_id)][-2:][0], graph)
+
+        sizes = [function_size(g, i) for g in focus.graphs for i in focus.essential if i in g]
+        details = AROUND_A_CHANGE
+        if (
+            max(sizes, default=0) > max(WHOLE_FUNCTION, len(focus.changed) + 8)
+            or len(focus.changed) > 2 * Detail().most
+        ):
+            details = [replace(details[1], context=12), *details[2:]]
+        return self._fitted(
+            focus.graphs, details, room, lambda o, d: AroundChange(o, d, folds, focus), focus.essential
+        )
+
+    def _fitted(
+        self,
+        graphs: Sequence[Graph],
+        details: Sequence[Detail],
+        room: Room,
+        select: Callable[[Outlines, Detail], Overview],
+        in_full: Sequence[int] = (),
+    ) -> list[View]:
+        def draw(detail: Detail) -> tuple[list[View], float] | None:
+            dialect = "" if detail.constants else self._commonest_dialect
+            makers = [
+                Diagrammer(select(self._outlines(g), detail), dialect, frozenset(in_full)) for g in graphs
+            ]
+            diagrams = [maker.diagram() for maker in makers]
+            across = room.width / (len(graphs) if room.is_shared else 1)
+            spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820))
+            if detail != details[-1] and room.overflow([least_size(each, spacing) for each in diagrams]) > 1:
+                return None
+            views = [
+                View(
+                    diagram,
+                    arrange(diagram, spacing),
+                    maker.drawn,
+                    self.counts.inside(g.root, g),
+                    dialect,
+                    detail,
+                )
+                for diagram, maker, g in zip(diagrams, makers, graphs, strict=True)
+            ]
+            return views, room.overflow([view.size for view in views])
+
+        return best_fit(details, draw, REGAINED if in_full else [])
+
+    @cached_property
+    def _commonest_dialect(self) -> str:
+        dialects: Counter[str] = Counter()
+        for op in islice(self.trace.module.walk(), 500):
+            dialects[op.dialect] += op.dialect not in ("func", "builtin", "")
+        return next((dialect for dialect, count in dialects.most_common(1) if count), "")
 
 
-def overview_notice(view: View, graph: Graph) -> str:
-    if not view.hidden:
-        return ""
-    kinds = Counter(
-        op.short_name for op in graph.module().walk() if op.id not in view.drawn and op is not graph.root
-    )
-    mostly = ", ".join(f"{count:,} {name}" for name, count in kinds.most_common(3))
-    share = f"{len(view.drawn):,} of {counted(view.total, 'op')}"
-    return f"A folded overview: {share}. The folds hold {mostly}{', and more' * (len(kinds) > 3)}."
+def _focus(step: Step, change: Change | None) -> Focus:
+    """The rewritten op and its successor are essential. With no successor, so are the ends of a new wire."""
+    before, after = graphs = step.graph_before, step.graph_after
+    if change is None:
+        return Focus(graphs, [step.edit.root.id], [step.edit.root.id])
+    changed = [op.id for op in (*change.erased, *change.created, *change.updated)]
+    new, old = (_outermost(graph, ops) for graph, ops in ((after, change.created), (before, change.erased)))
+    stages = {}
+    if step.rule:
+        root = step.edit.root
+        definers = [op for op in map(after.definer, step.edit.values[:1]) if op and op.id not in before]
+        essential = [root, *step.matched[1:3], *old[-1:], *(definers or new[-1:])]
+        essential += [op for op in new if op.regions][-1:]
+        stages = {
+            op.id: step.edit.stages[step.stage_of(op)].name for op in change.created if step.edit.stages
+        }
+        changed += [root.id] * (root.id in after and not root.regions)
+    else:
+        holders = [op for op in new if op.regions]
+        essential = [*old[-1:], *(holders or new)[-1:], *([] if holders else change.updated[-1:])]
+    if not change.created:
+        for user in change.rewired[:1]:
+            operands = (v for v in after.shell(user.id).operands if v not in before.shell(user.id).operands)
+            essential += [user, *islice(filter(None, map(after.definer, operands)), 1)]
+    return Focus(graphs, changed, list(dict.fromkeys(op.id for op in essential)), stages)
 
 
-def _first_changes(step: Step, changed: list[int], count: int) -> list[int]:
-    """The first `count` old ops, new ops that came from them, and what their uses were redirected to."""
-    before, after = step.graph_before, step.graph_after
-    old = sorted((i for i in changed if i in before), key=before.position)[:count]
-    origins = step.origins
-    new = sorted((i for i in changed if i not in before), key=lambda i: origins.get(i) not in old)
-    operands = (
-        v for i in old if i in after for v in after.shell(i).operands if v not in before.shell(i).operands
-    )
-    definers = [op.id for op in map(after.definer, operands) if op]
-    return list(dict.fromkeys(old + new[:count] + definers[:count]))
+def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
+    ids = {op.id for op in ops}
+    outer = [op for op in ops if graph.placement(op.id).parent not in ids]
+    return [op for op in outer if not op.is_terminator] or outer
 
 
 def _mark(scene: Scene, op_ids: set[int], mark: str) -> None:
+    """A group is outlined only as part of the change, and not while it is open."""
     for key, box in scene.boxes.items():
-        if box.kind in ("op", "holder") and box.target and box.target[1] in op_ids:
+        if any(op.id in op_ids for op in box.ops) and not (box.is_container and key.startswith("g")):
             scene.boxes[key] = replace(box, marks=(*box.marks, mark))
 
 
 def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
     """Colours the uses that the step redirected: all there is to see when it created nothing."""
     for key, wire in after.wires.items():
-        box = after.boxes[wire.edge.target]
-        if key in before.wires and wire.edge.input is not None and box.target:
+        if key in before.wires and wire.edge.input is not None:
+            op_id = after.boxes[wire.edge.target].ops[0].id
             old, new = (
-                g.shell(box.target[1]).operands[wire.edge.input]
-                for g in (step.graph_before, step.graph_after)
+                g.shell(op_id).operands[wire.edge.input] for g in (step.graph_before, step.graph_after)
             )
             if old.id != new.id:
                 before.wires[key] = replace(before.wires[key], marks=("erased",))
@@ -159,7 +236,6 @@ def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
 
 def _stillest_shift(before: Scene, after: Scene) -> Point:
     common = [key for key, box in after.boxes.items() if key in before.boxes and not box.is_container]
-    common = [key for key in common if after.boxes[key].kind != "chip"]
     pairs = [(before.boxes[key].rect.centre, after.boxes[key].rect.centre) for key in common]
     if not pairs:
         return 0, 0

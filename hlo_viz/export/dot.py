@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import graphviz
 
-from ..draw.diagram import Node, Panel
 from ..draw.marks import escape
+from ..draw.parts import Node, Panel
 from ..draw.theme import palette
 from ..draw.trace_scenes import View
 
@@ -16,6 +16,8 @@ _WIRE_STYLES = {
     "capture": "dashed",
     "call": "dashed",
     "folded": "dotted",
+    "branch": "bold",
+    "back": "bold",
 }
 
 
@@ -43,7 +45,7 @@ def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[st
             if node.panels
             else cluster
         )
-        label = _label([line.prefix + line.text for line in node.lines])
+        label = _label([line.prefix + line.text + line.suffix for line in node.lines])
         home.node(prefix + node.key, label, **_look(node, view, colours))
         for inner in node.panels:
             home.subgraph(_cluster(inner, inner.label, prefix, view, colours))
@@ -64,7 +66,7 @@ def _look(node: Node, view: View, colours: dict[str, str]) -> dict[str, str]:
     fill = next((f"{mark}-fill" for mark in marks if mark in ("created", "erased")), "node")
     dashed = ",dashed" * (node.kind in ("tag", "fold") or "erased" in marks)
     look = {
-        "shape": "box" if node.kind == "op" else "oval",
+        "shape": "box" if node.kind in ("op", "group") else "oval",
         "style": f"filled{dashed}",
         "fillcolor": colours[fill],
     }

@@ -17,7 +17,7 @@ MARGIN = 20
 _HEADER = 52
 _PROSE_SIZE, _PROSE_LEADING = 14, 20
 _NARROWEST = 480
-_SIGNS = {"same": ("✓", "created"), "unchecked": ("?", "line")}
+_SIGNS = {"same": ("✓", "created"), "edge": ("≈", "edge"), "unchecked": ("?", "line")}
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ class Heading:
         right = width - MARGIN
         marks = [text(MARGIN, 32, "title", self.title), rule(f"M{MARGIN} {_HEADER - 8}H{number(right)}")]
         if self.verdict:
-            sign, colour = _SIGNS.get(self.verdict["status"], ("✗", "erased"))
+            sign, colour = _SIGNS.get(
+                "edge" if self.verdict["hasEdge"] else self.verdict["status"], ("✗", "erased")
+            )
             words = f"{sign} {self.verdict['summary']}"
             across = ADVANCE * 14 * (columns(words) + 3)
             fill = "holder" if colour == "line" else f"{colour}-fill"

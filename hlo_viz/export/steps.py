@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..draw import pictures
+from ..draw.fitting import Room
 from ..draw.keyframes import plan
 from ..draw.marks import Mark, eased, number
 from ..draw.morph import blend
@@ -14,21 +15,21 @@ from ..draw.picture import HEIGHT, WIDTH, Picture, text_width
 from ..draw.scene import Scene
 from ..draw.svg import scene_marks
 from ..draw.timeline import Timeline
-from ..draw.trace_scenes import View
+from ..draw.trace_scenes import PAGE, View
 from ..errors import HloVizError
 from ..views import checks
 from ..views.messages import Input, Listing, Mode, Shown, Viewpoint
 from ..views.server import TraceServer, title_of
 from .figure import Figure, Heading, PageLayout, as_scene, side_by_side
 
-_LARGEST_MORPH, _BESIDE_A_PICTURE = (880, 680), (520, 480)
+_LARGEST_MORPH, _BESIDE_A_PICTURE = (880, 680), (440, 420)
 _LINE_FILLS = {"+": "created-fill", "-": "erased-fill"}
 _LINE_HEIGHT = 20
 
 
 @dataclass(frozen=True)
 class Display:
-    """What a widget shows. Its folds, counterexample and time belong to `step` alone."""
+    """What a widget shows. Its change, counterexample and time belong to `step` alone."""
 
     server: TraceServer
     step: int = 0
@@ -39,8 +40,11 @@ class Display:
     def shown_at(self, index: int) -> Shown:
         shown = self.shown.copy()
         if index != self.step:
-            shown.pop("folds", None)
             shown.pop("time", None)
+            shown.pop("change", None)
+            if folds := shown.get("folds"):
+                closed = [*folds["closed"], *folds["closedEarlier"]]
+                shown["folds"] = {**folds, "revealed": [], "closed": [], "closedEarlier": closed}
             if shown.get("input") == "counterexample":
                 shown["input"], shown["values"] = None, False
         return shown
@@ -63,6 +67,16 @@ class StepFigure:
     def viewpoint(self) -> Viewpoint:
         viewpoint: Viewpoint = {"step": self._index}
         viewpoint["input"] = (self._input or 0) if self._shown.get("values") else None
+        viewpoint["change"], viewpoint["colouring"] = (
+            self._shown.get("change", 0),
+            self._shown.get("colouring"),
+        )
+        room = Room(*_BESIDE_A_PICTURE, False) if self.picture else PAGE
+        if self.mode != "compare" and not self.picture:
+            room = Room(*_LARGEST_MORPH, False)
+        # The room in the browser decided what it folded.
+        width, height, is_shared = self._shown.get("room", room)
+        viewpoint["room"] = (width, height, is_shared) if is_shared == room.is_shared else room
         if "folds" in self._shown:
             viewpoint["folds"] = self._shown["folds"]
         return viewpoint
@@ -82,7 +96,10 @@ class StepFigure:
             return Heading("Module" if name is None else f"Module @{name}"[:60])
         has_verdict = self._display.has_verdicts
         verdict = self._server.checks.verdict(self._index, checks.UNASKED_SECONDS) if has_verdict else None
-        return Heading(title_of(self._step), f"Step {self._index + 1} of {len(self._server.trace)}", verdict)
+        counter = f"Step {self._index + 1} of {len(self._server.trace)}"
+        if (count := len(self._server.scenes.changes(self._index))) > 1:
+            counter += f", change {self._shown.get('change', 0) + 1} of {count:,}"
+        return Heading(title_of(self._step), counter, verdict)
 
     @cached_property
     def captions(self) -> list[str]:
@@ -93,7 +110,7 @@ class StepFigure:
         """The explanation, what is left out, and why the step is not known to be right."""
         notice = self._listing["notice"] if self.mode == "text" else self._panes[1]
         paragraphs = [self._step.explanation if self._step else self._server.remark, *self._notes, notice]
-        if (verdict := self.heading.verdict) and verdict["status"] != "same":
+        if (verdict := self.heading.verdict) and (verdict["status"] != "same" or verdict["hasEdge"]):
             paragraphs += f"{verdict['summary']}. {verdict['reason']}", verdict["example"]
         return "\n".join(filter(None, paragraphs))
 
@@ -141,11 +158,11 @@ class StepFigure:
 
     @cached_property
     def _listing(self) -> Listing:
-        return self._server.text(self._index)
+        return self._server.text(self._index, self._shown.get("change", 0))
 
     @cached_property
     def _morph(self) -> list[Mark]:
-        return plan(self._server.comparison(self.viewpoint)[0]).marks()
+        return plan(self._server.comparison(self.viewpoint)).marks()
 
     def _morph_at(self, time: float, largest: tuple[float, float], lit: Sequence[int] = ()) -> Figure:
         """The camera goes from the first graph to the second during the first slot."""

@@ -10,6 +10,7 @@ from typing import Any, overload
 from ..errors import HloVizError
 from ..ir import Graph, Module, Op
 from ..ir.display import Displayable
+from .changes import Change, changes_of
 from .edit import Edit, ModuleEdit
 from .pattern import Pattern
 
@@ -86,6 +87,11 @@ class Step(Displayable):
         if isinstance(self.edit, ModuleEdit):
             return self.edit.all_origins
         return {id: (origin,) for id, origin in self.origins.items()}
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        """Its connected groups of changed ops. A pattern makes one, and a whole pass may make many."""
+        return changes_of(self)
 
     @property
     def stages(self) -> dict[str, tuple[Op, ...]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from threading import RLock
 from typing import Any
 
-from ..check import Checker, Verdict
+from ..check import Checker, Counterexample, Verdict
 from ..draw.run import RunInput
 from ..errors import HloVizError
 from ..execute.arguments import accept_arguments, find_entry
@@ -41,7 +41,7 @@ class Checks:
     def input(self, index: int, which: Input) -> RunInput | None:
         if isinstance(which, int):
             return next(iter(self.inputs[which : which + 1]), None)
-        example = self._judged(index).counterexample if which else None
+        example = _example(self._judged(index)) if which else None
         return RunInput(example.inputs, example.function, not self._has_arrays) if example else None
 
     def check(self, start: int, is_patient: bool = False) -> Checked:
@@ -70,7 +70,8 @@ class Checks:
             "summary": verdict.summary,
             # A failed step's explanation already tells its error.
             "reason": "The step changed nothing." if self.trace[index].error else verdict.reason,
-            "example": str(verdict.counterexample or ""),
+            "example": str(_example(verdict) or ""),
+            "hasEdge": verdict.counterexample is None and _example(verdict) is not None,
         }
 
     def stop(self) -> None:
@@ -112,3 +113,7 @@ class Checks:
         finally:
             if is_free:
                 self._lock.release()
+
+
+def _example(verdict: Verdict) -> Counterexample | None:
+    return verdict.counterexample or getattr(verdict, "edge", None)

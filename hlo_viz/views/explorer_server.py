@@ -1,7 +1,7 @@
 """Answers the explorer's questions about one state of an exploration."""
 
-from ..draw.focus import WHOLE_MODULE, Folds
-from ..draw.trace_scenes import View
+from ..draw.fitting import Room
+from ..draw.trace_scenes import PAGE, View
 from ..ir.syntax import shorten
 from ..rewrite import Declined
 from ..rewrite.exploration import Exploration
@@ -23,18 +23,14 @@ class ExplorerServer(TraceServer):
         super().__init__(exploration.working_trace())
         self._exploration, self._graph = exploration, exploration.graph
         self.last = len(exploration.steps) - 1
-        # A small program is drawn whole, so that a morph ends in the very picture that follows it.
-        is_small = self.scenes.counts.inside(self._graph.root, self._graph) <= WHOLE_MODULE
-        self._always_shown = [op.id for op in self._graph.module().walk()][1:] if is_small else []
         # The browser names a move by its place here.
         self.offered: list[ExplorerMove] = []
 
     @question
-    def program(self, folds: FoldState | None = None, focus: int | None = None) -> Frame:
+    def program(self, viewpoint: Viewpoint, focus: int | None = None) -> Frame:
         """With the words of the step that made it so."""
-        view = self._view(folds, focus)
-        notice = f"Showing {len(view.drawn):,} of {view.total:,} ops." if view.hidden else ""
-        return frame_of(self.step(-1), {"": view}, notice)
+        view = self._view(viewpoint, focus)
+        return frame_of(self.step(-1), {"": view}, view.notice)
 
     @question
     def moves(self, start: int) -> MovePage:
@@ -67,19 +63,16 @@ class ExplorerServer(TraceServer):
         return details
 
     @question
-    def program_unfold(self, folds: FoldState, focus: int | None, what: What, target: int) -> FoldState:
-        shown = self._view(folds, focus).drawn
-        return fold_state(inspection.unfolded(None, [self._graph], shown, folds_of(folds), what, target))
+    def program_unfold(self, viewpoint: Viewpoint, focus: int | None, what: What, target: int) -> FoldState:
+        shown, folds = self._view(viewpoint, focus).drawn, folds_of(viewpoint.get("folds"))
+        return fold_state(inspection.unfolded([self._graph], shown, folds, what, target))
 
-    def _view(self, folds: FoldState | None, focus: int | None) -> View:
-        if focus is not None:
-            return self.scenes.spotlight(self._graph, focus, folds_of(folds))
-        viewpoint: Viewpoint = {"step": self.last, "folds": fold_state(folds_of(folds))}
-        return [*self.panes(viewpoint)[0].values()][-1]
-
-    def _folds(self, viewpoint: Viewpoint) -> Folds:
-        folds = super()._folds(viewpoint)
-        return folds.reveal(self._always_shown) if viewpoint["step"] == self.last else folds
+    def _view(self, viewpoint: Viewpoint, focus: int | None) -> View:
+        """Around the last step, so that its morph ends in the very picture that follows it."""
+        if focus is None:
+            return [*self.panes(viewpoint)[0].values()][-1]
+        room = Room(*viewpoint.get("room", PAGE))
+        return self.scenes.spotlight(self._graph, focus, folds_of(viewpoint.get("folds")), room)
 
     def _offer(self, move: ExplorerMove) -> Move:
         self.offered.append(move)

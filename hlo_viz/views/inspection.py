@@ -1,19 +1,24 @@
-"""What a click or a search asks about the ops of one step."""
+"""What a click asks about the ops of one step."""
 
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Sequence
 from itertools import islice
 
-from ..draw.focus import PER_CLICK, WHOLE_FUNCTION, Folds, next_in_block
-from ..draw.labels import attribute_lines
-from ..ir import Graph, Op, Value
+from ..draw.folds import Folds
+from ..draw.labels import python_lines, source_key
+from ..draw.selection import next_in_block
+from ..ir import Graph, Op, SourceLocation
 from ..ir.fragment import referenced_symbols
 from ..ir.syntax import shorten
 from ..rewrite import Step, Trace
-from .messages import Details, Found, OpLink
+from .highlighting import python_tokens
+from .messages import Details, Excerpt, OpLink, SourceLine, What
 
 _MAX_ROWS = 24
 _MAX_FOUND = 50
 _LONGEST_TEXT = 400
+_LINES_AROUND = 12
+_USERS_ON_A_CLICK = 8
 
 
 def headline(op: Op) -> str:
@@ -32,9 +37,10 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     rows = [("operand", f"{v}: {v.type}") for v in op.operands[:_MAX_ROWS]]
     rows += [("result", f"{v}: {v.type}") for v in op.results[:_MAX_ROWS]]
     rows += [(name, attribute.text) for name, attribute in op.attributes.items()]
+    rows += [("scope", op.source.scope)] if op.source and op.source.scope else []
     rows += [("written at", op.location)] * bool(op.location)
     links: list[OpLink] = []
-    related = [new for new, old in step.origins.items() if old == op_id] if step else []
+    related = [new for new, old in step.all_origins.items() if op_id in old] if step else []
     history = "It is part of the original program."
     if maker := trace.maker(op_id):
         origin = maker.edit.origins.get(op_id, -1)
@@ -42,7 +48,7 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
             f", from {headline(maker.graph_before.shell(origin))}" if origin in maker.graph_before else ""
         )
         history = f"Made in step {maker.index + 1} ({maker.title}){source}."
-        related += [origin] * (maker is step and bool(source))
+        related += maker.all_origins.get(op_id, ()) if maker is step else ()
         if maker is not step:
             links.append({"label": f"Go to step {maker.index + 1}", "step": maker.index, "op": op_id})
     ended = trace.graph.history.versions[op_id][-1]
@@ -54,7 +60,10 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
         if callee := graph.symbol(name):
             links.append({"label": f"Open @{shorten(name, 40)}", "op": callee.id})
     shortened = [(label, shorten(text, _LONGEST_TEXT)) for label, text in rows]
-    return {"title": headline(op), "history": history, "rows": shortened, "links": links, "related": related}
+    details = Details(title=headline(op), history=history, rows=shortened, links=links, related=related)
+    if op.source and op.source.function:
+        details["source"] = op.source.file, op.source.line
+    return details
 
 
 def value_details(graphs: Sequence[Graph], value_id: int) -> Details | None:
@@ -74,50 +83,32 @@ def value_details(graphs: Sequence[Graph], value_id: int) -> Details | None:
     return None
 
 
-def search(graphs: Sequence[Graph], query: str) -> Found:
-    """Ops by name, by a value that they define or take as an argument, or by a constant's value."""
-    wanted = query.strip().lower()
-    found = [op for op in _every_op(graphs) if wanted in _words(op).lower()]
-    found.sort(key=lambda op: wanted not in _words(op).lower().split())
-    return {"total": len(found), "ops": [{"op": op.id, "label": headline(op)} for op in found[:_MAX_FOUND]]}
+def excerpt(file: str, line: int) -> Excerpt | None:
+    code = python_lines(file)
+    if not 0 < line <= len(code):
+        return None
+    first = max(line - _LINES_AROUND, 1)
+    texts = textwrap.dedent("".join(code[first - 1 : line + _LINES_AROUND])).splitlines()
+    lines: list[SourceLine] = [
+        {
+            "number": number,
+            "key": source_key(file, number),
+            "tokens": python_tokens(shorten(text, _LONGEST_TEXT)),
+        }
+        for number, text in enumerate(texts, first)
+    ]
+    return {"title": str(SourceLocation(file, line, 0)).removesuffix(":0"), "line": line, "lines": lines}
 
 
-def unfolded(
-    step: Step | None, graphs: Sequence[Graph], shown: set[int], folds: Folds, what: str, target: int
-) -> Folds:
-    """The folds after a click on a block's fold, an op's hidden users, a folded op, or a link to an op."""
-    if what == "block":
-        changed = {op.id for op in (*step.matched, *step.erased, *step.created)} if step else set()
-        return folds.reveal(
-            op_id for graph in graphs for op_id in next_in_block(graph, target, shown, changed)
-        )
+def unfolded(graphs: Sequence[Graph], shown: set[int], folds: Folds, what: What, target: int) -> Folds:
+    """The folds after a click on a block's fold, an op's hidden users, a folded box, or a link to an op."""
     holding = [graph for graph in graphs if target in graph]
+    if what == "block":
+        return folds.reveal(op_id for graph in graphs for op_id in next_in_block(graph, target, shown))
     if what == "users":
         users = (user.id for g in holding for value in g.shell(target).results for user in g.users(value))
-        return folds.reveal(islice((op_id for op_id in users if op_id not in shown), PER_CLICK))
-    inside = [op_id for graph in holding for op_id in _to_open(graph, target, shown)]
+        return folds.reveal(islice((op_id for op_id in users if op_id not in shown), _USERS_ON_A_CLICK))
     around = [op.id for graph in holding for op in graph.ancestors(target)]
-    return folds.reveal([target, *inside[: 4 * PER_CLICK]], opening=[target, *around])
-
-
-def _to_open(graph: Graph, target: int, shown: set[int]) -> list[int]:
-    """All of a small op, and else the next few ops of each block."""
-    whole = [op.id for op in islice(graph.op(target).walk(), WHOLE_FUNCTION + 1)]
-    if len(whole) <= WHOLE_FUNCTION:
-        return whole
-    blocks = islice(graph.shell(target).blocks, PER_CLICK)
-    return [op_id for block in blocks for op_id in next_in_block(graph, block.id, shown)]
-
-
-def _every_op(graphs: Sequence[Graph]) -> Iterator[Op]:
-    for op_id in graphs[0].history.versions:
-        graph = next((graph for graph in graphs if op_id in graph), None)
-        if graph and op_id != graph.root.id:
-            yield graph.shell(op_id)
-
-
-def _words(op: Op) -> str:
-    values: list[Value] = [*op.results, *(value for block in op.blocks for value in block.arguments)]
-    symbols = [op.attr("sym_name")] if "sym_name" in op.attributes else referenced_symbols(op)
-    constant = attribute_lines(op) if op.short_name == "constant" else []
-    return " ".join([op.name, op.short_name, *map(str, values), *(f"@{name}" for name in symbols), *constant])
+    is_function = any(graph.shell(target).name == "func.func" for graph in holding)
+    revealed = folds.reveal([target] * bool(holding), opening=around)
+    return revealed.open(target) if what == "folded" or is_function else revealed

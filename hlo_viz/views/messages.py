@@ -10,9 +10,12 @@ Rect = tuple[float, float, float, float]
 Mode = Literal["compare", "morph", "text", "picture"]
 # One of the inputs by its number, or the step's counterexample.
 Input = int | Literal["counterexample"] | None
+# The fields of `fitting.Room`.
+RoomSize = tuple[float, float, bool]
+Colouring = Literal["flops", "bytes"] | None
 # A piece of code, after the name of its colour.
 Token = tuple[str, str]
-What = Literal["op", "value", "folded", "block", "users"]
+What = Literal["op", "value", "folded", "group", "block", "users"]
 
 _Method = TypeVar("_Method", bound=Callable[..., object])
 
@@ -24,8 +27,12 @@ def question(method: _Method) -> _Method:
 
 
 class FoldState(TypedDict):
+    """The fields of `Folds`."""
+
     revealed: list[int]
+    opened: list[int]
     closed: list[int]
+    closedEarlier: list[int]
 
 
 class Viewpoint(TypedDict):
@@ -34,6 +41,9 @@ class Viewpoint(TypedDict):
     step: int
     folds: NotRequired[FoldState]
     input: NotRequired[Input]
+    change: NotRequired[int]
+    room: NotRequired[RoomSize]
+    colouring: NotRequired[Colouring]
 
 
 class Shown(TypedDict, total=False):
@@ -42,6 +52,9 @@ class Shown(TypedDict, total=False):
     folds: FoldState
     input: Input
     values: bool
+    change: int
+    room: RoomSize
+    colouring: Colouring
     choices: dict[str, int | None]
     time: float
 
@@ -58,8 +71,22 @@ class Legend(TypedDict):
     width: float
 
 
+class ChangeKind(TypedDict):
+    """So many changes of one shape, from the change `first` on."""
+
+    first: int
+    count: int
+    summary: str
+
+
 class Frame(TypedDict):
+    """`cost` says what the step did to FLOPs and bytes. `isFolded` says that more room would show more."""
+
     step: int
+    change: int
+    kinds: list[ChangeKind]
+    cost: str
+    isFolded: bool
     title: str
     explanation: str
     hasSource: bool
@@ -89,15 +116,20 @@ class PictureData(TypedDict):
 
 
 class TextLine(TypedDict):
-    """The sign "…" stands for lines that are left out."""
+    """The sign "…" stands for lines left out, and `leadsTo` one. A `marked` line is part of the change."""
 
     sign: Literal["+", "-", " ", "…"]
     tokens: list[Token]
     op: int | None
+    marked: NotRequired[bool]
+    leadsTo: NotRequired[int]
 
 
 class Listing(TypedDict):
+    """`centre` is the line to scroll to."""
+
     lines: list[TextLine]
+    centre: int
     notice: str
 
 
@@ -171,20 +203,48 @@ class Prospects(TypedDict):
     mismatches: list[Refusal]
 
 
+class SourceLine(TypedDict):
+    """`key` is what the boxes that came from this line have in `data-lines`."""
+
+    number: int
+    key: str
+    tokens: list[Token]
+
+
+class Excerpt(TypedDict):
+    """The Python around the line that made an op."""
+
+    title: str
+    line: int
+    lines: list[SourceLine]
+
+
 class Details(TypedDict):
-    """`related` are the op's origin and offspring, or a value's users."""
+    """`related` are the op's origin and offspring, or a value's users. `source` is a place to ask an excerpt of."""
 
     title: str
     history: str
     rows: list[tuple[str, str]]
     links: list[OpLink]
     related: list[int]
+    source: NotRequired[tuple[str, int]]
     prospects: NotRequired[Prospects]
+
+
+class Hit(TypedDict):
+    """`made` and `erased` count steps from 1, so an op of the original program was made in 0."""
+
+    op: int
+    label: str
+    words: str
+    made: int
+    erased: int | None
 
 
 class Found(TypedDict):
     total: int
-    ops: list[OpLink]
+    start: int
+    hits: list[Hit]
 
 
 class VerdictData(TypedDict):
@@ -192,6 +252,7 @@ class VerdictData(TypedDict):
     summary: str
     reason: str
     example: str
+    hasEdge: bool
 
 
 class Checked(TypedDict):
@@ -250,6 +311,7 @@ class Traits(TypedDict, total=False):
     mode: Mode
     theme: Literal["auto", "light", "dark"]
     height: int
+    _has_height: bool
     _view: Literal["stepper", "explorer"]
     _snapshot_class: str
     _opening: Opening
@@ -260,13 +322,20 @@ class Traits(TypedDict, total=False):
     _state: ExplorerState
 
 
+class Drawing(TypedDict):
+    frame: Frame
+    morph: MorphData | None
+
+
 class PageStep(TypedDict):
-    """The answers about one step in an exported page. `frames` and `morphs` go by their input, as JSON."""
+    """The answers about one step in an exported page.
+
+    For each change, `drawings` holds some for each input, as JSON, from the most detailed down.
+    """
 
     verdict: VerdictData | None
-    text: Listing
-    frames: dict[str, Frame]
-    morphs: dict[str, MorphData]
+    texts: list[Listing]
+    drawings: list[dict[str, list[Drawing]]]
     details: dict[str, Details | None]
     pattern: str
     picture: PictureData | str | None
@@ -279,3 +348,5 @@ class Page(TypedDict):
     inputs: list[str]
     steps: dict[int, PageStep]
     sources: dict[str, list[Code]]
+    excerpts: dict[str, Excerpt | None]
+    hits: list[Hit]

@@ -1,33 +1,39 @@
 """Answers the stepper's questions about one trace."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
 from typing import Any
 
 from ..draw import pictures
-from ..draw.focus import Folds
+from ..draw.fitting import Room
+from ..draw.folds import Detail, Folds
 from ..draw.keyframes import plan
 from ..draw.legend import legend
 from ..draw.marks import animation, markup
-from ..draw.overlays import RunData
+from ..draw.overlays import RunData, with_values
 from ..draw.picture import HEIGHT, WIDTH, Picture
 from ..draw.run import Run, RunInput
 from ..draw.svg import scene_markup
-from ..draw.trace_scenes import Comparison, TraceScenes, View, overview_notice
+from ..draw.trace_scenes import PAGE, Comparison, TraceScenes, View
 from ..errors import HloVizError
-from ..ir import Graph, Module
+from ..ir import Graph
 from ..rewrite import Declined, Step, Trace
-from . import inspection
+from . import inspection, search
 from .checks import Checks
 from .highlighting import python_tokens
 from .messages import (
+    ChangeKind,
     Checked,
     Code,
     DeclinedOp,
     Details,
+    Excerpt,
     FoldState,
     Found,
     Frame,
+    Hit,
     Input,
     Listing,
     MorphData,
@@ -39,7 +45,7 @@ from .messages import (
     What,
     question,
 )
-from .text_diff import text_of
+from .text_diff import diff_of
 
 ROWS_AT_A_TIME = 100
 _MAX_DECLINED = 200
@@ -57,7 +63,9 @@ class TraceServer:
     ) -> None:
         self.trace, self.scenes, self.checks = trace, TraceScenes(trace), Checks(trace, arrays, entry)
         self.settings = dict(settings or {})
-        self._comparison = lru_cache(maxsize=16)(self._compare)
+        self._drawn = lru_cache(maxsize=16)(self._draw)
+        self._run = lru_cache(maxsize=4)(self._record)
+        self._diff = lru_cache(maxsize=2)(partial(diff_of, self.scenes))
         self.drawing = lru_cache(maxsize=4)(self._draw_picture)
 
     def opening(self, viewpoint: Viewpoint, edition: int = 0) -> Opening:
@@ -73,16 +81,24 @@ class TraceServer:
 
     @question
     def frame(self, viewpoint: Viewpoint) -> Frame:
-        return frame_of(self.step(viewpoint["step"]), *self.panes(viewpoint), self.remark)
+        step = self.step(viewpoint["step"])
+        frame = frame_of(step, *self.panes(viewpoint), self.remark)
+        if step:
+            frame["kinds"] = self.kinds(step.index)
+            frame["change"] = self._change(viewpoint)
+        return frame
 
     @question
     def morph(self, viewpoint: Viewpoint) -> MorphData:
-        morph = plan(self.comparison(viewpoint)[0])
+        morph = plan(self.comparison(viewpoint))
         return {"captions": morph.captions, "animation": animation(morph.marks())}
 
     @question
-    def text(self, step: int) -> Listing:
-        return text_of(self.scenes, step)
+    def text(self, step: int, change: int = 0, op: int | None = None, around: int | None = None) -> Listing:
+        """About a change, or else about an op or the line of that number."""
+        changes = self.scenes.changes(step)[change : change + 1] if self.trace else ()
+        sought = {o.id for c in changes for o in (*c.erased, *c.created, *c.updated)}
+        return self._diff(step).window(sought if op is None else {op}, around)
 
     @question
     def picture(self, step: int, input: Input = None) -> PictureData:
@@ -114,16 +130,20 @@ class TraceServer:
         return inspection.op_details(self.trace, self.step(step), self._graphs(step), target)
 
     @question
-    def search(self, step: int, query: str) -> Found:
-        return inspection.search(self._graphs(step), query)
+    def excerpt(self, step: int, op: int) -> Excerpt | None:
+        """By an op, so that the browser can't name a file."""
+        source = next((graph.shell(op).source for graph in self._graphs(step) if op in graph), None)
+        return inspection.excerpt(source.file, source.line) if source else None
+
+    @question
+    def search(self, query: str, start: int = 0) -> Found:
+        return search.search(self.hits, query, start)
 
     @question
     def unfold(self, viewpoint: Viewpoint, what: What, target: int) -> FoldState:
-        step, folds = viewpoint["step"], self._folds(viewpoint)
+        step, folds = viewpoint["step"], folds_of(viewpoint.get("folds"))
         shown = {op_id for view in self.panes(viewpoint)[0].values() for op_id in view.drawn}
-        return fold_state(
-            inspection.unfolded(self.step(step), self._graphs(step), shown, folds, what, target)
-        )
+        return fold_state(inspection.unfolded(self._graphs(step), shown, folds, what, target))
 
     @question
     def check(self, start: int, patient: bool = False) -> Checked:
@@ -153,17 +173,32 @@ class TraceServer:
     def step(self, index: int) -> Step | None:
         return self.trace[index] if self.trace else None
 
+    @cached_property
+    def hits(self) -> list[Hit]:
+        return search.index(self.trace)
+
+    def kinds(self, index: int) -> list[ChangeKind]:
+        changes = enumerate(change.summary for change in self.scenes.changes(index))
+        alike = [list(run) for _, run in groupby(changes, key=lambda each: each[1])]
+        return [{"first": run[0][0], "count": len(run), "summary": run[0][1]} for run in alike]
+
     def panes(self, viewpoint: Viewpoint) -> tuple[dict[str, View], str]:
         """The graphs by their labels, and what is left out of them."""
-        if self.trace:
-            comparison, notice = self.comparison(viewpoint)
-            return {"Before": comparison.before, "After": comparison.after}, notice
-        run, problem = _run(self.trace.module, self.checks.input(0, viewpoint.get("input")))
-        view = self.scenes.overview(self.trace.graph, self._folds(viewpoint), run)
-        return {"": view}, f"{overview_notice(view, self.trace.graph)} {problem}".strip()
+        index, room = viewpoint["step"], Room(*viewpoint.get("room", PAGE))
+        views = self._drawn(index, folds_of(viewpoint.get("folds")), room, self._change(viewpoint))
+        panes, problems = {}, {}
+        for (label, view), graph in zip(views.items(), self._graphs(index), strict=True):
+            scene, input = view.scene, self.checks.input(index, viewpoint.get("input"))
+            run = self._run(graph, index, viewpoint.get("input")) if input else ""
+            if isinstance(run, RunData):
+                scene = with_values(scene, graph, run)
+            else:
+                problems[run] = None
+            panes[label] = replace(view, scene=scene)
+        return panes, " ".join([*problems, view.notice]).strip()
 
-    def comparison(self, viewpoint: Viewpoint) -> tuple[Comparison, str]:
-        return self._comparison(viewpoint["step"], self._folds(viewpoint), viewpoint.get("input"))
+    def comparison(self, viewpoint: Viewpoint) -> Comparison:
+        return Comparison(self.trace[viewpoint["step"]], *self.panes(viewpoint)[0].values())
 
     def picture_data(self, step: int, input: Input, is_live: bool) -> PictureData:
         picture, used = self.drawing(step, input, is_live)
@@ -193,26 +228,38 @@ class TraceServer:
             return picture, None
         return picture, offered.index(run.used) if input is None else input
 
-    def _folds(self, viewpoint: Viewpoint) -> Folds:
-        return folds_of(viewpoint.get("folds"))
-
     def _graphs(self, index: int) -> list[Graph]:
         step = self.step(index)
         return [step.graph_before, step.graph_after] if step else [self.trace.graph]
 
-    def _compare(self, index: int, folds: Folds, which: Input) -> tuple[Comparison, str]:
-        step, input = self.trace[index], self.checks.input(index, which)
-        (before, problem), (after, later) = (
-            (_run(step.before, input), _run(step.after, input)) if input else ((None, ""), (None, ""))
-        )
-        comparison = self.scenes.comparison(index, folds, (before, after))
-        return comparison, f"{comparison.notice} {problem or later}".strip()
+    def _change(self, viewpoint: Viewpoint) -> int:
+        count = len(self.scenes.changes(viewpoint["step"])) if self.trace else 0
+        return max(min(viewpoint.get("change", 0), count - 1), 0)
+
+    def _draw(self, index: int, folds: Folds, room: Room, change: int) -> dict[str, View]:
+        if not self.trace:
+            return {"": self.scenes.overview(self.trace.graph, folds, room)}
+        comparison = self.scenes.comparison(index, folds, room, change)
+        return {"Before": comparison.before, "After": comparison.after}
+
+    def _record(self, graph: Graph, index: int, which: Input) -> RunData | str:
+        """A run to draw, or why there is none."""
+        input = self.checks.input(index, which)
+        try:
+            recording = input and input.record(graph.module())
+        except HloVizError as error:
+            return f"No values: {error}"
+        return RunData(recording.values, recording.counts) if recording else ""
 
 
 def frame_of(step: Step | None, views: Mapping[str, View], notice: str, remark: str = "") -> Frame:
     key, width = legend(view.scene for view in views.values())
     return {
         "step": step.index if step else 0,
+        "change": 0,
+        "kinds": [],
+        "cost": "",
+        "isFolded": any(view.detail != Detail() for view in views.values()),
         "title": title_of(step),
         "explanation": step.explanation if step else remark,
         "hasSource": bool(step and step.source),
@@ -238,7 +285,7 @@ def title_of(step: Step | None) -> str:
 
 def row(step: Step) -> Row:
     subject = inspection.headline(step.edit.root) if step.rule else ""
-    words = f"{step.pass_name} {step.pattern} {step.title} {subject}".lower()
+    words = f"{step.index + 1} {step.pass_name} {step.pattern} {step.title} {subject}".lower()
     return {
         "step": step.index,
         "passName": step.pass_name,
@@ -255,17 +302,13 @@ def declined_ops(declined: Sequence[Declined]) -> list[DeclinedOp]:
 
 
 def folds_of(state: FoldState | None) -> Folds:
-    return Folds(tuple(state["revealed"]), frozenset(state["closed"])) if state else Folds()
+    if state is None:
+        return Folds()
+    return Folds(
+        tuple(state["revealed"]), *map(frozenset, (state["opened"], state["closed"], state["closedEarlier"]))
+    )
 
 
 def fold_state(folds: Folds) -> FoldState:
-    return {"revealed": list(folds.revealed), "closed": sorted(folds.closed)}
-
-
-def _run(module: Module, input: RunInput | None) -> tuple[RunData | None, str]:
-    """A run to draw, or why there is none."""
-    try:
-        recording = input and input.record(module)
-    except HloVizError as error:
-        return None, f"No values: {error}"
-    return RunData(recording.values, recording.counts) if recording else None, ""
+    opened, closed, earlier = map(sorted, (folds.opened, folds.closed, folds.closed_earlier))
+    return {"revealed": list(folds.revealed), "opened": opened, "closed": closed, "closedEarlier": earlier}

@@ -1,7 +1,8 @@
 """A step as a text diff, in which each line knows its op."""
 
+from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..draw.labels import counted
 from ..draw.trace_scenes import TraceScenes
@@ -14,22 +15,47 @@ from .highlighting import mlir_tokens
 from .messages import Listing, TextLine
 
 _WHOLE_MODULE = 400
-_MAX_LINES = 1500
+_MAX_LINES = 600
 _WIDEST = 600
-_CONTEXT = 40
 
 
-def text_of(scenes: TraceScenes, index: int) -> Listing:
+class Diff(NamedTuple):
+    lines: list[tuple[Literal["+", "-", " "], ListedLine]]
+    notice: str = ""
+
+    def window(self, sought: Container[int], around: int | None = None) -> Listing:
+        """Some hundred lines about the first line of the ops `sought`, or about the line `around`."""
+        lines = self.lines
+        marked = (at for at, (_, line) in enumerate(lines) if line.op_id in sought)
+        centre = next(marked, 0) if around is None else around
+        start = max(min(centre - _MAX_LINES // 3, len(lines) - _MAX_LINES), 0)
+        stop = min(start + _MAX_LINES, len(lines))
+        shown: list[TextLine] = [
+            {
+                "sign": sign,
+                "tokens": mlir_tokens(shorten(line.text, _WIDEST)),
+                "op": line.op_id,
+                "marked": line.op_id in sought,
+            }
+            for sign, line in lines[start:stop]
+        ]
+        gaps = _gap(start, "earlier line", start - 1), _gap(len(lines) - stop, "later line", stop)
+        return {
+            "lines": [*gaps[0], *shown, *gaps[1]],
+            "notice": self.notice,
+            "centre": centre - start + (start > 0),
+        }
+
+
+def diff_of(scenes: TraceScenes, index: int) -> Diff:
     if not scenes.trace:
-        return _bounded([_row(" ", line) for line in listing(scenes.trace.module)], "")
+        return Diff([(" ", line) for line in listing(scenes.trace.module)])
     step = scenes.trace[index]
     is_large = scenes.counts.inside(step.graph_after.root, step.graph_after) > _WHOLE_MODULE
     if is_large and step.graph_before.parent(step.edit.root.id) is not None:
-        before, after = _changed_ops(step)
-        return _bounded(
-            _difference(before, after), "The program is large, so only the rewritten op is listed."
-        )
-    return _bounded(_difference(listing(step.before), listing(step.after)), "")
+        notice = "The program is large, so only the rewritten op is listed."
+        return Diff(list(_difference(*_changed_ops(step))), notice)
+    return Diff(list(_difference(listing(step.before), listing(step.after))))
 
 
 def _changed_ops(step: Step) -> tuple[list[ListedLine], list[ListedLine]]:
@@ -42,37 +68,18 @@ def _changed_ops(step: Step) -> tuple[list[ListedLine], list[ListedLine]]:
     return body(fragment(step.graph_before, [edit.root], ())), body(fragment(step.graph_after, edit.ops, ()))
 
 
-def _row(sign: Literal["+", "-", " "], line: ListedLine) -> TextLine:
-    return {"sign": sign, "tokens": mlir_tokens(shorten(line.text, _WIDEST)), "op": line.op_id}
+def _gap(count: int, noun: str, leads_to: int) -> list[TextLine]:
+    return [{"sign": "…", "tokens": [("matched", counted(count, noun))], "op": None, "leadsTo": leads_to}] * (
+        count > 0
+    )
 
 
-def _gap(count: int, noun: str) -> TextLine:
-    return {"sign": "…", "tokens": [("soft", counted(count, noun))], "op": None}
-
-
-def _difference(before: list[ListedLine], after: list[ListedLine]) -> list[TextLine]:
+def _difference(
+    before: list[ListedLine], after: list[ListedLine]
+) -> Iterator[tuple[Literal["+", "-", " "], ListedLine]]:
     """An op that only moved into another region is the same line, whatever its indentation."""
     old, new = ([(line.op_id, line.text.strip()) for line in lines] for lines in (before, after))
-    rows: list[TextLine] = []
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        lines = after[new_start:new_end]
         if change != "equal":
-            rows += [_row("-", line) for line in before[old_start:old_end]] + [
-                _row("+", line) for line in lines
-            ]
-        elif len(lines) > 3 * _CONTEXT:
-            gap = _gap(len(lines) - 2 * _CONTEXT, "unchanged line")
-            rows += [
-                *(_row(" ", x) for x in lines[:_CONTEXT]),
-                gap,
-                *(_row(" ", x) for x in lines[-_CONTEXT:]),
-            ]
-        else:
-            rows += [_row(" ", line) for line in lines]
-    return rows
-
-
-def _bounded(rows: list[TextLine], notice: str) -> Listing:
-    if len(rows) > _MAX_LINES:
-        rows = [*rows[:_MAX_LINES], _gap(len(rows) - _MAX_LINES, "more line")]
-    return {"lines": rows, "notice": notice}
+            yield from (("-", line) for line in before[old_start:old_end])
+        yield from ((" " if change == "equal" else "+", line) for line in after[new_start:new_end])

@@ -31,6 +31,8 @@ class BaseWidget(anywidget.AnyWidget):
     _snapshot_class = traitlets.Unicode().tag(sync=True)
     theme = traitlets.Enum(("auto", "light", "dark"), "auto").tag(sync=True)
     height = traitlets.Int(520, min=200).tag(sync=True)
+    # Until `height` is set, the widget takes its height from the window.
+    _has_height = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, **traits: Any) -> None:
         if unknown := sorted(traits.keys() - self.class_traits().keys()):
@@ -45,6 +47,11 @@ class BaseWidget(anywidget.AnyWidget):
         """NumPy's numbers and arrays do for a trait wherever Python's do."""
         is_numpy = isinstance(value, np.generic | np.ndarray) and self.has_trait(name)
         super().__setattr__(name, value.tolist() if is_numpy else value)
+
+    @traitlets.validate("height")
+    def _note_height(self, proposal: Json) -> Any:
+        self._has_height = True
+        return proposal["value"]
 
     def _ipython_display_(self) -> None:
         data, metadata = self._live_bundle()

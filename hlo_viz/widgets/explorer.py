@@ -125,7 +125,7 @@ class Explorer(BaseWidget):
             "plays": self._plays,
             "rows": server.rows(around=max(server.last, 0)),
             "moves": server.moves(0),
-            "program": server.program(),
+            "program": server.program({"step": server.last, "room": (820, 520, False)}),
         }
 
     @question

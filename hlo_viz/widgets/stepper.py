@@ -27,7 +27,7 @@ class Stepper(BaseWidget):
         step = traits.get("step", 0)
         if not isinstance(step, int | np.integer):
             raise HloVizError(f"step is a whole number, not {step!r}")
-        super().__init__(_opening=server.opening({"step": self._clamped(int(step))}), **traits)
+        super().__init__(_opening=self._opened(self._clamped(int(step)), traits.get("mode")), **traits)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.trace!r}>"
@@ -55,6 +55,11 @@ class Stepper(BaseWidget):
         """A browser does the same, and there may be none."""
         self._shown = dict(Display(self._server, -1, shown=cast(Shown, self._shown)).shown_at(self.step))
 
+    def _opened(self, step: int, mode: object) -> dict[str, object]:
+        """Drawn for a laptop. The browser asks again if its room is another."""
+        room = (430 if mode == "picture" else 1100, 520, mode not in ("morph", "picture"))
+        return dict(self._server.opening({"step": step, "room": room}, self._edition))
+
     def _clamped(self, step: int) -> int:
         return max(min(step + len(self.trace) * (step < 0), len(self.trace) - 1), 0)
 
@@ -63,4 +68,4 @@ class Stepper(BaseWidget):
         self._server, self._edition = server, self._edition + 1
         with self.hold_sync():
             self.step, self._shown = step, {"choices": self._shown.get("choices", {})}
-            self._opening = dict(server.opening({"step": self.step}, self._edition))
+            self._opening = self._opened(self.step, self.mode)

@@ -1,10 +1,21 @@
 import { button, counted, div, fill, html, messageOf, prefersStillness } from "./dom";
 import { ExplorerGraphs } from "./explorer-graphs";
 import { type MoveEvents, MoveList, prospectsPanel } from "./explorer-moves";
-import { highlight, Inspector } from "./inspector";
+import { highlight, Inspector, withExcerpt } from "./inspector";
 import type { Args, Ask, Target } from "./link";
-import type { Details, ExplorerState, FoldState, Frame, Input, MorphData } from "./messages";
+import type {
+  Details,
+  Excerpt,
+  ExplorerState,
+  FoldState,
+  Frame,
+  Input,
+  MorphData,
+  RoomSize,
+  Viewpoint,
+} from "./messages";
 import { Notes } from "./notes";
+import { NO_FOLDS, overflow, roomOf, withClosed } from "./room";
 import { busySwitch } from "./shell";
 import { StepList } from "./steplist";
 import { Verdicts } from "./verdicts";
@@ -21,7 +32,6 @@ interface Wanted {
   input: Input;
 }
 
-const NO_FOLDS: FoldState = { revealed: [], closed: [] };
 /** A pointer that only crosses the list moves no camera, and asks the kernel for nothing. */
 const DWELL_MS = 120;
 
@@ -45,6 +55,8 @@ export class Position {
   private dwelling = 0;
   private lookups = 0;
   private isLoading = false;
+  private shown: Frame | null = null;
+  private refittedTo = "";
 
   constructor(
     private readonly state: ExplorerState,
@@ -77,10 +89,9 @@ export class Position {
     );
     const opening = { ...state, declined: [], declinedCount: 0 };
     this.steps = new StepList(opening, ask, this.verdicts, { go, fail, showDeclined: () => {} });
-    const close = (op: number) =>
-      this.refold({ ...this.wanted.folds, closed: [...this.wanted.folds.closed, op] });
+    const close = (op: number) => this.refold(withClosed(this.wanted.folds, op));
     this.screen = new ExplorerGraphs({ pick: (target) => this.pick(target), close }, signal);
-    this.inspector = new Inspector({
+    this.inspector = new Inspector(this.screen.element, {
       jump: (op, step) => this.jump(op, step ?? this.shownStep),
       dismiss: () => this.pick(null),
     });
@@ -115,7 +126,12 @@ export class Position {
     );
     this.setBusy = busySwitch(this.element);
     this.element.dataset.count = `${count}`;
-    signal.addEventListener("abort", () => clearTimeout(this.dwelling));
+    const observer = new ResizeObserver(() => this.refit());
+    observer.observe(this.element);
+    signal.addEventListener("abort", () => {
+      clearTimeout(this.dwelling);
+      observer.disconnect();
+    });
   }
 
   /** Resolves when there is something to see. */
@@ -131,10 +147,10 @@ export class Position {
   pick(target: Target | null): void {
     if (target && target.what !== "op" && target.what !== "value") {
       const { wanted } = this;
-      const { step, folds, focus } = wanted;
+      const [viewpoint, { focus }] = [this.viewpoint(wanted), wanted];
       (this.shownStep === null
-        ? this.ask("program_unfold", { folds, focus, ...target })
-        : this.ask("unfold", { viewpoint: { step, folds }, ...target })
+        ? this.ask("program_unfold", { viewpoint, focus, ...target })
+        : this.ask("unfold", { viewpoint, ...target })
       ).then(
         (folds) => wanted === this.wanted && this.refold(folds),
         (error) => this.fail(error),
@@ -190,7 +206,7 @@ export class Position {
     if (step === null) {
       await this.seek(op);
       this.inspect();
-    } else await this.look({ mode: "compare", step, folds: { revealed: [op], closed: [] } });
+    } else await this.look({ mode: "compare", step, folds: { ...NO_FOLDS, revealed: [op] } });
   }
 
   /** One load at a time: only the latest wish is drawn, and those in between cost the kernel nothing. */
@@ -212,19 +228,44 @@ export class Position {
     }
     this.isLoading = false;
     this.setBusy(false);
+    this.refit();
   }
 
-  private async load({ mode, step, folds, focus, input }: Wanted): Promise<[Frame, MorphData | null]> {
-    if (mode !== "now") {
-      const morph = mode === "morph" ? this.ask("morph", { viewpoint: { step, folds } }) : null;
-      return Promise.all([this.ask("frame", { viewpoint: { step, folds, input } }), morph]);
-    }
-    const isAsSent = folds === NO_FOLDS && focus === null;
-    return [isAsSent ? this.state.program : await this.ask("program", { folds, focus }), null];
+  private room(isShared: boolean): RoomSize | undefined {
+    const { clientWidth, clientHeight } = this.screen.graphs.element;
+    const width = this.screen.element.parentElement?.clientWidth ?? clientWidth;
+    return clientWidth ? roomOf(this.element, width, clientHeight, isShared) : undefined;
+  }
+
+  private viewpoint({ mode, step, folds, input }: Wanted): Viewpoint {
+    return { step, folds, input, room: this.room(mode === "compare") };
+  }
+
+  private async load(wanted: Wanted): Promise<[Frame, MorphData | null]> {
+    const [viewpoint, { mode, folds, focus }] = [this.viewpoint(wanted), wanted];
+    if (mode !== "now")
+      return Promise.all([
+        this.ask("frame", { viewpoint }),
+        mode === "morph" ? this.ask("morph", { viewpoint }) : null,
+      ]);
+    // What came with the state is shown at once, as the kernel may be busy. `refit` follows it.
+    const isAsSent = folds === NO_FOLDS && focus === null && !this.shown;
+    return [isAsSent ? this.state.program : await this.ask("program", { viewpoint, focus }), null];
+  }
+
+  /** Draws again if the graphs no longer fit, or there is room for much more. */
+  private refit(): void {
+    const [frame, room] = [this.shown, this.room(this.wanted.mode === "compare")];
+    if (!frame || !room || this.isLoading || this.wanted.mode === "morph" || `${room}` === this.refittedTo)
+      return;
+    const [excess] = overflow(frame.panes, room);
+    this.refittedTo = `${room}`;
+    if (excess > 1 || (frame.isFolded && excess < 0.7)) this.look(this.wanted, true);
   }
 
   private draw(frame: Frame, morph: MorphData | null, keepsCamera: boolean): void {
     const [{ mode, step }, { count }] = [this.wanted, this.state];
+    this.shown = frame;
     this.element.dataset.mode = mode;
     fill(this.title, count ? frame.title : "You are the driver");
     fill(this.counter, count ? `Step ${step + 1} of ${count}` : "No steps yet");
@@ -249,19 +290,18 @@ export class Position {
       this.inspector.hide();
       return;
     }
-    const show = (report: Details | null) => {
+    const show = ([report, excerpt]: [Details | null, Excerpt | null]) => {
       if (ticket !== this.lookups) return;
       if (!report) return this.pick(null);
-      this.inspector.showDetails(report);
+      this.inspector.showDetails(report, excerpt);
       highlight(area, "hv-related", report.related);
       if (report.prospects)
         this.inspector.element.firstElementChild?.after(prospectsPanel(report.prospects, this.moveEvents));
     };
     const step = this.shownStep;
-    (step === null ? this.ask("program_details", picked) : this.ask("details", { step, ...picked })).then(
-      show,
-      (error) => this.fail(error),
-    );
+    const asked =
+      step === null ? this.ask("program_details", picked) : this.ask("details", { step, ...picked });
+    withExcerpt(this.ask, this.wanted.step, picked.target, asked).then(show, (error) => this.fail(error));
   }
 
   private async idle(): Promise<void> {

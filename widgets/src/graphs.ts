@@ -1,14 +1,19 @@
-import { button, div, icon } from "./dom";
-import type { MorphData, PaneData, Rect } from "./messages";
+import { button, clamp, div, icon } from "./dom";
+import type { MorphData, PaneData, Rect, RoomSize } from "./messages";
 import { type Camera, Pane, type PaneEvents } from "./pane";
 import { blend, eased, Player } from "./player";
+import { legibleScale, overflow, PANE_LABEL } from "./room";
 
-export type GraphsEvents = Pick<PaneEvents, "pick" | "close">;
+export type GraphsEvents = Pick<PaneEvents, "pick" | "close"> & { unfold?(): void };
+
+/** A small graph grows to this many times the legible scale. */
+const LARGEST = 1.6;
 
 /** The graphs: one scene, two side by side, or the morph from one to the other. They pan and zoom together. */
 export class Graphs {
   private readonly panes: [Pane, Pane];
   readonly element: HTMLElement;
+  readonly unfolder = button("Unfold", "Draw more than fits (U)", () => this.events.unfold?.());
   private scenes: PaneData[] = [];
   private player: Player | null = null;
   private slots = 1;
@@ -28,6 +33,7 @@ export class Graphs {
       "hv-zoom",
       button(icon("minus"), "Zoom out (-)", () => this.zoom(0.8)),
       button(icon("plus"), "Zoom in (+, or Ctrl and the wheel)", () => this.zoom(1.25)),
+      events.unfold && this.unfolder,
       button("Fit", "Fit everything (0)", () => this.fitWhole()),
     );
     this.element = div("hv-graphs", ...this.panes.map((pane) => pane.element), tools);
@@ -49,7 +55,7 @@ export class Graphs {
     }
     this.player = morph && new Player(first.scene, morph.animation);
     this.slots = morph?.captions.length ?? 1;
-    if (!keepsCamera || wasMorph !== (morph !== null)) this.fitting = "change";
+    if (!keepsCamera || this.fitting !== "held" || wasMorph !== (morph !== null)) this.fitting = "change";
     this.aim();
   }
 
@@ -79,36 +85,35 @@ export class Graphs {
     this.follow();
   }
 
+  /** Nothing is drawn smaller than can be read, unless the user asks. What does not fit runs off the pane. */
   private aim(): void {
+    const { scenes, element } = this;
+    if (!scenes.length || !element.clientWidth) return;
+    const legible = legibleScale(element);
+    const room: RoomSize = [
+      (element.clientWidth - 2) / legible,
+      (element.clientHeight - 2) / legible,
+      !this.player,
+    ];
+    const [excess, isStacked] = overflow(scenes, room);
+    element.classList.toggle("hv-stacked", isStacked);
+    for (const [index, pane] of this.panes.entries()) {
+      const [, , width = 1, height = 1] = scenes[index]?.bounds ?? [];
+      pane.element.style.flexGrow = `${isStacked ? height + PANE_LABEL : width}`;
+    }
     for (const pane of this.panes) pane.measure();
     const paneOf = (index: number) => this.panes[this.player ? 0 : index] as Pane;
-    const magnification = this.element.closest(".hv-presenting") ? 2 : 1;
-    const scales = this.scenes.map((scene, index) =>
-      this.fitting === "whole"
-        ? Math.min(paneOf(index).scaleToFit(scene.bounds), 2 * magnification)
-        : paneOf(index).bestScale(scene, magnification),
-    );
-    // Side by side, one scale keeps an unchanged op the same size, unless that would dwarf the smaller graph.
-    const scaleOf = (own: number) => (this.player ? own : Math.min(own, Math.max(Math.min(...scales), 0.8)));
-    this.ends = this.scenes.map((scene, index) =>
-      paneOf(index).framing(scene, scaleOf(scales[index] as number)),
-    );
-    if (this.player && this.scenes.length > 1) this.holdStillIfBothFit(magnification);
-    this.follow();
-  }
-
-  /** A camera that stays put lets the eye see what moved. */
-  private holdStillIfBothFit(magnification: number): void {
-    const [before, after] = this.scenes as [PaneData, PaneData];
-    const both = {
-      ...after,
-      bounds: union(before.bounds, after.bounds),
-      change: union(before.change, after.change),
-    };
-    const scale = this.panes[0].bestScale(both, magnification);
-    if (this.fitting !== "whole" && this.ends.every((end) => scale > 0.7 * end[2])) {
-      this.ends = this.ends.map(() => this.panes[0].framing(both, scale));
+    const fitted = Math.min(...scenes.map((scene, index) => paneOf(index).scaleToFit(scene.bounds)));
+    const scale = clamp(fitted, this.fitting === "whole" && excess > 1 ? 0 : legible, LARGEST * legible);
+    this.ends = scenes.map((scene, index) => paneOf(index).framing(scene, scale));
+    const [before, after] = scenes;
+    if (this.player && before && after) {
+      // A camera that stays put lets the eye see what moved.
+      const both = { ...after, bounds: union(before.bounds, after.bounds) };
+      const shared = Math.min(this.panes[0].scaleToFit(both.bounds), scale);
+      if (shared >= legible) this.ends = scenes.map(() => this.panes[0].framing(both, shared));
     }
+    this.follow();
   }
 
   private follow(): void {
@@ -121,7 +126,7 @@ export class Graphs {
     for (const [index, pane] of this.panes.entries()) {
       pane.look(this.fitting === "held" ? pane.camera : (cameras[index] ?? start));
     }
-    if (this.player) this.panes[0].hideUnseenDetail(this.player.parts);
+    if (this.player) this.panes[0].hideUnseenDetail(this.player.parts, legibleScale(this.element));
   }
 }
 

@@ -1,5 +1,5 @@
 import { button, div, fill, html, icon, select } from "./dom";
-import type { Frame, Input, Mode } from "./messages";
+import type { Colouring, Frame, Input, Mode } from "./messages";
 
 const MODES: Record<Mode, string> = {
   compare: "Before/after",
@@ -13,11 +13,18 @@ export interface HeaderEvents {
   toggleList(): void;
   present(): void;
   search(query: string): void;
+  visitNext(): void;
+  goToChange(change: number): void;
+  colourBy(colouring: Colouring): void;
   /** Labels for the inputs on which the program can be run. */
   inputs(): Promise<string[]>;
   setInput(input: Input): void;
   showValues(isOn: boolean): void;
   fail(error: unknown): void;
+}
+
+export function changeCount(kinds: Frame["kinds"]): number {
+  return kinds.reduce((sum, { count }) => sum + count, 0);
 }
 
 /** The step's name, and the tools that apply to every step. */
@@ -35,6 +42,10 @@ export class Header {
     this.toggleValues(),
   );
   private readonly choice: HTMLSelectElement;
+  private readonly changes = div("hv-changes");
+  private readonly changeCounter = html("span", { "aria-live": "polite" });
+  private readonly kinds = select("Kind of change", [], (first) => this.events.goToChange(Number(first)));
+  private change = 0;
   private hasValues = false;
 
   constructor(
@@ -52,18 +63,37 @@ export class Header {
     this.choice = select("Input", [], (value) => events.setInput(Number(value)));
     this.choice.disabled = !isLive;
     this.search.addEventListener("input", () => events.search(this.search.value));
+    this.search.addEventListener("keydown", (event) => event.key === "Enter" && events.visitNext());
+    const turn = (name: "previous" | "next", label: string, by: number) =>
+      button(icon(name), label, () => events.goToChange(this.change + by));
+    fill(
+      this.changes,
+      turn("previous", "Previous change (↑)", -1),
+      this.changeCounter,
+      turn("next", "Next change (↓)", 1),
+      this.kinds,
+    );
+    const colourings: [string, string][] = [
+      ["", "No colour"],
+      ["flops", "FLOPs"],
+      ["bytes", "Bytes moved"],
+    ];
+    const colouring = select("Colour by cost", colourings, (value) =>
+      events.colourBy((value || null) as Colouring),
+    );
     const list = button(icon("list"), "Show or hide the steps", events.toggleList);
     list.classList.add("hv-list-button");
     this.element = html(
       "header",
       { class: "hv-header" },
-      div("hv-heading", this.title, this.counter, verdict),
+      div("hv-heading", this.title, this.counter, this.changes, verdict),
       div(
         "hv-tools",
         list,
         div("hv-modes", ...this.modes.map(([, each]) => each)),
         this.values,
         this.choice,
+        isLive && colouring,
         div("hv-gap"),
         this.search,
         menu,
@@ -81,11 +111,29 @@ export class Header {
       each.hidden =
         (name === "morph" && !this.count) || (name === "picture" && !frame.hasPicture && mode !== name);
     }
+    this.showChanges(frame);
     this.hasValues = hasValues;
     this.values.ariaPressed = `${hasValues}`;
     this.choice.hidden = typeof input !== "number";
     if (typeof input === "number")
       this.listInputs().then(() => Object.assign(this.choice, { value: input }), this.events.fail);
+  }
+
+  private showChanges({ change, kinds }: Frame): void {
+    const total = changeCount(kinds);
+    this.change = change;
+    this.changes.hidden = total < 2;
+    fill(this.changeCounter, `change ${change + 1} of ${total.toLocaleString("en")}`);
+    fill(
+      this.kinds,
+      ...kinds.map(({ first, count, summary }) =>
+        html(
+          "option",
+          { value: first, selected: first <= change && change < first + count },
+          `${count} × ${summary}`,
+        ),
+      ),
+    );
   }
 
   toggleValues(): void {

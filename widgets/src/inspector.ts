@@ -1,5 +1,6 @@
-import { button, counted, div, fill, html, icon } from "./dom";
-import type { Details, Found } from "./messages";
+import { button, code, counted, div, fill, html, icon } from "./dom";
+import type { Ask } from "./link";
+import type { Details, Excerpt, Found, Hit } from "./messages";
 
 export interface InspectorEvents {
   jump(op: number, step?: number): void;
@@ -10,29 +11,90 @@ export interface InspectorEvents {
 export class Inspector {
   readonly element = html("aside", { class: "hv-inspector", hidden: true });
 
-  constructor(private readonly events: InspectorEvents) {}
+  /** The ops of a line of Python are lit in `area`. */
+  constructor(
+    private readonly area: Element,
+    private readonly events: InspectorEvents,
+  ) {}
 
   hide(): void {
     this.element.hidden = true;
+    this.lightLine("");
   }
 
-  showDetails({ title, history, rows, links }: Details): void {
+  showDetails({ title, history, rows, links }: Details, excerpt: Excerpt | null): void {
     const table = rows.flatMap(([label, text]) => [div("hv-term", label), html("code", {}, text)]);
     const jumps = links.map(({ label, op, step }) => button(label, label, () => this.events.jump(op, step)));
-    this.show(title, div("hv-history", history), div("hv-links", ...jumps), ...table);
+    this.show(
+      title,
+      div("hv-history", history),
+      div("hv-links", ...jumps),
+      ...(excerpt ? this.sourcePane(excerpt) : []),
+      ...table,
+    );
+    const line = this.element.querySelector<HTMLElement>(".hv-python [aria-current]");
+    if (line?.parentElement)
+      line.parentElement.scrollTop = line.offsetTop - line.parentElement.clientHeight / 3;
   }
 
-  showFound({ total, ops }: Found): void {
-    const entries = ops.map(({ op, label }) => button(label, label, () => this.events.jump(op)));
-    const title = `${counted(total, "op")} found${total > ops.length ? `, the first ${ops.length}:` : ""}`;
-    this.show(title, div("hv-found", ...entries));
+  showFound({ total, start, hits }: Found, open: (hit: Hit) => void, turnTo: (start: number) => void): void {
+    const entries = hits.map((hit) => {
+      const life = [hit.made && `made in step ${hit.made}`, hit.erased && `erased in step ${hit.erased}`];
+      const entry = button(hit.label, hit.label, () => open(hit));
+      entry.append(html("small", {}, life.filter(Boolean).join(", ")));
+      return entry;
+    });
+    const [end, turn] = [
+      start + hits.length,
+      (text: string, to: number) => button(text, text, () => turnTo(to)),
+    ];
+    const title = `${counted(total, "op")} found${total > hits.length ? `, ${start + 1} to ${end}:` : ""}`;
+    this.show(
+      title,
+      div("hv-found", start > 0 && turn("From the start…", 0), ...entries, end < total && turn("More…", end)),
+    );
+  }
+
+  private sourcePane({ title, line, lines }: Excerpt): Node[] {
+    const rows = lines.map(({ number, key, tokens }) => {
+      const row = html(
+        "button",
+        { type: "button", "aria-current": number === line && "true", "data-number": number },
+        ...code(tokens),
+      );
+      row.addEventListener("click", () => {
+        for (const each of rows) each.classList.toggle("hv-of-line", each === row);
+        this.lightLine(key, row);
+      });
+      return row;
+    });
+    return [div("hv-term", `${title}. Click a line to light its ops.`), div("hv-python", ...rows)];
+  }
+
+  private lightLine(key: string, row?: Element): void {
+    for (const each of this.area.querySelectorAll(".hv-of-line"))
+      each.classList.toggle("hv-of-line", each === row);
+    for (const box of key ? this.area.querySelectorAll(`[data-lines~="${key}"]:not(.holder)`) : [])
+      box.classList.add("hv-of-line");
   }
 
   private show(title: string, ...content: Node[]): void {
     const close = button(icon("close"), "Close (Escape)", this.events.dismiss);
+    this.lightLine("");
     fill(this.element, html("header", {}, html("b", {}, title), close), ...content);
     this.element.hidden = false;
   }
+}
+
+/** An op's details, with the Python that made it. */
+export async function withExcerpt(
+  ask: Ask,
+  step: number,
+  op: number,
+  asked: Promise<Details | null>,
+): Promise<[Details | null, Excerpt | null]> {
+  const details = await asked;
+  return [details, details?.source ? await ask("excerpt", { step, op }) : null];
 }
 
 /** Gives a class to the boxes and text lines of some ops, and takes it from all others. */

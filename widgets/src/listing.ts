@@ -6,31 +6,43 @@ const CHANGES: Record<string, string> = { "+": "added", "-": "removed", "…": "
 /** The program's text, with the step as a diff. */
 export class ListingView {
   readonly element = div("hv-listing");
+  private centre: HTMLElement | undefined;
 
-  constructor(pick: (op: number) => void) {
+  /** `turnTo` asks for the lines about one that is left out. */
+  constructor(pick: (op: number) => void, turnTo: (line: number) => void, signal: AbortSignal) {
     this.element.addEventListener("click", (event) => {
-      const op = (event.target as Element).closest<HTMLElement>("[data-op]")?.dataset.op;
-      if (op && getSelection()?.isCollapsed) pick(Number(op));
+      const { op, leadsTo } = (event.target as Element).closest<HTMLElement>("[data-sign]")?.dataset ?? {};
+      if (leadsTo) turnTo(Number(leadsTo));
+      else if (op && getSelection()?.isCollapsed) pick(Number(op));
     });
+    const observer = new ResizeObserver(() => this.scroll());
+    observer.observe(this.element);
+    signal.addEventListener("abort", () => observer.disconnect());
   }
 
-  show({ lines }: Listing): void {
-    const rows = lines.map(({ sign, tokens, op }) =>
-      html("div", { class: CHANGES[sign], "data-sign": sign, "data-op": op ?? undefined }, ...code(tokens)),
-    );
+  show({ lines, centre }: Listing): void {
+    const rows = lines.map(({ sign, tokens, op, marked, leadsTo }) => {
+      const data = {
+        "data-sign": sign,
+        "data-op": op ?? undefined,
+        "data-marked": marked,
+        "data-leads-to": leadsTo,
+      };
+      return html("div", { class: CHANGES[sign], ...data }, ...code(tokens));
+    });
     fill(this.element, div("hv-lines", ...rows));
-    this.scrollTo(".added, .removed");
+    this.centre = rows[centre];
+    this.scroll();
   }
 
   reveal(op: number): void {
-    this.scrollTo(`[data-op="${op}"]`);
+    this.centre = this.element.querySelector<HTMLElement>(`[data-op="${op}"]`) ?? this.centre;
+    this.scroll();
   }
 
-  private scrollTo(selector: string): void {
-    const line = this.element.querySelector<HTMLElement>(selector);
-    const { scrollTop, clientHeight } = this.element;
-    if (line && (line.offsetTop < scrollTop || line.offsetTop > scrollTop + clientHeight * 0.8)) {
-      this.element.scrollTop = line.offsetTop - clientHeight / 4;
-    }
+  private scroll(): void {
+    const [line, { scrollTop, clientHeight }] = [this.centre, this.element];
+    if (line && (line.offsetTop < scrollTop || line.offsetTop > scrollTop + clientHeight / 2))
+      this.element.scrollTop = line.offsetTop - clientHeight / 6;
   }
 }

@@ -5,6 +5,7 @@ export interface VerdictData {
   summary: string;
   reason: string;
   example: string;
+  hasEdge: boolean;
 }
 
 export interface Checked {
@@ -47,10 +48,29 @@ export interface Details {
   rows: Token[];
   links: OpLink[];
   related: number[];
+  source?: [string, number];
   prospects?: Prospects;
 }
 
-export type What = "op" | "value" | "folded" | "block" | "users";
+export type What = "op" | "value" | "folded" | "group" | "block" | "users";
+
+export interface SourceLine {
+  number: number;
+  key: string;
+  tokens: Token[];
+}
+
+export interface Excerpt {
+  title: string;
+  line: number;
+  lines: SourceLine[];
+}
+
+export interface ChangeKind {
+  first: number;
+  count: number;
+  summary: string;
+}
 
 export type Rect = [number, number, number, number];
 
@@ -68,6 +88,10 @@ export interface Legend {
 
 export interface Frame {
   step: number;
+  change: number;
+  kinds: ChangeKind[];
+  cost: string;
+  isFolded: boolean;
   title: string;
   explanation: string;
   hasSource: boolean;
@@ -80,15 +104,24 @@ export interface Frame {
 
 export interface FoldState {
   revealed: number[];
+  opened: number[];
   closed: number[];
+  closedEarlier: number[];
 }
 
 export type Input = number | "counterexample" | null;
+
+export type RoomSize = [number, number, boolean];
+
+export type Colouring = "flops" | "bytes" | null;
 
 export interface Viewpoint {
   step: number;
   folds?: FoldState;
   input?: Input;
+  change?: number;
+  room?: RoomSize;
+  colouring?: Colouring;
 }
 
 export interface Track {
@@ -178,9 +211,18 @@ export interface Rows {
   rows: Row[];
 }
 
+export interface Hit {
+  op: number;
+  label: string;
+  words: string;
+  made: number;
+  erased: number | null;
+}
+
 export interface Found {
   total: number;
-  ops: OpLink[];
+  start: number;
+  hits: Hit[];
 }
 
 export interface Code {
@@ -192,10 +234,13 @@ export interface TextLine {
   sign: "+" | "-" | " " | "\u2026";
   tokens: Token[];
   op: number | null;
+  marked?: boolean;
+  leadsTo?: number;
 }
 
 export interface Listing {
   lines: TextLine[];
+  centre: number;
   notice: string;
 }
 
@@ -232,6 +277,9 @@ export interface Shown {
   folds?: FoldState;
   input?: Input;
   values?: boolean;
+  change?: number;
+  room?: RoomSize;
+  colouring?: Colouring;
   choices?: Record<string, number | null>;
   time?: number;
 }
@@ -250,6 +298,7 @@ export interface Traits {
   mode?: Mode;
   theme?: "auto" | "light" | "dark";
   height?: number;
+  _has_height?: boolean;
   _view?: "stepper" | "explorer";
   _snapshot_class?: string;
   _opening?: Opening;
@@ -260,11 +309,15 @@ export interface Traits {
   _state?: ExplorerState;
 }
 
+export interface Drawing {
+  frame: Frame;
+  morph: MorphData | null;
+}
+
 export interface PageStep {
   verdict: VerdictData | null;
-  text: Listing;
-  frames: Record<string, Frame>;
-  morphs: Record<string, MorphData>;
+  texts: Listing[];
+  drawings: Record<string, Drawing[]>[];
   details: Record<string, Details | null>;
   pattern: string;
   picture: PictureData | string | null;
@@ -275,27 +328,33 @@ export interface Page {
   inputs: string[];
   steps: Record<number, PageStep>;
   sources: Record<string, Code[]>;
+  excerpts: Record<string, Excerpt | null>;
+  hits: Hit[];
 }
 
 export interface Questions {
   check: { args: { start: number; patient?: boolean }; answer: Checked };
   details: { args: { step: number; what: What; target: number }; answer: Details | null };
+  excerpt: { args: { step: number; op: number }; answer: Excerpt | null };
   frame: { args: { viewpoint: Viewpoint }; answer: Frame };
   inputs: { args: object; answer: string[] };
   morph: { args: { viewpoint: Viewpoint }; answer: MorphData };
   moves: { args: { start: number }; answer: MovePage };
   picture: { args: { step: number; input?: Input }; answer: PictureData };
-  program: { args: { folds?: FoldState | null; focus?: number | null }; answer: Frame };
+  program: { args: { viewpoint: Viewpoint; focus?: number | null }; answer: Frame };
   program_details: { args: { what: What; target: number }; answer: Details | null };
   program_unfold: {
-    args: { folds: FoldState; focus: number | null; what: What; target: number };
+    args: { viewpoint: Viewpoint; focus: number | null; what: What; target: number };
     answer: FoldState;
   };
   rows: { args: { query?: string; start?: number; around?: number | null }; answer: Rows };
-  search: { args: { step: number; query: string }; answer: Found };
+  search: { args: { query: string; start?: number }; answer: Found };
   source: { args: { step: number }; answer: Code[] };
   stop_check: { args: object; answer: null };
-  text: { args: { step: number }; answer: Listing };
+  text: {
+    args: { step: number; change?: number; op?: number | null; around?: number | null };
+    answer: Listing;
+  };
   unfold: { args: { viewpoint: Viewpoint; what: What; target: number }; answer: FoldState };
   await_download: { args: object; answer: Download };
   cancel_download: { args: object; answer: null };

@@ -10,12 +10,7 @@ export class Notes {
   private readonly notice = div("hv-notice");
   private readonly legend = svg("svg", { class: "hv-scene hv-legend", "aria-label": "Legend" });
   private readonly code = div("hv-code");
-  private readonly source = html(
-    "details",
-    { class: "hv-source" },
-    html("summary", {}, "The pattern's source"),
-    this.code,
-  );
+  private readonly source = html("details", { class: "hv-source" }, html("summary", {}, "Source"), this.code);
   private step = -1;
 
   constructor(
@@ -27,22 +22,25 @@ export class Notes {
       this.problem,
       this.explanation,
       finding,
-      div("hv-key", this.legend, this.notice),
-      this.source,
+      div("hv-key", this.legend, this.notice, this.source),
     );
     this.source.addEventListener("toggle", () => this.showSource());
   }
 
   /** `textNotice` is given when the text is shown in place of the graphs. */
   show(
-    { step, explanation, failed, notice, legend, hasSource }: Frame,
+    { step, explanation, failed, notice, legend, hasSource, cost }: Frame,
     textNotice?: string,
     notes: string[] = [],
   ): void {
     fill(this.problem);
-    fill(this.explanation, explanation);
+    fill(
+      this.explanation,
+      explanation,
+      html("span", { class: "hv-aside" }, ` ${[...notes, cost].join(" ")}`.trimEnd()),
+    );
     this.explanation.classList.toggle("hv-failed", failed);
-    fill(this.notice, [...notes, textNotice ?? notice].join(" ").trim());
+    this.notice.title = this.notice.textContent = textNotice ?? notice;
     this.legend.innerHTML = legend.markup;
     this.legend.setAttribute("viewBox", `0 0 ${legend.width} 30`);
     this.legend.style.cssText =

@@ -1,10 +1,12 @@
 // Answers the stepper from what hlo_viz/export/page.py put in an exported page.
 
 import type { Answer, Args, Kind, Link } from "./link";
-import type { Page, Traits, Viewpoint } from "./messages";
+import type { Drawing, Hit, Page, Traits, Viewpoint } from "./messages";
+import { NO_FOLDS, overflow } from "./room";
 
 type Answerers = { [K in Kind]?: (args: Args<K>) => Answer<K> | undefined };
 
+const HITS_AT_A_TIME = 50;
 const NEEDS_A_KERNEL = "This needs a running notebook: the page holds only what was exported.";
 
 export const bytesOf = (base64: string) =>
@@ -40,13 +42,29 @@ export async function linkToPage(packed: string): Promise<Link> {
   };
 }
 
-function answerersOf({ steps, inputs, sources, traits }: Page): Answerers {
-  const key = ({ input }: Viewpoint) => JSON.stringify(input ?? null);
-  const holds = (words: string, query = "") => words.toLowerCase().includes(query.trim().toLowerCase());
+function answerersOf({ steps, inputs, sources, traits, excerpts, hits }: Page): Answerers {
+  const holds = (words: string, query = "") => words.includes(query.trim().toLowerCase());
+  const drawings = ({ step, change = 0, input }: Viewpoint) =>
+    steps[step]?.drawings[change]?.[JSON.stringify(input ?? null)] ?? [];
+  // The most detailed that fits, or that there is, once a fold has been opened.
+  const drawing = (viewpoint: Viewpoint) => {
+    const [all, { room, folds }] = [drawings(viewpoint), viewpoint];
+    const isOpened = folds !== traits._shown?.folds && folds?.revealed.length;
+    return all.find(({ frame }) => isOpened || !room || overflow(frame.panes, room)[0] <= 1) ?? all.at(-1);
+  };
   return {
-    frame: ({ viewpoint }) => steps[viewpoint.step]?.frames[key(viewpoint)],
-    morph: ({ viewpoint }) => steps[viewpoint.step]?.morphs[key(viewpoint)],
-    text: ({ step }) => steps[step]?.text,
+    frame: ({ viewpoint }) => drawing(viewpoint)?.frame,
+    morph: ({ viewpoint }) => drawing(viewpoint)?.morph ?? undefined,
+    text: ({ step, change = 0, around }) => (around === undefined ? steps[step]?.texts[change] : undefined),
+    unfold({ viewpoint, what, target }) {
+      const has = (name: string, each?: Drawing) =>
+        each?.frame.panes.some(({ markup }) => markup.includes(`data-${name}="${target}"`));
+      const richest = drawings(viewpoint)[0];
+      if (what === "op" && has("op", drawing(viewpoint))) return viewpoint.folds;
+      const opens = what === "op" ? has("op", richest) || has("folded", richest) : !has(what, richest);
+      return opens ? { ...NO_FOLDS, revealed: [target] } : undefined;
+    },
+    excerpt: ({ step, op }) => excerpts[`${steps[step]?.details[`op ${op}`]?.source?.join(":")}`] ?? null,
     source: ({ step }) => sources[`${steps[step]?.pattern}`],
     picture({ step }) {
       const picture = steps[step]?.picture ?? undefined;
@@ -60,13 +78,10 @@ function answerersOf({ steps, inputs, sources, traits }: Page): Answerers {
       const rows = traits._opening?.rows.rows.filter((row) => holds(row.words, query)) ?? [];
       return { total: rows.length, start: 0, rows };
     },
-    search({ step, query }) {
-      const ops = Object.entries(steps[step]?.details ?? {}).flatMap(([name, details]) =>
-        details && name.startsWith("op") && holds(details.title, query)
-          ? [{ op: Number(name.slice(3)), label: details.title }]
-          : [],
-      );
-      return { total: ops.length, ops };
+    search({ query, start = 0 }) {
+      const isWhole = ({ words }: Hit) => Number(words.includes(` ${query.trim().toLowerCase()} `));
+      const found = hits.filter(({ words }) => holds(words, query)).sort((a, b) => isWhole(b) - isWhole(a));
+      return { total: found.length, start, hits: found.slice(start, start + HITS_AT_A_TIME) };
     },
   };
 }

@@ -15,10 +15,7 @@ export interface PaneEvents {
   zoom(factor: number, x: number, y: number): void;
 }
 
-const TARGETS = ["op", "value", "folded", "block", "users"] as const;
-const LARGEST_FIT = 1.15;
-const LEGIBLE = 0.62;
-const SMALLEST_FIT = 0.42;
+const TARGETS = ["op", "value", "folded", "group", "block", "users"] as const;
 const DRAG_PIXELS = 4;
 /** Below this scale, text and arrowheads are smudges. */
 const READABLE = 0.25;
@@ -47,14 +44,14 @@ export class Pane {
   }
 
   addFoldButtons(): void {
-    for (const holder of this.scene.querySelectorAll(".holder")) {
-      const x = Number(holder.firstElementChild?.getAttribute("width")) - 22;
+    for (const holder of this.scene.querySelectorAll(".holder:has(> .name)")) {
+      const x = Number(holder.firstElementChild?.getAttribute("width")) - 21;
       const parts = [
         svg("title", {}, "Fold"),
         svg("rect", { width: 16, height: 16, rx: 4 }),
         svg("path", { d: "M4 8h8" }),
       ];
-      holder.append(svg("g", { class: "hv-fold-button", transform: `translate(${x} 6)` }, ...parts));
+      holder.append(svg("g", { class: "hv-fold-button", transform: `translate(${x} 5)` }, ...parts));
     }
   }
 
@@ -64,13 +61,6 @@ export class Pane {
 
   scaleToFit([, , width, height]: Rect): number {
     return Math.min(this.size[0] / width, this.size[1] / height);
-  }
-
-  /** All of the scene if it stays legible, and else as much around the change as does. */
-  bestScale({ bounds, change }: PaneData, magnification: number): number {
-    const whole = this.scaleToFit(bounds);
-    const legible = clamp(this.scaleToFit(change), SMALLEST_FIT, LEGIBLE);
-    return Math.min(whole >= legible * 0.85 ? whole : legible, LARGEST_FIT * magnification);
   }
 
   /** Centred on the change, but with no empty margin on one side while the scene runs off the other. */
@@ -85,7 +75,7 @@ export class Pane {
   }
 
   /** Leaves out the small parts that nobody can see: text is laid out again whenever its scale changes. */
-  hideUnseenDetail(parts: Part[]): void {
+  hideUnseenDetail(parts: Part[], legible: number): void {
     const [middleX, middleY, magnification] = this.camera;
     const [across, down] = [this.size[0] / magnification / 2, this.size[1] / magnification / 2];
     this.scene.classList.toggle("hv-distant", magnification < READABLE);
@@ -100,7 +90,10 @@ export class Pane {
         y - middleY - down,
         middleY - down - bottom,
       );
-      element.classList.toggle("hv-outline", distance > OVERHANG || scale * magnification < READABLE);
+      element.classList.toggle(
+        "hv-outline",
+        distance > OVERHANG || scale * magnification < (scale < 1 ? legible : READABLE),
+      );
     }
   }
 
@@ -125,7 +118,7 @@ export class Pane {
   /** Pans to an op whose title is out of sight. */
   reveal(op: number): boolean {
     const box = this.scene.querySelector<SVGGElement>(
-      `:is(.op, .holder):is([data-op="${op}"], [data-folded="${op}"])`,
+      `:is(.op, .group, .holder):is([data-op="${op}"], [data-folded="${op}"])`,
     );
     box?.classList.remove("hv-outline");
     const title = box?.querySelector("text")?.getBoundingClientRect();
@@ -135,7 +128,7 @@ export class Pane {
       title.left > view.left &&
       title.right < view.right &&
       title.top > view.top &&
-      title.bottom < view.bottom - 30
+      title.bottom < view.bottom
     ) {
       return false;
     }
@@ -171,7 +164,8 @@ export class Pane {
     const box = element.closest<SVGGElement>(TARGETS.map((what) => `[data-${what}]`).join());
     const what = TARGETS.find((name) => box?.dataset[name] !== undefined);
     const target = what ? { what, target: Number(box?.dataset[what]) } : null;
-    if (target && element.closest(".hv-fold-button")) this.events.close?.(target.target);
+    if (target && (what === "group" || element.closest(".hv-fold-button")))
+      this.events.close?.(target.target);
     else this.events.pick(target);
   }
 

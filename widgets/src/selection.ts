@@ -1,10 +1,12 @@
-import { highlight, Inspector } from "./inspector";
+import { highlight, Inspector, withExcerpt } from "./inspector";
 import type { Ask, Target } from "./link";
+import type { Found, Hit } from "./messages";
 
 export interface SelectionEvents {
   step(): number;
   jump(op: number, step?: number): void;
   changed(op: number | null): void;
+  reveal(op: number): void;
   fail(error: unknown): void;
 }
 
@@ -13,13 +15,16 @@ export class Selection {
   readonly inspector: Inspector;
   private picked: Target | null = null;
   private asked = 0;
+  private query = "";
+  private found: Found | null = null;
+  private visited = -1;
 
   constructor(
     private readonly area: Element,
     private readonly ask: Ask,
     private readonly events: SelectionEvents,
   ) {
-    this.inspector = new Inspector({ jump: events.jump, dismiss: () => this.pick(null) });
+    this.inspector = new Inspector(area, { jump: events.jump, dismiss: () => this.pick(null) });
   }
 
   get op(): number | null {
@@ -44,20 +49,47 @@ export class Selection {
     this.events.changed(op);
     if (!picked) this.dismiss();
     else {
-      this.latest(this.ask("details", { step: this.events.step(), ...picked }), (details) => {
+      const step = this.events.step();
+      const asked = withExcerpt(this.ask, step, picked.target, this.ask("details", { step, ...picked }));
+      this.latest(asked, ([details, excerpt]) => {
         if (!details) return this.pick(null);
-        this.inspector.showDetails(details);
+        this.inspector.showDetails(details, excerpt);
         highlight(this.area, "hv-related", details.related);
+        if (op !== null) this.events.reveal(op);
       });
     }
   }
 
-  search(query: string): void {
-    if (query.trim())
-      this.latest(this.ask("search", { step: this.events.step(), query }), (found) =>
-        this.inspector.showFound(found),
-      );
-    else this.dismiss();
+  search(query: string, start = 0): void {
+    [this.query, this.found, this.visited] = [query, null, -1];
+    if (!query.trim()) this.dismiss();
+    else
+      this.latest(this.ask("search", { query, start }), (found) => {
+        this.found = found;
+        this.inspector.showFound(
+          found,
+          (hit) => this.open(hit),
+          (next) => this.search(query, next),
+        );
+      });
+  }
+
+  /** Goes to the next op that the search found. */
+  async visitNext(): Promise<void> {
+    if (!this.query.trim()) return;
+    let found = this.found ?? (await this.ask("search", { query: this.query }));
+    this.visited = (this.visited + 1) % Math.max(found.total, 1);
+    if (!found.hits[this.visited - found.start])
+      found = await this.ask("search", { query: this.query, start: this.visited });
+    this.found = found;
+    const hit = found.hits[this.visited - found.start];
+    if (hit) this.open(hit);
+  }
+
+  /** In this step if the op stands in it, and else in the one that makes or erases it. */
+  private open({ op, made, erased }: Hit): void {
+    const number = this.events.step() + 1;
+    this.events.jump(op, (made > number ? made : erased && erased < number ? erased : number) - 1);
   }
 
   private dismiss(): void {

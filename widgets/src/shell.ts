@@ -19,6 +19,7 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
   const restyle = () => {
     const theme = link.get("theme");
     root.dataset.theme = theme === "auto" ? (document.querySelector(DARK_HOST) ? "dark" : "light") : theme;
+    root.classList.toggle("hv-sized", link.get("_has_height") ?? false);
     root.style.setProperty("--hv-height", `${link.get("height") ?? 520}px`);
   };
   const observer = new MutationObserver(restyle);
@@ -27,6 +28,7 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
   signal.addEventListener("abort", () => observer.disconnect());
   link.watch("theme", restyle, signal);
   link.watch("height", restyle, signal);
+  link.watch("_has_height", restyle, signal);
   link.watchKernel((state) => {
     root.dataset.kernel = state;
     notice.textContent = KERNEL_NOTICES[state];

@@ -48,8 +48,9 @@ export class StepList {
     for (const row of this.list.querySelectorAll<HTMLElement>("[data-step]:not([data-status])")) {
       const verdict = this.verdicts.of(Number(row.dataset.step));
       if (!verdict) continue;
-      row.dataset.status = verdict.status;
-      row.append(html("span", { class: "hv-sign", title: verdict.summary }, SIGNS[verdict.status]));
+      const status = verdict.hasEdge ? "edge" : verdict.status;
+      row.dataset.status = status;
+      row.append(html("span", { class: "hv-sign", title: verdict.summary }, SIGNS[status]));
     }
   }
 

@@ -2,12 +2,13 @@ import { AnswerCache } from "./cache";
 import { div, fill, messageOf } from "./dom";
 import { downloadMenu } from "./downloads";
 import { Graphs } from "./graphs";
-import { Header } from "./header";
+import { changeCount, Header } from "./header";
 import { highlight } from "./inspector";
 import { bindKeys } from "./keys";
 import type { Ask, Link, Target } from "./link";
 import { ListingView } from "./listing";
 import type {
+  Colouring,
   FoldState,
   Frame,
   Input,
@@ -16,11 +17,13 @@ import type {
   MorphData,
   Opening,
   PictureData,
+  RoomSize,
   Shown,
   Viewpoint,
 } from "./messages";
 import { Notes } from "./notes";
 import { PictureView } from "./picture";
+import { NO_FOLDS, overflow, roomOf, withClosed } from "./room";
 import { Selection } from "./selection";
 import { busySwitch, togglePresenting } from "./shell";
 import { StepList } from "./steplist";
@@ -34,7 +37,9 @@ interface Content {
   picture: PictureData | Error | null;
 }
 
-const NO_FOLDS: FoldState = { revealed: [], closed: [] };
+const UNFOLDED: RoomSize = [3000, 2400, true];
+/** The graph's share of the width beside a picture. stepper.css has the rest. */
+const BESIDE_A_PICTURE = 0.38;
 /** Checking waits this long after a key press, because the kernel answers one thing at a time. */
 const QUIET_MS = 250;
 const SHARING_MS = 150;
@@ -57,15 +62,22 @@ export class Stepper {
   private readonly selection: Selection;
   private readonly transport: Transport;
   private readonly notes: Notes;
-  private readonly listing = new ListingView((target) => this.pick({ what: "op", target }));
+  private readonly listing: ListingView;
+  private readonly body: HTMLElement;
   private readonly caption = div("hv-caption");
   private readonly views = div("hv-views");
   private folds = NO_FOLDS;
   /** With none, a picture takes the first input that reaches its op. */
   private input: Input = null;
   private hasValues = false;
+  private colouring: Colouring = null;
+  private change = 0;
+  private room: RoomSize | undefined;
+  private isUnfolded = false;
+  /** The line or op about which the text is shown, if not about the change. */
+  private textPlace: { op?: number; around?: number } = {};
   private sharing = 0;
-  private shown: { step: number; mode: Mode; morph: MorphData | null } | null = null;
+  private shown: { step: number; mode: Mode; morph: MorphData | null; frame: Frame } | null = null;
   private isLoading = false;
   private lastRender = 0;
   private isGoingBack = false;
@@ -89,7 +101,9 @@ export class Stepper {
     this.cache = new AnswerCache(this.ask);
     const shown = link.get("_shown");
     this.folds = shown.folds ?? NO_FOLDS;
-    if (!link.isLive || !shown.folds)
+    [this.change, this.colouring] = [shown.change ?? 0, shown.colouring ?? null];
+    // It was drawn before the room was known, and stands until the kernel is free to draw for that.
+    if (link.isLive && !shown.folds && !shown.change)
       this.cache.get("frame", { viewpoint: this.viewpoint(frame.step) }, frame);
     [this.input, this.hasValues] = [shown.input ?? null, shown.values ?? false];
     this.verdicts = new Verdicts(
@@ -117,6 +131,12 @@ export class Stepper {
         toggleList: () => this.element.classList.toggle("hv-list-toggled"),
         present: () => togglePresenting(root).catch(fail),
         search: (query) => this.selection.search(query),
+        visitNext: () => this.selection.visitNext().catch(fail),
+        goToChange: (change) => this.goToChange(change),
+        colourBy: (colouring) => {
+          this.colouring = colouring;
+          this.render();
+        },
         inputs: () => this.ask("inputs", {}),
         setInput: (input) => this.showRun(input, this.hasValues),
         showValues: (isOn) =>
@@ -129,11 +149,20 @@ export class Stepper {
       fail,
       showDeclined: (op) => jump(op, Math.max(count - 1, 0)),
     });
-    const close = (op: number) => this.refold({ ...this.folds, closed: [...this.folds.closed, op] });
+    const close = (op: number) => this.refold(withClosed(this.folds, op));
     this.graphs = new Graphs(
-      { pick: (target) => this.pick(target), close: link.isLive ? close : undefined },
+      {
+        pick: (target) => this.pick(target),
+        close: link.isLive ? close : () => this.refold(NO_FOLDS),
+        unfold: () => this.toggleUnfolded(),
+      },
       signal,
     );
+    const turnTo = (around: number) => {
+      this.textPlace = { around };
+      this.render();
+    };
+    this.listing = new ListingView((target) => this.pick({ what: "op", target }), turnTo, signal);
     this.picture = new PictureView(
       { ...shown.choices },
       {
@@ -148,6 +177,7 @@ export class Stepper {
       fail,
       step: () => this.step,
       changed: (op) => this.picture.select(op),
+      reveal: (op) => (this.mode === "text" ? this.listing : this.graphs).reveal(op),
     });
     this.transport = new Transport(
       {
@@ -171,12 +201,12 @@ export class Stepper {
       this.listing.element,
       this.selection.inspector.element,
     );
-    const body = div("hv-body", this.list.element, this.views);
+    this.transport.element.insertBefore(this.caption, this.transport.element.lastChild);
+    this.body = div("hv-body", this.list.element, this.views);
     this.element = div(
       "hv-stepper",
       this.header.element,
-      body,
-      this.caption,
+      this.body,
       this.transport.element,
       this.notes.element,
     );
@@ -184,9 +214,12 @@ export class Stepper {
     this.element.classList.toggle("hv-listless", !count && !this.opening.declinedCount);
     link.watch("step", () => this.turn(), signal);
     link.watch("mode", () => this.render(), signal);
+    const observer = new ResizeObserver(() => this.shown && this.measure() && this.render());
+    observer.observe(this.views);
+    signal.addEventListener("abort", () => observer.disconnect());
     this.bindKeys();
     this.transport.time = shown.time ?? 1;
-    this.render();
+    queueMicrotask(() => this.render());
     this.verdicts.collect();
   }
 
@@ -204,7 +237,49 @@ export class Stepper {
   }
 
   private viewpoint(step: number): Viewpoint {
-    return { step, folds: this.folds, input: this.hasValues ? (this.input ?? 0) : null };
+    const { folds, change, colouring } = this;
+    const room = this.isUnfolded ? UNFOLDED : this.room;
+    return { step, change, folds, room, colouring, input: this.hasValues ? (this.input ?? 0) : null };
+  }
+
+  /** Says whether the room has changed. The inspector does not count, or a click would fold what it selects. */
+  private measure(): boolean {
+    const { mode, views, body } = this;
+    if (!views.clientWidth || mode === "text") return false;
+    const width = mode === "picture" && this.shown?.mode !== mode ? body.clientWidth : views.clientWidth;
+    const room = roomOf(
+      views,
+      width * (mode === "picture" ? BESIDE_A_PICTURE : 1),
+      views.clientHeight,
+      mode === "compare",
+    );
+    const [old, frame] = [this.room, this.shown?.frame];
+    // Longer notes take a line from one step's room. That is worth no new drawing if the old one fits.
+    const isSame = old && old[0] === room[0] && old[2] === room[2] && Math.abs(old[1] - room[1]) <= 40;
+    if (isSame && (old[1] <= room[1] || (frame && overflow(frame.panes, room)[0] <= 1))) return false;
+    this.room = room;
+    return true;
+  }
+
+  private goToChange(change: number): boolean {
+    if (change < 0 || change >= changeCount(this.shown?.frame.kinds ?? []) || this.shown?.step !== this.step)
+      return false;
+    this.transport.pause();
+    [this.change, this.textPlace, this.folds] = [change, {}, { ...this.folds, revealed: [] }];
+    this.render();
+    return true;
+  }
+
+  private toggleUnfolded(): void {
+    this.isUnfolded = !this.isUnfolded;
+    this.graphs.unfolder.ariaPressed = `${this.isUnfolded}`;
+    this.render();
+  }
+
+  /** A reader's folds last into the next step, unless they would hide its change. */
+  private get lastingFolds(): FoldState {
+    const { opened, closed, closedEarlier } = this.folds;
+    return { revealed: [], opened, closed: [], closedEarlier: [...closed, ...closedEarlier] };
   }
 
   private neighbour(where: Direction): number {
@@ -220,9 +295,9 @@ export class Stepper {
     this.link.set("step", step);
   }
 
-  /** What was opened, and a counterexample, belong to the step that is left. */
+  /** A counterexample belongs to the step that is left. */
   private turn(): void {
-    this.folds = { ...this.folds, revealed: [] };
+    [this.folds, this.change, this.textPlace] = [this.lastingFolds, 0, {}];
     if (this.input === "counterexample") [this.input, this.hasValues] = [null, false];
     this.render();
   }
@@ -251,13 +326,15 @@ export class Stepper {
 
   private async unfold(target: Target): Promise<void> {
     const { step } = this;
-    const folds = await this.ask("unfold", { viewpoint: { step, folds: this.folds }, ...target });
+    const folds = await this.ask("unfold", { viewpoint: this.viewpoint(step), ...target });
     if (step === this.step) this.refold(folds);
   }
 
   private async jump(op: number, step = this.step): Promise<void> {
+    if (this.opening.only?.includes(step) === false) throw new Error(`Step ${step + 1} is not in this page.`);
     this.go(step);
-    if (this.link.isLive) await this.unfold({ what: "op", target: op });
+    this.textPlace = { op };
+    if (this.mode !== "text") await this.unfold({ what: "op", target: op });
     this.sought = op;
     await this.render();
   }
@@ -266,7 +343,13 @@ export class Stepper {
     const [frame, morph, text] = await Promise.all([
       this.cache.get("frame", { viewpoint }),
       mode === "morph" || mode === "picture" ? this.cache.get("morph", { viewpoint }) : null,
-      mode === "text" ? this.cache.get("text", { step }) : null,
+      mode === "text"
+        ? this.cache.get("text", {
+            step,
+            change: viewpoint.change,
+            ...(step === this.step && this.textPlace),
+          })
+        : null,
     ]);
     const asked =
       mode === "picture" && frame.hasPicture && this.cache.get("picture", { step, input: this.input });
@@ -280,7 +363,8 @@ export class Stepper {
     this.isLoading = true;
     this.setBusy(true);
     this.transport.halt();
-    const wanted = () => JSON.stringify([this.viewpoint(this.step), this.mode, this.input]);
+    const wanted = () => JSON.stringify([this.viewpoint(this.step), this.mode, this.input, this.textPlace]);
+    if (this.shown || !this.link.isLive) this.measure();
     for (let loaded = ""; loaded !== wanted() && !this.signal.aborted; ) {
       loaded = wanted();
       try {
@@ -295,15 +379,17 @@ export class Stepper {
     this.setBusy(false);
     if (this.signal.aborted) return;
     this.onRendered();
-    this.fetchAhead();
+    if (this.measure()) this.render();
+    else this.fetchAhead();
   }
 
   private draw({ frame, morph, text, picture }: Content): void {
     const { step, mode, shown } = this;
-    const isSameStep = shown?.step === step;
-    if (shown && !isSameStep) this.isGoingBack = step < shown.step;
-    this.shown = { step, mode, morph };
-    Object.assign(this.element.dataset, { step, mode, progress: "" });
+    const isSameStep = shown?.step === step && shown.frame.change === frame.change;
+    if (shown && shown.step !== step) this.isGoingBack = step < shown.step;
+    this.shown = { step, mode, morph, frame };
+    this.graphs.unfolder.hidden = !frame.isFolded && !this.isUnfolded;
+    Object.assign(this.element.dataset, { step, mode, change: frame.change, progress: "" });
     const earlier = this.picture.data;
     this.picture.show(picture);
     const { beats = [], notes, autoplay, input = null } = this.picture.data ?? {};
@@ -328,18 +414,15 @@ export class Stepper {
     );
     this.shareSoon();
     if (this.sought === null) this.selection.refresh();
-    else {
-      this.selection.pick({ what: "op", target: this.sought });
-      (text ? this.listing : this.graphs).reveal(this.sought);
-    }
+    else this.selection.pick({ what: "op", target: this.sought });
     this.sought = null;
   }
 
   private seek(time: number): void {
     const captions = this.shown?.morph?.captions;
-    if (!captions) return;
-    const caption = captionAt(time, captions, this.picture.data?.beats);
+    const caption = captions ? captionAt(time, captions, this.picture.data?.beats) : "";
     if (this.caption.textContent !== caption) fill(this.caption, caption);
+    if (!captions) return;
     this.graphs.seek(Math.min(time, 1));
     this.picture.seek(time);
     this.element.dataset.progress = `${time}`;
@@ -355,7 +438,10 @@ export class Stepper {
   private share(): void {
     const { folds, input, hasValues, transport, picture } = this;
     const shown: Shown = {};
-    if (folds.revealed.length || folds.closed.length) shown.folds = folds;
+    if (Object.values(folds).flat().length) shown.folds = folds;
+    if (this.room) shown.room = this.viewpoint(this.step).room;
+    if (this.change) shown.change = this.change;
+    if (this.colouring) shown.colouring = this.colouring;
     if (input !== null) shown.input = input;
     if (hasValues) shown.values = true;
     if (Object.keys(picture.kept).length) shown.choices = { ...picture.kept };
@@ -366,7 +452,7 @@ export class Stepper {
   private fetchAhead(): void {
     const step = this.neighbour(this.isGoingBack ? "previous" : "next");
     if (step === this.step || this.input === "counterexample") return;
-    const viewpoint = { ...this.viewpoint(step), folds: { ...this.folds, revealed: [] } };
+    const viewpoint = { ...this.viewpoint(step), change: 0, folds: this.lastingFolds };
     // A failure is shown when that step is really asked for.
     this.content(step, this.mode, viewpoint).catch(() => {});
   }
@@ -392,14 +478,19 @@ export class Stepper {
       this.opening.count === 1 && (where === "next" || where === "previous")
         ? nudge(where === "next" ? 1 : -1)()
         : this.go(this.neighbour(where));
+    // A clicker goes through the changes, then the steps. Some send the arrows for left and right.
+    const click = (by: number) => () =>
+      this.goToChange(this.change + by) || go(by > 0 ? "next" : "previous")();
+    const isPresenting = () => this.root.matches(".hv-presenting");
     const switchTo = (mode: Mode) => () => this.link.set("mode", mode);
     const actions = {
-      ArrowRight: go("next"),
-      ArrowDown: go("next"),
-      PageDown: go("next"),
-      ArrowLeft: go("previous"),
-      ArrowUp: go("previous"),
-      PageUp: go("previous"),
+      ArrowRight: () => (isPresenting() ? click(1) : go("next"))(),
+      ArrowDown: click(1),
+      PageDown: click(1),
+      ArrowLeft: () => (isPresenting() ? click(-1) : go("previous"))(),
+      ArrowUp: click(-1),
+      PageUp: click(-1),
+      u: () => this.toggleUnfolded(),
       Home: go("first"),
       End: go("last"),
       ",": nudge(-1),

@@ -2,7 +2,13 @@ import { button, div, fill, html, messageOf } from "./dom";
 import type { Ask } from "./link";
 import type { VerdictData } from "./messages";
 
-export const SIGNS: Record<string, string> = { same: "✓", different: "✗", invalid: "✗", unchecked: "?" };
+export const SIGNS: Record<string, string> = {
+  same: "✓",
+  edge: "≈",
+  different: "✗",
+  invalid: "✗",
+  unchecked: "?",
+};
 
 export interface VerdictEvents {
   changed(): void;
@@ -87,22 +93,21 @@ export class Verdicts {
     ]);
     if (state === this.shown || !this.count) return;
     this.shown = state;
-    const status = verdict?.status ?? (this.stopped ? "unchecked" : "checking");
+    const status = (verdict?.hasEdge ? "edge" : verdict?.status) ?? (this.stopped ? "unchecked" : "checking");
     this.badge.dataset.status = this.panel.dataset.status = status;
     fill(
       this.badge,
-      verdict ? `${SIGNS[verdict.status]} ${verdict.summary}` : this.stopped ? "? not checked" : "checking…",
+      verdict ? `${SIGNS[status]} ${verdict.summary}` : this.stopped ? "? not checked" : "checking…",
     );
     this.badge.title = verdict?.reason || "Each step is checked by running the program before and after it.";
+    const isTold = verdict?.status !== "same" || this.isOpen;
     const earlier = this.firstWrong >= 0 && this.firstWrong !== step && this.firstWrong + 1;
     const lead = (text: string, onClick: () => void) => button(text, text, onClick);
     fill(
       this.panel,
-      verdict &&
-        (status !== "same" || this.isOpen) &&
-        div("", html("b", {}, `${verdict.summary}. `), this.badge.title),
-      verdict?.example && html("pre", {}, verdict.example),
-      verdict?.example && lead("Show these values on the graph", this.events.showCounterexample),
+      verdict && isTold && div("", html("b", {}, `${verdict.summary}. `), this.badge.title),
+      isTold && verdict?.example && html("pre", {}, verdict.example),
+      isTold && verdict?.example && lead("Show these values on the graph", this.events.showCounterexample),
       this.isPatient &&
         div(
           "",

@@ -1,0 +1,159 @@
+"""A step as the separate places that it changed."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..ir import Graph, Op
+
+if TYPE_CHECKING:
+    from .steps import Step
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Change:
+    """One connected group of changed ops.
+
+    `updated` ops stay, but move or get another type or attribute. `rewired` ops only take other operands.
+    Changes of one shape have the same `summary`.
+    """
+
+    erased: tuple[Op, ...]
+    created: tuple[Op, ...]
+    updated: tuple[Op, ...]
+    rewired: tuple[Op, ...]
+    summary: str
+
+    def __repr__(self) -> str:
+        return f"<Change: {self.summary}>"
+
+
+def changes_of(step: Step) -> tuple[Change, ...]:
+    """Those of one shape stand together, the shape that comes first in the program first."""
+    before, after, erased, created = step.graph_before, step.graph_after, step.erased, step.created
+    if step.error:
+        return ()
+    if step.rule:
+        users = (user for old in step.edit.redirections for user in before.users(old) if user.id in after)
+        return (Change(erased, created, (), tuple(dict.fromkeys(users)), step.title),)
+    kept = [op for op in step.matched if op.id in after]
+    updated = [op for op in kept if _own_facts(before, op.id) != _own_facts(after, op.id)]
+    groups = _Groups(op.id for op in (*erased, *created, *updated))
+    _join_neighbours(groups, before, [*erased, *updated])
+    _join_neighbours(groups, after, [*created, *updated])
+    for new, old in step.origins.items():
+        # Or every call that is inlined from one function would be the same change.
+        if old in before and _function(before, old) == _function(after, new):
+            groups.join(old, new)
+    rewirings = [(op, _join_replacements(groups, step, op)) for op in kept]
+    members: defaultdict[int, tuple[list[Op], ...]] = defaultdict(lambda: ([], [], [], []))
+    for kind, ops in enumerate((erased, created, updated)):
+        for op in ops:
+            members[groups.find(op.id)][kind].append(op)
+    for op, causes in rewirings:
+        for group in dict.fromkeys(map(groups.find, causes)) if op.id not in groups else ():
+            members[group][3].append(op)
+    by_shape: defaultdict[str, list[Change]] = defaultdict(list)
+    for gone, new_ops, altered, rewired in members.values():
+        summary = _summary(step, gone, new_ops, altered, rewired)
+        by_shape[summary].append(Change(tuple(gone), tuple(new_ops), tuple(altered), tuple(rewired), summary))
+    return tuple(change for alike in by_shape.values() for change in alike)
+
+
+def op_names(ops: Iterable[Op], most: int = 3) -> str:
+    """`2 add, tanh`, with constants and terminators only where there is nothing else."""
+    ops = list(ops)
+    counts = Counter(op.short_name for op in [op for op in ops if _tells(op)] or ops)
+    names = [name if count == 1 else f"{count:,} {name}" for name, count in counts.most_common(most)]
+    return ", ".join(names) + ", …" * (len(counts) > most)
+
+
+class _Groups:
+    """Union-find over op ids. Joining an id that it was not given does nothing."""
+
+    def __init__(self, ids: Iterable[int]) -> None:
+        self._leaders = {id: id for id in ids}
+
+    def __contains__(self, id: int) -> bool:
+        return id in self._leaders
+
+    def find(self, id: int) -> int:
+        while (leader := self._leaders.get(id, id)) != id:
+            self._leaders[id] = id = self._leaders[leader]
+        return id
+
+    def join(self, first: int, second: int) -> None:
+        if first in self and second in self:
+            self._leaders[self.find(second)] = self.find(first)
+
+
+def _tells(op: Op) -> bool:
+    return not (op.info.constant or op.is_terminator)
+
+
+def _own_facts(graph: Graph, op_id: int) -> object:
+    op = graph.shell(op_id)
+    return op.result_types, op.attributes, len(op.operands), graph.placement(op_id).block
+
+
+def _function(graph: Graph, op_id: int) -> int:
+    return [op_id, *(op.id for op in graph.ancestors(op_id))][-2:][0]
+
+
+def _join_neighbours(groups: _Groups, graph: Graph, ops: Iterable[Op]) -> None:
+    """A constant goes with its first user alone, or it would tie far places together."""
+    claimed: set[int] = set()
+    for op in ops:
+        parent = graph.parent(op.id)
+        if parent and (parent.name not in ("func.func", "builtin.module") or parent.id in groups):
+            groups.join(parent.id, op.id)
+        for definer in filter(None, map(graph.definer, graph.shell(op.id).operands)):
+            if definer.id not in claimed:
+                groups.join(definer.id, op.id)
+            if definer.info.constant:
+                claimed.add(definer.id)
+
+
+def _join_replacements(groups: _Groups, step: Step, op: Op) -> list[int]:
+    """Ties what an op used to take to what it takes now. Returns an id for each operand that changed."""
+    before, after = step.graph_before, step.graph_after
+    causes = []
+    for old, new in zip(before.shell(op.id).operands, after.shell(op.id).operands, strict=False):
+        if old.id != new.id:
+            ends = [
+                each.id for each in (before.definer(old), after.definer(new)) if each and each.id in groups
+            ]
+            # A new constant may stand in for many old ops that have nothing to do with each other.
+            if len(ends) == 2 and not (
+                after.shell(ends[1]).info.constant and groups.find(ends[1]) != ends[1]
+            ):
+                groups.join(*ends)
+            causes.append(ends[0] if ends else op.id)
+    return causes
+
+
+def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op], rewired: list[Op]) -> str:
+    before, after = step.graph_before, step.graph_after
+    old, new = (op_names(_outermost(graph, ops)) for graph, ops in ((before, erased), (after, created)))
+    if moved := [op for op in updated if before.placement(op.id).block != after.placement(op.id).block]:
+        homes = op_names(
+            filter(None, {op.id: op for op in map(after.parent, (op.id for op in moved)) if op}.values()), 1
+        )
+        return f"{op_names(_outermost(after, moved))} moved into {homes}"
+    if erased and created:
+        return f"{old} replaced by {new}"
+    if erased and rewired:
+        taken = (after.definer(value) for op in rewired for value in after.shell(op.id).operands)
+        is_shared = any(op and op.name == erased[-1].name for op in taken)
+        return f"a repeated {erased[-1].short_name} is shared" if is_shared else f"{old} bypassed"
+    if erased:
+        return f"unused {old} erased"
+    return f"{new} added" if created else f"{op_names(updated or rewired)} updated"
+
+
+def _outermost(graph: Graph, ops: list[Op]) -> list[Op]:
+    ids = {op.id for op in ops}
+    return [op for op in ops if graph.placement(op.id).parent not in ids]
