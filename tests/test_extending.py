@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.labels import attribute_lines, block_labels
+from hlo_viz.draw.labels import attribute_lines, region_label
 
 TWICE = """func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
   %y = "guest.twice"(%x) ({
@@ -40,7 +40,7 @@ def named(module, name):
 def test_an_op_with_a_region_runs_and_a_step_inside_it_is_checked():
     module = viz.parse(TWICE)
     assert viz.run(module, [1, 2])[0].tolist() == [4, 8]
-    assert list(block_labels(named(module, "guest.twice")).values()) == ["repeated"]
+    assert region_label(named(module, "guest.twice"), 0) == "repeated"
     wrong = viz.pattern("stablehlo.add")(lambda op, b: op.operands[0])
     assert viz.check(viz.trace(module, wrong)).verdicts[0].summary.startswith("different at result 0")
 

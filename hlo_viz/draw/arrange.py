@@ -23,6 +23,7 @@ class Spacing(NamedTuple):
 
     gap: float = 22
     widest_row: float = 820
+    numbers_ports: bool = True
 
 
 @dataclass
@@ -52,6 +53,16 @@ def arrange(diagram: Panel, spacing: Spacing) -> Scene:
     scene = Scene()
     placed = _place(diagram, spacing)
     _emit(scene, placed, -placed.bounds.x, 0, None, 0)
+    ports: defaultdict[str, set[tuple[bool, int]]] = defaultdict(set)
+    for wire in scene.wires.values() if spacing.numbers_ports else ():
+        for key, is_input, port in (
+            (wire.edge.target, True, wire.edge.input),
+            (wire.edge.source, False, wire.edge.output),
+        ):
+            if port is not None:
+                ports[key].add((is_input, port))
+    for key, numbered in ports.items():
+        scene.boxes[key] = replace(scene.boxes[key], numbered=tuple(sorted(numbered)))
     return scene
 
 

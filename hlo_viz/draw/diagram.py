@@ -22,7 +22,7 @@ _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such op
 
 
 class Diagrammer:
-    """`dialect` is left off its ops' names. `drawn` gets the ops that have a box, and `held` all that any does."""
+    """`dialect` is left off its ops' names, but for those `in_full`. `drawn` gets the ops that have a box."""
 
     def __init__(self, selection: Overview, dialect: str, in_full: frozenset[int] = frozenset()) -> None:
         self.selection, self.graph, self.detail = selection, selection.graph, selection.detail
@@ -71,7 +71,8 @@ class Diagrammer:
         hidden = self.selection.outlines.counts.in_block(block.id, self.graph) - shown
         hidden -= len(self.selection.unsaid[block.id])
         owner = self.graph.block_owner(block.id)
-        has_tags = not self.detail.terse or is_top or bool(owner and owner.name == "func.func")
+        is_outermost = is_top or bool(owner and owner.name == "func.func")
+        has_tags = not self.detail.terse or (is_outermost and self.detail.remarks)
         outside = self.fill(panel, items, depth, block, has_tags, is_whole=not hidden)
         if hidden:
             self.mark_hidden_users(panel)
@@ -157,7 +158,7 @@ class Diagrammer:
         return node, [value for value in captured if self.graph.block_of(value) not in own]
 
     def branches_panel(self, blocks: Sequence[Block], label: str, depth: int) -> tuple[Panel, list[Value]]:
-        """The blocks of a region, joined by its branches. One that leads to an earlier block is a back edge."""
+        """The blocks of a region, joined by its branches. One to an earlier block is a back edge."""
         panel, groups = Panel(f"r{blocks[0].id}", label), self.selection.blocks(blocks, depth)
         homes = {block.id: place for place, group in enumerate(groups) for block in group.blocks}
         captured: list[Value] = []
@@ -180,7 +181,7 @@ class Diagrammer:
 
     def op_lines(self, op: Op, inputs: int) -> list[Line]:
         symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
-        is_full = not self.detail.terse or op.id in self.in_full
+        is_full = not self.detail.terse or (op.id in self.in_full and self.detail.remarks)
         has_prefix = op.dialect and is_full and (op.dialect != self.dialect or op.id in self.in_full)
         prefix, name = (
             f"{shorten(op.dialect, 16)}." if has_prefix else "",
@@ -191,7 +192,11 @@ class Diagrammer:
         if len(op.operands) > inputs:
             notes.append(f"+{labels.counted(len(op.operands) - inputs, 'operand')}")
         if self.detail.terse:
-            suffix = " ".join(note for note in notes[:2] if len(note) <= 20 or op.regions)
+            suffix = " ".join(
+                note
+                for note in notes[: 2 * self.detail.remarks]
+                if len(note) <= 20 or op.regions or "@" in note
+            )
             lines = [
                 Line("name", name, prefix * (len(name) <= _LONG_NAME), shorten(f" {suffix}", 28).rstrip())
             ]
@@ -212,10 +217,8 @@ class Diagrammer:
         shown = {op.id for node in panel.nodes for op in node.ops} | self.drawn
         for op in [node.ops[0] for node in panel.nodes if node.kind == "op"]:
             users = islice((user.id for value in op.results for user in self.graph.users(value)), 200)
-            if hidden := sum(
-                shown.isdisjoint([i, *(o.id for o in self.graph.ancestors(i) if o.name != "func.func")][:2])
-                for i in set(users)
-            ):
+            here = self.graph.placement(op.id).block
+            if hidden := sum(i not in shown and self.graph.placement(i).block == here for i in set(users)):
                 lines = [Line("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")]
                 panel.nodes.append(Node(f"u{op.id}", "fold", lines, ("users", op.id)))
                 panel.edges.append(Edge(f"eu{op.id}", "folded", f"o{op.id}", None, f"u{op.id}", None))

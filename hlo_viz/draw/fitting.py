@@ -1,6 +1,6 @@
 """Fit by folding, never by shrinking: the most detail that a room can hold at a legible size."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -74,7 +74,7 @@ def _gain(name: str, new: object, old: object) -> bool:
     return isinstance(old, int) and isinstance(new, int) and new > old
 
 
-def _ladder(*losses: dict[str, object]) -> list[Detail]:
+def _ladder(*losses: Mapping[str, object]) -> list[Detail]:
     details = [Detail()]
     for loss in losses:
         details.append(replace(details[-1], **loss))  # type: ignore[arg-type]
@@ -94,6 +94,7 @@ AROUND_A_CHANGE = _ladder(
     {"most": 6},
     {"most": 3},
     {"most": 1},
+    {"remarks": False},
     *({"depth": depth} for depth in (3, 2, 1, 0)),
 )
 # A later loss may leave room for what an earlier one gave up.

@@ -44,3 +44,5 @@ class Detail:
     depth: int = 24
     # An op has only its name, and tags and terminators are left out.
     terse: bool = False
+    # Terse, an op still has a word or two beside its name, and the rewritten one has its type.
+    remarks: bool = True

@@ -243,8 +243,8 @@ def notes(graph: Graph, op: Op, noted: Collection[int]) -> list[str]:
             [f"{index[0]} = {operand(0)} to {operand(1)}{step}", *lines],
             [p for p in ports if p > 2],
         )
-    if len(ports) == 1 and len(op.operands) == 2 and (sign := _SIGNS.get(op.short_name)):
-        lines.insert(0, f"{sign} {operand(1)}" if ports[0] else f"{operand(0)} {sign}")
+    if ports and len(op.operands) == 2 and (sign := _SIGNS.get(op.short_name)):
+        lines.insert(0, f"{operand(0) * (0 in ports)} {sign} {operand(1) * (1 in ports)}".strip())
     elif ports:
         lines.append(shorten("with " + ", ".join(map(operand, ports)), LINE_WIDTH))
     return lines
@@ -327,6 +327,8 @@ def source_key(file: str, line: int) -> str:
 
 def source_keys(ops: Sequence[Op]) -> str:
     """The lines of Python that led to these ops, by which the browser finds their box."""
-    sources = {op.source[:2] + (op.source.callers,) for op in ops if op.source and op.source.function}
+    sources = {
+        (op.source.file, op.source.line, op.source.callers) for op in ops if op.source and op.source.function
+    }
     places = {place for file, line, callers in sources for place in ((file, line), *(c[:2] for c in callers))}
     return " ".join(sorted(source_key(*place) for place in places))

@@ -40,9 +40,12 @@ def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
     return Scene(boxes, scene.wires)
 
 
-def with_tints(scene: Scene, tints: Mapping[str, float]) -> Scene:
-    """Colours boxes, by key, from 0 for none to 1 for the strongest."""
-    boxes = {key: replace(box, tint=0.6 * tints.get(key, 0)) for key, box in scene.boxes.items()}
+def with_tints(scene: Scene, tints: Mapping[str, tuple[float, str]]) -> Scene:
+    """Colours boxes, by key, from 0 for none to 1 for the strongest, and hangs a figure under each."""
+    boxes = dict(scene.boxes)
+    for key, (share, figure) in tints.items():
+        boxes[key] = replace(boxes[key], tint=0.6 * share)
+        boxes[f"={key}"] = _chip(boxes[key], figure)
     return Scene(boxes, scene.wires)
 
 
@@ -53,7 +56,7 @@ def _shown_results(op: Op) -> list[int]:
 def _label(box: Box, scene: Scene, contents: list[object], count: int, apart: Apart) -> Box:
     """As wide as it can be without meeting a neighbour's."""
     x, y, width, height = box.rect
-    centre, bottom, half = x + width / 2, y + height, LINE_WIDTH * _CHARACTER / 2
+    bottom, half = y + height, LINE_WIDTH * _CHARACTER / 2
     for other in scene.boxes.values():
         left, top, across, down = other.rect
         if other is not box and other.parent == box.parent and top < bottom + 16 and top + down > bottom - 16:
@@ -62,7 +65,11 @@ def _label(box: Box, scene: Scene, contents: list[object], count: int, apart: Ap
     times = f" ×{count:,}" * (count > 1)
     room = max(int(2 * half / _CHARACTER) - 2 - len(times), 4)
     words = ", ".join(value_label(content, max(room // len(contents), 8), apart) for content in contents)
-    line = Line("value", f"= {shorten(words, room)}{times}")
+    return _chip(box, f"= {shorten(words, room)}{times}")
+
+
+def _chip(box: Box, words: str) -> Box:
+    line = Line("value", words)
     across = line_size(line)[0] + 8
-    rect = Rect(centre - across / 2, bottom - 4, across, _CHIP_HEIGHT)
+    rect = Rect(box.rect.centre[0] - across / 2, box.rect.y + box.rect.height - 3, across, _CHIP_HEIGHT)
     return Box(f"={box.key}", "chip", rect, (line,), None, box.key, box.depth + 1)

@@ -67,6 +67,7 @@ class Box:
     outputs: int = 0
     marks: tuple[str, ...] = ()
     is_mirrored: bool = False
+    numbered: tuple[tuple[bool, int], ...] = ()  # The ports with a wire, as (is an input, number).
     tint: float = 0
     ops: Sequence[Op] = ()
 

@@ -1,6 +1,6 @@
 """Chooses what each block of a graph shows: which ops, and which groups of ops in one box."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -186,6 +186,10 @@ class Focus:
         return next((block for block in is_everywhere if self._is_unchanged_around(block)), None)
 
     @cached_property
+    def largest_stage(self) -> int:
+        return max(Counter(self.stages.values()).values(), default=0)
+
+    @cached_property
     def neighbours(self) -> list[int]:
         """The unchanged ops within two steps of it, the nearest first."""
         found: dict[int, None] = {}
@@ -232,9 +236,11 @@ class AroundChange(Overview):
     def items(self, block: Block, depth: int) -> list[Item]:
         owner = self.graph.block_owner(block.id)
         assert owner
-        if not any(each.id in self._spine for each in owner.blocks) and owner.id not in self.focus.ids:
-            if owner.id not in self.holders or self.outlines.size(owner) <= WHOLE_FUNCTION:
-                return super().items(block, depth if self._is_whole else self.detail.depth)
+        is_beside = owner.id not in self.focus.ids and not any(
+            each.id in self._spine for each in owner.blocks
+        )
+        if is_beside and (owner.id not in self.holders or self.outlines.size(owner) <= WHOLE_FUNCTION):
+            return super().items(block, depth if self._is_whole else self.detail.depth)
         is_carried = owner.id in self.focus.ids and owner is not self.graph.root
         is_listed = (
             owner is self.graph.root and len(self.graph.history.members[block.id]) <= _FUNCTIONS_LISTED + 2
@@ -250,9 +256,9 @@ class AroundChange(Overview):
             [op for kind, run in runs if kind == name for op in run] for name in ("changed", "kept")
         )
         for kind, run in runs:
-            if kind.startswith("stage") and sum(1 + self.outlines.size(op) for op in run) > max(
-                self.detail.most, 1
-            ):
+            # Stages fold together, so that they read as a list of what is done.
+            is_many = sum(1 + self.outlines.size(op) for op in run) > 1
+            if kind.startswith("stage") and is_many and self.focus.largest_stage > self.detail.most:
                 items.append(self.outlines.group(("stage", run[0].id), kind.partition(" ")[2], run, 1))
             elif kind != "changed" and not (kind == "kept" and is_carried):
                 items += run
@@ -303,7 +309,10 @@ class AroundChange(Overview):
         if len(ops) <= most:
             return list(ops)
         group = self.outlines.group(identity, "", ops, 1)
-        return [group] if most < 3 else group.outline(min(most, 12))
+        parts = group.outline(min(most, 12)) if most > 2 else []
+        # A few nameless runs say less than one box does.
+        is_telling = len(ops) > 3 * most or any(isinstance(part, Group) and part.title for part in parts)
+        return parts if parts and is_telling else [group]
 
     def _is_in_sight(self, op_id: int) -> bool:
         """A neighbour is not worth opening a region for."""

@@ -63,10 +63,11 @@ def box_content(box: Box) -> list[Mark]:
                 Mark("tspan", {"class": style, "text": part}) for style, part in spans if part
             )
     local = Rect(0, 0, width, height)
-    for count, port_y, is_mirrored in ((box.inputs, -2.0, box.is_mirrored), (box.outputs, height + 9, False)):
-        for port in range(count) if 1 < count <= _MAX_NUMBERED_PORTS else ():
-            label = str(count - 1 - port if is_mirrored else port)
-            parts.append(text(port_x(local, port, count) + 5, port_y, "port", label))
+    for is_input, port in box.numbered:
+        count, port_y = (box.inputs, -2.0) if is_input else (box.outputs, height + 9)
+        if 1 < count <= _MAX_NUMBERED_PORTS:
+            place = count - 1 - port if is_input and box.is_mirrored else port
+            parts.append(text(port_x(local, place, count) + 5, port_y, "port", str(port)))
     for mark in box.marks:
         if mark in _SIGNS:
             parts += (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from statistics import median
 
@@ -63,10 +63,10 @@ class Comparison:
 def as_trace(subject: object) -> Trace:
     """The trace that a step belongs to, or a module or one function as a trace of no steps."""
     if isinstance(subject, Op) and subject.name == "func.func":
-        ids = [x.id for op in subject.walk() for x in (op, *op.results, *op.blocks)]
-        free = 1 + max(
-            ids + [value.id for op in subject.walk() for block in op.blocks for value in block.arguments]
-        )
+        blocks = [block for op in subject.walk() for block in op.blocks]
+        ids = [each.id for op in subject.walk() for each in (*op.results, *op.operands)]
+        ids += [op.id for op in subject.walk()] + [value.id for block in blocks for value in block.arguments]
+        free = 1 + max(ids + [block.id for block in blocks])
         subject = Module(
             Op(free, "builtin.module", regions=(Region((Block(free + 1, (), (subject,)),)),)), free + 2
         )
@@ -91,7 +91,7 @@ class TraceScenes:
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
         is_small = self.counts.inside(graph.root, graph) <= WHOLE_MODULE
         details = [detail for detail in OF_A_PROGRAM if is_small or detail.depth < Detail().depth]
-        return self._fitted([graph], details, room, lambda outlines, d: Overview(outlines, d, folds))[0]
+        return self._fitted([graph], details, room, folds, Overview)[0]
 
     def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
         """One op, outlined, in its surroundings."""
@@ -113,7 +113,7 @@ class TraceScenes:
             if len(changes) > 1:
                 matched |= focus.ids
         else:
-            before, after = self._fitted(graphs, OF_A_PROGRAM[3:], room, lambda o, d: Overview(o, d, folds))
+            before, after = self._fitted(graphs, OF_A_PROGRAM[3:], room, folds, Overview)
         for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
             _mark(view.scene, matched, "matched")
             _mark(
@@ -137,7 +137,7 @@ class TraceScenes:
         ):
             details = [replace(details[1], context=12), *details[2:]]
         return self._fitted(
-            focus.graphs, details, room, lambda o, d: AroundChange(o, d, folds, focus), focus.essential
+            focus.graphs, details, room, folds, partial(AroundChange, focus=focus), focus.essential
         )
 
     def _fitted(
@@ -145,18 +145,23 @@ class TraceScenes:
         graphs: Sequence[Graph],
         details: Sequence[Detail],
         room: Room,
-        select: Callable[[Outlines, Detail], Overview],
+        folds: Folds,
+        select: Callable[[Outlines, Detail, Folds], Overview],
         in_full: Sequence[int] = (),
     ) -> list[View]:
-        def draw(detail: Detail) -> tuple[list[View], float] | None:
+        """The reader's folds come last, so that opening one leaves all else as it was."""
+
+        def draw(detail: Detail, folds: Folds = NO_FOLDS) -> tuple[list[View], float] | None:
             dialect = "" if detail.constants else self._commonest_dialect
             makers = [
-                Diagrammer(select(self._outlines(g), detail), dialect, frozenset(in_full)) for g in graphs
+                Diagrammer(select(self._outlines(g), detail, folds), dialect, frozenset(in_full))
+                for g in graphs
             ]
             diagrams = [maker.diagram() for maker in makers]
             across = room.width / (len(graphs) if room.is_shared else 1)
-            spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820))
-            if detail != details[-1] and room.overflow([least_size(each, spacing) for each in diagrams]) > 1:
+            spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820), not detail.terse)
+            is_optional = folds == NO_FOLDS and detail != details[-1]
+            if is_optional and room.overflow([least_size(each, spacing) for each in diagrams]) > 1:
                 return None
             views = [
                 View(
@@ -171,7 +176,13 @@ class TraceScenes:
             ]
             return views, room.overflow([view.size for view in views])
 
-        return best_fit(details, draw, REGAINED if in_full else [])
+        views = best_fit(details, draw, REGAINED if in_full else [])
+        if folds == NO_FOLDS:
+            return views
+        detail = views[0].detail
+        return best_fit(
+            [detail, replace(detail, terse=True, constants=False)], partial(draw, folds=folds), []
+        )
 
     @cached_property
     def _commonest_dialect(self) -> str:

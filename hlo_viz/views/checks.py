@@ -11,6 +11,7 @@ from ..check import Checker, Counterexample, Verdict
 from ..draw.run import RunInput
 from ..errors import HloVizError
 from ..execute.arguments import accept_arguments, find_entry
+from ..execute.running import own_copy
 from ..rewrite import Trace
 from .background import POLL_SECONDS, Task
 from .messages import Checked, Input, VerdictData
@@ -23,7 +24,7 @@ class Checks:
     """The checker serves one thread at a time, and a question from the browser never waits for it."""
 
     def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
-        self.trace, self.entry, self._has_arrays = trace, entry, len(arrays) > 0
+        self.trace, self.entry, self._arrays = trace, entry, tuple(arrays)
         self.verdicts: dict[int, Verdict] = {}
         self._checker, self._lock = Checker(trace, arrays, entry=entry), RLock()
         self._checked_inputs: list[tuple[Any, ...]] = []
@@ -32,17 +33,17 @@ class Checks:
     @property
     def inputs(self) -> list[RunInput]:
         """The user's own first. A slow program has no others until a patient check has found some."""
-        if not self._checked_inputs:
+        if not self._checked_inputs and not self._arrays:
             with self._checker_if_free() as is_free:
                 self._checked_inputs = self._checker.inputs_within(UNASKED_SECONDS) if is_free else []
-        checked = [RunInput(arrays, self.entry, not self._has_arrays) for arrays in self._checked_inputs]
-        return self._traced_input + checked
+        made_up = [RunInput(arrays, self.entry, is_made_up=True) for arrays in self._checked_inputs]
+        return self._own_input + made_up
 
     def input(self, index: int, which: Input) -> RunInput | None:
         if isinstance(which, int):
             return next(iter(self.inputs[which : which + 1]), None)
         example = _example(self._judged(index)) if which else None
-        return RunInput(example.inputs, example.function, not self._has_arrays) if example else None
+        return RunInput(example.inputs, example.function, not self._arrays) if example else None
 
     def check(self, start: int, is_patient: bool = False) -> Checked:
         """The verdicts from `start` on that fit in a slice."""
@@ -80,14 +81,13 @@ class Checks:
         self._patient_check = None
 
     @cached_property
-    def _traced_input(self) -> list[RunInput]:
-        """The arrays that were given to `from_jax`."""
+    def _own_input(self) -> list[RunInput]:
+        """The arrays that were given to the widget, or else to `from_jax`."""
         module = self.trace.module
-        if module.arguments and not self._has_arrays and self.entry in (None, "main"):
+        if arrays := self._arrays or (module.arguments if self.entry in (None, "main") else ()):
             with suppress(HloVizError):
-                return [
-                    RunInput(tuple(accept_arguments(find_entry(module, "main"), module.arguments)), "main")
-                ]
+                accepted = accept_arguments(find_entry(module, self.entry), arrays)
+                return [RunInput(own_copy(tuple(accepted)), self.entry)]
         return []
 
     def _check_patiently(self, index: int) -> None:
@@ -116,4 +116,4 @@ class Checks:
 
 
 def _example(verdict: Verdict) -> Counterexample | None:
-    return verdict.counterexample or getattr(verdict, "edge", None)
+    return verdict.counterexample or verdict.edge

@@ -220,7 +220,7 @@ class Excerpt(TypedDict):
 
 
 class Details(TypedDict):
-    """`related` are the op's origin and offspring, or a value's users. `source` is a place to ask an excerpt of."""
+    """`related` are an op's origins and offspring, or a value's users. `source` is a file and a line."""
 
     title: str
     history: str

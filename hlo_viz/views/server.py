@@ -19,8 +19,9 @@ from ..draw.svg import scene_markup
 from ..draw.trace_scenes import PAGE, Comparison, TraceScenes, View
 from ..errors import HloVizError
 from ..ir import Graph
+from ..ir.cost import Costs
 from ..rewrite import Declined, Step, Trace
-from . import inspection, search
+from . import costs, inspection, search
 from .checks import Checks
 from .highlighting import python_tokens
 from .messages import (
@@ -65,6 +66,7 @@ class TraceServer:
         self.settings = dict(settings or {})
         self._drawn = lru_cache(maxsize=16)(self._draw)
         self._run = lru_cache(maxsize=4)(self._record)
+        self._costs = lru_cache(maxsize=4)(Costs)
         self._diff = lru_cache(maxsize=2)(partial(diff_of, self.scenes))
         self.drawing = lru_cache(maxsize=4)(self._draw_picture)
 
@@ -85,6 +87,7 @@ class TraceServer:
         frame = frame_of(step, *self.panes(viewpoint), self.remark)
         if step:
             frame["kinds"] = self.kinds(step.index)
+            frame["cost"] = costs.step_cost(step, self._costs)
             frame["change"] = self._change(viewpoint)
         return frame
 
@@ -186,10 +189,13 @@ class TraceServer:
         """The graphs by their labels, and what is left out of them."""
         index, room = viewpoint["step"], Room(*viewpoint.get("room", PAGE))
         views = self._drawn(index, folds_of(viewpoint.get("folds")), room, self._change(viewpoint))
-        panes, problems = {}, {}
+        panes, problems = {}, dict[str, None]()
         for (label, view), graph in zip(views.items(), self._graphs(index), strict=True):
             scene, input = view.scene, self.checks.input(index, viewpoint.get("input"))
             run = self._run(graph, index, viewpoint.get("input")) if input else ""
+            if colouring := viewpoint.get("colouring"):
+                scene, unknown = costs.coloured(scene, self._costs(graph), colouring)
+                problems[unknown] = None
             if isinstance(run, RunData):
                 scene = with_values(scene, graph, run)
             else:

@@ -49,6 +49,10 @@ def exported(browser, tmp_path):
     errors = []
     context.on("weberror", lambda error: errors.append(error.error.stack))
 
+    context.on(
+        "request", lambda request: request.url.startswith(("file:", "data:")) or errors.append(request.url)
+    )
+
     def open_page(subject, **options):
         page = context.new_page()
         page.goto(viz.export(subject, tmp_path / f"{len(context.pages)}.html", **options)[0].as_uri())

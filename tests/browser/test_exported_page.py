@@ -1,33 +1,18 @@
+import jax.numpy as jnp
 import pytest
+from jax import lax
 from playwright.sync_api import expect
 
 import hlo_viz as viz
-from tests.support.stepper_page import StepperPage
 
 
-@pytest.fixture
-def offline(browser, tmp_path):
-    context = browser.new_context(offline=True)
-    page, mishaps = context.new_page(), []
-    page.on("pageerror", mishaps.append)
-    page.on("request", lambda request: request.url.startswith("file:") or mishaps.append(request.url))
-
-    def open_export(subject, **options):
-        page.goto(viz.export(subject, tmp_path / "page.html", **options)[0].as_uri())
-        return StepperPage(page)
-
-    yield open_export
-    context.close()
-    assert mishaps == []
-
-
-def test_it_takes_the_arrow_keys_on_load_and_has_the_whole_stepper(offline):
-    stepper = offline(viz.trace(viz.example("case")), theme="dark")
+def test_it_takes_the_arrow_keys_on_load_and_has_the_whole_stepper(exported):
+    stepper = exported(viz.trace(viz.example("case")), theme="dark")
     stepper.page.keyboard.press("ArrowRight")
     expect(stepper(".hv-counter")).to_have_text("Step 2 of 3")
     expect(stepper(".hv-verdict")).to_contain_text("same on")
     expect(stepper.root).to_have_attribute("data-theme", "dark")
-    stepper(".op.created", has_text="compare").click()
+    stepper(".op.created", has_text="compare").first.click()
     expect(stepper(".hv-inspector")).to_contain_text("Made in step 2")
     stepper.press("v")
     expect(stepper(".hv-canvas text.value").first).to_be_attached()
@@ -37,8 +22,8 @@ def test_it_takes_the_arrow_keys_on_load_and_has_the_whole_stepper(offline):
     expect(stepper(".hv-lines .added").first).to_be_visible()
 
 
-def test_a_range_of_steps_stops_at_its_ends(offline):
-    stepper = offline(viz.trace(viz.example("unroll")), steps=range(2, 4))
+def test_a_range_of_steps_stops_at_its_ends(exported):
+    stepper = exported(viz.trace(viz.example("unroll")), steps=range(2, 4))
     stepper.press("ArrowLeft")
     expect(stepper(".hv-counter")).to_have_text("Step 3 of 7")
     stepper.press("End", "ArrowRight")
@@ -46,19 +31,65 @@ def test_a_range_of_steps_stops_at_its_ends(offline):
 
 
 @pytest.mark.parametrize("example", ["einsum", "map", "case", "while", "sort", "unroll", "fft"])
-def test_each_picture_draws(offline, example):
-    stepper = offline(viz.trace(viz.example(example)))
+def test_each_picture_draws(exported, example):
+    stepper = exported(viz.trace(viz.example(example)))
     stepper.press("End", "4")
     stepper.settle(mode="picture")
     expect(stepper(".hv-picture")).not_to_be_empty()
     expect(stepper(".hv-notes > .hv-problem")).to_be_empty()
 
 
-def test_users_text_stays_text(offline):
+def test_users_text_stays_text(exported):
     markup = "</script><img src=x onerror=alert(1)>"
-    stepper = offline(viz.parse(f'func.func @"{markup}"() {{ return }}'))
+    stepper = exported(viz.parse(f'func.func @"{markup}"() {{ return }}'))
     stepper(".holder text").click()
     stepper.press("3")
     expect(stepper(".hv-lines")).to_contain_text(markup)
     expect(stepper(".hv-inspector")).to_contain_text(markup)
     expect(stepper("img")).to_have_count(0)
+
+
+def test_search_leads_to_the_step_that_makes_an_op_or_says_why_not(exported):
+    trace = viz.trace(viz.from_jax(lambda i, x: lax.switch(i, [jnp.sin, jnp.sort], x), 0, jnp.ones(4)))
+    for steps in (None, [0]):
+        stepper = exported(trace, steps=steps)
+        box = stepper.root.get_by_label("Find an op")
+        box.fill("%x")
+        expect(stepper(".hv-found")).to_contain_text("@main")
+        box.fill("scf.for")
+        expect(stepper(".hv-found")).to_contain_text("made in step 2")
+        box.press("Enter")
+        if steps:
+            expect(stepper(".hv-notes > .hv-problem")).to_have_text("Step 2 is not in this page.")
+        else:
+            stepper.settle(step=1)
+            expect(stepper(".hv-canvas .hv-selected")).to_contain_text("for")
+            stepper(".group", has_text="swap").click()
+            expect(stepper(".hv-canvas .op", has_text="insert").first).to_be_attached()
+
+
+def test_a_clicker_goes_through_the_changes_and_then_the_steps(exported):
+    def twice(x):
+        return [jnp.sin(x) + jnp.sin(x), jnp.cos(x) * jnp.cos(x)]
+
+    stepper = exported(viz.trace(viz.from_jax(twice, jnp.ones(4)), viz.passes.mlir("cse,canonicalize")))
+    expect(stepper(".hv-changes")).to_contain_text("change 1 of 2")
+    stepper.press("3", "PageDown")
+    stepper.settle(step=0, change=1, mode="text")
+    expect(stepper(".hv-lines [data-marked]")).to_contain_text("cosine")
+    stepper.press("1")
+    expect(stepper(".hv-canvas .erased.matched")).to_contain_text("cosine")
+    stepper.press("PageDown")
+    stepper.settle(step=1, change=0)
+
+
+def test_an_op_shows_its_python_and_a_line_lights_its_ops(exported):
+    def model(x):
+        y = jnp.tanh(x)
+        return jnp.exp(y) * y
+
+    stepper = exported(viz.from_jax(model, jnp.ones(4)))
+    stepper(".op", has_text="tanh").click()
+    expect(stepper(".hv-python [aria-current]")).to_contain_text("y = jnp.tanh(x)")
+    stepper(".hv-python button", has_text="return jnp.exp").click()
+    expect(stepper(".hv-canvas .hv-of-line")).to_have_count(2)

@@ -96,4 +96,3 @@ def test_after_a_restart_a_widget_says_so_and_a_reopened_notebook_has_its_pictur
         expect(cell.get_by_text("Run the cell to step")).to_be_visible()
         expect(cell.get_by_text("model not found")).to_be_hidden()
     assert pictures.evaluate_all("images => images.every(image => image.naturalWidth > 300)")
-    page.screenshot(path="/tmp/shots/reopened.png")

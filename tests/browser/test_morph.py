@@ -6,12 +6,15 @@ from playwright.sync_api import expect
 
 import hlo_viz as viz
 from hlo_viz.draw.keyframes import plan
-from hlo_viz.draw.trace_scenes import TraceScenes
+from hlo_viz.draw.marks import markup
+from hlo_viz.views.server import TraceServer
 from tests.support.stepper_page import StepperPage
 
-PARTS = """scene => [...scene.children].map(part => [
-    part.getAttribute("opacity"), part.getAttribute("transform"),
-    ...["width", "height", "d"].map(name => part.firstChild.getAttribute(name))])"""
+# Each element that is drawn, with its text and attributes.
+PARTS = """root => [...root.querySelectorAll("*")]
+    .filter(part => !part.closest("[style*='display: none'], title"))
+    .map(part => [part.tagName, part.children.length ? "" : part.textContent,
+        ..."opacity transform x y width height d fill".split(" ").map(name => part.getAttribute(name))])"""
 WATCH = """stepper => {
     window.seen = [];
     new MutationObserver(() => seen.push([+stepper.dataset.step, +stepper.dataset.progress]))
@@ -21,7 +24,10 @@ WATCH = """stepper => {
 
 @pytest.fixture(scope="module")
 def opened(lab):
-    cells = [f"viz.show(viz.trace(viz.example('{name}')), mode='morph')" for name in ("unroll", "case")]
+    cells = [
+        f"{name} = viz.show(viz.trace(viz.example('{name}')), mode='morph')\n{name}"
+        for name in ("unroll", "case")
+    ]
     notebook = lab.open(["import hlo_viz as viz", *cells])
     yield notebook
     notebook.close()
@@ -36,34 +42,39 @@ def stepper(opened):
     return page
 
 
-def numbers(part):
-    opacity, transform, *rest = part
-    unscaled = " 1" if transform and "scale" not in transform else ""
-    return [
-        float(n)
-        for n in re.findall(
-            r"-?[\d.]+(?:e-?\d+)?", f"{opacity} {transform}{unscaled} {rest}".replace("None", "")
-        )
-    ]
-
-
-def assert_same_as_python(stepper, example, index, progress):
-    markup = plan(TraceScenes(viz.trace(viz.example(example))).comparison(index)).markup(progress)
-    expected = [
-        [part.get("opacity"), part.get("transform"), *map(part[0].get, ("width", "height", "d"))]
-        for part in xml.fromstring(f"<g>{markup}</g>")
-    ]
-    actual = stepper(".hv-canvas .hv-scene").first.evaluate(PARTS)
+def assert_same_parts(actual, markup):
+    names = ("opacity", "transform", "x", "y", "width", "height", "d", "fill")
+    parts = [part for part in xml.fromstring(f"<g>{markup}</g>").iter() if part.tag != "title"][1:]
+    expected = [[part.tag, "" if len(part) else part.text or "", *map(part.get, names)] for part in parts]
     for ours, theirs in zip(actual, expected, strict=True):
-        assert numbers(ours) == pytest.approx(numbers(theirs), abs=0.07)
+        pieces = [re.split(r"(-?\d+(?:\.\d+)?(?:e-?\d+)?)", str(each)) for each in (ours, theirs)]
+        assert pieces[0][::2] == pieces[1][::2]
+        assert list(map(float, pieces[0][1::2])) == pytest.approx(list(map(float, pieces[1][1::2])), abs=0.01)
+
+
+def assert_same_as_python(stepper, opened, name, index, time):
+    room = opened.evaluate(f"{name}._shown['room']")
+    server = TraceServer(viz.trace(viz.example(name)))
+    marks = plan(server.comparison({"step": index, "room": room})).marks()
+    assert_same_parts(stepper(".hv-canvas .hv-scene").first.evaluate(PARTS), markup(marks, time))
 
 
 @pytest.mark.parametrize(("place", "example"), [(0, "unroll"), (1, "case")])
 def test_the_browser_and_the_exports_draw_the_same_frames(opened, place, example):
     stepper = StepperPage(opened.page, place)
+    stepper.wait_until_shared()
     for progress in (0, 0.13, 0.4, 0.62, 0.9, 0.3):
         stepper.scrub(progress)
-        assert_same_as_python(stepper, example, 0, progress)
+        assert_same_as_python(stepper, opened, example, 0, progress)
+
+
+@pytest.mark.parametrize("example", ["unroll", "case", "sort", "while", "einsum", "map"])
+def test_the_browser_and_the_exports_draw_the_same_pictures(exported, example):
+    widget = viz.show(viz.trace(viz.example(example)), mode="picture")
+    stepper, (picture, _) = exported(widget, steps=[0]), widget._server.drawing(0, None, False)
+    for time in (0, 0.3, 0.85, *[1.6, 2] * bool(picture.beats), 0.55):
+        stepper.scrub(time)
+        assert_same_parts(stepper(".hv-sheet-of-marks > g").first.evaluate(PARTS), picture.markup(time))
 
 
 def test_halfway_through_its_stage_a_clone_is_half_grown(stepper):
@@ -75,12 +86,12 @@ def test_halfway_through_its_stage_a_clone_is_half_grown(stepper):
     expect(stepper(".hv-canvas .op.created", has_text="join")).to_be_hidden()
 
 
-def test_rapid_keys_end_on_the_right_picture(stepper):
+def test_rapid_keys_end_on_the_right_picture(opened, stepper):
     stepper.press(
         *["ArrowRight"] * 9, *["ArrowLeft"] * 5, "ArrowRight", "End", "Home", "PageDown", "PageDown"
     )
     stepper.settle(step=2, progress=1)
-    assert_same_as_python(stepper, "unroll", 2, 1)
+    assert_same_as_python(stepper, opened, "unroll", 2, 1)
 
 
 def test_playing_runs_through_the_steps_and_back(opened, stepper):
@@ -116,4 +127,5 @@ def test_what_was_too_small_to_draw_is_in_place_after_zooming_in(stepper):
     )
     assert ends
     for line, head in ends:
-        assert head.startswith("M{} {}l".format(*line.split()[-2:]))
+        tip = [float(number) for number in re.findall(r"-?[\d.]+", head)[:2]]
+        assert tip == pytest.approx([float(number) for number in line.split()[-2:]], abs=0.01)

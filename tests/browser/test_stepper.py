@@ -55,8 +55,12 @@ def test_mouse_and_keys_move_only_their_own_stepper(opened, first, second):
     first('.hv-steps [data-step="1"]').click()
     first.settle(step=1)
     assert opened.evaluate("first.step") == 1
-    expect(first(".hv-explanation")).to_have_text(opened.evaluate("trace[1].explanation"))
-    expect(first(".hv-source")).to_contain_text("def peel_case")
+    expect(first(".hv-explanation")).to_contain_text(opened.evaluate("trace[1].explanation"))
+    first(".hv-source > summary").click()
+    expect(first(".hv-source pre span", has_text="peel_case").first).to_be_visible()
+    first(".hv-helpers summary").first.click()
+    expect(first(".hv-helpers pre").first).to_be_visible()
+    first(".hv-source > summary").click()
     expect(second(".hv-counter")).to_have_text(others)
 
 
@@ -80,20 +84,23 @@ def test_search_jumps_to_an_op_and_on_to_the_step_that_made_it(first):
     first.settle(step=2)
     first.root.get_by_label("Find an op").fill("%eq0")
     first.button("%eq0 = stablehlo.compare").click()
-    expect(first(".hv-canvas .hv-selected").first).to_contain_text("%eq0")
+    expect(first(".hv-canvas .hv-selected").first).to_contain_text("compare")
     first.button("Go to step 1").click()
     first.settle(step=0)
-    expect(first(".hv-canvas .hv-selected.created")).to_contain_text("%eq0")
+    expect(first(".hv-canvas .hv-selected.created")).to_contain_text("compare")
 
 
-def test_regions_fold_and_open(first):
-    comparisons = first(".hv-pane").first.locator(".op", has_text="compare")
-    expect(comparisons).to_have_count(0)
-    first("[data-folded]").first.click()
-    expect(comparisons).not_to_have_count(0)
+def test_folds_open_in_place_and_close(first):
+    first.press("End")
+    first.settle(step=2)
+    inserts = first(".hv-canvas .op", has_text="insert")
+    expect(inserts).to_have_count(0)
+    first(".group", has_text="swap").click()
+    first(".hv-pane").last.locator("[data-folded]", has_text="if").click()
+    expect(inserts).not_to_have_count(0)
     first.press("0")
-    first(".hv-pane").first.locator(".holder", has_text="@sort").locator(".hv-fold-button").click()
-    expect(comparisons).to_have_count(0)
+    first(".holder", has_text="swap").locator(".hv-fold-button").click()
+    expect(inserts).to_have_count(0)
 
 
 def test_pan_zoom_and_fit(opened, first):
@@ -150,10 +157,12 @@ def test_downloads_are_the_files_that_export_writes(opened, first):
             first.button(name).click()
         return started.value.path().read_bytes()
 
+    first.press("v")
+    expect(first(".hv-canvas text.value").first).to_be_visible()
     first(".hv-menu summary").click()
-    assert download("Download this as SVG") == opened.evaluate(
-        "viz.export(trace[0], 'a.svg')[0].read_bytes()"
-    )
+    downloaded = download("Download this as SVG")
+    assert downloaded == opened.evaluate("viz.export(first, 'a.svg')[0].read_bytes()")
+    assert b'class="chip"' in downloaded and b"same on" in downloaded
     first.root.get_by_label("First step to export").fill("2")
     frames = zipfile.ZipFile(io.BytesIO(download("as SVG frames")))
     assert frames.namelist() == ["trace-02.svg", "trace-03.svg"]

@@ -7,9 +7,11 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
+from hlo_viz.draw.fitting import Room
 from hlo_viz.draw.keyframes import plan
+from hlo_viz.draw.labels import constant_of
 from hlo_viz.draw.scene import Box, line_size
-from hlo_viz.draw.trace_scenes import TraceScenes
+from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
 from tests.support.transformer import transformer_gradient
 
 
@@ -24,10 +26,24 @@ TRACES = {name: lambda name=name: viz.trace(viz.example(name)) for name in viz.e
 }
 
 
+ROOMS = {"page": PAGE, "projector": Room(1080, 420), "beside a picture": Room(400, 420, False)}
+
+
 @pytest.fixture(scope="module", params=TRACES)
-def comparisons(request):
-    board = TraceScenes(TRACES[request.param]())
-    return [board.comparison(index) for index in range(len(board.trace))]
+def drawn(request):
+    """The first changes of every step, in each room."""
+    scenes = TraceScenes(TRACES[request.param]())
+    places = [(step.index, change) for step in scenes.trace for change in range(len(step.changes[:4]))]
+    return [
+        (room, scenes.comparison(index, room=room, change=change))
+        for room in ROOMS.values()
+        for index, change in places
+    ]
+
+
+@pytest.fixture
+def comparisons(drawn):
+    return [comparison for _, comparison in drawn]
 
 
 def scenes(comparisons):
@@ -59,22 +75,42 @@ def test_wires_run_from_the_bottom_of_a_box_to_the_top_of_another(comparisons):
             assert target.x <= wire.points[-1][0] <= target.x + target.width
 
 
+def test_it_fits_its_room_and_has_the_rewritten_op_and_its_successor(drawn):
+    for room, each in drawn:
+        assert room.overflow([each.before.size, each.after.size]) <= 1, (room, each.step)
+        if each.step.rule:
+            assert each.step.edit.root.id in each.before.drawn
+            successors = map(each.step.graph_after.definer, each.step.edit.values[:1])
+            assert {op.id for op in successors if op in each.step.created} <= each.after.drawn
+
+
 def test_marks_are_those_of_the_step(comparisons):
     for each in comparisons:
         for view, mark, ops in (
             (each.before, "erased", each.step.erased),
             (each.after, "created", each.step.created),
         ):
-            marked = {box.target[1] for box in view.scene.boxes.values() if mark in box.marks}
-            assert marked == {op.id for op in ops} & view.drawn
+            ids = {op.id for op in ops}
+            for box in view.scene.boxes.values():
+                assert (mark in box.marks) == any(op.id in ids for op in box.ops) or box.is_container
 
 
-def test_folds_account_for_every_op_that_is_not_drawn(comparisons):
+def test_folds_account_for_every_op_of_a_block(comparisons):
+    """Less those that are only a note on their user, or the end of their block."""
     for each in comparisons:
-        for view, module in ((each.before, each.step.before), (each.after, each.step.after)):
-            lines = [line for box in view.scene.boxes.values() for line in box.lines if line.style == "fold"]
-            folded = sum(int(line.text.split()[0].replace(",", "")) for line in lines if " op" in line.text)
-            assert len(view.drawn) + folded == sum(op is not module.op for op in module.walk())
+        for view, graph in ((each.before, each.step.graph_before), (each.after, each.step.graph_after)):
+            boxes = view.scene.boxes
+            held = {op.id for box in boxes.values() for op in box.ops}
+            for block in {graph.placement(op_id).block for op_id in held}:
+                left_out = [op for op in graph.children(block) if op.id not in held]
+                telling = [op for op in left_out if not op.is_terminator and not constant_of(graph, op)]
+                counted = (
+                    int(boxes[f"f{block}"].lines[0].text.split()[0].replace(",", ""))
+                    if f"f{block}" in boxes
+                    else 0
+                )
+                size = [sum(len(list(graph.op(op.id).walk())) for op in ops) for ops in (telling, left_out)]
+                assert size[0] <= counted <= size[1]
 
 
 def test_a_morph_starts_as_before_and_ends_as_after(comparisons):

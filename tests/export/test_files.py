@@ -1,6 +1,7 @@
 import re
 import xml.etree.ElementTree as xml
 
+import jax.numpy as jnp
 import pygraphviz
 import pytest
 from PIL import Image
@@ -73,7 +74,7 @@ def test_users_text_stays_text(tmp_path):
 
 def test_a_large_module_says_that_it_is_folded(tmp_path):
     path = viz.export(transformer_gradient(2), tmp_path / "module.svg")[0]
-    assert re.search(r"A folded overview: \d+ of \d+ ops", words(path))
+    assert re.search(r"\d+ of \d+ ops have a box", words(path))
 
 
 def test_a_trace_of_no_steps_says_why(tmp_path):
@@ -89,6 +90,7 @@ def test_a_trace_of_no_steps_says_why(tmp_path):
         ("a.svg", {"scale": 0}, "scale is a number"),
         ("a.png", {"scale": 1000}, "limit"),
         ("a.svg", {"steps": range(2, 9)}, r"range\(0, 3\)"),
+        ("a.svg", {"mode": "film"}, "mode is one of"),
         ("a.svg", {"steps": 1}, "not a choice"),
         ("missing/a.svg", {}, "cannot write .*missing"),
     ],
@@ -118,3 +120,47 @@ def test_a_long_export_counts_its_steps(trace, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     viz.export(trace, tmp_path / "frame.svg")
     assert "Drawing step 1 of 3" in capsys.readouterr().err
+
+
+def test_a_png_has_its_words(tmp_path):
+    """resvg drops text without a word when it finds no font."""
+    title = (
+        Image.open(viz.export(viz.example("case"), tmp_path / "a.png")[0]).convert("L").crop((20, 15, 90, 35))
+    )
+    assert title.getextrema()[0] < 60
+
+
+@pytest.mark.parametrize("suffix", ["svg", "png", "pdf", "gif", "html", "dot"])
+def test_a_lab_in_every_format(tmp_path, suffix):
+    (path,) = viz.export(viz.UnrollLab(shape=4, tile=2, chain=1), tmp_path / f"lab.{suffix}", scale=0.4)
+    assert path.name == f"lab.{suffix}" and path.stat().st_size > 1000
+
+
+def test_a_widget_is_written_as_it_stands(tmp_path):
+    def written(widget, **options):
+        return words(viz.export(widget, tmp_path / "shown.svg", **options)[0])
+
+    stepper = viz.show(viz.trace(viz.example("case")), 2, 3.0, step=1)
+    assert "Step 2 of 3" in written(stepper) and "✓" in written(stepper)
+    assert "= 9" not in written(stepper)
+    stepper._shown = {"values": True}
+    assert "= 9" in written(stepper)
+    stepper.mode, stepper._shown = "picture", {"choices": {"index": 1}}
+    assert "branch 1" in written(stepper)
+    assert "func.func @main" in " ".join(written(stepper, mode="text").split())
+    function = stepper.trace.module.functions["main"].id
+    stepper.mode = "compare"
+    stepper._shown = {"folds": {"revealed": [], "opened": [], "closed": [function], "closedEarlier": []}}
+    assert "then" not in written(stepper).split("Before")[1].split()[:40]
+
+
+@pytest.mark.parametrize("mode", ["compare", "morph", "text", "picture"])
+def test_a_miscompiled_step_says_so_in_every_mode(tmp_path, mode):
+    wrong = viz.trace(viz.example("einsum_trace"), viz.passes.buggy.einsum_to_dot_general())
+    assert "✗ different" in words(viz.export(wrong[0], tmp_path / "wrong.svg", mode=mode)[0])
+
+
+def test_one_function_alone(tmp_path):
+    module = viz.from_jax(lambda x: jnp.tanh(jnp.sort(x)), jnp.ones(3))
+    written = words(viz.export(module.functions["sort"], tmp_path / "sort.svg")[0])
+    assert "@sort" in written and "tanh" not in written

@@ -9,6 +9,16 @@ SCRUB = """(scrubber, time) => {
     scrubber.value = 1000 * (!beats ? time : time <= 1 ? time / 4 : 1 / 4 + 3 / 4 * (time - 1) / beats);
     scrubber.dispatchEvent(new Event("input"));
 }"""
+WORDS = """root => [...root.querySelectorAll("text, tspan")].flatMap(node => {
+    const text = [...node.childNodes].filter(child => child.nodeType === 3).map(child => child.data).join("");
+    if (!text.trim() || node.matches(".port") || !node.checkVisibility({opacityProperty: true})) return [];
+    const [box, frame] = [node, node.ownerSVGElement].map(each => each.getBoundingClientRect());
+    const isInSight = box.left >= frame.left - 1 && box.right <= frame.right + 1
+        && box.top >= frame.top - 3 && box.bottom <= frame.bottom + 3;
+    const {a, b} = node.getScreenCTM();
+    const pixels = parseFloat(getComputedStyle(node).fontSize) * Math.hypot(a, b);
+    return [{text, pixels, isInSight, isOfGraph: Boolean(node.closest(".hv-canvas"))}];
+})"""
 
 
 class StepperPage:
@@ -26,6 +36,15 @@ class StepperPage:
         """Waits until nothing is loading, and the stepper's data attributes are these."""
         attributes = "".join(f'[data-{name}="{value}"]' for name, value in state.items())
         self(f'.hv-stepper[aria-busy="false"]{attributes}').wait_for()
+
+    def wait_until_shared(self):
+        """Until the kernel has been told what is shown, which the stepper does after a pause."""
+        self.page.wait_for_timeout(400)
+        self.settle()
+
+    def words(self):
+        """Each piece of SVG text that is drawn, with its size on the screen in pixels."""
+        return self.root.evaluate(WORDS)
 
     def press(self, *keys):
         self.root.focus()

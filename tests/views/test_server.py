@@ -1,5 +1,6 @@
 import itertools
 import json
+import xml.etree.ElementTree as xml
 
 import jax
 import jax.numpy as jnp
@@ -7,9 +8,11 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.views import checks
+from hlo_viz.draw.trace_scenes import as_trace
+from hlo_viz.views import checks, inspection
 from hlo_viz.views.server import TraceServer
 from tests.support.chains import einsum_chain
+from tests.support.transformer import transformer_gradient
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +54,7 @@ def test_the_step_list_is_filtered(chain):
 
 
 def test_search_finds_a_folded_op_and_unfolding_draws_it(chain):
-    op = chain.search(0, "%v400")["ops"][0]["op"]
+    op = chain.search("%v400")["hits"][0]["op"]
     assert f'data-op="{op}"' not in drawn(chain.frame({"step": 0}))
     folds = chain.unfold({"step": 0}, "op", op)
     assert f'data-op="{op}"' in drawn(chain.frame({"step": 0, "folds": folds}))
@@ -68,7 +71,7 @@ def test_details_lead_to_the_step_that_made_an_op(chain):
 
 def test_a_call_leads_to_its_function():
     server = TraceServer(viz.trace(viz.from_jax(lambda x: jnp.sort(x), jnp.ones(3))))
-    call = server.search(0, "func.call")["ops"][0]["op"]
+    call = server.search("func.call")["hits"][0]["op"]
     assert [link["label"] for link in server.details(0, "op", call)["links"]] == ["Open @sort"]
 
 
@@ -149,3 +152,47 @@ def test_source_and_text_are_highlighted_and_whole():
     assert ("matched", "def") in pattern["tokens"]
     assert [helper["name"] for helper in helpers] == list(server.trace[0].rule.helpers)
     assert any(("matched", "scf.if") in line["tokens"] for line in server.text(0)["lines"])
+
+
+def test_search_covers_the_whole_trace_a_page_at_a_time(chain):
+    first, second = chain.search("dot_general"), chain.search("dot_general", start=50)
+    assert (first["total"], len(first["hits"]), second["hits"][0]["made"]) == (600, 50, 51)
+    assert chain.search("%v120")["hits"][0]["erased"] == 120
+    assert 119 in [row["step"] for row in chain.rows("120")["rows"]]
+
+
+def test_the_text_of_a_large_pass_stands_at_the_change_and_leads_on():
+    server = TraceServer(viz.trace(transformer_gradient(5), viz.passes.mlir("cse")))
+    last = len(server.trace[0].changes) - 1
+    listing = server.text(0, last)
+    assert listing["lines"][listing["centre"]]["op"] in {op.id for op in server.trace[0].changes[last].erased}
+    gap = next(line for line in listing["lines"] if line["sign"] == "…")
+    assert server.text(0, last, around=gap["leadsTo"])["lines"] != listing["lines"]
+
+
+def test_cost_colours_the_graph_without_moving_it_and_a_step_tells_its_own():
+    server = TraceServer(viz.trace(viz.example("einsum")))
+    plain, coloured = (server.panes({"step": 0, "colouring": by})[0]["After"].scene for by in (None, "flops"))
+    assert all(coloured.boxes[key].rect == box.rect for key, box in plain.boxes.items())
+    assert max(coloured.boxes.values(), key=lambda box: box.tint).ops[0].short_name == "dot_general"
+    flops = viz.cost(server.trace.result).flops
+    assert f"→ {flops} FLOP" in server.frame({"step": 0})["cost"]
+
+
+def test_an_op_leads_to_its_python_and_a_line_to_its_boxes():
+    def model(x):
+        y = jnp.tanh(x)
+        return y * y
+
+    server = TraceServer(as_trace(viz.from_jax(model, jnp.ones(2))))
+    excerpt = server.excerpt(0, server.search("tanh")["hits"][0]["op"])
+    (line,) = [line for line in excerpt["lines"] if line["number"] == excerpt["line"]]
+    assert "".join(text for _, text in line["tokens"]).strip() == "y = jnp.tanh(x)"
+    boxes = xml.fromstring(f"<g>{drawn(server.frame({'step': 0}))}</g>")
+    lit = ["".join(box.itertext()) for box in boxes if line["key"] in box.get("data-lines", "").split()]
+    assert len(lit) == 1 and "tanh" in lit[0]
+
+
+def test_a_location_that_names_another_kind_of_file_is_not_read(tmp_path):
+    (tmp_path / "secret.txt").write_text("a secret")
+    assert inspection.excerpt(str(tmp_path / "secret.txt"), 1) is None

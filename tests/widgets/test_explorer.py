@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 
 import pytest
 
@@ -23,7 +24,9 @@ def statuses(explorer):
 def test_every_listed_op_is_drawn_and_every_step_has_a_morph_and_a_verdict(name):
     explorer = viz.explore(viz.example(name))
     while moves := (state := ask(explorer, "current_state"))["moves"]["moves"]:
-        assert all(f'data-op="{move["op"]}"' in state["program"]["panes"][0]["markup"] for move in moves)
+        for op in (move["op"] for move in moves):
+            pointed = ask(explorer, "program", viewpoint={"step": state["count"] - 1}, focus=op)
+            assert f'data-op="{op}"' in pointed["panes"][0]["markup"]
         ask(explorer, "act", action=moves[-1]["move"])
         assert ask(explorer, "morph", viewpoint={"step": state["count"]})["captions"]
     assert state["program"]["explanation"] == (explorer.trace[-1].explanation if explorer.trace else "")
@@ -68,7 +71,12 @@ def test_a_large_program_is_sent_a_part_at_a_time():
     assert page["moves"][0]["subject"] == "%v51 = arith.muli"
     box = f'data-op="{page["moves"][0]["op"]}"'
     assert box not in state["program"]["panes"][0]["markup"]
-    assert box in ask(explorer, "program", focus=page["moves"][0]["op"])["panes"][0]["markup"]
+    assert (
+        box
+        in ask(explorer, "program", viewpoint={"step": -1}, focus=page["moves"][0]["op"])["panes"][0][
+            "markup"
+        ]
+    )
     explorer.finish()
     state = ask(explorer, "current_state")
     assert (state["count"], state["remark"]) == (2000, "The driver took 2,000 steps.")
@@ -77,11 +85,16 @@ def test_a_large_program_is_sent_a_part_at_a_time():
 
 def test_a_fold_opens():
     explorer = viz.explore(viz.parse(chain(300)), times_one)
-    block = explorer.trace.module.functions["main"].regions[0].block
-    shut = {"revealed": [], "closed": []}
-    opened = ask(explorer, "program_unfold", folds=shut, focus=None, what="block", target=block.id)
-    markups = [ask(explorer, "program", folds=folds)["panes"][0]["markup"] for folds in (shut, opened)]
-    assert markups[1].count("data-op=") > markups[0].count("data-op=")
+    group = int(
+        re.search(r'data-folded="(-\d+)"', ask(explorer, "current_state")["program"]["panes"][0]["markup"])[1]
+    )
+    shut = {"revealed": [], "opened": [], "closed": [], "closedEarlier": []}
+    opened = ask(explorer, "program_unfold", viewpoint={"step": -1}, focus=None, what="folded", target=group)
+    markups = [
+        ask(explorer, "program", viewpoint={"step": -1, "folds": folds})["panes"][0]["markup"]
+        for folds in (shut, opened)
+    ]
+    assert [f'data-group="{group}"' in markup for markup in markups] == [False, True]
 
 
 def test_a_reader_with_no_kernel_gets_a_picture():

@@ -16,11 +16,12 @@ export class Graphs {
   readonly unfolder = button("Unfold", "Draw more than fits (U)", () => this.events.unfold?.());
   private scenes: PaneData[] = [];
   private player: Player | null = null;
+  private revealed: number | null = null;
   private slots = 1;
   private time = 1;
   private ends: Camera[] = [];
-  /** "held" once the user has moved the camera. */
-  private fitting: "change" | "whole" | "held" = "change";
+  /** "held" once the user has moved the camera, and "revealing" while it has gone to an op for them. */
+  private fitting: "change" | "whole" | "held" | "revealing" = "change";
 
   constructor(
     private readonly events: GraphsEvents,
@@ -37,7 +38,11 @@ export class Graphs {
       button("Fit", "Fit everything (0)", () => this.fitWhole()),
     );
     this.element = div("hv-graphs", ...this.panes.map((pane) => pane.element), tools);
-    const observer = new ResizeObserver(() => this.aim());
+    const observer = new ResizeObserver(() => {
+      if (this.fitting === "revealing") this.fitting = "change";
+      this.aim();
+      if (this.revealed !== null) this.reveal(this.revealed);
+    });
     observer.observe(this.element);
     signal.addEventListener("abort", () => observer.disconnect());
   }
@@ -46,7 +51,7 @@ export class Graphs {
   show(scenes: PaneData[], morph: MorphData | null, keepsCamera: boolean): void {
     const [first, second] = this.panes;
     const wasMorph = this.player !== null;
-    this.scenes = scenes;
+    [this.scenes, this.revealed] = [scenes, null];
     second.element.hidden = morph !== null || scenes.length < 2;
     for (const [index, pane] of this.panes.entries()) {
       const scene = morph ? { label: "", markup: "" } : scenes[index];
@@ -75,7 +80,9 @@ export class Graphs {
   }
 
   reveal(op: number): void {
-    if (this.panes.filter((pane) => pane.reveal(op)).length) this.fitting = "held";
+    this.revealed = op;
+    if (this.panes.filter((pane) => pane.reveal(op)).length && this.fitting !== "held")
+      this.fitting = "revealing";
     this.follow();
   }
 
@@ -124,7 +131,9 @@ export class Graphs {
       ? [start.map((value, axis) => blend(value, end[axis] as number, share)) as Camera]
       : this.ends;
     for (const [index, pane] of this.panes.entries()) {
-      pane.look(this.fitting === "held" ? pane.camera : (cameras[index] ?? start));
+      pane.look(
+        this.fitting === "held" || this.fitting === "revealing" ? pane.camera : (cameras[index] ?? start),
+      );
     }
     if (this.player) this.panes[0].hideUnseenDetail(this.player.parts, legibleScale(this.element));
   }

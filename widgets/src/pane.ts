@@ -16,6 +16,7 @@ export interface PaneEvents {
 }
 
 const TARGETS = ["op", "value", "folded", "group", "block", "users"] as const;
+const MARGIN = 12;
 const DRAG_PIXELS = 4;
 /** Below this scale, text and arrowheads are smudges. */
 const READABLE = 0.25;
@@ -115,25 +116,29 @@ export class Pane {
     this.look([x + aboutX / scale - aboutX / next, y + aboutY / scale - aboutY / next, next]);
   }
 
-  /** Pans to an op whose title is out of sight. */
+  /** Pans to a box that is out of sight. */
   reveal(op: number): boolean {
     const box = this.scene.querySelector<SVGGElement>(
-      `:is(.op, .group, .holder):is([data-op="${op}"], [data-folded="${op}"])`,
+      `:is(.op, .group, .holder):is([data-op="${op}"], [data-folded="${op}"], [data-group="${op}"])`,
     );
     box?.classList.remove("hv-outline");
-    const title = box?.querySelector("text")?.getBoundingClientRect();
-    if (!title?.width) return false;
+    const frame = box?.getBoundingClientRect();
+    if (!frame?.width) return false;
     const view = this.canvas.getBoundingClientRect();
-    if (
-      title.left > view.left &&
-      title.right < view.right &&
-      title.top > view.top &&
-      title.bottom < view.bottom
-    ) {
-      return false;
-    }
-    this.pan(view.x + view.width / 2 - title.x - title.width / 2, view.y + view.height / 3 - title.y);
-    return true;
+    // As little as brings it in, and its top left corner if it is too large.
+    const shift = (start: number, end: number, low: number, high: number) =>
+      Math.max(Math.min(0, high - MARGIN - end), low + MARGIN - start);
+    const isInSight =
+      frame.left >= view.left &&
+      frame.right <= view.right &&
+      frame.top >= view.top &&
+      frame.bottom <= view.bottom;
+    if (!isInSight)
+      this.pan(
+        shift(frame.left, frame.right, view.left, view.right),
+        shift(frame.top, frame.bottom, view.top, view.bottom),
+      );
+    return !isInSight;
   }
 
   private press(down: PointerEvent): void {

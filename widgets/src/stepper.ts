@@ -74,6 +74,8 @@ export class Stepper {
   private change = 0;
   private room: RoomSize | undefined;
   private isUnfolded = false;
+  /** A fold to bring into sight once it is open. */
+  private opened: number | null = null;
   /** The line or op about which the text is shown, if not about the change. */
   private textPlace: { op?: number; around?: number } = {};
   private sharing = 0;
@@ -327,7 +329,9 @@ export class Stepper {
   private async unfold(target: Target): Promise<void> {
     const { step } = this;
     const folds = await this.ask("unfold", { viewpoint: this.viewpoint(step), ...target });
-    if (step === this.step) this.refold(folds);
+    if (step !== this.step) return;
+    this.opened = target.target;
+    this.refold(folds);
   }
 
   private async jump(op: number, step = this.step): Promise<void> {
@@ -415,7 +419,8 @@ export class Stepper {
     this.shareSoon();
     if (this.sought === null) this.selection.refresh();
     else this.selection.pick({ what: "op", target: this.sought });
-    this.sought = null;
+    if (this.opened !== null && !text) this.graphs.reveal(this.opened);
+    [this.sought, this.opened] = [null, null];
   }
 
   private seek(time: number): void {

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import HloVizError
+from ...options import advice
 from .cupy_device import CupyDevice
 from .device import Device
 from .numpy_device import NumpyDevice
@@ -37,7 +38,7 @@ def open_gpu() -> CupyDevice:
     found = find_gpu()
     if isinstance(found, str):
         find_gpu.cache_clear()  # What was missing may be installed before the next call.
-        raise HloVizError(f'device="gpu" is not available: {found}')
+        raise HloVizError(f"{advice('{}', 'the GPU', device='gpu')} is not available: {found}")
     return found
 
 

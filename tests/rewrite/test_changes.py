@@ -1,0 +1,38 @@
+from collections import Counter
+
+import hlo_viz as viz
+from tests.support.transformer import transformer_gradient
+
+PROGRAM = """func.func @main(%x: f32) -> f32 {{
+  %a = math.{0} %x : f32
+  %b = math.sin %a : f32
+  %c = math.sin %b : f32
+  %d = math.{1} %c : f32
+  %e = math.sin %d : f32
+  %f = math.sin %e : f32
+  %g = math.{0} %f : f32
+  return %g : f32 }}"""
+
+
+def test_a_pattern_makes_one_change():
+    step = viz.trace(viz.example("sort"))[0]
+    (change,) = step.changes
+    assert (change.erased, change.created) == (step.erased, step.created)
+
+
+def test_changes_of_one_shape_stand_together():
+    (step,) = viz.compare(viz.parse(PROGRAM.format("exp", "log")), viz.parse(PROGRAM.format("cos", "tan")))
+    assert [change.summary for change in step.changes] == [
+        *["exp replaced by cos"] * 2,
+        "log replaced by tan",
+    ]
+    assert [[str(op.result) for op in change.rewired] for change in step.changes[::2]] == [["%b"], ["%e"]]
+
+
+def test_every_changed_op_is_in_one_change():
+    inline, cse = viz.trace(transformer_gradient(2), viz.passes.mlir("inline,cse"))
+    for step in (inline, cse):
+        for kind in ("erased", "created"):
+            ids = [op.id for change in step.changes for op in getattr(change, kind)]
+            assert sorted(ids) == sorted(op.id for op in getattr(step, kind))
+    assert Counter(change.summary for change in cse.changes)["a repeated broadcast_in_dim is shared"] > 5
