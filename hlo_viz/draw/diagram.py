@@ -74,7 +74,7 @@ class Diagrammer:
         is_outermost = is_top or bool(owner and owner.name == "func.func")
         has_tags = not self.detail.terse or (is_outermost and self.detail.remarks)
         outside = self.fill(panel, items, depth, block, has_tags, is_whole=not hidden)
-        if hidden:
+        if hidden and self.detail.remarks:
             self.mark_hidden_users(panel)
             lines = [Line("fold", f"+{labels.counted(hidden, 'op')}")]
             panel.nodes.append(Node(f"f{block.id}", "fold", lines, ("block", block.id)))
@@ -115,7 +115,7 @@ class Diagrammer:
         title, contents = labels.group_lines(group.title, group.everything, self.detail.terse)
         node = Node(f"g{-group.id}", "group", [Line("name", title)], ("folded", group.id), ops=group.ops)
         if depth >= _DEEPEST or not self.selection.is_open(group, depth):
-            node.lines.append(Line("fold", contents))
+            node.lines.append(Line("fold", contents if self.detail.remarks else contents.partition(":")[0]))
             return node, [] if group.blocks else group.inputs
         node.target = ("group", group.id)
         if group.blocks:

@@ -112,7 +112,9 @@ OF_A_PROGRAM = _ladder(
     *(
         {"depth": depth, "most": most, "terse": terse}
         for depth, most in (
+            (3, 12),
             (2, 12),
+            (2, 6),
             (1, 24),
             (1, 16),
             (1, 12),

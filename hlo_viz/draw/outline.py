@@ -16,6 +16,7 @@ from .labels import source_line
 
 # What JAX wraps a scope in, and how a reader would say that.
 _TRANSFORMS = {"jit": "{}", "pjit": "{}", "jvp": "{}", "vmap": "{}", "transpose": "{} (backward)"}
+_UNNAMED = {"jvp": "forward", "transpose": "backward"}
 _WRAPPED = re.compile(r"(\w+)\((.*)\)")
 _SLASH = re.compile(r"/(?![^()]*\))")
 
@@ -104,8 +105,8 @@ def _unwrapped(name: str) -> str:
     found = _WRAPPED.fullmatch(name)
     if not found or found[1] not in _TRANSFORMS:
         return name
-    inner = _unwrapped(found[2])
-    return _TRANSFORMS[found[1]].format(inner) if inner else "backward" * (found[1] == "transpose")
+    inner = "" if found[2] == "jvp()" else _unwrapped(found[2])
+    return _TRANSFORMS[found[1]].format(inner) if inner else _UNNAMED.get(found[1], "")
 
 
 def _runs_of_ops(items: Sequence[Item]) -> Iterator[Item]:

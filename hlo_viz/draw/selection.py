@@ -231,7 +231,8 @@ class AroundChange(Overview):
         is_far = any(
             not self._is_inside(op_id, block) for op_id in self.folds.revealed if op_id in self.graph
         )
-        return None if self.detail.surroundings or is_far else block
+        is_shut = not self.folds.closed.isdisjoint(self._holding_essential - self.focus.ids)
+        return None if self.detail.surroundings or is_far or is_shut else block
 
     def items(self, block: Block, depth: int) -> list[Item]:
         owner = self.graph.block_owner(block.id)

@@ -48,7 +48,8 @@ class View:
         share = f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box." * (
             len(self.drawn) < self.total
         )
-        return f"{share} {f'Bare names are {self.dialect} ops.' * bool(self.dialect)}".strip()
+        dialects = "Dialects are left off." if self.detail.terse else f"Bare names are {self.dialect} ops."
+        return f"{share} {dialects * bool(self.dialect)}".strip()
 
 
 @dataclass(frozen=True)
@@ -203,7 +204,9 @@ def _focus(step: Step, change: Change | None) -> Focus:
     if step.rule:
         root = step.edit.root
         definers = [op for op in map(after.definer, step.edit.values[:1]) if op and op.id not in before]
-        essential = [root, *step.matched[1:3], *old[-1:], *(definers or new[-1:])]
+        # Where each result has a successor of its own, their group stands for them all.
+        is_one = len(set(map(after.definer, step.edit.values[:2]))) < 2
+        essential = [root, *step.matched[1:3], *old[-1:], *(definers or new[-1:]) * is_one]
         essential += [op for op in new if op.regions][-1:]
         stages = {
             op.id: step.edit.stages[step.stage_of(op)].name for op in change.created if step.edit.stages

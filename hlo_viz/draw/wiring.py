@@ -74,7 +74,7 @@ class Wiring:
             ):
                 has_ports = source.kind == "op" and source.outputs == len(source.ops[0].results)
                 self._add(source, source.ops[0].results.index(value) if has_ports else None, use)
-            elif user.kind == "group" and not user.panels:
+            elif user.kind == "group":
                 far[user.key].append(use)
             elif use.port is not None or value in self.arguments or value in self.stand_ins:
                 self._add_stand_in(use, height[user.key])

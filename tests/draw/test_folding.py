@@ -76,7 +76,12 @@ def test_with_no_scopes_the_boxes_are_lines_of_python():
 
 
 def test_scopes_lose_what_jax_wraps_them_in():
-    assert scope_names("jit(f)/transpose(jvp(a/b))/vmap(c)/jvp()/add") == ("f", "a/b (backward)", "c")
+    assert scope_names("jit(f)/transpose(jvp(a/b))/vmap(c)/jvp()/add") == (
+        "f",
+        "a/b (backward)",
+        "c",
+        "forward",
+    )
 
 
 def test_a_dot_general_shows_its_einsum_and_a_constant_is_a_note():

@@ -81,7 +81,8 @@ def test_it_fits_its_room_and_has_the_rewritten_op_and_its_successor(drawn):
         if each.step.rule:
             assert each.step.edit.root.id in each.before.drawn
             successors = map(each.step.graph_after.definer, each.step.edit.values[:1])
-            assert {op.id for op in successors if op in each.step.created} <= each.after.drawn
+            said = " ".join(line.text for box in each.after.scene.boxes.values() for line in box.lines)
+            assert all(op.short_name in said for op in successors if op in each.step.created)
 
 
 def test_marks_are_those_of_the_step(comparisons):
@@ -110,7 +111,7 @@ def test_folds_account_for_every_op_of_a_block(comparisons):
                     else 0
                 )
                 size = [sum(len(list(graph.op(op.id).walk())) for op in ops) for ops in (telling, left_out)]
-                assert size[0] <= counted <= size[1]
+                assert size[0] <= counted <= size[1] or not view.detail.remarks
 
 
 def test_a_morph_starts_as_before_and_ends_as_after(comparisons):

@@ -13,6 +13,7 @@ WORDS = """root => [...root.querySelectorAll("text, tspan")].flatMap(node => {
     const text = [...node.childNodes].filter(child => child.nodeType === 3).map(child => child.data).join("");
     if (!text.trim() || node.matches(".port") || !node.checkVisibility({opacityProperty: true})) return [];
     const [box, frame] = [node, node.ownerSVGElement].map(each => each.getBoundingClientRect());
+    if (!box.width) return [];
     const isInSight = box.left >= frame.left - 1 && box.right <= frame.right + 1
         && box.top >= frame.top - 3 && box.bottom <= frame.bottom + 3;
     const {a, b} = node.getScreenCTM();

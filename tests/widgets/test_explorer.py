@@ -86,7 +86,9 @@ def test_a_large_program_is_sent_a_part_at_a_time():
 def test_a_fold_opens():
     explorer = viz.explore(viz.parse(chain(300)), times_one)
     group = int(
-        re.search(r'data-folded="(-\d+)"', ask(explorer, "current_state")["program"]["panes"][0]["markup"])[1]
+        re.search(
+            r'data-folded="(-\d+)"', ask(explorer, "program", viewpoint={"step": -1})["panes"][0]["markup"]
+        )[1]
     )
     shut = {"revealed": [], "opened": [], "closed": [], "closedEarlier": []}
     opened = ask(explorer, "program_unfold", viewpoint={"step": -1}, focus=None, what="folded", target=group)

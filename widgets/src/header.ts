@@ -74,7 +74,7 @@ export class Header {
       this.kinds,
     );
     const colourings: [string, string][] = [
-      ["", "No colour"],
+      ["", "Cost"],
       ["flops", "FLOPs"],
       ["bytes", "Bytes moved"],
     ];

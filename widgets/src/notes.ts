@@ -29,16 +29,12 @@ export class Notes {
 
   /** `textNotice` is given when the text is shown in place of the graphs. */
   show(
-    { step, explanation, failed, notice, legend, hasSource, cost }: Frame,
+    { step, explanation, failed, notice, legend, hasSource }: Frame,
     textNotice?: string,
     notes: string[] = [],
   ): void {
     fill(this.problem);
-    fill(
-      this.explanation,
-      explanation,
-      html("span", { class: "hv-aside" }, ` ${[...notes, cost].join(" ")}`.trimEnd()),
-    );
+    fill(this.explanation, explanation, html("span", { class: "hv-aside" }, ` ${notes.join(" ")}`.trimEnd()));
     this.explanation.classList.toggle("hv-failed", failed);
     this.notice.title = this.notice.textContent = textNotice ?? notice;
     this.legend.innerHTML = legend.markup;

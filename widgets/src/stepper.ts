@@ -425,8 +425,10 @@ export class Stepper {
 
   private seek(time: number): void {
     const captions = this.shown?.morph?.captions;
-    const caption = captions ? captionAt(time, captions, this.picture.data?.beats) : "";
-    if (this.caption.textContent !== caption) fill(this.caption, caption);
+    const caption = captions
+      ? captionAt(time, captions, this.picture.data?.beats)
+      : (this.shown?.frame.cost ?? "");
+    if (this.caption.title !== caption) this.caption.title = this.caption.textContent = caption;
     if (!captions) return;
     this.graphs.seek(Math.min(time, 1));
     this.picture.seek(time);
