@@ -25,6 +25,8 @@ def read_input(flags: Namespace) -> Module | Trace:
         require_size(len(piped), "<stdin>")
     path = Path(first).expanduser()
     dumps = (lambda: dumps_in(piped, "<stdin>")) if first == "-" else (lambda: dumps_at(path))
+    if flags.module is not None and (later or not path.is_dir()):
+        raise HloVizError("--module would do nothing: it chooses among the modules of XLA's dump folder")
     is_log = not later and (path.is_dir() or (flags.chunk is None and has_several(dumps())))
     if not later and not is_log:
         return _program(first, piped, flags)

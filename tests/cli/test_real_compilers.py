@@ -44,6 +44,7 @@ def test_the_tool_reads_and_runs_passes(cli):
     ("line", "said"),
     [
         ("steps -", "as in --tool mlir-opt"),
+        ("steps - --module 1", "--module would do nothing"),
         ("view - --tool no-such-opt", "no program no-such-opt"),
     ],
 )
