@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import HloVizError
 from ..mlir.from_jax import concrete_arguments, lower_to_stablehlo
-from ..mlir.hlo.building import HloReader
+from ..mlir.hlo.reader import HloReader
 from ..mlir.limits import require_size
 from ..mlir.xla import CpuProgram
 from ..progress import with_progress

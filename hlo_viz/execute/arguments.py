@@ -9,6 +9,7 @@ from ..errors import HloVizError
 from ..ir import Module, Op, Type, parse_type
 from ..ir.syntax import shorten, split_items
 from ..ir.types import element_name, parse_signature
+from ..mlir.xla import without_key_type
 from ..options import advice
 from .dialects.indexing import fits
 from .dialects.numbers import kind_of
@@ -86,7 +87,7 @@ def _accept(place: str, type: Type, given: Any) -> Any:
             raise refuse(f"an array of {given.dtype}", f": its dtype must be {type.dtype}")
         return given if type.kind == "memref" else stored(numbers, type)
     try:
-        array = np.asarray(given)
+        array = np.asarray(without_key_type(given))
         element = element_name(array.dtype.newbyteorder("=") if not array.dtype.isnative else array.dtype)
     except (ValueError, TypeError, HloVizError):
         raise refuse(shorten(repr(given))) from None

@@ -10,7 +10,7 @@ from .op_info import define_op, hlo
 ATTRIBUTE_LABELS: dict[str, str | None] = {
     **dict.fromkeys(("sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs")),
     **dict.fromkeys(("operandSegmentSizes", "fastmath", "overflowFlags", "precision_config")),
-    **dict.fromkeys(("compare_type", "strides", "sizes", "__base_coord__")),
+    **dict.fromkeys(("compare_type", "strides", "sizes", "__base_coord__", "xla_shape", "source_layout")),
     **dict.fromkeys(("value", "comparison_direction", "einsum_config", "fft_type", "call_target_name"), ""),
     "broadcast_dimensions": "dims",
     "__unroll__": "factors",
@@ -103,6 +103,7 @@ define_op("arith.cmpi", label=_predicate("eq ne slt sle sgt sge ult ule ugt uge"
 define_op(
     "arith.cmpf", label=_predicate("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true")
 )
+define_op("mhlo.fusion", label=lambda op: op.attr("xla.name", ()))
 define_op(*hlo("slice"), label=_slice)
 define_op("tfrt_gpu.fft.create", label=_fft_plan)
 # With the destination on the left, a chain of inserts reads in the order in which it runs.

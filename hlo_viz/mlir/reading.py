@@ -14,7 +14,7 @@ from .chunks import choose_chunk, require_chunk
 from .context import context_for, generic_text
 from .converting import from_bytecode, holds_bytecode, is_hlo_text, reprint_hlo
 from .diagnostics import first_message, parse_error, pointing_at, position_of
-from .hlo.building import HloReader
+from .hlo.reader import HloReader
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
 from .naming import Source, without_locations

@@ -29,6 +29,12 @@ def cpu_device() -> Any:
     return client.devices()[0]
 
 
+def without_key_type(array: Any) -> Any:
+    """A program takes one of JAX's random keys as the integers that it holds."""
+    is_key = isinstance(array, jax.Array) and jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key)
+    return jax.random.key_data(array) if is_key else array
+
+
 class CpuProgram:
     """`@main` of a StableHLO program, as a function of NumPy arrays.
 

@@ -21,7 +21,7 @@ from .printing import debug_print, is_debug_print
 from .xla_backend import top_k
 
 # A custom call runs native code, so only those that JAX emits for pure functions are let through.
-_PURE_TARGETS = ("lapack_", "mhlo.", "stablehlo.", "ApproxTopK")
+_PURE_TARGETS = ("lapack_", "mhlo.", "stablehlo.", "ApproxTopK", "cpu_lgamma_ffi", "cpu_digamma_ffi")
 _NOT_ELEMENTWISE_IN_CHLO = ("top_k", "ragged_dot", "scan", "broadcast_")
 _FRESH_IDS = 2**40
 

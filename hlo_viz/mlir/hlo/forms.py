@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import NamedTuple
 
 from ...errors import HloVizError
@@ -9,7 +10,12 @@ from ...ir import Block, Op, Value
 from ..converting import hlo_to_generic
 from ..lifting import lift
 from ..naming import Source
-from .syntax import Shape, shape_text
+from .syntax import ELIDED, Computation, HloText, Shape, shape_text
+from .tuples import leaves, look_up
+
+_STRUCTURAL = {"parameter", "tuple", "get-tuple-element", "fusion", "while", "conditional", "call"}
+# MLIR has one op for the start and the end of these, which an instruction alone does not give.
+_ASYNCHRONOUS = ("-start", "-update", "-done", "send", "recv")
 
 
 class Signature(NamedTuple):
@@ -29,6 +35,28 @@ class Form(NamedTuple):
     literal: str = "0"
     attributes: tuple[tuple[str, str], ...] = ()
     callees: tuple[Signature, ...] = ()
+
+
+def forms_of(computation: Computation, hlo: HloText, filename: str) -> dict[str, Form]:
+    """By name, for the instructions that XLA is to convert."""
+    shapes: dict[str, Shape] = {}
+    forms = {}
+    for each in computation.instructions:
+        try:
+            operands = tuple([look_up(shapes, name) for name in each.operands])
+            callees = [(key, hlo.computations[name]) for key, name in each.callees]
+        except (LookupError, ValueError) as error:
+            raise HloVizError(f"{filename}: %{each.name} uses {error}, which is not defined") from None
+        shapes[each.name] = each.shape
+        if not (each.opcode in _STRUCTURAL or each.opcode.endswith(_ASYNCHRONOUS) or each.literal == ELIDED):
+            # What a custom call calls stays a function.
+            regions = tuple(starmap(_signature, callees)) if callees and each.opcode != "custom-call" else ()
+            forms[each.name] = Form(each.opcode, each.shape, operands, each.literal, each.attributes, regions)
+    return forms
+
+
+def _signature(key: str, callee: Computation) -> Signature:
+    return Signature(key, tuple(parameter.shape for parameter in callee.parameters), callee.root.shape)
 
 
 def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | HloVizError]:
@@ -58,12 +86,15 @@ def _computations(form: Form, name: str) -> str:
     attributes = (*form.attributes, *((callee.key, f"{name}.{callee.key}") for callee in form.callees))
     listed = "".join(f", {key}={value}" for key, value in attributes)
     root = f"{shape_text(form.shape)} {form.opcode}({inside}){listed}"
+    # The converter can't return an empty tuple that a call made.
+    root += "" if leaves(form.shape) else f"\n{name}.nothing = () tuple()"
     return "".join(stubs) + _computation(name, form.operands, root)
 
 
 def _computation(name: str, parameters: Iterable[Shape], root: str) -> str:
+    """With none marked, the last instruction is the root."""
     lines = [f"{name}.p{n} = {shape_text(shape)} parameter({n})\n" for n, shape in enumerate(parameters)]
-    return f"{name} {{\n{''.join(lines)}ROOT {name}.root = {root}\n}}\n"
+    return f"{name} {{\n{''.join(lines)}{name}.root = {root}\n}}\n"
 
 
 def _untupled(block: Block) -> Block:

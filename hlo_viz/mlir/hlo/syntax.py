@@ -1,7 +1,6 @@
 """Splits HLO text into computations and instructions. What an instruction means is left to XLA."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +10,7 @@ from ...ir.syntax import STRING, shorten
 # An array's shape with its layout, as in `f32[4,8]{1,0}`, or a tuple of shapes.
 Shape: TypeAlias = "str | tuple[Shape, ...]"
 
+ELIDED = "{...}"
 _HEADER = re.compile(r"^(ENTRY )?%?([\w.-]+)(?: \(.*\) -> .*)? \{$", re.M)
 _HEAD = re.compile(r"\s*(ROOT )?%?([\w.-]+) = (.+?) ([a-z][\w-]*)\(")
 _PUNCTUATION = re.compile(rf"{STRING}|[][(){{}},]")
@@ -149,11 +149,3 @@ def _shape(text: str) -> Shape:
 
 def shape_text(shape: Shape) -> str:
     return shape if isinstance(shape, str) else f"({', '.join(map(shape_text, shape))})"
-
-
-def arrays_in(shape: Shape) -> Iterator[str]:
-    if isinstance(shape, str):
-        yield shape
-    else:
-        for element in shape:
-            yield from arrays_in(element)

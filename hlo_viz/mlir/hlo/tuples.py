@@ -1,0 +1,37 @@
+"""HLO's nested tuples. A tree is a value or a shape, or a Python tuple of trees."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...ir import Value
+from .syntax import Shape
+
+Tree = Any
+
+
+def element(tree: Tree, path: str) -> Tree:
+    """`path` is an index, or several with `#` between them."""
+    for index in path.split("#"):
+        if not isinstance(tree, tuple):
+            raise IndexError(index)
+        tree = tree[int(index)]
+    return tree
+
+
+def look_up(known: dict[str, Tree], name: str) -> Tree:
+    if name in known:
+        return known[name]
+    whole, _, path = name.partition("#")
+    return element(known[whole], path)
+
+
+def leaves(tree: Tree) -> tuple[Any, ...]:
+    if not isinstance(tree, tuple):
+        return (tree,)
+    return tuple(
+        [leaf for branch in tree for leaf in (leaves(branch) if type(branch) is tuple else (branch,))]
+    )
+
+
+def as_tree(shape: Shape, values: Iterator[Value]) -> Tree:
+    return next(values) if isinstance(shape, str) else tuple([as_tree(each, values) for each in shape])
