@@ -42,6 +42,7 @@ class Matching:
         self._match()
 
     def _match(self) -> None:
+        self._keep_shared()
         self._by_key(_symbol, in_order=True)
         self._by_key(_xla_name)
         self._by_key(_function_content, in_order=True)
@@ -50,6 +51,7 @@ class Matching:
             count = len(self.ops)
             self._by_operands(decides_ties=False)
             self._by_key(_scoped_source)
+            self._by_key(_scoped_source_and_type)
             self._by_users()
             self._by_key(self._authors_name)
             self._by_operands(decides_ties=True)
@@ -61,6 +63,15 @@ class Matching:
                 break
         self._is_finished()
         self._match_blocks_by_content()
+
+    def _keep_shared(self) -> None:
+        """A reader may give both modules the very same op, where the text did not change."""
+        shared = self.old.block.keys() & self.new.block.keys()
+        self.ops.update({op: op for op in shared})
+        self.kept |= shared
+        self.values.update({value: value for value, op in self.new.definer.items() if op in shared})
+        for block in self.old.owner.keys() & self.new.owner.keys():
+            self._pair_blocks(block, block)
 
     def _is_finished(self) -> bool:
         self.erased = [op for op in self.erased if op not in self.kept]
@@ -254,6 +265,12 @@ def _function_content(side: ModuleIndex, op: Op) -> Hashable | None:
 
 def _scoped_source(_: ModuleIndex, op: Op) -> Hashable | None:
     return (label(op), op.source) if op.source and op.source.scope and _is_ordinary(op) else None
+
+
+def _scoped_source_and_type(_: ModuleIndex, op: Op) -> Hashable | None:
+    """Whatever its attributes, as when it got another layout."""
+    is_sure = op.source and op.source.scope and op.operands and _is_ordinary(op)
+    return (op.name, op.result_types, op.source) if is_sure else None
 
 
 def _source(_: ModuleIndex, op: Op) -> Hashable | None:

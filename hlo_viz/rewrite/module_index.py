@@ -13,7 +13,8 @@ def is_fusion(op: Op) -> bool:
 
 def label(op: Op) -> Hashable:
     """All that an op is, but for its operands and what its regions hold."""
-    return op.name, op.result_types, frozenset(op.attributes.items())
+    attributes = frozenset([(name, attribute.text) for name, attribute in op.attributes.items()])
+    return op.name, attributes, *[result.type.text for result in op.results]
 
 
 class ModuleIndex:

@@ -53,9 +53,15 @@ class Renumbering:
         for scope, value in defined:
             used = names.get(scope) or names.setdefault(scope, Names())
             old = self.matching.values.get(value)
-            if old and old.type == value.type and (kept := self.values[old]).name not in used.taken:
+            if (
+                old
+                and (old is value or old.type == value.type)
+                and (kept := self.values[old]).name not in used.taken
+            ):
                 values[value] = kept
-                used.taken.update((kept.name, kept.name.partition("#")[0]))
+                used.taken.add(kept.name)
+                if "#" in kept.name:
+                    used.taken.add(kept.name.partition("#")[0])
             else:
                 fresh.append((value, used))
         groups: dict[tuple[Names, str], str] = {}
@@ -72,6 +78,9 @@ class Renumbering:
         old = self.earlier[matched] if matched else None
         values = self.values
         operands, results = tuple([values[v] for v in op.operands]), tuple([values[v] for v in op.results])
+        if old and matched is op and not op.regions and (old.operands, old.results) == (operands, results):
+            self.ops[op] = old
+            return old
         successors = tuple(self.block_ids[id] for id in op.successors) if op.successors else ()
         regions = tuple(Region(tuple(map(self._block, r.blocks))) for r in op.regions) if op.regions else ()
         if old is None:

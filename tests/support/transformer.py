@@ -21,11 +21,15 @@ def _layer(x, weights):
     return x + jax.lax.cond(x[0, 0] > 0, jnp.tanh, jnp.sin, x @ mixing)
 
 
-def transformer_gradient(layers):
+def gradient_and_arguments(layers):
     def loss(parameters, x):
         for weights in parameters:
             x = _layer(x, weights)
         return (x * x).mean()
 
     parameters = [[jnp.ones((WIDTH, WIDTH))] * 4] * layers
-    return viz.from_jax(jax.grad(loss), parameters, jnp.ones((TOKENS, WIDTH)))
+    return jax.grad(loss), parameters, jnp.ones((TOKENS, WIDTH))
+
+
+def transformer_gradient(layers):
+    return viz.from_jax(*gradient_and_arguments(layers))

@@ -1,9 +1,9 @@
 """Puts a module together from HLO text. Tuples are spread out, and a called computation becomes a region."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from typing import NamedTuple
 
 from ...errors import HloVizError, LimitError
 from ...ir import MAX_NESTING, Attribute, Block, Module, Op, Region, Type, Value
@@ -19,30 +19,47 @@ _NUMBERED = re.compile(r"(\.\d+|\.clone)+$")
 _FUSION_KINDS = ("kLoop", "kInput", "kOutput", "kCustom")
 
 Attributes = dict[str, Attribute]
+# The names of the computations and instructions around an instruction, then its own.
+Place = tuple[str, ...]
+
+
+class Built(NamedTuple):
+    """What an instruction became. `given` is all that decided it, and `called` are its functions."""
+
+    given: object
+    value: Tree
+    ops: Sequence[Op] = ()
+    called: Sequence[str] = ()
 
 
 class Builder:
-    """`converted` has XLA's conversions, by the names of computation and instruction."""
+    """`converted` has XLA's conversions, by computation and instruction.
+
+    What was built `earlier`, for the text before, is used again where nothing changed.
+    """
 
     def __init__(
         self,
         hlo: HloText,
         filename: str,
-        converted: Mapping[str, Mapping[str, Block]],
+        converted: Mapping[Computation, Mapping[str, Block]],
         types: Mapping[str, Type],
         sources: Sources,
+        ids: Iterator[int],
+        earlier: Mapping[Place, Built],
     ) -> None:
         self.hlo, self.filename, self.converted, self.types = hlo, filename, converted, types
         self.locate = sources.locate
-        self.ids = count(1)
+        self.ids, self.earlier = ids, earlier
+        self.built: dict[Place, Built] = {}
+        self.place: Place = ()
         self.names = Names()
-        self.depth = 0
         self.is_shared = False
-        self.called: dict[str, None] = {}
+        self.called: list[str] = []
 
     def module(self) -> Module:
         functions = {"": self._function(self.hlo.entry)}
-        while pending := [name for name in self.called if name not in functions]:
+        while pending := [name for name in dict.fromkeys(self.called) if name not in functions]:
             functions |= {name: self._function(self.hlo.computations[name]) for name in pending}
         body = Region((Block(next(self.ids), (), tuple(functions.values())),))
         named = {"sym_name": Attribute.of(self.hlo.name)} if self.hlo.name else {}
@@ -51,7 +68,7 @@ class Builder:
     def _function(self, computation: Computation) -> Op:
         self.names = Names()
         is_entry, parameters = computation is self.hlo.entry, computation.parameters
-        arguments = [self._arguments(p.shape, (is_entry and _python_name(p)) or p.name) for p in parameters]
+        arguments = self._parameters(computation, is_entry)
         block = self._block(computation, arguments, "func.return")
         types = ([value.type for value in values] for values in (block.arguments, block.terminator.operands))
         properties = {
@@ -78,12 +95,25 @@ class Builder:
         return Op(next(self.ids), name, (), (), attributes, tuple(regions), (), frozenset(properties))
 
     def _reference(self, name: str) -> str:
-        self.called[name] = None
+        self.called.append(name)
         return f"@{quote_name(_symbol(name))}"
 
     def _name(self, name: str) -> str:
         # Many ops share one reducer, so XLA's name for a value in it would not tell which op's it is.
         return self.names.unique(_NUMBERED.sub("", name) if self.is_shared else name)
+
+    def _parameters(self, computation: Computation, is_entry: bool = False) -> list[Tree]:
+        trees = []
+        for each in computation.parameters:
+            place = (*self.place, computation.name, each.name)
+            built = self.earlier.get(place)
+            if not built or built.given != each:
+                built = Built(
+                    each, self._arguments(each.shape, (is_entry and _python_name(each)) or each.name)
+                )
+            self.built[place] = built
+            trees.append(built.value)
+        return trees
 
     def _arguments(self, shape: Shape, name: str) -> Tree:
         name = self._name(name)
@@ -94,7 +124,11 @@ class Builder:
             shape, (Value(next(self.ids), self.types[a], self._name(f"{name}.{n}")) for n, a in arrays)
         )
 
-    def _results(self, name: str, types: Sequence[Type]) -> tuple[Value, ...]:
+    def _results(self, name: str, types: Sequence[Type], may_stay: bool = True) -> tuple[Value, ...]:
+        earlier = self.earlier.get(self.place)
+        # With the same results, the ops that use them can stay as they are.
+        if earlier and len(earlier.ops) == 1 and may_stay and earlier.ops[0].result_types == tuple(types):
+            return earlier.ops[0].results
         name = self._name(name)
         if len(types) == 1:
             return (Value(next(self.ids), types[0], name),)
@@ -104,29 +138,46 @@ class Builder:
         self, computation: Computation, given: Sequence[Tree], end: str, captures: bool = False
     ) -> Block:
         """`given` are its parameters' values: the block's arguments, or values that it `captures`."""
-        if self.depth >= MAX_NESTING - 2:
+        outer = self.place
+        if len(outer) // 2 >= MAX_NESTING - 2:
             raise LimitError(f"{self.filename}: computations nest deeper than the limit of {MAX_NESTING}")
-        self.depth += 1
         known = {parameter.name: tree for parameter, tree in zip(computation.parameters, given, strict=True)}
-        converted, ops = self.converted[computation.name], list[Op]()
+        converted, ops = self.converted[computation], list[Op]()
         for each in computation.instructions:
+            if each.opcode == "parameter":
+                continue
+            self.place = (*outer, computation.name, each.name)
             try:
-                if each.opcode != "parameter":
-                    operands = tuple([look_up(known, name) for name in each.operands])
-                    known[each.name] = self._add(each, converted.get(each.name), operands, ops)
+                built = self._built(
+                    each, converted.get(each.name), tuple([look_up(known, name) for name in each.operands])
+                )
             except (LookupError, ValueError, StopIteration):
                 problem = "does not fit its operands or what it calls"
                 raise HloVizError(f"{self.filename}: %{each.name} {problem}") from None
+            known[each.name] = built.value
+            ops += built.ops
+        self.place = outer
         ops.append(Op(next(self.ids), end, leaves(known[computation.root.name])))
-        self.depth -= 1
         return Block(next(self.ids), () if captures else leaves(tuple(given)), tuple(ops))
+
+    def _built(self, each: Instruction, converted: Block | None, operands: Tree) -> Built:
+        callees = [self.hlo.computations[name] for _, name in each.callees]
+        built, given = self.earlier.get(self.place), (each, converted, operands, callees)
+        if built and built.given == given:
+            self.called += built.called
+        else:
+            # Two branches may run one computation. Its ops have one place then, but can't be in both.
+            earlier, self.earlier = self.earlier, self.earlier if len(set(callees)) == len(callees) else {}
+            ops, count = list[Op](), len(self.called)
+            built = Built(given, self._add(each, converted, operands, ops), ops, self.called[count:])
+            self.earlier = earlier
+        self.built[self.place] = built
+        return built
 
     def _region(self, name: str, end: str = "stablehlo.return", is_shared: bool = False) -> Region:
         computation, was_shared = self.hlo.computations[name], self.is_shared
         self.is_shared = was_shared or is_shared
-        block = self._block(
-            computation, [self._arguments(p.shape, p.name) for p in computation.parameters], end
-        )
+        block = self._block(computation, self._parameters(computation), end)
         self.is_shared = was_shared
         return Region((block,))
 
@@ -198,7 +249,7 @@ class Builder:
                 properties |= {"called_computations"}
             inputs, results = (
                 tuple([values[v] for v in op.operands]),
-                self._results(each.name, op.result_types),
+                self._results(each.name, op.result_types, len(converted.ops) == 2),
             )
             values.update(zip(op.results, results, strict=True))
             ops.append(

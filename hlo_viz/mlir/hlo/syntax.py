@@ -1,6 +1,7 @@
 """Splits HLO text into computations and instructions. What an instruction means is left to XLA."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -40,7 +41,10 @@ class Instruction(NamedTuple):
         return next((value for key, value in self.attributes if key == name), "")
 
 
-class Computation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Computation:
+    """From one text to the next it stays the same object, unless it or what it calls changed."""
+
     name: str
     instructions: list[Instruction]
     parameters: list[Instruction]
@@ -61,6 +65,7 @@ class Parser:
 
     def __init__(self) -> None:
         self._lines: dict[str, Instruction] = {}
+        self._computations: dict[str, Computation] = {}
 
     def parse(self, text: str, filename: str) -> HloText:
         earlier, self._lines = self._lines, {}
@@ -82,10 +87,11 @@ class Parser:
                 instructions.append(instruction)
             if not instructions:
                 raise HloVizError(f"{filename}: the computation {header[2]} is empty")
-            computations[header[2]] = _computation(header[2], instructions)
+            computations[header[2]] = self._computation(header[2], instructions, computations)
             entry = computations[header[2]] if header[1] else entry
         if entry is None:
             raise HloVizError(f"{filename} has no ENTRY computation: it was cut short, or is not HLO text")
+        self._computations = computations
         name = _MODULE.search(text, 0, start)
         return HloText(
             name[1] if name else "",
@@ -94,11 +100,22 @@ class Parser:
             entry,
         )
 
-
-def _computation(name: str, instructions: list[Instruction]) -> Computation:
-    parameters = sorted((i for i in instructions if i.opcode == "parameter"), key=lambda i: int(i.literal))
-    root = next((each for each in reversed(instructions) if each.is_root), instructions[-1])
-    return Computation(name, instructions, parameters, root)
+    def _computation(
+        self, name: str, instructions: list[Instruction], done: dict[str, Computation]
+    ) -> Computation:
+        earlier = self._computations.get(name)
+        callees = (callee for each in instructions for _, callee in each.callees)
+        if (
+            earlier
+            and earlier.instructions == instructions
+            and all(done.get(callee) is self._computations.get(callee) for callee in callees)
+        ):
+            return earlier
+        parameters = sorted(
+            (i for i in instructions if i.opcode == "parameter"), key=lambda i: int(i.literal)
+        )
+        root = next((each for each in reversed(instructions) if each.is_root), instructions[-1])
+        return Computation(name, instructions, parameters, root)
 
 
 def _instruction(line: str) -> Instruction | None:
