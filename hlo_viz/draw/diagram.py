@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
@@ -9,13 +10,14 @@ from ..ir import Block, Op, Value
 from ..ir.fragment import referenced_symbols
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
+from ..rewrite.changes import name_of
 from . import labels
 from .outline import Group, Item
 from .parts import Edge, Line, Node, Panel
 from .selection import Overview
 from .wiring import Use, Wiring
 
-_MAX_PORTS = 24
+_MAX_PORTS = 12
 _DEEPEST = 24
 _LARGEST_LOOKED_INTO = 2000  # A larger op that is shut does not say what it holds or takes.
 _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such ops stays narrow.
@@ -66,7 +68,7 @@ class Diagrammer:
         """The panel, and the values that it takes from outside its block."""
         items, panel = self.selection.items(block, depth), Panel(f"b{block.id}", label)
         shown = sum(
-            len(item.everything) if isinstance(item, Group) else 1 + self.size(item) for item in items
+            item.names.total() if isinstance(item, Group) else 1 + self.size(item) for item in items
         )
         hidden = self.selection.outlines.counts.in_block(block.id, self.graph) - shown
         hidden -= len(self.selection.unsaid[block.id])
@@ -95,7 +97,10 @@ class Diagrammer:
                 self.group_node(item, depth) if isinstance(item, Group) else self.op_node(item, depth)
             )
             panel.nodes.append(node)
-            operands = item.operands[: node.inputs] if isinstance(item, Op) else ()
+            operands = item.operands if isinstance(item, Op) else ()
+            if len(operands) > node.inputs:
+                operands, inner = (), [*operands, *inner]
+            node.is_bundled = isinstance(item, Group) or len(inner) > (3 if self.detail.terse else 6)
             uses += [
                 Use(value, node, port) for port, value in enumerate(operands) if not self.is_noted(value)
             ]
@@ -106,32 +111,31 @@ class Diagrammer:
 
     def is_noted(self, value: Value) -> bool:
         """Whether it is a constant that its user's box tells of."""
-        definer = None if self.detail.constants else self.graph.definer(value)
-        return bool(
-            definer and definer.id not in self.selection.forced and labels.constant_of(self.graph, definer)
-        )
+        if self.detail.constants:
+            return False
+        definer = self.graph.history.definers.get(value.id, -1)
+        return definer not in self.selection.forced and self.selection.outlines.is_constant(definer)
 
     def group_node(self, group: Group, depth: int) -> tuple[Node, list[Value]]:
-        title, contents = labels.group_lines(group.title, group.everything, self.detail.terse)
+        title, contents = labels.group_lines(group.title, group.names, self.detail.terse)
         node = Node(f"g{-group.id}", "group", [Line("name", title)], ("folded", group.id), ops=group.ops)
         if depth >= _DEEPEST or not self.selection.is_open(group, depth):
             node.lines.append(Line("fold", contents if self.detail.remarks else contents.partition(":")[0]))
-            return node, [] if group.blocks else group.inputs
+            return node, [] if group.blocks or depth < 0 else group.inputs
         node.target = ("group", group.id)
         if group.blocks:
             panel, outside = self.block_panel(group.blocks[0], "", depth + 1)
         else:
             panel, parts = Panel(f"p{-group.id}", ""), self.selection.parts(group, depth + 1)
-            outside = self.fill(panel, parts, depth + 1, None, not self.detail.terse, is_whole=True)
+            outside = self.fill(panel, parts, depth + (depth >= 0), None, not self.detail.terse, is_whole=True)
         node.panels.append(panel)
-        return node, outside
+        return node, outside * (depth >= 0)
 
     def op_node(self, op: Op, depth: int) -> tuple[Node, list[Value]]:
         self.drawn.add(op.id)
         self.calls += [(op, name) for name in referenced_symbols(op)]
-        # Where not all operands can have an edge, a few make a narrower picture than many.
-        most = 8 if self.detail.terse else _MAX_PORTS
-        inputs = len(op.operands) if len(op.operands) <= most else most // 3
+        most = 6 if self.detail.terse else _MAX_PORTS
+        inputs = len(op.operands) if len(op.operands) <= most else 0
         outputs = len(op.results) if len(op.results) <= most else 1
         node = Node(f"o{op.id}", "op", self.op_lines(op, inputs), ("op", op.id), inputs, outputs, [op])
         node.is_mirrored = op.info.mirrored
@@ -139,7 +143,7 @@ class Diagrammer:
             return node, []
         if depth >= _DEEPEST or not self.selection.is_open(op, depth):
             whole = self.graph.op(op.id) if size <= _LARGEST_LOOKED_INTO else None
-            contents = labels.contents(list(whole.walk())[1:], 22) if whole else labels.counted(size, "op")
+            contents = labels.contents(Counter(map(name_of, islice(whole.walk(), 1, None))), 22) if whole else labels.counted(size, "op")
             node.lines.append(Line("fold", f"+{contents}"))
             node.target = ("folded", op.id)
             return node, free_values(o for block in whole.blocks for o in block.ops) if whole else []
@@ -190,7 +194,7 @@ class Diagrammer:
         noted = {port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value)}
         notes = labels.notes(self.graph, op, noted)
         if len(op.operands) > inputs:
-            notes.append(f"+{labels.counted(len(op.operands) - inputs, 'operand')}")
+            notes.append(labels.counted(len(op.operands), "operand"))
         if self.detail.terse:
             suffix = " ".join(
                 note

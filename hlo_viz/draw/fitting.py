@@ -99,6 +99,7 @@ AROUND_A_CHANGE = _ladder(
 )
 # A later loss may leave room for what an earlier one gave up.
 REGAINED: list[dict[str, object]] = [
+    {"remarks": True},
     {"moved": 1},
     {"terse": False},
     {"context": 2},

@@ -3,7 +3,7 @@
 import linecache
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -17,7 +17,7 @@ from ..errors import HloVizError
 from ..ir import Attribute, Block, Graph, Op, Type, Value
 from ..ir.known_ops import ATTRIBUTE_LABELS
 from ..ir.syntax import shorten, split_items
-from ..rewrite.changes import op_names
+from ..rewrite.changes import commonest
 
 LINE_WIDTH = 34
 _MAX_ATTRIBUTE_LINES = 4
@@ -27,6 +27,7 @@ _MAX_WHOLE, _HEAD = 12, 4
 
 Apart = Mapping[complex, str]
 _SPREADING = ("broadcast_in_dim", "broadcast")
+_PLUMBING = (*_SPREADING, "reshape", "convert", "constant", "return", "yield", "condition", "from_elements")
 _HEAVY = ("dot_general", "dot", "convolution", "matmul", "fft", "sort", "while", "fusion", "custom_call")
 _SIGNS = {"multiply": "×", "add": "+", "subtract": "−", "divide": "÷"}
 _SIGNS |= {"mulf": "×", "muli": "×", "addf": "+", "addi": "+", "subf": "−", "subi": "−", "divf": "÷"}
@@ -289,23 +290,20 @@ def layout_label(text: str) -> str:
     return "" if order == sorted(order, reverse=True) else f"layout {{{','.join(map(str, order))}}}"
 
 
-def contents(ops: Sequence[Op], width: int) -> str:
-    """`12 ops: 2 dot_general`. What does the heavy work is named first, then what computes at all."""
-    weighty = [op for op in ops if op.short_name in _HEAVY]
-    telling = weighty or [op for op in ops if op.short_name not in (*_SPREADING, "reshape", "convert")] or ops
-    count = counted(len(ops), "op")
-    named = (f"{count}: {op_names(telling, most).removesuffix(', …')}" for most in (3, 2, 1))
-    return next((text for text in named if len(text) <= width), None) or shorten(
-        f"{count}: {op_names(telling, 1).removesuffix(', …')}", width + 6
-    )
+def contents(names: Counter[str], width: int) -> str:
+    """`12 ops: 2 dot_general`. What does the heavy work is named if there is any, else what computes at all."""
+    heavy = Counter({name: names[name] for name in _HEAVY if name in names})
+    telling = heavy or Counter({n: c for n, c in names.items() if n.partition(".")[0] not in _PLUMBING}) or names
+    texts = [f"{counted(names.total(), 'op')}: {commonest(telling, most)}" for most in (3, 2, 1)]
+    return next((text for text in texts if len(text) <= width), shorten(texts[-1], width + 6))
 
 
-def group_lines(title: str, ops: Sequence[Op], is_terse: bool) -> tuple[str, str]:
+def group_lines(title: str, names: Counter[str], is_terse: bool) -> tuple[str, str]:
     """A group with no title goes by the ops in it."""
     width = 22 if is_terse else 30
     if title:
-        return shorten(title, width + 10), contents(ops, width)
-    return contents(ops, width).partition(": ")[2], counted(len(ops), "op")
+        return shorten(title, width + 10), contents(names, width)
+    return contents(names, width).partition(": ")[2], counted(names.total(), "op")
 
 
 def source_line(file: str, line: int) -> str:
@@ -327,8 +325,7 @@ def source_key(file: str, line: int) -> str:
 
 def source_keys(ops: Sequence[Op]) -> str:
     """The lines of Python that led to these ops, by which the browser finds their box."""
-    sources = {
-        (op.source.file, op.source.line, op.source.callers) for op in ops if op.source and op.source.function
-    }
-    places = {place for file, line, callers in sources for place in ((file, line), *(c[:2] for c in callers))}
+    # Ops share their tuple of callers, whose identity is cheaper to compare than its frames.
+    sources = {(s.file, s.line, id(s.callers)): s for op in ops if (s := op.source) and s.function}
+    places = {frame[:2] for source in sources.values() for frame in (source, *source.callers)}
     return " ".join(sorted(source_key(*place) for place in places))

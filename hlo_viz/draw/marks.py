@@ -9,6 +9,7 @@ import html
 import re
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any, Self, TypedDict
 
@@ -151,6 +152,7 @@ def _element(tag: str, values: Mapping[str, Value], inside: str) -> str:
     return f"<{tag}{attributes}>{_spelt(values.get('text', ''))}{inside}</{tag}>"
 
 
+@lru_cache(maxsize=8192)
 def _spelt(value: Value) -> str:
     return escape(value) if isinstance(value, str) else number(value)
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import chain, pairwise
 from math import ceil
 
 from ..ir import Block, Op, Value
 from ..ir.nodes import free_values
+from ..rewrite.changes import name_of
 from .labels import source_line
 
 # What JAX wraps a scope in, and how a reader would say that.
@@ -42,12 +44,28 @@ class Group:
         return frozenset(op.id for op in self.ops)
 
     @cached_property
-    def everything(self) -> list[Op]:
-        return [inner for op in self.ops for inner in (op.walk() if op.regions else (op,))]
+    def names(self) -> Counter[str]:
+        """Of its ops at any depth. A run adds up its parts, since many runs are tried."""
+        names = Counter(name_of(inner) for op in self._own_ops for inner in (op.walk() if op.regions else (op,)))
+        for group in self._joined:
+            names.update(group.names)
+        return names
 
     @cached_property
     def inputs(self) -> list[Value]:
-        return free_values(self.ops)
+        if not self._joined:
+            return free_values(self.ops)
+        defined = {value for op in self.ops for value in op.results}
+        taken = chain(free_values(self._own_ops), *(group.inputs for group in self._joined))
+        return [value for value in dict.fromkeys(taken) if value not in defined]
+
+    @property
+    def _joined(self) -> list[Group]:
+        return [part for part in self.parts if isinstance(part, Group)]
+
+    @property
+    def _own_ops(self) -> Sequence[Op]:
+        return [part for part in self.parts if isinstance(part, Op)] if self.parts else self.ops
 
     def outline(self, most: int) -> list[Item]:
         """What it opens into: at most so many ops and groups."""
@@ -75,12 +93,19 @@ def ops_of(item: Item) -> Sequence[Op]:
 
 
 def in_runs(items: Sequence[Item], most: int) -> list[Item]:
-    """Joins neighbours until no more than `most` are left. Lone ops give way before named groups do."""
+    """Joins neighbours until no more than `most` are left. Lone ops and small groups give way first."""
     if len(items) <= most:
         return list(items)
     runs = list(_runs_of_ops(items)) if any(isinstance(item, Group) for item in items) else items
-    size = ceil(len(runs) / most)
-    return [joined(runs[start : start + size]) for start in range(0, len(runs), size)]
+    if len(runs) > 3 * most:
+        size = ceil(len(runs) / most)
+        return [joined(runs[start : start + size]) for start in range(0, len(runs), size)]
+    chunks = [[item] for item in runs]
+    while len(chunks) > most:
+        sizes = [sum(len(ops_of(item)) for item in (*a, *b)) for a, b in pairwise(chunks)]
+        smallest = sizes.index(min(sizes))
+        chunks[smallest] += chunks.pop(smallest + 1)
+    return list(map(joined, chunks))
 
 
 def joined(items: Sequence[Item]) -> Item:
@@ -136,9 +161,9 @@ def _stack_lines(stack: tuple[tuple[str, int], ...]) -> tuple[object, ...]:
 
 
 def _split(group: Group, path_of: Callable[[Op], Sequence[object]]) -> list[Item]:
-    """By the first name in which the ops' paths differ, in the order in which the parts end."""
-    paths = [path_of(op) for op in group.ops]
-    distinct = set(map(tuple, paths))
+    """By the first name in which the ops' paths differ, in the order of the parts' middles."""
+    paths = list(map(path_of, group.ops))
+    distinct = set(paths)
     longest = max(map(len, distinct), default=0)
     level = next(
         (at for at in range(longest) if len({path[at] for path in distinct if at < len(path)}) > 1),
@@ -149,13 +174,17 @@ def _split(group: Group, path_of: Callable[[Op], Sequence[object]]) -> list[Item
         parts[path[level] if 0 <= level < len(path) else op].append(op)
     if len(parts) in (1, len(group.ops)) or (path_of is _scopes and level < 1):
         return []
+    items: list[Item] = []
+    nameless = [name for name in parts if isinstance(name, Op)]
+    for name, ops in parts.items():
+        if not isinstance(name, Op):
+            title = name if isinstance(name, str) else source_line(*name)  # type: ignore[misc]
+            is_lone = len(ops) == 1 and path_of is _lines
+            items.append(ops[0] if is_lone else Group(group_id(group.id, name), title, ops, 1))
+    # What no scope holds, such as an optimizer's update, still has its lines.
+    by_line = _split(Group(group.id, "", nameless), _lines) if path_of is _scopes and len(nameless) > 8 else []
     places = {op.id: place for place, op in enumerate(group.ops)}
-    return [
-        ops[0]
-        if isinstance(name, Op) or (len(ops) == 1 and path_of is _lines)
-        else Group(group_id(group.id, name), name if isinstance(name, str) else source_line(*name), ops, 1)  # type: ignore[misc]
-        for name, ops in sorted(parts.items(), key=lambda part: places[part[1][-1].id])
-    ]
+    return sorted([*items, *(by_line or nameless)], key=lambda item: places[ops_of(item)[len(ops_of(item)) // 2].id])
 
 
 def blocks_by_loop(blocks: Sequence[Block]) -> list[Item]:

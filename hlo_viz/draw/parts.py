@@ -34,6 +34,7 @@ class Node:
     ops: Sequence[Op] = ()
     panels: list[Panel] = field(default_factory=list)
     is_last: bool = False
+    is_bundled: bool = False  # It takes too many values for a port and a tag each.
     is_mirrored: bool = False  # Its operands go from right to left.
 
 

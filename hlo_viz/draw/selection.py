@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby, islice
 
 from ..ir import Block, Graph, Op
@@ -24,7 +24,16 @@ class Outlines:
 
     graph: Graph
     counts: OpCounts
-    _groups: dict[object, Group] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._groups: dict[object, Group] = {}
+        self.children = cache(self.graph.children)
+        self.is_constant = cache(self._is_constant)
+
+    def _is_constant(self, op_id: int) -> bool:
+        """One number, which can be a note on its users."""
+        op = self.graph.shell(op_id) if op_id in self.graph else None
+        return bool(op and constant_of(self.graph, op) and self.graph.is_used(op.result))
 
     def group(self, identity: object, title: str, ops: Sequence[Op], level: int = 0) -> Group:
         key = identity, len(ops)
@@ -47,7 +56,7 @@ class Overview:
         self.forced = set(revealed)
         self.holders = {op.id for op_id in revealed for op in self.graph.ancestors(op_id)}
         # The ops of each block that are left out of it, but are not worth a fold.
-        self.unsaid: dict[int, list[Op]] = {}
+        self.unsaid: dict[int, set[int]] = {}
 
     @property
     def top_block(self) -> int | None:
@@ -55,7 +64,7 @@ class Overview:
         return None
 
     def items(self, block: Block, depth: int) -> list[Item]:
-        ops = self.said(block, self.graph.children(block.id))
+        ops = self.said(block, self.outlines.children(block.id))
         if self.graph.block_owner(block.id) is self.graph.root:
             return self._functions(block, ops)
         whole = self.outlines.group(("block", block.id), "", ops)
@@ -104,7 +113,7 @@ class Overview:
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
         if isinstance(item, Group):
-            return depth + 1 < self.detail.depth
+            return 0 < depth + 1 < self.detail.depth
         if self.graph.parent(item.id) is self.graph.root:
             return item.id == self._main or self.detail.depth > 8
         # A reducer says all in its fold.
@@ -113,17 +122,13 @@ class Overview:
         )
         return depth + 1 < self.detail.depth and not is_trivial
 
-    def said(self, block: Block, ops: Iterable[Op]) -> list[Op]:
+    def said(self, block: Block, ops: list[Op]) -> list[Op]:
         """Less the constants that are only a note on their users, and terminators that tell nothing."""
-        kept: list[Op] = []
-        left_out = self.unsaid[block.id] = []
-        for op in ops:
-            is_noise = (
-                not self.detail.constants and constant_of(self.graph, op) and self.graph.is_used(op.result)
-            )
-            is_end = self.detail.terse and op.is_terminator and not op.successors and op.name != "func.return"
-            (left_out if (is_noise or is_end) and op.id not in self.forced else kept).append(op)
-        return kept
+        unsaid = set() if self.detail.constants else {op.id for op in ops if self.outlines.is_constant(op.id)}
+        if self.detail.terse:
+            unsaid |= {op.id for op in ops[-1:] if op.is_terminator and not op.successors and op.name != "func.return"}
+        self.unsaid[block.id] = unsaid = unsaid - self.forced
+        return [op for op in ops if op.id not in unsaid]
 
     def _is_asked_open(self, item: Item) -> bool:
         if item.id in self.folds.opened or item.id in self.holders:
@@ -135,7 +140,7 @@ class Overview:
     @cached_property
     def _main(self) -> int | None:
         functions = [
-            op for block in self.graph.root.blocks for op in self.graph.children(block.id) if op.regions
+            op for block in self.graph.root.blocks for op in self.outlines.children(block.id) if op.regions
         ]
         ranked = max(
             functions, key=lambda op: (op.attr("sym_name") == "main", self.outlines.size(op)), default=None
@@ -149,10 +154,9 @@ class Overview:
         if len(others) <= listed:
             return list(ops)
         title = f"{len(others):,} other {'functions' if all(op.regions for op in others) else 'ops'}"
-        return [
-            *(op for op in ops if op.id in apart),
-            self.outlines.group(("others", block.id), title, others, 1),
-        ]
+        group = self.outlines.group(("others", block.id), title, others, 1)
+        group.parts = others
+        return [*(op for op in ops if op.id in apart), group]
 
 
 @dataclass
@@ -247,7 +251,7 @@ class AroundChange(Overview):
             owner is self.graph.root and len(self.graph.history.members[block.id]) <= _FUNCTIONS_LISTED + 2
         )
         if is_carried or is_listed or (self._is_whole and owner is not self.graph.root):
-            ops = self.graph.children(block.id)
+            ops = self.outlines.children(block.id)
         else:
             wanted = {op.id: op for op in (*self._spine.get(block.id, ()), *self._around.get(block.id, ()))}
             ops = sorted(wanted.values(), key=lambda op: self.graph.position(op.id))

@@ -90,8 +90,10 @@ class TraceScenes:
         self._outlines = lru_cache(maxsize=6)(lambda graph: Outlines(graph, self.counts))
 
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
-        is_small = self.counts.inside(graph.root, graph) <= WHOLE_MODULE
-        details = [detail for detail in OF_A_PROGRAM if is_small or detail.depth < Detail().depth]
+        # A detail that is sure not to fit would still cost a pass over the program.
+        size = self.counts.inside(graph.root, graph)
+        deepest = Detail().depth if size <= WHOLE_MODULE else 3 if size <= room.height else 1
+        details = [detail for detail in OF_A_PROGRAM if detail.depth <= deepest]
         return self._fitted([graph], details, room, folds, Overview)[0]
 
     def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
@@ -114,7 +116,7 @@ class TraceScenes:
             if len(changes) > 1:
                 matched |= focus.ids
         else:
-            before, after = self._fitted(graphs, OF_A_PROGRAM[3:], room, folds, Overview)
+            before, after = self._fitted(graphs, [d for d in OF_A_PROGRAM if d.depth == 1], room, folds, Overview)
         for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
             _mark(view.scene, matched, "matched")
             _mark(

@@ -41,14 +41,15 @@ class Wiring:
         )
         self.arguments = set(block.arguments if block else ())
         self.order = {node.key: index for index, node in enumerate(panel.nodes)}
-        self.owners = {op.id: node for node in panel.nodes for op in node.ops}
         self.stand_ins: dict[Value, tuple[str, int]] = {}
         self.joined: set[tuple[str, str]] = set()
 
     def connect(self, uses: Sequence[Use], is_whole: bool) -> list[Value]:
         """Returns the values that come from outside the panel."""
         definers = self.graph.history.definers
-        sources = [self.owners.get(definers.get(use.value.id, -1)) for use in uses]
+        wanted = {definers.get(use.value.id, -1) for use in uses}
+        owners = {op.id: node for node in self.panel.nodes for op in node.ops if op.id in wanted}
+        sources = [owners.get(definers.get(use.value.id, -1)) for use in uses]
         forward = {
             (source.key, use.user.key)
             for use, source in zip(uses, sources, strict=True)
@@ -74,7 +75,7 @@ class Wiring:
             ):
                 has_ports = source.kind == "op" and source.outputs == len(source.ops[0].results)
                 self._add(source, source.ops[0].results.index(value) if has_ports else None, use)
-            elif user.kind == "group":
+            elif user.is_bundled and use.port is None:
                 far[user.key].append(use)
             elif use.port is not None or value in self.arguments or value in self.stand_ins:
                 self._add_stand_in(use, height[user.key])
@@ -95,8 +96,8 @@ class Wiring:
             return
         self.joined.add((key, user.key))
         kind = "chain" if value.type.text == "!tfrt.chain" else "data"
-        kind = "capture" if port is None and user.kind != "group" else kind
-        name = key if user.kind == "group" else f"v{value.id}" if port is None else port
+        kind = "capture" if port is None and not user.is_bundled else kind
+        name = key if user.is_bundled and port is None else f"v{value.id}" if port is None else port
         self.panel.edges.append(Edge(f"e{user.key}.{name}", kind, key, output, user.key, port))
 
     def _add_stand_in(self, use: Use, level: int) -> None:
@@ -111,7 +112,7 @@ class Wiring:
         self._add(self.stand_ins[value][0], 0, use)
 
     def _add_inputs(self, uses: list[Use], level: int) -> None:
-        """A group may take hundreds of values, which then share a tag."""
+        """A node may take hundreds of values, which then share a tag."""
         new = [use for use in uses if use.value not in self.stand_ins]
         for use in uses if len(new) <= 2 else (use for use in uses if use.value in self.stand_ins):
             self._add_stand_in(use, level)

@@ -66,9 +66,18 @@ def changes_of(step: Step) -> tuple[Change, ...]:
 def op_names(ops: Iterable[Op], most: int = 3) -> str:
     """`2 add, tanh`, with constants and terminators only where there is nothing else."""
     ops = list(ops)
-    counts = Counter(op.short_name for op in [op for op in ops if _tells(op)] or ops)
-    names = [name if count == 1 else f"{count:,} {name}" for name, count in counts.most_common(most)]
-    return ", ".join(names) + ", …" * (len(counts) > most)
+    names = Counter(map(name_of, [op for op in ops if not (op.info.constant or op.is_terminator)] or ops))
+    return commonest(names, most) + ", …" * (len(names) > most)
+
+
+def name_of(op: Op) -> str:
+    """A function, and a call of it, go by its name."""
+    symbol = op.attributes.get("callee") or op.attributes.get("sym_name")
+    return f"@{symbol.value}" if symbol else op.short_name
+
+
+def commonest(names: Counter[str], most: int) -> str:
+    return ", ".join(name if count == 1 else f"{count:,} {name}" for name, count in names.most_common(most))
 
 
 class _Groups:
@@ -88,10 +97,6 @@ class _Groups:
     def join(self, first: int, second: int) -> None:
         if first in self and second in self:
             self._leaders[self.find(second)] = self.find(first)
-
-
-def _tells(op: Op) -> bool:
-    return not (op.info.constant or op.is_terminator)
 
 
 def _own_facts(graph: Graph, op_id: int) -> object:
