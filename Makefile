@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL ?= $(BIN)/python -m pip install
 
 .PHONY: help lab test test-hosts lint bench gpu-check bundle
 
@@ -42,7 +43,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --editable ".[$*]"
+	$(INSTALL) --editable ".[$*]"
 	touch $@
 
 # Binder's versions, under which a widget's messages run in a subshell.

@@ -92,7 +92,7 @@ class TraceScenes:
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
         # A detail that is sure not to fit would still cost a pass over the program.
         size = self.counts.inside(graph.root, graph)
-        deepest = Detail().depth if size <= WHOLE_MODULE else 3 if size <= room.height else 1
+        deepest = Detail().depth if size <= WHOLE_MODULE else 3 if size <= min(room.height, 700) else 2 if size <= room.height else 1
         details = [detail for detail in OF_A_PROGRAM if detail.depth <= deepest]
         return self._fitted([graph], details, room, folds, Overview)[0]
 

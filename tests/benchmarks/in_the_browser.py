@@ -1,5 +1,6 @@
 """Key presses, frame rate and saved size, in real JupyterLab."""
 
+import time
 from statistics import median
 
 from tests.support.chromium import chromium
@@ -13,6 +14,16 @@ text = '''func.func @main(%a: vector<10x40xf32>) -> vector<10x40xf32> {
   return %b : vector<10x40xf32> }'''
 viz.show(viz.trace(viz.parse(text), viz.passes.unroll_vectors(tile=(2, 2)))[0], mode="morph")
 """
+PICTURES = {
+    **{name: f"viz.{name.capitalize()}Lab()" for name in ("unroll", "case", "sort", "einsum", "fft")},
+    **{name: f"viz.show(viz.trace(viz.example('{name}')), mode='picture')" for name in ("while", "map")},
+}
+LARGE_MODEL = """import ipywidgets, timeit
+from tests.support.transformer import transformer_gradient
+module = transformer_gradient(140)
+text, timed = str(module), lambda work: timeit.timeit(work, "gc.enable()", number=1, globals={"gc": __import__("gc")})
+box = ipywidgets.VBox()
+box"""
 # A stride of 1 is the arrow key. A longer one is a click in the list, on a step that was not fetched ahead.
 PRESSES = """async (root, stride) => {
     const stepper = root.querySelector(".hv-stepper"), times = [];
@@ -51,6 +62,8 @@ def frame_rate(lab, camera, keys):
     notebook = lab.open([SETUP, UNROLLED])
     stepper = StepperPage(notebook.page)
     stepper(".hv-verdict[data-status=same]").wait_for()
+    stepper.press("u")
+    stepper(".hv-canvas .op").nth(100).wait_for(state="attached")
     stepper.press(*keys)
     nodes, idle = stepper(".hv-canvas .op").count(), notebook.page.evaluate(FRAME_RATE)
     stepper.press(" ")
@@ -63,6 +76,35 @@ def frame_rate(lab, camera, keys):
         f"{rate / idle:.2f}x",
         "≥ 50 fps",
     )
+
+
+def picture_rates(lab):
+    """Of each picture with the morph beside it, from the start of its step."""
+    notebook = lab.open([SETUP, "import ipywidgets\nbox = ipywidgets.VBox()\nbox"], viewport=(1366, 768))
+    idle, rows = notebook.page.evaluate(FRAME_RATE), []
+    for name, code in PICTURES.items():
+        notebook.execute(f"box.children = [{code}]")
+        stepper = StepperPage(notebook.page)
+        stepper(".hv-verdict[data-status=same]").wait_for()
+        stepper.scrub(0)
+        stepper.press(" ")
+        rate = notebook.page.evaluate(FRAME_RATE)
+        notebook.execute("box.children[0].close()")
+        stepper.root.wait_for(state="detached")
+        rows.append((f"Picture of {name}", f"{rate:.0f} fps", f"still page: {idle:.0f} fps", f"{rate / idle:.2f}x", "≥ 50 fps"))
+    notebook.close()
+    return rows
+
+
+def overview_row(lab):
+    notebook = lab.open([SETUP, LARGE_MODEL])
+    reading = notebook.evaluate("timed(lambda: viz.parse(text))")
+    start = time.perf_counter()
+    notebook.execute("box.children = [viz.show(module)]", wait=False)
+    StepperPage(notebook.page)(".hv-canvas .group").first.wait_for()
+    showing, ops = time.perf_counter() - start, notebook.evaluate("sum(1 for _ in module.walk())")
+    notebook.close()
+    return f"Overview of {ops:,} ops on screen", f"{showing:.1f} s", f"reading it: {reading:.1f} s", f"{showing / reading:.2f}x", "≤ 2x"
 
 
 def saved_kilobytes(lab, steps):
@@ -90,8 +132,10 @@ def measure():
                     ("Key press to the next step", "Click on a step further on"), small, large, strict=True
                 )
             ),
-            frame_rate(lab, "as opened", []),
+            frame_rate(lab, "unfolded", []),
             frame_rate(lab, "all in sight", ["0"]),
+            *picture_rates(lab),
+            overview_row(lab),
             (
                 "Saved notebook, 500 steps",
                 f"{long:.0f} kB",

@@ -37,7 +37,7 @@ interface Content {
   picture: PictureData | Error | null;
 }
 
-const UNFOLDED: RoomSize = [3000, 2400, true];
+const UNFOLDED: RoomSize = [40000, 4000, true];
 /** The graph's share of the width beside a picture. stepper.css has the rest. */
 const BESIDE_A_PICTURE = 0.38;
 /** Checking waits this long after a key press, because the kernel answers one thing at a time. */
