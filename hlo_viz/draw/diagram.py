@@ -67,9 +67,7 @@ class Diagrammer:
     ) -> tuple[Panel, list[Value]]:
         """The panel, and the values that it takes from outside its block."""
         items, panel = self.selection.items(block, depth), Panel(f"b{block.id}", label)
-        shown = sum(
-            item.names.total() if isinstance(item, Group) else 1 + self.size(item) for item in items
-        )
+        shown = sum(item.names.total() if isinstance(item, Group) else 1 + self.size(item) for item in items)
         hidden = self.selection.outlines.counts.in_block(block.id, self.graph) - shown
         hidden -= len(self.selection.unsaid[block.id])
         owner = self.graph.block_owner(block.id)
@@ -127,7 +125,9 @@ class Diagrammer:
             panel, outside = self.block_panel(group.blocks[0], "", depth + 1)
         else:
             panel, parts = Panel(f"p{-group.id}", ""), self.selection.parts(group, depth + 1)
-            outside = self.fill(panel, parts, depth + (depth >= 0), None, not self.detail.terse, is_whole=True)
+            outside = self.fill(
+                panel, parts, depth + (depth >= 0), None, not self.detail.terse, is_whole=True
+            )
         node.panels.append(panel)
         return node, outside * (depth >= 0)
 
@@ -143,10 +143,14 @@ class Diagrammer:
             return node, []
         if depth >= _DEEPEST or not self.selection.is_open(op, depth):
             whole = self.graph.op(op.id) if size <= _LARGEST_LOOKED_INTO else None
-            contents = labels.contents(Counter(map(name_of, islice(whole.walk(), 1, None))), 22) if whole else labels.counted(size, "op")
+            contents = (
+                labels.contents(Counter(map(name_of, islice(whole.walk(), 1, None))), 22)
+                if whole
+                else labels.counted(size, "op")
+            )
             node.lines.append(Line("fold", f"+{contents}"))
             node.target = ("folded", op.id)
-            return node, free_values(o for block in whole.blocks for o in block.ops) if whole else []
+            return node, free_values([whole.with_operands(())]) if whole else []
         captured: dict[Value, None] = {}
         for index, region in enumerate(op.regions):
             label = labels.region_label(op, index) * (len(op.regions) > 1 or not self.detail.terse)
@@ -193,6 +197,9 @@ class Diagrammer:
         )
         noted = {port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value)}
         notes = labels.notes(self.graph, op, noted)
+        if op.id in self.in_full and op.name == "func.func" and any(op.blocks):
+            arguments = op.regions[0].block.arguments[:4]
+            notes += [f"{shorten(str(value), 16)}: {labels.type_label(value.type)}" for value in arguments]
         if len(op.operands) > inputs:
             notes.append(labels.counted(len(op.operands), "operand"))
         if self.detail.terse:

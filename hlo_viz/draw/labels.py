@@ -293,7 +293,9 @@ def layout_label(text: str) -> str:
 def contents(names: Counter[str], width: int) -> str:
     """`12 ops: 2 dot_general`. What does the heavy work is named if there is any, else what computes at all."""
     heavy = Counter({name: names[name] for name in _HEAVY if name in names})
-    telling = heavy or Counter({n: c for n, c in names.items() if n.partition(".")[0] not in _PLUMBING}) or names
+    telling = (
+        heavy or Counter({n: c for n, c in names.items() if n.partition(".")[0] not in _PLUMBING}) or names
+    )
     texts = [f"{counted(names.total(), 'op')}: {commonest(telling, most)}" for most in (3, 2, 1)]
     return next((text for text in texts if len(text) <= width), shorten(texts[-1], width + 6))
 

@@ -46,7 +46,9 @@ class Group:
     @cached_property
     def names(self) -> Counter[str]:
         """Of its ops at any depth. A run adds up its parts, since many runs are tried."""
-        names = Counter(name_of(inner) for op in self._own_ops for inner in (op.walk() if op.regions else (op,)))
+        names = Counter(
+            name_of(inner) for op in self._own_ops for inner in (op.walk() if op.regions else (op,))
+        )
         for group in self._joined:
             names.update(group.names)
         return names
@@ -182,9 +184,13 @@ def _split(group: Group, path_of: Callable[[Op], Sequence[object]]) -> list[Item
             is_lone = len(ops) == 1 and path_of is _lines
             items.append(ops[0] if is_lone else Group(group_id(group.id, name), title, ops, 1))
     # What no scope holds, such as an optimizer's update, still has its lines.
-    by_line = _split(Group(group.id, "", nameless), _lines) if path_of is _scopes and len(nameless) > 8 else []
+    by_line = (
+        _split(Group(group.id, "", nameless), _lines) if path_of is _scopes and len(nameless) > 8 else []
+    )
     places = {op.id: place for place, op in enumerate(group.ops)}
-    return sorted([*items, *(by_line or nameless)], key=lambda item: places[ops_of(item)[len(ops_of(item)) // 2].id])
+    return sorted(
+        [*items, *(by_line or nameless)], key=lambda item: places[ops_of(item)[len(ops_of(item)) // 2].id]
+    )
 
 
 def blocks_by_loop(blocks: Sequence[Block]) -> list[Item]:

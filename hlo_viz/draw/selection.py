@@ -113,7 +113,8 @@ class Overview:
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
         if isinstance(item, Group):
-            return 0 < depth + 1 < self.detail.depth
+            # The branches between blocks say more than what a few of them hold.
+            return 0 < depth + 1 < self.detail.depth - 2 * bool(item.blocks)
         if self.graph.parent(item.id) is self.graph.root:
             return item.id == self._main or self.detail.depth > 8
         # A reducer says all in its fold.
@@ -126,7 +127,11 @@ class Overview:
         """Less the constants that are only a note on their users, and terminators that tell nothing."""
         unsaid = set() if self.detail.constants else {op.id for op in ops if self.outlines.is_constant(op.id)}
         if self.detail.terse:
-            unsaid |= {op.id for op in ops[-1:] if op.is_terminator and not op.successors and op.name != "func.return"}
+            unsaid |= {
+                op.id
+                for op in ops[-1:]
+                if op.is_terminator and not op.successors and op.name != "func.return"
+            }
         self.unsaid[block.id] = unsaid = unsaid - self.forced
         return [op for op in ops if op.id not in unsaid]
 
@@ -246,7 +251,7 @@ class AroundChange(Overview):
         )
         if is_beside and (owner.id not in self.holders or self.outlines.size(owner) <= WHOLE_FUNCTION):
             return super().items(block, depth if self._is_whole else self.detail.depth)
-        is_carried = owner.id in self.focus.ids and owner is not self.graph.root
+        is_carried = owner.id in self.focus.ids and owner.name != "func.func"
         is_listed = (
             owner is self.graph.root and len(self.graph.history.members[block.id]) <= _FUNCTIONS_LISTED + 2
         )
@@ -284,6 +289,8 @@ class AroundChange(Overview):
             return self._is_whole and not is_callee and not is_trivial
         nesting = sum(op.id in self.focus.ids for op in self.graph.ancestors(item.id))
         only_carries = all(op.is_terminator for block in item.blocks for op in self._spine.get(block.id, ()))
+        if only_carries and not item.info.control_flow and not self.detail.constants:
+            return False
         if only_carries and not self.detail.moved and (nesting or len(list(item.blocks)) > 2):
             return False
         return nesting < self.detail.depth

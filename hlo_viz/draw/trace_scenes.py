@@ -92,7 +92,15 @@ class TraceScenes:
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
         # A detail that is sure not to fit would still cost a pass over the program.
         size = self.counts.inside(graph.root, graph)
-        deepest = Detail().depth if size <= WHOLE_MODULE else 3 if size <= min(room.height, 700) else 2 if size <= room.height else 1
+        deepest = (
+            Detail().depth
+            if size <= WHOLE_MODULE
+            else 3
+            if size <= min(room.height, 700)
+            else 2
+            if size <= room.height
+            else 1
+        )
         details = [detail for detail in OF_A_PROGRAM if detail.depth <= deepest]
         return self._fitted([graph], details, room, folds, Overview)[0]
 
@@ -116,7 +124,9 @@ class TraceScenes:
             if len(changes) > 1:
                 matched |= focus.ids
         else:
-            before, after = self._fitted(graphs, [d for d in OF_A_PROGRAM if d.depth == 1], room, folds, Overview)
+            before, after = self._fitted(
+                graphs, [d for d in OF_A_PROGRAM if d.depth == 1], room, folds, Overview
+            )
         for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
             _mark(view.scene, matched, "matched")
             _mark(
@@ -216,7 +226,9 @@ def _focus(step: Step, change: Change | None) -> Focus:
         changed += [root.id] * (root.id in after and not root.regions)
     else:
         holders = [op for op in new if op.regions]
-        essential = [*old[-1:], *(holders or new)[-1:], *([] if holders else change.updated[-1:])]
+        # New branches are told by their blocks, and not by one of them.
+        successors = [] if any(op.successors for op in change.created) else holders or new
+        essential = [*old[-1:], *successors[-1:]] or list(change.updated[-1:])
     if not change.created:
         for user in change.rewired[:1]:
             operands = (v for v in after.shell(user.id).operands if v not in before.shell(user.id).operands)

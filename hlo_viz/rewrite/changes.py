@@ -42,12 +42,24 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     kept = [op for op in step.matched if op.id in after]
     updated = [op for op in kept if _own_facts(before, op.id) != _own_facts(after, op.id)]
     groups = _Groups(op.id for op in (*erased, *created, *updated))
-    _join_neighbours(groups, before, [*erased, *updated])
-    _join_neighbours(groups, after, [*created, *updated])
+    # Ops that move into a new region go with its op, whatever they are wired to: each fusion is a change.
+    moved = {op.id for op in updated if before.placement(op.id).block != after.placement(op.id).block}
+    apart = moved | {parent.id for parent in map(after.parent, moved) if parent}
+    for graph, other, ops in ((before, after, erased), (after, before, created)):
+        _join_neighbours(groups, graph, other, [*ops, *updated], apart)
+    branching: dict[int | None, int] = {}
+    for op in (*created, *updated):
+        # New blocks in an old op are one web of branches.
+        _, _, parent, block, _ = after.placement(op.id)
+        if block is not None and parent is not None and parent in before and not before.block_owner(block):
+            groups.join(branching.setdefault(parent, op.id), op.id)
+    copied: set[int] = set()
     for new, old in step.origins.items():
-        # Or every call that is inlined from one function would be the same change.
-        if old in before and _function(before, old) == _function(after, new):
+        # Or all the places that one function is inlined at, or one op is copied to, would be one change.
+        is_a_copy = after.placement(new).parent in apart and (old in after or old in copied)
+        if old in before and not is_a_copy and _function(before, old) == _function(after, new):
             groups.join(old, new)
+            copied.add(old)
     rewirings = [(op, _join_replacements(groups, step, op)) for op in kept]
     members: defaultdict[int, tuple[list[Op], ...]] = defaultdict(lambda: ([], [], [], []))
     for kind, ops in enumerate((erased, created, updated)):
@@ -108,15 +120,17 @@ def _function(graph: Graph, op_id: int) -> int:
     return [op_id, *(op.id for op in graph.ancestors(op_id))][-2:][0]
 
 
-def _join_neighbours(groups: _Groups, graph: Graph, ops: Iterable[Op]) -> None:
+def _join_neighbours(groups: _Groups, graph: Graph, other: Graph, ops: Iterable[Op], apart: set[int]) -> None:
     """A constant goes with its first user alone, or it would tie far places together."""
-    claimed: set[int] = set()
+    claimed = set(apart)
     for op in ops:
         parent = graph.parent(op.id)
-        if parent and (parent.name not in ("func.func", "builtin.module") or parent.id in groups):
+        if parent and not (parent.name == "func.func" and parent.id in other):
             groups.join(parent.id, op.id)
         for definer in filter(None, map(graph.definer, graph.shell(op.id).operands)):
-            if definer.id not in claimed:
+            if definer.id not in claimed and (
+                op.id not in apart or (definer.id not in other and op.id in other)
+            ):
                 groups.join(definer.id, op.id)
             if definer.info.constant:
                 claimed.add(definer.id)
@@ -143,7 +157,8 @@ def _join_replacements(groups: _Groups, step: Step, op: Op) -> list[int]:
 def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op], rewired: list[Op]) -> str:
     before, after = step.graph_before, step.graph_after
     old, new = (op_names(_outermost(graph, ops)) for graph, ops in ((before, erased), (after, created)))
-    if moved := [op for op in updated if before.placement(op.id).block != after.placement(op.id).block]:
+    moved = [op for op in updated if before.placement(op.id).block != after.placement(op.id).block]
+    if moved and not (created and any(op.regions for op in erased)):
         homes = op_names(
             filter(None, {op.id: op for op in map(after.parent, (op.id for op in moved)) if op}.values()), 1
         )

@@ -91,7 +91,15 @@ def picture_rates(lab):
         rate = notebook.page.evaluate(FRAME_RATE)
         notebook.execute("box.children[0].close()")
         stepper.root.wait_for(state="detached")
-        rows.append((f"Picture of {name}", f"{rate:.0f} fps", f"still page: {idle:.0f} fps", f"{rate / idle:.2f}x", "≥ 50 fps"))
+        rows.append(
+            (
+                f"Picture of {name}",
+                f"{rate:.0f} fps",
+                f"still page: {idle:.0f} fps",
+                f"{rate / idle:.2f}x",
+                "≥ 50 fps",
+            )
+        )
     notebook.close()
     return rows
 
@@ -104,7 +112,13 @@ def overview_row(lab):
     StepperPage(notebook.page)(".hv-canvas .group").first.wait_for()
     showing, ops = time.perf_counter() - start, notebook.evaluate("sum(1 for _ in module.walk())")
     notebook.close()
-    return f"Overview of {ops:,} ops on screen", f"{showing:.1f} s", f"reading it: {reading:.1f} s", f"{showing / reading:.2f}x", "≤ 2x"
+    return (
+        f"Overview of {ops:,} ops on screen",
+        f"{showing:.1f} s",
+        f"reading it: {reading:.1f} s",
+        f"{showing / reading:.2f}x",
+        "≤ 2x",
+    )
 
 
 def saved_kilobytes(lab, steps):

@@ -91,5 +91,5 @@ def test_an_op_shows_its_python_and_a_line_lights_its_ops(exported):
     stepper = exported(viz.from_jax(model, jnp.ones(4)))
     stepper(".op", has_text="tanh").click()
     expect(stepper(".hv-python [aria-current]")).to_contain_text("y = jnp.tanh(x)")
-    stepper(".hv-python button", has_text="return jnp.exp").click()
+    stepper(".hv-python button", has_text="return jnp.exp").first.click()
     expect(stepper(".hv-canvas .hv-of-line")).to_have_count(2)

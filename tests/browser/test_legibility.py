@@ -1,19 +1,10 @@
 """Every step of every example and lab, measured in real JupyterLab on a laptop and on a projector."""
 
 import pytest
-from playwright.sync_api import expect
 
 import hlo_viz as viz
-from tests.support.stepper_page import StepperPage
+from tests.support.widget_box import SETUP, shown
 
-SETUP = """import hlo_viz as viz, ipywidgets, jax, jax.numpy as jnp
-def example(name): return viz.show(viz.trace(viz.example(name)))
-def f(i, x): return jax.lax.switch(i, [jnp.sin, jnp.sort, jnp.exp], x)
-def display_alone(widget):
-    old, box.children = box.children, [widget]
-    for each in old: each.close()
-box = ipywidgets.VBox()
-box"""
 WIDGETS = [
     *(f"example({name!r})" for name in viz.examples()),
     *(f"viz.{name}Lab()" for name in ("Unroll", "Case", "Sort", "Einsum", "Fft")),
@@ -30,15 +21,6 @@ def opened(lab):
     notebook.page.evaluate("jupyterapp.shell.expandLeft()")
     yield notebook
     notebook.close()
-
-
-def shown(opened, code):
-    old = opened.page.query_selector(".hv")
-    opened.execute(f"display_alone(widget := {code})")
-    if old:
-        old.wait_for_element_state("hidden")
-    opened.page.locator(".hv").scroll_into_view_if_needed()
-    return StepperPage(opened.page)
 
 
 def assert_legible(stepper, pixels, names, where):
@@ -84,51 +66,8 @@ def test_through_the_morph_of_many_tiles(opened):
 
 
 def test_the_explorer(opened):
-    opened.execute("display_alone(viz.explore(viz.from_jax(f, 0, jnp.ones(4))))")
-    explorer = StepperPage.__new__(StepperPage)
-    explorer.root = opened.page.locator(".hv:has(.hv-explorer)")
+    explorer = shown(opened, "viz.explore(viz.from_jax(f, 0, jnp.ones(4)))")
     for count, name in enumerate(["if", "if", "for"], 1):
         explorer(".hv-move").first.click()
         explorer(f'.hv-position[data-count="{count}"][aria-busy="false"]:only-child').wait_for()
         assert_legible(explorer, 10, [name], count)
-
-
-def test_a_box_that_holds_no_sizes_keeps_its_complaint(opened):
-    lab = shown(opened, "viz.UnrollLab()")
-    shape, tile = (lab(f"[data-control={name}] input") for name in ("shape", "tile"))
-    shape.fill("8X6")
-    expect(lab(".hv-picture").first).to_contain_text("8×6")
-    shape.fill("eight")
-    tile.fill("(4, 3)")
-    expect(lab(".hv-picture").first).to_contain_text("4×3")
-    expect(lab(".hv-controls .hv-problem")).to_contain_text('not "eight"')
-    shape.fill("7x6")
-    expect(lab(".hv-controls .hv-problem")).to_contain_text("divide")
-    shape.fill("8x6")
-    lab("[data-control=buggy] input").check()
-    expect(lab(".hv-verdict").first).to_contain_text("different")
-
-
-@pytest.mark.parametrize(
-    ("lab", "control", "typed", "shows"),
-    [
-        ("Sort", "values", "77 12", "77"),
-        ("Einsum", "equation", "qr,rs->sq", "q"),
-        ("Fft", "lengths", "32", "2×32"),
-    ],
-)
-def test_a_lab_follows_what_is_typed(opened, lab, control, typed, shows):
-    stepper = shown(opened, f"viz.{lab}Lab()")
-    stepper(f"[data-control={control}] input").fill(typed)
-    expect(stepper(".hv-picture text", has_text=shows).first).to_be_attached()
-
-
-def test_the_picture_and_the_values_show_one_input(opened):
-    stepper = shown(opened, "example('sort')")
-    stepper.press("4", "v")
-    stepper.root.get_by_label("Input", exact=True).select_option("2")
-    first = opened.evaluate("widget._server.checks.inputs[2].arrays[0].flat[0].item()")
-    expect(stepper(".hv-canvas .chip").first).to_be_attached()
-    stepper.wait_until_shared()
-    assert opened.evaluate("(widget._shown['input'], widget._shown['values'])") == (2, True)
-    expect(stepper(".hv-picture")).to_contain_text(f"{first:.4g}"[:3])

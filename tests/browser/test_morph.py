@@ -74,7 +74,7 @@ def test_the_browser_and_the_exports_draw_the_same_pictures(exported, example):
     stepper, (picture, _) = exported(widget, steps=[0]), widget._server.drawing(0, None, False)
     for time in (0, 0.3, 0.85, *[1.6, 2] * bool(picture.beats), 0.55):
         stepper.scrub(time)
-        assert_same_parts(stepper(".hv-sheet-of-marks > g").first.evaluate(PARTS), picture.markup(time))
+        assert_same_parts(stepper(".hv-picture-canvas > g").first.evaluate(PARTS), picture.markup(time))
 
 
 def test_halfway_through_its_stage_a_clone_is_half_grown(stepper):
@@ -121,6 +121,7 @@ def test_what_was_too_small_to_draw_is_in_place_after_zooming_in(stepper):
     expect(stepper(".hv-canvas :is(text, .head):visible")).to_have_count(0)
 
     stepper.press("0")
+    stepper.scrub(0.5)
     expect(stepper(".hv-canvas .hv-outline:visible")).to_have_count(0)
     ends = stepper(".hv-canvas .wire:visible").evaluate_all(
         "wires => wires.map(wire => [...wire.children].map(part => part.getAttribute('d')))"

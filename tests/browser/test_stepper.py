@@ -96,7 +96,6 @@ def test_folds_open_in_place_and_close(first):
     inserts = first(".hv-canvas .op", has_text="insert")
     expect(inserts).to_have_count(0)
     first(".group", has_text="swap").click()
-    first(".hv-pane").last.locator("[data-folded]", has_text="if").click()
     expect(inserts).not_to_have_count(0)
     first.press("0")
     first(".holder", has_text="swap").locator(".hv-fold-button").click()

@@ -1,5 +1,8 @@
 from collections import Counter
 
+import jax
+import numpy as np
+
 import hlo_viz as viz
 from tests.support.transformer import transformer_gradient
 
@@ -36,3 +39,10 @@ def test_every_changed_op_is_in_one_change():
             ids = [op.id for change in step.changes for op in getattr(change, kind)]
             assert sorted(ids) == sorted(op.id for op in getattr(step, kind))
     assert Counter(change.summary for change in cse.changes)["a repeated broadcast_in_dim is shared"] > 5
+
+
+def test_each_fusion_is_a_change():
+    trace = viz.trace_xla(jax.nn.softmax, np.ones((4, 8), np.float32))
+    step = next(step for step in trace if step.pattern == "fusion")
+    fusions = [sum(op.short_name == "fusion" for op in change.created) for change in step.changes]
+    assert max(fusions) == 1 < sum(fusions)

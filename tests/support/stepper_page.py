@@ -36,7 +36,7 @@ class StepperPage:
     def settle(self, **state):
         """Waits until nothing is loading, and the stepper's data attributes are these."""
         attributes = "".join(f'[data-{name}="{value}"]' for name, value in state.items())
-        self(f'.hv-stepper[aria-busy="false"]{attributes}').wait_for()
+        self(f':is(.hv-stepper, .hv-explorer)[aria-busy="false"]{attributes}').wait_for()
 
     def wait_until_shared(self):
         """Until the kernel has been told what is shown, which the stepper does after a pause."""

@@ -19,7 +19,7 @@ export class PictureView {
   private readonly controls = svg("g");
   private readonly sheet = svg(
     "svg",
-    { class: "hv-sheet-of-marks", role: "group", "aria-label": "Picture" },
+    { class: "hv-picture-canvas", role: "group", "aria-label": "Picture" },
     this.drawing,
     this.controls,
   );
