@@ -7,6 +7,7 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
 from itertools import chain
+from typing import Literal
 
 from ..ir import Block, Op, Value
 from .module_index import ModuleIndex, is_fusion, label
@@ -18,6 +19,7 @@ _ROUNDS = 3
 _USES_TO_TRY = 8
 
 Key = Callable[[ModuleIndex, Op], Hashable | None]
+Shared = Literal["never", "if as many", "always"]
 
 
 class Matching:
@@ -43,9 +45,9 @@ class Matching:
 
     def _match(self) -> None:
         self._keep_shared()
-        self._by_key(_symbol, in_order=True)
+        self._by_key(_symbol, shared="always")
         self._by_key(_xla_name)
-        self._by_key(_function_content, in_order=True)
+        self._by_key(_function_content, shared="always")
         self._by_key(_function_type)
         for _ in range(_ROUNDS):
             count = len(self.ops)
@@ -58,9 +60,10 @@ class Matching:
             self._by_one_operand()
             self._by_key(_source)
             self._by_place()
-            self._by_key(self._in_lost_region, in_order=True)
+            self._by_key(self._in_lost_region, shared="always")
             if count == len(self.ops):
                 break
+        self._by_key(self._exit)
         self._is_finished()
         self._match_blocks_by_content()
 
@@ -116,48 +119,77 @@ class Matching:
     def _groups(self, side: ModuleIndex, ops: Iterable[Op], key: Key) -> dict[Hashable, list[Op]]:
         groups = defaultdict(list)
         for op in ops:
-            # A terminator goes with its block, and a fusion with its name.
-            if (found := key(side, op)) is not None and not op.is_terminator:
+            if (found := key(side, op)) is not None:
                 groups[found].append(op)
         return groups
 
-    def _by_key(self, key: Key, in_order: bool = False) -> None:
-        """Pairs ops that alone have their key, or with `in_order` all that share one."""
+    def _by_key(self, key: Key, shared: Shared = "never") -> None:
+        """Pairs ops that alone have their key. `shared` says when those that share one pair up in order."""
         if self._is_finished():
             return
         old_groups = self._groups(self.old, self.erased, key)
         for found, ops in self._groups(self.new, self.created, key).items() if old_groups else ():
             olds = old_groups.get(found, ())
-            if in_order or len(olds) == len(ops) == 1:
+            if shared == "always" or (len(olds) == len(ops) and (shared == "if as many" or len(ops) == 1)):
                 for old, new in zip(olds, ops, strict=False):
                     self._pair(old, new)
 
     def _by_operands(self, decides_ties: bool) -> None:
-        """Value numbering over both modules. A tie is first left for the ops' users to decide."""
+        """Value numbering over both modules. A tie is first left for the ops' users to decide.
+
+        So that one change does not hide all that follows it, the sweep looks past an op that was swapped
+        for another on the same operands, and past one of one operand that was put in or taken out.
+        """
         if self._is_finished():
             return
         first: dict[Value, Value] = {}
         equals: dict[Hashable, list[Op]] = {}
+        bypassing: dict[Hashable, list[Op]] = {}
+        swappable: dict[Hashable, Op] = {}
         for op in filter(_is_ordinary, self.erased):
-            group = equals.setdefault(self._computation(self.old, op, self.old.operands(op), first), [])
+            operands = [first.get(value, value) for value in self.old.operands(op)]
+            kind = self._kind(self.old, op)
+            group = equals.setdefault((kind, *operands), [])
             group.append(op)
             first.update(zip(op.results, group[0].results, strict=True))
+            swappable.setdefault((op.result_types, *operands), op)
+            for slot, value in enumerate(operands):
+                if (
+                    (definer := self.old.definer.get(value))
+                    and definer not in self.kept
+                    and _passes_on(definer)
+                ):
+                    (source,) = self.old.operands(definer)
+                    key = kind, *operands[:slot], first.get(source, source), *operands[slot + 1 :]
+                    bypassing.setdefault(key, []).append(op)
         taken: dict[Op, int] = defaultdict(int)
         for op in filter(_is_ordinary, self.created):
-            operands = [self._in_old(value) for value in self.new.operands(op)]
-            if op in self.ops or not (found := equals.get(self._computation(self.new, op, operands, first))):
+            if op in self.ops:
                 continue
-            self.copies[op] = found[0]
-            self._stand_ins.update(zip(op.results, found[0].results, strict=True))
-            if (decides_ties or len(found) == 1 or op.regions) and taken[found[0]] < len(found):
-                self._pair(found[taken[found[0]]], op)
-                taken[found[0]] += 1
+            operands = [first.get(value, value) for value in map(self._in_old, self.new.operands(op))]
+            key = self._kind(self.new, op), *operands
+            if found := equals.get(key) or bypassing.get(key):
+                self.copies[op] = found[0]
+                self._stand_ins.update(zip(op.results, found[0].results, strict=True))
+                if (decides_ties or len(found) == 1 or op.regions) and taken[found[0]] < len(found):
+                    self._pair(found[taken[found[0]]], op)
+                    taken[found[0]] += 1
+            elif (
+                operands
+                and (old := swappable.get((op.result_types, *operands)))
+                and not self._precedes(op, old)
+            ):
+                self._stand_ins.update(zip(op.results, old.results, strict=True))
+            elif _passes_on(op):
+                self._stand_ins[op.result] = operands[0]
 
-    def _computation(
-        self, side: ModuleIndex, op: Op, operands: list[Value], first: dict[Value, Value]
-    ) -> Hashable:
+    def _precedes(self, new: Op, old: Op) -> bool:
+        """Whether `new` was put in before `old`, and not in its place."""
+        return _passes_on(new) and any(user.name == old.name for user, _ in self.new.uses.get(new.result, ()))
+
+    def _kind(self, side: ModuleIndex, op: Op) -> Hashable:
         inside = tuple(inner.name for block in op.blocks for inner in block.ops) if op.regions else ()
-        return label(op), inside, self._scope(side, op), *(first.get(value, value) for value in operands)
+        return label(op), inside, self._scope(side, op)
 
     def _in_old(self, value: Value) -> Value:
         return self.values.get(value) or self._stand_ins.get(value, value)
@@ -171,12 +203,19 @@ class Matching:
             for user, slot in uses if op not in self.ops else ():
                 old_user = None if is_fusion(user) else self.ops.get(user) or self.replaced.get(user)
                 old = old_user and self.old.operand_definer(old_user, slot)
-                if old and old not in self.kept:
+                if old and old not in self.kept and self._may_follow(user, old_user, old, op):
                     if self._are_alike(old, op):
                         self._pair(old, op)
                         break
                     if user in self.ops or len(old.operands) == len(op.operands):
                         self.replaced.setdefault(op, old)
+
+    def _may_follow(self, user: Op, old_user: Op | None, old: Op, new: Op) -> bool:
+        """Past a replaced op with another number of operands, an operand's place means little."""
+        is_aligned = user in self.ops or (
+            old_user is not None and len(old_user.operands) == len(user.operands)
+        )
+        return is_aligned or old.name != new.name
 
     def _are_alike(self, old: Op, new: Op) -> bool:
         if old.name != new.name or old.info.constant:
@@ -204,20 +243,26 @@ class Matching:
         if self._is_finished():
             return
         places = self.places()
-        self._by_key(lambda _, op: (places[op], label(op)) if _is_ordinary(op) else None, in_order=True)
-        self._by_key(lambda _, op: (places[op], op.name) if op.regions and _is_ordinary(op) else None)
+        self._by_key(lambda _, op: (places[op], label(op)) if _is_ordinary(op) else None, shared="always")
+        self._by_key(
+            lambda _, op: (places[op], op.name) if op.regions and _is_ordinary(op) else None,
+            shared="if as many",
+        )
 
     def places(self) -> dict[Op, Op | Block]:
-        """For each unmatched op of either module, the old op or the old block's start that it follows."""
+        """For each unmatched op of either module, the old op or the old block's start that it follows.
+
+        Constants do not count, as passes move them freely.
+        """
         places: dict[Op, Op | Block] = {}
         for block in {self.old.block[op] for op in self.erased}:
             place: Op | Block = block
             for op in block.ops:
-                place = places[op] = op if op in self.kept else place
+                place = places[op] = op if op in self.kept and not op.info.constant else place
         for block in {self.new.block[op] for op in self.created}:
             place = self.blocks.get(block, block)
             for op in block.ops:
-                place = places[op] = self.ops.get(op, place)
+                place = places[op] = place if op.info.constant else self.ops.get(op, place)
         return places
 
     def _authors_name(self, side: ModuleIndex, op: Op) -> Hashable | None:
@@ -225,10 +270,14 @@ class Matching:
             return None
         return self._scope(side, op), op.name, op.results[0].name
 
+    def _exit(self, side: ModuleIndex, op: Op) -> Hashable | None:
+        """A function's return may end up in another block."""
+        return self._scope(side, op) if op.name == "func.return" else None
+
     def _in_lost_region(self, side: ModuleIndex, op: Op) -> Hashable | None:
         """The body of a loop or a function that is gone lives on elsewhere. A reducer does not."""
         owner = side.parent(op)
-        if side is self.old and side.block[op] in self._kept_blocks:
+        if not _is_ordinary(op) or (side is self.old and side.block[op] in self._kept_blocks):
             return None
         return label(op) if owner.info.control_flow or owner.info.effects != "none" else None
 
@@ -241,7 +290,12 @@ class Matching:
 
 
 def _is_ordinary(op: Op) -> bool:
+    """A terminator goes with its block, and a fusion or a function with its name."""
     return not (op.is_terminator or is_fusion(op) or "sym_name" in op.attributes)
+
+
+def _passes_on(op: Op) -> bool:
+    return len(op.operands) == len(op.results) == 1 and op.operands[0].type == op.results[0].type
 
 
 def _symbol(_: ModuleIndex, op: Op) -> Hashable | None:
@@ -273,6 +327,7 @@ def _scoped_source_and_type(_: ModuleIndex, op: Op) -> Hashable | None:
     return (op.name, op.result_types, op.source) if is_sure else None
 
 
-def _source(_: ModuleIndex, op: Op) -> Hashable | None:
+def _source(side: ModuleIndex, op: Op) -> Hashable | None:
     """Without the scope and the callers, to which inlining adds."""
-    return (label(op), op.source[:3]) if op.source and _is_ordinary(op) else None
+    is_telling = op.source and not side.has_text_positions and _is_ordinary(op)
+    return (label(op), op.source[:3]) if op.source and is_telling else None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import pairwise
 
 from ..ir import Block, Module, Op, Value
 
@@ -61,6 +62,12 @@ class ModuleIndex:
             for slot, value in enumerate(op.operands):
                 uses[self._aliases.get(value, value)].append((op, slot))
         return dict(uses)
+
+    @cached_property
+    def has_text_positions(self) -> bool:
+        """Whether the ops' sources look like their places in the module's own text, which any edit shifts."""
+        lines = [op.source.line for op in self.ops if op.source and op.results]
+        return all(a < b for a, b in pairwise(lines))
 
     def operand_definer(self, op: Op, slot: int) -> Op | None:
         if slot >= len(op.operands):

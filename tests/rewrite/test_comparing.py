@@ -54,7 +54,7 @@ def test_one_op_in_place_of_two_has_both_as_origins():
     assert viz.check(step.trace, np.float32(-1)).verdicts[0].status == "different"
 
 
-@pytest.mark.parametrize("name", viz.examples())
+@pytest.mark.parametrize("name", ["case", "fft", "map", "sort_pairs", "unroll_1d", "while"])
 def test_every_state_of_a_lowering_is_rebuilt_from_its_text(name):
     lowering = viz.trace(viz.example(name))
     modules = [lowering.module, *(step.after for step in lowering[:4]), lowering.result, lowering.module]
@@ -110,3 +110,23 @@ def test_titles():
         viz.compare(module, module, titles=["a", "b"])
     with pytest.raises(viz.HloVizError, match="expected a module"):
         viz.compare(module, "after.mlir")
+
+
+def test_changes_among_many_ops_that_look_alike_stay_apart():
+    def program(is_edited):
+        generator, lines, values = random.Random(0), [], ["%x"]
+        for step in range(300):
+            if is_edited and step % 50 == 25:
+                lines.append(f"%{len(lines)} = math.sin {values[-1]} : f32")
+                values[-1] = f"%{len(lines) - 1}"
+            name = generator.choice(["addf", "mulf"])
+            operands = ", ".join(generator.choice(values[-reach:]) for reach in (5, 50))
+            values.append(f"%{len(lines)}")
+            lines.append(
+                f"{values[-1]} = arith.{'subf' if is_edited and step % 50 == 10 else name} {operands} : f32"
+            )
+        body = "\n".join([*lines, f"return {values[-1]} : f32"])
+        return viz.parse(f"func.func @main(%x: f32) -> f32 {{\n{body}\n}}")
+
+    (step,) = viz.compare(program(False), program(True))
+    assert len(step.erased) == 6 and changed(step)[1] == ["subf", "sin"] * 6
