@@ -60,6 +60,7 @@ _PURPOSES = {
     "scatter-simplifier": "brings every scatter into one standard form",
     "scheduling": "fixes the order in which the ops run, so that few arrays are alive at once",
     "select-and-scatter-expander": "spells the gradient of pooling with a reduce_window and a scatter",
+    "sharding-remover": "drops the notes on sharding, since there is only one device",
     "simplify-conditional": "takes a branch whose condition is known, and drops unused results",
     "simplify-fp-conversions": "drops a conversion to a narrow float and straight back, and so its rounding",
     "simplify-sorts": "drops the operands of a sort whose results nothing uses",

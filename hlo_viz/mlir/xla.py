@@ -31,7 +31,7 @@ def cpu_device() -> Any:
 
 def without_key_type(array: Any) -> Any:
     """A program takes one of JAX's random keys as the integers that it holds."""
-    is_key = isinstance(array, jax.Array) and jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key)
+    is_key = isinstance(array, jax.Array) and jax.numpy.issubdtype(array.dtype, jax.dtypes.prng_key)
     return jax.random.key_data(array) if is_key else array
 
 

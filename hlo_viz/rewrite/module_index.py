@@ -15,7 +15,7 @@ def is_fusion(op: Op) -> bool:
 def label(op: Op) -> Hashable:
     """All that an op is, but for its operands and what its regions hold."""
     attributes = frozenset([(name, attribute.text) for name, attribute in op.attributes.items()])
-    return op.name, attributes, *[result.type.text for result in op.results]
+    return op.name, attributes, tuple([result.type.text for result in op.results])
 
 
 class ModuleIndex:
