@@ -51,7 +51,7 @@ def _parser() -> ArgumentParser:
     _add_steps_flags(add(programs.steps, "print the steps of a lowering"))
     _add_program_flags(add(programs.lower, "print the lowered program"))
     _add_check_flags(add(programs.check, "run each step before and after; exit with 1 on a miscompile"))
-    _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF or HTML"))
+    _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF, MP4 or HTML"))
     _add_view_flags(add(view, "step through a lowering in a browser, with no notebook"))
     add(programs.example, "print an example program, or list them").add_argument(
         "name", nargs="?", metavar="NAME", help="without it, the names are listed"
@@ -117,8 +117,18 @@ def _add_export_flags(parser: ArgumentParser) -> None:
     subject.add_argument("--step", type=whole_number, metavar="N", help="one step, counting from 1")
     subject.add_argument("--steps", type=_first_and_last, metavar="2-5", help="the steps from one to another")
     subject.add_argument("--program", choices=["before", "after"], help="the program as read, or as lowered")
+    parser.add_argument("--change", type=whole_number, metavar="N", help="of one step, counting from 1")
+    parser.add_argument(
+        "--mode",
+        choices=["compare", "morph", "text", "picture", "before", "after"],
+        help="as in the stepper, or one side alone; the steps are then checked",
+    )
     style = parser.add_argument_group("style")
-    style.add_argument("--theme", choices=["light", "dark"], default="light", help="(default light)")
+    size = style.add_mutually_exclusive_group()
+    size.add_argument("--width", metavar="3.3in", help="lay the figure out for a column of this width")
+    size.add_argument("--slides", action="store_true", help="16:9 pages, one for each stage")
+    style.add_argument("--bare", action="store_true", help="leave out the title, the words and the legend")
+    style.add_argument("--theme", choices=["light", "dark", "print"], default="light", help="(default light)")
     style.add_argument("--scale", type=float, default=1.0, metavar="X", help="magnification (default 1)")
     style.add_argument("--transparent", action="store_true", help="leave the background out")
 

@@ -66,8 +66,10 @@ def export(flags: Namespace) -> Status:
     from ..export.files import export as export_subject
 
     subject, chosen = _subject(flags)
-    style = {"theme": flags.theme, "scale": flags.scale, "transparent": flags.transparent}
-    for path in export_subject(subject, flags.output, steps=chosen, **style):
+    names = "mode", "theme", "scale", "transparent", "width", "bare", "slides"
+    options = {name: getattr(flags, name) for name in names}
+    change = None if flags.change is None else _change_index(flags.change, subject)
+    for path in export_subject(subject, flags.output, steps=chosen, change=change, **options):
         print(path)
     if isinstance(subject, Trace) and subject.error:
         raise subject.error
@@ -110,6 +112,14 @@ def _subject(flags: Namespace) -> tuple[Module | Step | Trace, range | None]:
         first, last = (_index(number, trace) for number in flags.steps)
         return trace, range(first, last + 1)
     return trace, None
+
+
+def _change_index(number: int, subject: Module | Step | Trace) -> int:
+    if not isinstance(subject, Step):
+        raise HloVizError("--change chooses within one step, so give --step too")
+    if not 1 <= number <= (count := max(len(subject.changes), 1)):
+        raise HloVizError(f"there is no change {number}: the changes of this step are 1 to {count}")
+    return number - 1
 
 
 def _index(number: int, trace: Trace) -> int:

@@ -1,4 +1,4 @@
-"""The two palettes. Blue, green and vermilion follow Okabe and Ito, and a mark goes with each colour."""
+"""The palettes. Blue, green and vermilion follow Okabe and Ito, and a mark goes with each colour."""
 
 import re
 from functools import cache
@@ -35,11 +35,23 @@ THEMES = {
     theme: {name: colours[index] for name, colours in _LIGHT_AND_DARK.items()}
     for index, theme in enumerate(("light", "dark"))
 }
+# Greys alone, so that dashes, weights and badges tell the marks apart.
+THEMES["print"] = {
+    **dict.fromkeys(THEMES["light"], "#000000"),
+    **dict.fromkeys(("paper", "node", "erased-fill"), "#ffffff"),
+    **{"holder": "#f4f4f4", "soft": "#333333", "line": "#555555", "faint": "#b0b0b0"},
+    **{"created-fill": "#d4d4d4", "edge-fill": "#e8e8e8", "lit": "#bcbcbc"},
+    **{
+        f"series{i}": "#" + grey * 3
+        for i, grey in enumerate(("c8", "50", "a0", "28", "dc", "64", "b4", "80"))
+    },
+}
+_ONLY_IN_PRINT = ".hv-scene .wire.erased .line { stroke-dasharray: 6 3; }\n"
 
 
 def palette(theme: str) -> dict[str, str]:
     if not isinstance(theme, str) or theme not in THEMES:
-        raise HloVizError(f"theme is 'light' or 'dark', not {theme!r}")
+        raise HloVizError(f"theme is 'light', 'dark' or 'print', not {theme!r}")
     return THEMES[theme]
 
 
@@ -51,7 +63,8 @@ def _rules() -> str:
 def scene_stylesheet(theme: str) -> str:
     """With no `var()`, which resvg and most SVG editors paint black."""
     colours = palette(theme)
-    return re.sub(r"var\(--hv-([\w-]+)\)", lambda found: colours[found[1]], _rules())
+    rules = _rules() + _ONLY_IN_PRINT * (theme == "print")
+    return re.sub(r"var\(--hv-([\w-]+)\)", lambda found: colours[found[1]], rules)
 
 
 def literal_colours(markup: str, theme: str) -> str:

@@ -1,23 +1,17 @@
-"""One page of an export: what is drawn, under its title and verdict, and over its words and legend."""
+"""A drawing of some size, and the ways to put several together."""
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..draw import legend
+from ..draw.fitting import PANE_LABEL
 from ..draw.marks import Mark, markup, number
-from ..draw.scene import ADVANCE, Scene, columns
 from ..draw.svg import text
 from ..draw.theme import literal_colours, palette, scene_stylesheet
-from ..views.messages import VerdictData
 
-MARGIN = 20
-_HEADER = 52
-_PROSE_SIZE, _PROSE_LEADING = 14, 20
-_NARROWEST = 480
-_SIGNS = {"same": ("✓", "created"), "edge": ("≈", "edge"), "unchecked": ("?", "line")}
+GAP = 16
+SMALLEST_WORD = 12  # Of a graph.
 
 
 @dataclass(frozen=True)
@@ -29,17 +23,25 @@ class Style:
 
 @dataclass(frozen=True)
 class Figure:
+    """One with a real size, as on paper, has a `zoom`: CSS pixels for each of its units."""
+
     width: float
     height: float
     markup: str
+    smallest_word: float = SMALLEST_WORD
+    zoom: float | None = None
 
-    def svg(self, style: Style) -> str:
-        size = f'width="{round(self.width * style.scale)}" height="{round(self.height * style.scale)}"'
+    def pixels(self, style: Style) -> tuple[float, float]:
+        factor, digits = style.scale * (self.zoom or 1), 2 if self.zoom else 0
+        return round(self.width * factor, digits), round(self.height * factor, digits)
+
+    def svg(self, style: Style, font_faces: str = "") -> str:
+        width, height = map(number, self.pixels(style))
         paper = f'<rect width="100%" height="100%" fill="{palette(style.theme)["paper"]}"/>'
         return literal_colours(
-            f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {number(self.width)} '
-            f'{number(self.height)}" xml:space="preserve">\n'
-            f"<style>\n{scene_stylesheet(style.theme)}</style>\n"
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            f'viewBox="0 0 {number(self.width)} {number(self.height)}" xml:space="preserve">\n'
+            f"<style>\n{font_faces}{scene_stylesheet(style.theme)}</style>\n"
             f"{paper * (not style.transparent)}{self.markup}\n</svg>\n",
             style.theme,
         )
@@ -48,34 +50,7 @@ class Figure:
         return f'<g transform="translate({number(x)} {number(y)}) scale({scale:.4f})">{self.markup}</g>'
 
 
-@dataclass(frozen=True)
-class Heading:
-    title: str
-    counter: str = ""
-    verdict: VerdictData | None = None
-
-    @property
-    def width(self) -> float:
-        aside = columns(self.counter) + (columns(self.verdict["summary"]) + 7 if self.verdict else 0)
-        return ADVANCE * (20 * columns(self.title) + 14 * aside) + 4 * MARGIN
-
-    def marks(self, width: float) -> list[Mark]:
-        right = width - MARGIN
-        marks = [text(MARGIN, 32, "title", self.title), rule(f"M{MARGIN} {_HEADER - 8}H{number(right)}")]
-        if self.verdict:
-            sign, colour = _SIGNS.get(
-                "edge" if self.verdict["hasEdge"] else self.verdict["status"], ("✗", "erased")
-            )
-            words = f"{sign} {self.verdict['summary']}"
-            across = ADVANCE * 14 * (columns(words) + 3)
-            fill = "holder" if colour == "line" else f"{colour}-fill"
-            look = {"fill": f"var(--hv-{fill})", "stroke": f"var(--hv-{colour})"}
-            marks.append(
-                Mark("rect", {"x": right - across, "y": 13, "width": across, "height": 26, "rx": 13, **look})
-            )
-            marks.append(text(right - across / 2, 31, "prose", words, "middle"))
-            right -= across + 14
-        return [*marks, text(right, 31, "heading", self.counter, "end")]
+Panes = Sequence[tuple[str, Figure]]
 
 
 def as_scene(marks: Iterable[Mark], time: float = 0) -> str:
@@ -86,55 +61,33 @@ def rule(path: str) -> Mark:
     return Mark("path", {"class": "rule", "d": path})
 
 
-def side_by_side(panes: Sequence[tuple[str, Figure]]) -> Figure:
+def side_by_side(panes: Panes) -> Figure:
     """Each under its label, with rules between them."""
-    top = 24 * any(label for label, _ in panes)
+    top = PANE_LABEL * any(label for label, _ in panes)
     height = top + max(pane.height for _, pane in panes)
     parts: list[str] = []
     x = 0.0
     for label, pane in panes:
-        divider = [rule(f"M{number(x - MARGIN / 2)} 0V{number(height)}")] * (x > 0)
+        divider = [rule(f"M{number(x - GAP / 2)} 0V{number(height)}")] * (x > 0)
+        parts += as_scene([*divider, *_label(label, x + pane.width / 2, 0)]), pane.placed(x, top)
+        x += pane.width + GAP
+    return Figure(x - GAP, height, "".join(parts), min(pane.smallest_word for _, pane in panes))
+
+
+def stacked(panes: Panes) -> Figure:
+    width = max(pane.width for _, pane in panes)
+    parts: list[str] = []
+    y = 0.0
+    for label, pane in panes:
+        divider = [rule(f"M0 {number(y - GAP / 2)}H{number(width)}")] * (y > 0)
+        top = y + PANE_LABEL * bool(label)
         parts += (
-            as_scene([*divider, text(x + pane.width / 2, 14, "heading", label, "middle")]),
-            pane.placed(x, top),
+            as_scene([*divider, *_label(label, width / 2, y)]),
+            pane.placed((width - pane.width) / 2, top),
         )
-        x += pane.width + MARGIN
-    return Figure(x - MARGIN, height, "".join(parts))
+        y = top + pane.height + GAP
+    return Figure(width, y - GAP, "".join(parts), min(pane.smallest_word for _, pane in panes))
 
 
-@dataclass(frozen=True)
-class PageLayout:
-    """The size of a page, which all the frames of a film share."""
-
-    width: float
-    content_height: float
-    lines: int
-    key: Figure
-
-    @staticmethod
-    def holding(
-        headings: Iterable[Heading], contents: Sequence[Figure], texts: Iterable[str], scenes: Iterable[Scene]
-    ) -> PageLayout:
-        marks, key_width = legend.legend(scenes)
-        widest = max(key_width, *(content.width for content in contents)) + 2 * MARGIN
-        width = round(max(widest, _NARROWEST, *(heading.width for heading in headings)))
-        lines = max(len(_wrapped(words, width)) for words in texts)
-        key = Figure(key_width, legend.HEIGHT * bool(marks), as_scene(marks))
-        return PageLayout(width, max(content.height for content in contents), lines, key)
-
-    def page(self, heading: Heading, content: Figure, words: str) -> Figure:
-        top = _HEADER + self.content_height
-        lines = enumerate(_wrapped(words, self.width), 1)
-        prose = [text(MARGIN, top + _PROSE_LEADING * row, "prose", line) for row, line in lines]
-        bottom = top + _PROSE_LEADING * self.lines
-        parts = (
-            as_scene([*heading.marks(self.width), *prose]),
-            content.placed((self.width - content.width) / 2, _HEADER),
-            self.key.placed(MARGIN, bottom + 8),
-        )
-        return Figure(self.width, round(bottom + self.key.height + MARGIN), "".join(parts))
-
-
-def _wrapped(words: str, width: float) -> list[str]:
-    per_line = int((width - 2 * MARGIN) / (ADVANCE * _PROSE_SIZE))
-    return [line for part in words.splitlines() for line in textwrap.wrap(part, per_line)]
+def _label(words: str, x: float, top: float) -> list[Mark]:
+    return [text(x, top + 14, "heading", words, "middle")] if words else []

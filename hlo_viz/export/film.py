@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..progress import with_progress
-from .figure import Figure, PageLayout
+from .figure import Figure
+from .sheets import Matter
 from .steps import StepFigure
 
-# Pillow holds every frame of a GIF in memory.
 MAX_BEATS = 60
 _FRAMES_PER_SLOT = 10
 _FRAME_MS, _SLOT_PAUSE_MS, _STEP_PAUSE_MS = 60, 700, 1300
@@ -17,19 +17,20 @@ _BEAT_FRAME_MS = 120
 def frames(steps: Sequence[StepFigure]) -> Iterator[tuple[Figure, int]]:
     """Each frame, with how many milliseconds it stays."""
     moments = [(step, *moment) for step in steps for moment in _moments(step)]
-    layout = PageLayout.holding(
+    matter = Matter(
         [step.heading for step in steps],
         [step.content(0) for step in steps],
         {words for _, _, words, _ in moments},
         [scene for step in steps for scene in step.scenes],
     )
+    layout = steps[0].sheet.layout(matter)
     for step, time, words, milliseconds in with_progress(moments, "Painting frame"):
         yield layout.page(step.heading, step.content(time), words), milliseconds
 
 
 def _moments(step: StepFigure) -> Iterator[tuple[float, str, int]]:
     yield 0, step.words, _STEP_PAUSE_MS
-    if step.mode in ("compare", "text"):
+    if not step.is_animated:
         return
     total = _FRAMES_PER_SLOT * len(step.captions)
     for index in range(1, total + 1):

@@ -1,8 +1,8 @@
-"""Figures as PNG, GIF and PDF bytes. None of them needs a browser or a system font."""
+"""Figures as SVG, PNG and PDF bytes. None of them needs a browser or a system font."""
 
 import io
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,17 +12,36 @@ from PIL import Image
 
 from ..errors import HloVizError, LimitError
 from .figure import Figure, Style
+from .fonts import FOLDER, TRUE_TYPE, font_faces
 
 MAX_PIXELS = 100_000_000
-_FONTS = Path(__file__).parents[1] / "draw" / "fonts"
-_CLEAR = 255
 
 
-def png(figure: Figure, style: Style) -> bytes:
-    if (pixels := figure.width * figure.height * style.scale**2) > MAX_PIXELS:
+def svg(figure: Figure, style: Style) -> bytes:
+    return figure.svg(style, font_faces(figure.markup)).encode()
+
+
+def require_paintable(figure: Figure, style: Style) -> None:
+    if (pixels := math.prod(figure.pixels(style))) > MAX_PIXELS:
         problem = f"the image would have {pixels:,.0f} pixels, past the limit of {MAX_PIXELS:,}"
         raise LimitError(f"{problem}: lower the scale, or export SVG")
-    return bytes(resvg_py.svg_to_bytes(figure.svg(style), font_dirs=[str(_FONTS)], skip_system_fonts=True))
+
+
+def rasterised(document: str) -> bytes:
+    fonts = [str(file) for file in TRUE_TYPE] * ("<text" in document)
+    return bytes(resvg_py.svg_to_bytes(document, font_files=fonts, skip_system_fonts=True))
+
+
+def png(figure: Figure, style: Style, density: float = 1) -> bytes:
+    """With a `density`, it has that many times the pixels, and records its real size."""
+    style = replace(style, scale=style.scale * density)
+    require_paintable(figure, style)
+    content = rasterised(figure.svg(style))
+    if density == 1:
+        return content
+    saved = io.BytesIO()
+    Image.open(io.BytesIO(content)).save(saved, "PNG", dpi=(96 * density, 96 * density))
+    return saved.getvalue()
 
 
 def thumbnail(figure: Figure, format: str = "PNG") -> bytes:
@@ -31,27 +50,6 @@ def thumbnail(figure: Figure, format: str = "PNG") -> bytes:
     image = Image.open(io.BytesIO(png(figure, Style(scale=scale)))).convert("RGB")
     saved = io.BytesIO()
     image.quantize(64, Image.Quantize.FASTOCTREE).save(saved, format, lossless=True)
-    return saved.getvalue()
-
-
-def gif(frames: Iterable[tuple[Figure, int]], style: Style) -> bytes:
-    def images() -> Iterator[Image.Image]:
-        for figure, milliseconds in frames:
-            opaque = Image.open(io.BytesIO(png(figure, replace(style, transparent=False)))).convert("RGB")
-            image = opaque.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
-            if style.transparent:
-                # A GIF pixel is clear or not, so edges keep their blend with the theme's paper.
-                alpha = Image.open(io.BytesIO(png(figure, style))).getchannel("A")
-                image.putpalette([*(image.getpalette() or []), *[0] * 768][:768])
-                image.paste(_CLEAR, mask=alpha.point(lambda level: 255 * (level < 32)))
-                image.info["transparency"] = _CLEAR
-            image.info["duration"] = milliseconds
-            yield image
-
-    rest, saved = images(), io.BytesIO()
-    next(rest).save(
-        saved, "GIF", save_all=True, append_images=rest, loop=0, disposal=2 if style.transparent else 1
-    )
     return saved.getvalue()
 
 
@@ -65,11 +63,12 @@ def pdf(figures: Iterable[Figure], style: Style) -> bytes:
         folder, pages = Path(name), []
         for index, figure in enumerate(figures):
             (folder / f"{index}.svg").write_text(figure.svg(style), encoding="utf-8")
-            size = f"width: {figure.width * style.scale:.1f}pt, height: {figure.height * style.scale:.1f}pt"
+            width, height = (side * (72 / 96 if figure.zoom else 1) for side in figure.pixels(style))
+            size = f"width: {width:.2f}pt, height: {height:.2f}pt"
             pages.append(f'#page({size}, margin: 0pt, fill: none, image("{index}.svg", width: 100%))')
         (folder / "pages.typ").write_text("\n".join(["#set document(date: none)", *pages]), encoding="utf-8")
         document = typst.compile(
-            str(folder / "pages.typ"), font_paths=[str(_FONTS)], ignore_system_fonts=True
+            str(folder / "pages.typ"), font_paths=[str(FOLDER)], ignore_system_fonts=True
         )
     assert isinstance(document, bytes)
     return document

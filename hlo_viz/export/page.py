@@ -5,6 +5,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from ..draw import pictures
 from ..draw.fitting import Room
@@ -13,7 +14,7 @@ from ..errors import HloVizError
 from ..progress import with_progress
 from ..views import inspection
 from ..views.bundle import script, stylesheet
-from ..views.messages import Drawing, Input, Page, PageStep, PictureData, Traits, Viewpoint
+from ..views.messages import Drawing, Input, Mode, Page, PageStep, PictureData, Traits, Viewpoint
 from ..views.server import TraceServer, row
 from .figure import Style
 from .steps import Display
@@ -23,6 +24,8 @@ from .steps import Display
 _ROOMS = [Room(3000, 2400), Room(1380, 660), Room(1060, 420)]
 _BESIDE_A_PICTURE = [Room(600, 660, False), Room(400, 420, False)]
 MAX_CHANGES = 40
+# A step's values take two runs of the whole program, so for every step of a long one they would be quadratic.
+_MAX_STEPS_TIMES_OPS = 50_000
 
 
 def page(display: Display, indices: Sequence[int], style: Style) -> str:
@@ -33,8 +36,9 @@ def page(display: Display, indices: Sequence[int], style: Style) -> str:
     opening["only"] = indices
     opening["rows"] = {"total": len(indices), "start": 0, "rows": [row(server.trace[i]) for i in indices]}
     traits: Traits = {"_view": "stepper", "_opening": opening, "_shown": shown, "step": first}
-    traits |= {"mode": display.mode, "theme": "dark" if style.theme == "dark" else "light"}
-    steps = {index: _answers(display, index) for index in with_progress(indices or [0], "Drawing step")}
+    traits |= {"mode": cast(Mode, display.mode), "theme": "dark" if style.theme == "dark" else "light"}
+    valued = _with_values(display, indices or [0], first)
+    steps = {i: _answers(display, i, i in valued) for i in with_progress(indices or [0], "Drawing step")}
     patterns = {step["pattern"]: index for index, step in steps.items() if step["pattern"]}
     content: Page = {
         "traits": traits,
@@ -58,7 +62,7 @@ def page(display: Display, indices: Sequence[int], style: Style) -> str:
         '<link rel="icon" href="data:,">\n'
         f"<style>{stylesheet()}\n"
         f"body {{ margin: 0; background: {paper}; --hv-zoom: {style.scale}; }}</style></head>\n"
-        f'<body><div data-hlo-viz-page="{packed}"></div>\n'
+        f'<body><div data-hlo-viz-page="{packed}"{" data-compact" * display.sheet.is_bare}></div>\n'
         f'<script type="module">{script()}</script></body></html>\n'
     )
 
@@ -69,7 +73,15 @@ def _viewpoint(display: Display, index: int) -> Viewpoint:
     return viewpoint | {"folds": shown["folds"]} if "folds" in shown else viewpoint
 
 
-def _answers(display: Display, index: int) -> PageStep:
+def _with_values(display: Display, indices: Sequence[int], first: int) -> set[int]:
+    """The steps nearest the first, unless the page opens with values on."""
+    graph = display.server.trace.graph
+    most = _MAX_STEPS_TIMES_OPS // max(display.server.scenes.counts.inside(graph.root, graph), 1)
+    nearest = sorted(indices, key=lambda index: abs(index - first))
+    return set(nearest if display.shown.get("values") else nearest[: max(most, 10)])
+
+
+def _answers(display: Display, index: int, has_values: bool) -> PageStep:
     server, step, chosen = display.server, display.server.step(index), display.shown_at(index).get("input")
     verdict = server.checks.verdict(index) if step else None
     picture: PictureData | str | None = None
@@ -78,7 +90,7 @@ def _answers(display: Display, index: int) -> PageStep:
     except HloVizError as error:
         picture = str(error)
     inputs: list[Input] = [None]
-    if server.checks.inputs:
+    if has_values and server.checks.inputs:
         inputs += chosen or 0, picture["input"] if isinstance(picture, dict) else None
     if verdict and verdict["example"]:
         inputs.append("counterexample")

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 from ..draw import pictures
-from ..draw.fitting import Room
+from ..draw.fitting import PANE_LABEL, Room
 from ..draw.keyframes import plan
 from ..draw.marks import Mark, eased, number
 from ..draw.morph import blend
-from ..draw.picture import HEIGHT, WIDTH, Picture, text_width
-from ..draw.scene import Scene
+from ..draw.picture import HEIGHT, SMALLEST_TEXT, WIDTH, Picture
+from ..draw.scene import Box, Scene
 from ..draw.svg import scene_marks
 from ..draw.timeline import Timeline
 from ..draw.trace_scenes import PAGE, View
@@ -20,11 +23,15 @@ from ..errors import HloVizError
 from ..views import checks
 from ..views.messages import Input, Listing, Mode, Shown, Viewpoint
 from ..views.server import TraceServer, title_of
-from .figure import Figure, Heading, PageLayout, as_scene, side_by_side
+from .figure import GAP, Figure, as_scene, side_by_side, stacked
+from .listing import text_figure
+from .sheets import Heading, Matter, Sheet, Slide
 
-_LARGEST_MORPH, _BESIDE_A_PICTURE = (880, 680), (440, 420)
-_LINE_FILLS = {"+": "created-fill", "-": "erased-fill"}
-_LINE_HEIGHT = 20
+ExportMode = Literal[Mode, "before", "after"]
+_ONE_GRAPH, _BESIDE_A_PICTURE = (880, 680), (520, 480)
+_NARROWEST_GRAPH = 300
+# Advice on what to do with the pointer.
+_HINT = re.compile(r'<text [^>]*data-hint="[^>]*>[^<]*</text>')
 
 
 @dataclass(frozen=True)
@@ -33,9 +40,10 @@ class Display:
 
     server: TraceServer
     step: int = 0
-    mode: Mode = "compare"
+    mode: ExportMode = "compare"
     shown: Shown = field(default_factory=lambda: Shown())
     has_verdicts: bool = True
+    sheet: Sheet = field(default_factory=Sheet)
 
     def shown_at(self, index: int) -> Shown:
         shown = self.shown.copy()
@@ -51,15 +59,18 @@ class Display:
 
 
 class StepFigure:
-    """In picture mode, a step that has no picture is shown as its morph."""
+    """In picture mode, a step that has no picture is shown as its morph. `change` overrules the display's."""
 
-    def __init__(self, display: Display, index: int) -> None:
+    def __init__(self, display: Display, index: int, change: int | None = None) -> None:
         self._display, self._server, self._index = display, display.server, index
         self._shown, self._step = display.shown_at(index), display.server.step(index)
+        if change is not None:
+            self._shown["change"] = change
+        self.sheet = display.sheet
         self.picture: Picture | None = None
         self._input: Input = self._shown.get("input")
         self._notes: list[str] = []
-        self.mode: Mode = display.mode if self._step or display.mode == "text" else "compare"
+        self.mode: ExportMode = display.mode if self._step or display.mode == "text" else "compare"
         if self._step and self.mode == "picture" and pictures.has_picture(self._step):
             self._draw_picture()
 
@@ -71,23 +82,21 @@ class StepFigure:
             self._shown.get("change", 0),
             self._shown.get("colouring"),
         )
-        room = Room(*_BESIDE_A_PICTURE, False) if self.picture else PAGE
-        if self.mode != "compare" and not self.picture:
-            room = Room(*_LARGEST_MORPH, False)
-        # The room in the browser decided what it folded.
-        width, height, is_shared = self._shown.get("room", room)
-        viewpoint["room"] = (width, height, is_shared) if is_shared == room.is_shared else room
+        viewpoint["room"] = self._room
         if "folds" in self._shown:
             viewpoint["folds"] = self._shown["folds"]
         return viewpoint
 
     @property
     def views(self) -> dict[str, View]:
-        return self._panes[0]
+        side = self.mode.title()
+        return {side: self._panes[0][side]} if side in self._panes[0] else self._panes[0]
 
     @property
     def scenes(self) -> list[Scene]:
-        return [] if self.mode == "text" else [view.scene for view in self.views.values()]
+        return (
+            [] if self.mode == "text" or not self._has_graph else [view.scene for view in self.views.values()]
+        )
 
     @cached_property
     def heading(self) -> Heading:
@@ -108,11 +117,15 @@ class StepFigure:
     @cached_property
     def words(self) -> str:
         """The explanation, what is left out, and why the step is not known to be right."""
-        notice = self._listing["notice"] if self.mode == "text" else self._panes[1]
-        paragraphs = [self._step.explanation if self._step else self._server.remark, *self._notes, notice]
-        if (verdict := self.heading.verdict) and (verdict["status"] != "same" or verdict["hasEdge"]):
-            paragraphs += f"{verdict['summary']}. {verdict['reason']}", verdict["example"]
-        return "\n".join(filter(None, paragraphs))
+        if isinstance(self.sheet, Slide):
+            # Its room depends on these words, so they can't tell what it folded. The folds do.
+            return "\n".join(filter(None, [*self._findings[:1], self._explanation, *self._notes]))
+        notice = self._listing["notice"] if self.mode == "text" else self._panes[1] * self._has_graph
+        return "\n".join(filter(None, [self._explanation, *self._notes, notice, *self._findings]))
+
+    @property
+    def is_animated(self) -> bool:
+        return self.mode in ("morph", "picture")
 
     def caption(self, time: float) -> str:
         """Of the slot or beat that is playing, or has just ended."""
@@ -122,23 +135,89 @@ class StepFigure:
 
     def still(self) -> Figure:
         time = self._shown.get("time", self.picture.poster if self.picture else 1)
-        is_under_way = self.mode in ("morph", "picture") and time != 1
-        content, words = self.content(time), f"{self.caption(time) if is_under_way else ''}\n{self.words}"
-        return PageLayout.holding([self.heading], [content], [words], self.scenes).page(
-            self.heading, content, words
-        )
+        caption = self.caption(time) if self.is_animated and time != 1 else ""
+        return self._pages([(time, f"{caption}\n{self.words}")])[0]
+
+    def slides(self) -> list[Figure]:
+        """The start, the end of each stage, and the moment of its run that a picture chose."""
+        return self._pages(self._stages)
 
     def content(self, time: float) -> Figure:
         if self.mode == "text":
-            return _text_figure(self._listing)
-        if self.mode == "compare":
-            return side_by_side([(label, _whole(view.scene)) for label, view in self.views.items()])
+            return text_figure(self._listing, self._bounds, isinstance(self.sheet, Slide))
+        if not self.is_animated:
+            panes = [(label * (len(self.views) > 1), _whole(v.scene)) for label, v in self.views.items()]
+            sizes = [view.size for view in self.views.values()]
+            is_too_wide = self._bounds and sum(width for width, _ in sizes) > self._room.width
+            has_any_height = is_too_wide and not isinstance(self.sheet, Slide)
+            return (stacked if has_any_height or self._room.stacks(sizes) else side_by_side)(panes)
         if not self.picture:
-            return self._morph_at(time, _LARGEST_MORPH)
+            return self._morph_at(time)
         choices = self._shown.get("choices")
-        drawn = Figure(WIDTH, HEIGHT, self.picture.markup(time, choices))
-        lit = self.picture.lit_at(time, self.picture.chosen(choices))
-        return side_by_side([("", drawn), ("", self._morph_at(time, _BESIDE_A_PICTURE, lit))])
+        drawn = Figure(WIDTH, HEIGHT, _HINT.sub("", self.picture.markup(time, choices)), SMALLEST_TEXT)
+        if not self._has_graph:
+            return drawn
+        graph = self._morph_at(time, self.picture.lit_at(time, self.picture.chosen(choices)))
+        return (stacked if self._is_graph_below else side_by_side)([("", drawn), ("", graph)])
+
+    def _pages(self, moments: Sequence[tuple[float, str]]) -> list[Figure]:
+        contents, texts = [self.content(time) for time, _ in moments], [words for _, words in moments]
+        layout = self.sheet.layout(Matter([self.heading], contents, texts, self.scenes))
+        return [layout.page(self.heading, *page) for page in zip(contents, texts, strict=True)]
+
+    @cached_property
+    def _stages(self) -> list[tuple[float, str]]:
+        if not self.is_animated:
+            return [(1, self.words)]
+        times = [slot / len(self.captions) for slot in range(1, len(self.captions) + 1)]
+        if self.picture and self.picture.poster > 1:
+            times.append(self.picture.poster)
+        return [(0, self.words), *((time, self.caption(time)) for time in times)]
+
+    @property
+    def _explanation(self) -> str:
+        return self._step.explanation if self._step else self._server.remark
+
+    @property
+    def _findings(self) -> list[str]:
+        verdict = self.heading.verdict
+        if not verdict or (verdict["status"] == "same" and not verdict["hasEdge"]):
+            return []
+        return [f"{verdict['summary']}. {verdict['reason']}", verdict["example"]]
+
+    @cached_property
+    def _bounds(self) -> tuple[float, float] | None:
+        """What the sheet leaves for all that is drawn."""
+        texts = [words for _, words in self._stages] if isinstance(self.sheet, Slide) else []
+        return self.sheet.room(self.heading, texts, self.picture is not None)
+
+    @property
+    def _is_graph_below(self) -> bool:
+        return bool(self._bounds and self._bounds[0] - WIDTH - GAP < _NARROWEST_GRAPH)
+
+    @cached_property
+    def _room(self) -> Room:
+        """For the graphs. Where the sheet sets no bound, a widget's room decides what is folded."""
+        is_shared = self.mode == "compare"
+        if not self._bounds:
+            size = _BESIDE_A_PICTURE if self.picture else _ONE_GRAPH if self.is_animated else PAGE[:2]
+            in_browser = Room(*self._shown.get("room", (*size, is_shared)))
+            return in_browser if in_browser.is_shared == is_shared else Room(*size, is_shared)
+        width, height = self._bounds
+        if self.picture and self._is_graph_below:
+            return Room(max(width, WIDTH), max(height - HEIGHT - GAP, HEIGHT), False)
+        if self.picture:
+            return Room(width - WIDTH - GAP, min(height, _BESIDE_A_PICTURE[1]), False)
+        is_pair = is_shared and self._step is not None
+        # A Room allows for a label over each pane, which one graph alone does not have.
+        return Room(width - GAP * is_pair, height + PANE_LABEL * (is_shared and not is_pair), is_shared)
+
+    @cached_property
+    def _has_graph(self) -> bool:
+        """A graph that can't be read in what a picture leaves of a sheet is left out."""
+        if not (self.picture and self._bounds):
+            return True
+        return self._room.overflow([view.size for view in self.views.values()]) <= 1
 
     def _draw_picture(self) -> None:
         try:
@@ -161,19 +240,21 @@ class StepFigure:
         return self._server.text(self._index, self._shown.get("change", 0))
 
     @cached_property
-    def _morph(self) -> list[Mark]:
-        return plan(self._server.comparison(self.viewpoint)).marks()
+    def _morph(self) -> tuple[list[Mark], float]:
+        """With the right edge of the ops that wait beside their successors."""
+        morph = plan(self._server.comparison(self.viewpoint))
+        rows = (row for track in morph.tracks if isinstance(track.item, Box) for row in track.rows[1:])
+        return morph.marks(), max((row[1] + row[3] * row[5] + 4 for row in rows if row[0]), default=-math.inf)
 
-    def _morph_at(self, time: float, largest: tuple[float, float], lit: Sequence[int] = ()) -> Figure:
+    def _morph_at(self, time: float, lit: Sequence[int] = ()) -> Figure:
         """The camera goes from the first graph to the second during the first slot."""
         bounds = [scene.bounds for scene in self.scenes]
-        width, height = (min(max(each[2 + axis] for each in bounds), largest[axis]) for axis in (0, 1))
-        first, last = ((*each.centre, min(width / each.width, height / each.height, 1.15)) for each in bounds)
-        x, y, scale = blend(first, last, eased(time * len(self.captions)))
-        marks = [_lit(mark) if mark.attributes.get("data-op") in lit else mark for mark in self._morph]
-        graph = Figure(0, 0, as_scene(marks, time)).placed(
-            width / 2 - x * scale, height / 2 - y * scale, scale
-        )
+        width, height = (max(each[2 + axis] for each in bounds) for axis in (0, 1))
+        x, y = blend(bounds[0].centre, bounds[1].centre, eased(time * len(self.captions)))
+        marks, right = self._morph
+        marks = [_lit(mark) if mark.attributes.get("data-op") in lit else mark for mark in marks]
+        graph = Figure(0, 0, as_scene(marks, time)).placed(width / 2 - x, height / 2 - y)
+        width = max(width, min(right - bounds[1].centre[0] + width / 2, self._room.width))
         return Figure(width, height, f'<svg width="{number(width)}" height="{number(height)}">{graph}</svg>')
 
 
@@ -186,17 +267,3 @@ def _lit(box: Mark) -> Mark:
 def _whole(scene: Scene) -> Figure:
     x, y, width, height = scene.bounds
     return Figure(width, height, Figure(0, 0, as_scene(scene_marks(scene))).placed(-x, -y))
-
-
-def _text_figure(listing: Listing) -> Figure:
-    sheet, lines = Picture(), listing["lines"]
-    width = 30 + max(
-        (text_width("".join(part for _, part in line["tokens"]), 13) for line in lines), default=0
-    )
-    for row, line in enumerate(lines):
-        if fill := _LINE_FILLS.get(line["sign"]):
-            sheet.rect(0, row * _LINE_HEIGHT, width, _LINE_HEIGHT, fill=fill, stroke="none")
-        written = sheet.text(6, row * _LINE_HEIGHT + 14, f"{line['sign']} ", 13, "start")
-        for colour, part in line["tokens"]:
-            written.span(part, fill=colour)
-    return Figure(width, len(lines) * _LINE_HEIGHT, sheet.markup(0))

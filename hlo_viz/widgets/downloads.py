@@ -2,10 +2,11 @@
 
 import io
 import zipfile
+from typing import Literal
 
 from ..errors import HloVizError
 from ..export.figure import Style
-from ..export.files import Widget, named_contents
+from ..export.files import Options, Widget, named_contents
 from ..options import offering
 from ..views.background import POLL_SECONDS, Task
 from ..views.messages import Download, question
@@ -18,12 +19,22 @@ class Downloads:
 
     @question
     def start_download(
-        self, format: str, steps: tuple[int, int] | None, theme: str, scale: float, transparent: bool
+        self,
+        format: str,
+        steps: tuple[int, int] | None,
+        theme: str,
+        scale: float,
+        transparent: bool,
+        side: Literal["before", "after"] | None = None,
+        width: str | None = None,
+        bare: bool = False,
+        slides: bool = False,
     ) -> None:
         """The step that is shown, or those from `steps[0]` up to `steps[1]`."""
         self.cancel_download()
         style, chosen = Style(theme, scale, transparent), range(*steps) if steps else None
-        self._task = Task(lambda: self._file(format, chosen, style))
+        options = Options(style, chosen, side, width=width, bare=bare, slides=slides)
+        self._task = Task(lambda: self._file(format, options))
 
     @question
     def await_download(self) -> Download:
@@ -41,11 +52,11 @@ class Downloads:
         self._task = None
 
     @offering()
-    def _file(self, format: str, steps: range | None, style: Style) -> Download:
+    def _file(self, format: str, options: Options) -> Download:
         """Several files come as a zip."""
         display = self._widget._displayed()
-        stem = "trace" if steps else f"step-{display.step + 1}" if display.server.trace else "module"
-        files = list(named_contents(self._widget, f"{stem}.{format}", style, steps))
+        stem = "trace" if options.steps else f"step-{display.step + 1}" if display.server.trace else "module"
+        files = list(named_contents(self._widget, f"{stem}.{format}", options))
         if len(files) == 1:
             return {"progress": "", "name": files[0][0], "content": files[0][1]}
         archive = io.BytesIO()

@@ -24,7 +24,7 @@ def words(path):
     return " ".join(xml.parse(path).getroot().itertext())
 
 
-@pytest.mark.parametrize("suffix", ["svg", "png", "dot", "gif", "html", "pdf"])
+@pytest.mark.parametrize("suffix", ["svg", "png", "dot", "gif", "mp4", "html", "pdf"])
 def test_the_same_input_gives_the_same_bytes(suffix, tmp_path):
     first, second = (viz.export(viz.trace(viz.example("einsum")), tmp_path / f"{n}.{suffix}") for n in "ab")
     assert first[0].read_bytes() == second[0].read_bytes()
@@ -86,7 +86,7 @@ def test_a_trace_of_no_steps_says_why(tmp_path):
     ("name", "options", "message"),
     [
         ("a.jpg", {}, "end it in .svg"),
-        ("a.svg", {"theme": "blue"}, "'light' or 'dark'"),
+        ("a.svg", {"theme": "blue"}, "'dark' or 'print'"),
         ("a.svg", {"scale": 0}, "scale is a number"),
         ("a.png", {"scale": 1000}, "limit"),
         ("a.svg", {"steps": range(2, 9)}, r"range\(0, 3\)"),
@@ -105,7 +105,7 @@ def test_an_interrupt_leaves_the_old_files(trace, tmp_path, monkeypatch):
     old = {path: path.read_bytes() for path in viz.export(trace, tmp_path / "frame.png", scale=0.3)}
     contents = iter([b"new", b"new"])
 
-    def png(figure, style):
+    def png(*arguments):
         if content := next(contents, None):
             return content
         raise KeyboardInterrupt

@@ -1,9 +1,9 @@
 import { button, div, fill, html, icon, messageOf, select } from "./dom";
 import type { Ask } from "./link";
 
-const OF_A_STEP = { svg: "SVG", png: "PNG", pdf: "PDF", gif: "GIF", dot: "DOT" };
+const OF_A_STEP = { svg: "SVG", png: "PNG", pdf: "PDF", gif: "GIF", mp4: "MP4", dot: "DOT" };
 const OF_A_MODULE = { svg: "SVG", png: "PNG", pdf: "PDF", html: "HTML", dot: "DOT" };
-const OF_A_TRACE = { gif: "GIF", html: "HTML", pdf: "PDF", svg: "SVG frames", png: "PNG frames" };
+const OF_A_TRACE = { gif: "GIF", mp4: "MP4", html: "HTML", pdf: "PDF", svg: "SVG frames", png: "PNG frames" };
 
 /** The download menu. The kernel makes the files, as `viz.export` would. */
 export function downloadMenu(
@@ -17,7 +17,26 @@ export function downloadMenu(
     ["", "as shown"],
     ["light", "light"],
     ["dark", "dark"],
+    ["print", "black and white"],
   ]);
+  const side = select("Side", [
+    ["", "as shown"],
+    ["before", "before"],
+    ["after", "after"],
+  ]);
+  const width = html("input", { type: "text", value: "3.3in", size: 6, hidden: true, "aria-label": "Width" });
+  const size = select(
+    "Size",
+    [
+      ["", "its own"],
+      ["slides", "16:9 slides"],
+      ["column", "a column of"],
+    ],
+    (value) => {
+      width.hidden = value !== "column";
+    },
+  );
+  const bare = html("input", { type: "checkbox" });
   const scale = select(
     "Scale",
     ["1", "2", "3", "4"].map((factor) => [factor, `${factor}×`]),
@@ -48,6 +67,10 @@ export function downloadMenu(
         theme: theme.value || shownTheme,
         scale: Number(scale.value),
         transparent: transparent.checked,
+        side: (side.value || null) as "before" | "after" | null,
+        width: width.hidden ? null : width.value,
+        bare: bare.checked,
+        slides: size.value === "slides",
       });
       for (;;) {
         const file = await ask("await_download", {});
@@ -84,6 +107,7 @@ export function downloadMenu(
     html("label", {}, "Theme ", theme),
     html("label", {}, "Scale ", scale),
     html("label", {}, transparent, " transparent"),
+    html("label", { title: "No title, words or legend" }, bare, " bare"),
   ];
   const sheet = div(
     "hv-sheet",
@@ -91,6 +115,7 @@ export function downloadMenu(
     choices(count ? OF_A_STEP : OF_A_MODULE, false),
     count > 0 && div("hv-row", html("b", {}, "Steps"), from, "to", to),
     count > 0 && choices(OF_A_TRACE, true),
+    div("hv-row", html("label", {}, "Size ", size), width, count > 0 && html("label", {}, "Side ", side)),
     div("hv-row", ...options),
     status,
   );

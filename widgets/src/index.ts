@@ -1,4 +1,5 @@
 import { html } from "./dom";
+import { followAddress, shareKeys } from "./embedding";
 import { mountExplorer } from "./explorer";
 import { linkToServer } from "./http";
 import { linkToKernel, type Model } from "./kernel";
@@ -16,9 +17,10 @@ function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
 const page = document.querySelector<HTMLElement>("body > [data-hlo-viz-page]");
 if (page) {
   const { served, hloVizPage } = page.dataset;
-  Promise.resolve(served ? linkToServer(served) : linkToPage(`${hloVizPage}`)).then((link) =>
-    mount(page, link, new AbortController().signal).focus(),
-  );
+  Promise.resolve(served ? linkToServer(served) : linkToPage(`${hloVizPage}`)).then((link) => {
+    followAddress(page, link);
+    shareKeys(mount(page, link, new AbortController().signal));
+  });
 }
 
 export default {

@@ -365,6 +365,10 @@ export interface Questions {
       theme: string;
       scale: number;
       transparent: boolean;
+      side?: "before" | "after" | null;
+      width?: string | null;
+      bare?: boolean;
+      slides?: boolean;
     };
     answer: null;
   };

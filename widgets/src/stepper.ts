@@ -481,10 +481,14 @@ export class Stepper {
   private bindKeys(): void {
     const nudge = (direction: number) => () => this.transport.hasBeats && this.transport.nudge(direction);
     // With no other step to go to, the arrows and a clicker move the run.
-    const go = (where: Direction) => () =>
-      this.opening.count === 1 && (where === "next" || where === "previous")
-        ? nudge(where === "next" ? 1 : -1)()
-        : this.go(this.neighbour(where));
+    const go = (where: Direction) => () => {
+      const by = where === "next" ? 1 : where === "previous" ? -1 : 0;
+      const [beats, { time }] = [this.picture.data?.beats.length ?? 0, this.transport];
+      if (by && this.opening.count === 1 && beats && (by > 0 ? time < 1 + beats : time > 1)) nudge(by)();
+      else if (by && this.neighbour(where) === this.step)
+        this.root.dispatchEvent(new CustomEvent("hv-end", { detail: where }));
+      else this.go(this.neighbour(where));
+    };
     // A clicker goes through the changes, then the steps. Some send the arrows for left and right.
     const click = (by: number) => () =>
       this.goToChange(this.change + by) || go(by > 0 ? "next" : "previous")();

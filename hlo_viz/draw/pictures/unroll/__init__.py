@@ -35,7 +35,7 @@ def draw(step: Step, run: Run) -> Picture:
     picture.choice("tile", range(len(data.tiles)), ops=[dict.fromkeys(op.id for op in ops) for ops in lit])
     tiling = data.tiling
     summary = f"{times(tiling.shape)} in tiles of {times(tiling.tile)}: {counted(tiling.count, 'tile')}"
-    hint = "Point at a tile to follow it. Click to keep following it." * run.is_live
+    hint = "Point at a tile to follow it. Click to keep following it."
     _readout(picture, None, summary, hint)
     for tile in data.tiles:
         _describe(picture, data, tile)
@@ -58,7 +58,9 @@ def _describe(picture: Picture, data: Unrolling, tile: Tile) -> None:
 def _readout(picture: Picture, choice: int | None, first: str, second: str, colour: str = "ink") -> None:
     group = picture.group(CENTRE, HEIGHT, when={"tile": choice})
     group.text(0, -18 if second else -9, first, 13, width=WIDTH - 4, fill=colour, bold=True)
-    group.text(0, -4, second, 11, width=WIDTH - 4, fill="soft")
+    below = group.text(0, -4, second, 11, width=WIDTH - 4, fill="soft")
+    if choice is None:
+        below.attributes["data-hint"] = ""  # Stills and films leave it out.
 
 
 def _faults(data: Unrolling) -> str:

@@ -1,0 +1,42 @@
+// An exported page as part of something else: a link into it, or an iframe in a slide deck.
+
+import type { Link } from "./link";
+import type { Mode } from "./messages";
+
+const MODES: Mode[] = ["compare", "morph", "text", "picture"];
+const isFramed = window.parent !== window;
+const wishes = () => new URLSearchParams(location.hash.slice(1));
+
+/** `#step=2&mode=picture&compact`. Steps count from 1, and what the page does not hold is ignored. */
+export function followAddress(page: HTMLElement, link: Link): void {
+  const isCompact = isFramed || "compact" in page.dataset;
+  const follow = () => {
+    const wished = wishes();
+    const [step, compact] = [Number(wished.get("step")) - 1, wished.get("compact")];
+    const { only, count } = link.get("_opening");
+    const mode = MODES.find((each) => each === wished.get("mode"));
+    if (only?.includes(step) ?? (Number.isInteger(step) && step >= 0 && step < count)) link.set("step", step);
+    if (mode) link.set("mode", mode);
+    page.toggleAttribute("data-compact", compact === null ? isCompact : compact !== "0");
+  };
+  window.addEventListener("hashchange", follow);
+  follow();
+}
+
+/** Alone, a page takes the keys at once. In a frame it takes them on a click, and gives them back at its ends. */
+export function shareKeys(root: HTMLElement): void {
+  if (!isFramed) {
+    root.focus();
+    return;
+  }
+  root.addEventListener("hv-end", (event) => {
+    // reveal.js obeys this message. Any other deck has the keys again for the next press.
+    const method = (event as CustomEvent).detail === "next" ? "next" : "prev";
+    window.parent.postMessage(JSON.stringify({ method, args: [] }), "*");
+    // After the key's own handler, which keeps the focus in the stepper.
+    setTimeout(() => {
+      root.blur();
+      window.parent.focus();
+    });
+  });
+}
