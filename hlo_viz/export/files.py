@@ -188,7 +188,8 @@ def _slides(display: Display, indices: Sequence[int], options: Options) -> Itera
         if step and step.rule and display.mode == "compare" and not options.mode:
             shown = replace(display, mode="morph")
         kinds = display.server.kinds(index) if step and options.change is None else []
-        for change in [kind["first"] for kind in kinds] or [None]:
+        changes: list[int | None] = [kind["first"] for kind in kinds]
+        for change in changes or [None]:
             yield from StepFigure(shown, index, change).slides()
 
 

@@ -201,8 +201,9 @@ class StepFigure:
         is_shared = self.mode == "compare"
         if not self._bounds:
             size = _BESIDE_A_PICTURE if self.picture else _ONE_GRAPH if self.is_animated else PAGE[:2]
-            in_browser = Room(*self._shown.get("room", (*size, is_shared)))
-            return in_browser if in_browser.is_shared == is_shared else Room(*size, is_shared)
+            natural = Room(size[0], size[1], is_shared)
+            in_browser = Room(*self._shown.get("room", natural))
+            return in_browser if in_browser.is_shared == is_shared else natural
         width, height = self._bounds
         if self.picture and self._is_graph_below:
             return Room(max(width, WIDTH), max(height - HEIGHT - GAP, HEIGHT), False)

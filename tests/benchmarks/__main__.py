@@ -3,7 +3,16 @@
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("first_picture", "in_the_browser", "stability", "tracing", "checking", "mlir_log", "xla")
+BENCHMARKS = (
+    "first_picture",
+    "in_the_browser",
+    "stability",
+    "tracing",
+    "checking",
+    "mlir_log",
+    "exports",
+    "xla",
+)
 
 chosen = sys.argv[1:] or BENCHMARKS
 if unknown := set(chosen) - set(BENCHMARKS):

@@ -105,6 +105,13 @@ def test_export_draws_the_program_before_or_after(cli):
     assert "dot_general" in Path("after.svg").read_text(encoding="utf-8")
 
 
+def test_export_makes_slides_and_figures(cli):
+    assert cli("export - -o out.svg --step 1 --slides", "case").out.split()[-1] == "out-05.svg"
+    cli("export - -o out.svg --step 1 --change 1 --mode after --width 3in --bare", "case")
+    written = Path("out.svg").read_text()
+    assert 'width="288"' in written and "Before" not in written and "Step 1" not in written
+
+
 def test_export_passes_the_style_on(cli):
     def exported(flags):
         cli(f"export - -o out.png --step 1 {flags}", "einsum")
@@ -134,6 +141,9 @@ def test_example_lists_and_prints(cli):
         ("export - -o out.bmp", "out.bmp"),
         ("export - -o missing/out.svg", "cannot write"),
         ("export - -o out.svg --scale 0", "scale"),
+        ("export - -o out.svg --change 1", "give --step too"),
+        ("export - -o out.svg --step 1 --change 2", "no change 2"),
+        ("export - -o out.svg --step 1 --width 1cm", "give it --width "),
         ("export - -o out.svg --step 0", "no step 0: the steps are 1 to 3"),
         ("export - -o out.svg --steps 2-4", "no step 4: the steps are 1 to 3"),
         ("export - -o out.svg --steps 3-2", "such as 2-5"),
