@@ -19,7 +19,8 @@ from ..execute.running import own_copy
 from ..ir import Graph, Op
 from ..ir.collector import collector_paused
 from ..ir.fragment import referenced_symbols
-from .sampling import Frames, Needs, Sampler
+from .runs import arrays_in
+from .sampling import SAMPLE_BYTES, Frames, Needs, Sampler
 from .seeds import Seeds
 
 USUAL_INPUTS = 8
@@ -29,6 +30,9 @@ _SEEDED_OPS, _SEEDED_OPS_PER_OP = 20_000, 50
 ENOUGH_WORK = 1_000_000
 _SEARCH_WORK = 200_000
 _MAX_ENDLESS = 12
+# The made-up inputs of a function together, unless the first alone is larger.
+_INPUT_BYTES = 128 * 2**20
+_KEPT_ASIDE = 2**16
 
 Symbols = Callable[[str], Op | None]
 Inputs = tuple[Any, ...]
@@ -67,10 +71,10 @@ def symbols_in(graph: Graph) -> Symbols:
     return symbol
 
 
-def reachable(symbol: Symbols, name: str) -> dict[str, Op]:
-    """The function of this name, and all that it refers to."""
+def reachable(symbol: Symbols, *names: str) -> dict[str, Op]:
+    """The functions of these names, and all that they refer to."""
     found: dict[str, Op] = {}
-    pending = [name]
+    pending = list(names)
     while pending:
         if (name := pending.pop()) not in found and (function := symbol(name)):
             found[name] = function
@@ -92,13 +96,26 @@ class CheckedFunction:
     def __init__(self, name: str, given: Inputs | None, seed: int, needs: Needs, settings: Settings) -> None:
         self.name, self.seed, self.needs, self.settings = name, seed, needs, settings
         self.inputs: list[Inputs] | None = None if given is None else [given]
+        self.is_made_up = given is None
         self.frames: Frames | None = None
         self.has_drifted = False
+        # The size of the samples, and the most ops that a run which ended has executed.
+        self.held_bytes = self.longest_run = 0
         # New blocks of a step that could not be run.
         self.unsampled: set[int] = set()
         # The time limit under which inputs were left out, if any were.
         self.cut_short_at: float | None = None
         self._failure: tuple[HloVizError, Graph, float] | None = None
+
+    @property
+    def room(self) -> int:
+        return SAMPLE_BYTES - self.held_bytes
+
+    @property
+    def enough_ops(self) -> int:
+        """The limit for a made-up input, which may well make a loop endless."""
+        wanted = max(_SEEDED_OPS, 4 * self.longest_run) if self.is_made_up else self.settings.max_ops
+        return min(wanted, self.settings.max_ops)
 
     def sample(self, graph: Graph) -> Frames:
         """Raises HloVizError if the function runs to its end on no input."""
@@ -112,6 +129,7 @@ class CheckedFunction:
             if function is None:
                 raise HloVizError(f"there is no function @{self.name}")
             sampler = Sampler(symbol, self.needs, **self.settings.limits)
+            self.held_bytes = 0
             with collector_paused():
                 frames = (self._search if self.inputs is None else self._rerun)(sampler, function)
         except HloVizError as error:
@@ -124,6 +142,13 @@ class CheckedFunction:
     def search_again(self) -> None:
         self.inputs = self.frames = self.cut_short_at = None
 
+    def set_aside(self) -> None:
+        """While another function is checked, this one keeps only what is small."""
+        if self.is_made_up and sum(map(_bytes_in, self.inputs or ())) > _KEPT_ASIDE:
+            self.search_again()
+        if self.held_bytes > _KEPT_ASIDE:
+            self.frames = None
+
     def _persists(self, error: HloVizError, failed: Graph, seconds: float, graph: Graph) -> bool:
         """Later steps keep a program endless or too large, and an op unknown. Finding out once is enough."""
         if isinstance(error, TimeLimitError):
@@ -134,11 +159,11 @@ class CheckedFunction:
         frames: Frames = defaultdict(list)
         errors, work, started = [], 0, time.monotonic()
         for number, arguments in enumerate(self.inputs or ()):
-            error = _attempt(sampler, function, arguments, number)
+            error = self._attempt(sampler, function, arguments, number)
             if error:
                 errors.append(error)
             else:
-                _merge(frames, sampler.frames)
+                self._merge(frames, sampler)
             work += sampler.executed
             if work > ENOUGH_WORK:
                 break
@@ -155,66 +180,87 @@ class CheckedFunction:
         seeds = Seeds(argument_types(function), ops, self.seed, self.settings.max_bytes)
         unreached = {block.id for op in ops if op.info.control_flow for block in op.blocks}
         sampler.max_ops = min(max(_SEEDED_OPS, _SEEDED_OPS_PER_OP * len(ops)), self.settings.max_ops)
-        frames: Frames = defaultdict(list)
-        inputs: list[Inputs] = []
-        failures: list[tuple[HloVizError, Inputs]] = []
-        tried: set[int] = set()
-        work, endless, started = 0, 0, time.monotonic()
+        inputs, frames, failed = self._try_seeds(sampler, function, seeds, unreached)
+        if not inputs:
+            # A loop may be long whatever the input. One try with the full budget tells how long.
+            sampler.max_ops = self.settings.max_ops
+            if error := self._attempt(sampler, function, seeds.candidate(failed), 0):
+                raise error
+            inputs = [seeds.candidate(failed)]
+            self._merge(frames, sampler)
+            sampler.max_ops = self.enough_ops
+            if 2 * sampler.executed < ENOUGH_WORK:
+                self._try_seeds(sampler, function, seeds, unreached - frames.keys(), inputs, frames)
+        self.inputs = inputs
+        return frames
+
+    def _try_seeds(
+        self,
+        sampler: Sampler,
+        function: Op,
+        seeds: Seeds,
+        unreached: set[int],
+        inputs: list[Inputs] | None = None,
+        frames: Frames | None = None,
+    ) -> tuple[list[Inputs], Frames, int]:
+        """Adds to `inputs` and `frames`. Also returns the first candidate that met a limit, else 0."""
+        inputs, frames = inputs or [], frames or defaultdict(list)
+        tried, limited = set(map(fingerprint, inputs)), list[int]()
+        work, failures, endless, started = 0, 0, 0, time.monotonic()
         for number in range(seeds.variety):
             arguments = seeds.candidate(number)
-            if (fingerprint := _fingerprint(arguments)) in tried:
+            if (mark := fingerprint(arguments)) in tried:
                 continue
-            tried.add(fingerprint)
-            if error := _attempt(sampler, function, arguments, len(inputs)):
-                failures.append((error, arguments))
+            tried.add(mark)
+            if error := self._attempt(sampler, function, arguments, len(inputs)):
+                failures += 1
+                limited += [number] * isinstance(error, LimitError)
                 endless += sampler.executed > sampler.max_ops
                 if not inputs and isinstance(error, TimeLimitError):
                     raise error
-                if not inputs and len(failures) > 4 * USUAL_INPUTS and _fails_on_any_input(error):
+                if not inputs and failures > 4 * USUAL_INPUTS and _fails_on_any_input(error):
                     break
             elif len(inputs) < USUAL_INPUTS or not unreached.isdisjoint(sampler.frames):
                 inputs.append(arguments)
                 unreached.difference_update(sampler.frames)
-                _merge(frames, sampler.frames)
+                self._merge(frames, sampler)
             work += sampler.executed + sum(getattr(x, "size", 0) for x in arguments) // 100
             has_enough = len(inputs) >= USUAL_INPUTS and (not unreached or work > _SEARCH_WORK)
-            if has_enough or work > ENOUGH_WORK or endless >= _MAX_ENDLESS:
+            is_full = inputs and (len(inputs) + 1) * _bytes_in(arguments) > _INPUT_BYTES
+            if has_enough or is_full or work > ENOUGH_WORK or endless >= _MAX_ENDLESS:
                 break
             if inputs and self.settings.is_short_of_time(started):
                 self.cut_short_at = self.settings.seconds
                 break
-        if not inputs:
-            # A loop may be long whatever the input. One try with the full budget tells.
-            sampler.max_ops = self.settings.max_ops
-            arguments = next((a for error, a in failures if isinstance(error, LimitError)), failures[0][1])
-            if error := _attempt(sampler, function, arguments, 0):
-                raise error
-            inputs, frames = [arguments], sampler.frames
-        self.inputs = inputs
-        return frames
+        return inputs, frames, min(limited, default=0)
 
+    def _attempt(self, sampler: Sampler, function: Op, arguments: Inputs, number: int) -> HloVizError | None:
+        sampler.start(number)
+        sampler.room = self.room
+        try:
+            sampler.call(function, with_own_buffers(argument_types(function), arguments))
+        except HloVizError as error:
+            return error.with_traceback(None)
+        except RecursionError:
+            return LimitError("the run's calls and regions nest past Python's recursion limit")
+        self.longest_run = max(self.longest_run, sampler.executed)
+        return None
 
-def _attempt(sampler: Sampler, function: Op, arguments: Inputs, number: int) -> HloVizError | None:
-    sampler.start(number)
-    try:
-        sampler.call(function, with_own_buffers(argument_types(function), arguments))
-    except HloVizError as error:
-        return error.with_traceback(None)
-    except RecursionError:
-        return LimitError("the run's calls and regions nest past Python's recursion limit")
-    return None
+    def _merge(self, frames: Frames, sampler: Sampler) -> None:
+        self.held_bytes += sampler.held_bytes
+        for block_id, found in sampler.frames.items():
+            frames[block_id] += found
 
 
 def _fails_on_any_input(error: HloVizError) -> bool:
     return isinstance(error, LimitError) or (isinstance(error, RunError) and error.cannot_run)
 
 
-def _merge(frames: Frames, more: Frames) -> None:
-    for block_id, found in more.items():
-        frames[block_id] += found
+def _bytes_in(arguments: Inputs) -> int:
+    return sum(x.nbytes for x in arrays_in(arguments))
 
 
-def _fingerprint(value: Any) -> int:
+def fingerprint(value: Any) -> int:
     if isinstance(value, np.ndarray):
         return hash((value.shape, value.tobytes()))
-    return hash(tuple(map(_fingerprint, value))) if value else 0
+    return hash(tuple(map(fingerprint, value))) if value else 0

@@ -3,6 +3,7 @@
 Running the whole program twice for each step would take quadratic time. So it runs once for each
 input, and keeps samples of the values that reach each rewritten op. A step's old and new ops then run
 alone on those. Whole runs remain for counterexamples, and for steps that can't be taken in isolation.
+A step that agrees so far goes on to `probing.py`, for the inputs that a careful tester would add.
 """
 
 import math
@@ -26,13 +27,16 @@ from ..rewrite.validation import verifier_complaint
 from .blame import blame
 from .cancellation import gross_difference
 from .checked_function import CheckedFunction, Settings, reachable, symbols_in
+from .examples import ExampleStore
 from .executable import compare_with_executable
 from .local_runs import LocalComparison
+from .probing import Prober
 from .reach import block_of, has_gaps, may_run_unseen
 from .report import Report
-from .sampling import Frame, Needs
+from .runs import arrays_in
+from .sampling import Frames, Needs
 from .signatures import signature_change
-from .verdicts import Verdict, invalid, unchecked
+from .verdicts import Verdict, invalid, strictly, unchecked
 from .whole_runs import compare_whole
 
 # Following a difference to the outputs costs whole runs, so only the first few get that.
@@ -53,6 +57,7 @@ class Checker:
         time_limit: float | None = None,
         max_ops: int = MAX_OPS,
         max_bytes: int = MAX_BYTES,
+        strict: bool = False,
     ) -> None:
         if not isinstance(trace, Trace):
             raise HloVizError(f"expected a trace, but got a {type(trace).__name__}: make one with viz.trace")
@@ -60,7 +65,7 @@ class Checker:
             raise HloVizError(f"seed must be an integer, not {seed!r}")
         gpu.validate_device(device)
         require_limits(max_ops=max_ops, max_bytes=max_bytes, time_limit=time_limit or 0)
-        self.trace, self.seed, self.time_limit = trace, int(seed), time_limit
+        self.trace, self.seed, self.time_limit, self.strict = trace, int(seed), time_limit, strict
         self._settings = Settings(device, max_ops, max_bytes)
         self._entry, self._given = default_entry(trace.module), None
         if len(arrays) or entry is not None:
@@ -71,6 +76,9 @@ class Checker:
         self._verdicts: dict[int, Verdict] = {}
         self._timed_out: dict[int, float] = {}
         self._differences = 0
+        self._prober, self._examples = Prober(len(trace)), ExampleStore()
+        self._window: Needs | None = None
+        self._current: CheckedFunction | None = None
         # The step whose `before` the samples describe. None while one is judged, in case of an interrupt.
         self._upcoming: int | None = 0
 
@@ -107,7 +115,7 @@ class Checker:
         self._settings.start_clock(limit)
         try:
             with running():
-                verdict = self._judge(step)
+                verdict = self._kept(self._judge(step))
             self._timed_out.pop(step.index, None)
         except TimeLimitError:
             verdict = unchecked(f"it needs more than the time limit of {limit:g} s; viz.check has none")
@@ -128,7 +136,7 @@ class Checker:
         given = self._given if self._entry == "main" else None
         try:
             with running():
-                return compare_with_executable(self.trace, self._checked_function("main"), given)
+                return self._kept(compare_with_executable(self.trace, self._checked_function("main"), given))
         except HloVizError as error:
             return unchecked(error)
         finally:
@@ -143,10 +151,6 @@ class Checker:
         return Graph(self.trace.graph.history, 0)
 
     @cached_property
-    def _needs(self) -> Needs:
-        return Needs(self.trace.steps)
-
-    @cached_property
     def _called(self) -> dict[str, Op]:
         return reachable(symbols_in(self._original), self._entry) if self._entry else {}
 
@@ -155,17 +159,35 @@ class Checker:
         members = (op for block in self.trace.module.op.blocks for op in block.ops)
         return any(op.name == "memref.global" and not op.attr("constant") for op in members)
 
+    def _kept(self, verdict: Verdict) -> Verdict:
+        return self._examples.keep(strictly(verdict) if self.strict else verdict)
+
+    def _needs(self, index: int | None = None) -> Needs:
+        """Those of the steps in hand. If step `index` is not among them, they start anew from there."""
+        if self._window is None or (index is not None and index not in self._window.steps):
+            dynamic_size = max((x.size for x in arrays_in(self._given or ())), default=0)
+            self._window = Needs(self.trace.steps, index or 0, dynamic_size)
+            for checked in self._functions.values():
+                checked.needs, checked.frames = self._window, None
+        return self._window
+
     def _drop_samples(self) -> None:
         for checked in self._functions.values():
             checked.frames = None
 
-    def _checked_function(self, function: str) -> CheckedFunction:
+    def _caller_of(self, function: str) -> str:
         """A function that the entry never calls is checked through its own arguments."""
-        name = self._entry if self._entry and function in self._called else function
+        return self._entry if self._entry and function in self._called else function
+
+    def _checked_function(self, function: str) -> CheckedFunction:
+        name = self._caller_of(function)
         if name not in self._functions:
             given = self._given if name == self._entry else None
-            self._functions[name] = CheckedFunction(name, given, self.seed, self._needs, self._settings)
-        return self._functions[name]
+            self._functions[name] = CheckedFunction(name, given, self.seed, self._needs(), self._settings)
+        if self._current and self._current.name != name:
+            self._current.set_aside()
+        self._current = self._functions[name]
+        return self._current
 
     def _judge(self, step: Step) -> Verdict:
         if step.error:
@@ -177,6 +199,7 @@ class Checker:
             return invalid(f"MLIR's verifier refuses the result: {complaint}")
         function = next((op for op in graph.ancestors(root.id) if op.name == "func.func"), None)
         if function is not None:
+            self._needs(step.index)
             return self._judge_in(self._checked_function(function.attr("sym_name")), step)
         if root.name not in ("builtin.module", "func.func", "memref.global"):
             return unchecked("the op is outside any function, so nothing runs it")
@@ -188,12 +211,14 @@ class Checker:
             name for name in before if name in after and _outline(before[name]) != _outline(after[name])
         ]
         names = [self._entry] if self._entry else [] if changed else list(before)[:1]
-        functions = dict.fromkeys(self._checked_function(name) for name in (*names, *changed))
+        functions = dict.fromkeys(self._caller_of(name) for name in (*names, *changed))
         try:
-            verdicts = [self._judge_whole(checked, step) for checked in functions]
+            verdicts = [self._probe_whole(self._checked_function(name), step) for name in functions]
         finally:
             self._drop_samples()
-        verdicts.sort(key=lambda verdict: ("different", "unchecked", "same").index(verdict.status))
+        verdicts.sort(
+            key=lambda v: (("different", "unchecked", "same").index(v.status), not v.edge, v.proved)
+        )
         verdict = verdicts[0] if verdicts else unchecked("the module has no function to run")
         if verdict.status == "same" and self._entry and self._given is not None:
             entry = self._checked_function(self._entry)
@@ -213,6 +238,10 @@ class Checker:
         finally:
             checked.frames = None
 
+    def _probe_whole(self, checked: CheckedFunction, step: Step) -> Verdict:
+        verdict = self._judge_whole(checked, step)
+        return self._prober.probe_function(checked, step, verdict) if verdict.status == "same" else verdict
+
     def _judge_in(self, checked: CheckedFunction, step: Step) -> Verdict:
         graph, root = step.graph_before, step.edit.root
         frames = checked.sample(graph)
@@ -221,7 +250,7 @@ class Checker:
             return self._judge_unreached(checked, step)
         local = LocalComparison(checked, step)
         if not local.is_possible or self._has_globals or root.is_terminator:
-            return self._judge_whole(checked, step)
+            return self._probe_whole(checked, step)
         had_drifted = checked.has_drifted
         try:
             verdict = local.judge(frames, here)
@@ -229,15 +258,15 @@ class Checker:
             local.advance(frames, here, has_run=False)
             raise
         if verdict is None:
-            return self._judge_whole(checked, step)
+            return self._probe_whole(checked, step)
         is_followed = self._differences < _FOLLOWED_DIFFERENCES
         if verdict.status == "different" and had_drifted and (is_followed or len(step.matched) > 1):
             # A pattern that looks through its operands can tell that the samples are out of date.
             checked.frames = None
             return self._judge_in(checked, step)
         local.advance(frames, here, has_run=verdict.status == "same")
-        if verdict.status == "same" and has_gaps(frames, graph, root):
-            return self._confirm(checked, step, here, verdict)
+        if verdict.status == "same":
+            return self._look_further(checked, step, frames, local, verdict)
         if verdict.status != "different":
             return verdict
         self._differences += 1
@@ -255,16 +284,26 @@ class Checker:
         checked.search_again()
         return self._judge_in(checked, step)
 
-    def _confirm(
-        self, checked: CheckedFunction, step: Step, here: Sequence[Frame], local: Verdict
+    def _look_further(
+        self, checked: CheckedFunction, step: Step, frames: Frames, local: LocalComparison, verdict: Verdict
     ) -> Verdict:
-        """The samples cover only a long loop's first rounds. A mistake may wait for a later one."""
-        reaching = {frame.input for frame in here}
-        inputs = [each for number, each in enumerate(checked.inputs or ()) if number in reaching]
-        whole = compare_whole(checked, step.graph_before, step.graph_after, inputs)
-        if whole.status == "different":
+        """For a step whose ops agree on the samples."""
+        graph, root, inputs = step.graph_before, step.edit.root, checked.inputs or []
+        reaching = [
+            inputs[number] for number in sorted({frame.input for frame in frames[block_of(graph, root)]})
+        ]
+        if has_gaps(frames, graph, root):
+            # The samples cover only a long loop's first rounds. A mistake may wait for a later one.
+            whole = compare_whole(checked, graph, step.graph_after, reaching)
+            verdict = (
+                replace(whole, reason=verdict.reason) if whole.status == "same" and not whole.edge else whole
+            )
+        if verdict.status == "same":
+            doubts = [inputs[number] for number in sorted(local.doubts)]
+            verdict = self._prober.probe_ops(checked, step, verdict, reaching, doubts)
+        if verdict.status == "different":
             checked.frames = None
-        return replace(whole, reason=local.reason) if whole.status == "same" else whole
+        return verdict
 
     def _follow(self, checked: CheckedFunction, step: Step, local: Verdict) -> Verdict:
         """The same difference at the function's outputs, where it gets that far."""
@@ -288,14 +327,23 @@ def check(
     device: str = "cpu",
     max_ops: int = MAX_OPS,
     max_bytes: int = MAX_BYTES,
+    strict: bool = False,
     progress: bool = True,
 ) -> Report:
-    """Verify each step, and run it before and after: on `arrays`, or without them on seeded inputs.
+    """Verify each step, and run it before and after: on `arrays`, or without them on made-up inputs.
 
+    With `strict`, a step that differs only at an edge of the floats is different.
     `entry`, `device` and the limits are those of `run`. A long check counts its steps on stderr.
     """
     checker = Checker(
-        trace, arrays, entry=entry, seed=seed, device=device, max_ops=max_ops, max_bytes=max_bytes
+        trace,
+        arrays,
+        entry=entry,
+        seed=seed,
+        device=device,
+        max_ops=max_ops,
+        max_bytes=max_bytes,
+        strict=strict,
     )
     indexes = range(len(trace))
     verdicts = map(checker.verdict, with_progress(indexes, "Checking step") if progress else indexes)

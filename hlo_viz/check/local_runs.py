@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from ..errors import HloVizError
@@ -11,17 +11,22 @@ from ..execute.running import own_copy
 from ..ir import Block, Graph, Op, Value
 from ..rewrite import Step
 from .checked_function import ENOUGH_WORK, CheckedFunction, symbols_in, with_own_buffers
+from .comparison import Comparison
+from .edges import has_special
+from .pairs import ONLY_NAN, PRINTED, UNDEFINED, is_only_nan, require_as_many
+from .runs import Run, is_inconclusive
 from .sampling import Frame, Frames, Sampler, inputs_of
-from .tolerance import are_identical, first_difference, rounding_noise
 from .verdicts import Counterexample, Verdict, counted, different, same, unchecked
-from .whole_runs import ONLY_NAN, is_inconclusive, is_only_nan
 
 # Following each value all the way to an output would take quadratic time.
 _MAX_DEAD_OPS = 64
 
 
 class LocalComparison:
-    """Comparing also moves the function's samples on to the program after the step."""
+    """Comparing also moves the function's samples on to the program after the step.
+
+    `doubts` are the numbers of inputs with a difference that may be an edge. Only whole runs can tell.
+    """
 
     def __init__(self, checked: CheckedFunction, step: Step) -> None:
         edit = step.edit
@@ -35,6 +40,9 @@ class LocalComparison:
         self.new_block = Block(-2, tuple(self.inputs), (*edit.ops, Op(-1, "", edit.values)))
         self.old = Interpreter(symbols_in(step.graph_before), **checked.settings.limits)
         self.new = Sampler(symbols_in(step.graph_after), checked.needs, **checked.settings.limits)
+        self.new.room = checked.room
+        self.doubts: set[int] = set()
+        self._drift = 0.0
 
     @property
     def is_possible(self) -> bool:
@@ -61,7 +69,7 @@ class LocalComparison:
             if verdict and verdict.status == "different":
                 # Later steps still need what the new ops make of this sample.
                 with suppress(HloVizError):
-                    self._run(self.new_block, operands, frame, self.new)
+                    Run.of(self.new, partial(self._run, self.new_block, operands, frame))
                 work += self.new.executed
                 continue
             try:
@@ -74,16 +82,16 @@ class LocalComparison:
             work += self.old.executed + self.new.executed
             if outcome is None:
                 agreed.add(frame.input)
-            elif outcome.reason == ONLY_NAN:
+            elif outcome.reason in (ONLY_NAN, UNDEFINED):
                 verdict = verdict or outcome
             else:
                 verdict = outcome
                 if outcome.status == "unchecked":
                     break
         agreed -= lacking
-        if verdict and not (agreed and verdict.reason == ONLY_NAN):
+        if verdict and not (agreed and verdict.reason in (ONLY_NAN, UNDEFINED)):
             return verdict
-        return same(len(agreed), self._coverage_note(frames)) if agreed else None
+        return same(len(agreed), self._coverage_note(frames), self._drift) if agreed else None
 
     def advance(self, frames: Frames, here: Sequence[Frame], *, has_run: bool) -> None:
         """Where the new ops did not run, their results are taken to be the old ones."""
@@ -95,42 +103,48 @@ class LocalComparison:
             for block in op.blocks:
                 frames.pop(block.id, None)
         frames.update(self.new.frames)
+        self.checked.held_bytes += self.new.held_bytes
         if not has_run:
             new_ops = (op for outer in self.step.edit.ops for op in outer.walk())
             self.checked.unsampled.update(block.id for op in new_ops for block in op.blocks)
 
     def _compare(self, frame: Frame, operands: Sequence[Any]) -> Verdict | None:
         """None if they agree."""
-        old_side = partial(self._run, self.old_block, operands, None)
         try:
-            expected = old_side(self.old)
+            old = Run.of(self.old, partial(self._run, self.old_block, operands, None))
         except TimeLimitError:
             raise
         except HloVizError as error:
             return unchecked(error)
         try:
-            got = self._run(self.new_block, operands, frame, self.new)
+            new = Run.of(self.new, partial(self._run, self.new_block, operands, frame))
+            require_as_many(old, new)
         except TimeLimitError:
             raise
         except HloVizError as error:
             if is_inconclusive(error):
                 return unchecked(error)
-            return different(self._example(frame, expected, (), error=str(error)))
-        if not are_identical(expected, got):
-            self.checked.has_drifted = True
-            new_side = partial(self._run, self.new_block, operands, None)
-            noise = cache(partial(rounding_noise, (self.old, old_side, expected), (self.new, new_side, got)))
-            if found := first_difference(expected, got, noise, self._matters):
-                place = str(self.compared[found.result])
-                where = {"result": found.result, "index": found.at, "place": place}
-                return different(self._example(frame, expected, got, **where))
-        return unchecked(ONLY_NAN) if operands and is_only_nan(expected) else None
+            return different(self._example(frame, old.results, (), error=str(error)))
+        new = new._replace(side=partial(self._run, self.new_block, operands, None))
+        special = partial(has_special, operands) if self.checked.is_made_up else None
+        found = Comparison(old, new, special, matters=self._matters)
+        self.checked.has_drifted |= bool(found.changed)
+        self._drift = max(self._drift, found.drift)
+        if found.difference:
+            result, index = found.difference
+            place = str(self.compared[result]) if result < len(self.compared) else PRINTED
+            where = {"result": result, "index": index, "place": place}
+            return different(self._example(frame, old.results, new.results, **where))
+        if found.edge:
+            self.doubts.add(frame.input)
+        elif found.is_undefined or (operands and is_only_nan(old.results)):
+            return unchecked(UNDEFINED if found.is_undefined else ONLY_NAN)
+        return None
 
     def _run(
         self, block: Block, operands: Sequence[Any], frame: Frame | None, interpreter: Interpreter
     ) -> list[Any]:
         own = with_own_buffers(self.types, operands) if self.buffers else operands
-        interpreter.executed = 0
         results = self.new.run_within(frame, block, own) if frame else interpreter.run_block(block, own)
         return [*results, *(own[place] for place in self.buffers)]
 
@@ -142,6 +156,8 @@ class LocalComparison:
         return Counterexample(self.checked.name, *arrays, is_output=False, **where)
 
     def _matters(self, result: int) -> bool:
+        if result >= len(self.compared):
+            return True
         value = self.compared[result]
         return value.type.kind == "memref" or _is_live(self.step.graph_before, value)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..execute.interpreter import Interpreter, Kernel
-from ..ir import Block, Graph, Op, Value
+from ..ir import Block, Graph, Op, Type, Value
 from ..ir.nodes import free_values
 from ..rewrite import Step
 from ..rewrite.edit import Edit
@@ -19,6 +19,11 @@ from ..rewrite.edit import Edit
 # For each input, so many first executions of a block are kept: more while the run's samples are small.
 _FEW_VISITS, _MANY_VISITS = 16, 256
 _SMALL_BYTES = 2**24
+# All samples together, and those of one input. Past that, a block is sampled on its first visit only.
+SAMPLE_BYTES = 320 * 2**20
+_BYTES_PER_INPUT = SAMPLE_BYTES // 10
+# What keeping an array costs beside its elements.
+_OVERHEAD = 200
 
 
 @dataclass(slots=True, eq=False)
@@ -61,23 +66,36 @@ def blocks_around(graph: Graph, op: Op) -> list[int]:
     return [block for block in blocks if block is not None]
 
 
-class Needs:
-    """The values that the steps of a trace will ask for. No others are kept.
+def _bytes_of(type: Type, dynamic_size: int) -> int:
+    return _OVERHEAD + (
+        (type.size if type.is_static else dynamic_size) * type.dtype.itemsize if type.has_dtype else 0
+    )
 
-    `blocks` are those in which some step stands, and those around them.
+
+class Needs:
+    """The values that some steps of a trace will ask for. No others are kept.
+
+    `steps` are those from `start` on whose values fit in memory; for later ones the program runs again.
+    `blocks` are those in which one of them stands, and those around. A dynamic shape is taken to have
+    `dynamic_size` elements.
     """
 
-    def __init__(self, steps: Iterable[Step]) -> None:
+    def __init__(self, steps: Sequence[Step], start: int, dynamic_size: int) -> None:
         self.values: set[int] = set()
         self.buffers: defaultdict[int, set[int]] = defaultdict(set)
         self.blocks: set[int] = set()
-        for step in (step for step in steps if step.edit.root.name != "builtin.module"):
-            edit = step.edit
-            self.blocks.update(blocks_around(step.graph_before, edit.root))
-            for value in inputs_of(edit):
-                is_buffer = value.type.kind == "memref"
-                (self.buffers[edit.root.id] if is_buffer else self.values).add(value.id)
-            self.values.update(result.id for result in edit.root.results)
+        self.steps, size = range(start, len(steps)), 0
+        for step in (steps[index] for index in self.steps if steps[index].edit.root.name != "builtin.module"):
+            root, taken = step.edit.root, inputs_of(step.edit)
+            fresh = (value for value in (*taken, *root.results) if value.id not in self.values)
+            size += sum(_bytes_of(value.type, dynamic_size) for value in fresh)
+            if size > _BYTES_PER_INPUT and step.index > start:
+                self.steps = range(start, step.index)
+                break
+            self.blocks.update(blocks_around(step.graph_before, root))
+            for value in taken:
+                (self.buffers[root.id] if value.type.kind == "memref" else self.values).add(value.id)
+            self.values.update(result.id for result in root.results)
 
     def among(self, block: Block) -> list[int]:
         defined = (*block.arguments, *(result for op in block.ops for result in op.results))
@@ -85,7 +103,7 @@ class Needs:
 
 
 class Sampler(Interpreter):
-    """An interpreter that adds to `frames`, by block id."""
+    """An interpreter that adds to `frames`, by block id, as long as `held_bytes` stays within `room`."""
 
     def __init__(self, symbol: Callable[[str], Op | None], needs: Needs, **limits: Any) -> None:
         super().__init__(symbol, **limits)
@@ -94,14 +112,15 @@ class Sampler(Interpreter):
         self._visits: defaultdict[int, Counter[int]] = defaultdict(Counter)
         self._needed: dict[Block, list[int]] = {}
         self._frame: Frame | None = None
-        self._input = self._bytes = 0
+        self.room, self.held_bytes, self._input = SAMPLE_BYTES, 0, 0
+        self._held: set[int] = set()
         self._follows_calls = self._is_sampling = True
 
     def start(self, input: int) -> None:
         """Forget the last run, but for the ops that it prepared. The next one is on this input."""
         self.frames, self._frame, self._input, self.executed = defaultdict(list), None, input, 0
         self._visits.clear()
-        self._bytes = 0
+        self.held_bytes, self._held, self.printed = 0, set(), []
         self.state.pop("globals", None)
 
     def run_within(self, frame: Frame, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
@@ -153,14 +172,16 @@ class Sampler(Interpreter):
                 live = {id: self.values[id] for id in ids if id in self.values}
                 # Copies of overlapping buffers would no longer overlap.
                 if not any(np.may_share_memory(a, b) for a, b in combinations(live.values(), 2)):
-                    self._frame.buffers[op.id] = {id: buffer.copy() for id, buffer in live.items()}
+                    copies = {id: buffer.copy() for id, buffer in live.items()}
+                    self._frame.buffers[op.id] = copies if self._holds(copies) else {}
             return kernel(*operands)
 
         return noting_buffers
 
     def _room_for(self, block: Block) -> int:
-        is_wanted = block.id in self.needs.blocks and self._bytes < _SMALL_BYTES
-        return max((_MANY_VISITS if is_wanted else _FEW_VISITS) - self._visits[self._input][block.id], 0)
+        is_wanted = block.id in self.needs.blocks and self.held_bytes < _SMALL_BYTES
+        visits = _MANY_VISITS if is_wanted else _FEW_VISITS if self.held_bytes < _BYTES_PER_INPUT else 1
+        return max(visits - self._visits[self._input][block.id], 0)
 
     def _keep(self, frame: Frame | None) -> None:
         """The frames around a kept one are kept too, so that later steps bring them up to date."""
@@ -173,5 +194,15 @@ class Sampler(Interpreter):
         if block not in self._needed:
             self._needed[block] = self.needs.among(block)
         saved = {id: self.values[id] for id in self._needed[block]}
-        frame.values.update(saved)
-        self._bytes += sum(getattr(x, "nbytes", 0) for x in saved.values())
+        if saved and self._holds(saved):
+            frame.values.update(saved)
+
+    def _holds(self, arrays: dict[int, Any]) -> bool:
+        """Whether there is room for these too. If so, they are counted."""
+        fresh = {id(x): getattr(x, "nbytes", 0) for x in arrays.values() if id(x) not in self._held}
+        size = sum(fresh.values()) + _OVERHEAD * len(arrays)
+        if self.held_bytes + size > self.room:
+            return False
+        self.held_bytes += size
+        self._held.update(fresh)
+        return True

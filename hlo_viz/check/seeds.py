@@ -9,8 +9,10 @@ import numpy as np
 from ..errors import HloVizError, LimitError
 from ..execute.arguments import tuple_elements
 from ..execute.dialects.numbers import convert, kind_of
+from ..execute.interpreter import MAX_RANK
 from ..ir import Op, Type
 from ..options import advice
+from .special_values import wrapped
 
 # The first style makes a counterexample easy to read. Together they give ties, fractions, both
 # signs, the domains of log and acos, and values that neither blow up nor die out in a deep program.
@@ -31,7 +33,9 @@ class Seeds:
         self.integers = list(dict.fromkeys([1, 0, 2, -1, 3, max(cases, default=4), 5, 7, *cases, *near]))
         self.floats = [c + offset for c in self.constants for offset in (0, 1, -1)] or [0.0]
         shaped = [v.type for op in ops for v in op.operands if v.type.shape]
-        fixed = sorted({size for type in (*types, *shaped) for size in type.dims if size} if shaped else ())
+        fixed = sorted(
+            {size for type in (*types, *shaped) for size in type.shape or () if size} if shaped else ()
+        )
         self.sizes = list(dict.fromkeys([3, 2, 4, 5, 1, *fixed[:8], 0]))
 
     @property
@@ -50,6 +54,10 @@ class Seeds:
             return None
         if not type.has_dtype:
             raise HloVizError(f"the checker can't make up a value of type {type}")
+        if len(type.shape or ()) > MAX_RANK:
+            raise HloVizError(
+                f"the checker can't make up a value of rank {type.rank}: NumPy stops at {MAX_RANK}"
+            )
         shape, kind = self._shape(type, number, rng), kind_of(type.dtype)
         if math.prod(shape) * max(type.dtype.itemsize, 8) > self.max_bytes:
             problem = f"making up a {type} would pass the limit of {self.max_bytes:,} bytes"
@@ -57,10 +65,11 @@ class Seeds:
         style = _STYLES[number % len(_STYLES)]
         if kind == "b":
             is_mixed = math.prod(shape) > 1 and style not in ("positive", "negative")
-            bit = number >> place % 3 & 1 if number < len(_STYLES) else rng.integers(2)
+            bit = number >> place & 1 if number < len(_STYLES) and place < 3 else rng.integers(2)
             return rng.random(shape) < 0.5 if is_mixed else np.full(shape, not bit)
         if kind in "iu":
-            return self._integers(shape, style, number, place, rng).astype(type.dtype)
+            whole = self._integers(shape, style, number, place, rng)
+            return wrapped(whole.flat, type).reshape(shape) if type.odd_width else whole.astype(type.dtype)
         reals = self._floats(shape, style, number, rng)
         if kind == "c":
             return np.asarray(reals + 1j * self._floats(shape, style, number, rng), type.dtype)
@@ -119,7 +128,7 @@ def _constants(ops: Sequence[Op]) -> list[float]:
         attribute, type = op.attributes["value"], op.results[0].type
         if len(attribute.text) < 200 and type.has_dtype and not attribute.is_elided:
             array = np.asarray(attribute.value)
-            if array.size and kind_of(array.dtype) in "iuf" and math.isfinite(first := array.flat[0].item()):
+            if array.size and kind_of(array.dtype) in "iuf" and math.isfinite(first := array.flat[:1].item()):
                 found[first] = None
         if len(found) == _MAX_CONSTANTS:
             break

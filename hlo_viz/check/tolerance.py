@@ -1,150 +1,174 @@
-"""When two float results count as the same.
+"""When two results count as the same.
 
-A few roundings always do. Past that, the ops are run again with the operands of each rounding op
-nudged by one unit in the last place. How far a result then moves is how much of it is rounding
-noise: much in a sum that cancels, and none in a slice or a select.
+A few roundings always do. Past that, the ops are run again with each rounding nudged by one unit in
+the last place. How far a result then moves is how much of it is rounding noise: much in a sum that
+cancels, and none in a slice or a select.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import ml_dtypes
 import numpy as np
 
-from ..errors import HloVizError
 from ..execute.dialects.numbers import DType, kind_of, summing_type
-from ..execute.interpreter import Interpreter, Kernel, TimeLimitError
+from ..execute.interpreter import Interpreter, Kernel
 from ..ir import Op
+from .runs import Run, Watcher, is_array
 
 # By the size in bytes of a real: how many epsilons of the value, and how many times the noise.
 _EPSILONS = {1: 0.5, 2: 2, 4: 64, 8: 64}
 _NOISES = {1: 0.5, 2: 1.5, 4: 8, 8: 8}
-# One nudged run mostly settles it. More are made before a result is called different.
-_NUDGED_RUNS = 1, 4
-_ROUNDING = frozenset(
+# These have their operands nudged, since terms may cancel inside them.
+ARITHMETIC = frozenset(
     (
         *("add", "subtract", "multiply", "divide", "addf", "subf", "mulf", "divf", "fma"),
         *("dot", "dot_general", "einsum", "unary_einsum", "convolution", "contract", "outerproduct"),
         *("reduce", "reduce_window", "reduction", "multi_reduction", "fft", "triangular_solve", "cholesky"),
     )
 )
+# These have their result nudged.
+FUNCTIONS = frozenset(
+    (
+        *("exponential", "exponential_minus_one", "exp", "exp2", "expm1", "logistic", "tanh", "sinh", "cosh"),
+        *("log", "log_plus_one", "log1p", "log2", "log10", "erf", "erfc"),
+        *("sqrt", "rsqrt", "cbrt", "power", "powf", "fpowi", "square"),
+        *("sine", "cosine", "sin", "cos", "tan", "atan2"),
+    )
+)
 
-# Runs the ops of one side of a step, and returns the arrays to compare.
-Side = Callable[[Interpreter], Sequence[Any]]
+
+class Inventory(Watcher):
+    """Notes each rounding op with its operands. What both sides compute alike, they round alike."""
+
+    def __init__(self, like: Interpreter) -> None:
+        super().__init__(like)
+        self.computed: set[int] = set()
+
+    def prepare(self, op: Op) -> Kernel:
+        kernel = super().prepare(op)
+        if not _rounds(op) or op.regions:
+            return kernel
+
+        def noted(*operands: Any) -> Any:
+            self.computed.add(_fingerprint(op, operands))
+            return kernel(*operands)
+
+        return noted
 
 
-class Difference(NamedTuple):
-    """`at` is the index, or None if the shapes differ."""
-
-    result: int
-    at: tuple[int, ...] | None
-
-
-class Nudger(Interpreter):
+class Nudger(Watcher):
     """Nudges values of the types in `types`, or of any type, which it then adds to `seen`."""
 
-    def __init__(self, like: Interpreter, types: set[DType] | None = None) -> None:
-        limits = {name: getattr(like, name) for name in ("device", "max_ops", "max_bytes", "deadline")}
-        super().__init__(like.symbol, **limits)
-        self.types, self.seen = types, set[DType]()
+    def __init__(self, like: Interpreter, shared: set[int], types: set[DType] | None = None) -> None:
+        super().__init__(like)
+        self.shared, self.types, self.seen = shared, types, set[DType]()
         self._rng = np.random.default_rng(0)
 
     def prepare(self, op: Op) -> Kernel:
         kernel = super().prepare(op)
-        if op.short_name not in _ROUNDING or len(op.results) > 1:
+        if not _rounds(op):
             return kernel
         # An op without a result writes to its last operand.
         count = len(op.operands) if op.results else len(op.operands) - 1
-        return lambda *operands: kernel(*map(self._nudge, operands[:count]), *operands[count:])
+
+        def nudged(*operands: Any) -> Any:
+            if self.shared and _fingerprint(op, operands) in self.shared:
+                return kernel(*operands)
+            if op.short_name in FUNCTIONS:
+                return self._nudge(kernel(*operands))
+            return kernel(*map(self._nudge, operands[:count]), *operands[count:])
+
+        return nudged
 
     def _nudge(self, x: Any) -> Any:
         if not is_inexact(x) or (self.types is not None and _real(x.dtype) not in self.types):
             return x
         self.seen.add(_real(x.dtype))
         signs = 2 * self._rng.integers(2, size=x.shape) - 1
-        factor = 1 + float(ml_dtypes.finfo(x.dtype).eps) * signs
-        return (x.astype(summing_type(x.dtype)) * factor).astype(x.dtype)
+        moved = (wide(x) * (1 + float(ml_dtypes.finfo(x.dtype).eps) * signs)).astype(x.dtype)
+        return np.where(np.isfinite(moved), moved, x)
 
 
 def is_inexact(x: Any) -> bool:
-    return isinstance(x, np.ndarray | np.generic) and _is_inexact_type(x.dtype)
+    return is_array(x) and _is_inexact_type(x.dtype)
 
 
-def are_identical(before: Sequence[Any], after: Sequence[Any]) -> bool:
-    return len(before) == len(after) and all(
-        a is b or (a.shape == b.shape and a.dtype == b.dtype and a.tobytes() == b.tobytes())
-        for a, b in zip(before, after, strict=True)
+def wide(x: Any) -> Any:
+    return x.astype(summing_type(x.dtype))
+
+
+def unequal(a: Any, b: Any) -> Any:
+    """For each element. NaN equals NaN, and -0 equals +0."""
+    if not is_inexact(a):
+        return np.asarray(a != b, bool)
+    is_lost = (lambda x: ~np.isfinite(x)) if a.dtype.kind == "c" else np.isnan
+    return (a != b) & ~(is_lost(a) & is_lost(b))
+
+
+def distance(a: Any, b: Any) -> Any:
+    """For each element. It is infinite where an integer, or whether a float is finite, has changed."""
+    gap = np.abs(wide(a) - wide(b)) if is_inexact(a) else np.inf
+    return np.where(unequal(a, b), np.where(np.isnan(gap), np.inf, gap), 0.0)
+
+
+def beyond(a: Any, b: Any, noise: Any = 0.0) -> Any:
+    """The elements that differ by more than rounding explains."""
+    is_explained = np.isinf(noise)
+    if is_inexact(a):
+        info, size = ml_dtypes.finfo(a.dtype), _real(a.dtype).itemsize
+        x, y = wide(a), wide(b)
+        # XLA flushes subnormal float32 and float64 results to zero.
+        floor = float(info.smallest_normal if size > 2 else info.smallest_subnormal)
+        allowed = _EPSILONS[size] * float(info.eps) * np.maximum(abs(x), abs(y)) + _NOISES[size] * noise
+        is_explained = is_explained | (abs(x - y) <= allowed + floor) & np.isfinite(x) & np.isfinite(y)
+    return unequal(a, b) & ~is_explained
+
+
+def noise_estimates(old: Run, new: Run, batches: Sequence[int], *, in_lanes: bool) -> Iterator[list[Any]]:
+    """An array for each result, after each batch of nudged runs. Nothing, if no op rounds."""
+    first, second = Inventory(old.interpreter), Inventory(new.interpreter)
+    old.under(first)
+    new.under(second)
+    old_nudger = Nudger(old.interpreter, first.computed & second.computed)
+    # The new ops get no allowance for a coarser type of their own choosing.
+    types = {_real(x.dtype) for x in old.results if is_inexact(x)}
+    new_nudger = Nudger(new.interpreter, old_nudger.shared, types)
+    old_spread, new_spread = ([np.zeros(x.shape) for x in run.results] for run in (old, new))
+    for runs in batches:
+        _widen(old_spread, old, old_nudger, runs)
+        types |= old_nudger.seen
+        _widen(new_spread, new, new_nudger, runs)
+        if not old_nudger.seen and not new_nudger.seen:
+            return
+        spreads = (each if in_lanes else map(_evened, each) for each in (old_spread, new_spread))
+        yield [a + b if a.shape == b.shape else a for a, b in zip(*spreads, strict=True)]
+
+
+def _widen(spread: list[Any], run: Run, nudger: Nudger, runs: int) -> None:
+    for _ in range(runs):
+        if (nudged := run.under(nudger)) is None:
+            return
+        for result, (a, b) in enumerate(zip(run.results, nudged, strict=True)):
+            if a.shape == b.shape and a.dtype == b.dtype:
+                spread[result] = np.maximum(spread[result], distance(a, b))
+
+
+def _evened(spread: Any) -> Any:
+    """In a few runs, some elements of a large array move too little by chance."""
+    return np.maximum(spread, np.median(np.where(np.isinf(spread), 0, spread))) if spread.size > 1 else spread
+
+
+def _rounds(op: Op) -> bool:
+    return (op.short_name in ARITHMETIC and len(op.results) <= 1) or (
+        op.short_name in FUNCTIONS and len(op.results) == 1
     )
 
 
-def first_difference(
-    before: Sequence[Any],
-    after: Sequence[Any],
-    noise: Callable[[int], Sequence[Any]],
-    matters: Callable[[int], bool] = lambda result: True,
-) -> Difference | None:
-    """`noise(runs)` gives an array for each result. It is called only where a few roundings won't do."""
-    for result, (a, b) in enumerate(zip(before, after, strict=True)):
-        if a.shape != b.shape or a.dtype != b.dtype:
-            if matters(result):
-                return Difference(result, None)
-            continue
-        differs = _beyond(a, b, 0.0) if is_inexact(a) else a != b
-        if not differs.any() or not matters(result):
-            continue
-        for runs in _NUDGED_RUNS if is_inexact(a) else ():
-            if differs.any():
-                differs = _beyond(a, b, noise(runs)[result])
-        if differs.any():
-            return Difference(result, tuple(map(int, np.unravel_index(np.argmax(differs), a.shape))))
-    return None
-
-
-def rounding_noise(
-    old: tuple[Interpreter, Side, Sequence[Any]], new: tuple[Interpreter, Side, Sequence[Any]], runs: int
-) -> list[Any]:
-    """Each side is an interpreter like the one that ran it, its ops, and what they gave."""
-    nudger = Nudger(old[0])
-    noise = _spread(nudger, *old[1:], runs)
-    # The new ops get no allowance for a coarser type of their own choosing.
-    types = nudger.seen | {_real(x.dtype) for x in old[2] if is_inexact(x)}
-    more = _spread(Nudger(new[0], types), *new[1:], runs)
-    return [a + b if np.shape(a) == np.shape(b) else a for a, b in zip(noise, more, strict=True)]
-
-
-def _spread(nudger: Nudger, side: Side, plain: Sequence[Any], runs: int) -> list[Any]:
-    spread = [np.zeros(x.shape) for x in plain]
-    for _ in range(runs):
-        nudger.executed = 0
-        nudger.state.pop("globals", None)
-        try:
-            nudged = side(nudger)
-        except TimeLimitError:
-            raise
-        except HloVizError:
-            break
-        for result, (a, b) in enumerate(zip(plain, nudged, strict=True)):
-            if is_inexact(a) and a.shape == b.shape:
-                gap = np.abs(_wide(a) - _wide(b))
-                spread[result] = np.maximum(spread[result], np.where(np.isfinite(gap), gap, 0))
-    # In a few runs, some elements of a large array move too little by chance.
-    return [np.maximum(s, np.median(s)) if s.size > 1 else s for s in spread]
-
-
-def _beyond(a: Any, b: Any, noise: Any) -> Any:
-    info, size = ml_dtypes.finfo(a.dtype), _real(a.dtype).itemsize
-    a, b = _wide(a), _wide(b)
-    # XLA flushes subnormal float32 and float64 results to zero.
-    floor = float(info.smallest_normal if size > 2 else info.smallest_subnormal)
-    allowed = _EPSILONS[size] * float(info.eps) * np.maximum(abs(a), abs(b)) + _NOISES[size] * noise + floor
-    is_close = (abs(a - b) <= allowed) & np.isfinite(a) & np.isfinite(b)
-    is_lost = (lambda x: ~np.isfinite(x)) if a.dtype.kind == "c" else np.isnan
-    return ~(is_close | (a == b) | (is_lost(a) & is_lost(b)))
-
-
-def _wide(x: Any) -> Any:
-    return x.astype(summing_type(x.dtype))
+def _fingerprint(op: Op, operands: Sequence[Any]) -> int:
+    contents = [(x.shape, x.tobytes()) for x in operands if is_array(x)]
+    return hash((op.name, op.result_types, *op.attributes.items(), *contents))
 
 
 def _real(dtype: DType) -> DType:

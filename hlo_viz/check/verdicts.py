@@ -21,8 +21,8 @@ class Counterexample:
     """Arguments of `function` on which the programs before and after a step disagree.
 
     `before[result]` and `after[result]` first differ at `index`, which is None if their shapes do.
-    `place` names that value. It is an output of the function (a result, or after those a memref
-    argument) if `is_output`, and else one of the rewritten op. If the program fails after the step,
+    `place` names that value. It is an output of the function (a result, then a memref argument, then
+    what it prints) if `is_output`, and else one of the rewritten op. If the program fails after the step,
     `error` says how, and `after` is empty. For an edge, `condition` names it, as in "x = inf".
     """
 
@@ -73,6 +73,7 @@ class Verdict:
     edge: Counterexample | None = None
     proved: bool = False
     drift: float = field(default=0.0, compare=False)
+    input_count: int = field(default=0, compare=False)
 
     def __str__(self) -> str:
         heading = f"{self.summary}: {self.reason}" if self.reason else self.summary
@@ -84,7 +85,9 @@ class Verdict:
 
 
 def same(input_count: int, note: str = "", drift: float = 0.0) -> Verdict:
-    return Verdict("same", f"same on {counted(input_count, 'input')}", note, drift=drift)
+    return Verdict(
+        "same", f"same on {counted(input_count, 'input')}", note, drift=drift, input_count=input_count
+    )
 
 
 def with_edge(verdict: Verdict, edge: Counterexample) -> Verdict:
@@ -94,6 +97,13 @@ def with_edge(verdict: Verdict, edge: Counterexample) -> Verdict:
 def with_proof(verdict: Verdict, method: str) -> Verdict:
     """`method` ends the summary, as in "for all 256 inputs"."""
     return replace(verdict, summary=f"same, proved {method}", proved=True)
+
+
+def strictly(verdict: Verdict) -> Verdict:
+    """An edge counts as a difference."""
+    if verdict.edge is None:
+        return verdict
+    return Verdict("different", f"different at {verdict.edge.condition}", verdict.reason, verdict.edge)
 
 
 def different(example: Counterexample, reason: str = "") -> Verdict:
@@ -120,7 +130,7 @@ def _table(rows: list[tuple[str, Any]]) -> str:
 def _type_text(x: Any) -> str:
     if not isinstance(x, np.ndarray | np.generic):
         return ""
-    return "".join(f"{size}x" for size in x.shape) + element_name(x.dtype)
+    return "".join(f"{size}x" for size in x.shape) + ("" if x.dtype.kind == "O" else element_name(x.dtype))
 
 
 def _numbers(x: Any, indent: int) -> str:

@@ -94,6 +94,7 @@ def _add_check_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
     parser.add_argument("--entry", metavar="NAME", help="the function to run")
     parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="of the inputs (default 0)")
+    parser.add_argument("--strict", action="store_true", help="a difference at NaN, inf or -0 counts too")
     parser.add_argument(
         "--device", choices=["cpu", "gpu", "auto"], default="cpu", help="where FFTs run (default cpu)"
     )

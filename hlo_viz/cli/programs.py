@@ -50,7 +50,7 @@ def check(flags: Namespace) -> Status:
     trace = trace_of(flags)
     options = {name: getattr(flags, name) for name in ("entry", "seed", "device", "max_ops", "max_bytes")}
     given = {name: value for name, value in options.items() if value is not None}
-    report = check_trace(trace, progress=sys.stderr.isatty(), **given)
+    report = check_trace(trace, strict=flags.strict, progress=sys.stderr.isatty(), **given)
     print(report)
     for line in _declined(trace):
         print(line)

@@ -207,7 +207,7 @@ class TestUnchecked:
         if place == "new op":
             monkeypatch.setitem(PREPARERS, "stablehlo.add", lambda interpreter, op: fail)
         else:
-            monkeypatch.setattr(local_runs, "first_difference", fail)
+            monkeypatch.setattr(local_runs, "Comparison", fail)
         verdict = verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS)
         assert verdict.status == "unchecked" and "limit of this machine's memory" in verdict.reason
 
