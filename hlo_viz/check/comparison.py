@@ -11,9 +11,10 @@ from .tolerance import beyond, distance, is_inexact, noise_estimates, unequal
 from .undefined import undefined_in
 
 # Nudged runs, in batches. One mostly settles it, and more are made before a result is called different.
-THOROUGH, QUICK = (1, 4, 12), (2,)
+# Among thousands of extreme inputs, a few runs would now and then miss a cancellation by chance.
+QUICK, USUAL, THOROUGH = (2,), (1, 3), (1, 3, 12)
 # A run of more ops, or with more elements in its results, does without the last batch.
-_LONG_RUN = 20_000
+_LONG_RUN = 5_000
 
 
 class Difference(NamedTuple):
@@ -37,7 +38,7 @@ class Comparison:
         special: Callable[[], Any] | None,
         *,
         matters: Callable[[int], bool] = lambda result: True,
-        batches: Sequence[int] = THOROUGH,
+        batches: Sequence[int] = USUAL,
         in_lanes: bool = False,
     ) -> None:
         self.old, self.new = old, new

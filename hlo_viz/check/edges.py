@@ -48,13 +48,16 @@ class RangeKeeper(Watcher):
             if not is_inexact(result):
                 return result
             if op.short_name in _MAY_LEAVE_THE_RANGE or op.dialect == "chlo":
-                result = self._inside(op, [wide(x) for x in operands if is_inexact(x)], result)
+                result = self._inside(op, operands, result)
             return np.where(result == 0, np.zeros((), result.dtype), result)
 
         return kept
 
     def _inside(self, op: Op, operands: Sequence[Any], result: Any) -> Any:
         info, x = ml_dtypes.finfo(result.dtype), wide(result)
+        if np.isfinite(x).all() and (abs(x) >= float(info.smallest_normal)).all():
+            return result
+        operands = [wide(each) for each in operands if is_inexact(each)]
         over = np.isinf(x) if op.info.elementwise and x.dtype.kind == "f" else ~np.isfinite(x)
         under = (abs(x) < float(info.smallest_normal)) & ((x != 0) | (op.short_name not in _EXACT_AT_ZERO))
         if op.info.elementwise:
@@ -112,18 +115,17 @@ def differ_in_sign(a: Any, b: Any) -> Any:
     return (a == 0) & (b == 0) & (np.signbit(a) != np.signbit(b))
 
 
-def condition(names: Sequence[str], arguments: Sequence[Any], index: tuple[int, ...] | None) -> str:
-    """An input in a few words, as in "x = inf". `index` is where the results differ."""
+def condition(names: Sequence[str], arguments: Sequence[Any]) -> str:
+    """An input in a few words, as in "x = inf"."""
     arrays = [(name, x) for name, x in zip(names, arguments, strict=False) if is_array(x) and x.size]
     special = [(name, x[is_special(x)][0]) for name, x in arrays if is_special(x).any()]
-    shown = special or [(name, _telling_element(x, index)) for name, x in arrays]
+    shown = special or [(name, _telling_element(x)) for name, x in arrays]
     said = [f"{name} = {x!s}" for name, x in shown[:_NAMED_ARGUMENTS]]
     return ", ".join(said + ["…"] * (len(shown) > _NAMED_ARGUMENTS)) or "the sign of a zero"
 
 
-def _telling_element(x: Any, index: tuple[int, ...] | None) -> Any:
-    """The one under the difference, or else the one that is furthest from 1."""
-    if index is not None and len(index) == x.ndim and all(np.less(index, x.shape)):
-        return x[index]
-    sizes = np.abs(np.ravel(x).astype(complex))
-    return np.ravel(x)[np.argmax(np.abs(np.log(np.where(sizes == 0, 1, sizes))))]
+def _telling_element(x: Any) -> Any:
+    """The one that is furthest from 1, but for zeros."""
+    numbers = np.ravel(x).astype(complex)
+    scores = np.where(numbers == 0, -1, np.abs(np.log(np.abs(numbers))) + (numbers.real < 0))
+    return np.ravel(x)[np.argmax(scores)]

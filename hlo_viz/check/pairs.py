@@ -102,7 +102,7 @@ class Pair:
 
     def _at_edge(self, example: Counterexample, cause: str, drift: float = 0.0) -> Verdict:
         names = [value.name for value in self.old.arguments]
-        described = replace(example, condition=condition(names, example.inputs, example.index))
+        described = replace(example, condition=condition(names, example.inputs))
         return with_edge(same(1, cause, drift), described)
 
     def _example(

@@ -18,6 +18,7 @@ from ..execute.interpreter import MAX_RANK, TimeLimitError
 from ..ir import Value
 from ..rewrite import Step
 from .checked_function import CheckedFunction, Inputs, fingerprint
+from .comparison import THOROUGH
 from .edges import condition
 from .excerpts import Excerpt
 from .pairs import Pair, Program
@@ -153,12 +154,12 @@ def _confirm(
         except HloVizError:
             verdict = None
         if verdict and verdict.status == "different":
-            return compare_pair(pair, [arguments])
+            return compare_pair(pair, [arguments], THOROUGH)
         if verdict and verdict.edge and edge is None:
             edge = arguments
         if (work := work + pair.executed) > 4 * checked.enough_ops:
             break
-    return None if edge is None else compare_pair(pair, [edge])
+    return None if edge is None else compare_pair(pair, [edge], THOROUGH)
 
 
 def _concluded(seeded: Verdict, found: Findings, confirmed: Verdict | None) -> Verdict:
@@ -179,7 +180,7 @@ def _with_note(verdict: Verdict, excerpt: Excerpt, found: Findings, ending: str)
     if found.suspects:
         values = [(n, x) for n, x in found.suspects[0].values if n is not None]
         names = [str(excerpt.old.arguments[n]) for n, _ in values]
-        where = condition(names, [x for _, x in values], None) if values else "some values"
+        where = condition(names, [x for _, x in values]) if values else "some values"
     note = f"on their own, the new ops differ at {where}, but {ending}"
     return replace(verdict, reason="; ".join(filter(None, (verdict.reason, note))))
 

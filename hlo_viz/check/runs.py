@@ -12,6 +12,7 @@ from ..execute.interpreter import Interpreter, RunError, TimeLimitError
 
 # Runs the ops of one side, and returns the arrays to compare.
 Side = Callable[[Interpreter], Sequence[Any]]
+_ARRAYS = np.ndarray, np.generic
 
 
 class Run(NamedTuple):
@@ -55,7 +56,7 @@ def is_inconclusive(error: HloVizError) -> bool:
 
 
 def is_array(x: Any) -> bool:
-    return isinstance(x, np.ndarray | np.generic)
+    return isinstance(x, _ARRAYS)
 
 
 def arrays_in(values: Sequence[Any]) -> Iterator[Any]:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import HloVizError
+from ..execute.dialects.numbers import kind_of
 from ..execute.interpreter import TimeLimitError
 from ..ir import Op, Type
 from ..ir.fragment import referenced_symbols
 from .checked_function import Inputs, Settings, reachable
-from .comparison import Comparison
+from .comparison import THOROUGH, Comparison
 from .edges import ZERO_SIGN, is_special
 from .lanes import Lanes, in_lanes
 from .pairs import ONLY_NAN, Pair, Program
@@ -30,6 +31,17 @@ _MAX_INPUTS = 256
 _WORK_PER_INPUT, _ELEMENTS_PER_WORK = 30, 200
 _MAX_BYTES = 2**24
 _SUSPECTS = 3
+_PRODUCT_SUMS = (
+    "dot",
+    "einsum",
+    "convolution",
+    "contract",
+    "matmul",
+    "fft",
+    "cholesky",
+    "triangular",
+    "lapack",
+)
 
 
 class Suspect(NamedTuple):
@@ -87,7 +99,7 @@ class Search:
         if is_all or not elements:
             columns = full_table(elements)
         else:
-            tiers = self._tiers(elements)
+            tiers = tiers_for(elements)
             rows = min(_LANES, room // len(tiers))
             tables = [table(elements, self.constants, tier, rows, self.rng) for tier in tiers]
             columns = [np.concatenate(parts) for parts in zip(*tables, strict=True)]
@@ -100,7 +112,9 @@ class Search:
             raise
         except HloVizError:
             return False
-        compared = Comparison(old, new, lambda: _either(map(is_special, columns), count), in_lanes=True)
+        compared = Comparison(
+            old, new, lambda: _either(map(is_special, columns), count), batches=THOROUGH, in_lanes=True
+        )
         groups = (compared.real, False), (compared.at_edge, True), (compared.zero_signs, True)
         for masks, is_edge in groups:
             if masks:
@@ -125,7 +139,7 @@ class Search:
             return
         limits = self.settings.limits
         # A large integer may well make a loop endless, or ask for a huge array.
-        limits["max_ops"] = min(limits["max_ops"], max(work // 8, 2 * len(ops)))
+        limits["max_ops"] = min(limits["max_ops"], max(work // 3, 2 * len(ops)))
         limits["max_bytes"] = min(limits["max_bytes"], _MAX_BYTES)
         pair = Pair(self.old, self.new, limits, is_made_up=True)
         inputs, is_proof = self._inputs()
@@ -167,16 +181,12 @@ class Search:
         if is_all:
             arrays = _every_input(types, elements)
         else:
-            tiers = self._tiers([type.element_type for type in types])
+            is_moderate = any(map(_sums_products, self.old_ops))
+            tiers = [Tier.MODERATE] if is_moderate else tiers_for([type.element_type for type in types])
             arrays = islice(array_inputs(types, self.constants, tiers, self.rng), _MAX_INPUTS)
         filled = (dict(zip(places, each, strict=True)) for each in arrays)
         inputs = (tuple(each.get(n, x) for n, x in enumerate(self.template)) for each in filled)
         return inputs, is_all and is_closed
-
-    def _tiers(self, elements: Sequence[Type]) -> list[Tier]:
-        """LAPACK may never return from a matrix that holds an infinity."""
-        has_library_call = any(op.attr("call_target_name", "").startswith("lapack_") for op in self.old_ops)
-        return [Tier.MODERATE] if has_library_call else tiers_for(elements)
 
     def _stays_defined(self, old: Run, new: Run) -> bool:
         if not any(map(rules_of, self.new_ops)):
@@ -185,6 +195,15 @@ class Search:
         return bool(was and now) and not any(
             (b & ~a).any() for a, b in zip(was or (), now or (), strict=True)
         )
+
+
+def _sums_products(op: Op) -> bool:
+    """The order of such a sum of floats is free, so at the edges it has no one right result.
+
+    LAPACK may not even return from a matrix that holds an infinity.
+    """
+    has_floats = any(v.type.has_dtype and kind_of(v.type.dtype) in "fc" for v in op.operands)
+    return has_floats and any(word in op.name + op.attr("call_target_name", "") for word in _PRODUCT_SUMS)
 
 
 def _ops_of(program: Program) -> list[Op]:

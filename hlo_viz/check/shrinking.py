@@ -1,6 +1,6 @@
 """Makes a counterexample easy to read: as many zeros, and as plain numbers, as still show the difference."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,8 +17,8 @@ from .special_values import oddness
 from .verdicts import Verdict
 
 # Executed ops, plus a charge for each try and for its elements.
-_WORK, _WORK_PER_TRY, _ELEMENTS_PER_WORK = 6_000, 50, 100
-_FEW_VALUES = 8
+_WORK, _WORK_PER_TRY, _ELEMENTS_PER_WORK = 8_000, 50, 100
+_FEW_VALUES, _RUNS_PER_TRY = 8, 4
 
 
 class _Shrinker:
@@ -85,12 +85,12 @@ class _Shrinker:
             raise
         except HloVizError:
             is_kept = False
-        self.work += self.pair.executed + self.cost
+        self.work += _RUNS_PER_TRY * self.pair.executed + self.cost
         self.best = inputs if is_kept else self.best
         return is_kept
 
 
-def shrink(pair: Pair, verdict: Verdict) -> Verdict:
+def shrink(pair: Pair, verdict: Verdict, batches: Sequence[int]) -> Verdict:
     """The user's own arrays stay as they are, and so do digits."""
     example = verdict.counterexample or verdict.edge
     if not example or not pair.is_made_up or not any(_first_odd(x) for x in example.inputs if is_array(x)):
@@ -99,7 +99,7 @@ def shrink(pair: Pair, verdict: Verdict) -> Verdict:
     with suppress(HloVizError):
         shrinker.simplify()
         if shrinker.best is not example.inputs:
-            smaller = pair.judge(shrinker.best, pair.run_old(shrinker.best))
+            smaller = pair.judge(shrinker.best, pair.run_old(shrinker.best), batches)
             return smaller if _kind(smaller) == _kind(verdict) else verdict
     return verdict
 

@@ -51,8 +51,10 @@ class Inventory(Watcher):
         if not _rounds(op) or op.regions:
             return kernel
 
+        head = _head(op)
+
         def noted(*operands: Any) -> Any:
-            self.computed.add(_fingerprint(op, operands))
+            self.computed.add(_fingerprint(head, operands))
             return kernel(*operands)
 
         return noted
@@ -73,10 +75,12 @@ class Nudger(Watcher):
         # An op without a result writes to its last operand.
         count = len(op.operands) if op.results else len(op.operands) - 1
 
+        head, is_function = _head(op), op.short_name in FUNCTIONS
+
         def nudged(*operands: Any) -> Any:
-            if self.shared and _fingerprint(op, operands) in self.shared:
+            if self.shared and _fingerprint(head, operands) in self.shared:
                 return kernel(*operands)
-            if op.short_name in FUNCTIONS:
+            if is_function:
                 return self._nudge(kernel(*operands))
             return kernel(*map(self._nudge, operands[:count]), *operands[count:])
 
@@ -86,8 +90,11 @@ class Nudger(Watcher):
         if not is_inexact(x) or (self.types is not None and _real(x.dtype) not in self.types):
             return x
         self.seen.add(_real(x.dtype))
-        signs = 2 * self._rng.integers(2, size=x.shape) - 1
-        moved = (wide(x) * (1 + float(ml_dtypes.finfo(x.dtype).eps) * signs)).astype(x.dtype)
+        down, up = _factors(x.dtype)
+        if x.ndim == 0:
+            moved = x.dtype.type(x.item() * (up if self._rng.random() < 0.5 else down))
+            return moved if np.isfinite(moved) else x
+        moved = (wide(x) * np.where(self._rng.random(x.shape) < 0.5, up, down)).astype(x.dtype)
         return np.where(np.isfinite(moved), moved, x)
 
 
@@ -96,7 +103,7 @@ def is_inexact(x: Any) -> bool:
 
 
 def wide(x: Any) -> Any:
-    return x.astype(summing_type(x.dtype))
+    return x.astype(_wide_type(x.dtype))
 
 
 def unequal(a: Any, b: Any) -> Any:
@@ -166,11 +173,27 @@ def _rounds(op: Op) -> bool:
     )
 
 
-def _fingerprint(op: Op, operands: Sequence[Any]) -> int:
-    contents = [(x.shape, x.tobytes()) for x in operands if is_array(x)]
-    return hash((op.name, op.result_types, *op.attributes.items(), *contents))
+def _head(op: Op) -> int:
+    texts = (attribute.text for attribute in op.attributes.values())
+    return hash((op.name, *(type.text for type in op.result_types), *texts))
 
 
+def _fingerprint(head: int, operands: Sequence[Any]) -> int:
+    return hash((head, *[(x.shape, x.tobytes()) for x in operands if is_array(x)]))
+
+
+@cache
+def _wide_type(dtype: DType) -> DType:
+    return summing_type(dtype)
+
+
+@cache
+def _factors(dtype: DType) -> tuple[float, float]:
+    epsilon = float(ml_dtypes.finfo(dtype).eps)
+    return 1 - epsilon, 1 + epsilon
+
+
+@cache
 def _real(dtype: DType) -> DType:
     return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
 

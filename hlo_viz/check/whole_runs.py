@@ -7,6 +7,7 @@ from ..errors import HloVizError
 from ..execute.interpreter import TimeLimitError
 from ..ir import Graph
 from .checked_function import ENOUGH_WORK, CheckedFunction, Inputs
+from .comparison import USUAL
 from .pairs import Pair, Program
 from .shrinking import shrink
 from .verdicts import Verdict, same, unchecked, with_edge
@@ -18,7 +19,7 @@ def compare_whole(checked: CheckedFunction, before: Graph, after: Graph, inputs:
     return compare_pair(Pair(*programs, checked.settings.limits, is_made_up=checked.is_made_up), inputs)
 
 
-def compare_pair(pair: Pair, inputs: Sequence[Inputs]) -> Verdict:
+def compare_pair(pair: Pair, inputs: Sequence[Inputs], batches: Sequence[int] = USUAL) -> Verdict:
     problem: object = "no input ran"
     agreed: list[Verdict] = []
     work = 0
@@ -31,7 +32,7 @@ def compare_pair(pair: Pair, inputs: Sequence[Inputs]) -> Verdict:
             problem = error
             continue
         try:
-            verdict = pair.judge(arguments, old)
+            verdict = pair.judge(arguments, old, batches)
         except TimeLimitError:
             if agreed:
                 break
@@ -39,7 +40,7 @@ def compare_pair(pair: Pair, inputs: Sequence[Inputs]) -> Verdict:
         except HloVizError as error:
             return unchecked(error)
         if verdict.status == "different":
-            return shrink(pair, verdict)
+            return shrink(pair, verdict, batches)
         if verdict.status == "same":
             agreed.append(verdict)
         else:
@@ -50,5 +51,5 @@ def compare_pair(pair: Pair, inputs: Sequence[Inputs]) -> Verdict:
     if not agreed:
         return unchecked(problem)
     total = same(len(agreed), drift=max(each.drift for each in agreed))
-    first = next((shrink(pair, each) for each in agreed if each.edge), total)
+    first = next((shrink(pair, each, batches) for each in agreed if each.edge), total)
     return with_edge(replace(total, reason=first.reason), first.edge) if first.edge else total

@@ -93,7 +93,7 @@ def test_dynamic_sizes_are_filled():
     types = ["tensor<?x?xf32>", "tensor<?x7xf32>"]
     program = one_op("stablehlo.einsum", types, types[1:], '{einsum_config = "ij,jk->ik"}')
     judge = Checker(viz.trace(viz.parse(program)))
-    assert judge.verdict(0).summary == "same on 8 inputs"
+    assert judge.verdict(0).input_count > 8
     assert len({a.shape for a, _ in judge.inputs}) > 3
 
 
@@ -201,7 +201,7 @@ class TestUnchecked:
 
     @pytest.mark.parametrize("place", ["new op", "comparison"])
     def test_memory_that_runs_out(self, place, monkeypatch):
-        def fail(*arguments):
+        def fail(*arguments, **options):
             raise MemoryError
 
         if place == "new op":
@@ -238,7 +238,7 @@ class TestUnchecked:
     def test_a_hurried_search_does_not_call_a_branch_unreached(self, monkeypatch):
         monkeypatch.setattr(Settings, "is_short_of_time", lambda self, started: self.seconds < 1000)
         judge = Checker(viz.trace(viz.example("case")), time_limit=500)
-        assert judge.verdict(0).summary == "same on 1 input"
+        assert judge.verdict(0).status == "same" and len(judge.inputs) == 1
         assert "time limit of 500 s" in judge.verdict(2).reason
         assert judge.verdict(2, time_limit=5000).status == "same"
 
