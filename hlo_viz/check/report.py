@@ -69,7 +69,7 @@ class Report:
         width = max((len(row.steps) for row in rows), default=0)
         lines = [self.summary]
         for steps, title, verdict in rows:
-            lines.append(f"{steps:>{width}}  {title}: {verdict.summary}")
+            lines.append(f"{steps:>{width}}  {title}: {verdict.summary}{_drift(verdict)}")
             details = f"{verdict.reason}\n{verdict.counterexample or verdict.edge or ''}".strip()
             lines += [" " * (width + 4) + line for line in details.splitlines()]
         return "\n".join([*lines, footnote]).rstrip()
@@ -89,8 +89,10 @@ class Report:
         """Like steps in a row share a line. In a long report, those that went wrong come first in line."""
         rows: list[_Row] = []
         done = 0
-        for (title, verdict), run in groupby(zip(self.titles, self.verdicts, strict=True)):
-            length = len(list(run))
+        steps = zip(self.titles, self.verdicts, strict=True)
+        for (title, *_), run in groupby(steps, lambda step: (*step, step[1].drift > 0)):
+            verdicts = [verdict for _, verdict in run]
+            verdict, length = max(verdicts, key=lambda each: each.drift), len(verdicts)
             rows.append(_Row(f"{done + 1}-{done + length}" if length > 1 else str(done + 1), title, verdict))
             done += length
         last = [_Row("end", "the executable", self.executable)] if self.executable else []
@@ -100,6 +102,10 @@ class Report:
         return [rows[i] for i in sorted(chosen)] + last, "The other steps are in report.verdicts."
 
 
+def _drift(verdict: Verdict) -> str:
+    return f" (drift {verdict.drift:.2g})" if verdict.drift else ""
+
+
 def _urgency(verdict: Verdict) -> int:
     return {"unchecked": 1, "same": 2 if verdict.edge else 3}.get(verdict.status, 0)
 
@@ -107,7 +113,7 @@ def _urgency(verdict: Verdict) -> int:
 def _html_row(row: _Row, *, is_open: bool) -> str:
     verdict = row.verdict
     mark, colour = _EDGE_MARK if verdict.status == "same" and verdict.edge else _MARKS[verdict.status]
-    said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>'
+    said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>{_drift(verdict)}'
     if verdict.reason:
         said += f"<div>{escape(verdict.reason)}</div>"
     if example := verdict.counterexample or verdict.edge:

@@ -181,6 +181,10 @@ class Interpreter:
             instructions += [Instruction(op, _nothing, _fetcher(()), id) for id in spent.get(op, ())]
         ids = tuple(argument.id for argument in block.arguments)
         fetch_results = _fetcher(block.terminator.operands if block.ops else ())
+        if block.ops and not block.terminator.successors:
+            arguments = [v.id for v in block.arguments if is_large(v.type) and not self.keeps(v)]
+            if left := [*arguments, *spent.get(block.terminator, ())]:
+                fetch_results = partial(_fetch_and_forget, fetch_results, dict.fromkeys(left))
         plan = self._plans[block] = Plan(ids, tuple(instructions), fetch_results, len(block.ops) or 1)
         return plan
 
@@ -243,6 +247,14 @@ class Interpreter:
 
 def is_large(type: Type) -> bool:
     return type.kind == "tensor" and (not type.is_static or type.size >= _LARGE)
+
+
+def _fetch_and_forget(
+    fetch: Callable[[Environment], Sequence[Any]], blanks: Environment, values: Environment
+) -> Sequence[Any]:
+    results = fetch(values)
+    values.update(blanks)
+    return results
 
 
 def _nothing() -> None:

@@ -292,7 +292,7 @@ def test_work_grows_in_proportion_to_the_steps(monkeypatch):
             return x
 
         executed.clear()
-        viz.check(viz.trace(viz.from_jax(chain, X), swap("multiply", "add")))
+        viz.check(viz.trace(viz.from_jax(chain, 0), swap("multiply", "add")))
         return sum(executed)
 
     assert work(200) < 13 * work(20)
