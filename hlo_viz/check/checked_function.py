@@ -132,6 +132,7 @@ class CheckedFunction:
             self.held_bytes = 0
             with collector_paused():
                 frames = (self._search if self.inputs is None else self._rerun)(sampler, function)
+            sampler.release()
         except HloVizError as error:
             self._failure = error, graph, self.settings.seconds
             raise

@@ -258,6 +258,7 @@ class Checker:
             local.advance(frames, here, has_run=False)
             raise
         if verdict is None:
+            local.new.release()
             return self._probe_whole(checked, step)
         is_followed = self._differences < _FOLLOWED_DIFFERENCES
         if verdict.status == "different" and had_drifted and (is_followed or len(step.matched) > 1):

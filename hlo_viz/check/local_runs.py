@@ -104,6 +104,7 @@ class LocalComparison:
                 frames.pop(block.id, None)
         frames.update(self.new.frames)
         self.checked.held_bytes += self.new.held_bytes
+        self.new.release()
         if not has_run:
             new_ops = (op for outer in self.step.edit.ops for op in outer.walk())
             self.checked.unsampled.update(block.id for op in new_ops for block in op.blocks)

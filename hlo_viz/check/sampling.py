@@ -123,6 +123,11 @@ class Sampler(Interpreter):
         self.held_bytes, self._held, self.printed = 0, set(), []
         self.state.pop("globals", None)
 
+    def release(self) -> None:
+        """An interpreter and its kernels refer to each other, so its arrays would wait for the collector."""
+        self.start(0)
+        self.values.clear()
+
     def run_within(self, frame: Frame, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
         """Run new ops as a part of `frame`'s block. The functions that they call are sampled already."""
         self._frame, self._input, self._follows_calls = frame, frame.input, False

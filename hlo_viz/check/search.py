@@ -100,8 +100,8 @@ class Search:
             columns = full_table(elements)
         else:
             tiers = tiers_for(elements)
-            rows = min(_LANES, room // len(tiers))
-            tables = [table(elements, self.constants, tier, rows, self.rng) for tier in tiers]
+            each = min(_LANES, room // len(tiers))
+            tables = [table(elements, self.constants, tier, each, self.rng) for tier in tiers]
             columns = [np.concatenate(parts) for parts in zip(*tables, strict=True)]
         count = len(columns[0]) if columns else 1
         arguments = (*columns, *(np.resize(constant[:count], count) for constant in lanes.constants))

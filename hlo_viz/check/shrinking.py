@@ -17,7 +17,7 @@ from .special_values import oddness
 from .verdicts import Verdict
 
 # Executed ops, plus a charge for each try and for its elements.
-_WORK, _WORK_PER_TRY, _ELEMENTS_PER_WORK = 8_000, 50, 100
+_WORK, _WORK_PER_TRY, _ELEMENTS_PER_WORK = 24_000, 50, 100
 _FEW_VALUES, _RUNS_PER_TRY = 8, 4
 
 

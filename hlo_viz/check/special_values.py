@@ -49,7 +49,7 @@ def constants_in(ops: Iterable[Op]) -> tuple[Number, ...]:
 
 
 def value_count(element: Type) -> int:
-    return 2 ** width_of(element)
+    return 1 << width_of(element)
 
 
 def every_value(element: Type) -> Any:

@@ -99,11 +99,11 @@ def test_a_large_counterexample_is_mostly_zeros():
 @pytest.mark.parametrize(
     ("before", "after", "condition"),
     [
-        (lambda x: x - x, jnp.zeros_like, "arg0 = inf"),
-        (lambda x: x + 0.0, lambda x: x, "arg0 = -0.0"),
-        (lambda x: 1 / (0 - x), lambda x: 1 / -x, "arg0 = 0.0"),
+        (lambda x: x - x, jnp.zeros_like, "x = inf"),
+        (lambda x: x + 0.0, lambda x: x, "x = -0.0"),
+        (lambda x: 1 / (0 - x), lambda x: 1 / -x, "x = 0.0"),
         (lambda x: jnp.log(jnp.exp(x)), lambda x: x, None),
-        (lambda x: x * x > (x - 1) * (x - 1) * 4, lambda x: jnp.abs(x) > jnp.abs(x - 1) * 2, None),
+        (lambda x: x * x * 4 > (x - 1) * (x - 1), lambda x: jnp.abs(x) * 2 > jnp.abs(x - 1), None),
     ],
 )
 def test_an_edge_is_the_same_unless_strict(before, after, condition):
@@ -130,9 +130,9 @@ def test_the_edge_of_a_pattern_in_the_report():
     assert '#b07800">≈ same, except at x = inf' in report._repr_html_()
 
 
-def test_strict_on_the_command_line(tmp_path, monkeypatch):
+def test_strict_on_the_command_line(monkeypatch):
     trace = viz.compare(viz.from_jax(lambda x: x + 0.0, F), viz.from_jax(lambda x: x, F))
-    monkeypatch.setattr("hlo_viz.cli.programs._trace", lambda flags: trace)
+    monkeypatch.setattr("hlo_viz.cli.programs.trace_of", lambda *flags: trace)
     assert [main(["check", "unread.mlir", *flags]) for flags in ([], ["--strict"])] == [0, 1]
 
 
@@ -222,7 +222,7 @@ def test_an_ordered_print_takes_a_token():
 
 @pytest.mark.parametrize("element", ["i3", "i33", "i128"])
 def test_integers_of_any_width(element):
-    text = f"func.func @main(%x: {element}, %y: {element}) -> {element} {{ %r = OPS : {element}\nreturn %r : {element} }}"
+    text = "func.func @main(%x: T, %y: T) -> T { %r = OPS : T\nreturn %r : T }".replace("T", element)
     assert verdict_on_text(text, "arith.addi %x, %y", "arith.addi %y, %x").status == "same"
     assert verdict_on_text(text, "arith.maxsi %x, %y", "arith.maxui %x, %y").status == "different"
 
