@@ -291,7 +291,7 @@ def layout_label(text: str) -> str:
 
 
 def contents(names: Counter[str], width: int) -> str:
-    """`12 ops: 2 dot_general`. What does the heavy work is named if there is any, else what computes at all."""
+    """`12 ops: 2 dot_general`. It names what does the heavy work, or else what computes at all."""
     heavy = Counter({name: names[name] for name in _HEAVY if name in names})
     telling = (
         heavy or Counter({n: c for n, c in names.items() if n.partition(".")[0] not in _PLUMBING}) or names

@@ -45,8 +45,8 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     # Ops that move into a new region go with its op, whatever they are wired to: each fusion is a change.
     moved = {op.id for op in updated if before.placement(op.id).block != after.placement(op.id).block}
     apart = moved | {parent.id for parent in map(after.parent, moved) if parent}
-    for graph, other, ops in ((before, after, erased), (after, before, created)):
-        _join_neighbours(groups, graph, other, [*ops, *updated], apart)
+    _join_neighbours(groups, before, after, [*erased, *updated], apart)
+    _join_neighbours(groups, after, before, [*created, *updated], apart)
     branching: dict[int | None, int] = {}
     for op in (*created, *updated):
         # New blocks in an old op are one web of branches.

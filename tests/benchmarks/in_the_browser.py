@@ -18,10 +18,14 @@ PICTURES = {
     **{name: f"viz.{name.capitalize()}Lab()" for name in ("unroll", "case", "sort", "einsum", "fft")},
     **{name: f"viz.show(viz.trace(viz.example('{name}')), mode='picture')" for name in ("while", "map")},
 }
-LARGE_MODEL = """import ipywidgets, timeit
+LARGE_MODEL = """import ipywidgets, time
 from tests.support.transformer import transformer_gradient
 module = transformer_gradient(140)
-text, timed = str(module), lambda work: timeit.timeit(work, "gc.enable()", number=1, globals={"gc": __import__("gc")})
+text = str(module)
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 box = ipywidgets.VBox()
 box"""
 # A stride of 1 is the arrow key. A longer one is a click in the list, on a step that was not fetched ahead.
