@@ -8,7 +8,7 @@ INSTALL ?= $(BIN)/python -m pip install
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
 
-lab: $(VENV)/.has-pdf ## open the course in JupyterLab; ARGS go to JupyterLab
+lab: $(VENV)/.has-lab ## open the course in JupyterLab; ARGS go to JupyterLab
 	$(BIN)/hlo-viz lab notebooks $(ARGS)
 
 # A file's tests share a notebook or a lesson's run, so each file stays in one process.

@@ -7,7 +7,7 @@ A step that agrees so far goes on to `probing.py`, for the inputs that a careful
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,7 @@ from .examples import ExampleStore
 from .executable import compare_with_executable
 from .local_runs import LocalComparison
 from .probing import Prober
+from .proof import Prover
 from .reach import block_of, has_gaps, may_run_unseen
 from .report import Report
 from .runs import arrays_in
@@ -44,7 +45,10 @@ _FOLLOWED_DIFFERENCES = 10
 
 
 class Checker:
-    """Gives verdicts one at a time, and fastest in rising order. `time_limit` is in seconds, for each."""
+    """Gives verdicts one at a time, and fastest in rising order. `time_limit` is in seconds, for each.
+
+    With `defers_proofs`, a verdict does not wait for the solver: `proofs` then has the work that is left.
+    """
 
     def __init__(
         self,
@@ -58,6 +62,7 @@ class Checker:
         max_ops: int = MAX_OPS,
         max_bytes: int = MAX_BYTES,
         strict: bool = False,
+        defers_proofs: bool = False,
     ) -> None:
         if not isinstance(trace, Trace):
             raise HloVizError(f"expected a trace, but got a {type(trace).__name__}: make one with viz.trace")
@@ -77,6 +82,9 @@ class Checker:
         self._timed_out: dict[int, float] = {}
         self._differences = 0
         self._prober, self._examples = Prober(len(trace)), ExampleStore()
+        self._prover, self._defers_proofs = Prover(), defers_proofs
+        self.proofs: dict[int, Callable[[], Verdict]] = {}
+        self._involved: list[CheckedFunction] = []
         self._window: Needs | None = None
         self._current: CheckedFunction | None = None
         # The step whose `before` the samples describe. None while one is judged, in case of an interrupt.
@@ -115,7 +123,7 @@ class Checker:
         self._settings.start_clock(limit)
         try:
             with running():
-                verdict = self._kept(self._judge(step))
+                verdict = self._judge_and_prove(step)
             self._timed_out.pop(step.index, None)
         except TimeLimitError:
             verdict = unchecked(f"it needs more than the time limit of {limit:g} s; viz.check has none")
@@ -187,7 +195,17 @@ class Checker:
         if self._current and self._current.name != name:
             self._current.set_aside()
         self._current = self._functions[name]
+        self._involved += [self._current] * (self._current not in self._involved)
         return self._current
+
+    def _judge_and_prove(self, step: Step) -> Verdict:
+        self._involved = []
+        verdict = self._judge(step)
+        prove = self._prover.work_on(step, verdict, self._involved)
+        if prove and self._defers_proofs:
+            self.proofs[step.index] = lambda: self._kept(prove())
+            return verdict
+        return self._kept(prove() if prove else verdict)
 
     def _judge(self, step: Step) -> Verdict:
         if step.error:

@@ -54,8 +54,8 @@ class Prober:
             found = Search(old, new, checked.inputs[0], checked.settings, checked.seed).run(
                 self._function_work
             )
-            proposals = _proposals(found.suspects, old.arguments, old.arguments, checked.inputs[:2])
-            return _concluded(verdict, found, _confirm(checked, old, new, proposals))
+            inputs = proposals(found.suspects, old.arguments, old.arguments, checked.inputs[:2])
+            return _concluded(verdict, found, _confirm(checked, old, new, inputs))
         except TimeLimitError:
             return verdict
 
@@ -123,14 +123,14 @@ class Prober:
     ) -> Verdict | None:
         """First with the suspects as arguments, and then by a search that starts from their numbers."""
         old, new = _programs(checked, step)
-        direct = _proposals(found.suspects, excerpt.old.arguments, old.arguments, reaching[:2])
+        direct = proposals(found.suspects, excerpt.old.arguments, old.arguments, reaching[:2])
         first = _confirm(checked, old, new, [*direct, *doubts])
         if not found.suspects or (first and (first.status == "different" or not found.has_difference)):
             return first
         search = Search(old, new, reaching[0], checked.settings, checked.seed, _numbers(found.suspects))
         suspects = search.run(self._function_work).suspects
         return (
-            _confirm(checked, old, new, _proposals(suspects, old.arguments, old.arguments, reaching[:2]))
+            _confirm(checked, old, new, proposals(suspects, old.arguments, old.arguments, reaching[:2]))
             or first
         )
 
@@ -142,9 +142,15 @@ def _programs(checked: CheckedFunction, step: Step) -> tuple[Program, Program]:
 def _confirm(
     checked: CheckedFunction, old: Program, new: Program, inputs: Sequence[Inputs]
 ) -> Verdict | None:
-    """A verdict with a counterexample or an edge, if one of the inputs gives that."""
     limits = checked.settings.limits | {"max_ops": checked.enough_ops}
-    pair, edge = Pair(old, new, limits, is_made_up=checked.is_made_up), None
+    return confirm(old, new, inputs, limits, is_made_up=checked.is_made_up)
+
+
+def confirm(
+    old: Program, new: Program, inputs: Sequence[Inputs], limits: dict[str, Any], *, is_made_up: bool = True
+) -> Verdict | None:
+    """A verdict with a counterexample or an edge, if one of the inputs gives that."""
+    pair, edge = Pair(old, new, limits, is_made_up=is_made_up), None
     work = 0
     for arguments in inputs:
         try:
@@ -157,7 +163,7 @@ def _confirm(
             return compare_pair(pair, [arguments], THOROUGH)
         if verdict and verdict.edge and edge is None:
             edge = arguments
-        if (work := work + pair.executed) > 4 * checked.enough_ops:
+        if (work := work + pair.executed) > 4 * limits["max_ops"]:
             break
     return None if edge is None else compare_pair(pair, [edge], THOROUGH)
 
@@ -185,7 +191,7 @@ def _with_note(verdict: Verdict, excerpt: Excerpt, found: Findings, ending: str)
     return replace(verdict, reason="; ".join(filter(None, (verdict.reason, note))))
 
 
-def _proposals(
+def proposals(
     suspects: Sequence[Suspect], sources: Sequence[Value], arguments: Sequence[Value], bases: Sequence[Inputs]
 ) -> list[Inputs]:
     """Inputs of the function that may bring the suspects' values to where they were found."""

@@ -30,6 +30,7 @@ def doctor(_: Namespace) -> Status:
     }
     working = [_try(part, trial) for part, trial in trials.items()]
     _try("PDF", _pdf)
+    _try("Proofs", _proofs)
     _try("GPU", _gpu)
     return Status.OK if all(working) else Status.ERROR
 
@@ -97,6 +98,21 @@ def _pdf() -> str:
     except HloVizError as missing:
         return f"none: {missing}"
     return f"ok, typst {installed_version('typst')}"
+
+
+def _proofs() -> str:
+    from ..check import check
+    from ..check.proof import NO_SOLVER, has_solver
+    from ..mlir.reading import parse
+    from ..passes import mlir
+
+    if not has_solver():
+        return f"none: {NO_SOLVER}"
+    program = "func.func @main(%x: i32) -> i32 { %y = arith.subi %x, %x : i32 return %y : i32 }"
+    report = check(trace(parse(program), mlir("canonicalize")), progress=False)
+    if not report.verdicts[0].proved:
+        raise HloVizError(f"x - x = 0 was not proved. {report}")
+    return f"ok, z3-solver {installed_version('z3-solver')}"
 
 
 def _gpu() -> str:

@@ -21,7 +21,7 @@ class Task(Generic[_Result]):
         self._thread = Thread(target=self._run, args=[work], daemon=True)
         self._thread.start()
 
-    def ends_within(self, seconds: float) -> bool:
+    def ends_within(self, seconds: float | None) -> bool:
         self._thread.join(seconds)
         return not self._thread.is_alive()
 

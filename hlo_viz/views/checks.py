@@ -26,7 +26,8 @@ class Checks:
     def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
         self.trace, self.entry, self._arrays = trace, entry, tuple(arrays)
         self.verdicts: dict[int, Verdict] = {}
-        self._checker, self._lock = Checker(trace, arrays, entry=entry), RLock()
+        self._checker, self._lock = Checker(trace, arrays, entry=entry, defers_proofs=True), RLock()
+        self._proofs: dict[int, Task[Verdict]] = {}
         self._checked_inputs: list[tuple[Any, ...]] = []
         self._patient_check: Task[Verdict] | None = None
 
@@ -42,7 +43,7 @@ class Checks:
     def input(self, index: int, which: Input) -> RunInput | None:
         if isinstance(which, int):
             return next(iter(self.inputs[which : which + 1]), None)
-        example = _example(self._judged(index)) if which else None
+        example = _example(self._judged(index, patience=0)) if which else None
         return RunInput(example.inputs, example.function, not self._arrays) if example else None
 
     def check(self, start: int, is_patient: bool = False) -> Checked:
@@ -55,8 +56,8 @@ class Checks:
             elif index not in self.verdicts:
                 with self._checker_if_free() as is_free:
                     if is_free:
-                        self._judged(index, UNASKED_SECONDS)
-                        checked["paused"] = index not in self.verdicts
+                        self._judged(index, UNASKED_SECONDS, patience=_SLICE_SECONDS)
+                        checked["paused"] = self._checker.ran_out_of_time(index)
             if index not in self.verdicts:
                 break
             checked["verdicts"].append(self.verdict(index))
@@ -96,13 +97,20 @@ class Checks:
             self._patient_check = None
             task.result()
 
-    def _judged(self, index: int, seconds: float | None = None) -> Verdict:
+    def _judged(self, index: int, seconds: float | None = None, patience: float | None = None) -> Verdict:
+        """A proof goes on in the background after `patience` seconds, and the verdict is then not final."""
         if index in self.verdicts:
             return self.verdicts[index]
         with self._lock:
             verdict = self._checker.verdict(index, seconds)
-            if not self._checker.ran_out_of_time(index):
-                self.verdicts[index] = verdict
+            if prove := self._checker.proofs.pop(index, None):
+                self._proofs[index] = Task(prove)
+        if proof := self._proofs.get(index):
+            if not proof.ends_within(patience):
+                return verdict
+            verdict = proof.result()
+        if not self._checker.ran_out_of_time(index):
+            self.verdicts[index] = verdict
         return verdict
 
     @contextmanager

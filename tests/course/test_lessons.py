@@ -104,7 +104,7 @@ def test_fft(length):
 
 
 def test_patterns():
-    doubled = shown(8, "viz.trace(program, times_two)").trace
+    doubled = shown(8, "viz.show(viz.trace(program, times_two)").trace
     assert [str(step.matched[0].result) for step in doubled] == ["%first"]
     stepper = shown(8, "def constant_to_the_right")
     assert stepper.trace[stepper.step].error
@@ -115,8 +115,32 @@ def test_patterns():
     mended = run_cell(re.search(r"`(viz\.trace.*?)`", prose)[1], scope)
     assert computing(mended.result) == ["constant", "add", "add", "multiply"]
 
-    assert viz.check(scope["trace"]).ok
-    assert statuses(viz.check(scope["trace"], [1, np.inf, 3])) == ["different"]
+
+def test_one_pattern_is_proved_one_refuted_and_one_fails_at_an_edge():
+    pytest.importorskip("z3")
+    assert [verdict.proved for verdict in shown(8, "viz.check(viz.trace(program, times_two))").verdicts] == [
+        True
+    ]
+
+    (refuted,) = shown(8, "quarter_by_shift").verdicts
+    assert refuted.status == "different" and refuted.counterexample.inputs[0] < 0
+    unsigned = source(8, "quarter_by_shift").replace("i32", "ui32")
+    assert statuses(run_cell(unsigned, variables(8))) == ["different"]
+    assert run_cell(unsigned.replace("arithmetic", "logical"), variables(8)).verdicts[0].proved
+
+    (edged,) = shown(8, "minus_itself").verdicts
+    assert edged.status == "same" and not edged.proved and not np.isfinite(edged.edge.inputs[0]).all()
+    trace = variables(8)["trace"]
+    assert statuses(viz.check(trace, strict=True)) == ["different"]
+    assert statuses(shown(8, "np.inf")) == ["different"]
+    assert run_cell(source(8, "minus_itself").replace("f32", "i32"), variables(8)).verdicts[0].proved
+
+
+def test_the_grader_counts_the_proofs():
+    pytest.importorskip("z3")
+    prose = next(cell.source for cell in cells_of(NOTEBOOKS[8]) if "only those reciprocals" in cell.source)
+    grade = run_cell(re.search(r"```python\n(.*?)```", prose, re.S)[1], variables(8))
+    assert "2 of its 4 rewrites are proved" in str(grade)
 
 
 def test_the_bugs_hide_from_the_tests_that_the_lesson_names():

@@ -107,6 +107,7 @@ def _elementwise(element: str, shape: Sequence[int], body: str, allowed: str) ->
 def _try_out(answer: Any, short_name: str, *cases: _Case) -> str:
     if not isinstance(answer, Pattern) or not answer.matches(f"stablehlo.{short_name}"):
         raise Mistake(f'Hand in a pattern: a function under @viz.pattern("stablehlo.{short_name}").')
+    proofs = []
     for argument, body, result, allowed in cases:
         module = programs.function_of({"x": argument}, body, result)
         _require_written(answer, module)
@@ -117,11 +118,14 @@ def _try_out(answer: Any, short_name: str, *cases: _Case) -> str:
             raise Mistake(f"{problem}, and then rewrites that one too. {_BUILD_LESS}", body) from None
         if lowering.error:
             raise Mistake("Your pattern fails on this program.", f"{body}\n\n{lowering.error}")
-        if failed := [verdict for verdict in check(lowering).verdicts if verdict.status != "same"]:
+        verdicts = check(lowering).verdicts
+        proofs += [each.proved for each, step in zip(verdicts, lowering, strict=True) if step.edit.values]
+        if failed := [verdict for verdict in verdicts if verdict.status != "same"]:
             shown = failed[0].counterexample or failed[0]
             raise Mistake("Your pattern changes what this program computes.", f"{body}\n\n{shown}")
         _require_only(allowed, lowering, body)
-    return f"On {len(cases)} programs it rewrites what it should, and every step keeps the meaning."
+    praise = f"On {len(cases)} programs it rewrites what it should, and every step keeps the meaning."
+    return f"{praise} {sum(proofs)} of its {len(proofs)} rewrites are proved for all inputs."
 
 
 def _require_only(allowed: str, lowering: Trace, body: str) -> None:

@@ -71,6 +71,12 @@ def elementwise(interpreter: Interpreter, op: Op) -> Kernel:
     return numbers.widened(function, dtype, op.result.type.dtype)
 
 
+@prepares("chlo.square")
+def square(interpreter: Interpreter, op: Op) -> Kernel:
+    dtype = op.result.type.dtype
+    return through_xla(interpreter, op, is_elementwise=True) if dtype.kind == "c" else lambda x: x * x
+
+
 @prepares_elementwise(*hlo("compare"))
 def compare(interpreter: Interpreter, op: Op) -> Kernel:
     holds, dtype = _DIRECTIONS[op.attr("comparison_direction")], op.operands[0].type.dtype

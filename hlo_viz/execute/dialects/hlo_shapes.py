@@ -1,5 +1,6 @@
 """StableHLO and MHLO ops that move elements without changing them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -83,6 +84,29 @@ def dynamic_update_slice(interpreter: Interpreter, op: Op) -> Kernel:
         return result
 
     return updated
+
+
+@runs(*hlo("gather"))
+def gather(interpreter: Interpreter, op: Op, x: Any, indices: Any) -> Sequence[Any]:
+    """All of JAX's indexing is this op, so it does not wait for XLA's process."""
+    numbers, sizes = defaultdict(tuple, op.attr("dimension_numbers")), op.ints("slice_sizes")
+    vector_axis = numbers["index_vector_dim"] or 0
+    vectors = indices[..., None] if vector_axis == indices.ndim else np.moveaxis(indices, vector_axis, -1)
+    dropped = numbers["collapsed_slice_dims"] + numbers["operand_batching_dims"]
+    kept, batch = [axis for axis in range(x.ndim) if axis not in dropped], vectors.shape[:-1]
+    shape = (*batch, *(sizes[axis] for axis in kept))
+    interpreter.require_room(op, shape, x.dtype)
+    grid = np.indices(shape, sparse=True)
+    where: list[Any] = [grid[len(batch) + kept.index(axis)] if axis in kept else 0 for axis in range(x.ndim)]
+    for axis, of in zip(
+        numbers["operand_batching_dims"], numbers["start_indices_batching_dims"], strict=True
+    ):
+        where[axis] = grid[of - (of > vector_axis)]
+    for place, axis in enumerate(numbers["start_index_map"]):
+        starts = np.clip(vectors[..., place].astype("f8"), 0, x.shape[axis] - sizes[axis]).astype(np.intp)
+        where[axis] = where[axis] + starts.reshape(batch + (1,) * len(kept))
+    gathered = np.broadcast_to(x[tuple(where)], shape) if x.size else np.zeros(shape, x.dtype)
+    return [np.moveaxis(gathered, range(len(batch), len(shape)), numbers["offset_dims"])]
 
 
 @runs(*hlo("pad", "dynamic_pad"))

@@ -30,6 +30,12 @@ PROGRAMS = {
     "gradient": (jax.grad(loss), M, M),
     "scan": (lambda x: lax.scan(lambda total, row: (total + row, total * row), x[0], x), M),
     "batched while": (jax.vmap(lambda x: lax.while_loop(lambda a: a < 5, lambda a: abs(a) * 2 + 1, x)), V),
+    "gather in batches": (lambda x, at: jnp.take_along_axis(x, at[:, None].repeat(x.shape[1], 1), 0), M, AT),
+    "gather of windows": (
+        lambda x, at: jax.vmap(lambda i: lax.dynamic_slice(x, (i, 9 - i), (2, 2)), out_axes=1)(at),
+        M,
+        AT,
+    ),
     "gather and scatter": (lambda x, at: x.at[at].add(x[at[::-1]]), M, AT),
     "convolution": (lambda x: jnp.convolve(x, x), V),
     "pooling": (jax.grad(pool), M),

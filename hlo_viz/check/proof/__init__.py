@@ -1,0 +1,5 @@
+"""Proofs with z3, which is optional, and is imported only when a step might be proved."""
+
+from .prover import NO_SOLVER, Prover, has_solver
+
+__all__ = ["NO_SOLVER", "Prover", "has_solver"]
