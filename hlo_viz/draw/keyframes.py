@@ -111,7 +111,8 @@ class _Planner:
 
     def _unborn(self, box: Box, frame: int) -> Row:
         origin = self.before.boxes.get(self.origins.get(box.key, ""))
-        if origin is None:
+        # A pass's new op takes in old ones, which need to see where they are going.
+        if origin is None or (box.is_container and not self.step.rule):
             return _at_rest(box, 0)
         origin = self._carried(origin, frame) if frame else origin
         if box.is_container and self._successor(origin):

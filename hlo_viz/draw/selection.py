@@ -153,7 +153,7 @@ class Overview:
         return ranked.id if ranked else None
 
     def _functions(self, block: Block, ops: list[Op]) -> list[Item]:
-        listed = self.detail.most if self.detail.depth > 8 else _FUNCTIONS_LISTED
+        listed = self.detail.most if self.detail.depth > 8 else 1 if self.detail.terse else _FUNCTIONS_LISTED
         apart = {self._main, *self.holders, *self.forced}
         others = [op for op in ops if op.id not in apart]
         if len(others) <= listed:

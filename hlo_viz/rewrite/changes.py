@@ -39,7 +39,7 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     if step.rule:
         users = (user for old in step.edit.redirections for user in before.users(old) if user.id in after)
         return (Change(erased, created, (), tuple(dict.fromkeys(users)), step.title),)
-    kept = [op for op in step.matched if op.id in after]
+    kept = [op for op in step.matched if op.id in after and after.parent(op.id)]
     updated = [op for op in kept if _own_facts(before, op.id) != _own_facts(after, op.id)]
     groups = _Groups(op.id for op in (*erased, *created, *updated))
     # Ops that move into a new region go with its op, whatever they are wired to: each fusion is a change.
@@ -47,12 +47,12 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     apart = moved | {parent.id for parent in map(after.parent, moved) if parent}
     _join_neighbours(groups, before, after, [*erased, *updated], apart)
     _join_neighbours(groups, after, before, [*created, *updated], apart)
-    branching: dict[int | None, int] = {}
+    branching: dict[int, int] = {}
     for op in (*created, *updated):
         # New blocks in an old op are one web of branches.
-        _, _, parent, block, _ = after.placement(op.id)
-        if block is not None and parent is not None and parent in before and not before.block_owner(block):
-            groups.join(branching.setdefault(parent, op.id), op.id)
+        parent = after.parent(op.id)
+        if parent and parent.id in before and _block_count(parent) > _block_count(before.shell(parent.id)):
+            groups.join(branching.setdefault(parent.id, op.id), op.id)
     copied: set[int] = set()
     for new, old in step.origins.items():
         # Or all the places that one function is inlined at, or one op is copied to, would be one change.
@@ -109,6 +109,10 @@ class _Groups:
     def join(self, first: int, second: int) -> None:
         if first in self and second in self:
             self._leaders[self.find(second)] = self.find(first)
+
+
+def _block_count(op: Op) -> int:
+    return sum(len(region.blocks) for region in op.regions)
 
 
 def _own_facts(graph: Graph, op_id: int) -> object:

@@ -104,7 +104,7 @@ export class Header {
 
   /** `input` is the one that the values or the picture show. */
   show(frame: Frame, mode: Mode, input: Input, hasValues: boolean): void {
-    fill(this.title, frame.title);
+    this.title.title = this.title.textContent = frame.title;
     fill(this.counter, this.count > 0 && `Step ${frame.step + 1} of ${this.count}`);
     for (const [name, each] of this.modes) {
       each.ariaPressed = `${name === mode}`;
@@ -130,7 +130,7 @@ export class Header {
         html(
           "option",
           { value: first, selected: first <= change && change < first + count },
-          `${count} × ${summary}`,
+          count > 1 ? `${count} × ${summary}` : summary,
         ),
       ),
     );
