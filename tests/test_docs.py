@@ -3,26 +3,17 @@
 import os
 import re
 import subprocess
-import sys
 import sysconfig
 import textwrap
 from pathlib import Path
 
 import pytest
 
+from tests.support.forked import in_a_process, run_cells, run_command
+
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
-# IPython runs the blocks, so that they can use magics.
-RUN_CELLS = """
-import sys
-from IPython.core.interactiveshell import InteractiveShell
-
-shell = InteractiveShell.instance(colors="nocolor")
-for cell in sys.stdin.read().split("\\0"):
-    if not shell.run_cell(cell, store_history=True).success:
-        sys.exit(f"This block failed:\\n{cell}")
-"""
 
 
 def blocks(page, language):
@@ -36,18 +27,20 @@ def pages_with(language):
 
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_python_blocks_run(page, tmp_path):
-    result = subprocess.run(
-        [sys.executable, "-X", "utf8", "-c", RUN_CELLS],
-        input="\0".join(blocks(page, "python")),
-        cwd=tmp_path,
-        env={**os.environ, "IPYTHONDIR": str(tmp_path / ".ipython")},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    shown = result.stdout + result.stderr
-    assert result.returncode == 0, shown[-4000:]
+    status, shown = in_a_process(run_cells, blocks(page, "python"), tmp_path)
+    assert status == 0, shown[-4000:]
     # When a value fails to display, IPython prints the traceback and still counts the cell a success.
     assert "Traceback (most recent call last)" not in shown, shown[-4000:]
+
+
+def run_as_typed(command, folder):
+    """Only a command that pipes or redirects needs a shell, and so a start of its own."""
+    if command.startswith("hlo-viz ") and not set(command) & set("|<>&;*$"):
+        return in_a_process(run_command, command, folder)
+    environment = {**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    result = subprocess.run(command, shell=True, cwd=folder, env=environment, **streams)
+    return result.returncode, result.stdout
 
 
 @pytest.mark.parametrize("page", pages_with("console"))
@@ -56,22 +49,13 @@ def test_console_blocks_print_what_they_show(page, tmp_path):
 
     A command must succeed, unless its line ends in `# exit status N`.
     """
-    environment = {**os.environ, "PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
     for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
         command, _, shown = example.partition("\n")
-        result = subprocess.run(
-            command,
-            shell=True,
-            cwd=tmp_path,
-            env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-        )
+        ended, printed = run_as_typed(command, tmp_path)
         expected = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
         status = int(command.partition("# exit status ")[2] or 0)
-        assert re.fullmatch(expected, result.stdout.strip(), re.S), f"{command} printed:\n{result.stdout}"
-        assert result.returncode == status, command
+        assert re.fullmatch(expected, printed.strip(), re.S), f"{command} printed:\n{printed}"
+        assert ended == status, command
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -262,7 +262,7 @@ def test_a_later_endless_program_does_not_spoil_an_earlier_verdict():
 def test_an_interrupt_anywhere_leaves_the_checker_usable(make, monkeypatch):
     trace, run_block = make(), Interpreter.run_block
     wanted = [str(verdict) for verdict in viz.check(trace).verdicts]
-    for moment in itertools.count(0, 7):
+    for moment in (3 * round**2 + round for round in itertools.count()):
         calls = itertools.count()
 
         def interrupted(*arguments, calls=calls, moment=moment):

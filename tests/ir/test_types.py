@@ -36,7 +36,7 @@ def test_a_function_type_inside_a_signature():
 
 
 @pytest.mark.parametrize(
-    ("text", "part"), [("tensor<?xf32>", "size"), ("tensor<*xf32>", "rank"), ("i7", "dtype")]
+    ("text", "part"), [("tensor<?xf32>", "size"), ("tensor<*xf32>", "rank"), ("!my.handle", "dtype")]
 )
 def test_what_a_type_lacks_is_an_error_that_names_it(text, part):
     with pytest.raises(HloVizError, match=text[:7]):

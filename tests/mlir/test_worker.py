@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 import sys
 import threading
 import time
@@ -40,6 +41,8 @@ def test_a_hang_is_stopped():
 
 
 def test_an_interrupted_job_does_not_answer_the_next():
+    # A shell starts a job in the background with interrupts ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     run_isolated(os.getpid)
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.1, _thread.interrupt_main).start()

@@ -165,7 +165,7 @@ REFUSED = [
     ("list of sizes", PLAIN.replace("fft_length =", "other =")),
     ("list of sizes", PLAIN.replace("dense<[8]> : tensor<1xi64>", "[8.0]")),
     ("list of sizes", PLAIN.replace("dense<[8]>", "dense<[-8]>")),
-    ("list of sizes", PLAIN.replace("tensor<1xi64>", "tensor<1xi7>")),
+    ("list of sizes", PLAIN.replace("dense<[8]> : tensor<1xi64>", "dense<[8.0]> : tensor<1xf80>")),
     ("rank 1000000000", PLAIN.replace("dense<[8]> : tensor<1x", "dense<8> : tensor<1000000000x")),
     ("half precision", buffer_program("RFFT", [8], "memref<8xf16>", f"memref<5x{C64}>")),
     ("half precision", same_type("FFT", [8], "memref<8xcomplex<bf16>>")),

@@ -149,7 +149,7 @@ def test_numbers_are_told_apart(texts):
 
 
 def test_a_type_that_numpy_lacks_is_drawn_without_numbers():
-    drawn = pictures(sum_of([4], "i128", "arith.addi"), viz.passes.unroll_vectors(2))["unroll"]
+    drawn = pictures(sum_of([4], "f80", "arith.addf"), viz.passes.unroll_vectors(2))["unroll"]
     assert (cells(drawn), len(drawn.picture.notes), drawn.input) == ([], 1, None)
 
 
