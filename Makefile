@@ -3,10 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL ?= $(BIN)/python -m pip install
 
-.PHONY: help lab test test-hosts lint bench gpu-check bundle
+.PHONY: help lab test test-hosts test-homework lint bench gpu-check bundle
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
 
 lab: $(VENV)/.has-lab ## open the course in JupyterLab; ARGS go to JupyterLab
 	$(BIN)/hlo-viz lab notebooks $(ARGS)
@@ -18,6 +18,9 @@ test: $(VENV)/.has-dev ## run the tests, the manual's examples and the lessons; 
 test-hosts: $(VENV)/.has-hosts $(VENV)-binder/.installed ## try the widgets in the other hosts, Firefox and Binder's Jupyter
 	$(BIN)/python -m pytest tests/hosts -k "not jupyterlab"
 	$(VENV)-binder/bin/python -m pytest tests/hosts -k jupyterlab
+
+test-homework: $(VENV)-homework/.installed ## mark the example assignment with nbgrader
+	$(VENV)-homework/bin/python -m pytest tests/homework
 
 lint: $(VENV)/.has-dev widgets/node_modules/.installed ## run the linters and type checkers (needs Node.js)
 	$(BIN)/ruff check .
@@ -50,6 +53,14 @@ $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
 $(VENV)-binder/.installed: pyproject.toml
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --editable ".[dev]" "jupyterlab==4.4.*" ipykernel==7.0.1
+	touch $@
+
+# nbgrader turns on JupyterLab extensions, so it gets an environment of its own, on top of the main one.
+$(VENV)-homework/.installed: $(VENV)/.has-dev
+	$(BIN)/python -m venv --without-pip $(@D)
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$($(@D)/bin/python -c 'import site; print(site.getsitepackages()[0])')/main.pth"
+	$(@D)/bin/python -m pip install nbgrader
 	touch $@
 
 widgets/node_modules/.installed: widgets/package.json

@@ -20,6 +20,9 @@ from .feedback import Blank, Mistake
 _BLANK_IN_TEXT = re.compile(r"^(?:(?!//).)*?(?<!\S)\.\.\.(?!\S)", re.M)
 # JAX advises an option of `jit`, which the student does not call.
 _JIT_ADVICE = re.compile(r"^.*static_argnums.*", re.M)
+_FORBIDDEN = "run", "trace", "check", "cost"
+# nbgrader leaves a bare `raise NotImplementedError()` where the answer goes.
+UNWRITTEN = "Put your answer in place of the raise, and run the cell again."
 
 
 def require_written(answer: Any) -> None:
@@ -30,7 +33,8 @@ def require_written(answer: Any) -> None:
             require_written(part)
 
 
-def program(text: Any) -> Module:
+def as_program(text: Any) -> Module:
+    """An answer in MLIR's text as a module. If it does not parse, that is a `Mistake`."""
     if isinstance(text, Module):
         return text
     try:
@@ -67,7 +71,7 @@ def whole_numbers(name: str, answer: Any) -> list[int]:
     return [int(number) for number in numbers]
 
 
-def function(answer: Any) -> Callable[..., Any]:
+def reporting(answer: Any) -> Callable[..., Any]:
     """The student's function, made to report its own failures."""
     if not callable(answer):
         raise _wrong_kind("the answer", "a function", answer)
@@ -78,6 +82,10 @@ def function(answer: Any) -> Callable[..., Any]:
         copies = [x.copy() if isinstance(x, np.ndarray) else x for x in arguments]
         try:
             result = answer(*copies)
+        except NotImplementedError as error:
+            if not error.args:
+                raise Blank(UNWRITTEN) from None
+            raise Mistake("Your function raised NotImplementedError.", error) from None
         except Exception as error:
             given = ", ".join(map(str, arguments))
             said = _JIT_ADVICE.sub(
@@ -94,9 +102,9 @@ def function(answer: Any) -> Callable[..., Any]:
     return call
 
 
-def plain_function(answer: Any) -> Callable[..., Any]:
-    """Like `function`, for one that must work its result out, and not ask hlo_viz for it."""
-    call = function(answer)
+def as_function(answer: Any) -> Callable[..., Any]:
+    """An answer in Python. It is a `Mistake` if it raises, or asks hlo_viz for its result."""
+    call = reporting(answer)
 
     def watched(*arguments: Any) -> Any:
         if sys.getprofile():
@@ -105,7 +113,7 @@ def plain_function(answer: Any) -> Callable[..., Any]:
 
         def watch(frame: FrameType, event: str, _: Any) -> None:
             module, name = str(frame.f_globals.get("__name__")), frame.f_code.co_name
-            if event == "call" and module.startswith("hlo_viz.") and name in ("run", "trace", "check"):
+            if event == "call" and module.startswith("hlo_viz.") and name in _FORBIDDEN:
                 borrowed.append(name)
 
         sys.setprofile(watch)

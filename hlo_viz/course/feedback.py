@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
+from ..errors import HloVizError
+
 # Each colour has enough contrast on white and on JupyterLab's dark background.
 _HEADINGS = {
     "solved": ("✓ Solved.", "#238636"),
@@ -46,7 +48,7 @@ class Feedback:
 
 
 class Mistake(Exception):
-    """Ends the grading of an answer that is wrong."""
+    """Ends the grading of an answer that is wrong. `evidence` is shown in a fixed-width font."""
 
     def __init__(self, message: str, evidence: object = "") -> None:
         super().__init__(message)
@@ -58,3 +60,7 @@ class Blank(Exception):
 
     def __init__(self, advice: str = "Replace each ... with your answer, and run the cell again.") -> None:
         super().__init__(advice)
+
+
+class BrokenExercise(HloVizError):
+    """A fault of the exercise itself, which must not be held against the answer."""

@@ -1,34 +1,51 @@
-"""`grade`."""
+"""What an exercise is, and how its verdict on an answer becomes feedback."""
 
 import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import HloVizError
 from ..options import offering
 from .answers import require_written
-from .exercises import EXERCISES
-from .feedback import Blank, Feedback, Mistake
+from .feedback import Blank, BrokenExercise, Feedback, Mistake
+
+
+@dataclass(frozen=True)
+class Exercise:
+    judge: Callable[..., str]
+    hint: str
+
+
+def exercise(hint: str = "") -> Callable[[Callable[..., str]], Exercise]:
+    """Make a function an exercise. It takes the answer, and raises `Mistake` or says what went well."""
+    if not isinstance(hint, str):
+        raise HloVizError('@exercise takes a hint, as in @exercise("Count the ops.") or @exercise()')
+    return lambda judge: Exercise(judge, hint)
 
 
 @offering()  # A student can change the answer, and pass no option.
-def grade(exercise: str, /, *work: Any, **named_work: Any) -> Feedback:
-    """Run an answer to one of the course's exercises, and say how it did. `...` marks a part left blank."""
-    if not isinstance(exercise, str) or exercise not in EXERCISES:
-        raise HloVizError(f"there is no exercise {exercise!r}: the course has {', '.join(EXERCISES)}")
-    judge, hint = EXERCISES[exercise]
-    signature = inspect.signature(judge)
+def feedback_on(exercise: Exercise, work: Sequence[Any], named_work: Mapping[str, Any]) -> Feedback:
+    name, signature = exercise.judge.__name__, inspect.signature(exercise.judge)
     try:
         signature.bind(*work, **named_work)
     except TypeError as error:
-        raise HloVizError(
-            f"the exercise {exercise} takes {', '.join(signature.parameters)}: {error}"
-        ) from None
+        raise HloVizError(f"the exercise {name} takes {', '.join(signature.parameters)}: {error}") from None
     try:
         require_written([*work, *named_work.values()])
-        return Feedback("solved", judge(*work, **named_work))
+        praise = exercise.judge(*work, **named_work)
     except Blank as blank:
-        return Feedback("unsolved", str(blank), hint=hint)
+        return Feedback("unsolved", str(blank), hint=exercise.hint)
     except Mistake as mistake:
-        return Feedback("wrong", mistake.message, mistake.evidence, hint)
+        return Feedback("wrong", mistake.message, mistake.evidence, exercise.hint)
+    except BrokenExercise as error:
+        raise HloVizError(f"the exercise {name} is at fault, and not the answer: {error}") from None
     except HloVizError as error:
-        return Feedback("wrong", "It can't be run as it stands.", str(error), hint)
+        return Feedback("wrong", "It can't be run as it stands.", str(error), exercise.hint)
+    # Else `return answer == 42` would pass every answer.
+    if not isinstance(praise, str):
+        raise HloVizError(
+            f"the exercise {name} returned {praise!r}: return a sentence for a right answer, "
+            "and raise Mistake for a wrong one"
+        )
+    return Feedback("solved", praise)

@@ -13,10 +13,14 @@ _MAX_LABELS = 12
 
 
 def function_of(arguments: dict[str, Type], body: str, result: Type) -> Module:
+    return read_text(text_of(arguments, body, result), "the program")
+
+
+def text_of(arguments: dict[str, Type], body: str, result: Type) -> str:
     """`body` defines `%result`."""
     signature = ", ".join(f"%{name}: {type}" for name, type in arguments.items())
-    lines = f"func.func @main({signature}) -> {result} {{", f"  {body}", f"  return %result : {result}", "}"
-    return read_text("\n".join(lines), "the program")
+    lines = [f"  {line.strip()}" for line in (*body.splitlines(), f"return %result : {result}")]
+    return "\n".join([f"func.func @main({signature}) -> {result} {{", *lines, "}"])
 
 
 def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int], element: str = "f32") -> Module:

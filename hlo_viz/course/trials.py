@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from typing import Any
 
 import ml_dtypes
@@ -16,9 +17,10 @@ from ..execute.dialects.numbers import kind_of
 from ..ir import Module, Op, Type
 from ..ir.syntax import shorten
 from ..rewrite import Trace
-from .feedback import Mistake
+from .feedback import BrokenExercise, Mistake
 
 Inputs = Sequence[Sequence[Any]]
+Runnable = Module | Callable[..., Any]
 _Rows = Sequence[tuple[str, Any]]
 
 _TRIALS_OF_A_KIND = 4
@@ -42,22 +44,33 @@ def inputs_of(*types: Type) -> Inputs:
 
 
 def running(module: Module) -> Callable[..., Any]:
-    """The module as a function of arrays."""
+    """The module as a function of arrays. It gets copies, because it may write to a buffer."""
 
     def call(*arrays: Any) -> Any:
-        results = run(module, *arrays, device="cpu", max_ops=_MAX_OPS)
+        results = run(module, *deepcopy(arrays), device="cpu", max_ops=_MAX_OPS)
         return results[0] if len(results) == 1 else tuple(results)
 
     return call
 
 
-def require_same(
-    answer: Callable[..., Any], reference: Callable[..., Any], inputs: Inputs, *names: str
-) -> str:
-    """`names` are those of the arguments. Returns a sentence on what was tried."""
+def require_same(answer: Runnable, reference: Runnable, inputs: Inputs | None = None, *names: str) -> str:
+    """Raise `Mistake` at the first input on which the two differ. Each is a module or a function.
+
+    `inputs` has a tuple of arguments for each trial, and is made up if `reference` is a module.
+    `names` are those of the arguments, and default to the reference's. Returns a sentence on what was tried.
+    """
+    if not all(isinstance(each, Module) or callable(each) for each in (answer, reference)):
+        raise BrokenExercise("require_same takes modules or functions: use as_program or as_function first")
+    if inputs is None and isinstance(reference, Module):
+        inputs = inputs_for(reference)
+    if not inputs or not all(isinstance(arguments, list | tuple) for arguments in inputs):
+        raise BrokenExercise("require_same needs inputs: a list with a tuple of arguments for each trial")
+    labels = names or _argument_names(reference)
+    answer, reference = (running(each) if isinstance(each, Module) else each for each in (answer, reference))
     for arguments in inputs:
-        rows = list(zip(names, arguments, strict=True))
-        expected = np.asarray(reference(*arguments))
+        rows = [(labels[n] if n < len(labels) else f"input {n}", x) for n, x in enumerate(arguments)]
+        # A reference that writes to its arrays must not change what the answer is given.
+        expected = np.asarray(reference(*deepcopy(arguments)))
         try:
             got = answer(*arguments)
         except HloVizError as error:
@@ -66,13 +79,11 @@ def require_same(
     return f"It gives the right result on all {len(inputs)} inputs tried."
 
 
-def require_same_program(answer: Module, reference: Module) -> str:
-    return require_same(running(answer), running(reference), inputs_for(reference), *names_in(reference))
-
-
-def names_in(module: Module) -> list[str]:
-    """Those of the arguments."""
-    return [str(argument) for argument in find_entry(module, None).regions[0].block.arguments]
+def _argument_names(reference: Runnable) -> Sequence[str]:
+    if isinstance(reference, Module):
+        return [str(argument) for argument in find_entry(reference, None).regions[0].block.arguments]
+    code = getattr(reference, "__code__", None)
+    return code.co_varnames[: code.co_argcount] if code else ()
 
 
 def require_checked(trace: Trace) -> None:

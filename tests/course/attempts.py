@@ -125,6 +125,18 @@ SLIPS = [
     ),
     ("own_function", "return lax", "return x, lax", "Return one array"),
     ("own_function", "rfft(x)", "rfft(jnp.ones(x.argmax()))", "must not depend on the argument"),
+    ("bytes_saved", "4 * n", "n", "expected  8000"),
+    ("bytes_saved", "arrays + 1", "arrays", "yours     12000"),
+    ("expose_xla", "95", "50", "more than 1 apart"),
+    ("expose_xla", "95", "1e39", "does not fit"),
+    ("merge_constants", ' or c.dtype.kind not in "iu"', "", "dense<8388608.0>"),
+    ("merge_constants", 'not in "iu"', '== "f"', "bf16"),
+    ("merge_constants", '"iu"', '"i"', "ui8"),
+    ("merge_constants", " or inner.name != op.name", "", "changes what"),
+    ("loop_bytes", "(3 + 1)", "3", "expected  3072"),
+    ("transposed_loops", "addf %old, %product", "addf %product, %product", "first differ at index"),
+    ("transposed_loops", "%b[%j, %k]", "%b[%k, %j]", "fails on this input"),
+    ("carry_the_sum", "addf %sum", "addf %start", "first differ at index"),
 ]
 # Answers that dodge the task, though many of them give the right numbers.
 LAZY_ANSWERS = [
@@ -205,6 +217,19 @@ LAZY_ANSWERS = [
         "lax.cond(x[0] > 0, jnp.sin, jnp.cos, x)\n    return x  #",
         "has a branch, a sort and an FFT whose result is never used",
     ),
+    ("bytes_saved", "4 * n * (apart - fused)", "8000", "arrays    4"),
+    ("expose_xla", "there_and_back, x=95", "recorded, x=0.3", "Hand in there_and_back"),
+    ("merge_constants", "    inner = ", "    return None\n    inner = ", "misses"),
+    ("loop_bytes", "4 * (3 + 1) * m * n * k", "viz.cost(lowering[1].after).bytes", "calls viz.cost"),
+    (
+        "transposed_loops",
+        '"transposed_loops", answer',
+        '"transposed_loops", lowering.module',
+        "three buffers",
+    ),
+    ("carry_the_sum", '"carry_the_sum", answer', '"carry_the_sum", lowering[0].after', "linalg.matmul"),
+    ("carry_the_sum", '"carry_the_sum", answer', '"carry_the_sum", lowering[1].after', "moves 3,072 bytes"),
+    ("carry_the_sum", '"carry_the_sum", answer', '"carry_the_sum", lowering.result', "can't be counted"),
 ]
 OTHER_RIGHT_ANSWERS = [
     ("read_ir", "np.maximum((b - a) * b, a)", "np.clip(b**2 - a * b, a, None)"),
@@ -292,4 +317,10 @@ OTHER_RIGHT_ANSWERS = [
     ("own_function", "rfft(x)", "rfft(x.at[0].set(1))"),
     ("own_function", "jnp.sqrt, jnp.negative, strengths", "jnp.log, lambda v: v / 0, strengths - 2"),
     ("own_function", "jnp.negative, strengths)", "jnp.tanh, strengths.astype(jnp.bfloat16))"),
+    ("bytes_saved", "4 * n * (apart - fused)", "8 * n * (arrays - 2)"),
+    ("expose_xla", "95", "np.float32(-200)"),
+    ("merge_constants", 'c.dtype.kind not in "iu"', "not np.issubdtype(c.dtype, np.integer)"),
+    ("loop_bytes", "4 * (3 + 1) * m * n * k", "np.prod([m, n, k, 16.0])"),
+    ("transposed_loops", "affine.load", "memref.load"),
+    ("carry_the_sum", "addf %sum, %product", "addf %product, %sum"),
 ]

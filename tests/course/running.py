@@ -3,6 +3,7 @@
 import ast
 import io
 import json
+import shutil
 import warnings
 from contextlib import chdir, redirect_stdout
 from functools import cache
@@ -49,6 +50,7 @@ def display(value):
 def run_all(path):
     variables, outputs = {"__name__": "__main__"}, {}
     with TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings(record=True) as warned:
+        shutil.copytree(path.with_name("recordings"), "recordings")
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("ignore", ResourceWarning)
         for source in (cell.source for cell in cells_of(path) if cell.cell_type == "code"):

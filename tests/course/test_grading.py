@@ -13,7 +13,7 @@ NONSENSE = [None, "", "<b>", 7, -1, 2.5, [], [0], [-1, 0], [10**30] * 6, ["a", "
 
 @pytest.mark.parametrize("name", EXERCISES)
 def test_an_answer_of_any_kind_gets_feedback(name):
-    count = len(inspect.signature(EXERCISES[name][0]).parameters)
+    count = len(inspect.signature(EXERCISES[name].judge).parameters)
     for nonsense in NONSENSE:
         assert grade(name, *[nonsense] * count).status == "wrong", nonsense
 

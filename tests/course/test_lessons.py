@@ -11,8 +11,9 @@ import pytest
 import hlo_viz as viz
 from hlo_viz.course.exercises import EXERCISES as GRADED
 from tests.course.attempts import LAZY_ANSWERS, OTHER_RIGHT_ANSWERS, SLIPS
-from tests.course.lessons import EXERCISES, NOTEBOOKS, cells_of
+from tests.course.lessons import EXERCISES, FOLDER, NOTEBOOKS, cells_of
 from tests.course.running import run_all, run_cell
+from tests.support.tools import needs_tool
 
 
 def variables(lesson):
@@ -157,6 +158,70 @@ def test_jax():
     assert counts == ["halve_three_times: 0 while, 3 divide", "halve_until_small: 1 while, 1 divide"]
     assert shown(10, "viz.check(trace)").ok
     assert [computing(step.after).count("sort") for step in shown(10, "inline,cse").trace] == [2, 1]
+
+
+def traffic(trace):
+    return viz.cost(trace.module).bytes, viz.cost(trace.result).bytes
+
+
+def test_fusion():
+    scope = variables(11)
+    compiled, x = scope["compiled"], scope["x"]
+    assert shown(11, "def layer") == viz.cost(compiled.module)
+    assert traffic(compiled) == (32_000, 16_000) and viz.cost(compiled.result).flops == 3000
+    assert computing(compiled.result) == ["fusion", "multiply", "add", "tanh"]
+    assert shown(11, "viz.check(compiled").executable.status == "same"
+
+    def with_result(expression):
+        return traffic(viz.trace_xla(eval(f"lambda x, w, b: ({expression})", scope), x, x, x))
+
+    prose = next(cell.source for cell in cells_of(NOTEBOOKS[11]) if "Change `layer`" in cell.source)
+    longer, of_x, pair = map(with_result, re.findall(r"- Return .*?`(.*?)`", prose))
+    assert longer == (40_000, 16_000) and of_x[1] == 8000 and pair[1] >= 20_000
+
+
+def test_the_recording_shows_why_jit_changed_a_number():
+    recorded, fractions = (variables(11)[name] for name in ("recorded", "fractions"))
+    assert [step.title for step in recorded[:5]] == [*["algsimp", "constant_folding"] * 2, "algsimp"]
+    assert statuses(shown(11, "viz.check(recorded")) == ["same", "same", "different", "same", "same", "same"]
+    assert viz.run(recorded.module, fractions)[0].tolist() == [0, 2, 3]
+    assert viz.run(recorded.result, fractions)[0].tolist() == fractions.tolist()
+    assert [computing(step.after).count("add") for step in recorded[:5]] == [2, 2, 2, 1, 0]
+    assert computing(variables(11)["there_and_back"].result) == ["copy"]
+
+
+def test_matmul_to_loops():
+    lowering = variables(12)["lowering"]
+    table = next(cell.source for cell in cells_of(NOTEBOOKS[12]) if "| Step | Pass |" in cell.source)
+    assert re.findall(r"^\| \d \| `(.*?)`", table, re.M) == [step.title for step in lowering]
+    assert [names(step.after.walk()).count("for") for step in lowering] == [0, 3, 6, 6, 0]
+    assert names(lowering.result.walk()).count("cond_br") == 6
+    first, last = (
+        [op.id for op in m.walk() if op.short_name in ("mulf", "addf")]
+        for m in (lowering.module, lowering.result)
+    )
+    assert first == last
+    costs = [viz.cost(step.after) for step in lowering[:3]]
+    assert [(cost.flops, cost.bytes) for cost in costs] == [(384, 416), (384, 3072), (384, 3072)]
+    assert viz.cost(lowering.result).unknown
+    output = run_all(NOTEBOOKS[12]).outputs[source(12, "array_equal")]
+    assert output.value.ok and output.printed == "True\n"
+
+
+@needs_tool
+def test_the_live_pipeline_gives_the_recording_and_can_be_changed(monkeypatch):
+    monkeypatch.chdir(FOLDER)
+    live = shown(12, "tile-size=2")
+    assert live.trace is not variables(12)["lowering"]
+    assert str(live.trace.result) == str(variables(12)["lowering"][2].after)
+    assert " min " in str(changed(12, "tile-size=2", "tile-size=4").trace.result)
+    unrolled = changed(12, "affine-loop-tile{tile-size=2}", "func.func(affine-loop-unroll{unroll-factor=2})")
+    assert computing(unrolled.trace.result).count("mulf") == 2
+
+
+def test_with_no_tool_it_says_that_it_shows_the_recording(capsys):
+    stepper = changed(12, '"mlir-opt-22", "mlir-opt", "iree-opt"', '"no-such-opt"')
+    assert stepper.trace is variables(12)["lowering"] and "this is the recording" in capsys.readouterr().out
 
 
 def answer(name, source):

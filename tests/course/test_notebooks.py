@@ -39,3 +39,8 @@ def test_the_start_page_lists_the_lessons_and_each_leads_to_the_next():
         links = links_in(prose_of(path))
         assert links[-1] == following.name
         assert all((FOLDER / link).is_file() for link in links)
+
+
+def test_the_recordings_name_no_folder_of_the_machine_that_made_them():
+    for file in [FOLDER / "recordings" / "matmul.log", *(FOLDER / "recordings" / "xla").iterdir()]:
+        assert not re.search(r'"(/|[A-Z]:)', file.read_text()), file

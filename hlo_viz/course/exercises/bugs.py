@@ -10,8 +10,8 @@ from ...passes.tracing import trace
 from ...rewrite import Pass
 from .. import answers, programs
 from ..feedback import Mistake
+from ..grading import exercise
 from ..trials import require_checked
-from .registry import exercise
 
 
 @exercise("Try two labels that are both contracted. Must they stand in the same order in both operands?")

@@ -10,17 +10,17 @@ from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
+from ..grading import exercise
 from ..structure import live_ops, ops_named
 from ..trials import require_same, running, times_run
-from .registry import exercise
 
 
 @exercise("Follow the nested ifs. Where does an index end up that fails every test, such as -2?")
 def case_in_python(program: Module, answer: Any) -> str:
-    lowered = trace(answers.program(program), legalize_control_flow()).result
+    lowered = trace(answers.as_program(program), legalize_control_flow()).result
     indices = 0, 1, 2, 3, 4, 7, -1, -2, -3, -4, -5, 1002
     inputs = [pair for index in indices for pair in ((index, 3.0), (np.int32(index), np.float32(-0.5)))]
-    return require_same(answers.plain_function(answer), running(lowered), inputs, "index", "x")
+    return require_same(answers.as_function(answer), running(lowered), inputs, "index", "x")
 
 
 @exercise("Branch k is found by test number k + 1, unless it is the last. How many tests are there in all?")
@@ -30,12 +30,12 @@ def count_tests(answer: Any) -> str:
         return times_run(lowered, ops_named(lowered, "compare"), index)
 
     inputs = [(count, index) for count in (4, 2, 7, 1) for index in (*range(count + 2), -1, -3, 100)]
-    return require_same(answers.plain_function(answer), counted, inputs, "branch_count", "index")
+    return require_same(answers.as_function(answer), counted, inputs, "branch_count", "index")
 
 
 @exercise("The body returns what the loop carries, in order: the count plus one, then the product times %x.")
 def power_loop(answer: Any) -> str:
-    module = answers.program(answer)
+    module = answers.as_program(answer)
     live = {op.short_name for op in live_ops(module)}
     if "while" not in live:
         raise Mistake("The result has to come from a while loop.")

@@ -10,9 +10,9 @@ from ...passes import einsum_to_dot_general
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
+from ..grading import exercise
 from ..structure import ops_named
 from ..trials import inputs_for, require_checked, require_same, running
-from .registry import exercise
 
 _LHS, _RHS, _RESULT = "ibj", "jkb", "kbi"
 # The sizes differ, so that no dimension can stand in for another.

@@ -15,8 +15,8 @@ from ...passes.common import listed
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
+from ..grading import exercise
 from ..trials import inputs_for, require_same, running
-from .registry import exercise
 
 # Where each answer stands in the lowered program's text.
 _PLACES = {

@@ -12,9 +12,9 @@ from ...passes.common import listed
 from ...passes.tracing import trace
 from .. import answers
 from ..feedback import Blank, Mistake
+from ..grading import exercise
 from ..structure import live_ops, ops_named
 from ..trials import require_same, running
-from .registry import exercise
 
 _KINDS = {"while": "a loop", "case": "a branch", "sort": "a sort", "fft": "an FFT"}
 _KINDS_WANTED = 3
@@ -64,7 +64,7 @@ def own_function(answer: Any) -> str:
 
 
 def _traced(answer: Any, example: Any) -> Module:
-    call = answers.function(answer)
+    call = answers.reporting(answer)
     try:
         return from_jax(call, example)
     except HloVizError as error:

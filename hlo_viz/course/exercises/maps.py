@@ -9,29 +9,29 @@ from ...passes import collapse_elementwise_map
 from ...passes.tracing import trace
 from .. import answers
 from ..feedback import Mistake
+from ..grading import exercise
 from ..structure import live_ops, ops_named
-from ..trials import inputs_of, require_same, require_same_program, running
-from .registry import exercise
+from ..trials import inputs_of, require_same, running
 
 
 @exercise("The body sees one element of each tensor: use %x and %y, and the type tensor<f32>.")
 def map_body(answer: Any) -> str:
-    module, inputs = _collapsed(answers.program(answer)), inputs_of(*[tensor([4], "f32")] * 2)
+    module, inputs = _collapsed(answers.as_program(answer)), inputs_of(*[tensor([4], "f32")] * 2)
     tried = require_same(running(module), lambda a, b: np.abs(a - b), inputs, "%a", "%b")
     return f"The map collapses. {tried}"
 
 
 @exercise("%a stands for %x. %gain is one number, so stretch it to tensor<4xf32> before you multiply.")
 def collapse_by_hand(program: Module, answer: Any) -> str:
-    module = answers.program(answer)
+    module = answers.as_program(answer)
     if ops_named(module, "map"):
         raise Mistake("The program still has a map.")
-    return require_same_program(module, answers.program(program))
+    return require_same(module, answers.as_program(program))
 
 
 @exercise("Compute what both branches would, then let select choose: its second operand is for true.")
 def unblock_map(program: Module, answer: Any) -> str:
-    tried = require_same_program(_collapsed(answers.program(answer)), answers.program(program))
+    tried = require_same(_collapsed(answers.as_program(answer)), answers.as_program(program))
     return f"The map collapses. {tried}"
 
 

@@ -9,9 +9,9 @@ from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from .. import answers, programs
 from ..feedback import Mistake
+from ..grading import exercise
 from ..structure import ops_named
 from ..trials import inputs_of, require_same, running, times_run
-from .registry import exercise
 
 _LENGTH, _SWAPS = 6, 7
 _SORT = """%result = "stablehlo.sort"(%values) ({{
@@ -28,7 +28,7 @@ def count_comparisons(answer: Any) -> str:
         return times_run(lowered, ops_named(lowered, "compare"), np.zeros((rows, n), np.int32))
 
     inputs = (1, 4), (1, 2), (1, 7), (3, 5), (2, 3), (4, 1)
-    return require_same(answers.plain_function(answer), counted, inputs, "rows", "n")
+    return require_same(answers.as_function(answer), counted, inputs, "rows", "n")
 
 
 @exercise(
@@ -48,7 +48,7 @@ def seven_swaps(values: Any) -> str:
 
 @exercise("The comparator says whether %x goes before %y. Take the abs of each, and compare those.")
 def sort_by_size(answer: Any) -> str:
-    module = answers.program(answer)
+    module = answers.as_program(answer)
     lowered = running(trace(module, legalize_control_flow()).result)
     return require_same(
         lowered,

@@ -10,9 +10,9 @@ from ...passes.tracing import trace
 from ...rewrite import Trace
 from .. import answers, programs
 from ..feedback import Blank, Mistake
+from ..grading import exercise
 from ..structure import live_ops, ops_named
 from ..trials import require_checked, require_same
-from .registry import exercise
 
 _SHAPE, _REGISTER = (6, 10), 16
 
@@ -23,7 +23,7 @@ def tile_offsets(answer: Any) -> str:
         return [op.ints("offsets") for op in ops_named(_unrolled(shape, tile).result, "insert_strided_slice")]
 
     inputs = ((4, 4), (2, 2)), ((4, 6), (2, 3)), ((6, 4), (2, 4)), ((2, 8), (1, 2)), ((9, 10), (3, 5))
-    return require_same(answers.plain_function(answer), inserted_at, inputs, "shape", "tile")
+    return require_same(answers.as_function(answer), inserted_at, inputs, "shape", "tile")
 
 
 @exercise("The tile's rows must divide 6 and its columns 10. Which such tile is the largest that fits?")
