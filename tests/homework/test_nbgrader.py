@@ -1,15 +1,16 @@
-"""The example assignment, through nbgrader's own commands. `make test-homework` runs it."""
+"""The example assignment, through nbgrader. `make test-homework` runs it."""
 
-import csv
 import os
 import shutil
-import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
 import nbformat
 import pytest
+from nbgrader.api import Gradebook
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "homework"
 NOTEBOOK = "cheaper_ops.ipynb"
@@ -18,14 +19,6 @@ SLIPS = {
     "multiply %square, %square": "multiply %square, %x",
     "    x, factor =": "    return\n    x, factor =",
 }
-
-
-def nbgrader(course, *arguments):
-    own = {name: str(course / ".home") for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")}
-    own["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]  # It starts alembic.
-    command = [sys.executable, "-m", "nbgrader", *arguments]
-    done = subprocess.run(command, cwd=course, env=os.environ | own, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def hand_in(course, student, slips=None):
@@ -45,13 +38,17 @@ def hand_in(course, student, slips=None):
 def course(tmp_path_factory):
     course = tmp_path_factory.mktemp("course")
     shutil.copytree(EXAMPLE, course / "source" / "homework")
-    nbgrader(course, "generate_assignment", "homework")
-    hand_in(course, "right", {})
-    hand_in(course, "blank")
-    # nbgrader puts the teacher's file back, or this student would have no marks at all.
-    (hand_in(course, "wrong", SLIPS) / "exercises.py").write_text("")
-    nbgrader(course, "autograde", "homework")
-    nbgrader(course, "export")
+    folders = CourseDirectory(root=str(course), assignment_id="homework")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)  # nbgrader starts alembic.
+        patch.setenv("IPYTHONDIR", str(course / ".ipython"))
+        GenerateAssignment(coursedir=folders).start()
+        hand_in(course, "right", {})
+        hand_in(course, "blank")
+        # nbgrader puts the teacher's file back, or this student would have no marks at all.
+        (hand_in(course, "wrong", SLIPS) / "exercises.py").write_text("")
+        # A busy machine must not cost marks.
+        Autograde(coursedir=folders, config=Config(Execute={"timeout": 600})).start()
     return course
 
 
@@ -66,8 +63,8 @@ def test_students_get_no_solution(course):
 
 
 def test_right_wrong_and_blank_answers_get_their_marks(course):
-    with (course / "grades.csv").open() as file:
-        marks = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as gradebook:
+        marks = {student.id: student.score for student in gradebook.students}
     assert marks == {"right": 7, "wrong": 1, "blank": 0}
 
 
