@@ -26,6 +26,7 @@ def test_a_box_that_holds_no_sizes_keeps_its_complaint(opened):
     shape.fill("7x6")
     expect(lab(".hv-controls .hv-problem")).to_contain_text("divide")
     shape.fill("8x6")
+    expect(lab(".hv-controls .hv-problem")).to_be_empty()
     lab("[data-control=buggy] input").check()
     expect(lab(".hv-verdict").first).to_contain_text("different")
 

@@ -13,7 +13,7 @@ def test_a_token_goes_round_the_loop_and_leaves(exported):
     assert token.bounding_box()["x"] < body["x"] - 20
 
     stepper.scrub(2.75)
-    expect(stepper(".hv-lit")).to_contain_text("%doubled")
+    expect(stepper(".hv-lit")).to_contain_text("add")
     stepper.press(".")
     expect(picture).to_contain_text("Iteration 2 of 3")
     expect(picture.get_by_text("after 2")).to_be_visible()
