@@ -33,7 +33,7 @@ def blame(step: Step, example: Counterexample, settings: Settings) -> str:
     erased = {op.id for op in step.erased}
     for tolerance in _TOLERANCES:
         for op in kept:
-            was = step.graph_before.shell(op.id)
+            was = step.graph_before.header(op.id)
             for before, after in zip(was.operands, op.operands, strict=False):
                 if _differ(old.get(before.id), new.get(after.id), tolerance):
                     return _sentence(step, before, after, erased) or _said(step, "changed", [op])

@@ -29,7 +29,7 @@ def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
         if box.target and box.kind == "argument":
             values = [box.target[1]]
         elif box.target and box.kind in ("op", "holder") and box.ops and box.target[1] >= 0:
-            op = graph.shell(box.target[1])
+            op = graph.header(box.target[1])
             values, count = _shown_results(op), run.counts.get(op.id, 0)
             if not count and op.name != "func.func":
                 boxes[key] = replace(box, marks=(*box.marks, "idle"))

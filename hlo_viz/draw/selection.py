@@ -32,7 +32,7 @@ class Outlines:
 
     def _is_constant(self, op_id: int) -> bool:
         """One number, which can be a note on its users."""
-        op = self.graph.shell(op_id) if op_id in self.graph else None
+        op = self.graph.header(op_id) if op_id in self.graph else None
         return bool(op and constant_of(self.graph, op) and self.graph.is_used(op.result))
 
     def group(self, identity: object, title: str, ops: Sequence[Op], level: int = 0) -> Group:
@@ -228,7 +228,7 @@ class AroundChange(Overview):
         if not self._is_whole:
             inside = (i for i in focus.neighbours if i in self.graph and self._is_in_sight(i))
             context = [
-                i for i in inside if detail.constants or not constant_of(self.graph, self.graph.shell(i))
+                i for i in inside if detail.constants or not constant_of(self.graph, self.graph.header(i))
             ]
             self._around = _by_block(self.graph, (*self.forced, *context[: detail.context]))
         self.forced |= self._essential
@@ -355,7 +355,7 @@ def _by_block(graph: Graph, op_ids: Iterable[int]) -> dict[int | None, list[Op]]
             op_id not in seen and op_id in graph and (placement := graph.placement(op_id)).parent is not None
         ):
             seen.add(op_id)
-            blocks[placement.block].append(graph.shell(op_id))
+            blocks[placement.block].append(graph.header(op_id))
             op_id = placement.parent
     return dict(blocks)
 
@@ -371,7 +371,7 @@ def _spine(graph: Graph, by_block: dict[int | None, list[Op]]) -> list[int]:
 
 
 def _neighbours(graph: Graph, op_id: int) -> Iterator[Op]:
-    op = graph.shell(op_id)
+    op = graph.header(op_id)
     yield from filter(None, map(graph.definer, op.operands[:8]))
     for result in op.results[:8]:
         yield from islice(graph.users(result), 3)

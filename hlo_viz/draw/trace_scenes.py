@@ -140,7 +140,7 @@ class TraceScenes:
 
     def _around(self, focus: Focus, folds: Folds, room: Room) -> list[View]:
         def function_size(graph: Graph, op_id: int) -> int:
-            return self.counts.inside([graph.shell(op_id), *graph.ancestors(op_id)][-2:][0], graph)
+            return self.counts.inside([graph.header(op_id), *graph.ancestors(op_id)][-2:][0], graph)
 
         sizes = [function_size(g, i) for g in focus.graphs for i in focus.essential if i in g]
         details = AROUND_A_CHANGE
@@ -231,7 +231,7 @@ def _focus(step: Step, change: Change | None) -> Focus:
         essential = [*old[-1:], *successors[-1:]] or list(change.updated[-1:])
     if not change.created:
         for user in change.rewired[:1]:
-            operands = (v for v in after.shell(user.id).operands if v not in before.shell(user.id).operands)
+            operands = (v for v in after.header(user.id).operands if v not in before.header(user.id).operands)
             essential += [user, *islice(filter(None, map(after.definer, operands)), 1)]
     return Focus(graphs, changed, list(dict.fromkeys(op.id for op in essential)), stages)
 
@@ -255,7 +255,7 @@ def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
         if key in before.wires and wire.edge.input is not None:
             op_id = after.boxes[wire.edge.target].ops[0].id
             old, new = (
-                g.shell(op_id).operands[wire.edge.input] for g in (step.graph_before, step.graph_after)
+                g.header(op_id).operands[wire.edge.input] for g in (step.graph_before, step.graph_after)
             )
             if old.id != new.id:
                 before.wires[key] = replace(before.wires[key], marks=("erased",))

@@ -41,7 +41,7 @@ def cost(subject: Module | Op, module: Module | None = None) -> Cost:
         given = type(module if isinstance(subject, Op) else subject).__name__
         raise HloVizError(f"cost takes a module, or an op and its module, but got a {given}")
     graph = Graph.of(module or Module(subject, 0))
-    if subject.id not in graph or graph.shell(subject.id).name != subject.name:
+    if subject.id not in graph or graph.header(subject.id).name != subject.name:
         raise HloVizError(f"this {subject.name} is not in the module that was given")
     return Costs(graph).of(subject.id)
 
@@ -65,7 +65,7 @@ class Costs:
     def of(self, op_id: int) -> Cost:
         """One run of the op, with all that it holds and calls."""
         if op_id not in self._known:
-            op = self.graph.shell(op_id)
+            op = self.graph.header(op_id)
             if "sym_name" in op.attributes:
                 self._known[op_id] = Cost(unknown=(f"how often @{op.attr('sym_name')} calls itself",))
             try:

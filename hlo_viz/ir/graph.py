@@ -152,7 +152,7 @@ class History:
 class Graph:
     """The program at one time: who defines, uses and contains what.
 
-    Queries return *shells*: ops that are right in all but the contents of their blocks, and cost
+    Queries return *headers*: ops that are right in all but the contents of their blocks, and cost
     nothing to get. `op()` and `module()` give the contents too, at a cost in proportion to them.
     """
 
@@ -165,7 +165,7 @@ class Graph:
 
     @property
     def root(self) -> Op:
-        return self.shell(self.history.module.op.id)
+        return self.header(self.history.module.op.id)
 
     def __contains__(self, op_id: int) -> bool:
         return self._find(op_id) is not None
@@ -188,7 +188,7 @@ class Graph:
             raise KeyError(f"no op {op_id} at time {self.time}")
         return found
 
-    def shell(self, op_id: int) -> Op:
+    def header(self, op_id: int) -> Op:
         op = self.placement(op_id).op
         assert op is not None
         return op
@@ -198,7 +198,7 @@ class Graph:
 
     def parent(self, op_id: int) -> Op | None:
         parent = self.placement(op_id).parent
-        return None if parent is None else self.shell(parent)
+        return None if parent is None else self.header(parent)
 
     def ancestors(self, op_id: int) -> Iterator[Op]:
         """The ops around this one, from the inside out."""
@@ -252,21 +252,21 @@ class Graph:
 
     def op(self, op_id: int) -> Op:
         """The op with everything inside it. What has not changed is shared between times."""
-        time, shell, *_ = self.placement(op_id)
-        assert shell is not None
+        time, header, *_ = self.placement(op_id)
+        assert header is not None
         edits = self.history.inner_edits.get(op_id, [])
         edit_count = bisect_right(edits, self.time)
-        if edit_count == 0 or edits[edit_count - 1] < self._stated_at(op_id, shell):
-            return shell
-        version, built = self.history.built.get(op_id, (None, shell))
+        if edit_count == 0 or edits[edit_count - 1] < self._stated_at(op_id, header):
+            return header
+        version, built = self.history.built.get(op_id, (None, header))
         if version != (time, edit_count):
-            built = replace(shell, regions=tuple(map(self._region, shell.regions)))
+            built = replace(header, regions=tuple(map(self._region, header.regions)))
             self.history.built[op_id] = (time, edit_count), built
         return built
 
-    def _stated_at(self, op_id: int, shell: Op) -> int:
-        """When the shell's regions were last given whole."""
-        return next(p.time for p in self.history.versions[op_id] if p.op and p.op.regions is shell.regions)
+    def _stated_at(self, op_id: int, header: Op) -> int:
+        """When the header's regions were last given whole."""
+        return next(p.time for p in self.history.versions[op_id] if p.op and p.op.regions is header.regions)
 
     def _region(self, region: Region) -> Region:
         return Region(tuple(map(self._block, region.blocks)))

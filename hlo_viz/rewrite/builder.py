@@ -67,10 +67,10 @@ class Builder:
 
     def definer(self, value: Value) -> Op | None:
         """The op that computes `value`, which now counts as matched. None for a block's argument."""
-        shell = self._graph.definer(_checked(value))
-        if shell is None:
+        header = self._graph.definer(_checked(value))
+        if header is None:
             return None
-        return self._matched.setdefault(shell.id, self._graph.op(shell.id))
+        return self._matched.setdefault(header.id, self._graph.op(header.id))
 
     def constant_value(self, value: Value) -> NDArray[Any] | None:
         """The array that `value` always holds, if it is a constant or a broadcast of one number."""

@@ -51,7 +51,7 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     for op in (*created, *updated):
         # New blocks in an old op are one web of branches.
         parent = after.parent(op.id)
-        if parent and parent.id in before and _block_count(parent) > _block_count(before.shell(parent.id)):
+        if parent and parent.id in before and _block_count(parent) > _block_count(before.header(parent.id)):
             groups.join(branching.setdefault(parent.id, op.id), op.id)
     copied: set[int] = set()
     for new, old in step.origins.items():
@@ -116,7 +116,7 @@ def _block_count(op: Op) -> int:
 
 
 def _own_facts(graph: Graph, op_id: int) -> object:
-    op = graph.shell(op_id)
+    op = graph.header(op_id)
     return op.result_types, op.attributes, len(op.operands), graph.placement(op_id).block
 
 
@@ -131,7 +131,7 @@ def _join_neighbours(groups: _Groups, graph: Graph, other: Graph, ops: Iterable[
         parent = graph.parent(op.id)
         if parent and not (parent.name == "func.func" and parent.id in other):
             groups.join(parent.id, op.id)
-        for definer in filter(None, map(graph.definer, graph.shell(op.id).operands)):
+        for definer in filter(None, map(graph.definer, graph.header(op.id).operands)):
             if definer.id not in claimed and (
                 op.id not in apart or (definer.id not in other and op.id in other)
             ):
@@ -144,14 +144,14 @@ def _join_replacements(groups: _Groups, step: Step, op: Op) -> list[int]:
     """Ties what an op used to take to what it takes now. Returns an id for each operand that changed."""
     before, after = step.graph_before, step.graph_after
     causes = []
-    for old, new in zip(before.shell(op.id).operands, after.shell(op.id).operands, strict=False):
+    for old, new in zip(before.header(op.id).operands, after.header(op.id).operands, strict=False):
         if old.id != new.id:
             ends = [
                 each.id for each in (before.definer(old), after.definer(new)) if each and each.id in groups
             ]
             # A new constant may stand in for many old ops that have nothing to do with each other.
             if len(ends) == 2 and not (
-                after.shell(ends[1]).info.constant and groups.find(ends[1]) != ends[1]
+                after.header(ends[1]).info.constant and groups.find(ends[1]) != ends[1]
             ):
                 groups.join(*ends)
             causes.append(ends[0] if ends else op.id)
@@ -170,7 +170,7 @@ def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op],
     if erased and created:
         return f"{old} replaced by {new}"
     if erased and rewired:
-        taken = (after.definer(value) for op in rewired for value in after.shell(op.id).operands)
+        taken = (after.definer(value) for op in rewired for value in after.header(op.id).operands)
         is_shared = any(op and op.name == erased[-1].name for op in taken)
         return f"a repeated {erased[-1].short_name} is shared" if is_shared else f"{old} bypassed"
     if erased:

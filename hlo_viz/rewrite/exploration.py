@@ -149,7 +149,7 @@ class Exploration:
         graph = self.graph
         if isinstance(wanted, Op):
             # After an undo, another order of moves gives the same ids to other ops.
-            if wanted.id not in graph or _likeness(graph.shell(wanted.id)) != _likeness(wanted):
+            if wanted.id not in graph or _likeness(graph.header(wanted.id)) != _likeness(wanted):
                 raise HloVizError(f"{wanted!r} is not in the program as it stands now")
             return graph.op(wanted.id)
         if isinstance(wanted, Value):

@@ -33,7 +33,7 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     graph = next((graph for graph in reversed(graphs) if op_id in graph), None)
     if graph is None:
         return None
-    op = graph.shell(op_id)
+    op = graph.header(op_id)
     rows = [("operand", f"{v}: {v.type}") for v in op.operands[:_MAX_ROWS]]
     rows += [("result", f"{v}: {v.type}") for v in op.results[:_MAX_ROWS]]
     rows += [(name, attribute.text) for name, attribute in op.attributes.items()]
@@ -45,7 +45,7 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     if maker := trace.maker(op_id):
         origin = maker.edit.origins.get(op_id, -1)
         source = (
-            f", from {headline(maker.graph_before.shell(origin))}" if origin in maker.graph_before else ""
+            f", from {headline(maker.graph_before.header(origin))}" if origin in maker.graph_before else ""
         )
         history = f"Made in step {maker.index + 1} ({maker.title}){source}."
         related += maker.all_origins.get(op_id, ()) if maker is step else ()
@@ -106,9 +106,9 @@ def unfolded(graphs: Sequence[Graph], shown: set[int], folds: Folds, what: What,
     if what == "block":
         return folds.reveal(op_id for graph in graphs for op_id in next_in_block(graph, target, shown))
     if what == "users":
-        users = (user.id for g in holding for value in g.shell(target).results for user in g.users(value))
+        users = (user.id for g in holding for value in g.header(target).results for user in g.users(value))
         return folds.reveal(islice((op_id for op_id in users if op_id not in shown), _USERS_ON_A_CLICK))
     around = [op.id for graph in holding for op in graph.ancestors(target)]
-    is_function = any(graph.shell(target).name == "func.func" for graph in holding)
+    is_function = any(graph.header(target).name == "func.func" for graph in holding)
     revealed = folds.reveal([target] * bool(holding), opening=around)
     return revealed.open(target) if what == "folded" or is_function else revealed

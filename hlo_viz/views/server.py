@@ -135,7 +135,7 @@ class TraceServer:
     @question
     def excerpt(self, step: int, op: int) -> Excerpt | None:
         """By an op, so that the browser can't name a file."""
-        source = next((graph.shell(op).source for graph in self._graphs(step) if op in graph), None)
+        source = next((graph.header(op).source for graph in self._graphs(step) if op in graph), None)
         return inspection.excerpt(source.file, source.line) if source else None
 
     @question

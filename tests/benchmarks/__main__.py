@@ -9,6 +9,7 @@ BENCHMARKS = (
     "stability",
     "tracing",
     "checking",
+    "mutations",
     "mlir_log",
     "exports",
     "xla",

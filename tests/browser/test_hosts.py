@@ -29,7 +29,7 @@ def stepper(browser, tmp_path_factory):
     [output] = viz.export(viz.trace(viz.example("case")), folder / "output.html")
     output.write_text(with_the_theme_of_a_widget(output.read_text("utf-8")), "utf-8")
     (folder / "host.html").write_text(
-        """<iframe src="output.html#compact=0" allow="fullscreen 'none'" width="1000" height="500"></iframe>"""
+        """<iframe src="output.html#compact=0" allow="fullscreen 'none'" width=1000 height=500></iframe>"""
     )
     with browser.new_context(screen={"width": 1600, "height": 1000}) as context:
         page = context.new_page()

@@ -49,7 +49,7 @@ def test_a_small_edit_is_a_small_change(before, after, erased, created, stem):
 def test_one_op_in_place_of_two_has_both_as_origins():
     (step,) = viz.compare(chain("sin", "exp", "log", "tan"), chain("sin", "absf", "tan", stem="w"))
     (made,) = step.created
-    assert [step.graph_before.shell(id).short_name for id in step.all_origins[made.id]] == ["log", "exp"]
+    assert [step.graph_before.header(id).short_name for id in step.all_origins[made.id]] == ["log", "exp"]
     assert step.origins == {made.id: step.all_origins[made.id][0]}
     assert viz.check(step.trace, np.float32(-1)).verdicts[0].status == "different"
 

@@ -140,6 +140,6 @@ def test_distant_branches_share_a_row(step):
 def test_an_index_lights_the_ops_on_its_path():
     drawn = Drawn(viz.example("case"), step=1)
     graph, lit = drawn.step.graph_after, drawn.picture.lit_at(1, {"index": 1})
-    assert sorted(graph.shell(id).short_name for id in lit if id in graph) == sorted(
+    assert sorted(graph.header(id).short_name for id in lit if id in graph) == sorted(
         [*["constant", "compare", "extract", "if"] * 2, "cosine", "yield"]
     )
