@@ -96,7 +96,7 @@ def test_a_bound_leaves_the_step_tested(monkeypatch, module, bound):
 def test_without_z3_a_check_says_that_nothing_was_proved(monkeypatch):
     monkeypatch.setattr(prover, "has_solver", lambda: False)
     verdict = verdict_on(TIMES_8, SHIFT_3)
-    assert (verdict.status, verdict.proved) == ("same", False) and "hlo-viz[prove]" in verdict.reason
+    assert (verdict.status, verdict.proved) == ("same", False) and "z3-solver" in verdict.reason
 
 
 def test_the_users_own_arrays_ask_for_no_proof():

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .formulas import Question
     from .solver import Answer, Scope
 
-NO_SOLVER = "nothing is proved without z3, which the extra hlo-viz[prove] brings"
+NO_SOLVER = 'nothing is proved without z3: pip install z3-solver, or the "prove" extra'
 _GAVE_UP = "not proved: z3 reached its bound"
 # In z3's units: for a whole check, and the least for a question, since even an easy one takes 10 ms.
 _TOTAL_RESOURCES, _LEAST_RESOURCES = 50_000_000, 250_000
