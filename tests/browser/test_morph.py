@@ -94,6 +94,13 @@ def test_rapid_keys_end_on_the_right_picture(opened, stepper):
     assert_same_as_python(stepper, opened, "unroll", 2, 1)
 
 
+def test_a_redraw_does_not_stop_the_morph(stepper):
+    stepper.press("ArrowRight")
+    stepper.settle(step=1)
+    stepper.press("u", "u")
+    stepper.settle(step=1, progress=1)
+
+
 def test_playing_runs_through_the_steps_and_back(opened, stepper):
     stepper.root.get_by_label("Speed").select_option("4")
     for button, end in (("Play (Space)", (6, 1)), ("Play backwards", (0, 0))):

@@ -408,13 +408,15 @@ export class Stepper {
     const isNewRun = isSameStep && (earlier?.input !== input || earlier.beats.length !== beats.length);
     const from = !morph ? 1 : !stays ? 0 : isNewRun ? Math.min(this.transport.time, 1) : this.transport.time;
     const startsRun = autoplay && (!stays || ((!shown || isNewRun) && from === 1));
+    // A redraw, as for a new room, must not leave the animation standing halfway.
+    const resumed = Math.min(this.transport.target ?? from, isNewRun ? 1 : Infinity);
     this.keepsProgress = false;
     if (!morph) this.transport.pause();
     this.transport.load(
       morph?.captions.length ?? 1,
       beats,
       from,
-      startsRun ? 1 + beats.length : stays ? from : 1,
+      startsRun ? 1 + beats.length : stays ? resumed : 1,
     );
     this.shareSoon();
     if (this.sought === null) this.selection.refresh();

@@ -28,11 +28,12 @@ const STEP_LABELS = {
 export class Transport {
   readonly element: HTMLElement;
   time = 1;
+  /** Where the clock is going, or was going when a load halted it. Null once it rests. */
+  target: number | null = null;
   private slots = 1;
   private beats: Beat[] = [];
   /** 1 or -1 while playing through the steps. */
   private direction = 0;
-  private target = 1;
   private isNudging = false;
   private speed = 1;
   private animation = 0;
@@ -113,16 +114,18 @@ export class Transport {
     this.scrubber.dataset.beats = `${beats.length}`;
     for (const each of this.nudgers) each.hidden = !this.hasBeats;
     this.halt();
-    const start = Math.min(from, this.end);
+    this.target = null;
+    const [start, stop] = [Math.min(from, this.end), Math.min(to, this.end)];
     if (this.direction > 0) this.run(start, this.end);
     else if (this.direction) this.run(start || 1, 0);
-    else if (start < to && !prefersStillness()) this.run(start, to);
-    else this.moveTo(start < to ? 1 : start);
+    else if (start < stop && !prefersStillness()) this.run(start, stop);
+    else this.moveTo(start < stop ? 1 : start);
   }
 
   toggle(direction: number): void {
     const wasRunning = direction > 0 ? this.isPlayingForwards : this.direction < 0;
     this.pause();
+    this.target = null;
     if (wasRunning) return;
     this.direction = direction;
     const [start, end] = direction > 0 ? [0, this.end] : [this.end, 0];
@@ -132,7 +135,7 @@ export class Transport {
 
   /** Plays one beat. A press during one finishes it at once, so that no press is lost. */
   nudge(direction: number): void {
-    const from = Math.max(this.isNudging ? this.target : this.time, 1);
+    const from = Math.max((this.isNudging ? this.target : null) ?? this.time, 1);
     const target = clamp(direction > 0 ? Math.floor(from) + 1 : Math.ceil(from) - 1, 1, this.end);
     this.scrub(prefersStillness() ? target : from);
     this.isNudging = true;
@@ -153,6 +156,7 @@ export class Transport {
 
   scrub(time: number): void {
     this.pause();
+    this.target = null;
     this.moveTo(time);
     this.events.animate();
   }
@@ -169,6 +173,7 @@ export class Transport {
       rested += time === to ? elapsed : 0;
       const isDone = time === to && (!this.direction || rested >= REST_MS);
       this.animation = isDone ? 0 : requestAnimationFrame(tick);
+      if (isDone) this.target = null;
       const parts = time > 1 ? 1 : this.slots;
       this.moveTo(prefersStillness() ? whole(time * parts) / parts : time);
       if (isDone && !(this.direction && this.events.carryOn(this.direction))) this.pause();
