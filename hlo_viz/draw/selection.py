@@ -268,7 +268,11 @@ class AroundChange(Overview):
         for kind, run in runs:
             # Stages fold together, so that they read as a list of what is done.
             is_many = sum(1 + self.outlines.size(op) for op in run) > 1
-            if kind.startswith("stage") and is_many and self.focus.largest_stage > self.detail.most:
+            is_folded = kind.startswith("stage") and is_many and self.focus.largest_stage > self.detail.most
+            if is_folded and kind == self._kind(owner):
+                # The reader has just opened this stage, and should not meet its box again inside.
+                items += self._folded(("stage", run[0].id), run, _ON_A_CLICK)
+            elif is_folded:
                 items.append(self.outlines.group(("stage", run[0].id), kind.partition(" ")[2], run, 1))
             elif kind != "changed" and not (kind == "kept" and is_carried):
                 items += run

@@ -162,7 +162,7 @@ class TraceScenes:
         select: Callable[[Outlines, Detail, Folds], Overview],
         in_full: Sequence[int] = (),
     ) -> list[View]:
-        """The reader's folds come last, so that opening one leaves all else as it was."""
+        """The reader's folds come last, so that opening one folds nothing else."""
 
         def draw(detail: Detail, folds: Folds = NO_FOLDS) -> tuple[list[View], float] | None:
             dialect = "" if detail.constants else self._commonest_dialect
