@@ -14,10 +14,11 @@ _PASSED_THROUGH = ("copy", "extract", "from_elements", "index_cast")
 # What a comparison adds to its bound, to make the end of a `range`. The numbers are arith.cmpi's.
 _PAST_THE_BOUND = {"LT": 0, "LE": 1, "GT": 0, "GE": -1, 2: 0, 3: 1, 4: 0, 5: -1}
 _COUNTS_UP = ("LT", "LE", 2, 3)
+_SIGNS = {"add": 1, "addi": 1, "subtract": -1, "subi": -1}
 
 
 def for_trips(op: Op, graph: Graph) -> int | None:
-    start, stop, step = (_constant(value, graph) for value in op.operands[:3])
+    start, stop, step = (_bound(value, graph) for value in op.operands[:3])
     return None if start is None or stop is None or not step else _trips(start, stop, step)
 
 
@@ -66,11 +67,20 @@ def _step(body: Block, place: int, graph: Graph) -> int | None:
     if yielded is body.arguments[place]:
         return 0
     update = graph.definer(yielded)
-    sign = update and {"add": 1, "addi": 1, "subtract": -1, "subi": -1}.get(update.short_name)
+    sign = update and _SIGNS.get(update.short_name)
     if not update or not sign or _source(update.operands[0], graph) is not body.arguments[place]:
         return None
     amount = _constant(update.operands[1], graph)
     return amount and sign * amount
+
+
+def _bound(value: Value, graph: Graph) -> int | None:
+    """A constant, or the sum or difference of two indices, which are too wide to wrap."""
+    op = graph.definer(value)
+    if not op or op.short_name not in _SIGNS or str(value.type) != "index":
+        return _constant(value, graph)
+    left, right = (_constant(operand, graph) for operand in op.operands)
+    return None if left is None or right is None else left + _SIGNS[op.short_name] * right
 
 
 def _constant(value: Value, graph: Graph) -> int | None:

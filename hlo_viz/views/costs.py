@@ -46,4 +46,4 @@ def _amount(cost: Cost, what: str) -> str:
 
 def _unknown(*costs: Cost) -> str:
     unknown = Cost.total(costs).unknown
-    return f" Not known: {unknown[0]}{', and more' * (len(unknown) > 1)}." if unknown else ""
+    return f" Not known: {unknown[0]}{f' (and {len(unknown) - 1} more)' * (len(unknown) > 1)}." if unknown else ""

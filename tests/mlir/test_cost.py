@@ -56,6 +56,13 @@ def test_agrees_with_xla(name):
     assert cost.unknown == ()
 
 
+def test_a_lowered_sort_has_known_trip_counts():
+    def lowered(length):
+        return viz.cost(viz.trace(viz.from_jax(jnp.sort, jnp.ones(length))).result)
+
+    assert lowered(9).flops / lowered(4).flops == (9 * 8) / (4 * 3)
+
+
 def test_a_loop_costs_its_body_times_its_trip_count():
     def flops(loop):
         return viz.cost(viz.from_jax(loop, ones(8, 8))).flops
