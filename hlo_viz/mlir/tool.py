@@ -18,7 +18,7 @@ from .limits import require_size
 
 ToolName = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 TIMEOUT = 60
-INSTALL_ADVICE = 'pip install iree-base-compiler, or the "mlir" extra, brings iree-opt'
+INSTALL_ADVICE = 'the "mlir" extra brings iree-opt (pip install iree-base-compiler)'
 
 _ERROR = re.compile(r"^(?:<stdin>:(\d+):(\d+): )?.*?\berror: (?:.*\berror: )?(.*)", re.M)
 CRASH = re.compile(r"^(?:PLEASE submit a bug report|Please report issues to|Stack dump|LLVM ERROR).*", re.M)

@@ -295,7 +295,7 @@ def test_work_grows_in_proportion_to_the_steps(monkeypatch):
         viz.check(viz.trace(viz.from_jax(chain, 0), swap("multiply", "add")))
         return sum(executed)
 
-    assert work(200) < 13 * work(20)
+    assert work(400) < 13 * work(40)
 
 
 def test_a_long_check_shows_progress(monkeypatch, capsys):

@@ -117,7 +117,7 @@ def test_a_wrong_pipeline_is_refused_at_once(name, said):
 @pytest.mark.parametrize(
     ("tool", "said"),
     [
-        ("no-such-opt", r"no program no-such-opt on the PATH.*hlo-viz\[mlir\]"),
+        ("no-such-opt", r"no program no-such-opt on the PATH.*iree-base-compiler"),
         ("mlir-opt --verify-each", "No shell"),
         (__file__, "not a program"),
         (3, "name or path of a program"),
@@ -149,7 +149,7 @@ def test_a_tool_that_hangs_is_stopped_with_its_children(tmp_path):
 
 def test_what_needs_a_tool_says_where_to_get_one():
     for needs in (lambda: viz.parse(MATMUL), lambda: viz.passes.mlir("cse", each_pattern=True)):
-        with pytest.raises(viz.HloVizError, match=r'tool="mlir-opt".*hlo-viz\[mlir\]'):
+        with pytest.raises(viz.HloVizError, match=r'tool="mlir-opt".*"mlir" extra'):
             needs()
 
 
