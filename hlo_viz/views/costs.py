@@ -46,4 +46,5 @@ def _amount(cost: Cost, what: str) -> str:
 
 def _unknown(*costs: Cost) -> str:
     unknown = Cost.total(costs).unknown
-    return f" Not known: {unknown[0]}{f' (and {len(unknown) - 1} more)' * (len(unknown) > 1)}." if unknown else ""
+    others = f" (and {len(unknown) - 1} more)" * (len(unknown) > 1)
+    return f" Not known: {unknown[0]}{others}." if unknown else ""
