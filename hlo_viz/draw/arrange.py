@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import accumulate, pairwise
+from operator import or_
 from typing import NamedTuple
 
 from .layout import Layout, lay_out
@@ -117,9 +119,7 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
         panel.edges, key=lambda edge: (edge.input is None, _place_of(edge, by_key[edge.target]))
     ):
         incoming[edge.target].append(edge)
-    sources = {edge.source for edge in panel.edges}
-    pending = [node.key for node in reversed(panel.nodes) if node.key not in sources and not node.is_last]
-    pending = [*reversed(by_key), *pending, *(node.key for node in panel.nodes if node.is_last)]
+    pending = [*reversed(by_key), *reversed(_loose_ends(panel, incoming)), *(node.key for node in panel.nodes if node.is_last)]
     order: dict[str, Node] = {}
     while pending:
         key = pending.pop()
@@ -127,6 +127,16 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
             order[key] = by_key[key]
             pending += [edge.source for edge in reversed(incoming[key])]
     return list(order.values()), [edge for key in order for edge in incoming[key]]
+
+
+def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
+    """The nodes that nothing here uses. Of two, the one with the earlier op that the other lacks is first."""
+    upstream: dict[str, int] = {}
+    for bit, node in zip(reversed(range(len(panel.nodes))), panel.nodes, strict=True):
+        upstream[node.key] = reduce(or_, (upstream.get(e.source, 0) for e in incoming[node.key]), 1 << bit)
+    sources = {edge.source for edge in panel.edges}
+    ends = (node.key for node in panel.nodes if node.key not in sources and not node.is_last)
+    return sorted(ends, key=lambda key: (not incoming[key], -upstream[key]))
 
 
 def _sketch(panel: Panel, spacing: Spacing) -> _Placed:

@@ -40,11 +40,15 @@ def lay_out(
 
 
 def _dot(widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None) -> str:
+    # Graphviz keeps the order of a box's inputs only, so the boxes that nothing uses feed an unseen one.
+    ends = sorted({target for _, target in links} - {source for source, _ in links} - {last})
+    unseen = len(widths)
     lines = [
         "digraph { ordering=in; nodesep=0.2; ranksep=0.4; splines=polyline; nslimit=20; mclimit=0.5",
         'node [shape=box, fixedsize=true, label="", height=0.5]; edge [arrowhead=none]',
         *(f"{index} [width={width / _POINTS_PER_INCH:.3f}]" for index, width in enumerate(widths)),
         *(f"{source} -> {target}" for source, target in links),
+        *(f"{end} -> {unseen} [weight=0]" for end in ends if len(ends) > 1),
         f"{{ rank=min; {'; '.join(map(str, first))} }}" if first else "",
         "" if last is None else f"{{ rank=sink; {last} }}",
     ]
@@ -55,7 +59,7 @@ def _read(plain: str, count: int, links: tuple[Link, ...]) -> Layout:
     centres = [(0.0, 0.0)] * count
     routes: dict[Link, list[Size]] = {}
     for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):
-        if kind == "node":
+        if kind == "node" and int(words[0]) < count:
             centres[int(words[0])] = float(words[1]) * _POINTS_PER_INCH, float(words[2])
         elif kind == "edge":
             numbers = [float(word) for word in words[3 : 3 + 2 * int(words[2])]]

@@ -123,3 +123,13 @@ def test_a_morph_starts_as_before_and_ends_as_after(comparisons):
             boxes = {track.key: track.rows[frame][:6] for track in seen if isinstance(track.item, Box)}
             assert boxes == {key: (1, *box.rect, 1) for key, box in scene.boxes.items()}
             assert len(seen) - len(boxes) == len(scene.wires)
+
+
+@pytest.mark.parametrize("index", [4, 5])
+def test_tiles_stand_in_their_order_when_the_end_of_the_block_is_hidden(index):
+    comparison = TraceScenes(viz.trace(viz.example("unroll"))).comparison(index)
+    for view in comparison.before, comparison.after:
+        boxes = sorted((box for box in view.scene.boxes.values() if box.kind == "op"), key=lambda b: b.rect.x)
+        assert "return" not in [box.ops[0].short_name for box in boxes]
+        sums = [str(box.ops[0].result) for box in boxes if box.ops[0].short_name == "addf"]
+        assert sums == ["%sum_1", "%sum_2", "%sum_3", "%sum_4"]
