@@ -9,13 +9,15 @@ from pathlib import Path
 from tests.support.tools import TOOL
 
 OPEN = """
-import json, resource, sys, time
+import json, pathlib, sys, time
 import hlo_viz as viz
 start = time.process_time()
 trace = viz.load_trace(sys.argv[1])
 seconds = time.process_time() - start
 assert not trace.error, trace.error
-print(json.dumps([len(trace), seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3]))
+# getrusage would count the parent's peak as well.
+kilobytes = int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+print(json.dumps([len(trace), seconds, kilobytes / 1e3]))
 """
 # Every pass changes every function, so no dump can be skipped.
 ROUND = "linalg-generalize-named-ops,func.func(linalg-specialize-generic-ops)"
