@@ -119,7 +119,11 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
         panel.edges, key=lambda edge: (edge.input is None, _place_of(edge, by_key[edge.target]))
     ):
         incoming[edge.target].append(edge)
-    pending = [*reversed(by_key), *reversed(_loose_ends(panel, incoming)), *(node.key for node in panel.nodes if node.is_last)]
+    pending = [
+        *reversed(by_key),
+        *reversed(_loose_ends(panel, incoming)),
+        *(node.key for node in panel.nodes if node.is_last),
+    ]
     order: dict[str, Node] = {}
     while pending:
         key = pending.pop()

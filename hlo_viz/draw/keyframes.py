@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -30,10 +31,10 @@ def _heart(box: Box) -> Point:
     return (box.rect.x + 60, box.rect.y + 16) if box.is_container else box.rect.centre
 
 
-def _aside(box: Box, successor: Box) -> Rect:
-    """Where a replaced op waits, still in sight, until its users have left it."""
+def _aside(box: Box, successor: Box, right: float) -> Rect:
+    """Where a replaced op waits until its users have left it: beside its successor, or else behind it."""
     x, y, width, _ = successor.rect
-    if box.is_container:
+    if box.is_container or x + width + 10 + box.rect.width > right:
         return successor.rect.moved(7, 7)
     return Rect(x + width + 10, y, box.rect.width, box.rect.height)
 
@@ -52,12 +53,14 @@ def _outwards(scene: Scene, key: str | None) -> Iterator[Box]:
         key = scene.boxes[key].parent
 
 
-def plan(comparison: Comparison) -> Morph:
-    return _Planner(comparison).morph()
+def plan(comparison: Comparison, right: float = math.inf) -> Morph:
+    """No op waits beyond `right`, where a page ends."""
+    return _Planner(comparison, right).morph()
 
 
 class _Planner:
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, right: float) -> None:
+        self.right = right
         self.step = step = comparison.step
         self.before, self.after = comparison.before.scene, comparison.after.scene
         self.root = f"o{step.edit.root.id}"
@@ -126,7 +129,7 @@ class _Planner:
         if frame == len(self.captions) or (is_replaced and box.key != self.root):
             return _shrunk(box, _heart(heir or here)) if heir or is_op else _at_rest(here, 0)
         if successor and is_replaced:
-            return _at_rest(replace(box, rect=_aside(box, successor)), _GHOST)
+            return _at_rest(replace(box, rect=_aside(box, successor, self.right)), _GHOST)
         if successor or (heir and heir.key in self.slots and not box.is_container):
             return _at_rest(here)
         if box.is_container and heir and box.key == self.root:

@@ -304,7 +304,8 @@ def group_lines(title: str, names: Counter[str], is_terse: bool) -> tuple[str, s
     """A group with no title goes by the ops in it."""
     width = 22 if is_terse else 30
     if title:
-        return shorten(title, width + 10), contents(names, width)
+        # `4 addf` says all that `4 ops: 4 addf` does.
+        return shorten(title, width + 10), contents(names, width).split(": ", len(names) == 1)[-1]
     return contents(names, width).partition(": ")[2], counted(names.total(), "op")
 
 

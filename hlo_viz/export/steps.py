@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -242,20 +241,24 @@ class StepFigure:
 
     @cached_property
     def _morph(self) -> tuple[list[Mark], float]:
-        """With the right edge of the ops that wait beside their successors."""
-        morph = plan(self._server.comparison(self.viewpoint))
+        """With its width, which takes in the ops that wait beside their successors."""
+        left = self.scenes[1].bounds.centre[0] - self._largest[0] / 2
+        morph = plan(self._server.comparison(self.viewpoint), left + self._room.width - 4)
         rows = (row for track in morph.tracks if isinstance(track.item, Box) for row in track.rows[1:])
-        return morph.marks(), max((row[1] + row[3] * row[5] + 4 for row in rows if row[0]), default=-math.inf)
+        right = max((row[1] + row[3] * row[5] + 4 for row in rows if row[0]), default=left)
+        return morph.marks(), max(self._largest[0], min(right - left, self._room.width))
+
+    @property
+    def _largest(self) -> tuple[float, float]:
+        return max(s.bounds.width for s in self.scenes), max(s.bounds.height for s in self.scenes)
 
     def _morph_at(self, time: float, lit: Sequence[int] = ()) -> Figure:
         """The camera goes from the first graph to the second during the first slot."""
-        bounds = [scene.bounds for scene in self.scenes]
-        width, height = (max(each[2 + axis] for each in bounds) for axis in (0, 1))
-        x, y = blend(bounds[0].centre, bounds[1].centre, eased(time * len(self.captions)))
-        marks, right = self._morph
+        first, second = (scene.bounds.centre for scene in self.scenes)
+        x, y = blend(first, second, eased(time * len(self.captions)))
+        (marks, width), (graph_width, height) = self._morph, self._largest
         marks = [_lit(mark) if mark.attributes.get("data-op") in lit else mark for mark in marks]
-        graph = Figure(0, 0, as_scene(marks, time)).placed(width / 2 - x, height / 2 - y)
-        width = max(width, min(right - bounds[1].centre[0] + width / 2, self._room.width))
+        graph = Figure(0, 0, as_scene(marks, time)).placed(graph_width / 2 - x, height / 2 - y)
         return Figure(width, height, f'<svg width="{number(width)}" height="{number(height)}">{graph}</svg>')
 
 

@@ -17,6 +17,18 @@ def centre(row):
     return pytest.approx((x + width * scale / 2, y + height * scale / 2))
 
 
+def test_a_replaced_op_waits_behind_its_successor_where_the_page_ends():
+    comparison = TraceScenes(viz.trace(viz.example("unroll"))).comparison(0)
+    bounds, root = comparison.after.scene.bounds, f"o{comparison.step.edit.root.id}"
+
+    def reach(*right):
+        (track,) = (track for track in plan(comparison, *right).tracks if track.key == root)
+        return max(x + width for opacity, x, _, width, *_ in track.rows[1:] if opacity)
+
+    edge = reach() - 1
+    assert bounds.x < reach(edge) < edge
+
+
 def test_stages_appear_in_order_under_their_captions():
     step, morph, rows = rows_of("unroll", 0)
     assert morph.captions[:3] == [stage.caption for stage in step.edit.stages]

@@ -231,7 +231,8 @@ def _gather(
     sheet: Sheet, vector: Vector, whole: Whole, xs: Sequence[float], y: float, span: Span
 ) -> list[float]:
     """Tiles fly from their lanes into a vector, or just appear there. Returns when each one lands."""
-    landings = {}
+    # The last one is down before the stage ends, which is the moment that a slide shows.
+    landings, span = {}, (span[0], span[1] - 0.002)
     for place, ((tile, _), x) in enumerate(zip(sheet.lanes, xs, strict=True)):
         start, end = _turn(place, len(xs), *span)
         landings[tile.index] = end
