@@ -1,9 +1,9 @@
-"""A counter on stderr for work that turns out to be long."""
+"""A counter for work that turns out to be long: under a notebook's cell, or else on stderr."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -24,18 +24,45 @@ def reported_to(listener: Callable[[str], None]) -> Iterator[None]:
 
 
 def with_progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
-    due, line = time.monotonic() + _QUIET_SECONDS, ""
-    try:
+    due, show = time.monotonic() + _QUIET_SECONDS, None
+    with ExitStack() as shown:
         for number, item in enumerate(items, 1):
+            line = f"{doing} {number:,} of {len(items):,}"
             if listener := _listener.get():
-                listener(f"{doing} {number:,} of {len(items):,}")
+                listener(line)
             elif time.monotonic() >= due:
-                due, line = (
-                    time.monotonic() + _SECONDS_BETWEEN_UPDATES,
-                    f"{doing} {number:,} of {len(items):,}",
-                )
-                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+                due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+                show = show or shown.enter_context(_cell_output() if _is_in_kernel() else _terminal_line())
+                show(line)
             yield item
+
+
+def _is_in_kernel() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+@contextmanager
+def _cell_output() -> Iterator[Callable[[str], None]]:
+    """A notebook would keep an emptied line of stderr as a red bar."""
+    from IPython.display import display
+
+    output = display({"text/plain": ""}, raw=True, display_id=True)
+    try:
+        yield lambda line: output.update({"text/plain": line}, raw=True)
     finally:
-        if line:
-            print(f"\r{' ' * len(line)}\r", end="", file=sys.stderr, flush=True)
+        output.update({"text/plain": "", "text/html": ""}, raw=True)
+
+
+@contextmanager
+def _terminal_line() -> Iterator[Callable[[str], None]]:
+    width = 0
+
+    def show(line: str) -> None:
+        nonlocal width
+        width = len(line)
+        print(f"\r{line}", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        print(f"\r{' ' * width}\r", end="", file=sys.stderr, flush=True)

@@ -352,7 +352,7 @@ def check(
     """Verify each step, and run it before and after: on `arrays`, or without them on made-up inputs.
 
     With `strict`, a step that differs only at an edge of the floats is different.
-    `entry`, `device` and the limits are those of `run`. A long check counts its steps on stderr.
+    `entry`, `device` and the limits are those of `run`. A long check counts its steps.
     """
     checker = Checker(
         trace,

@@ -1,4 +1,4 @@
-"""A kernel that is busy, slow or gone, in real JupyterLab. The last test ends the shared kernel."""
+"""A kernel that is busy, slow or gone, in real JupyterLab. The last test that uses the shared kernel ends it."""
 
 import pytest
 from playwright.sync_api import expect
@@ -96,3 +96,20 @@ def test_after_a_restart_a_widget_says_so_and_a_reopened_notebook_has_its_pictur
         expect(cell.get_by_text("Run the cell to step")).to_be_visible()
         expect(cell.get_by_text("model not found")).to_be_hidden()
     assert pictures.evaluate_all("images => images.every(image => image.naturalWidth > 300)")
+
+
+def test_a_counter_shows_under_its_cell_and_then_leaves_nothing(notebook):
+    counting = """import pathlib, time
+from hlo_viz import progress
+progress._QUIET_SECONDS = 0
+for _ in progress.with_progress([1, 2], "Counting"):
+    while pathlib.Path("wait").exists():
+        time.sleep(0.05)"""
+    opened = notebook([counting])
+    wait, outputs = opened.path.with_name("wait"), opened.page.locator(".jp-OutputArea-output")
+    wait.touch()
+    opened.page.evaluate("() => void jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(outputs).to_have_text("Counting 1 of 2")
+    wait.unlink()
+    expect(outputs).to_have_text("")
+    expect(outputs).to_be_hidden()
