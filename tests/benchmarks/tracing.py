@@ -1,5 +1,7 @@
 """Tracing with full history against xDSL with none, and how it grows with the program."""
 
+from dataclasses import replace
+
 from xdsl.dialects import builtin, func
 from xdsl.irdl import IRDLOperation, irdl_op_definition, operand_def, prop_def, result_def
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern, op_type_rewrite_pattern
@@ -11,6 +13,12 @@ from tests.support.chains import EQUATION, einsum_chain
 
 def lower(module):
     return viz.trace(module, viz.passes.einsum_to_dot_general())
+
+
+def lower_and_verify(module):
+    """As a user's own pattern does by default."""
+    (pattern,) = viz.passes.einsum_to_dot_general().patterns
+    return viz.trace(module, replace(pattern, verify=True))
 
 
 @irdl_op_definition
@@ -59,7 +67,7 @@ def peer_chain(length):
     return builtin.ModuleOp([function])
 
 
-def against_xdsl(module):
+def against_xdsl(module, lower, remark, target):
     ours, theirs = [], []
     for _ in range(9):
         taken, trace = seconds(lower, module)
@@ -69,15 +77,19 @@ def against_xdsl(module):
         assert len(trace) == SMALL == sum(isinstance(op, DotGeneral) for op in peer.walk())
     a, b = min(ours), min(theirs)
     return (
-        f"Trace {SMALL:,} rewrites",
+        f"Trace {SMALL:,} rewrites{remark}",
         f"{a * 1e3:.0f} ms",
         f"xDSL: {b * 1e3:.0f} ms",
         f"{a / b:.2f}x",
-        "≤ 1x",
+        target,
     )
 
 
 def measure():
     """Rows of (what, ours, peer, ratio, target)."""
     small, large = einsum_chain(SMALL), einsum_chain(LARGE)
-    return [against_xdsl(small), *growth("Trace", lower, small, large, rounds=5)]
+    return [
+        against_xdsl(small, lower, "", "≤ 1x"),
+        against_xdsl(small, lower_and_verify, ", each verified", "none"),
+        *growth("Trace", lower, small, large, rounds=5),
+    ]
