@@ -181,9 +181,15 @@ class Focus:
         self.ids = frozenset(self.changed)
 
     def by_block(self, graph: Graph) -> dict[int | None, list[Op]]:
-        """The changed and essential ops, and those that hold them."""
+        """The changed and essential ops, and those that hold them. In a graph with none, their place."""
         if graph not in self._by_block:
-            self._by_block[graph] = _by_block(graph, (*self.essential, *self.changed))
+            ids = (*self.essential, *self.changed)
+            self._by_block[graph] = _by_block(graph, ids) or {
+                block: [graph.header(op.id) for op in ops if op.id in graph]
+                for other in self.graphs
+                for block, ops in _by_block(other, ids).items()
+                if block is not None and graph.block_owner(block)
+            }
         return self._by_block[graph]
 
     @cached_property

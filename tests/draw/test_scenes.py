@@ -133,3 +133,16 @@ def test_tiles_stand_in_their_order_when_the_end_of_the_block_is_hidden(index):
         assert "return" not in [box.ops[0].short_name for box in boxes]
         sums = [str(box.ops[0].result) for box in boxes if box.ops[0].short_name == "addf"]
         assert sums == ["%sum_1", "%sum_2", "%sum_3", "%sum_4"]
+
+
+def test_where_a_lone_op_is_erased_both_panes_show_that_place():
+    def chain(*dead):
+        lines = [f"%v{n + 1} = math.sin %v{n} : f32" for n in range(60)]
+        return viz.parse(
+            "\n".join(["func.func @main(%v0: f32) -> f32 {", *dead, *lines, "return %v60 : f32 }"])
+        )
+
+    trace = viz.compare(chain("%dead = arith.constant 1.0 : f32"), chain())
+    comparison = TraceScenes(trace).comparison(0)
+    before, after = (set(view.scene.boxes) for view in (comparison.before, comparison.after))
+    assert after == before - {f"o{trace[0].erased[0].id}"}
