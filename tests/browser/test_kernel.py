@@ -1,4 +1,4 @@
-"""A kernel that is busy, slow or gone, in real JupyterLab. The last test that uses the shared kernel ends it."""
+"""A kernel that is busy, slow or gone, in real JupyterLab. The last test on the shared kernel ends it."""
 
 import pytest
 from playwright.sync_api import expect
