@@ -236,8 +236,11 @@ def test_a_rank_that_numpy_lacks():
 
 @pytest.mark.parametrize("patterns", [[], [swap("add", "subtract")]], ids=["right", "wrong"])
 def test_memory_does_not_grow_with_the_steps(patterns, monkeypatch):
-    monkeypatch.setattr(sampling, "_BYTES_PER_INPUT", 2**20)
-    monkeypatch.setattr(examples, "_WHOLE_BYTES", 2**20)
+    # The arrays have to outweigh the plans of finished runs, which the collector frees when it likes.
+    size = 2**17
+    monkeypatch.setattr(sampling, "_BYTES_PER_INPUT", 32 * size)
+    monkeypatch.setattr(examples, "_WHOLE_BYTES", 32 * size)
+    monkeypatch.setattr(examples, "_ALL_BYTES", 32 * size)
 
     def peak(length):
         def chain(p, x):
@@ -245,13 +248,13 @@ def test_memory_does_not_grow_with_the_steps(patterns, monkeypatch):
                 x = lax.cond(p, jnp.negative, lambda x: x, x + 1)
             return x
 
-        trace = viz.trace(viz.from_jax(chain, True, np.ones(2**15, np.int32)), *patterns)
+        trace = viz.trace(viz.from_jax(chain, True, np.ones(size, np.int32)), *patterns)
         tracemalloc.start()
         report = viz.check(trace, progress=False)
-        size = tracemalloc.get_traced_memory()[1]
+        most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert {verdict.status for verdict in report.verdicts} == {"different" if patterns else "same"}
-        return size
+        return most
 
     assert peak(18) < 1.5 * peak(6)
 
