@@ -12,7 +12,13 @@ _IN_JAXLIB = ("stablehlo", "mhlo", "chlo", "func", "scf", "arith", "math", "memr
 # Real dialects whose ops we can't list, and whose names are close to those above.
 _LOOKALIKES = ("cf", "lmhlo", "vhlo")
 _PYTHON_MODULES = ("np", "jnp", "numpy", "jax", "lax", "torch")
-_NUMPY_NAMES = {"matmul": "dot_general", "sum": "reduce", "where": "select", "arange": "iota"}
+_NUMPY_NAMES = {
+    "matmul": "dot_general",
+    "sum": "reduce",
+    "where": "select",
+    "arange": "iota",
+    "exp": "exponential",
+}
 
 
 def is_registered(name: str) -> bool:
