@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from tests.support.stepper_page import StepperPage
 
 SETUP = "import hlo_viz as viz\nfrom tests.support.chains import einsum_chain"
+BOX = "import ipywidgets\ntrace = viz.trace(einsum_chain(1))\nbox = ipywidgets.VBox()\nbox"
+TEN_STEPPERS = "box.children = [viz.show(trace, height=200) for _ in range(10)]"
 MISTAKE = """@viz.pattern("stablehlo.cosine")
 def careless(op, builder):
     return op.operands[1]
@@ -39,15 +41,25 @@ def test_an_interrupt_leaves_the_widget_and_the_trace_usable(notebook):
     assert [path.name for path in opened.path.parent.iterdir() if path.is_file()] == ["notebook.ipynb"]
 
 
+def test_many_widgets_at_once_all_hear_the_kernel_in_a_slow_browser(notebook):
+    opened = notebook([SETUP, BOX])
+    devtools = opened.page.context.new_cdp_session(opened.page)
+    devtools.send("Emulation.setCPUThrottlingRate", {"rate": 3})
+    try:
+        opened.execute(TEN_STEPPERS)
+        expect(opened.page.locator('.hv-verdict[data-status="same"]')).to_have_count(10)
+    finally:
+        devtools.detach()
+    assert opened.errors == []
+
+
 def test_a_hundred_closed_widgets_leave_no_listeners_or_nodes(notebook):
-    opened = notebook(
-        [SETUP, "import ipywidgets\ntrace = viz.trace(einsum_chain(1))\nbox = ipywidgets.VBox()\nbox"]
-    )
+    opened = notebook([SETUP, BOX])
     devtools = opened.page.context.new_cdp_session(opened.page)
 
     def counters_after(rounds):
         for _ in range(rounds):
-            opened.execute("box.children = [viz.show(trace, height=200) for _ in range(10)]")
+            opened.execute(TEN_STEPPERS)
             expect(opened.page.locator('.hv-stepper[aria-busy="false"]')).to_have_count(10)
             opened.execute("closing, box.children = box.children, []\nfor each in closing: each.close()")
             expect(opened.page.locator(".hv")).to_have_count(0)

@@ -14,6 +14,15 @@ function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
   return root;
 }
 
+/**
+ * anywidget drops every message to a widget whose script took over two seconds to load, so drawing
+ * one widget must let the others load first. Safari has no idle callbacks.
+ */
+function whenIdle(work: () => void): void {
+  if (typeof requestIdleCallback === "function") requestIdleCallback(work, { timeout: 2000 });
+  else setTimeout(work);
+}
+
 const page = document.querySelector<HTMLElement>("body > [data-hlo-viz-page]");
 if (page) {
   const { served, hloVizPage } = page.dataset;
@@ -30,7 +39,7 @@ export default {
     const snapshot = `.${model.get("_snapshot_class")}`;
     el.append(html("style", {}, `${snapshot}, .jp-OutputArea-child:has(${snapshot}) { display: none }`));
     showInFull(el, lifetime.signal);
-    mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
+    whenIdle(() => lifetime && mount(el, linkToKernel(model, lifetime.signal), lifetime.signal));
     // JupyterLab holds on to a closed view, with its element and this function. They must hold nothing of ours.
     return () => {
       lifetime?.abort();
