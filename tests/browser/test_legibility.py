@@ -12,6 +12,10 @@ WIDGETS = [
 ]
 NAMES = """[[op.short_name for op in (step.edit.root, *map(step.graph_after.definer, step.edit.values[:1]))
     if op is step.edit.root or op in step.created] for step in widget.trace]"""
+CUT_OFF = """root => [...root.querySelectorAll("button, select, input, summary, .hv-legend")].filter(each => {
+    const [box, room] = [each, root].map(element => element.getBoundingClientRect());
+    return each.checkVisibility() && (box.left < room.left || box.right > room.right);
+}).map(each => each.ariaLabel ?? each.textContent)"""
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +75,16 @@ def test_the_explorer(opened):
         explorer(".hv-move").first.click()
         explorer(f'.hv-position[data-count="{count}"][aria-busy="false"]:only-child').wait_for()
         assert_legible(explorer, 10, [name], count)
+
+
+@pytest.mark.parametrize("code", ["example('case')", "viz.FftLab()", WIDGETS[-1]])
+def test_a_narrow_notebook_cuts_off_no_control(opened, code):
+    page, stepper = opened.page, shown(opened, code)
+    stepper(".hv-menu summary").click()
+    try:
+        for width in (1100, 1000, 900):
+            page.set_viewport_size({"width": width, "height": 768})
+            page.wait_for_function(f"document.querySelector('.hv').offsetWidth < {width} - 350")
+            assert stepper.root.evaluate(CUT_OFF) == [], width
+    finally:
+        page.set_viewport_size({"width": 1366, "height": 768})
