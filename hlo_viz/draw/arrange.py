@@ -10,9 +10,9 @@ from itertools import accumulate, pairwise
 from operator import or_
 from typing import NamedTuple
 
-from .layout import Layout, lay_out
+from .layout import Layout, Size, lay_out
 from .parts import Edge, Line, Node, Panel
-from .scene import Box, Point, Rect, Scene, Wire, line_size, union
+from .scene import MARGIN, Box, Point, Rect, Scene, Wire, line_size, union
 
 PADDING = 10
 TEXT_TOP = 4
@@ -46,26 +46,54 @@ class _Placed:
     bounds: Rect
 
 
-def least_size(diagram: Panel, spacing: Spacing) -> tuple[float, float]:
-    """About the smallest that its scene can be, found without Graphviz."""
-    return _sketch(diagram, spacing).bounds[2:]
+_Placing = Callable[[Panel], _Placed]
 
 
-def arrange(diagram: Panel, spacing: Spacing) -> Scene:
-    scene = Scene()
-    placed = _place(diagram, spacing)
-    _emit(scene, placed, -placed.bounds.x, 0, None, 0)
+class Arranger:
+    """Places each panel once: most are the same before and after a step, and from one detail to the next."""
+
+    def __init__(self, spacing: Spacing) -> None:
+        self._spacing = spacing
+        self._sketched, self._placed = _remembering(_sketch, spacing), _remembering(_place, spacing)
+
+    def least_size(self, diagram: Panel) -> Size:
+        """About the smallest that its scene can be, found without Graphviz."""
+        return self._sketched(diagram).bounds.grown(MARGIN)[2:]
+
+    def size(self, diagram: Panel) -> Size:
+        return self._placed(diagram).bounds.grown(MARGIN)[2:]
+
+    def scene(self, diagram: Panel) -> Scene:
+        scene, placed = Scene(), self._placed(diagram)
+        _emit(scene, placed, -placed.bounds.x, 0, None, 0)
+        if self._spacing.numbers_ports:
+            _number_ports(scene)
+        return scene
+
+
+def _remembering(method: Callable[[Panel, Spacing, _Placing], _Placed], spacing: Spacing) -> _Placing:
+    known: defaultdict[str, list[_Placed]] = defaultdict(list)
+
+    def place(panel: Panel) -> _Placed:
+        for placed in known[panel.key]:
+            if placed.panel == panel:
+                return placed
+        known[panel.key].append(placed := method(panel, spacing, place))
+        return placed
+
+    return place
+
+
+def _number_ports(scene: Scene) -> None:
     ports: defaultdict[str, set[tuple[bool, int]]] = defaultdict(set)
-    for wire in scene.wires.values() if spacing.numbers_ports else ():
-        for key, is_input, port in (
-            (wire.edge.target, True, wire.edge.input),
-            (wire.edge.source, False, wire.edge.output),
-        ):
-            if port is not None:
-                ports[key].add((is_input, port))
+    for wire in scene.wires.values():
+        edge = wire.edge
+        if edge.input is not None and scene.boxes[edge.target].inputs > 1:
+            ports[edge.target].add((True, edge.input))
+        if edge.output is not None and scene.boxes[edge.source].outputs > 1:
+            ports[edge.source].add((False, edge.output))
     for key, numbered in ports.items():
         scene.boxes[key] = replace(scene.boxes[key], numbered=tuple(sorted(numbered)))
-    return scene
 
 
 def port_x(rect: Rect, port: int | None, count: int) -> float:
@@ -82,7 +110,7 @@ def _label_height(panel: Panel) -> float:
     return 22 if panel.label else 2
 
 
-def _size(node: Node, spacing: Spacing, place: Callable[[Panel, Spacing], _Placed]) -> _Sized:
+def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
     sizes = [line_size(line) for line in node.lines]
     ports = PORT_PITCH * min(max(node.inputs, node.outputs), 32)
     sized = _Sized(
@@ -92,7 +120,7 @@ def _size(node: Node, spacing: Spacing, place: Callable[[Panel, Spacing], _Place
         return sized
     sized.width += 18  # For the button that folds it.
     rows: list[list[tuple[float, _Placed]]] = [[]]
-    for placed in (place(panel, spacing) for panel in node.panels):
+    for placed in map(place, node.panels):
         label_width = line_size(Line("label", placed.panel.label))[0]
         width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(placed.panel.label)
         if len(rows[-1]) >= 2 and sum(w + PADDING for w, _ in rows[-1]) + width > spacing.widest_row:
@@ -143,9 +171,9 @@ def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
     return sorted(ends, key=lambda key: (not incoming[key], -upstream[key]))
 
 
-def _sketch(panel: Panel, spacing: Spacing) -> _Placed:
+def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
     """Only its bounds: as high as its longest path, and as wide as its boxes' area then needs."""
-    sized = {node.key: _size(node, spacing, _sketch) for node in panel.nodes}
+    sized = {node.key: _size(node, spacing, inner) for node in panel.nodes}
     sources = defaultdict(list)
     for edge in panel.edges:
         if edge.kind not in ("back", "call"):
@@ -159,15 +187,15 @@ def _sketch(panel: Panel, spacing: Spacing) -> _Placed:
     return _Placed(panel, [], [], Rect(0, 0, width, height))
 
 
-def _place(panel: Panel, spacing: Spacing) -> _Placed:
+def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
     if not panel.nodes:
         return _Placed(panel, [], [], Rect(0, 0, 0, 0))
     forward = [edge for edge in panel.edges if edge.kind != "back"]
     nodes, edges = _in_operand_order(replace(panel, edges=forward))
-    sized = [_size(node, spacing, _place) for node in nodes]
+    sized = [_size(node, spacing, inner) for node in nodes]
     index = {node.key: number for number, node in enumerate(nodes)}
     links = tuple(dict.fromkeys((index[edge.source], index[edge.target]) for edge in edges))
-    sources = {source for source, _ in links}
+    sources, targets = {source for source, _ in links}, {target for _, target in links}
     unused = tuple(n for n, node in enumerate(nodes) if node.kind == "argument" and n not in sources)
     layout = lay_out(tuple(round(s.width) for s in sized), links, unused, 0 if nodes[0].is_last else None)
     bands = _bands(layout, sized, spacing.gap)
@@ -175,10 +203,9 @@ def _place(panel: Panel, spacing: Spacing) -> _Placed:
     for number, each in enumerate(sized):
         top, bottom = bands[layout.rank[number]]
         # A box hugs the side that its wires leave from, and a taller neighbour does not stretch them.
-        has_input = any(target == number for _, target in links)
         y = (
             (top + bottom - each.height) / 2
-            if has_input
+            if number in targets
             else bottom - each.height
             if number in sources
             else top
@@ -206,7 +233,7 @@ def _place(panel: Panel, spacing: Spacing) -> _Placed:
         routes.append(
             (edge, _way_back(rects[source], rects[target], start, max(passed) + _BACK_LANE, top, bottom))
         )
-    bounds = union(rects + [Rect(x - 4, y, 8, 0) for _, points in routes for x, y in points])
+    bounds = union(rects, [point for _, points in routes for point in points], 4)
     return _Placed(panel, list(zip(rects, sized, strict=True)), routes, bounds)
 
 

@@ -188,6 +188,14 @@ class Diagrammer:
         return panel, captured
 
     def op_lines(self, op: Op, inputs: int) -> list[Line]:
+        noted = tuple(port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value))
+        known = self.selection.outlines.lines
+        key = op.id, noted, op.id in self.in_full, self.dialect, self.detail.terse, self.detail.remarks
+        if key not in known:
+            known[key] = tuple(self._op_lines(op, inputs, noted))
+        return list(known[key])
+
+    def _op_lines(self, op: Op, inputs: int, noted: Sequence[int]) -> list[Line]:
         symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
         is_full = not self.detail.terse or (op.id in self.in_full and self.detail.remarks)
         has_prefix = op.dialect and is_full and (op.dialect != self.dialect or op.id in self.in_full)
@@ -195,7 +203,6 @@ class Diagrammer:
             f"{shorten(op.dialect, 16)}." if has_prefix else "",
             shorten(op.short_name + symbol, 32),
         )
-        noted = {port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value)}
         notes = labels.notes(self.graph, op, noted)
         if op.id in self.in_full and op.name == "func.func" and any(op.blocks):
             arguments = op.regions[0].block.arguments[:4]

@@ -1,13 +1,12 @@
 """Fit by folding, never by shrinking: the most detail that a room can hold at a legible size."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from .folds import Detail
 
 Size = tuple[float, float]
-_Drawing = TypeVar("_Drawing")
 PANE_LABEL = 24  # The height of "Before" and "After".
 
 
@@ -37,35 +36,36 @@ class Room(NamedTuple):
         return max(max(width for width, _ in sizes) / self.width, total / self.height)
 
 
+class Candidate(Protocol):
+    def may_fit(self) -> bool:
+        """A cheap test, which spares laying out what is far too large."""
+
+    def fits(self) -> bool: ...
+
+    def overflow(self) -> float: ...
+
+
+_Candidate = TypeVar("_Candidate", bound=Candidate)
+
+
 def best_fit(
-    details: Sequence[Detail],
-    draw: Callable[[Detail], tuple[_Drawing, float] | None],
-    extras: Sequence[dict[str, object]],
-) -> _Drawing:
-    """The first of `details` that fits, with those `extras` that then fit too. Else the least overflowing.
-
-    `draw` gives a drawing and its overflow, or None for a detail that is sure not to fit.
-    """
-    failures: list[tuple[_Drawing, float]] = []
-    for place, detail in enumerate(details):
-        if not (outcome := draw(detail)):
-            continue
-        if outcome[1] > 1:
-            failures.append(outcome)
-            continue
-        best, tried = outcome[0], set(details[: place + 1])
-        for richer in _enriched(lambda: detail, extras):  # noqa: B023
-            if richer not in tried and (outcome := draw(richer)) and outcome[1] <= 1:
-                best, detail = outcome[0], richer
-            tried.add(richer)
-        return best
-    return min(failures, key=lambda failure: failure[1])[0]
-
-
-def _enriched(current: Callable[[], Detail], extras: Sequence[dict[str, object]]) -> Iterator[Detail]:
+    details: Sequence[Detail], draft: Callable[[Detail], _Candidate], extras: Sequence[dict[str, object]]
+) -> _Candidate:
+    """The first of `details` that fits, with those `extras` that then fit too. Else the least overflowing."""
+    tried: dict[Detail, _Candidate] = {}
+    for detail in details:
+        tried[detail] = draft(detail)
+        if tried[detail].fits():
+            break
+    else:
+        *others, last = tried.values()
+        return min([*(each for each in others if each.may_fit()), last], key=lambda each: each.overflow())
     for extra in extras:
-        if all(_gain(name, value, getattr(current(), name)) for name, value in extra.items()):
-            yield replace(current(), **extra)  # type: ignore[arg-type]
+        richer = replace(detail, **extra)  # type: ignore[arg-type]
+        if richer not in tried and all(_gain(n, value, getattr(detail, n)) for n, value in extra.items()):
+            tried[richer] = draft(richer)
+            detail = richer if tried[richer].fits() else detail
+    return tried[detail]
 
 
 def _gain(name: str, new: object, old: object) -> bool:

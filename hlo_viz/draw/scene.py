@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
@@ -16,6 +17,7 @@ Point = tuple[float, float]
 TEXT_METRICS = {"name": (14, 18), "prefix": (12, 14), "label": (12, 18), "value": (12, 14)}
 SMALL_TEXT = (12, 15)
 ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
+MARGIN = 11  # Around a scene.
 
 
 class Rect(NamedTuple):
@@ -35,16 +37,23 @@ class Rect(NamedTuple):
         return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
 
-def union(rects: Iterable[Rect]) -> Rect:
-    rects = list(rects) or [Rect(0, 0, 0, 0)]
-    left, top = min(r.x for r in rects), min(r.y for r in rects)
-    return Rect(left, top, max(r.x + r.width for r in rects) - left, max(r.y + r.height for r in rects) - top)
+def union(rects: Sequence[Rect], points: Sequence[Point] = (), clearance: float = 0) -> Rect:
+    """The `points` get `clearance` to their left and right."""
+    xs = [x for left, _, width, _ in rects for x in (left, left + width)]
+    ys = [y for _, top, _, height in rects for y in (top, top + height)]
+    if points:
+        across, down = zip(*points, strict=True)
+        xs += min(across) - clearance, max(across) + clearance
+        ys += down
+    left, top = min(xs, default=0), min(ys, default=0)
+    return Rect(left, top, max(xs, default=0) - left, max(ys, default=0) - top)
 
 
 def columns(text: str) -> int:
     return len(text) if text.isascii() else sum(2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
+@lru_cache(maxsize=4096)
 def line_size(line: Line) -> tuple[float, float]:
     size, height = TEXT_METRICS.get(line.style, SMALL_TEXT)
     return ADVANCE * (
@@ -93,9 +102,7 @@ class Scene:
     @property
     def bounds(self) -> Rect:
         outer = [box.rect for box in self.boxes.values() if box.parent is None or box.kind == "chip"]
-        return union(
-            outer + [Rect(x, y, 0, 0) for wire in self.wires.values() for x, y in wire.points]
-        ).grown(11)
+        return union(outer, [point for wire in self.wires.values() for point in wire.points]).grown(MARGIN)
 
     @property
     def change(self) -> Rect:

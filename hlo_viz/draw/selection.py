@@ -11,6 +11,7 @@ from .folds import Detail, Folds
 from .labels import constant_of
 from .op_counts import OpCounts
 from .outline import Group, Item, blocks_by_loop, group_id, in_runs, ops_of
+from .parts import Line
 
 WHOLE_FUNCTION = 48  # The most ops of a function that is drawn whole around a change.
 WHOLE_MODULE = 160  # The same, when the module itself is the subject.
@@ -20,7 +21,7 @@ _FUNCTIONS_LISTED = 4
 
 @dataclass
 class Outlines:
-    """The groups of one graph, kept while one detail after another is tried."""
+    """The groups and labels of one graph, kept while one detail after another is tried."""
 
     graph: Graph
     counts: OpCounts
@@ -29,6 +30,9 @@ class Outlines:
         self._groups: dict[object, Group] = {}
         self.children = cache(self.graph.children)
         self.is_constant = cache(self._is_constant)
+        self.total = self.size(self.graph.root)
+        # The words of each op's box, by all that they depend on.
+        self.lines: dict[object, tuple[Line, ...]] = {}
 
     def _is_constant(self, op_id: int) -> bool:
         """One number, which can be a note on its users."""
@@ -233,10 +237,8 @@ class AroundChange(Overview):
         self._is_whole = detail.context is None
         if not self._is_whole:
             inside = (i for i in focus.neighbours if i in self.graph and self._is_in_sight(i))
-            context = [
-                i for i in inside if detail.constants or not constant_of(self.graph, self.graph.header(i))
-            ]
-            self._around = _by_block(self.graph, (*self.forced, *context[: detail.context]))
+            context = (i for i in inside if detail.constants or not outlines.is_constant(i))
+            self._around = _by_block(self.graph, (*self.forced, *islice(context, detail.context)))
         self.forced |= self._essential
         self._holding_essential = {op.id for i in self._essential for op in self.graph.ancestors(i)}
 

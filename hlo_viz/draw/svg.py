@@ -65,7 +65,7 @@ def box_content(box: Box) -> list[Mark]:
     local = Rect(0, 0, width, height)
     for is_input, port in box.numbered:
         count, port_y = (box.inputs, -2.0) if is_input else (box.outputs, height + 9)
-        if 1 < count <= _MAX_NUMBERED_PORTS:
+        if count <= _MAX_NUMBERED_PORTS:
             place = count - 1 - port if is_input and box.is_mirrored else port
             parts.append(text(port_x(local, place, count) + 5, port_y, "port", str(port)))
     for mark in box.marks:

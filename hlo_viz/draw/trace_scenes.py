@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from statistics import median
 
@@ -13,43 +13,18 @@ from ..errors import HloVizError
 from ..ir import Block, Graph, Module, Op, Region
 from ..rewrite import Step, Trace
 from ..rewrite.changes import Change
-from .arrange import Spacing, arrange, least_size
+from .arrange import Arranger, Spacing
 from .diagram import Diagrammer
+from .draft import Draft, View
 from .fitting import AROUND_A_CHANGE, OF_A_PROGRAM, REGAINED, Room, best_fit
 from .folds import NO_FOLDS, Detail, Folds
-from .labels import counted
 from .op_counts import OpCounts
-from .parts import Panel
 from .scene import Point, Scene
 from .selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
 
 Subject = Module | Step | Trace | Op
 # For a file, which has no screen to fit.
 PAGE = Room(1500, 900)
-
-
-@dataclass(frozen=True)
-class View:
-    """One state of the program as drawn. `drawn` holds the ids of the ops that have a box of their own."""
-
-    diagram: Panel
-    scene: Scene
-    drawn: set[int]
-    total: int
-    dialect: str
-    detail: Detail
-
-    @property
-    def size(self) -> tuple[float, float]:
-        return self.scene.bounds[2:]
-
-    @property
-    def notice(self) -> str:
-        share = f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box." * (
-            len(self.drawn) < self.total
-        )
-        dialects = "Dialects are left off." if self.detail.terse else f"Bare names are {self.dialect} ops."
-        return f"{share} {dialects * bool(self.dialect)}".strip()
 
 
 @dataclass(frozen=True)
@@ -164,38 +139,26 @@ class TraceScenes:
     ) -> list[View]:
         """The reader's folds come last, so that opening one folds nothing else."""
 
-        def draw(detail: Detail, folds: Folds = NO_FOLDS) -> tuple[list[View], float] | None:
-            dialect = "" if detail.constants else self._commonest_dialect
-            makers = [
-                Diagrammer(select(self._outlines(g), detail, folds), dialect, frozenset(in_full))
-                for g in graphs
-            ]
-            diagrams = [maker.diagram() for maker in makers]
-            across = room.width / (len(graphs) if room.is_shared else 1)
-            spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820), not detail.terse)
-            is_optional = folds == NO_FOLDS and detail != details[-1]
-            if is_optional and room.overflow([least_size(each, spacing) for each in diagrams]) > 1:
-                return None
-            views = [
-                View(
-                    diagram,
-                    arrange(diagram, spacing),
-                    maker.drawn,
-                    self.counts.inside(g.root, g),
-                    dialect,
-                    detail,
-                )
-                for diagram, maker, g in zip(diagrams, makers, graphs, strict=True)
-            ]
-            return views, room.overflow([view.size for view in views])
+        sides, arrangers = list(map(self._outlines, graphs)), cache(Arranger)
+        across = room.width / (len(graphs) if room.is_shared else 1)
 
-        views = best_fit(details, draw, REGAINED if in_full else [])
-        if folds == NO_FOLDS:
-            return views
-        detail = views[0].detail
-        return best_fit(
-            [detail, replace(detail, terse=True, constants=False)], partial(draw, folds=folds), []
-        )
+        def draft(detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
+            dialect = "" if detail.constants else self._commonest_dialect
+            spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820), not detail.terse)
+            return Draft(
+                detail,
+                sides,
+                lambda side: Diagrammer(select(side, detail, folds), dialect, frozenset(in_full)),
+                arrangers(spacing),
+                room,
+            )
+
+        best = best_fit(details, draft, REGAINED if in_full else [])
+        if folds != NO_FOLDS:
+            details = [best.detail, replace(best.detail, terse=True, constants=False)]
+            drafts = [draft(detail, folds) for detail in details]
+            best = drafts[0] if drafts[0].fits() else min(drafts, key=Draft.overflow)
+        return best.views()
 
     @cached_property
     def _commonest_dialect(self) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import graphviz
 
+from ..draw.draft import View
 from ..draw.marks import escape
 from ..draw.parts import Node, Panel
 from ..draw.theme import palette
-from ..draw.trace_scenes import View
 
 _WIRE_STYLES = {
     "data": "solid",

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Literal
 
 from ..draw import pictures
+from ..draw.draft import View
 from ..draw.fitting import PANE_LABEL, Room
 from ..draw.keyframes import plan
 from ..draw.marks import Mark, eased, number
@@ -17,7 +18,7 @@ from ..draw.picture import HEIGHT, SMALLEST_TEXT, WIDTH, Picture
 from ..draw.scene import Box, Scene
 from ..draw.svg import scene_marks
 from ..draw.timeline import Timeline
-from ..draw.trace_scenes import PAGE, View
+from ..draw.trace_scenes import PAGE
 from ..errors import HloVizError
 from ..views import checks
 from ..views.messages import Input, Listing, Mode, Shown, Viewpoint

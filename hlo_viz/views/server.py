@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from ..draw import pictures
+from ..draw.draft import View
 from ..draw.fitting import Room
 from ..draw.folds import Detail, Folds
 from ..draw.keyframes import plan
@@ -16,7 +17,7 @@ from ..draw.overlays import RunData, with_values
 from ..draw.picture import HEIGHT, WIDTH, Picture
 from ..draw.run import Run, RunInput
 from ..draw.svg import scene_markup
-from ..draw.trace_scenes import PAGE, Comparison, TraceScenes, View
+from ..draw.trace_scenes import PAGE, Comparison, TraceScenes
 from ..errors import HloVizError
 from ..ir import Graph
 from ..ir.cost import Costs
