@@ -251,7 +251,8 @@ def _entry_x(edge: Edge, rect: Rect, node: Node, start: float) -> float:
     if edge.input is not None or (not node.inputs and not node.panels) or node.kind == "fold":
         return port_x(rect, _place_of(edge, node), node.inputs)
     x = min(max(start, rect.x + 8), rect.x + rect.width - 8)
-    is_on_a_port = any(abs(x - port_x(rect, port, node.inputs)) < 12 for port in range(node.inputs))
+    ports = 0 if node.kind == "group" else node.inputs
+    is_on_a_port = any(abs(x - port_x(rect, port, ports)) < 12 for port in range(ports))
     return x + 24 if is_on_a_port and x + 32 < rect.x + rect.width else x
 
 

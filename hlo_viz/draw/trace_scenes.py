@@ -23,8 +23,8 @@ from .scene import Point, Scene
 from .selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
 
 Subject = Module | Step | Trace | Op
-# For a file, which has no screen to fit.
-PAGE = Room(1500, 900)
+# For a file. It has no screen to fit and its folds can't be opened, so it is taller than a screen.
+PAGE = Room(1500, 1200)
 
 
 @dataclass(frozen=True)
