@@ -6,6 +6,7 @@ A wire's is (opacity, x, y, x, y, ...).
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -29,25 +30,6 @@ class Track:
     def key(self) -> str:
         return self.item.key if isinstance(self.item, Box) else self.item.edge.key
 
-    def mark(self) -> Mark:
-        if isinstance(self.item, Wire):
-            mark = wire_mark(self.item)
-            paths = [wire_paths(list(zip(row[1::2], row[2::2], strict=True))) for row in self.rows]
-            for child, values in zip(mark.children, zip(*paths, strict=True), strict=True):
-                _animate(child, "d", values)
-            _animate(mark, "opacity", [row[0] for row in self.rows])
-            return mark
-        mark = box_mark(self.item)
-        frame, (*columns, changed) = mark.children[0], zip(*self.rows, strict=True)
-        for name, values in zip(("opacity", "x", "y", "width", "height", "scale"), columns, strict=True):
-            _animate(frame if name in ("width", "height") else mark, name, values)
-        if self.was:
-            was, now = Mark("g", {}, box_content(self.was)), Mark("g", {}, mark.children[1:])
-            _animate(was, "opacity", [1 - share for share in changed])
-            _animate(now, "opacity", changed)
-            mark.children[1:] = was, now
-        return mark
-
 
 @dataclass(frozen=True)
 class Morph:
@@ -55,7 +37,46 @@ class Morph:
     tracks: list[Track]
 
     def marks(self) -> list[Mark]:
-        return [track.mark() for track in self.tracks]
+        """Wires that look and fade alike are one mark, since a browser's work grows with the elements."""
+        alike: defaultdict[object, list[Track]] = defaultdict(list)
+        for track in self.tracks:
+            alike[_likeness(track)].append(track)
+        return [
+            _box_mark(item, tracks[0]) if isinstance(item := tracks[0].item, Box) else _wires_mark(item, tracks)
+            for tracks in alike.values()
+        ]
+
+
+def _likeness(track: Track) -> object:
+    if isinstance(track.item, Box):
+        return track.key
+    moves = tuple(old[1:] != new[1:] for old, new in pairwise(track.rows))
+    return track.item.edge.kind, track.item.marks, tuple(row[0] for row in track.rows), moves
+
+
+def _wires_mark(first: Wire, tracks: Sequence[Track]) -> Mark:
+    mark = wire_mark(first)
+    paths = [
+        wire_paths(*(list(zip(row[1::2], row[2::2], strict=True)) for row in rows))
+        for rows in zip(*(track.rows for track in tracks), strict=True)
+    ]
+    for child, values in zip(mark.children, zip(*paths, strict=True), strict=True):
+        _animate(child, "d", values)
+    _animate(mark, "opacity", [row[0] for row in tracks[0].rows])
+    return mark
+
+
+def _box_mark(box: Box, track: Track) -> Mark:
+    mark = box_mark(box)
+    frame, (*columns, changed) = mark.children[0], zip(*track.rows, strict=True)
+    for name, values in zip(("opacity", "x", "y", "width", "height", "scale"), columns, strict=True):
+        _animate(frame if name in ("width", "height") else mark, name, values)
+    if track.was:
+        was, now = Mark("g", {}, box_content(track.was)), Mark("g", {}, mark.children[1:])
+        _animate(was, "opacity", [1 - share for share in changed])
+        _animate(now, "opacity", changed)
+        mark.children[1:] = was, now
+    return mark
 
 
 def blend(start: Row, end: Row, share: float) -> Row:

@@ -77,13 +77,15 @@ def box_content(box: Box) -> list[Mark]:
     return parts
 
 
-def wire_paths(points: Sequence[Point]) -> tuple[str, str]:
-    """Its line and its head."""
-    parts = [f"M{points[0][0]:.1f} {points[0][1]:.1f}"]
-    for (x0, y0), (x1, y1) in pairwise(points):
-        middle = f"{(y0 + y1) / 2:.1f}"
-        parts.append(f"C{x0:.1f} {middle} {x1:.1f} {middle} {x1:.1f} {y1:.1f}")
-    return "".join(parts), f"M{points[-1][0]:.1f} {points[-1][1]:.1f}l-4 -7h8z"
+def wire_paths(*routes: Sequence[Point]) -> tuple[str, str]:
+    """Their lines, and their heads."""
+    parts = []
+    for points in routes:
+        parts.append(f"M{points[0][0]:.1f} {points[0][1]:.1f}")
+        for (x0, y0), (x1, y1) in pairwise(points):
+            middle = f"{(y0 + y1) / 2:.1f}"
+            parts.append(f"C{x0:.1f} {middle} {x1:.1f} {middle} {x1:.1f} {y1:.1f}")
+    return "".join(parts), "".join(f"M{x:.1f} {y:.1f}l-4 -7h8z" for *_, (x, y) in routes)
 
 
 def wire_mark(wire: Wire) -> Mark:

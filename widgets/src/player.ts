@@ -32,6 +32,7 @@ export class Part {
   private readonly values = new Map<string, Value>();
   private isClear: boolean;
   private isChosen = true;
+  private hasMoved = false;
 
   constructor(
     readonly element: SVGElement,
@@ -50,13 +51,20 @@ export class Part {
     const { element, pose } = this;
     if (element.tagName === "g" && POSE.includes(name)) {
       pose[POSE.indexOf(name)] = Number(value);
-      element.setAttribute("transform", `translate(${pose[0]} ${pose[1]}) scale(${pose[2]})`);
+      this.hasMoved = true;
     } else if (name === "text") element.textContent = `${value}`;
     else element.setAttribute(name, `${value}`);
     if (name === "opacity" && this.isClear !== (value === 0)) {
       this.isClear = value === 0;
       this.show();
     }
+  }
+
+  /** Writes x, y and scale at once. */
+  place(): void {
+    const [x, y, scale] = this.pose;
+    if (this.hasMoved) this.element.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    this.hasMoved = false;
   }
 
   choose(chosen: Chosen): void {
@@ -78,6 +86,7 @@ export class Part {
           .join(""),
       );
     }
+    this.place();
   }
 
   /** What is fully clear must not catch the pointer either. */
@@ -106,6 +115,7 @@ export class Player {
 
   seek(time: number): void {
     for (const [part, name, read] of this.tracks) part.set(name, read(time));
+    for (const part of this.parts) part.place();
   }
 
   choose(chosen: Chosen): void {
@@ -116,7 +126,7 @@ export class Player {
 /** It looks from where it last stood, since a run may have thousands of changes. */
 function reader({ first, changes }: Track): (time: number) => Value {
   let begun = 0;
-  let split: { begun: number; from: string[]; to: string[] } | undefined;
+  let mixer: { begun: number; mix: (share: number) => string } | undefined;
   return (time) => {
     while ((changes[begun]?.[0] ?? Infinity) < time) begun++;
     while ((changes[begun - 1]?.[0] ?? -Infinity) >= time) begun--;
@@ -124,10 +134,25 @@ function reader({ first, changes }: Track): (time: number) => Value {
     if (time >= end) return value;
     const [old, share] = [changes[begun - 2]?.[2] ?? first, eased((time - start) / (end - start))];
     if (typeof value === "number") return blend(Number(old), value, share);
-    if (split?.begun !== begun) split = { begun, from: `${old}`.split(NUMBER), to: value.split(NUMBER) };
-    const { from, to } = split;
-    return to
-      .map((piece, index) => (index % 2 ? blend(Number(from[index]), Number(piece), share) : piece))
-      .join("");
+    if (mixer?.begun !== begun) mixer = { begun, mix: between(`${old}`, value) };
+    return mixer.mix(share);
+  };
+}
+
+/** Blends the numbers in which two strings differ. A morph's path may have thousands. */
+function between(old: string, value: string): (share: number) => string {
+  const [from, to] = [old.split(NUMBER), value.split(NUMBER)];
+  const moving: [lead: string, start: number, end: number][] = [];
+  let rest = "";
+  for (const [index, piece] of to.entries()) {
+    if (index % 2 && from[index] !== piece) {
+      moving.push([rest, Number(from[index]), Number(piece)]);
+      rest = "";
+    } else rest += piece;
+  }
+  return (share) => {
+    let mixed = "";
+    for (const [lead, start, end] of moving) mixed += lead + blend(start, end, share);
+    return mixed + rest;
   };
 }
