@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -61,14 +60,22 @@ class Settings:
 
 
 def symbols_in(graph: Graph) -> Symbols:
-    @cache
+    """Not `functools.cache`, whose wrapper costs more to make than most steps' look-ups do."""
+    found: dict[str, Op | None] = {}
+
     def symbol(name: str) -> Op | None:
-        if (function := graph.symbol(name)) is not None:
-            return graph.op(function.id)
-        members = graph.children(graph.root.regions[0].block.id)
-        return next((op for op in members if op.attr("sym_name") == name), None)
+        if name not in found:
+            found[name] = _symbol(graph, name)
+        return found[name]
 
     return symbol
+
+
+def _symbol(graph: Graph, name: str) -> Op | None:
+    if (function := graph.symbol(name)) is not None:
+        return graph.op(function.id)
+    members = graph.children(graph.root.regions[0].block.id)
+    return next((op for op in members if op.attr("sym_name") == name), None)
 
 
 def reachable(symbol: Symbols, *names: str) -> dict[str, Op]:

@@ -1,6 +1,6 @@
 """A step's old and new ops as two small functions of the operands that the pattern knows nothing about."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from ..ir import Graph, Op, Value
@@ -22,10 +22,10 @@ class Excerpt(NamedTuple):
 
     @staticmethod
     def of(step: Step) -> "Excerpt":
-        graph, edit = step.graph_before, step.edit
-        known = _known_ops(graph, inputs_of(edit), {op.id for op in step.matched})
+        graph, edit, inputs = step.graph_before, step.edit, inputs_of(step.edit)
+        known = _known_ops(graph, inputs, {op.id for op in step.matched})
         replaced = edit.root.results[: len(edit.values)]
-        arguments = free_values([*known, edit.root, Op(-1, "", tuple(inputs_of(edit)))])
+        arguments = free_values([*known, edit.root, Op(-1, "", tuple(inputs))])
         return Excerpt(
             Program.of(arguments, [*known, edit.root], replaced, symbols_in(graph)),
             Program.of(arguments, [*known, *edit.ops], edit.values, symbols_in(step.graph_after)),
@@ -34,12 +34,10 @@ class Excerpt(NamedTuple):
     @property
     def structure(self) -> Hashable | None:
         """Equal for steps that do the same to other values. None with a call, as its callee may change."""
-        parts: list[Hashable] = []
-        for side in self:
-            if any(any(referenced_symbols(op)) for op in side.function.walk()):
-                return None
-            parts += _parts(side.function)
-        return tuple(parts)
+        sides = [list(side.function.walk()) for side in self]
+        if any(referenced_symbols(op) for ops in sides for op in ops if op.attributes):
+            return None
+        return tuple(map(_parts, sides))
 
 
 def _known_ops(graph: Graph, values: Sequence[Value], matched: set[int]) -> list[Op]:
@@ -66,21 +64,23 @@ def _is_fixed(graph: Graph, op: Op, depth: int = 3) -> bool:
     return all(each is not None and _is_fixed(graph, each, depth - 1) for each in definers)
 
 
-def _parts(function: Op) -> Iterator[Hashable]:
+def _parts(ops: Sequence[Op]) -> Hashable:
+    """A flat list, in which values and blocks are numbered as they are met."""
+    parts: list[Hashable] = []
     numbers: dict[int, int] = {}
-    blocks: dict[int, int] = {}
-
-    def numbered(values: Sequence[Value]) -> Hashable:
-        return tuple((numbers.setdefault(v.id, len(numbers)), v.type.text) for v in values)
-
-    for op in function.walk():
-        regions = tuple(
-            tuple(
-                (blocks.setdefault(b.id, len(blocks)), numbered(b.arguments), len(b.ops))
-                for b in region.blocks
-            )
-            for region in op.regions
-        )
-        successors = tuple(blocks.setdefault(id, len(blocks)) for id in op.successors)
-        attributes = tuple((name, attribute.text) for name, attribute in op.attributes.items())
-        yield op.name, numbered(op.operands), numbered(op.results), attributes, regions, successors
+    for op in ops:
+        parts += op.name, len(op.operands), len(op.results)
+        for name, attribute in op.attributes.items():
+            parts += name, attribute.text
+        values = [*op.operands, *op.results]
+        for region in op.regions:
+            parts.append("region")
+            for block in region.blocks:
+                number = numbers.setdefault(block.id, len(numbers))
+                parts += "block", number, len(block.arguments), len(block.ops)
+                values += block.arguments
+        for value in values:
+            parts += numbers.setdefault(value.id, len(numbers)), value.type.text
+        for id in op.successors:
+            parts += "to", numbers.setdefault(id, len(numbers))
+    return tuple(parts)

@@ -138,7 +138,10 @@ def require_as_many(old: Run, new: Run) -> None:
 
 
 def is_only_nan(arrays: Sequence[Any]) -> bool:
-    return bool(arrays) and all(is_inexact(x) and x.size and np.isnan(x).all() for x in arrays)
+    for x in arrays:
+        if not (is_inexact(x) and x.size and x.item(0) != x.item(0) and np.isnan(x).all()):
+            return False
+    return bool(arrays)
 
 
 def _printed(run: Run) -> str:

@@ -28,7 +28,7 @@ class Run(NamedTuple):
         interpreter.executed, interpreter.printed = 0, []
         interpreter.state.pop("globals", None)
         returned = side(interpreter)
-        printed = _as_stream(interpreter.printed)
+        printed = _as_stream(interpreter.printed) if interpreter.printed else []
         return Run(interpreter, side, [*returned, *printed], len(printed))
 
     def under(self, watcher: Interpreter) -> list[Any] | None:

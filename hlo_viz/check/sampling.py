@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -109,7 +109,7 @@ class Sampler(Interpreter):
         super().__init__(symbol, **limits)
         self.needs = needs
         self.frames: Frames = defaultdict(list)
-        self._visits: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        self._visits: dict[tuple[int, int], int] = {}  # By input and block.
         self._needed: dict[Block, list[int]] = {}
         self._frame: Frame | None = None
         self.room, self.held_bytes, self._input = SAMPLE_BYTES, 0, 0
@@ -147,7 +147,7 @@ class Sampler(Interpreter):
             return super().run_block(block, arguments)
         frame = self._frame = Frame(block.id, self._frame, self._input)
         if self._room_for(block) > 0:
-            self._visits[self._input][block.id] += 1
+            self._visits[self._input, block.id] = self._visits.get((self._input, block.id), 0) + 1
             self._keep(frame)
         else:
             self.frames[block.id][-1].has_gaps = True
@@ -186,7 +186,7 @@ class Sampler(Interpreter):
     def _room_for(self, block: Block) -> int:
         is_wanted = block.id in self.needs.blocks and self.held_bytes < _SMALL_BYTES
         visits = _MANY_VISITS if is_wanted else _FEW_VISITS if self.held_bytes < _BYTES_PER_INPUT else 1
-        return max(visits - self._visits[self._input][block.id], 0)
+        return max(visits - self._visits.get((self._input, block.id), 0), 0)
 
     def _keep(self, frame: Frame | None) -> None:
         """The frames around a kept one are kept too, so that later steps bring them up to date."""
@@ -198,9 +198,10 @@ class Sampler(Interpreter):
     def _save(self, frame: Frame, block: Block) -> None:
         if block not in self._needed:
             self._needed[block] = self.needs.among(block)
-        saved = {id: self.values[id] for id in self._needed[block]}
-        if saved and self._holds(saved):
-            frame.values.update(saved)
+        if ids := self._needed[block]:
+            saved = {id: self.values[id] for id in ids}
+            if self._holds(saved):
+                frame.values.update(saved)
 
     def _holds(self, arrays: dict[int, Any]) -> bool:
         """Whether there is room for these too. If so, they are counted."""

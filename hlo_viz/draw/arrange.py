@@ -93,7 +93,7 @@ def _number_ports(scene: Scene) -> None:
         if edge.output is not None and scene.boxes[edge.source].outputs > 1:
             ports[edge.source].add((False, edge.output))
     for key, numbered in ports.items():
-        scene.boxes[key] = replace(scene.boxes[key], numbered=tuple(sorted(numbered)))
+        scene.boxes[key] = scene.boxes[key]._replace(numbered=tuple(sorted(numbered)))
 
 
 def port_x(rect: Rect, port: int | None, count: int) -> float:
@@ -111,11 +111,9 @@ def _label_height(panel: Panel) -> float:
 
 
 def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
-    sizes = [line_size(line) for line in node.lines]
+    widths, heights = zip(*map(line_size, node.lines), strict=True)
     ports = PORT_PITCH * min(max(node.inputs, node.outputs), 32)
-    sized = _Sized(
-        node, max(*(w + 2 * PADDING for w, _ in sizes), ports), sum(h for _, h in sizes) + 2 * TEXT_TOP
-    )
+    sized = _Sized(node, max(max(widths) + 2 * PADDING, ports), sum(heights) + 2 * TEXT_TOP)
     if not node.panels:
         return sized
     sized.width += 18  # For the button that folds it.
@@ -172,19 +170,23 @@ def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
 
 
 def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
-    """Only its bounds: as high as its longest path, and as wide as its boxes' area then needs."""
+    """Only its bounds: as high as its longest path, and as wide as its boxes' area or one rank needs."""
     sized = {node.key: _size(node, spacing, inner) for node in panel.nodes}
     sources = defaultdict(list)
     for edge in panel.edges:
         if edge.kind not in ("back", "call"):
             sources[edge.target].append(edge.source)
-    bottoms = {key: each.height for key, each in sized.items()}
-    for key in sized:
-        bottoms[key] += max((bottoms[source] + spacing.gap for source in sources[key]), default=0)
+    bottoms, depths = {key: each.height for key, each in sized.items()}, dict.fromkeys(sized, 0)
+    widths = [each.width for each in sized.values()]
+    for key in filter(sources.get, sized):
+        bottoms[key] += spacing.gap + max([bottoms[source] for source in sources[key]])
+        depth = max([depths[source] for source in sources[key]])
+        depths[key] = depth + 1
+        # The deepest inputs of a box can only stand in the rank above it.
+        widths.append(sum({s: sized[s].width for s in sources[key] if depths[s] == depth}.values()))
     height = max(bottoms.values(), default=0)
     area = sum(each.width * each.height for each in sized.values())
-    width = max([area / (height + 60), *(each.width for each in sized.values())])
-    return _Placed(panel, [], [], Rect(0, 0, width, height))
+    return _Placed(panel, [], [], Rect(0, 0, max([area / (height + 60), *widths]), height))
 
 
 def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
@@ -273,7 +275,7 @@ def _bands(layout: Layout, sized: list[_Sized], least_gap: float) -> list[tuple[
 
 def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | None, depth: int) -> None:
     for edge, points in placed.routes:
-        scene.wires[edge.key] = Wire(edge, tuple((x + dx, y + dy) for x, y in points))
+        scene.wires[edge.key] = Wire(edge, tuple([(x + dx, y + dy) for x, y in points]))
     for local, sized in placed.nodes:
         node, rect = sized.node, local.moved(dx, dy)
         kind = "holder" if node.panels else node.kind

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 
 from ..ir import Block, Op, Value
@@ -29,9 +30,11 @@ class Diagrammer:
     def __init__(self, selection: Overview, dialect: str, in_full: frozenset[int] = frozenset()) -> None:
         self.selection, self.graph, self.detail = selection, selection.graph, selection.detail
         self.dialect, self.in_full, self.size = dialect, in_full, selection.outlines.size
+        self.total = self.size(self.graph.root)
         self.drawn: set[int] = set()
         self.calls: list[tuple[Op, str]] = []
 
+    @cached_property
     def diagram(self) -> Panel:
         start = self.selection.top_block
         owner = self.graph.root if start is None else self.graph.block_owner(start)

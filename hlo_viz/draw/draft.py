@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from .arrange import Arranger
 from .diagram import Diagrammer
@@ -10,7 +11,6 @@ from .folds import Detail
 from .labels import counted
 from .parts import Panel
 from .scene import Scene
-from .selection import Outlines
 
 
 @dataclass(frozen=True)
@@ -39,45 +39,31 @@ class View:
 
 class Draft:
     def __init__(
-        self,
-        detail: Detail,
-        sides: Sequence[Outlines],
-        diagrammer: Callable[[Outlines], Diagrammer],
-        arranger: Arranger,
-        room: Room,
+        self, detail: Detail, diagrammers: Sequence[Diagrammer], arranger: Arranger, room: Room
     ) -> None:
-        self.detail, self._sides, self._diagrammer = detail, sides, diagrammer
-        self._arranger, self._room = arranger, room
-        self._drawn: dict[int, tuple[Diagrammer, Panel]] = {}
+        self.detail, self._diagrammers, self._arranger, self._room = detail, diagrammers, arranger, room
 
     def may_fit(self) -> bool:
         return self._fits_by(self._arranger.least_size)
 
     def fits(self) -> bool:
-        return self.may_fit() and self._fits_by(self._arranger.size)
+        return self._fits_by(self._arranger.least_size, self._arranger.size)
 
     def overflow(self) -> float:
-        return self._room.overflow([self._arranger.size(self._draw(i)[1]) for i in range(len(self._sides))])
+        return self._room.overflow([self._arranger.size(each.diagram) for each in self._diagrammers])
 
     def views(self) -> list[View]:
-        views = []
-        for index, side in enumerate(self._sides):
-            maker, diagram = self._draw(index)
-            scene = self._arranger.scene(diagram)
-            views.append(View(diagram, scene, maker.drawn, side.total, maker.dialect, self.detail))
-        return views
+        return [
+            View(d.diagram, self._arranger.scene(d.diagram), d.drawn, d.total, d.dialect, self.detail)
+            for d in self._diagrammers
+        ]
 
-    def _fits_by(self, measure: Callable[[Panel], Size]) -> bool:
-        """The larger graph comes first, since it often overflows alone."""
-        sizes: list[Size] = [(0, 0)] * len(self._sides)
-        for index in sorted(range(len(sizes)), key=lambda index: -self._sides[index].total):
-            sizes[index] = measure(self._draw(index)[1])
+    def _fits_by(self, *measures: Callable[[Panel], Size]) -> bool:
+        """The sizes are refined one at a time. The larger graph comes first, since it may overflow alone."""
+        sizes: list[Size] = [(0, 0)] * len(self._diagrammers)
+        largest_first = sorted(enumerate(self._diagrammers), key=lambda pair: -pair[1].total)
+        for measure, (index, each) in product(measures, largest_first):
+            sizes[index] = measure(each.diagram)
             if self._room.overflow(sizes) > 1:
                 return False
         return True
-
-    def _draw(self, index: int) -> tuple[Diagrammer, Panel]:
-        if index not in self._drawn:
-            maker = self._diagrammer(self._sides[index])
-            self._drawn[index] = maker, maker.diagram()
-        return self._drawn[index]

@@ -129,7 +129,7 @@ class _Planner:
         if frame == len(self.captions) or (is_replaced and box.key != self.root):
             return _shrunk(box, _heart(heir or here)) if heir or is_op else _at_rest(here, 0)
         if successor and is_replaced:
-            return _at_rest(replace(box, rect=_aside(box, successor, self.right)), _GHOST)
+            return _at_rest(box._replace(rect=_aside(box, successor, self.right)), _GHOST)
         if successor or (heir and heir.key in self.slots and not box.is_container):
             return _at_rest(here)
         if box.is_container and heir and box.key == self.root:
@@ -162,7 +162,7 @@ class _Planner:
             has_left = kept and 0 < self._adoption(outer.key) < frame
             if goal := kept if has_left else self._successor(outer):
                 shift = goal.rect.centre[0] - outer.rect.centre[0], goal.rect.y - outer.rect.y
-                return replace(box, rect=box.rect.moved(*shift))
+                return box._replace(rect=box.rect.moved(*shift))
         return box
 
     def _heir(self, box: Box) -> Box | None:
@@ -183,7 +183,7 @@ class _Planner:
         if not old or not old.marks:
             return [track]
         *waiting, last = track.rows
-        fading = replace(old, edge=replace(old.edge, key=f"{track.key}.was"))
+        fading = old._replace(edge=replace(old.edge, key=f"{track.key}.was"))
         return [
             Track(fading, [*waiting, (0, *last[1:])]),
             Track(track.item, [*((0, *row[1:]) for row in waiting), last]),

@@ -99,10 +99,10 @@ class Mark:
         return values
 
     def is_drawn(self, values: Mapping[str, Value], chosen: Chosen) -> bool:
-        return values.get("opacity") != 0 and all(
-            low <= (-1 if chosen[name] is None else chosen[name] or 0) <= high
-            for name, (low, high) in self.behaviour.get("when", {}).items()
-        )
+        for name, (low, high) in self.behaviour.get("when", {}).items():
+            if not low <= (-1 if chosen[name] is None else chosen[name] or 0) <= high:
+                return False
+        return values.get("opacity") != 0
 
     def _named(self, values: dict[str, Any]) -> dict[str, Value]:
         return values
@@ -114,7 +114,8 @@ def markup(marks: Iterable[Mark], time: float = 0, chosen: Chosen | None = None)
     for mark in marks:
         values = mark.values(time, chosen or {}) if mark.behaviour else mark.attributes
         if mark.is_drawn(values, chosen or {}):
-            parts.append(_element(mark.tag, values, markup(mark.children, time, chosen)))
+            inside = markup(mark.children, time, chosen) if mark.children else ""
+            parts.append(_element(mark.tag, values, inside))
     return "".join(parts)
 
 
@@ -145,11 +146,17 @@ def eased(share: float) -> float:
 def _element(tag: str, values: Mapping[str, Value], inside: str) -> str:
     """The one place where a user's text becomes markup."""
     if tag == "g" and not values.keys().isdisjoint(_POSE):
-        x, y, scale = (_spelt(values.get(name, default)) for name, default in _POSE.items())
-        values = {name: value for name, value in values.items() if name not in _POSE}
+        values = dict(values)
+        x, y, scale = map(_spelt, map(values.pop, _POSE, _POSE.values()))
         values["transform"] = f"translate({x} {y}) scale({scale})"
-    attributes = "".join([f' {name}="{_spelt(value)}"' for name, value in values.items() if name != "text"])
+    attributes = "".join(map(_attribute, values.items()))
     return f"<{tag}{attributes}>{_spelt(values.get('text', ''))}{inside}</{tag}>"
+
+
+@lru_cache(maxsize=8192)
+def _attribute(entry: tuple[str, Value]) -> str:
+    name, value = entry
+    return "" if name == "text" else f' {name}="{_spelt(value)}"'
 
 
 @lru_cache(maxsize=8192)

@@ -41,10 +41,12 @@ class Morph:
         alike: defaultdict[object, list[Track]] = defaultdict(list)
         for track in self.tracks:
             alike[_likeness(track)].append(track)
-        return [
-            _box_mark(item, tracks[0]) if isinstance(item := tracks[0].item, Box) else _wires_mark(item, tracks)
-            for tracks in alike.values()
-        ]
+        return [_mark(tracks) for tracks in alike.values()]
+
+
+def _mark(tracks: Sequence[Track]) -> Mark:
+    item = tracks[0].item
+    return _box_mark(item, tracks[0]) if isinstance(item, Box) else _wires_mark(item, tracks)
 
 
 def _likeness(track: Track) -> object:

@@ -1,7 +1,7 @@
 """What is laid over a finished scene, so that turning it on moves nothing: a run's values, and colours."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..ir import Graph, Op
 from ..ir.syntax import shorten
@@ -32,7 +32,7 @@ def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
             op = graph.header(box.target[1])
             values, count = _shown_results(op), run.counts.get(op.id, 0)
             if not count and op.name != "func.func":
-                boxes[key] = replace(box, marks=(*box.marks, "idle"))
+                boxes[key] = box._replace(marks=(*box.marks, "idle"))
         if contents := [run.values[value] for value in values if value in run.values]:
             labelled.append((box, contents, count))
     apart = told_apart(content for _, contents, _ in labelled for content in contents)
@@ -44,7 +44,7 @@ def with_tints(scene: Scene, tints: Mapping[str, tuple[float, str]]) -> Scene:
     """Colours boxes, by key, from 0 for none to 1 for the strongest, and hangs a figure under each."""
     boxes = dict(scene.boxes)
     for key, (share, figure) in tints.items():
-        boxes[key] = replace(boxes[key], tint=0.6 * share)
+        boxes[key] = boxes[key]._replace(tint=0.6 * share)
         boxes[f"={key}"] = _chip(boxes[key], figure)
     return Scene(boxes, scene.wires)
 

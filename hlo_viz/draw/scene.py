@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import east_asian_width
@@ -61,8 +61,7 @@ def line_size(line: Line) -> tuple[float, float]:
     ), height
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     """`kind` is a Node's, "holder" (an op with open regions), "panel" or "chip". `marks` are CSS classes."""
 
     key: str
@@ -85,8 +84,7 @@ class Box:
         return self.kind in ("holder", "panel")
 
 
-@dataclass(frozen=True)
-class Wire:
+class Wire(NamedTuple):
     """It leaves each point downwards and reaches the next from above."""
 
     edge: Edge
@@ -122,9 +120,9 @@ class Scene:
 
     def moved(self, dx: float, dy: float) -> Scene:
         return Scene(
-            {key: replace(box, rect=box.rect.moved(dx, dy)) for key, box in self.boxes.items()},
+            {key: box._replace(rect=box.rect.moved(dx, dy)) for key, box in self.boxes.items()},
             {
-                k: replace(w, points=tuple((x + dx, y + dy) for x, y in w.points))
+                k: w._replace(points=tuple([(x + dx, y + dy) for x, y in w.points]))
                 for k, w in self.wires.items()
             },
         )

@@ -1,8 +1,8 @@
 """Chooses what each block of a graph shows: which ops, and which groups of ops in one box."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import groupby, islice
 
@@ -30,7 +30,6 @@ class Outlines:
         self._groups: dict[object, Group] = {}
         self.children = cache(self.graph.children)
         self.is_constant = cache(self._is_constant)
-        self.total = self.size(self.graph.root)
         # The words of each op's box, by all that they depend on.
         self.lines: dict[object, tuple[Line, ...]] = {}
 
@@ -61,6 +60,8 @@ class Overview:
         self.holders = {op.id for op_id in revealed for op in self.graph.ancestors(op_id)}
         # The ops of each block that are left out of it, but are not worth a fold.
         self.unsaid: dict[int, set[int]] = {}
+        # Two selections from one graph that have the same key are the same.
+        self.key: Hashable = detail, folds
 
     @property
     def top_block(self) -> int | None:
@@ -235,10 +236,12 @@ class AroundChange(Overview):
         self._essential = {op_id for op_id in focus.essential if op_id in self.graph}
         self._around = _by_block(self.graph, self.forced)
         self._is_whole = detail.context is None
-        if not self._is_whole:
+        if detail.context is not None:
             inside = (i for i in focus.neighbours if i in self.graph and self._is_in_sight(i))
-            context = (i for i in inside if detail.constants or not outlines.is_constant(i))
-            self._around = _by_block(self.graph, (*self.forced, *islice(context, detail.context)))
+            wanted = (i for i in inside if detail.constants or not outlines.is_constant(i))
+            context = tuple(islice(wanted, detail.context))
+            self._around = _by_block(self.graph, (*self.forced, *context))
+            self.key = replace(detail, context=min(detail.context, 1)), context, folds
         self.forced |= self._essential
         self._holding_essential = {op.id for i in self._essential for op in self.graph.ancestors(i)}
 

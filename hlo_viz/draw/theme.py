@@ -60,6 +60,7 @@ def _rules() -> str:
     return (files(__package__) / "picture.css").read_text(encoding="utf-8").partition("*/\n")[2]
 
 
+@cache
 def scene_stylesheet(theme: str) -> str:
     """With no `var()`, which resvg and most SVG editors paint black."""
     colours = palette(theme)

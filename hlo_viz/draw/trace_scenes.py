@@ -11,6 +11,7 @@ from statistics import median
 
 from ..errors import HloVizError
 from ..ir import Block, Graph, Module, Op, Region
+from ..ir.collector import collector_paused
 from ..rewrite import Step, Trace
 from ..rewrite.changes import Change
 from .arrange import Arranger, Spacing
@@ -128,6 +129,7 @@ class TraceScenes:
             focus.graphs, details, room, folds, partial(AroundChange, focus=focus), focus.essential
         )
 
+    @collector_paused()
     def _fitted(
         self,
         graphs: Sequence[Graph],
@@ -139,19 +141,18 @@ class TraceScenes:
     ) -> list[View]:
         """The reader's folds come last, so that opening one folds nothing else."""
 
-        sides, arrangers = list(map(self._outlines, graphs)), cache(Arranger)
         across = room.width / (len(graphs) if room.is_shared else 1)
+        arrangers, diagrammers = cache(Arranger), dict[object, Diagrammer]()
+
+        def diagrammer(graph: Graph, detail: Detail, folds: Folds) -> Diagrammer:
+            selection = select(self._outlines(graph), detail, folds)
+            dialect = "" if detail.constants else self._commonest_dialect
+            new = Diagrammer(selection, dialect, frozenset(in_full))
+            return diagrammers.setdefault((graph, selection.key), new)
 
         def draft(detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
-            dialect = "" if detail.constants else self._commonest_dialect
             spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820), not detail.terse)
-            return Draft(
-                detail,
-                sides,
-                lambda side: Diagrammer(select(side, detail, folds), dialect, frozenset(in_full)),
-                arrangers(spacing),
-                room,
-            )
+            return Draft(detail, [diagrammer(g, detail, folds) for g in graphs], arrangers(spacing), room)
 
         best = best_fit(details, draft, REGAINED if in_full else [])
         if folds != NO_FOLDS:
@@ -162,10 +163,8 @@ class TraceScenes:
 
     @cached_property
     def _commonest_dialect(self) -> str:
-        dialects: Counter[str] = Counter()
-        for op in islice(self.trace.module.walk(), 500):
-            dialects[op.dialect] += op.dialect not in ("func", "builtin", "")
-        return next((dialect for dialect, count in dialects.most_common(1) if count), "")
+        dialects = Counter([op.dialect for op in islice(self.trace.module.walk(), 500)])
+        return next((name for name, _ in dialects.most_common() if name not in ("func", "builtin", "")), "")
 
 
 def _focus(step: Step, change: Change | None) -> Focus:
@@ -209,7 +208,7 @@ def _mark(scene: Scene, op_ids: set[int], mark: str) -> None:
     """A group is outlined only as part of the change, and not while it is open."""
     for key, box in scene.boxes.items():
         if any(op.id in op_ids for op in box.ops) and not (box.is_container and key.startswith("g")):
-            scene.boxes[key] = replace(box, marks=(*box.marks, mark))
+            scene.boxes[key] = box._replace(marks=(*box.marks, mark))
 
 
 def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
@@ -221,8 +220,8 @@ def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
                 g.header(op_id).operands[wire.edge.input] for g in (step.graph_before, step.graph_after)
             )
             if old.id != new.id:
-                before.wires[key] = replace(before.wires[key], marks=("erased",))
-                after.wires[key] = replace(wire, marks=("created",))
+                before.wires[key] = before.wires[key]._replace(marks=("erased",))
+                after.wires[key] = wire._replace(marks=("created",))
 
 
 def _stillest_shift(before: Scene, after: Scene) -> Point:

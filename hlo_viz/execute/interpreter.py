@@ -151,7 +151,8 @@ class Interpreter:
         if self.executed > self.max_ops or time.monotonic() > self.deadline:
             self._stop(block)
         values = self.values
-        values.update(zip(ids, arguments))  # noqa: B905 - the keyword doubles the cost of this hot line
+        if ids:
+            values.update(zip(ids, arguments))  # noqa: B905 - the keyword doubles the cost of this hot line
         try:
             for op, kernel, fetch, target in instructions:
                 if target is None:

@@ -104,11 +104,11 @@ class Op:
 
     @property
     def result_types(self) -> tuple[Type, ...]:
-        return tuple(result.type for result in self.results)
+        return tuple([result.type for result in self.results])
 
     @property
     def blocks(self) -> Iterator[Block]:
-        return (block for region in self.regions for block in region.blocks)
+        return iter([block for region in self.regions for block in region.blocks] if self.regions else ())
 
     def attr(self, name: str, default: Any = None) -> Any:
         """An attribute as a Python value."""
@@ -124,9 +124,9 @@ class Op:
         while pending:
             op = pending.pop()
             yield op
-            for region in reversed(op.regions):
-                for block in reversed(region.blocks):
-                    pending.extend(reversed(block.ops))
+            for region in op.regions[::-1]:
+                for block in region.blocks[::-1]:
+                    pending += block.ops[::-1]
 
     def with_operands(self, operands: tuple[Value, ...]) -> Op:
         # Spelled out because the driver calls it on every step, and dataclasses.replace is 3x slower.
@@ -160,10 +160,14 @@ def free_values(ops: Iterable[Op]) -> list[Value]:
     """What `ops` use, at any depth, without defining it. In order of first use."""
     used: dict[Value, None] = {}
     defined: set[Value] = set()
-    for outer in ops:
-        for op in outer.walk():
-            used.update(dict.fromkeys(op.operands))
-            defined.update(op.results)
-            for block in op.blocks:
+    pending = list(ops)[::-1]
+    while pending:  # Op.walk, spelled out because each check and each fold comes here.
+        op = pending.pop()
+        for value in op.operands:
+            used[value] = None
+        defined.update(op.results)
+        for region in op.regions[::-1]:
+            for block in region.blocks[::-1]:
                 defined.update(block.arguments)
+                pending += block.ops[::-1]
     return [value for value in used if value not in defined]

@@ -7,6 +7,9 @@ from ..errors import HloVizError
 STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _DELIMITER = re.compile(STRING + r"|->|[()\[\]{}<>]")
 _DELIMITER_OR_COMMA = re.compile(_DELIMITER.pattern + "|,")
+# Most of an op's dictionaries, such as <{value = dense<1> : tensor<i32>}>, are passed in one match.
+_BARE = r'[^"(){}<>-]++|-(?!>)'
+_PLAIN_GROUP = re.compile(rf"(<)?\{{(?:{_BARE}|<(?:{_BARE})*+>)*+\}}(?(1)>)")
 _CLOSER = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.S)
 _NEEDS_ESCAPE = re.compile(r'[\x00-\x1f"\\\x7f]')
@@ -23,6 +26,8 @@ def _track(expected: list[str], token: str) -> None:
 
 def end_of_group(text: str, start: int) -> int:
     """The index just past the bracket that closes the one at `start`."""
+    if plain := _PLAIN_GROUP.match(text, start):
+        return plain.end()
     expected: list[str] = []
     for found in _DELIMITER.finditer(text, start):
         _track(expected, found[0])
@@ -58,6 +63,8 @@ def unquote(text: str) -> str:
     """The content of a string literal. A bare name is returned as it is."""
     if not text.startswith('"'):
         return text
+    if "\\" not in text and text.isascii():
+        return text[1:-1]
 
     def unescape(escape: re.Match[bytes]) -> bytes:
         code = escape[1]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import ml_dtypes
 import numpy as np
@@ -84,7 +84,7 @@ class Type:
         """The shape of a type that must be static."""
         if not self.is_static:
             raise HloVizError(f"{self.text} has no static shape")
-        return tuple(size for size in self.dims if size is not None)
+        return cast("tuple[int, ...]", self.shape)
 
     @property
     def rank(self) -> int:

@@ -1,7 +1,7 @@
 """Recovers the names that the author gave to values, which MLIR's parser forgets."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ..ir import SourceLocation
 from ..ir.syntax import STRING, end_of_group, unquote
@@ -17,6 +17,7 @@ _LOCATION = re.compile(rf"{STRING}|//[^\n]*|=\s*loc\(|(?<![\w.#%@!])(loc)\(")
 _LOOK_BACK = 2000
 
 
+@lru_cache(maxsize=1)  # An op asks for its names, and then for its place.
 def position_in_source(location: str) -> tuple[int, int] | None:
     """The line and byte column of a location that MLIR's parser made."""
     found = _IN_SOURCE.match(location)

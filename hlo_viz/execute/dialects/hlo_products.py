@@ -1,5 +1,6 @@
 """Dot products, einsum and the FFT."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,8 @@ def dot_general(interpreter: Interpreter, op: Op) -> Kernel:
         interpreter.require_room(op, shape, dtype)
         if 0 in a.shape + b.shape:
             return np.zeros(shape, dtype)
-        matrices = (*a.shape[:batches], int(np.prod(a.shape[batches:shared])), -1)
-        a, b = (x.astype(wide).reshape(matrices) for x in (a, b))
+        matrices = (*a.shape[:batches], math.prod(a.shape[batches:shared]), -1)
+        a, b = a.astype(wide).reshape(matrices), b.astype(wide).reshape(matrices)
         return (a.swapaxes(-1, -2) @ b).reshape(shape).astype(dtype)
 
     return dot

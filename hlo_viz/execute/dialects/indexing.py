@@ -24,7 +24,7 @@ def mixed(static: Iterable[int | None], dynamic: Iterator[Any]) -> tuple[int, ..
 
 
 def fits(shape: Sequence[int], type: Type) -> bool:
-    return type.shape is None or (
+    return type.shape in (None, shape) or (
         len(shape) == type.rank
         and all(want in (None, got) for got, want in zip(shape, type.dims, strict=True))
     )

@@ -1,6 +1,7 @@
 """Arithmetic that several dialects share, where NumPy's own differs from MLIR's."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import ml_dtypes
@@ -13,6 +14,7 @@ Function = Callable[..., Any]
 DType = np.dtype[Any]
 
 
+@cache
 def kind_of(dtype: DType) -> str:
     """NumPy's kind letter (b, i, u, f or c), also for the types that ml_dtypes adds."""
     return "f" if "float" in dtype.name else "i" if dtype.kind == "O" else dtype.name[0]
@@ -38,6 +40,7 @@ def working_type(dtype: DType) -> DType:
     return np.dtype(f"{kind}1") if kind in "iu" and dtype.itemsize == 1 else dtype
 
 
+@cache
 def summing_type(dtype: DType) -> DType:
     """Long float sums are kept in double precision, so that their order hardly shows."""
     return {"f": np.dtype("f8"), "c": np.dtype("c16")}.get(kind_of(dtype), working_type(dtype))
