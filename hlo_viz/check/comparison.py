@@ -50,6 +50,9 @@ class Comparison:
         self.is_undefined = False
         pairs = enumerate(zip(old.results, new.results, strict=True))
         self.changed = {n: (a, b) for n, (a, b) in pairs if not _are_identical(a, b)}
+        self._misshapen: list[int] = []
+        if not self.changed:
+            return
         pairs_that_matter = {n: pair for n, pair in self.changed.items() if matters(n)}
         self._misshapen = [n for n, (a, b) in pairs_that_matter.items() if _layout(a) != _layout(b)]
         if pairs_that_matter and not self._misshapen:

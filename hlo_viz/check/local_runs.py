@@ -95,9 +95,9 @@ class LocalComparison:
 
     def advance(self, frames: Frames, here: Sequence[Frame], *, has_run: bool) -> None:
         """Where the new ops did not run, their results are taken to be the old ones."""
-        for frame in here:
-            for old, new in self.step.edit.redirections.items():
-                if old.id in frame.values and new.id in self.checked.needs.values:
+        for old, new in self.step.edit.redirections.items():
+            for frame in here if new.id in self.checked.needs.values else ():
+                if old.id in frame.values:
                     frame.values.setdefault(new.id, frame.values[old.id])
         for op in self.root.walk():
             for block in op.blocks:
@@ -126,7 +126,7 @@ class LocalComparison:
             if is_inconclusive(error):
                 return unchecked(error)
             return different(self._example(frame, old.results, (), error=str(error)))
-        new = new._replace(side=partial(self._run, self.new_block, operands, None))
+        new = Run(self.new, partial(self._run, self.new_block, operands, None), new.results, new.print_count)
         special = partial(has_special, operands) if self.checked.is_made_up else None
         found = Comparison(old, new, special, matters=self._matters)
         self.checked.has_drifted |= bool(found.changed)
@@ -147,7 +147,7 @@ class LocalComparison:
     ) -> list[Any]:
         own = with_own_buffers(self.types, operands) if self.buffers else operands
         results = self.new.run_within(frame, block, own) if frame else interpreter.run_block(block, own)
-        return [*results, *(own[place] for place in self.buffers)]
+        return [*results, *map(own.__getitem__, self.buffers)]
 
     def _example(
         self, frame: Frame, before: Sequence[Any], after: Sequence[Any], **where: Any

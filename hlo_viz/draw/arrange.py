@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import reduce
+from dataclasses import dataclass, field
+from functools import lru_cache, reduce
 from itertools import accumulate, pairwise
 from operator import or_
 from typing import NamedTuple
@@ -46,15 +46,12 @@ class _Placed:
     bounds: Rect
 
 
-_Placing = Callable[[Panel], _Placed]
-
-
 class Arranger:
     """Places each panel once: most are the same before and after a step, and from one detail to the next."""
 
     def __init__(self, spacing: Spacing) -> None:
         self._spacing = spacing
-        self._sketched, self._placed = _remembering(_sketch, spacing), _remembering(_place, spacing)
+        self._sketched, self._placed = _Placing(_sketch, spacing), _Placing(_place, spacing)
 
     def least_size(self, diagram: Panel) -> Size:
         """About the smallest that its scene can be, found without Graphviz."""
@@ -71,17 +68,19 @@ class Arranger:
         return scene
 
 
-def _remembering(method: Callable[[Panel, Spacing, _Placing], _Placed], spacing: Spacing) -> _Placing:
-    known: defaultdict[str, list[_Placed]] = defaultdict(list)
+class _Placing:
+    """A way to place a panel, which remembers what it has placed."""
 
-    def place(panel: Panel) -> _Placed:
-        for placed in known[panel.key]:
+    def __init__(self, method: Callable[[Panel, Spacing, _Placing], _Placed], spacing: Spacing) -> None:
+        self._method, self._spacing = method, spacing
+        self._known: defaultdict[str, list[_Placed]] = defaultdict(list)
+
+    def __call__(self, panel: Panel) -> _Placed:
+        for placed in self._known[panel.key]:
             if placed.panel == panel:
                 return placed
-        known[panel.key].append(placed := method(panel, spacing, place))
+        self._known[panel.key].append(placed := self._method(panel, self._spacing, self))
         return placed
-
-    return place
 
 
 def _number_ports(scene: Scene) -> None:
@@ -110,10 +109,15 @@ def _label_height(panel: Panel) -> float:
     return 22 if panel.label else 2
 
 
+@lru_cache(maxsize=4096)
+def _bare_size(lines: tuple[Line, ...], inputs: int, outputs: int) -> Size:
+    widths, heights = zip(*map(line_size, lines), strict=True)
+    ports = PORT_PITCH * min(max(inputs, outputs), 32)
+    return max(max(widths) + 2 * PADDING, ports), sum(heights) + 2 * TEXT_TOP
+
+
 def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
-    widths, heights = zip(*map(line_size, node.lines), strict=True)
-    ports = PORT_PITCH * min(max(node.inputs, node.outputs), 32)
-    sized = _Sized(node, max(max(widths) + 2 * PADDING, ports), sum(heights) + 2 * TEXT_TOP)
+    sized = _Sized(node, *_bare_size(tuple(node.lines), node.inputs, node.outputs))
     if not node.panels:
         return sized
     sized.width += 18  # For the button that folds it.
@@ -141,9 +145,8 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
     """Depth first from the end of the block. Rewrites keep this order, so Graphviz keeps its layout."""
     by_key = {node.key: node for node in panel.nodes}
     incoming = defaultdict(list)
-    for edge in sorted(
-        panel.edges, key=lambda edge: (edge.input is None, _place_of(edge, by_key[edge.target]))
-    ):
+    forward = [edge for edge in panel.edges if edge.kind != "back"]
+    for edge in sorted(forward, key=lambda edge: (edge.input is None, _place_of(edge, by_key[edge.target]))):
         incoming[edge.target].append(edge)
     pending = [
         *reversed(by_key),
@@ -161,11 +164,13 @@ def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
 
 def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
     """The nodes that nothing here uses. Of two, the one with the earlier op that the other lacks is first."""
+    sources = {edge.source for edges in incoming.values() for edge in edges}
+    ends = [node.key for node in panel.nodes if node.key not in sources and not node.is_last]
+    if len(ends) < 2:
+        return ends
     upstream: dict[str, int] = {}
     for bit, node in zip(reversed(range(len(panel.nodes))), panel.nodes, strict=True):
         upstream[node.key] = reduce(or_, (upstream.get(e.source, 0) for e in incoming[node.key]), 1 << bit)
-    sources = {edge.source for edge in panel.edges}
-    ends = (node.key for node in panel.nodes if node.key not in sources and not node.is_last)
     return sorted(ends, key=lambda key: (not incoming[key], -upstream[key]))
 
 
@@ -192,8 +197,7 @@ def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
 def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
     if not panel.nodes:
         return _Placed(panel, [], [], Rect(0, 0, 0, 0))
-    forward = [edge for edge in panel.edges if edge.kind != "back"]
-    nodes, edges = _in_operand_order(replace(panel, edges=forward))
+    nodes, edges = _in_operand_order(panel)
     sized = [_size(node, spacing, inner) for node in nodes]
     index = {node.key: number for number, node in enumerate(nodes)}
     links = tuple(dict.fromkeys((index[edge.source], index[edge.target]) for edge in edges))

@@ -25,9 +25,19 @@ _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such op
 
 
 class Diagrammer:
-    """`dialect` is left off its ops' names, but for those `in_full`. `drawn` gets the ops that have a box."""
+    """`dialect` is left off its ops' names, but for those `in_full`. `drawn` gets the ops that have a box.
 
-    def __init__(self, selection: Overview, dialect: str, in_full: frozenset[int] = frozenset()) -> None:
+    `known_lines` is shared by the diagrams of one step, in most of which an op has the same words.
+    """
+
+    def __init__(
+        self,
+        selection: Overview,
+        dialect: str,
+        in_full: frozenset[int],
+        known_lines: dict[object, list[Line]],
+    ) -> None:
+        self.known_lines = known_lines
         self.selection, self.graph, self.detail = selection, selection.graph, selection.detail
         self.dialect, self.in_full, self.size = dialect, in_full, selection.outlines.size
         self.total = self.size(self.graph.root)
@@ -191,14 +201,15 @@ class Diagrammer:
         return panel, captured
 
     def op_lines(self, op: Op, inputs: int) -> list[Line]:
-        noted = tuple(port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value))
-        known = self.selection.outlines.lines
-        key = op.id, noted, op.id in self.in_full, self.dialect, self.detail.terse, self.detail.remarks
-        if key not in known:
-            known[key] = tuple(self._op_lines(op, inputs, noted))
-        return list(known[key])
+        noted = tuple([port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value)])
+        told = op.operands[:_MAX_PORTS] if noted or op.regions else ()
+        constants = tuple(map(self.selection.outlines.constant, told))
+        key = op, noted, constants, self.dialect, self.detail.terse, self.detail.remarks
+        if key not in self.known_lines:
+            self.known_lines[key] = self._op_lines(op, inputs, noted, constants)
+        return self.known_lines[key].copy()
 
-    def _op_lines(self, op: Op, inputs: int, noted: Sequence[int]) -> list[Line]:
+    def _op_lines(self, op: Op, inputs: int, noted: Sequence[int], constants: Sequence[str]) -> list[Line]:
         symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
         is_full = not self.detail.terse or (op.id in self.in_full and self.detail.remarks)
         has_prefix = op.dialect and is_full and (op.dialect != self.dialect or op.id in self.in_full)
@@ -206,7 +217,7 @@ class Diagrammer:
             f"{shorten(op.dialect, 16)}." if has_prefix else "",
             shorten(op.short_name + symbol, 32),
         )
-        notes = labels.notes(self.graph, op, noted)
+        notes = labels.notes(op, noted, constants)
         if op.id in self.in_full and op.name == "func.func" and any(op.blocks):
             arguments = op.regions[0].block.arguments[:4]
             notes += [f"{shorten(str(value), 16)}: {labels.type_label(value.type)}" for value in arguments]

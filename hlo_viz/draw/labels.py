@@ -116,6 +116,8 @@ def told_apart(values: Iterable[object]) -> Apart:
     labels: dict[complex, str] = {}
     alike = [{n for value in values for n in _shown(value) if isinstance(n, float | complex) and n == n}]
     for digits in range(_DIGITS, 18):
+        if not any(len(group) > 1 for group in alike):
+            break
         groups = defaultdict(set)
         for number in chain(*alike):
             groups[label := _rounded(number, digits)].add(number)
@@ -230,12 +232,11 @@ def _one_number(attribute: Attribute) -> str:
     return value_label(value, 12) if isinstance(value, Number | np.generic) else ""
 
 
-def notes(graph: Graph, op: Op, noted: Collection[int]) -> list[str]:
-    """What an op's box says besides its name and results. The constants at the ports `noted` have no box."""
+def notes(op: Op, noted: Collection[int], constants: Sequence[str]) -> list[str]:
+    """What an op's box says besides its name and results. `constants` at the ports `noted` have no box."""
 
     def operand(port: int) -> str:
-        definer = graph.definer(op.operands[port])
-        return (definer and constant_of(graph, definer)) or str(op.operands[port])
+        return constants[port] or str(op.operands[port])
 
     lines, ports = [*_equation(op), *attribute_lines(op), *_placement(op)], sorted(noted)
     if op.name == "scf.for" and len(op.operands) >= 3 and (index := op.regions[0].block.arguments[:1]):

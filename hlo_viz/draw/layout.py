@@ -57,20 +57,22 @@ def _dot(widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, .
 
 def _read(plain: str, count: int, links: tuple[Link, ...]) -> Layout:
     centres = [(0.0, 0.0)] * count
-    routes: dict[Link, list[Size]] = {}
+    routes: dict[Link, list[str]] = {}
     for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):
         if kind == "node" and int(words[0]) < count:
             centres[int(words[0])] = float(words[1]) * _POINTS_PER_INCH, float(words[2])
         elif kind == "edge":
-            numbers = [float(word) for word in words[3 : 3 + 2 * int(words[2])]]
-            route = [(x * _POINTS_PER_INCH, y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
-            routes[int(words[0]), int(words[1])] = route
+            routes[int(words[0]), int(words[1])] = words[3 : 3 + 2 * int(words[2])]
     levels = sorted({y for _, y in centres}, reverse=True)
     rank = tuple(levels.index(y) for _, y in centres)
-    passes = {}
+    passes: dict[Link, tuple[float, ...]] = dict.fromkeys(links, ())
     for source, target in links:
-        route = routes.get((source, target)) or [centres[source], centres[target]]
-        passes[source, target] = tuple(_x_at(route, y) for y in levels[rank[source] + 1 : rank[target]])
+        if skipped := levels[rank[source] + 1 : rank[target]]:
+            numbers = list(map(float, routes.get((source, target), ())))
+            route = [(x * _POINTS_PER_INCH, y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+            passes[source, target] = tuple(
+                _x_at(route or [centres[source], centres[target]], y) for y in skipped
+            )
     return Layout(tuple(x for x, _ in centres), rank, passes)
 
 

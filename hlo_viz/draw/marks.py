@@ -62,7 +62,7 @@ class Mark:
     __slots__ = ("attributes", "behaviour", "children", "tag")
 
     def __init__(self, tag: str, attributes: dict[str, Value], children: Iterable[Mark] = ()) -> None:
-        self.tag, self.attributes, self.children = tag, attributes, list(children)
+        self.tag, self.attributes, self.children = tag, attributes, [*children]
         self.behaviour: Behaviour = {}
 
     def to(self, start: float, end: float, **values: Any) -> Self:
@@ -98,11 +98,11 @@ class Mark:
             values[name] = _filled(formula["parts"], totals)
         return values
 
-    def is_drawn(self, values: Mapping[str, Value], chosen: Chosen) -> bool:
-        for name, (low, high) in self.behaviour.get("when", {}).items():
-            if not low <= (-1 if chosen[name] is None else chosen[name] or 0) <= high:
-                return False
-        return values.get("opacity") != 0
+    def is_chosen(self, chosen: Chosen) -> bool:
+        return all(
+            low <= (-1 if chosen[name] is None else chosen[name] or 0) <= high
+            for name, (low, high) in self.behaviour.get("when", {}).items()
+        )
 
     def _named(self, values: dict[str, Any]) -> dict[str, Value]:
         return values
@@ -113,25 +113,25 @@ def markup(marks: Iterable[Mark], time: float = 0, chosen: Chosen | None = None)
     parts = []
     for mark in marks:
         values = mark.values(time, chosen or {}) if mark.behaviour else mark.attributes
-        if mark.is_drawn(values, chosen or {}):
+        if values.get("opacity") != 0 and ("when" not in mark.behaviour or mark.is_chosen(chosen or {})):
             inside = markup(mark.children, time, chosen) if mark.children else ""
-            parts.append(_element(mark.tag, values, inside))
+            parts.append(element(mark.tag, values, inside))
     return "".join(parts)
 
 
 def animation(marks: Sequence[Mark]) -> Animation:
     """All that the browser needs to draw any time, under any choices."""
 
-    def element(mark: Mark) -> str:
+    def live(mark: Mark) -> str:
         values = mark.attributes | {"data-live": ""} if mark.behaviour else mark.attributes
-        return _element(mark.tag, values, "".join(map(element, mark.children)))
+        return element(mark.tag, values, "".join(map(live, mark.children)))
 
     behaviours = [each.behaviour for mark in marks for each in mark.walk() if each.behaviour]
-    return {"markup": "".join(map(element, marks)), "behaviours": behaviours}
+    return {"markup": "".join(map(live, marks)), "behaviours": behaviours}
 
 
 def escape(text: str) -> str:
-    return html.escape(_NOT_IN_XML.sub("\ufffd", text))
+    return html.escape(text if text.isprintable() else _NOT_IN_XML.sub("\ufffd", text))
 
 
 def number(value: float) -> str:
@@ -143,20 +143,19 @@ def eased(share: float) -> float:
     return share * share * (3 - 2 * share)
 
 
-def _element(tag: str, values: Mapping[str, Value], inside: str) -> str:
+def element(tag: str, values: Mapping[str, Value], inside: str) -> str:
     """The one place where a user's text becomes markup."""
     if tag == "g" and not values.keys().isdisjoint(_POSE):
         values = dict(values)
         x, y, scale = map(_spelt, map(values.pop, _POSE, _POSE.values()))
         values["transform"] = f"translate({x} {y}) scale({scale})"
-    attributes = "".join(map(_attribute, values.items()))
-    return f"<{tag}{attributes}>{_spelt(values.get('text', ''))}{inside}</{tag}>"
-
-
-@lru_cache(maxsize=8192)
-def _attribute(entry: tuple[str, Value]) -> str:
-    name, value = entry
-    return "" if name == "text" else f' {name}="{_spelt(value)}"'
+    attributes = text = ""
+    for name, value in values.items():
+        if name == "text":
+            text = _spelt(value)
+        else:
+            attributes += f' {name}="{_spelt(value)}"'
+    return f"<{tag}{attributes}>{text}{inside}</{tag}>"
 
 
 @lru_cache(maxsize=8192)

@@ -58,6 +58,7 @@ def _likeness(track: Track) -> object:
 
 def _wires_mark(first: Wire, tracks: Sequence[Track]) -> Mark:
     mark = wire_mark(first)
+    mark.attributes = {"class": mark.attributes["class"]}
     paths = [
         wire_paths(*(list(zip(row[1::2], row[2::2], strict=True)) for row in rows))
         for rows in zip(*(track.rows for track in tracks), strict=True)

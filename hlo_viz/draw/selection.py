@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import groupby, islice
 
-from ..ir import Block, Graph, Op
+from ..ir import Block, Graph, Op, Value
 from .folds import Detail, Folds
 from .labels import constant_of
 from .op_counts import OpCounts
 from .outline import Group, Item, blocks_by_loop, group_id, in_runs, ops_of
-from .parts import Line
 
 WHOLE_FUNCTION = 48  # The most ops of a function that is drawn whole around a change.
 WHOLE_MODULE = 160  # The same, when the module itself is the subject.
@@ -21,7 +20,7 @@ _FUNCTIONS_LISTED = 4
 
 @dataclass
 class Outlines:
-    """The groups and labels of one graph, kept while one detail after another is tried."""
+    """The groups and constants of one graph, kept while one detail after another is tried."""
 
     graph: Graph
     counts: OpCounts
@@ -30,8 +29,11 @@ class Outlines:
         self._groups: dict[object, Group] = {}
         self.children = cache(self.graph.children)
         self.is_constant = cache(self._is_constant)
-        # The words of each op's box, by all that they depend on.
-        self.lines: dict[object, tuple[Line, ...]] = {}
+        self.constant = cache(self._constant)
+
+    def _constant(self, value: Value) -> str:
+        definer = self.graph.definer(value)
+        return constant_of(self.graph, definer) if definer else ""
 
     def _is_constant(self, op_id: int) -> bool:
         """One number, which can be a note on its users."""

@@ -1,11 +1,11 @@
 """A scene's boxes and wires as marks."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from functools import lru_cache
 
 from .arrange import PADDING, TEXT_TOP, port_x
 from .labels import source_keys
-from .marks import Mark, Value, markup
+from .marks import Mark, Value, element, markup
 from .scene import Box, Point, Rect, Scene, Wire, line_size
 
 _SIGNS = {"created": "M-4 0H4M0 -4V4", "erased": "M-3 -3L3 3M3 -3L-3 3"}
@@ -16,15 +16,23 @@ def text(x: float, y: float, style: str, content: str, anchor: str = "start") ->
     return Mark("text", {"class": style, "x": x, "y": y, "text-anchor": anchor, "text": content})
 
 
-def scene_marks(scene: Scene) -> list[Mark]:
-    return [
-        box_mark(item) if isinstance(item, Box) else wire_mark(item)
-        for item in painting_order(scene.boxes.values(), scene.wires.values())
-    ]
-
-
 def scene_markup(scene: Scene) -> str:
-    return markup(scene_marks(scene))
+    return "".join(
+        element("g", _box_attributes(item), _inside(_look(item)))
+        if isinstance(item, Box)
+        else markup([wire_mark(item)])
+        for item in painting_order(scene.boxes.values(), scene.wires.values())
+    )
+
+
+def _look(box: Box) -> Box:
+    """Less its place and identity. Most boxes look the same before and after a step."""
+    return box._replace(key="", rect=Rect(0, 0, *box.rect[2:]), target=None, parent=None, depth=0, ops=())
+
+
+@lru_cache(maxsize=1024)
+def _inside(look: Box) -> str:
+    return markup([_frame(look), *box_content(look)])
 
 
 def painting_order(boxes: Iterable[Box], wires: Iterable[Wire]) -> list[Box | Wire]:
@@ -35,15 +43,21 @@ def painting_order(boxes: Iterable[Box], wires: Iterable[Wire]) -> list[Box | Wi
 
 def box_mark(box: Box) -> Mark:
     """Its frame comes first."""
-    x, y, width, height = box.rect
+    return Mark("g", _box_attributes(box), [_frame(box), *box_content(box)])
+
+
+def _box_attributes(box: Box) -> dict[str, Value]:
     attributes: dict[str, Value] = {"class": " ".join((box.kind, *box.marks)), "data-key": box.key}
     if box.target:
         attributes[f"data-{box.target[0]}"] = box.target[1]
-    if lines := source_keys(box.ops):
+    if box.ops and (lines := source_keys(box.ops)):
         attributes["data-lines"] = lines
+    return attributes | {"x": box.rect.x, "y": box.rect.y}
+
+
+def _frame(box: Box) -> Mark:
     radius = 11 if box.kind in ("argument", "tag", "fold") else 6
-    frame = Mark("rect", {"class": "frame", "width": width, "height": height, "rx": radius})
-    return Mark("g", attributes | {"x": x, "y": y}, [frame, *box_content(box)])
+    return Mark("rect", {"class": "frame", "width": box.rect.width, "height": box.rect.height, "rx": radius})
 
 
 def box_content(box: Box) -> list[Mark]:
@@ -56,18 +70,18 @@ def box_content(box: Box) -> list[Mark]:
         parts.append(Mark("rect", {"class": "tint", **size, "fill-opacity": box.tint}))
     for line in box.lines:
         y += line_size(line)[1]
-        parts.append(text(x, y - 4, line.style, "" if line.prefix or line.suffix else line.text, anchor))
         if line.prefix or line.suffix:
-            spans = (("prefix", line.prefix), ("", line.text), ("suffix", line.suffix))
-            parts[-1].children += (
-                Mark("tspan", {"class": style, "text": part}) for style, part in spans if part
-            )
-    local = Rect(0, 0, width, height)
+            parts.append(text(x, y - 4, line.style, "", anchor))
+            for style, part in (("prefix", line.prefix), ("", line.text), ("suffix", line.suffix)):
+                if part:
+                    parts[-1].children.append(Mark("tspan", {"class": style, "text": part}))
+        else:
+            parts.append(text(x, y - 4, line.style, line.text, anchor))
     for is_input, port in box.numbered:
         count, port_y = (box.inputs, -2.0) if is_input else (box.outputs, height + 9)
         if count <= _MAX_NUMBERED_PORTS:
             place = count - 1 - port if is_input and box.is_mirrored else port
-            parts.append(text(port_x(local, place, count) + 5, port_y, "port", str(port)))
+            parts.append(text(port_x(Rect(0, 0, width, height), place, count) + 5, port_y, "port", str(port)))
     for mark in box.marks:
         if mark in _SIGNS:
             parts += (
@@ -79,13 +93,16 @@ def box_content(box: Box) -> list[Mark]:
 
 def wire_paths(*routes: Sequence[Point]) -> tuple[str, str]:
     """Their lines, and their heads."""
-    parts = []
-    for points in routes:
-        parts.append(f"M{points[0][0]:.1f} {points[0][1]:.1f}")
-        for (x0, y0), (x1, y1) in pairwise(points):
-            middle = f"{(y0 + y1) / 2:.1f}"
-            parts.append(f"C{x0:.1f} {middle} {x1:.1f} {middle} {x1:.1f} {y1:.1f}")
-    return "".join(parts), "".join(f"M{x:.1f} {y:.1f}l-4 -7h8z" for *_, (x, y) in routes)
+    lines, heads = [], []
+    for (start, above), *points in routes:
+        x, y = f"{start:.1f}", f"{above:.1f}"
+        lines.append(f"M{x} {y}")
+        for across, down in points:
+            last, middle, above = x, f"{(above + down) / 2:.1f}", down
+            x, y = f"{across:.1f}", f"{down:.1f}"
+            lines.append(f"C{last} {middle} {x} {middle} {x} {y}")
+        heads.append(f"M{x} {y}l-4 -7h8z")
+    return "".join(lines), "".join(heads)
 
 
 def wire_mark(wire: Wire) -> Mark:

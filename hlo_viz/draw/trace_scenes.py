@@ -20,6 +20,7 @@ from .draft import Draft, View
 from .fitting import AROUND_A_CHANGE, OF_A_PROGRAM, REGAINED, Room, best_fit
 from .folds import NO_FOLDS, Detail, Folds
 from .op_counts import OpCounts
+from .parts import Line
 from .scene import Point, Scene
 from .selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
 
@@ -143,11 +144,12 @@ class TraceScenes:
 
         across = room.width / (len(graphs) if room.is_shared else 1)
         arrangers, diagrammers = cache(Arranger), dict[object, Diagrammer]()
+        known_lines: dict[object, list[Line]] = {}
 
         def diagrammer(graph: Graph, detail: Detail, folds: Folds) -> Diagrammer:
             selection = select(self._outlines(graph), detail, folds)
             dialect = "" if detail.constants else self._commonest_dialect
-            new = Diagrammer(selection, dialect, frozenset(in_full))
+            new = Diagrammer(selection, dialect, frozenset(in_full), known_lines)
             return diagrammers.setdefault((graph, selection.key), new)
 
         def draft(detail: Detail, folds: Folds = NO_FOLDS) -> Draft:

@@ -54,7 +54,12 @@ Panes = Sequence[tuple[str, Figure]]
 
 
 def as_scene(marks: Iterable[Mark], time: float = 0) -> str:
-    return f'<g class="hv-scene">{markup(marks, time)}</g>'
+    return in_scene(markup(marks, time))
+
+
+def in_scene(inside: str) -> str:
+    """Under the class to which the stylesheet applies."""
+    return f'<g class="hv-scene">{inside}</g>'
 
 
 def rule(path: str) -> Mark:

@@ -4,20 +4,18 @@ After a change to `COMMON`, `python -m hlo_viz.export.fonts` cuts it again. That
 """
 
 import base64
-import re
 from functools import cache
 from pathlib import Path
 
 FOLDER = Path(__file__).parents[1] / "draw" / "fonts"
 COMMON = frozenset(map(chr, range(32, 127))) | frozenset("°±µ·×÷Σ–—‘’“”…′›←↑→↓⇄−√∞≈≠≤≥⌊⌋␛◆○●✓✗")
-_BEYOND_ASCII = re.compile(r"[^\0-\x7f]")
 _FILES = {"normal": "DejaVuSansMono", "bold": "DejaVuSansMono-Bold"}
 TRUE_TYPE = [FOLDER / f"{name}.ttf" for name in _FILES.values()]
 
 
 def font_faces(markup: str) -> str:
     """CSS. Text with a character that the subset lacks gets the whole font."""
-    return _faces("woff" if COMMON.issuperset(_BEYOND_ASCII.findall(markup)) else "ttf")
+    return _faces("woff" if markup.isascii() or COMMON.issuperset(markup) else "ttf")
 
 
 @cache

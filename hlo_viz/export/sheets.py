@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 from ..draw import legend
@@ -87,6 +88,10 @@ class Matter:
     texts: Collection[str]
     scenes: Sequence[Scene]
 
+    @cached_property
+    def key(self) -> tuple[list[Mark], float]:
+        return legend.legend(self.scenes)
+
     @property
     def size(self) -> Size:
         return max(each.width for each in self.contents), max(each.height for each in self.contents)
@@ -141,7 +146,7 @@ class Sheet:
         width, height = matter.size
         if self.is_bare:
             return self._around(matter, math.ceil(width), 2, height)
-        widest = max(width, 440, legend.legend(matter.scenes)[1], *(each.width for each in matter.headings))
+        widest = max(width, 440, matter.key[1], *(each.width for each in matter.headings))
         return self._around(matter, math.ceil(widest), _MARGIN, height)
 
     def _around(
@@ -151,7 +156,7 @@ class Sheet:
             return Layout(width, margin, 0, height, 0, Figure(0, 0, ""), zoom)
         header = max(heading.figure(width).height for heading in matter.headings)
         lines = max(len(_wrapped(words, width, _PROSE_SIZE)) for words in matter.texts)
-        return Layout(width, margin, header, height, lines, _key(matter.scenes, width), zoom)
+        return Layout(width, margin, header, height, lines, _key(*matter.key, width), zoom)
 
 
 @dataclass(frozen=True)
@@ -221,9 +226,8 @@ class Slide(Sheet):
         return Layout(parts.width, _MARGIN, parts.header, spare, lines, key, self._ZOOM, 1.6)
 
 
-def _key(scenes: Sequence[Scene], width: float) -> Figure:
+def _key(marks: list[Mark], total: float, width: float) -> Figure:
     """The legend, in as many rows as it needs."""
-    marks, total = legend.legend(scenes)
     parts, start, left, top = [], 0.0, 0.0, 0
     for sample, meaning in zip(marks[::2], marks[1::2], strict=True):
         end = float(meaning.attributes["x"]) + ADVANCE * SMALLEST_WORD * len(str(meaning.attributes["text"]))

@@ -16,14 +16,14 @@ from ..draw.marks import Mark, eased, number
 from ..draw.morph import blend
 from ..draw.picture import HEIGHT, SMALLEST_TEXT, WIDTH, Picture
 from ..draw.scene import Box, Scene
-from ..draw.svg import scene_marks
+from ..draw.svg import scene_markup
 from ..draw.timeline import Timeline
 from ..draw.trace_scenes import PAGE
 from ..errors import HloVizError
 from ..views import checks
 from ..views.messages import Input, Listing, Mode, Shown, Viewpoint
 from ..views.server import TraceServer, title_of
-from .figure import GAP, Figure, as_scene, side_by_side, stacked
+from .figure import GAP, Figure, as_scene, in_scene, side_by_side, stacked
 from .listing import text_figure
 from .sheets import Heading, Matter, Sheet, Slide
 
@@ -271,4 +271,4 @@ def _lit(box: Mark) -> Mark:
 
 def _whole(scene: Scene) -> Figure:
     x, y, width, height = scene.bounds
-    return Figure(width, height, Figure(0, 0, as_scene(scene_marks(scene))).placed(-x, -y))
+    return Figure(width, height, Figure(0, 0, in_scene(scene_markup(scene))).placed(-x, -y))

@@ -32,7 +32,11 @@ class Pattern:
     options: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def matches(self, op_name: str) -> bool:
-        return any(op_name.startswith(n[:-1]) if n.endswith("*") else op_name == n for n in self.op_names)
+        return op_name in self.op_names or op_name.startswith(self._prefixes)
+
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        return tuple(name[:-1] for name in self.op_names if name.endswith("*"))
 
     def using(self, **options: Any) -> Pattern:
         """The same pattern, with these keyword arguments passed to its function."""

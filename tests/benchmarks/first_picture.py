@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.draw.layout import lay_out
+from hlo_viz.draw import arrange, labels, layout, marks, scene, svg
 from hlo_viz.ir.generic import to_generic
 from tests.support.transformer import transformer_gradient
 
@@ -20,10 +20,17 @@ def small_switch():
     return viz.from_jax(lambda i, x: lax.switch(i, branches, x), 0, jnp.ones(4))
 
 
+def forget_drawings():
+    for module in (arrange, labels, layout, marks, scene, svg):
+        for function in vars(module).values():
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
+
+
 def fastest(work, rounds):
     times = []
     for _ in range(rounds):
-        lay_out.cache_clear()
+        forget_drawings()
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -135,5 +135,6 @@ def test_what_was_too_small_to_draw_is_in_place_after_zooming_in(stepper):
     )
     assert ends
     for line, head in ends:
-        tip = [float(number) for number in re.findall(r"-?[\d.]+", head)[:2]]
-        assert tip == pytest.approx([float(number) for number in line.split()[-2:]], abs=0.01)
+        tips = [float(number) for tip in re.findall(r"M(\S+) (\S+?)l", head) for number in tip]
+        stops = [float(number) for route in line.split("M")[1:] for number in route.split()[-2:]]
+        assert tips and tips == pytest.approx(stops, abs=0.01)

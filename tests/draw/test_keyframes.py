@@ -1,7 +1,12 @@
+import re
+
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.draw.fitting import Room
 from hlo_viz.draw.keyframes import plan
+from hlo_viz.draw.marks import markup
+from hlo_viz.draw.svg import scene_markup
 from hlo_viz.draw.trace_scenes import TraceScenes
 
 
@@ -60,3 +65,22 @@ def test_a_moved_region_travels_as_a_whole():
     gaps = [(b[1] - a[1], b[2] - a[2]) for a, b in zip(rows(first), rows(second), strict=True)]
     assert gaps == [pytest.approx(gaps[0])] * len(gaps)
     assert rows(first)[0][1:3] != rows(first)[-1][1:3]
+
+
+def test_the_wires_of_many_tiles_move_as_a_few_paths():
+    module = viz.parse("""func.func @main(%a: vector<8x8xf32>) -> vector<8x8xf32> {
+      %b = math.absf %a : vector<8x8xf32>
+      return %b : vector<8x8xf32> }""")
+    trace = viz.trace(module, viz.passes.unroll_vectors(tile=(2, 2)))
+    comparison = TraceScenes(trace).comparison(0, room=Room(9000, 9000))
+    wires = [mark for mark in plan(comparison).marks() if mark.attributes["class"].startswith("wire")]
+    assert len(wires) < 10 and len(comparison.after.scene.wires) > 32
+
+    def routes(drawn):
+        paths = re.findall(r'class="line" d="([^"]*)"', drawn)
+        return sorted(
+            (*route.split("C")[0].split(), *route.split()[-2:]) for d in paths for route in d.split("M")[1:]
+        )
+
+    for time, view in enumerate((comparison.before, comparison.after)):
+        assert routes(markup(wires, time)) == routes(scene_markup(view.scene))

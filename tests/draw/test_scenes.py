@@ -7,10 +7,14 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
+from hlo_viz.draw.arrange import Arranger, Spacing
+from hlo_viz.draw.diagram import Diagrammer
 from hlo_viz.draw.fitting import Room
+from hlo_viz.draw.folds import Detail, Folds
 from hlo_viz.draw.keyframes import plan
 from hlo_viz.draw.labels import constant_of
 from hlo_viz.draw.scene import Box, line_size
+from hlo_viz.draw.selection import Outlines, Overview
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
 from tests.support.transformer import transformer_gradient
 
@@ -127,7 +131,7 @@ def test_a_morph_starts_as_before_and_ends_as_after(comparisons):
 
 @pytest.mark.parametrize("index", [4, 5])
 def test_tiles_stand_in_their_order_when_the_end_of_the_block_is_hidden(index):
-    comparison = TraceScenes(viz.trace(viz.example("unroll"))).comparison(index)
+    comparison = TraceScenes(viz.trace(viz.example("unroll"))).comparison(index, room=Room(1500, 900))
     for view in comparison.before, comparison.after:
         boxes = sorted((box for box in view.scene.boxes.values() if box.kind == "op"), key=lambda b: b.rect.x)
         assert "return" not in [box.ops[0].short_name for box in boxes]
@@ -146,3 +150,30 @@ def test_where_a_lone_op_is_erased_both_panes_show_that_place():
     comparison = TraceScenes(trace).comparison(0)
     before, after = (set(view.scene.boxes) for view in (comparison.before, comparison.after))
     assert after == before - {f"o{trace[0].erased[0].id}"}
+
+
+def test_an_op_that_stays_notes_each_side_s_own_constant():
+    def scaled(factor):
+        return viz.parse(f"""func.func @main(%x: f32) -> f32 {{
+          %k = arith.constant {factor} : f32
+          %y = arith.mulf %x, %k : f32
+          return %y : f32 }}""")
+
+    trace = viz.compare(scaled("2.0"), scaled("3.0"))
+    counts, known = TraceScenes(trace).counts, {}
+    notes = []
+    for graph in trace[0].graph_before, trace[0].graph_after:
+        selection = Overview(Outlines(graph, counts), Detail(constants=False), Folds())
+        (function,) = Diagrammer(selection, "", frozenset(), known).diagram.nodes
+        notes += [
+            line.text for node in function.panels[0].nodes for line in node.lines if line.style == "note"
+        ]
+    assert notes == ["× 2", "× 3"]
+
+
+def test_a_diagram_is_measured_at_no_more_than_its_size(comparisons):
+    arranger = Arranger(Spacing())
+    for diagram in (view.diagram for each in comparisons for view in (each.before, each.after)):
+        least, size, drawn = arranger.least_size(diagram), arranger.size(diagram), arranger.scene(diagram)
+        assert size == pytest.approx(drawn.bounds[2:], abs=8)
+        assert least[0] <= size[0] + 1 and least[1] <= size[1] + 1

@@ -4,6 +4,7 @@ import xml.etree.ElementTree as xml
 import jax.numpy as jnp
 import pygraphviz
 import pytest
+from jax import lax
 from PIL import Image
 
 import hlo_viz as viz
@@ -75,6 +76,14 @@ def test_users_text_stays_text(tmp_path):
 def test_a_large_module_says_that_it_is_folded(tmp_path):
     path = viz.export(transformer_gradient(2), tmp_path / "module.svg")[0]
     assert re.search(r"\d+ of \d+ ops have a box", words(path))
+
+
+def test_a_small_function_is_written_whole(tmp_path):
+    branches = [jnp.sin, lambda x: jnp.cos(x) * x, lambda x: jnp.exp(-x)]
+    step = viz.trace(viz.from_jax(lambda i, x: lax.switch(i, branches, x), 0, jnp.ones(4)))[0]
+    (path,) = viz.export(step, tmp_path / "step.svg")
+    drawn = {int(op) for op in re.findall(r'data-op="(\d+)"', path.read_text())}
+    assert drawn == {op.id for side in (step.before, step.after) for op in side.functions["main"].walk()}
 
 
 def test_a_trace_of_no_steps_says_why(tmp_path):

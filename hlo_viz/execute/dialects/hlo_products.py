@@ -36,7 +36,8 @@ def dot_general(interpreter: Interpreter, op: Op) -> Kernel:
         if a.shape[:shared] != b.shape[:shared]:
             raise HloVizError(f"it pairs the sizes {list(a.shape[:shared])} with {list(b.shape[:shared])}")
         shape = a.shape[:batches] + a.shape[shared:] + b.shape[shared:]
-        interpreter.require_room(op, shape, dtype)
+        if shape != op.result.type.shape:
+            interpreter.require_room(op, shape, dtype)
         if 0 in a.shape + b.shape:
             return np.zeros(shape, dtype)
         matrices = (*a.shape[:batches], math.prod(a.shape[batches:shared]), -1)
@@ -50,14 +51,15 @@ def dot_general(interpreter: Interpreter, op: Op) -> Kernel:
 def einsum(interpreter: Interpreter, op: Op) -> Kernel:
     """By NumPy's own reading of the equation, so that it owes nothing to the rewrite that it judges."""
     equation, type = op.attr("einsum_config"), op.result.type
-    wide, is_static = numbers.summing_type(type.dtype), type.is_static
+    dtype, is_static = type.dtype, type.is_static
+    wide = numbers.summing_type(dtype)
 
     def contract(*operands: Any) -> Any:
         work = operands[0].size * operands[-1].size
         if not is_static and work * wide.itemsize > interpreter.max_bytes:
-            interpreter.require_room(op, _einsum_shape(equation, operands), type.dtype)
+            interpreter.require_room(op, _einsum_shape(equation, operands), dtype)
         result = np.einsum(equation, *[x.astype(wide) for x in operands], optimize=work > _WORTH_PLANNING)
-        return indexing.cast(np.asarray(result).astype(type.dtype), type)
+        return indexing.cast(np.asarray(result).astype(dtype), type)
 
     return contract
 
