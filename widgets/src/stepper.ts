@@ -384,7 +384,11 @@ export class Stepper {
     if (this.signal.aborted) return;
     this.onRendered();
     if (this.measure()) this.render();
-    else this.fetchAhead();
+    // Once the step is painted, since the kernel may share its cores with the browser.
+    else
+      requestAnimationFrame(() =>
+        setTimeout(() => this.isLoading || this.signal.aborted || this.fetchAhead()),
+      );
   }
 
   private draw({ frame, morph, text, picture }: Content): void {
