@@ -41,10 +41,13 @@ def lay_out(
 
 def _dot(widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None) -> str:
     # Graphviz keeps the order of a box's inputs only, so the boxes that nothing uses feed an unseen one.
-    ends = sorted({target for _, target in links} - {source for source, _ in links} - {last})
+    sources = {source for source, _ in links}
+    ends = sorted({target for _, target in links} - sources - {last})
+    # In a tree no link skips a rank, so there is no route to read.
+    splines = "none" if len(sources) == len(links) == len(widths) - 1 else "polyline"
     unseen = len(widths)
     lines = [
-        "digraph { ordering=in; nodesep=0.2; ranksep=0.4; splines=polyline; nslimit=20; mclimit=0.5",
+        f"digraph {{ ordering=in; nodesep=0.2; ranksep=0.4; splines={splines}; nslimit=20; mclimit=0.5",
         'node [shape=box, fixedsize=true, label="", height=0.5]; edge [arrowhead=none]',
         *(f"{index} [width={width / _POINTS_PER_INCH:.3f}]" for index, width in enumerate(widths)),
         *(f"{source} -> {target}" for source, target in links),
