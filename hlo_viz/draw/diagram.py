@@ -176,7 +176,8 @@ class Diagrammer:
             node.panels.append(panel)
             captured |= dict.fromkeys(outside)
         own = {block.id for block in op.blocks}
-        return node, [value for value in captured if self.graph.block_of(value) not in own]
+        # Not by first use, which a rewrite changes: the values would then swap sides.
+        return node, sorted((v for v in captured if self.graph.block_of(v) not in own), key=lambda v: v.id)
 
     def branches_panel(self, blocks: Sequence[Block], label: str, depth: int) -> tuple[Panel, list[Value]]:
         """The blocks of a region, joined by its branches. One to an earlier block is a back edge."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
+from math import dist
 from statistics import median
 
 from ..errors import HloVizError
@@ -27,6 +28,7 @@ from .selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlin
 Subject = Module | Step | Trace | Op
 # For a file. It has no screen to fit and its folds can't be opened, so it is taller than a screen.
 PAGE = Room(1500, 1200)
+_WATCHED = ("op", "group", "argument")
 
 
 @dataclass(frozen=True)
@@ -227,8 +229,10 @@ def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
 
 
 def _stillest_shift(before: Scene, after: Scene) -> Point:
-    common = [key for key, box in after.boxes.items() if key in before.boxes and not box.is_container]
-    pairs = [(before.boxes[key].rect.centre, after.boxes[key].rect.centre) for key in common]
-    if not pairs:
-        return 0, 0
-    return round(median(a[0] - b[0] for a, b in pairs)), round(median(a[1] - b[1] for a, b in pairs))
+    """Of the median move and the first few boxes' own, the one that leaves them all least far to go."""
+    kept = (key for key, box in after.boxes.items() if key in before.boxes and box.kind in _WATCHED)
+    centres = [(before.boxes[key].rect.centre, after.boxes[key].rect.centre) for key in kept]
+    moves = [(a[0] - b[0], a[1] - b[1]) for a, b in centres] or [(0, 0)]
+    middle = median(x for x, _ in moves), median(y for _, y in moves)
+    x, y = min([middle, *moves[:16]], key=lambda shift: sum(dist(shift, move) for move in moves))
+    return round(x), round(y)

@@ -177,3 +177,13 @@ def test_a_diagram_is_measured_at_no_more_than_its_size(comparisons):
         least, size, drawn = arranger.least_size(diagram), arranger.size(diagram), arranger.scene(diagram)
         assert size == pytest.approx(drawn.bounds[2:], abs=8)
         assert least[0] <= size[0] + 1 and least[1] <= size[1] + 1
+
+
+def test_values_that_a_region_takes_keep_their_sides():
+    comparison = TraceScenes(viz.trace(viz.example("case"))).comparison(0)
+    for view in comparison.before, comparison.after:
+        index, x = (
+            view.scene.boxes[f"v{v.id}"]
+            for v in comparison.step.before.functions["main"].regions[0].block.arguments
+        )
+        assert index.rect.centre[0] < x.rect.centre[0]
