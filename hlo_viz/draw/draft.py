@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 from .arrange import Arranger
@@ -24,7 +25,7 @@ class View:
     dialect: str
     detail: Detail
 
-    @property
+    @cached_property
     def size(self) -> tuple[float, float]:
         return self.scene.bounds[2:]
 

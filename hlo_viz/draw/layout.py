@@ -1,6 +1,7 @@
 """Asks Graphviz where the boxes of one panel go. It sees sizes and numbers, never a user's text."""
 
 import threading
+from collections import defaultdict
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,11 +9,13 @@ from itertools import pairwise
 
 import pygraphviz
 
+from .tree_layout import Link, is_tree, place_tree
+
 _POINTS_PER_INCH = 72
+_GAP = 14  # Between neighbours.
 # Graphviz has global state, and a kernel may answer widgets in one thread while it runs a cell in another.
 _graphviz_lock = threading.Lock()
 Size = tuple[float, float]
-Link = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,9 @@ def lay_out(
 
     The boxes `first` go at the top, and `last` at the bottom.
     """
-    if len(widths) == len(links) + 1 and all(link == (i + 1, i) for i, link in enumerate(links)):
-        return Layout((0.0,) * len(widths), tuple(reversed(range(len(widths)))), dict.fromkeys(links, ()))
+    if is_tree(len(widths), links):
+        x, rank = place_tree(widths, links, _GAP)
+        return Layout(tuple(x), tuple(rank), dict.fromkeys(links, ()))
     with _graphviz_lock, closing(pygraphviz.AGraph(string=_dot(widths, links, first, last))) as graph:
         plain: bytes = graph.draw(format="plain", prog="dot")
     return _read(plain.decode(), len(widths), links)
@@ -41,14 +45,14 @@ def lay_out(
 
 def _dot(widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None) -> str:
     # Graphviz keeps the order of a box's inputs only, so the boxes that nothing uses feed an unseen one.
-    sources = {source for source, _ in links}
-    ends = sorted({target for _, target in links} - sources - {last})
-    # In a tree no link skips a rank, so there is no route to read.
-    splines = "none" if len(sources) == len(links) == len(widths) - 1 else "polyline"
+    ends = sorted({target for _, target in links} - {source for source, _ in links} - {last})
+    # Routes take a third of its time, and only those of links that skip a rank are read.
+    splines = "polyline" if (ends and last is not None) or _must_skip_ranks(links) else "none"
     unseen = len(widths)
     lines = [
-        f"digraph {{ ordering=in; nodesep=0.2; ranksep=0.4; splines={splines}; nslimit=20; mclimit=0.5",
-        'node [shape=box, fixedsize=true, label="", height=0.5]; edge [arrowhead=none]',
+        f"digraph {{ ordering=in; nodesep={_GAP / _POINTS_PER_INCH}; ranksep=0.4; splines={splines}",
+        "nslimit=20; mclimit=0.5; edge [dir=none, headclip=false, tailclip=false]",
+        'node [shape=box, fixedsize=true, label="", height=0.5]',
         *(f"{index} [width={width / _POINTS_PER_INCH:.3f}]" for index, width in enumerate(widths)),
         *(f"{source} -> {target}" for source, target in links),
         *(f"{end} -> {unseen} [weight=0]" for end in ends if len(ends) > 1),
@@ -56,6 +60,23 @@ def _dot(widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, .
         "" if last is None else f"{{ rank=sink; {last} }}",
     ]
     return "\n".join(lines) + "}"
+
+
+def _must_skip_ranks(links: tuple[Link, ...]) -> bool:
+    """Whether two ways between two boxes, along or against the links, descend by different numbers."""
+    steps = defaultdict(list)
+    for source, target in links:
+        steps[source].append((target, 1))
+        steps[target].append((source, -1))
+    ranks: dict[int, int] = {}
+    for start in steps:
+        pending = [(start, 0)]
+        while pending:
+            box, rank = pending.pop()
+            if box not in ranks:
+                ranks[box] = rank
+                pending += [(other, rank + step) for other, step in steps[box]]
+    return any(ranks[target] != ranks[source] + 1 for source, target in links)
 
 
 def _read(plain: str, count: int, links: tuple[Link, ...]) -> Layout:
