@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 import hlo_viz as viz
@@ -22,3 +24,40 @@ def test_pointing_at_a_tile_and_selecting_an_op_light_each_other(exported):
     stepper.press("Escape", "Home")
     stepper.settle(step=0)
     expect(readout).to_contain_text("tile 3")
+
+
+def tiles_reached_by_tab(stepper):
+    stepper.root.focus()
+    labels = []
+    while not stepper(".hv-scrubber:focus").count():
+        stepper.page.keyboard.press("Tab")
+        labels += stepper(".hv-pointable:focus").evaluate_all("marks => marks.map(mark => mark.ariaLabel)")
+    return labels
+
+
+def test_tab_reaches_each_tile_once_at_both_ends_of_every_step(exported):
+    lab = viz.UnrollLab(chain=2)
+    stepper = exported(lab)
+    for step in range(len(lab.trace)):
+        stepper.settle(step=step, mode="picture")
+        for time in (0, 1):
+            stepper.scrub(time)
+            expected = [] if step < 2 and time == 0 else ["0", "1", "2", "3"]
+            assert [re.findall(r"\d+", label)[0] for label in tiles_reached_by_tab(stepper)] == expected
+        stepper.press("ArrowRight")
+
+
+def test_the_tile_that_tab_reaches_is_followed_and_enter_keeps_it(exported):
+    stepper = exported(viz.UnrollLab(chain=2, step=6))
+    stepper.settle(step=6, mode="picture")
+    stepper.scrub(0)
+    readout = stepper(".hv-picture text:visible").filter(has_text="offset")
+    stepper.root.focus()
+    for _ in range(40):
+        stepper.page.keyboard.press("Tab")
+        if stepper(".hv-pointable:focus").filter(has_text="Tile 2").count():
+            break
+    expect(readout).to_contain_text("tile 2")
+    stepper.page.keyboard.press("Enter")
+    stepper.root.focus()
+    expect(readout).to_contain_text("tile 2")

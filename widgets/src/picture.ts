@@ -28,6 +28,8 @@ export class PictureView {
   private player: Player | null = null;
   private parts = new Map<Element, Part>();
   private refreshers: ((chosen: Chosen) => void)[] = [];
+  /** The marks that stand for each value, the topmost first. */
+  private readonly tabStops = new Map<string, SVGElement[]>();
   private pointed: Part[] = [];
   private selected: Chosen = {};
   private time = 1;
@@ -42,6 +44,16 @@ export class PictureView {
     drawing.addEventListener("pointerover", (event) => this.point(this.under(event)));
     drawing.addEventListener("pointerleave", () => this.point([]));
     drawing.addEventListener("click", (event) => this.click(this.under(event)));
+    // Not on the drawing: Chromium lets Tab stop at any SVG element that listens for the focus.
+    this.element.addEventListener("focusin", (event) => {
+      if ((event.target as Element).matches(".hv-pointable:focus-visible"))
+        this.point(this.under(event).slice(-1));
+    });
+    this.element.addEventListener("focusout", (event) => this.under(event).length && this.point([]));
+    drawing.addEventListener(
+      "keydown",
+      (event) => event.key === "Enter" && this.click(this.under(event).slice(-1)),
+    );
     this.sheet.addEventListener("click", (event) => event.target === this.sheet && this.click([]));
   }
 
@@ -50,6 +62,7 @@ export class PictureView {
     if (data && data === this.data) return;
     [this.data, this.player, this.pointed, this.selected, this.lit] = [null, null, [], {}, ""];
     this.parts.clear();
+    this.tabStops.clear();
     if (!data || data instanceof Error) {
       fill(this.element, div("hv-absent", data ? messageOf(data) : "This step has no picture of its own."));
       return;
@@ -86,6 +99,22 @@ export class PictureView {
     }
     this.lit = "";
     this.refresh();
+  }
+
+  /** Tab stops once for each value, at a mark that is drawn now. */
+  chooseTabStops(isDrawn = (mark: Element) => mark.getBoundingClientRect().width > 0): void {
+    for (const [label, marks] of this.tabStops) {
+      const stop = marks.find(isDrawn) ?? marks[0];
+      const name = stop?.querySelector("title")?.textContent ?? label;
+      for (const [attribute, value] of Object.entries({
+        tabindex: "0",
+        role: "button",
+        "aria-label": name,
+      })) {
+        stop?.setAttribute(attribute, value);
+        for (const mark of marks) if (mark !== stop) mark.removeAttribute(attribute);
+      }
+    }
   }
 
   private get chosen(): Chosen {
@@ -187,23 +216,16 @@ export class PictureView {
     return holder;
   }
 
-  /** Tab reaches one mark for each value that has no control of its own. */
+  /** For each value that has no control of its own. */
   private offerToKeyboard(): void {
-    const offered = new Set<string>();
-    for (const part of [...this.parts.values()].reverse()) {
-      const { element, behaviour } = part;
+    for (const { element, behaviour } of [...this.parts.values()].reverse()) {
       const [name = "", value] = Object.entries(behaviour.key ?? {})[0] ?? [];
       const isChoice = ["point", "click"].includes(`${this.controlOf(name)}`);
       if (name || behaviour.ops || behaviour.seek !== undefined) element.classList.add("hv-pointable");
       const label = isChoice ? `${name} ${value}` : behaviour.seek !== undefined && `time ${behaviour.seek}`;
-      if (!label || offered.has(label)) continue;
-      offered.add(label);
-      element.setAttribute("tabindex", "0");
-      element.setAttribute("role", "button");
-      element.setAttribute("aria-label", element.querySelector("title")?.textContent ?? label);
-      element.addEventListener("focus", () => element.matches(":focus-visible") && this.point([part]));
-      element.addEventListener("blur", () => this.point([]));
-      element.addEventListener("keydown", (event) => event.key === "Enter" && this.click([part]));
+      if (label) this.tabStops.set(label, [...(this.tabStops.get(label) ?? []), element]);
     }
+    // Measuring here would lay the picture out twice.
+    this.chooseTabStops(() => true);
   }
 }

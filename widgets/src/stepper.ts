@@ -220,6 +220,7 @@ export class Stepper {
     observer.observe(this.views);
     signal.addEventListener("abort", () => observer.disconnect());
     this.bindKeys();
+    root.addEventListener("keydown", ({ key }) => key === "Tab" && this.picture.chooseTabStops(), { signal });
     this.transport.time = shown.time ?? 1;
     queueMicrotask(() => this.render());
     this.verdicts.collect();
