@@ -221,11 +221,11 @@ def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
     for edge in edges:
         source, target = index[edge.source], index[edge.target]
         start = port_x(rects[source], edge.output, nodes[source].outputs)
-        end = _entry_x(edge, rects[target], nodes[target], start)
         first, last = layout.rank[source], layout.rank[target]
         points = [(start, rects[source].y + rects[source].height), (start, bands[first][1])]
         for x, (top, bottom) in zip(layout.passes[source, target], bands[first + 1 : last], strict=True):
             points += [(x, top), (x, bottom)]
+        end = _entry_x(edge, rects[target], nodes[target], points[-1][0])
         points += [(end, bands[last][0] - 6), (end, rects[target].y)]
         routes.append((edge, list(dict.fromkeys(points))))
     backward = [(edge, index[edge.source], index[edge.target]) for edge in panel.edges if edge.kind == "back"]
@@ -252,11 +252,11 @@ def _way_back(
     return [*below, (lane, top - 11), (end, top - 11), (end, target.y)]
 
 
-def _entry_x(edge: Edge, rect: Rect, node: Node, start: float) -> float:
+def _entry_x(edge: Edge, rect: Rect, node: Node, above: float) -> float:
     """An operand has its port. Any other edge lands as near as it can, clear of those ports."""
     if edge.input is not None or (not node.inputs and not node.panels) or node.kind == "fold":
         return port_x(rect, _place_of(edge, node), node.inputs)
-    x = min(max(start, rect.x + 8), rect.x + rect.width - 8)
+    x = min(max(above, rect.x + 8), rect.x + rect.width - 8)
     ports = 0 if node.kind == "group" else node.inputs
     is_on_a_port = any(abs(x - port_x(rect, port, ports)) < 12 for port in range(ports))
     return x + 24 if is_on_a_port and x + 32 < rect.x + rect.width else x

@@ -187,3 +187,11 @@ def test_values_that_a_region_takes_keep_their_sides():
             for v in comparison.step.before.functions["main"].regions[0].block.arguments
         )
         assert index.rect.centre[0] < x.rect.centre[0]
+
+
+def test_a_wire_with_no_port_lands_below_where_it_last_passed():
+    scene = TraceScenes(viz.trace(viz.example("case"))).comparison(0, room=Room(1000, 450)).after.scene
+    long = [w.points for w in scene.wires.values() if w.edge.kind == "capture" and len(w.points) > 4]
+    assert long
+    for *_, (passed, _), _, (landed, _) in long:
+        assert landed - passed in (0, pytest.approx(24))
