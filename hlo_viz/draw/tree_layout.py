@@ -21,13 +21,16 @@ def place_tree(widths: Sequence[float], links: Sequence[Link], gap: float) -> tu
     x, height = [0.0] * len(widths), [0] * len(widths)
     outlines: dict[int, _Outline] = {}
     for box in reversed(range(len(widths))):
-        packed: _Outline = []
-        for source in inputs[box]:
+        packed = outlines.pop(inputs[box][0]) if inputs[box] else []
+        for source in inputs[box][1:]:
             x[source] = _pack(packed, outlines.pop(source), gap)
-        middle, half = median([x[source] for source in inputs[box]] or [0]), widths[box] / 2
-        for source in inputs[box]:
-            x[source] -= middle
-        outlines[box] = [(-half, half), *((left - middle, right - middle) for left, right in packed)]
+        if len(inputs[box]) > 1:  # A long chain is not copied for each of its boxes.
+            middle = median(x[source] for source in inputs[box])
+            packed = [(left - middle, right - middle) for left, right in packed]
+            for source in inputs[box]:
+                x[source] -= middle
+        packed.insert(0, (-widths[box] / 2, widths[box] / 2))
+        outlines[box] = packed
     for source, target in sorted(links):
         x[source], height[source] = x[source] + x[target], height[target] + 1
     top = max(height)

@@ -113,7 +113,8 @@ def overview_row(lab):
     reading = notebook.evaluate("timed(lambda: viz.parse(text))")
     start = time.perf_counter()
     notebook.execute("box.children = [viz.show(module)]", wait=False)
-    StepperPage(notebook.page)(".hv-canvas .group").first.wait_for()
+    # A locator would look only twice a second by then.
+    notebook.page.wait_for_function("document.querySelector('[aria-busy=false] .hv-canvas .group')")
     showing, ops = time.perf_counter() - start, notebook.evaluate("sum(1 for _ in module.walk())")
     notebook.close()
     return (
