@@ -106,7 +106,8 @@ def _place_of(edge: Edge, target: Node) -> int | None:
 
 
 def _label_height(panel: Panel) -> float:
-    return 22 if panel.label else 2
+    """With room below the label for the badge of an op in the first rank."""
+    return 24 if panel.label else 2
 
 
 @lru_cache(maxsize=4096)

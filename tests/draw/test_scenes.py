@@ -15,6 +15,7 @@ from hlo_viz.draw.keyframes import plan
 from hlo_viz.draw.labels import constant_of
 from hlo_viz.draw.scene import Box, line_size
 from hlo_viz.draw.selection import Outlines, Overview
+from hlo_viz.draw.svg import box_content
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
 from tests.support.transformer import transformer_gradient
 
@@ -68,6 +69,16 @@ def test_boxes_are_inside_their_parents_and_clear_of_each_other(comparisons):
                 assert overlap(box.rect, scene.boxes[box.parent].rect) == pytest.approx(box.rect[2:])
         for a, b in combinations(scene.boxes.values(), 2):
             assert a.parent != b.parent or min(overlap(a.rect, b.rect)) <= 0, (a.key, b.key)
+
+
+def test_a_badge_stays_below_the_label_of_its_region(comparisons):
+    for scene in scenes(comparisons):
+        for box in scene.boxes.values():
+            radii = [mark.attributes["r"] for mark in box_content(box) if mark.tag == "circle"]
+            if radii and box.parent:
+                region = scene.boxes[box.parent]
+                for label in (mark for mark in box_content(region) if mark.tag == "text"):
+                    assert box.rect.y - max(radii) > region.rect.y + label.attributes["y"], box.key
 
 
 def test_wires_run_from_the_bottom_of_a_box_to_the_top_of_another(comparisons):
