@@ -28,7 +28,7 @@ lint: $(VENV)/.has-dev widgets/node_modules/.installed ## run the linters and ty
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	cd widgets && npm run lint && npm run typecheck
-	cd hlo_viz/draw && ../../widgets/node_modules/.bin/biome lint --skip=style/noDescendingSpecificity picture.css
+	cd hlo_viz/draw/marks && ../../../widgets/node_modules/.bin/biome lint --skip=style/noDescendingSpecificity picture.css
 
 bench: $(VENV)/.has-bench ## run the benchmarks; ARGS go to them
 	$(BIN)/python -m tests.benchmarks $(ARGS)

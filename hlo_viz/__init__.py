@@ -1,8 +1,6 @@
 """Watch compiler rewrites happen, one checked step at a time."""
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from . import passes
@@ -13,16 +11,16 @@ from .gallery import example, examples
 from .ir import Attribute, Module, Op, Type, Value, define_op
 from .ir.cost import cost
 from .mlir.from_jax import from_jax
-from .mlir.reading import load, parse
+from .mlir.reading.programs import load, parse
 from .passes.tracing import trace
 from .rewrite import Builder, Pass, Step, Trace, pattern
-from .rewrite.comparing import compare
+from .rewrite.matching.comparing import compare
 
 if TYPE_CHECKING:
-    from .check import check
-    from .draw.picture import Picture
+    from .checking import check
+    from .draw.marks.canvas import Picture
     from .execute import run, runs
-    from .export.files import export
+    from .exporting.files import export
     from .widgets.explorer import explore
     from .widgets.labs.case import CaseLab
     from .widgets.labs.einsum import EinsumLab
@@ -73,10 +71,10 @@ __all__ = [
 _LOADED_ON_FIRST_USE = {
     "run": "execute",
     "runs": "execute",
-    "check": "check",
+    "check": "checking",
     "show": "widgets.show",
-    "export": "export.files",
-    "Picture": "draw.picture",
+    "export": "exporting.files",
+    "Picture": "draw.marks.canvas",
     "explore": "widgets.explorer",
     "CaseLab": "widgets.labs.case",
     "EinsumLab": "widgets.labs.einsum",
@@ -84,16 +82,6 @@ _LOADED_ON_FIRST_USE = {
     "SortLab": "widgets.labs.sort",
     "UnrollLab": "widgets.labs.unroll",
 }
-
-
-class _Package(ModuleType):
-    def __setattr__(self, name: str, value: object) -> None:
-        """Importing the package `check` or `export` must not hide the function of that name."""
-        if not (name in _LOADED_ON_FIRST_USE and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-
-sys.modules[__name__].__class__ = _Package
 
 
 def __getattr__(name: str) -> Any:

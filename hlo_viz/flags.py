@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from . import passes
 from .errors import HloVizError
 from .ir import Module
-from .mlir.tool import TIMEOUT, Tool, find_tool
+from .mlir.tools.tool import TIMEOUT, Tool, find_tool
 from .options import offering
 from .passes.tracing import trace
 from .rewrite import ModulePass, Pass, Trace

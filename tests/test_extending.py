@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.labels import attribute_lines, region_label
+from hlo_viz.draw.graph.labels import attribute_lines, region_label
 
 TWICE = """func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {
   %y = "guest.twice"(%x) ({

@@ -49,7 +49,7 @@ def test_it_holds_the_package_and_the_course_and_nothing_else(unpacked):
         "hlo_viz/notebooks/00_start.ipynb",
         "hlo_viz/widgets/static/*.js",
         "hlo_viz/widgets/static/*.css",
-        "hlo_viz/draw/*.css",
+        "hlo_viz/draw/marks/*.css",
         "hlo_viz/draw/fonts/*.ttf",
         "hlo_viz/gallery/*.mlir",
         "hlo_viz/py.typed",

@@ -58,7 +58,7 @@ def _say(part: str, finding: str) -> None:
 
 
 def _rewrites() -> str:
-    from ..check import check
+    from ..checking import check
 
     report = check(trace(gallery.example("case")), progress=False)
     if not report.ok:
@@ -101,9 +101,9 @@ def _pdf() -> str:
 
 
 def _proofs() -> str:
-    from ..check import check
-    from ..check.proof import NO_SOLVER, has_solver
-    from ..mlir.reading import parse
+    from ..checking import check
+    from ..checking.proof import NO_SOLVER, has_solver
+    from ..mlir.reading.programs import parse
     from ..passes import mlir
 
     if not has_solver():
@@ -123,7 +123,7 @@ def _gpu() -> str:
 
 
 def _export_trial(suffix: str) -> None:
-    from ..export.files import export
+    from ..exporting.files import export
 
     with TemporaryDirectory() as folder:
         export(gallery.example("case"), Path(folder, f"trial.{suffix}"))

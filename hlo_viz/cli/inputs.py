@@ -10,10 +10,10 @@ from ..compilers.mlir_log import trace_mlir_log
 from ..errors import HloVizError
 from ..flags import has_pass_flags, tool_of, tool_options, trace_as_flagged
 from ..ir import Module
-from ..mlir.limits import MAX_INPUT_BYTES, require_size
-from ..mlir.reading import load, read_bytes
+from ..mlir.reading.limits import MAX_INPUT_BYTES, require_size
+from ..mlir.reading.programs import load, read_bytes
 from ..rewrite import Trace
-from ..rewrite.comparing import compare
+from ..rewrite.matching.comparing import compare
 
 
 def read_input(flags: Namespace) -> Module | Trace:

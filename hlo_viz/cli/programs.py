@@ -7,7 +7,7 @@ from argparse import Namespace
 from importlib.resources import files
 
 from .. import gallery
-from ..check import check as check_trace
+from ..checking import check as check_trace
 from ..errors import HloVizError
 from ..execute.gpu.choice import why_no_gpu
 from ..flags import has_pass_flags
@@ -63,7 +63,7 @@ def check(flags: Namespace) -> Status:
 
 
 def export(flags: Namespace) -> Status:
-    from ..export.files import export as export_subject
+    from ..exporting.files import export as export_subject
 
     subject, chosen = _subject(flags)
     names = "mode", "theme", "scale", "transparent", "width", "bare", "slides"

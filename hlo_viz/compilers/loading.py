@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..errors import HloVizError
-from ..mlir.tool import TIMEOUT, ToolName, find_tool
+from ..mlir.tools.tool import TIMEOUT, ToolName, find_tool
 from ..rewrite import Trace
 from .mlir_dumps import dumps_at
 from .mlir_log import trace_mlir_log

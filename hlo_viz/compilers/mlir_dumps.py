@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ..errors import HloVizError
 from ..ir.syntax import shorten
-from ..mlir.limits import require_size
-from ..mlir.tool import CRASH, cause_of_crash
+from ..mlir.reading.limits import require_size
+from ..mlir.tools.tool import CRASH, cause_of_crash
 
 Log = bytes | mmap.mmap
 

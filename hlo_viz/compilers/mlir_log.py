@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 
 from ..errors import HloVizError
 from ..ir import Module
-from ..mlir.dump_reading import read_dump
-from ..mlir.tool import Tool
+from ..mlir.reading.dumps import read_dump
+from ..mlir.tools.tool import Tool
 from ..progress import with_progress
 from ..rewrite import Trace
-from ..rewrite.comparing import Snapshot, trace_snapshots
+from ..rewrite.matching.comparing import Snapshot, trace_snapshots
 from .mlir_dumps import Dump
 from .mlir_outline import Outline, Program
 

@@ -9,11 +9,11 @@ from typing import Any
 from ..errors import HloVizError
 from ..mlir.from_jax import concrete_arguments, lower_to_stablehlo
 from ..mlir.hlo.reader import HloReader
-from ..mlir.limits import require_size
+from ..mlir.reading.limits import require_size
 from ..mlir.xla import CpuProgram
 from ..progress import with_progress
 from ..rewrite import Trace
-from ..rewrite.comparing import Snapshot, trace_snapshots
+from ..rewrite.matching.comparing import Snapshot, trace_snapshots
 from .xla_dumps import Dump, DumpedModule, modules_at
 from .xla_passes import in_xlas_terms, purpose_of
 

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from ..ir import Op
-from ..rewrite.differences import Difference, tally
-from ..rewrite.module_index import is_fusion
+from ..rewrite.matching.differences import Difference, tally
+from ..rewrite.matching.module_index import is_fusion
 
 _FUSIONS_TO_NAME = 3
 _ATTRIBUTES = {

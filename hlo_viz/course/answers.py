@@ -13,7 +13,7 @@ import numpy as np
 from ..errors import HloVizError
 from ..ir import Module
 from ..ir.syntax import shorten
-from ..mlir.reading import read_text
+from ..mlir.reading.programs import read_text
 from .feedback import Blank, Mistake
 
 # Dots that stand alone and outside a comment. Those of an einsum equation touch a label.

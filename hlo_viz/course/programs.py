@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ..ir import Module, Type, tensor, vector
-from ..mlir.reading import read_text
+from ..mlir.reading.programs import read_text
 from ..passes.equation import analyze, parse_equation
 from .feedback import Mistake
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from inspect import cleandoc
 from typing import Any
 
-from ..check import check
-from ..check.verdicts import Verdict, counted
+from ..checking import check
+from ..checking.verdicts import Verdict, counted
 from ..errors import HloVizError
 from ..ir import Module, Op
 from ..ir.syntax import shorten
 from ..mlir.listing import listing
-from ..mlir.reading import read_text
+from ..mlir.reading.programs import read_text
 from ..passes import remove_dead_ops
 from ..passes.tracing import trace
 from ..rewrite import Builder, Pattern, Trace

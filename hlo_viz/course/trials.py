@@ -9,7 +9,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from ..check import check
+from ..checking import check
 from ..errors import HloVizError
 from ..execute import record, run
 from ..execute.arguments import argument_types, find_entry

@@ -10,8 +10,8 @@ from ..execute import Recording, record
 from ..execute.running import own_copy
 from ..ir import Module, Value
 from ..rewrite import Step
-from .labels import value_label
-from .timeline import Timeline
+from .graph.labels import value_label
+from .morph.timeline import Timeline
 
 MAX_OPS = 200_000
 

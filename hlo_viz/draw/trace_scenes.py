@@ -15,15 +15,15 @@ from ..ir import Block, Graph, Module, Op, Region
 from ..ir.collector import collector_paused
 from ..rewrite import Step, Trace
 from ..rewrite.changes import Change
-from .arrange import Arranger, Spacing
-from .diagram import Diagrammer
-from .draft import Draft, View
-from .fitting import AROUND_A_CHANGE, OF_A_PROGRAM, REGAINED, Room, best_fit
-from .folds import NO_FOLDS, Detail, Folds
-from .op_counts import OpCounts
-from .parts import Line
-from .scene import Point, Scene
-from .selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
+from .graph.diagram import Diagrammer
+from .graph.parts import Line
+from .graph.scene import Point, Scene
+from .graph.scene_building import Arranger, Spacing
+from .select.draft import Draft, View
+from .select.fitting import AROUND_A_CHANGE, OF_A_PROGRAM, REGAINED, Room, best_fit
+from .select.folds import NO_FOLDS, Detail, Folds
+from .select.op_counts import OpCounts
+from .select.selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
 
 Subject = Module | Step | Trace | Op
 # For a file. It has no screen to fit and its folds can't be opened, so it is taller than a screen.

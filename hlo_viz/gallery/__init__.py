@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from ..errors import HloVizError
 from ..ir import Module
-from ..mlir.reading import read_text
+from ..mlir.reading.programs import read_text
 
 
 def examples() -> list[str]:

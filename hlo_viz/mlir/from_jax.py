@@ -13,9 +13,9 @@ from jax.interpreters import mlir
 from ..errors import HloVizError
 from ..ir import Module
 from .context import generic_text
-from .lifting import lift
-from .limits import require_size
-from .naming import Names, Source
+from .reading.lifting import lift
+from .reading.limits import require_size
+from .reading.naming import Names, Source
 from .xla import cpu_device
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from itertools import count
 
 from ..ir import Block, Module, Op, Region, Value
-from .lifting import lift
-from .naming import Names, Source
+from .reading.lifting import lift
+from .reading.naming import Names, Source
 
 _TAG = re.compile(r'"__(\d+)"')
 _ONLY_A_TAG = re.compile(r'loc\("__(\d+)"\)')

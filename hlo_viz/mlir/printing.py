@@ -5,7 +5,7 @@ from jax.extend.mlir import ir
 from ..ir import Module
 from ..ir.generic import to_generic
 from .context import context_for
-from .diagnostics import first_message
+from .reading.diagnostics import first_message
 
 
 def to_text(module: Module) -> str:

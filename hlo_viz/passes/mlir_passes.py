@@ -5,9 +5,9 @@ from functools import partial
 
 from ..errors import HloVizError
 from ..ir import Module
-from ..mlir.pipelines import require_in_jaxlib, run_pass, single_passes
-from ..mlir.tool import INSTALL_ADVICE, TIMEOUT, Tool, ToolName, find_tool, require_timeout
-from ..mlir.tool_passes import anchored, pattern_by_pattern, run_tool_pass
+from ..mlir.tools.pipelines import require_in_jaxlib, run_pass, single_passes
+from ..mlir.tools.tool import INSTALL_ADVICE, TIMEOUT, Tool, ToolName, find_tool, require_timeout
+from ..mlir.tools.tool_passes import anchored, pattern_by_pattern, run_tool_pass
 from ..options import advice
 from ..rewrite import ModulePass
 from ..rewrite.pattern import PartOfPass

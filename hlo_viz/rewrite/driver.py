@@ -8,7 +8,7 @@ from ..ir import Module, Op
 from ..ir.collector import collector_paused
 from ..ir.positions import Position
 from ..ir.syntax import shorten
-from ..mlir.op_names import is_python_name, likely_op
+from ..mlir.reading.op_names import is_python_name, likely_op
 from .attempt import PatternError, attempt
 from .builder import NoMatch
 from .edit import Edit

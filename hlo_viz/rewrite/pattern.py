@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ..errors import HloVizError
 from ..ir import Module, Value
-from ..mlir.op_names import name_error
+from ..mlir.reading.op_names import name_error
 from .source_code import helpers_of, source_of
 
 Replacement = Value | Sequence[Value] | None

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ..errors import HloVizError
 from ..ir import MAX_NESTING, Graph, History, Module, Op, Value
 from ..ir.fragment import fragment, function_alone
-from ..mlir.op_names import name_error
 from ..mlir.printing import verify
+from ..mlir.reading.op_names import name_error
 from .edit import Edit
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 from ..errors import HloVizError
 from ..ir import Graph, Module
-from .differences import Difference, difference, in_words
 from .edit import ModuleEdit
+from .matching.differences import Difference, difference, in_words
+from .matching.renumbering import Renumbering
 from .pattern import ModulePass, Transform
 from .recorder import TraceRecorder
-from .renumbering import Renumbering
 
 
 def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:

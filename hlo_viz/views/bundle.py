@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-from ..draw.theme import themed_stylesheet
+from ..draw.marks.theme import themed_stylesheet
 
 _STATIC = files("hlo_viz") / "widgets" / "static"
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from threading import RLock
 from typing import Any
 
-from ..check import Checker, Counterexample, Verdict
+from ..checking import Checker, Counterexample, Verdict
 from ..draw.run import RunInput
 from ..errors import HloVizError
 from ..execute.arguments import accept_arguments, find_entry

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
-from ..draw.overlays import with_tints
-from ..draw.scene import Scene
+from ..draw.graph.overlays import with_tints
+from ..draw.graph.scene import Scene
 from ..ir import Graph
 from ..ir.cost import Cost, Costs
 from ..rewrite import Step

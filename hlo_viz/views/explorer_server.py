@@ -1,7 +1,7 @@
 """Answers the explorer's questions about one state of an exploration."""
 
-from ..draw.draft import View
-from ..draw.fitting import Room
+from ..draw.select.draft import View
+from ..draw.select.fitting import Room
 from ..draw.trace_scenes import PAGE
 from ..ir.syntax import shorten
 from ..rewrite import Declined

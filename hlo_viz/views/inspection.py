@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Sequence
 from itertools import islice
 
-from ..draw.folds import Folds
-from ..draw.labels import python_lines, source_key
-from ..draw.selection import next_in_block
+from ..draw.graph.labels import python_lines, source_key
+from ..draw.select.folds import Folds
+from ..draw.select.selection import next_in_block
 from ..ir import Graph, Op, SourceLocation
 from ..ir.fragment import referenced_symbols
 from ..ir.syntax import shorten

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NotRequired, TypedDict, TypeVar
 
-from ..draw.marks import Animation
-from ..draw.picture import Beat, Choice
+from ..draw.marks.canvas import Beat, Choice
+from ..draw.marks.elements import Animation
 
 Rect = tuple[float, float, float, float]
 Mode = Literal["compare", "morph", "text", "picture"]

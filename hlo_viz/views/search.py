@@ -1,6 +1,6 @@
 """Finds ops anywhere in a trace."""
 
-from ..draw.labels import attribute_lines
+from ..draw.graph.labels import attribute_lines
 from ..ir import Op
 from ..ir.fragment import referenced_symbols
 from ..rewrite import Trace

@@ -7,16 +7,16 @@ from itertools import groupby
 from typing import Any
 
 from ..draw import pictures
-from ..draw.draft import View
-from ..draw.fitting import Room
-from ..draw.folds import Detail, Folds
-from ..draw.keyframes import plan
-from ..draw.legend import legend
-from ..draw.marks import animation, markup
-from ..draw.overlays import RunData, with_values
-from ..draw.picture import HEIGHT, WIDTH, Picture
+from ..draw.graph.legend import legend
+from ..draw.graph.overlays import RunData, with_values
+from ..draw.graph.svg import scene_markup
+from ..draw.marks.canvas import HEIGHT, WIDTH, Picture
+from ..draw.marks.elements import animation, markup
+from ..draw.morph.keyframes import plan
 from ..draw.run import Run, RunInput
-from ..draw.svg import scene_markup
+from ..draw.select.draft import View
+from ..draw.select.fitting import Room
+from ..draw.select.folds import Detail, Folds
 from ..draw.trace_scenes import PAGE, Comparison, TraceScenes
 from ..errors import HloVizError
 from ..ir import Graph

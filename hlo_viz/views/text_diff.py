@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from ..draw.labels import counted
+from ..draw.graph.labels import counted
 from ..draw.trace_scenes import TraceScenes
 from ..ir import Module
 from ..ir.fragment import fragment

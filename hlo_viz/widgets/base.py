@@ -10,8 +10,8 @@ import traitlets
 from IPython.display import display
 
 from ..errors import HloVizError
-from ..export.figure import Figure
-from ..export.steps import Display, StepFigure
+from ..exporting.figure import Figure
+from ..exporting.steps import Display, StepFigure
 from ..options import offering
 from ..views.bundle import script, stylesheet
 from ..views.messages import question

@@ -5,8 +5,8 @@ import zipfile
 from typing import Literal
 
 from ..errors import HloVizError
-from ..export.figure import Style
-from ..export.files import Options, Widget, named_contents
+from ..exporting.figure import Style
+from ..exporting.files import Options, Widget, named_contents
 from ..options import offering
 from ..views.background import POLL_SECONDS, Task
 from ..views.messages import Download, question

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import traitlets
 
-from ..check import Verdict
-from ..draw.labels import counted
-from ..export.steps import Display
+from ..checking import Verdict
+from ..draw.graph.labels import counted
+from ..exporting.steps import Display
 from ..ir import Module, Op, Value
 from ..passes import default_passes
 from ..rewrite import Declined, ModulePass, Pass, Pattern, Trace

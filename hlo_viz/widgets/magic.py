@@ -10,7 +10,7 @@ from IPython.core.error import UsageError
 from ..errors import HloVizError
 from ..flags import add_pass_flags, has_pass_flags, offering_flags, tool_of, trace_as_flagged
 from ..ir import Module
-from ..mlir.reading import read_text
+from ..mlir.reading.programs import read_text
 from ..rewrite import Trace
 
 

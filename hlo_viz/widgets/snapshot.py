@@ -6,8 +6,8 @@ another type of the same output. A live widget hides it.
 
 import base64
 
-from ..export.figure import Figure
-from ..export.formats import thumbnail
+from ..exporting.figure import Figure
+from ..exporting.formats import thumbnail
 
 # Hides JupyterLab's "model not found", which is bare text, from the output before this one.
 _STYLE = (

@@ -8,7 +8,7 @@ import imageio_ffmpeg
 from PIL import Image, ImageSequence
 
 import hlo_viz as viz
-from hlo_viz.draw.layout import lay_out
+from hlo_viz.draw.graph.graphviz_layout import lay_out
 from tests.support.chains import einsum_chain
 
 FEW, MANY = 100, 1_000

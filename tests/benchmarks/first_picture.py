@@ -10,7 +10,10 @@ import jax.numpy as jnp
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.draw import arrange, labels, layout, marks, scene, svg
+from hlo_viz.draw.graph import graphviz_layout as layout
+from hlo_viz.draw.graph import labels, scene, svg
+from hlo_viz.draw.graph import scene_building as arrange
+from hlo_viz.draw.marks import elements as marks
 from hlo_viz.ir.generic import to_generic
 from tests.support.transformer import transformer_gradient
 

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import hlo_viz as viz
-from hlo_viz.draw.keyframes import plan
-from hlo_viz.draw.marks import markup
+from hlo_viz.draw.marks.elements import markup
+from hlo_viz.draw.morph.keyframes import plan
 from hlo_viz.views.server import TraceServer
 from tests.support.stepper_page import StepperPage
 

@@ -3,10 +3,10 @@ import re
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.fitting import Room
-from hlo_viz.draw.keyframes import plan
-from hlo_viz.draw.marks import markup
-from hlo_viz.draw.svg import scene_markup
+from hlo_viz.draw.graph.svg import scene_markup
+from hlo_viz.draw.marks.elements import markup
+from hlo_viz.draw.morph.keyframes import plan
+from hlo_viz.draw.select.fitting import Room
 from hlo_viz.draw.trace_scenes import TraceScenes
 
 

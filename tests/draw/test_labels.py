@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.labels import attribute_lines, told_apart, value_label
+from hlo_viz.draw.graph.labels import attribute_lines, told_apart, value_label
 from hlo_viz.views.server import TraceServer
 
 

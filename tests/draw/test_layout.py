@@ -3,9 +3,9 @@ from itertools import combinations, pairwise
 
 import pytest
 
-from hlo_viz.draw import layout
-from hlo_viz.draw.layout import lay_out
-from hlo_viz.draw.tree_layout import is_tree
+from hlo_viz.draw.graph import graphviz_layout as layout
+from hlo_viz.draw.graph.graphviz_layout import lay_out
+from hlo_viz.draw.graph.tree_layout import is_tree
 
 SEEDS = range(40)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.marks import animation
+from hlo_viz.draw.marks.elements import animation
 from tests.support.pictures import Drawn
 
 NEGATION = """func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> {

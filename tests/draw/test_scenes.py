@@ -7,15 +7,15 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.draw.arrange import Arranger, Spacing
-from hlo_viz.draw.diagram import Diagrammer
-from hlo_viz.draw.fitting import Room
-from hlo_viz.draw.folds import Detail, Folds
-from hlo_viz.draw.keyframes import plan
-from hlo_viz.draw.labels import constant_of
-from hlo_viz.draw.scene import Box, line_size
-from hlo_viz.draw.selection import Outlines, Overview
-from hlo_viz.draw.svg import box_content
+from hlo_viz.draw.graph.diagram import Diagrammer
+from hlo_viz.draw.graph.labels import constant_of
+from hlo_viz.draw.graph.scene import Box, line_size
+from hlo_viz.draw.graph.scene_building import Arranger, Spacing
+from hlo_viz.draw.graph.svg import box_content
+from hlo_viz.draw.morph.keyframes import plan
+from hlo_viz.draw.select.fitting import Room
+from hlo_viz.draw.select.folds import Detail, Folds
+from hlo_viz.draw.select.selection import Outlines, Overview
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
 from tests.support.transformer import transformer_gradient
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hlo_viz.draw.theme import THEMES, scene_stylesheet
+from hlo_viz.draw.marks.theme import THEMES, scene_stylesheet
 
 
 def luminance(colour):

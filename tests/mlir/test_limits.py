@@ -6,7 +6,7 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.errors import LimitError
-from hlo_viz.mlir.limits import MAX_INPUT_BYTES
+from hlo_viz.mlir.reading.limits import MAX_INPUT_BYTES
 
 
 def regions(depth, innermost=""):

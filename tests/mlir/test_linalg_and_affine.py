@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.labels import attribute_lines
+from hlo_viz.draw.graph.labels import attribute_lines
 from hlo_viz.ir.affine_maps import read_map
 from tests.support.tools import BUFFERIZE, TOOL, needs_tool, whole_numbers
 

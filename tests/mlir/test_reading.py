@@ -12,7 +12,7 @@ from jax.extend.mlir import ir
 import hlo_viz as viz
 from hlo_viz.ir.generic import to_generic
 from hlo_viz.mlir.context import new_context
-from hlo_viz.mlir.reading import read_bytes
+from hlo_viz.mlir.reading.programs import read_bytes
 
 ADD = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
   %twice = stablehlo.add %x, %x : tensor<2xf32>

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.labels import attribute_lines
+from hlo_viz.draw.graph.labels import attribute_lines
 from tests.support.tools import BUFFERIZE, MATMUL, TOOL, needs_tool, whole_numbers
 
 SUM = """func.func @main(%x: i32) -> i32 {

@@ -5,8 +5,8 @@ import pytest
 from jax.extend.mlir import ir, passmanager
 
 import hlo_viz as viz
-from hlo_viz.mlir import pipelines
 from hlo_viz.mlir.context import new_context
+from hlo_viz.mlir.tools import pipelines
 from hlo_viz.passes.mlir_passes import mlir
 
 PROGRAM = """func.func private @square(%v: f32) -> f32 {

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.op_counts import OpCounts
+from hlo_viz.draw.select.op_counts import OpCounts
 from hlo_viz.ir.generic import to_generic
-from hlo_viz.rewrite.comparing import Snapshot, trace_snapshots
+from hlo_viz.rewrite.matching.comparing import Snapshot, trace_snapshots
 
 
 def chain(*names, stem="v"):

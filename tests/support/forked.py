@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 
-_PRELOADED = ["IPython.core.interactiveshell", "hlo_viz.cli", "hlo_viz.check.checker", "hlo_viz.widgets.show"]
+_PRELOADED = ["IPython.core.interactiveshell", "hlo_viz.cli", "hlo_viz.checking", "hlo_viz.widgets.show"]
 
 
 def in_a_process(work, argument, folder):

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as xml
 from typing import NamedTuple
 
 import hlo_viz as viz
-from hlo_viz.draw.picture import HEIGHT, SMALLEST_TEXT, WIDTH, text_width
+from hlo_viz.draw.marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, text_width
 from hlo_viz.views.server import TraceServer
 
 

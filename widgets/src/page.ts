@@ -1,4 +1,4 @@
-// Answers the stepper from what hlo_viz/export/page.py put in an exported page.
+// Answers the stepper from what hlo_viz/exporting/page.py put in an exported page.
 
 import type { Answer, Args, Kind, Link } from "./link";
 import type { Drawing, Hit, Page, Traits, Viewpoint } from "./messages";

@@ -37,7 +37,7 @@ export class Pane {
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
   }
 
-  /** The markup comes from hlo_viz/draw/marks.py, which escapes all text. */
+  /** The markup comes from hlo_viz/draw/marks/elements.py, which escapes all text. */
   draw(label: string, markup: string): void {
     fill(this.label, label);
     this.scene.innerHTML = markup;

@@ -1,4 +1,4 @@
-// Shows a picture of hlo_viz/draw/picture.py, and lets the reader point and choose in it.
+// Shows a picture of hlo_viz/draw/marks/canvas.py, and lets the reader point and choose in it.
 
 import { clamp, div, fill, html, messageOf, svg } from "./dom";
 import type { Choice, PictureData } from "./messages";

@@ -1,4 +1,4 @@
-// Plays the marks of hlo_viz/draw/marks.py: morphs and pictures alike. A test holds the two players equal.
+// Plays the marks of hlo_viz/draw/marks/elements.py: morphs and pictures alike. A test holds the two players equal.
 
 import { clamp } from "./dom";
 import type { Animation, Behaviour, Track } from "./messages";

@@ -1,4 +1,4 @@
-// How much may be drawn: hlo_viz/draw/fitting.py folds a graph to fit this.
+// How much may be drawn: hlo_viz/draw/select/fitting.py folds a graph to fit this.
 
 import type { FoldState, PaneData, RoomSize } from "./messages";
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ... import passes
-from ...check import check
+from ...checking import check
 from ...ir import Module
 from ...passes.fft_plan import KINDS
 from ...passes.tracing import trace

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...ir import Module
-from ...mlir.reading import read_text
+from ...mlir.reading.programs import read_text
 from ...passes import lower_fft_to_gpu
 from ...passes.common import listed
 from ...passes.tracing import trace

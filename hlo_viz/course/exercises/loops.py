@@ -6,7 +6,7 @@ from typing import Any
 from ...execute.arguments import argument_types, find_entry
 from ...ir import Module, tensor
 from ...ir.cost import cost
-from ...mlir.reading import read_text
+from ...mlir.reading.programs import read_text
 from .. import answers
 from ..feedback import Mistake
 from ..grading import exercise

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from ...errors import HloVizError
 from ...rewrite import Step
-from ..picture import Picture
+from ..marks.canvas import Picture
 from ..run import Run
 
 NAMES = ("case", "einsum", "fft", "loop", "map", "sort", "unroll")

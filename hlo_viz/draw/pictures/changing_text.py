@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from ..picture import SMALLEST_TEXT, Group, Text, text_width
+from ..marks.canvas import SMALLEST_TEXT, Group, Text, text_width
 
 
 def fitting(texts: Iterable[str], width: float, size: float) -> float:

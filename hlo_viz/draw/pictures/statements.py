@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...ir import Op, Value
 from ...ir.syntax import shorten
-from ..labels import attribute_lines
+from ..graph.labels import attribute_lines
 
 _WIDTH = 48
 

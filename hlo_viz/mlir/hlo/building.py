@@ -9,7 +9,7 @@ from ...errors import HloVizError, LimitError
 from ...ir import MAX_NESTING, Attribute, Block, Module, Op, Region, Type, Value
 from ...ir.syntax import quote_name
 from ...ir.types import signature_text
-from ..naming import Names, Source
+from ..reading.naming import Names, Source
 from .sources import Sources, fields
 from .syntax import ELIDED, Computation, HloText, Instruction, Shape
 from .tuples import Tree, as_tree, element, leaves, look_up

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from ...errors import HloVizError
 from ...ir import Block, Op, Value
-from ..converting import hlo_to_generic
-from ..lifting import lift
-from ..naming import Source
+from ..reading.converting import hlo_to_generic
+from ..reading.lifting import lift
+from ..reading.naming import Source
 from .syntax import ELIDED, Computation, HloText, Shape, shape_text
 from .tuples import leaves, look_up
 

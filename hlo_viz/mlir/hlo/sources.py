@@ -4,7 +4,7 @@ import re
 
 from ...ir import SourceLocation
 from ...ir.syntax import STRING
-from ..locations import read_location
+from ..reading.locations import read_location
 
 _FIELD = re.compile(rf"(\w+)=({STRING}|\d+)")
 _TABLE = re.compile(r"^(\w+)\n((?:\d+ .*\n)+)", re.M)

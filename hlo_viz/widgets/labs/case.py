@@ -5,7 +5,7 @@ from typing import Any
 import traitlets
 
 from ...errors import HloVizError
-from ...mlir.reading import parse
+from ...mlir.reading.programs import parse
 from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from ...views.messages import LabControl

@@ -11,7 +11,7 @@ from ... import passes
 from ...errors import HloVizError
 from ...ir import tensor
 from ...ir.syntax import shorten
-from ...mlir.reading import read_text
+from ...mlir.reading.programs import read_text
 from ...passes.equation import ELLIPSIS, Labels, analyze, parse_equation
 from ...passes.tracing import trace
 from ...views.messages import LabControl

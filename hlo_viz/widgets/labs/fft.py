@@ -12,7 +12,7 @@ from ...draw.pictures.fft.signals import SIGNALS, operand_for
 from ...errors import HloVizError
 from ...execute.gpu.choice import DEVICES, validate_device
 from ...ir import Module
-from ...mlir.reading import parse
+from ...mlir.reading.programs import parse
 from ...passes import lower_fft_to_gpu
 from ...passes.fft_plan import KINDS, half_spectrum
 from ...passes.fft_refusals import plan_of

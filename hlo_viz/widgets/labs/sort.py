@@ -9,7 +9,7 @@ import traitlets
 from ...errors import HloVizError
 from ...ir import tensor
 from ...ir.syntax import shorten
-from ...mlir.reading import read_text
+from ...mlir.reading.programs import read_text
 from ...passes import legalize_control_flow
 from ...passes.tracing import trace
 from ...views.messages import LabControl

@@ -9,7 +9,7 @@ import traitlets
 from ... import passes
 from ...draw.pictures.unroll import MAX_RANK
 from ...errors import HloVizError
-from ...mlir.reading import parse
+from ...mlir.reading.programs import parse
 from ...passes.tiling import Sizes, as_tile, by, cut
 from ...passes.tracing import trace
 from ...views.messages import LabControl

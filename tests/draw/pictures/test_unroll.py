@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.draw.marks import animation
+from hlo_viz.draw.marks.elements import animation
 from tests.support.pictures import Drawn
 
 

@@ -4,8 +4,8 @@ import math
 
 from ....passes.common import counted
 from ....rewrite import Step
-from ...labels import value_label
-from ...picture import WIDTH, Picture, text_width
+from ...graph.labels import value_label
+from ...marks.canvas import WIDTH, Picture, text_width
 from ...run import Run
 from . import layout
 from .branches import Nest

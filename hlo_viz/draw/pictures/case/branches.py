@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from ...picture import Group, text_width
+from ...marks.canvas import Group, text_width
 from .layout import Layout, Rect
 from .peel import Path, Peel, State
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...picture import text_width
+from ...marks.canvas import text_width
 from .peel import Peel
 
 WIDTH, HEIGHT = 294, 300

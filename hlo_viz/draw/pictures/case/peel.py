@@ -8,7 +8,7 @@ from ....execute import Recording
 from ....ir import Graph, Op
 from ....passes.control_flow import CASE_FROM
 from ....rewrite import Step
-from ...labels import value_label
+from ...graph.labels import value_label
 from ...run import Run
 from .runs import Dispatch, find_index, run_both
 

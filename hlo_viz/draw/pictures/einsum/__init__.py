@@ -3,7 +3,7 @@
 from itertools import accumulate
 
 from ....rewrite import Step
-from ...picture import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
+from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
 from ..changing_text import fitting
 from .flow import Attribute, Flow, Level

@@ -2,7 +2,7 @@
 
 from math import dist
 
-from ...picture import SMALLEST_TEXT, Group, curve, text_width
+from ...marks.canvas import SMALLEST_TEXT, Group, curve, text_width
 from .flow import Tile
 
 COLOURS = {"batch": "chain", "contracting": "matched", "free": "created", "summed": "soft"}

@@ -3,7 +3,7 @@
 from ....errors import HloVizError
 from ....passes.fft_refusals import plan_of
 from ....rewrite import Step
-from ...picture import Picture, text_width
+from ...marks.canvas import Picture, text_width
 from ...run import Run
 from .cursor import Cursor
 from .memory import MAX_BYTES, draw_memory

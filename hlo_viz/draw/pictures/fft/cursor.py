@@ -5,7 +5,7 @@ from typing import Any
 
 from ....ir import Op
 from ....passes.fft import CHAIN
-from ...picture import HEIGHT, WIDTH, Group, Picture, Shape, text_width
+from ...marks.canvas import HEIGHT, WIDTH, Group, Picture, Shape, text_width
 from ...run import Run
 from .running import FftRun, ops_to_run
 from .style import BOTTOM, LEFT, LINE, RIGHT, SMALL, TOP, brief

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 
-from ...picture import text_width
+from ...marks.canvas import text_width
 from .style import LEFT, LINE, RIGHT, SMALL
 
 GHOST_WIDTH, IMAGINARY_WIDTH = 11, 16

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....ir import Op, Value
 from ....passes.fft_plan import FftPlan
-from ...picture import Group, Picture, text_width
+from ...marks.canvas import Group, Picture, text_width
 from .cursor import Cursor
 from .grid import GHOST_WIDTH, IMAGINARY_WIDTH, Grid, Index
 from .probe import AXIS_COLOURS, TAPE_HEIGHT, Probe

@@ -7,7 +7,7 @@ from ....ir import parse_type
 from ....passes.fft_facts import Fact, Number, facts
 from ....passes.fft_plan import FftPlan
 from ....rewrite import Step
-from ...picture import Group, text_width
+from ...marks.canvas import Group, text_width
 from .running import FftRun
 from .style import BOTTOM, LEFT, LINE, RIGHT, SMALL, TOP
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....passes.fft_plan import FftPlan
-from ...picture import Group, text_width
+from ...marks.canvas import Group, text_width
 from .cursor import Cursor
 from .running import FftRun
 from .signals import Array

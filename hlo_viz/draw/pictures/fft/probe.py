@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...marks import Sum
-from ...picture import Group, Picture, text_width
+from ...marks.canvas import Group, Picture, text_width
+from ...marks.elements import Sum
 from .grid import Index
 from .style import LEFT, RIGHT, SMALL, TABS
 

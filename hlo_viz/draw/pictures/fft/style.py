@@ -1,6 +1,6 @@
 """What the tabs of the FFT's picture share."""
 
-from ...picture import SMALLEST_TEXT, WIDTH
+from ...marks.canvas import SMALLEST_TEXT, WIDTH
 
 TABS = ("Memory", "Plan", "Layout", "Signals", "Times")
 # The part of the sheet that a tab fills.

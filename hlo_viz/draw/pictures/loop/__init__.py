@@ -3,8 +3,8 @@
 from ....errors import HloVizError
 from ....ir import Op
 from ....rewrite import Step
-from ...labels import counted, told_apart
-from ...picture import Picture
+from ...graph.labels import counted, told_apart
+from ...marks.canvas import Picture
 from ...run import Run
 from ..changing_text import changing_text
 from ..first_run import FirstRun, Watch, first_run

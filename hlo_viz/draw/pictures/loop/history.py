@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ....ir import Value
-from ...labels import Apart, type_label
-from ...picture import HEIGHT, SMALLEST_TEXT, WIDTH, Picture, text_width
+from ...graph.labels import Apart, type_label
+from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Picture, text_width
 from ..changing_text import changing_text, fitting
 from ..first_run import real_numbers
 from .regions import YIELDED, state_label

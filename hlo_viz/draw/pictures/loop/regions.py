@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ....ir import Block, Op, Value
-from ...labels import Apart, value_label
-from ...picture import Picture, text_width
+from ...graph.labels import Apart, value_label
+from ...marks.canvas import Picture, text_width
 from ..changing_text import fitting
 from ..first_run import FirstRun
 from ..statements import statement

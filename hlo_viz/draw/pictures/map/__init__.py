@@ -7,7 +7,7 @@ import numpy as np
 
 from ....ir.syntax import shorten
 from ....rewrite import Step
-from ...picture import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
+from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
 from ..changing_text import fitting
 from .rows import MAX_CELLS, Row, Side, read_rows

@@ -11,7 +11,7 @@ from ....execute import Event
 from ....ir import Op, Value
 from ....passes.elementwise_map import fixed_scalars
 from ....rewrite import Step
-from ...labels import told_apart, value_label
+from ...graph.labels import told_apart, value_label
 from ...run import Run
 from ..first_run import Watch, first_run
 from ..statements import statement

@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 
 from ....ir import Op
 from ....rewrite import Step
-from ...labels import counted
-from ...picture import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
+from ...graph.labels import counted
+from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
 from ..changing_text import changing_text, fitting
 from .bars import Bars

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...picture import SMALLEST_TEXT, WIDTH, Group, text_width
+from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, text_width
 from ..changing_text import fitting
 from .comparisons import Comparison, Element, Sorting
 

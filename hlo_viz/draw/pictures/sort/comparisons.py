@@ -10,7 +10,7 @@ import numpy as np
 from ....errors import HloVizError
 from ....ir import Op
 from ....rewrite import Step
-from ...labels import counted, told_apart, value_label
+from ...graph.labels import counted, told_apart, value_label
 from ...run import Run
 from ..first_run import Watch, first_run, real_numbers
 

@@ -5,7 +5,7 @@ import textwrap
 
 from ....passes.common import counted
 from ....rewrite import Step
-from ...picture import HEIGHT, WIDTH, Picture
+from ...marks.canvas import HEIGHT, WIDTH, Picture
 from ...run import Run
 from .scenes import SCENES
 from .sheet import CENTRE, Sheet, times

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ....ir import Value
-from ...picture import WIDTH, text_width
+from ...marks.canvas import WIDTH, text_width
 from .grid import rows
 from .sheet import CENTRE, Sheet, Span, Whole
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....passes.tiling import Sizes
-from ...picture import SMALLEST_TEXT, Group, Text, text_width
+from ...marks.canvas import SMALLEST_TEXT, Group, Text, text_width
 
 MAX_SLABS = 6
 SLAB_GAP = 6

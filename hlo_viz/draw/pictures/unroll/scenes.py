@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ...picture import Shape, curve
+from ...marks.canvas import Shape, curve
 from .annotations import enlarge, mark_faults, strike
 from .sheet import BOX, CENTRE, TALL_BOX, TILES, WHOLE, Sheet, Span, Whole, badge
 from .tiles import Vector, kind_of

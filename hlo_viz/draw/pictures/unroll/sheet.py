@@ -8,7 +8,7 @@ import numpy as np
 
 from ....ir import Op, Value
 from ....passes.tiling import Sizes, by
-from ...picture import SMALLEST_TEXT, WIDTH, Group, Picture, Shape, Text, curve, text_width
+from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, Shape, Text, curve, text_width
 from .grid import NUMBERED_HEIGHT, SLAB_GAP, Box, Grid, numbered_width, rows, slabs
 from .tiles import Tile, Unrolling
 

@@ -1,0 +1,335 @@
+"""The few words that stand for an op, a type or a region in a picture."""
+
+import linecache
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import HloVizError
+from ...ir import Attribute, Block, Graph, Op, Type, Value
+from ...ir.known_ops import ATTRIBUTE_LABELS
+from ...ir.syntax import shorten, split_items
+from ...rewrite.changes import commonest
+
+LINE_WIDTH = 34
+_MAX_ATTRIBUTE_LINES = 4
+_DIGITS, _TYPED_DIGITS = 4, 5
+# An array of up to this many elements may be shown whole, and a larger one by its head.
+_MAX_WHOLE, _HEAD = 12, 4
+
+Apart = Mapping[complex, str]
+_SPREADING = ("broadcast_in_dim", "broadcast")
+_PLUMBING = (*_SPREADING, "reshape", "convert", "constant", "return", "yield", "condition", "from_elements")
+_HEAVY = ("dot_general", "dot", "convolution", "matmul", "fft", "sort", "while", "fusion", "custom_call")
+_SIGNS = {"multiply": "×", "add": "+", "subtract": "−", "divide": "÷"}
+_SIGNS |= {"mulf": "×", "muli": "×", "addf": "+", "addi": "+", "subf": "−", "subi": "−", "divf": "÷"}
+_EQUATION = re.compile(r"[/(]([\w.]*(?:,[\w.]*)*->[\w.]*)\)*/dot_general")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def type_label(type: Type) -> str:
+    """`4x8 f32` for a tensor. Other containers say what they are, because lowerings change just that."""
+    if not type.is_shaped or type.shape is None:
+        return shorten(type.text.replace("!tfrt_gpu.", "").replace("!tfrt.", ""), LINE_WIDTH)
+    sizes = "x".join("?" if size is None else str(size) for size in type.shape) or "[]"
+    kind = {"tensor": "", "vector": "vec ", "memref": "memref "}[type.kind]
+    return shorten(f"{kind}{sizes} {type.element} {type.layout}".strip(), LINE_WIDTH + 10 * bool(type.layout))
+
+
+def result_lines(op: Op) -> list[str]:
+    if len(op.results) > 1 and len(set(op.result_types)) == 1:
+        group = shorten(str(op.results[0]).partition("#")[0], 16)
+        return [f"{group}: {len(op.results)} × {type_label(op.result_types[0])}"]
+    lines = [f"{shorten(str(value), 16)}: {type_label(value.type)}" for value in op.results[:3]]
+    return lines + [f"+{counted(len(op.results) - 3, 'result')}"] * (len(op.results) > 3)
+
+
+def attribute_lines(op: Op) -> list[str]:
+    """The op's own label if it has one, else its attributes."""
+    phrases = _own_label(op, op.info.label) if op.info.label else _attribute_phrases(op)
+    lines = [shorten(line, LINE_WIDTH) for line in phrases]
+    limit = _MAX_ATTRIBUTE_LINES + bool(op.info.label)
+    return lines if len(lines) <= limit else [*lines[: limit - 1], f"+{len(lines) - limit + 1} more"]
+
+
+def _own_label(op: Op, label: Callable[[Op], object]) -> list[str]:
+    try:
+        text = label(op) or ""
+    except Exception as error:  # It may be a user's function, or meet an op that lacks an attribute.
+        return [f"its label failed: {type(error).__name__}", str(error)]
+    return list(map(str, text)) if isinstance(text, list | tuple) else str(text).splitlines()
+
+
+def _attribute_phrases(op: Op) -> Iterator[str]:
+    for name, attribute in op.attributes.items():
+        shown = ATTRIBUTE_LABELS.get(name, name)
+        if shown is None or "." in name:
+            continue
+        value = _readable(attribute)
+        if name == "callee":
+            yield f"→ @{value}"
+        elif not shown:
+            yield value_label(value, apart=_in_full(value))
+        else:
+            for key, entry in (value if isinstance(value, dict) else {name: value}).items():
+                if entry is not False and not (isinstance(entry, tuple) and not entry):
+                    yield (ATTRIBUTE_LABELS.get(key) or key) + (
+                        "" if entry is True else f" {value_label(entry)}"
+                    )
+
+
+def _readable(attribute: Attribute) -> Any:
+    if attribute.is_elided:
+        return "values elided"
+    if len(attribute.text) > 100_000 and attribute.text.startswith("dense<"):
+        return "large constant"
+    try:
+        return attribute.value
+    except HloVizError:
+        return attribute.text
+
+
+def value_label(value: object, width: int = LINE_WIDTH, apart: Apart | None = None) -> str:
+    """A number, list or array in at most `width` characters.
+
+    Different numbers in it look different where there is room. `apart` extends that to other values.
+    """
+    label = _label(value, width, told_apart([value]) if apart is None else apart)
+    if len(label) > width and len(_shown(value)) == 1:
+        label = _label(value, width, None)
+    return label if isinstance(value, np.ndarray) and value.ndim else shorten(label, width)
+
+
+def told_apart(values: Iterable[object]) -> Apart:
+    """Longer labels for those numbers of `values` that would else look like another of them."""
+    labels: dict[complex, str] = {}
+    alike = [{n for value in values for n in _shown(value) if isinstance(n, float | complex) and n == n}]
+    for digits in range(_DIGITS, 18):
+        if not any(len(group) > 1 for group in alike):
+            break
+        groups = defaultdict(set)
+        for number in chain(*alike):
+            groups[label := _rounded(number, digits)].add(number)
+            if digits > _DIGITS and number:
+                labels[number] = label
+        alike = [group for group in groups.values() if len(group) > 1]
+    return labels
+
+
+def _in_full(value: object) -> Apart | None:
+    """A constant is labelled without knowing the others, so a scalar has all the digits of its type."""
+    if not (isinstance(value, np.ndarray | np.generic) and value.ndim == 0 and value.dtype.kind == "f"):
+        return None
+    return {value.item(): str(value.flat[0]).removesuffix(".0")}
+
+
+def _shown(value: object) -> list[object]:
+    if isinstance(value, np.ndarray | np.generic):
+        return list(np.asarray(value).flat[: _MAX_WHOLE if value.size <= _MAX_WHOLE else _HEAD].tolist())
+    if isinstance(value, tuple | list):
+        return [number for item in value[:LINE_WIDTH] for number in _shown(item)]
+    return [value]
+
+
+def _label(value: object, width: int, apart: Apart | None) -> str:
+    """Without `apart`, numbers are as short as they get."""
+    if isinstance(value, np.ndarray | np.generic):
+        return _array_label(np.asarray(value), width, apart)
+    if isinstance(value, tuple | list):
+        return "[" + ", ".join(_label(item, LINE_WIDTH, apart) for item in value[:width]) + "]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not isinstance(value, float | complex):
+        return str(value)
+    if apart is None:
+        return _rounded(value, _DIGITS)
+    return apart.get(value) or _rounded(value, _TYPED_DIGITS if _looks_typed(value) else _DIGITS)
+
+
+def _rounded(number: complex, digits: int) -> str:
+    """12345 is exact, and shorter than 1.234e+04."""
+    label = f"{number:.{digits}g}"
+    is_whole = "e+" in label and isinstance(number, float) and number.is_integer()
+    return min(f"{number:.0f}", label, key=len) if is_whole else label
+
+
+def _looks_typed(number: complex) -> bool:
+    """Whether one more digit gives it exactly, in f32 or f64, as they do 100.25."""
+    if not isinstance(number, float) or not abs(number) < 1e38:
+        return False
+    typed = float(f"{number:.{_TYPED_DIGITS}g}")
+    return number in (typed, float(np.float32(typed)))
+
+
+def _array_label(array: NDArray[Any], width: int, apart: Apart | None) -> str:
+    if array.ndim == 0:
+        return _label(array.item(), width, apart)
+    if array.size > 1 and not any(array.strides):
+        return f"all {_label(array.flat[0].item(), width, apart)}"
+    if array.size <= _MAX_WHOLE:
+        whole = _label(array.tolist() if array.size else [], _MAX_WHOLE, apart)
+        if len(whole) <= width:
+            return whole
+    head = [_label(number, width, apart) for number in array.flat[:_HEAD].tolist()]
+    tail = f"…] ({array.size:,})"
+    while head and len(", ".join(head)) + len(tail) + 3 > width:
+        head.pop()
+    return "[" + ", ".join([*head, tail])
+
+
+def region_label(op: Op, index: int) -> str:
+    names = op.info.regions
+    if callable(names):
+        return "".join(_own_label(op, lambda op: names(op, index))[:1])
+    if len(names) == len(op.regions):
+        return names[index]
+    return f"region {index}" if len(op.regions) > 1 else "body"
+
+
+def place_of(graph: Graph, block: Block) -> str:
+    """`@main › while body`: the way to a block, or its end."""
+    names: list[str] = []
+    block_id: int | None = block.id
+    while block_id is not None and (owner := graph.block_owner(block_id)) and graph.parent(owner.id):
+        index, region = next(
+            (i, r) for i, r in enumerate(owner.regions) if block_id in (b.id for b in r.blocks)
+        )
+        ordinal = f"^bb{[b.id for b in region.blocks].index(block_id)}" * (len(region.blocks) > 1)
+        name = f"@{owner.attr('sym_name')}" if "sym_name" in owner.attributes else owner.short_name
+        parts = shorten(name, 20), region_label(owner, index) * (len(owner.regions) > 1), ordinal
+        names.insert(0, " ".join(filter(None, parts)))
+        block_id = graph.placement(owner.id).block
+    while len(names) > 2 and len(" › ".join(names)) > LINE_WIDTH:
+        names[:2] = ["…"]
+    return " › ".join(names)
+
+
+def constant_of(graph: Graph, op: Op) -> str:
+    """The one number that a constant, or the broadcast of one, holds throughout. Else empty."""
+    if op.short_name in _SPREADING and len(op.operands) == len(op.results) == 1:
+        source = graph.definer(op.operands[0])
+        return constant_of(graph, source) if source and source.info.constant else ""
+    is_constant = op.info.constant and len(op.results) == 1 and "value" in op.attributes
+    return _one_number(op.attributes["value"]) if is_constant else ""
+
+
+@lru_cache(maxsize=1024)
+def _one_number(attribute: Attribute) -> str:
+    value = _readable(attribute) if len(attribute.text) < 200 else None
+    if isinstance(value, np.ndarray):
+        value = value.flat[0] if value.size == 1 or (value.size and not any(value.strides)) else None
+    return value_label(value, 12) if isinstance(value, Number | np.generic) else ""
+
+
+def notes(op: Op, noted: Collection[int], constants: Sequence[str]) -> list[str]:
+    """What an op's box says besides its name and results. `constants` at the ports `noted` have no box."""
+
+    def operand(port: int) -> str:
+        return constants[port] or str(op.operands[port])
+
+    lines, ports = [*_equation(op), *attribute_lines(op), *_placement(op)], sorted(noted)
+    if op.name == "scf.for" and len(op.operands) >= 3 and (index := op.regions[0].block.arguments[:1]):
+        step = f" step {operand(2)}" * (operand(2) != "1")
+        lines, ports = (
+            [f"{index[0]} = {operand(0)} to {operand(1)}{step}", *lines],
+            [p for p in ports if p > 2],
+        )
+    if ports and len(op.operands) == 2 and (sign := _SIGNS.get(op.short_name)):
+        lines.insert(0, f"{operand(0) * (0 in ports)} {sign} {operand(1) * (1 in ports)}".strip())
+    elif ports:
+        lines.append(shorten("with " + ", ".join(map(operand, ports)), LINE_WIDTH))
+    return lines
+
+
+def _equation(op: Op) -> list[str]:
+    """JAX leaves an einsum's equation in the scope of the dot_general that it becomes."""
+    found = _EQUATION.search(op.source.scope) if op.source and op.short_name == "dot_general" else None
+    return [shorten(found[1] + " (backward)" * ("transpose(" in found.string), LINE_WIDTH)] if found else []
+
+
+def _placement(op: Op) -> list[str]:
+    """Layouts and shardings, where they are not the default."""
+    return [
+        line for name, each in op.attributes.items() if "." in name and (line := _placed_by(name, each.text))
+    ]
+
+
+def argument_lines(graph: Graph, value: Value) -> list[str]:
+    """The same for a function's argument."""
+    owner = graph.block_owner(graph.history.argument_blocks.get(value.id, -1))
+    if not owner or "arg_attrs" not in owner.attributes or value not in owner.regions[0].block.arguments:
+        return []
+    entries = split_items(owner.attributes["arg_attrs"].text[1:-1])
+    entry = entries[owner.regions[0].block.arguments.index(value)].strip()
+    pairs = (pair.partition("=") for pair in split_items(entry[1:-1]))
+    return [line for name, _, text in pairs if (line := _placed_by(name.strip(), text.strip()))]
+
+
+def _placed_by(name: str, text: str) -> str:
+    if name.endswith(".sharding"):
+        axes = re.search(r"@\w+, (\[.*?\])(?=[>,]|$)", text)
+        how = (axes[1] if axes else text).replace('"', "")
+        is_default = how == "{replicated}" or not how.strip("[]{}, ?")
+        return "" if is_default else shorten(f"sharded {how}", LINE_WIDTH)
+    return layout_label(text) if "layout" in name else ""
+
+
+def layout_label(text: str) -> str:
+    """Of a list of dimensions from minor to major. Row-major is the default, and has none."""
+    order = [int(dim) for dim in re.findall(r"\d+", text.partition(":")[0])]
+    return "" if order == sorted(order, reverse=True) else f"layout {{{','.join(map(str, order))}}}"
+
+
+def contents(names: Counter[str], width: int) -> str:
+    """`12 ops: 2 dot_general`. It names what does the heavy work, or else what computes at all."""
+    heavy = Counter({name: names[name] for name in _HEAVY if name in names})
+    telling = (
+        heavy or Counter({n: c for n, c in names.items() if n.partition(".")[0] not in _PLUMBING}) or names
+    )
+    texts = [f"{counted(names.total(), 'op')}: {commonest(telling, most)}" for most in (3, 2, 1)]
+    return next((text for text in texts if len(text) <= width), shorten(texts[-1], width + 6))
+
+
+def group_lines(title: str, names: Counter[str], is_terse: bool) -> tuple[str, str]:
+    """A group with no title goes by the ops in it."""
+    width = 22 if is_terse else 30
+    if title:
+        # `4 addf` says all that `4 ops: 4 addf` does.
+        return shorten(title, width + 10), contents(names, width).split(": ", len(names) == 1)[-1]
+    return contents(names, width).partition(": ")[2], counted(names.total(), "op")
+
+
+def source_line(file: str, line: int) -> str:
+    return (
+        python_lines(file)[line - 1 : line][0].strip()
+        if len(python_lines(file)) >= line > 0
+        else f"line {line}"
+    )
+
+
+def python_lines(file: str) -> list[str]:
+    """Of a Python file or a cell. A program may name any file, and no other kind is read."""
+    return linecache.getlines(file) if file.endswith(".py") or file.startswith("<") else []
+
+
+def source_key(file: str, line: int) -> str:
+    return f"{zlib.crc32(file.encode(errors='replace')) % 9973}:{line}"
+
+
+def source_keys(ops: Sequence[Op]) -> str:
+    """The lines of Python that led to these ops, by which the browser finds their box."""
+    # Ops share their tuple of callers, whose identity is cheaper to compare than its frames.
+    sources = {(s.file, s.line, id(s.callers)): s for op in ops if (s := op.source) and s.function}
+    places = {frame[:2] for source in sources.values() for frame in (source, *source.callers)}
+    return " ".join(sorted(source_key(*place) for place in places))

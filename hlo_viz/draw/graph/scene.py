@@ -1,0 +1,128 @@
+"""A scene: flat lists of boxes and wires at final positions. Widget, morph and export all draw from it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from ...ir import Op
+from .parts import Edge, Line
+
+Point = tuple[float, float]
+
+# Font size and line height of each style. picture.css has the same sizes.
+TEXT_METRICS = {"name": (14, 18), "prefix": (12, 14), "label": (12, 18), "value": (12, 14)}
+SMALL_TEXT = (12, 15)
+ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
+MARGIN = 11  # Around a scene.
+
+
+class Rect(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> Point:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def moved(self, dx: float, dy: float) -> Rect:
+        return Rect(self.x + dx, self.y + dy, self.width, self.height)
+
+    def grown(self, margin: float) -> Rect:
+        return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+
+def union(rects: Sequence[Rect], points: Sequence[Point] = (), clearance: float = 0) -> Rect:
+    """The `points` get `clearance` to their left and right."""
+    xs = [x for left, _, width, _ in rects for x in (left, left + width)]
+    ys = [y for _, top, _, height in rects for y in (top, top + height)]
+    if points:
+        across, down = zip(*points, strict=True)
+        xs += min(across) - clearance, max(across) + clearance
+        ys += down
+    left, top = min(xs, default=0), min(ys, default=0)
+    return Rect(left, top, max(xs, default=0) - left, max(ys, default=0) - top)
+
+
+def columns(text: str) -> int:
+    return len(text) if text.isascii() else sum(2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
+@lru_cache(maxsize=4096)
+def line_size(line: Line) -> tuple[float, float]:
+    size, height = TEXT_METRICS.get(line.style, SMALL_TEXT)
+    return ADVANCE * (
+        columns(line.text) * size + columns(line.prefix + line.suffix) * TEXT_METRICS["prefix"][0]
+    ), height
+
+
+class Box(NamedTuple):
+    """`kind` is a Node's, "holder" (an op with open regions), "panel" or "chip". `marks` are CSS classes."""
+
+    key: str
+    kind: str
+    rect: Rect
+    lines: tuple[Line, ...]
+    target: tuple[str, int] | None = None
+    parent: str | None = None
+    depth: int = 0
+    inputs: int = 0
+    outputs: int = 0
+    marks: tuple[str, ...] = ()
+    is_mirrored: bool = False
+    numbered: tuple[tuple[bool, int], ...] = ()  # The ports with a wire, as (is an input, number).
+    tint: float = 0
+    ops: Sequence[Op] = ()
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind in ("holder", "panel")
+
+
+class Wire(NamedTuple):
+    """It leaves each point downwards and reaches the next from above."""
+
+    edge: Edge
+    points: tuple[Point, ...]
+    marks: tuple[str, ...] = ()
+
+
+@dataclass
+class Scene:
+    boxes: dict[str, Box] = field(default_factory=dict)
+    wires: dict[str, Wire] = field(default_factory=dict)
+
+    @property
+    def bounds(self) -> Rect:
+        outer = [box.rect for box in self.boxes.values() if box.parent is None or box.kind == "chip"]
+        return union(outer, [point for wire in self.wires.values() for point in wire.points]).grown(MARGIN)
+
+    @property
+    def change(self) -> Rect:
+        """Where to look first: the marked boxes and wires, or everything if none is marked."""
+        marked = [
+            box.rect for box in self.boxes.values() if {"matched", "created", "erased"} & set(box.marks)
+        ]
+        for wire in self.wires.values():
+            if wire.marks:
+                marked += [
+                    self.boxes[k].rect
+                    for k in (wire.edge.source, wire.edge.target)
+                    if not self.boxes[k].is_container
+                ]
+                marked += [Rect(x, y, 0, 0) for x, y in wire.points]
+        return union(marked).grown(24) if marked else self.bounds
+
+    def moved(self, dx: float, dy: float) -> Scene:
+        return Scene(
+            {key: box._replace(rect=box.rect.moved(dx, dy)) for key, box in self.boxes.items()},
+            {
+                k: w._replace(points=tuple([(x + dx, y + dy) for x, y in w.points]))
+                for k, w in self.wires.items()
+            },
+        )

@@ -1,0 +1,115 @@
+"""A scene's boxes and wires as marks."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from ..marks.elements import Mark, Value, element, markup
+from .labels import source_keys
+from .scene import Box, Point, Rect, Scene, Wire, line_size
+from .scene_building import PADDING, TEXT_TOP, port_x
+
+_SIGNS = {"created": "M-4 0H4M0 -4V4", "erased": "M-3 -3L3 3M3 -3L-3 3"}
+_MAX_NUMBERED_PORTS = 16
+
+
+def text(x: float, y: float, style: str, content: str, anchor: str = "start") -> Mark:
+    return Mark("text", {"class": style, "x": x, "y": y, "text-anchor": anchor, "text": content})
+
+
+def scene_markup(scene: Scene) -> str:
+    return "".join(
+        element("g", _box_attributes(item), _inside(_look(item)))
+        if isinstance(item, Box)
+        else markup([wire_mark(item)])
+        for item in painting_order(scene.boxes.values(), scene.wires.values())
+    )
+
+
+def _look(box: Box) -> Box:
+    """Less its place and identity. Most boxes look the same before and after a step."""
+    return box._replace(key="", rect=Rect(0, 0, *box.rect[2:]), target=None, parent=None, depth=0, ops=())
+
+
+@lru_cache(maxsize=1024)
+def _inside(look: Box) -> str:
+    return markup([_frame(look), *box_content(look)])
+
+
+def painting_order(boxes: Iterable[Box], wires: Iterable[Wire]) -> list[Box | Wire]:
+    """Containers from the outside in, then wires, then the other boxes."""
+    ordered = sorted(boxes, key=lambda box: box.depth)
+    return [*(b for b in ordered if b.is_container), *wires, *(b for b in ordered if not b.is_container)]
+
+
+def box_mark(box: Box) -> Mark:
+    """Its frame comes first."""
+    return Mark("g", _box_attributes(box), [_frame(box), *box_content(box)])
+
+
+def _box_attributes(box: Box) -> dict[str, Value]:
+    attributes: dict[str, Value] = {"class": " ".join((box.kind, *box.marks)), "data-key": box.key}
+    if box.target:
+        attributes[f"data-{box.target[0]}"] = box.target[1]
+    if box.ops and (lines := source_keys(box.ops)):
+        attributes["data-lines"] = lines
+    return attributes | {"x": box.rect.x, "y": box.rect.y}
+
+
+def _frame(box: Box) -> Mark:
+    radius = 11 if box.kind in ("argument", "tag", "fold") else 6
+    return Mark("rect", {"class": "frame", "width": box.rect.width, "height": box.rect.height, "rx": radius})
+
+
+def box_content(box: Box) -> list[Mark]:
+    """A container's text is on the left, where it stays put while the container grows."""
+    _, _, width, height = box.rect
+    x, anchor = (PADDING, "start") if box.is_container else (width / 2, "middle")
+    parts, y = [], float(TEXT_TOP if box.kind != "panel" else 1)
+    if box.tint:
+        size = {"width": width, "height": height, "rx": 6}
+        parts.append(Mark("rect", {"class": "tint", **size, "fill-opacity": box.tint}))
+    for line in box.lines:
+        y += line_size(line)[1]
+        if line.prefix or line.suffix:
+            parts.append(text(x, y - 4, line.style, "", anchor))
+            for style, part in (("prefix", line.prefix), ("", line.text), ("suffix", line.suffix)):
+                if part:
+                    parts[-1].children.append(Mark("tspan", {"class": style, "text": part}))
+        else:
+            parts.append(text(x, y - 4, line.style, line.text, anchor))
+    for is_input, port in box.numbered:
+        count, port_y = (box.inputs, -2.0) if is_input else (box.outputs, height + 9)
+        if count <= _MAX_NUMBERED_PORTS:
+            place = count - 1 - port if is_input and box.is_mirrored else port
+            parts.append(text(port_x(Rect(0, 0, width, height), place, count) + 5, port_y, "port", str(port)))
+    for mark in box.marks:
+        if mark in _SIGNS:
+            parts += (
+                Mark("circle", {"class": "badge", "r": 8}),
+                Mark("path", {"class": "sign", "d": _SIGNS[mark]}),
+            )
+    return parts
+
+
+def wire_paths(*routes: Sequence[Point]) -> tuple[str, str]:
+    """Their lines, and their heads."""
+    lines, heads = [], []
+    for (start, above), *points in routes:
+        x, y = f"{start:.1f}", f"{above:.1f}"
+        lines.append(f"M{x} {y}")
+        for across, down in points:
+            last, middle, above = x, f"{(above + down) / 2:.1f}", down
+            x, y = f"{across:.1f}", f"{down:.1f}"
+            lines.append(f"C{last} {middle} {x} {middle} {x} {y}")
+        heads.append(f"M{x} {y}l-4 -7h8z")
+    return "".join(lines), "".join(heads)
+
+
+def wire_mark(wire: Wire) -> Mark:
+    edge, (line, head) = wire.edge, wire_paths(wire.points)
+    classes = " ".join(("wire", edge.kind, *wire.marks))
+    return Mark(
+        "g",
+        {"class": classes, "data-key": edge.key, "data-from": edge.source, "data-to": edge.target},
+        [Mark("path", {"class": "line", "d": line}), Mark("path", {"class": "head", "d": head})],
+    )

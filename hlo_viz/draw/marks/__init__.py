@@ -1,0 +1,1 @@
+"""What all drawings are made of: marks, their colours, and the canvas of a rewrite's own picture."""

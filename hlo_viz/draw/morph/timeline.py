@@ -1,0 +1,39 @@
+"""The slots of a step's animation: one for each stage of its pattern, then one in which erased ops go."""
+
+from ...ir import Op
+from ...rewrite import Step
+
+
+class Timeline:
+    """The step plays from time 0 to 1, in a slot for each of `captions`."""
+
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self._stages = sorted({step.stage_of(op) for op in step.created})
+        stages = step.edit.stages
+        self.captions = [stages[index].caption if stages else _growing(step) for index in self._stages]
+        if step.erased or not self.captions:
+            self.captions.append(_closing(step))
+
+    def slot_of(self, op: Op) -> int:
+        return self._stages.index(self._step.stage_of(op))
+
+    def span(self, slot: int) -> tuple[float, float]:
+        """When a slot starts and ends. -1 is the last."""
+        count = len(self.captions)
+        return slot % count / count, (slot % count + 1) / count
+
+
+def _growing(step: Step) -> str:
+    names = list(dict.fromkeys(op.name for op in step.created))
+    return f"Create {', '.join(names[:3])}{', …' * (len(names) > 3)}."
+
+
+def _closing(step: Step) -> str:
+    erased, root, values = step.erased, step.edit.root, step.edit.values
+    if step.error or not erased:
+        return "Nothing is created or erased."
+    if step.edit.redirections and any(map(step.graph_before.is_used, root.results)):
+        taken = ", ".join(map(str, values[:4])) + ", …" * (len(values) > 4)
+        return f"Its users now take {taken}, and the old {root.name} is erased."
+    return f"The old {root.name} is erased." if root.id == erased[0].id else "The replaced ops are erased."

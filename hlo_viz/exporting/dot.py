@@ -1,0 +1,73 @@
+"""Diagrams as DOT, for people who want to restyle them with Graphviz."""
+
+from collections.abc import Sequence
+
+import graphviz
+
+from ..draw.graph.parts import Node, Panel
+from ..draw.marks.elements import escape
+from ..draw.marks.theme import palette
+from ..draw.select.draft import View
+
+_WIRE_STYLES = {
+    "data": "solid",
+    "chain": "dotted",
+    "order": "dotted",
+    "capture": "dashed",
+    "call": "dashed",
+    "folded": "dotted",
+    "branch": "bold",
+    "back": "bold",
+}
+
+
+def digraph(views: Sequence[tuple[str, View]], theme: str, transparent: bool = False) -> graphviz.Digraph:
+    """A cluster for each titled view."""
+    colours = palette(theme)
+    font = {"fontname": "monospace", "fontcolor": colours["ink"], "color": colours["line"]}
+    background = "transparent" if transparent else colours["paper"]
+    graph = graphviz.Digraph(graph_attr={**font, "bgcolor": background}, node_attr=font, edge_attr=font)
+    for index, (title, view) in enumerate(views):
+        graph.subgraph(_cluster(view.diagram, title, f"g{index}_", view, colours))
+    return graph
+
+
+def _label(lines: Sequence[str]) -> str:
+    return "<" + "<br/>".join(escape(line).replace("\\", "&#92;&#92;") or " " for line in lines) + ">"
+
+
+def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[str, str]) -> graphviz.Digraph:
+    cluster = graphviz.Digraph(f"cluster_{prefix}{panel.key}", graph_attr={"label": _label([title])})
+    nodes = {node.key: node for node in panel.nodes}
+    for node in panel.nodes:
+        home = (
+            graphviz.Digraph(f"cluster_{prefix}{node.key}", graph_attr={"label": ""})
+            if node.panels
+            else cluster
+        )
+        label = _label([line.prefix + line.text + line.suffix for line in node.lines])
+        home.node(prefix + node.key, label, **_look(node, view, colours))
+        for inner in node.panels:
+            home.subgraph(_cluster(inner, inner.label, prefix, view, colours))
+        if node.panels:
+            cluster.subgraph(home)
+    for edge in panel.edges:
+        ports = {
+            "taillabel": (edge.output, nodes[edge.source].outputs),
+            "headlabel": (edge.input, nodes[edge.target].inputs),
+        }
+        numbers = {name: str(port) for name, (port, count) in ports.items() if port is not None and count > 1}
+        cluster.edge(prefix + edge.source, prefix + edge.target, style=_WIRE_STYLES[edge.kind], **numbers)
+    return cluster
+
+
+def _look(node: Node, view: View, colours: dict[str, str]) -> dict[str, str]:
+    marks = view.scene.boxes[node.key].marks
+    fill = next((f"{mark}-fill" for mark in marks if mark in ("created", "erased")), "node")
+    dashed = ",dashed" * (node.kind in ("tag", "fold") or "erased" in marks)
+    look = {
+        "shape": "box" if node.kind in ("op", "group") else "oval",
+        "style": f"filled{dashed}",
+        "fillcolor": colours[fill],
+    }
+    return look | ({"color": colours["matched"], "penwidth": "3"} if "matched" in marks else {})

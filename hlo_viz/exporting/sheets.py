@@ -1,0 +1,246 @@
+"""What a drawing is set on, under its title and over its words: a sheet of any size, a column, or a slide."""
+
+from __future__ import annotations
+
+import math
+import re
+import textwrap
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from ..draw.graph import legend
+from ..draw.graph.scene import ADVANCE, Scene, columns
+from ..draw.graph.svg import text
+from ..draw.marks.elements import Mark, number
+from ..draw.select.fitting import Size
+from ..errors import HloVizError, LimitError
+from ..options import advice
+from ..views.messages import VerdictData
+from .figure import SMALLEST_WORD, Figure, as_scene, rule
+
+_MARGIN = 20
+_TITLE_SIZE, _TITLE_LEADING = 20, 26
+_PROSE_SIZE, _PROSE_LEADING = 14, 20
+_SIGNS = {"same": ("✓", "created"), "unchecked": ("?", "line")}
+_PIXELS_IN = {"px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6, "pt": 96 / 72, "pc": 16}
+_PIXELS_IN |= {"em": 16, "rem": 16}
+_SIX_POINTS = 8.01  # In pixels, and safe from rounding.
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+    counter: str = ""
+    verdict: VerdictData | None = None
+
+    @property
+    def width(self) -> float:
+        """On one line."""
+        aside = columns(self.counter) + (columns(self._judgement) + 5 if self.verdict else 0)
+        return ADVANCE * (_TITLE_SIZE * columns(self.title) + _PROSE_SIZE * aside) + _MARGIN
+
+    def figure(self, width: float) -> Figure:
+        """Where one line is too short, the title wraps, and the rest goes under it."""
+        titles = _wrapped(self.title, width, _TITLE_SIZE)
+        marks = [text(0, 20 + _TITLE_LEADING * row, "title", line) for row, line in enumerate(titles)]
+        y = 19 + _TITLE_LEADING * (len(titles) - 1)
+        across = ADVANCE * _PROSE_SIZE * (columns(self._judgement) + 3) * bool(self.verdict)
+        if self.width <= width:
+            marks.append(text(width - across - 14 * bool(across), y, "heading", self.counter, "end"))
+            marks += self._badge(width - across, y, across)
+        else:
+            lines = _wrapped(self.counter, width, _PROSE_SIZE)
+            if is_plain := across > width:
+                lines += _wrapped(self._judgement, width, _PROSE_SIZE)
+            for line in lines:
+                marks.append(text(0, y := y + _TITLE_LEADING, "heading", line))
+            if self.verdict and not is_plain:
+                is_beside = ADVANCE * _PROSE_SIZE * (columns(self.counter) + 1) + across <= width
+                marks += self._badge((width - across) * is_beside, y := y + 30 * (not is_beside), across)
+        return Figure(width, y + 21, as_scene([*marks, rule(f"M0 {y + 13}H{number(width)}")]))
+
+    @property
+    def _judgement(self) -> str:
+        if not self.verdict:
+            return ""
+        return f"{_SIGNS.get(self.verdict['status'], ('✗', ''))[0]} {self.verdict['summary']}"
+
+    def _badge(self, x: float, baseline: float, width: float) -> list[Mark]:
+        if not self.verdict:
+            return []
+        colour = _SIGNS.get(self.verdict["status"], ("", "erased"))[1]
+        fill = "holder" if colour == "line" else f"{colour}-fill"
+        look = {"fill": f"var(--hv-{fill})", "stroke": f"var(--hv-{colour})"}
+        return [
+            Mark("rect", {"x": x, "y": baseline - 18, "width": width, "height": 26, "rx": 13, **look}),
+            text(x + width / 2, baseline, "prose", self._judgement, "middle"),
+        ]
+
+
+@dataclass(frozen=True)
+class Matter:
+    """All that some pages of one layout will hold, such as the frames of a film."""
+
+    headings: Sequence[Heading]
+    contents: Sequence[Figure]
+    texts: Collection[str]
+    scenes: Sequence[Scene]
+
+    @cached_property
+    def key(self) -> tuple[list[Mark], float]:
+        return legend.legend(self.scenes)
+
+    @property
+    def size(self) -> Size:
+        return max(each.width for each in self.contents), max(each.height for each in self.contents)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Its parts from the top down. `width` is between the margins. A bare page has no header and no lines."""
+
+    width: float
+    margin: float
+    header: float
+    content_height: float
+    lines: int
+    key: Figure
+    zoom: float | None = None
+    magnification: float = 1
+
+    @property
+    def height(self) -> float:
+        below = _PROSE_LEADING * self.lines + self.key.height + 8 * bool(self.header)
+        return self.header + self.content_height + below + 1.2 * self.margin
+
+    def page(self, heading: Heading, content: Figure, words: str) -> Figure:
+        scale = min(self.magnification, self.width / content.width, self.content_height / content.height)
+        spare = (self.content_height - scale * content.height) / 2 if self.magnification > 1 else 0
+        bottom = self.header + self.content_height
+        lines = enumerate(_wrapped(words, self.width, _PROSE_SIZE, self.lines), 1)
+        parts = (
+            heading.figure(self.width).markup if self.header else "",
+            content.placed((self.width - scale * content.width) / 2, self.header + spare, scale),
+            as_scene(text(0, bottom + _PROSE_LEADING * row, "prose", line) for row, line in lines),
+            self.key.placed(0, bottom + _PROSE_LEADING * self.lines + 8),
+        )
+        inside = Figure(0, 0, "".join(parts)).placed(self.margin, 0.6 * self.margin)
+        height = self.height if self.zoom else math.ceil(self.height)
+        return Figure(self.width + 2 * self.margin, height, inside, zoom=self.zoom)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """As large as what it holds. `density` is a PNG's pixels for each CSS pixel."""
+
+    is_bare: bool = False
+    density: float = 1
+
+    def room(self, heading: Heading, texts: Collection[str], has_picture: bool) -> Size | None:
+        """For the drawing, in its own units. None sets no bound."""
+        return None
+
+    def layout(self, matter: Matter) -> Layout:
+        width, height = matter.size
+        if self.is_bare:
+            return self._around(matter, math.ceil(width), 2, height)
+        widest = max(width, 440, matter.key[1], *(each.width for each in matter.headings))
+        return self._around(matter, math.ceil(widest), _MARGIN, height)
+
+    def _around(
+        self, matter: Matter, width: float, margin: float, height: float, zoom: float | None = None
+    ) -> Layout:
+        if self.is_bare:
+            return Layout(width, margin, 0, height, 0, Figure(0, 0, ""), zoom)
+        header = max(heading.figure(width).height for heading in matter.headings)
+        lines = max(len(_wrapped(words, width, _PROSE_SIZE)) for words in matter.texts)
+        return Layout(width, margin, header, height, lines, _key(*matter.key, width), zoom)
+
+
+@dataclass(frozen=True)
+class Column(Sheet):
+    """So many CSS pixels wide, with no word under 6 pt, and as high as it must be."""
+
+    pixels: float = 0
+    _EDGE: ClassVar = 1
+
+    @staticmethod
+    def of(width: str | float, is_bare: bool) -> Column:
+        found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*", str(width).lower())
+        unit = (found[2] or "px") if found else ""
+        if not found or unit not in _PIXELS_IN or not float(found[1]):
+            raise HloVizError(
+                f"width is a length such as '3.3in', in {', '.join(_PIXELS_IN)}, and not {width!r}"
+            )
+        density = 1 if unit in ("px", "em", "rem") else 300 / 96
+        return Column(is_bare, density, float(found[1]) * _PIXELS_IN[unit])
+
+    def room(self, heading: Heading, texts: Collection[str], has_picture: bool) -> Size:
+        units = (SMALLEST_WORD - has_picture) / _SIX_POINTS
+        return self.pixels * units - 2 * self._EDGE, self._tallest * units
+
+    def layout(self, matter: Matter) -> Layout:
+        width, height = matter.size
+        least = _SIX_POINTS / min(content.smallest_word for content in matter.contents)
+        if (needed := (width + 2 * self._EDGE) * least) > self.pixels + 0.001:
+            inches = f"{math.ceil(needed / 9.6) / 10:g}in"
+            points = 6 * self.pixels / needed
+            remedy = advice("give it {}", f"it needs {inches}", width=inches)
+            raise LimitError(
+                f"at this width the smallest words would be {math.floor(points * 10) / 10:g} pt, and nothing "
+                f"more can be folded to reach 6 pt: {remedy}, or choose another mode"
+            )
+        zoom = max(min(self.pixels / (width + 2 * self._EDGE), self._tallest / height, 1), least)
+        return self._around(matter, self.pixels / zoom - 2 * self._EDGE, self._EDGE, height, zoom)
+
+    @property
+    def _tallest(self) -> float:
+        """What folding aims at: twice the width, and at most a printed page."""
+        return min(2 * self.pixels, max(8 * 96, self.pixels))
+
+
+@dataclass(frozen=True)
+class Slide(Sheet):
+    """1280 by 720 CSS pixels, on which no word is under 14."""
+
+    density: float = 1.5
+    _WIDTH: ClassVar = 1000
+    _ZOOM: ClassVar = 1280 / _WIDTH
+    _HEIGHT: ClassVar = 720 / _ZOOM
+
+    def room(self, heading: Heading, texts: Collection[str], has_picture: bool) -> Size:
+        layout = self._frame(Matter([heading], [], texts, []), has_picture)
+        units = (SMALLEST_WORD - has_picture) * self._ZOOM / 14
+        return layout.width * units, layout.content_height * units
+
+    def layout(self, matter: Matter) -> Layout:
+        return self._frame(matter, any(each.smallest_word < SMALLEST_WORD for each in matter.contents))
+
+    def _frame(self, matter: Matter, has_picture: bool) -> Layout:
+        parts = self._around(matter, self._WIDTH - 2 * _MARGIN, _MARGIN, 0)
+        lines = min(parts.lines, 3 if has_picture else 5)
+        key = Figure(0, 0 if self.is_bare else max(parts.key.height, legend.HEIGHT), parts.key.markup)
+        spare = self._HEIGHT - Layout(parts.width, _MARGIN, parts.header, 0, lines, key).height
+        return Layout(parts.width, _MARGIN, parts.header, spare, lines, key, self._ZOOM, 1.6)
+
+
+def _key(marks: list[Mark], total: float, width: float) -> Figure:
+    """The legend, in as many rows as it needs."""
+    parts, start, left, top = [], 0.0, 0.0, 0
+    for sample, meaning in zip(marks[::2], marks[1::2], strict=True):
+        end = float(meaning.attributes["x"]) + ADVANCE * SMALLEST_WORD * len(str(meaning.attributes["text"]))
+        if end - left > width and start > left:
+            left, top = start, top + legend.HEIGHT
+        parts.append(Figure(0, 0, as_scene([sample, meaning])).placed(-left, top))
+        start = end + 14
+    return Figure(min(total, width), top + legend.HEIGHT * bool(marks), "".join(parts))
+
+
+def _wrapped(words: str, width: float, size: float, most: int | None = None) -> list[str]:
+    per_line = max(int(width / (ADVANCE * size)), 1)
+    lines = [line for part in words.splitlines() for line in textwrap.wrap(part, per_line)]
+    if most and len(lines) > most:
+        lines[most - 1] = lines[most - 1][: per_line - 2] + " …"
+    return lines[:most]

@@ -1,0 +1,274 @@
+"""A step as the stepper shows it in each mode, at any time of its animation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from ..draw import pictures
+from ..draw.graph.scene import Box, Scene
+from ..draw.graph.svg import scene_markup
+from ..draw.marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Picture
+from ..draw.marks.elements import Mark, eased, number
+from ..draw.morph.blending import blend
+from ..draw.morph.keyframes import plan
+from ..draw.morph.timeline import Timeline
+from ..draw.select.draft import View
+from ..draw.select.fitting import PANE_LABEL, Room
+from ..draw.trace_scenes import PAGE
+from ..errors import HloVizError
+from ..views import checks
+from ..views.messages import Input, Listing, Mode, Shown, Viewpoint
+from ..views.server import TraceServer, title_of
+from .figure import GAP, Figure, as_scene, in_scene, side_by_side, stacked
+from .listing import text_figure
+from .sheets import Heading, Matter, Sheet, Slide
+
+ExportMode = Literal[Mode, "before", "after"]
+_ONE_GRAPH, _BESIDE_A_PICTURE = (880, 680), (520, 480)
+_NARROWEST_GRAPH = 300
+# Advice on what to do with the pointer.
+_HINT = re.compile(r'<text [^>]*data-hint="[^>]*>[^<]*</text>')
+
+
+@dataclass(frozen=True)
+class Display:
+    """What a widget shows. Its change, counterexample and time belong to `step` alone."""
+
+    server: TraceServer
+    step: int = 0
+    mode: ExportMode = "compare"
+    shown: Shown = field(default_factory=lambda: Shown())
+    has_verdicts: bool = True
+    sheet: Sheet = field(default_factory=Sheet)
+
+    def shown_at(self, index: int) -> Shown:
+        shown = self.shown.copy()
+        if index != self.step:
+            shown.pop("time", None)
+            shown.pop("change", None)
+            if folds := shown.get("folds"):
+                closed = [*folds["closed"], *folds["closedEarlier"]]
+                shown["folds"] = {**folds, "revealed": [], "closed": [], "closedEarlier": closed}
+            if shown.get("input") == "counterexample":
+                shown["input"], shown["values"] = None, False
+        return shown
+
+
+class StepFigure:
+    """In picture mode, a step that has no picture is shown as its morph. `change` overrules the display's."""
+
+    def __init__(self, display: Display, index: int, change: int | None = None) -> None:
+        self._display, self._server, self._index = display, display.server, index
+        self._shown, self._step = display.shown_at(index), display.server.step(index)
+        if change is not None:
+            self._shown["change"] = change
+        self.sheet = display.sheet
+        self.picture: Picture | None = None
+        self._input: Input = self._shown.get("input")
+        self._notes: list[str] = []
+        self.mode: ExportMode = display.mode if self._step or display.mode == "text" else "compare"
+        if self._step and self.mode == "picture" and pictures.has_picture(self._step):
+            self._draw_picture()
+
+    @cached_property
+    def viewpoint(self) -> Viewpoint:
+        viewpoint: Viewpoint = {"step": self._index}
+        viewpoint["input"] = (self._input or 0) if self._shown.get("values") else None
+        viewpoint["change"], viewpoint["colouring"] = (
+            self._shown.get("change", 0),
+            self._shown.get("colouring"),
+        )
+        viewpoint["room"] = self._room
+        if "folds" in self._shown:
+            viewpoint["folds"] = self._shown["folds"]
+        return viewpoint
+
+    @property
+    def views(self) -> dict[str, View]:
+        side = self.mode.title()
+        return {side: self._panes[0][side]} if side in self._panes[0] else self._panes[0]
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return (
+            [] if self.mode == "text" or not self._has_graph else [view.scene for view in self.views.values()]
+        )
+
+    @cached_property
+    def heading(self) -> Heading:
+        if not self._step:
+            name = self._server.trace.graph.root.attr("sym_name")
+            return Heading("Module" if name is None else f"Module @{name}"[:60])
+        has_verdict = self._display.has_verdicts
+        verdict = self._server.checks.verdict(self._index, checks.UNASKED_SECONDS) if has_verdict else None
+        counter = f"Step {self._index + 1} of {len(self._server.trace)}"
+        if (count := len(self._server.scenes.changes(self._index))) > 1:
+            counter += f", change {self._shown.get('change', 0) + 1} of {count:,}"
+        return Heading(title_of(self._step), counter, verdict)
+
+    @cached_property
+    def captions(self) -> list[str]:
+        return Timeline(self._step).captions if self._step else []
+
+    @cached_property
+    def words(self) -> str:
+        """The explanation, what is left out, and why the step is not known to be right."""
+        if isinstance(self.sheet, Slide):
+            # Its room depends on these words, so they can't tell what it folded. The folds do.
+            return "\n".join(filter(None, [*self._findings[:1], self._explanation, *self._notes]))
+        notice = self._listing["notice"] if self.mode == "text" else self._panes[1] * self._has_graph
+        return "\n".join(filter(None, [self._explanation, *self._notes, notice, *self._findings]))
+
+    @property
+    def is_animated(self) -> bool:
+        return self.mode in ("morph", "picture")
+
+    def caption(self, time: float) -> str:
+        """Of the slot or beat that is playing, or has just ended."""
+        if self.picture and time > 1:
+            return self.picture.beats[min(int(time - 1e-9), len(self.picture.beats)) - 1]["caption"]
+        return self.captions[int(min(time, 1) * len(self.captions) - 1e-9)]
+
+    def still(self) -> Figure:
+        time = self._shown.get("time", self.picture.poster if self.picture else 1)
+        caption = self.caption(time) if self.is_animated and time != 1 else ""
+        return self._pages([(time, f"{caption}\n{self.words}")])[0]
+
+    def slides(self) -> list[Figure]:
+        """The start, the end of each stage, and the moment of its run that a picture chose."""
+        return self._pages(self._stages)
+
+    def content(self, time: float) -> Figure:
+        if self.mode == "text":
+            return text_figure(self._listing, self._bounds, isinstance(self.sheet, Slide))
+        if not self.is_animated:
+            panes = [(label * (len(self.views) > 1), _whole(v.scene)) for label, v in self.views.items()]
+            sizes = [view.size for view in self.views.values()]
+            is_too_wide = self._bounds and sum(width for width, _ in sizes) > self._room.width
+            has_any_height = is_too_wide and not isinstance(self.sheet, Slide)
+            return (stacked if has_any_height or self._room.stacks(sizes) else side_by_side)(panes)
+        if not self.picture:
+            return self._morph_at(time)
+        choices = self._shown.get("choices")
+        drawn = Figure(WIDTH, HEIGHT, _HINT.sub("", self.picture.markup(time, choices)), SMALLEST_TEXT)
+        if not self._has_graph:
+            return drawn
+        graph = self._morph_at(time, self.picture.lit_at(time, self.picture.chosen(choices)))
+        return (stacked if self._is_graph_below else side_by_side)([("", drawn), ("", graph)])
+
+    def _pages(self, moments: Sequence[tuple[float, str]]) -> list[Figure]:
+        contents, texts = [self.content(time) for time, _ in moments], [words for _, words in moments]
+        layout = self.sheet.layout(Matter([self.heading], contents, texts, self.scenes))
+        return [layout.page(self.heading, *page) for page in zip(contents, texts, strict=True)]
+
+    @cached_property
+    def _stages(self) -> list[tuple[float, str]]:
+        if not self.is_animated:
+            return [(1, self.words)]
+        times = [slot / len(self.captions) for slot in range(1, len(self.captions) + 1)]
+        if self.picture and self.picture.poster > 1:
+            times.append(self.picture.poster)
+        return [(0, self.words), *((time, self.caption(time)) for time in times)]
+
+    @property
+    def _explanation(self) -> str:
+        return self._step.explanation if self._step else self._server.remark
+
+    @property
+    def _findings(self) -> list[str]:
+        verdict = self.heading.verdict
+        if not verdict or (verdict["status"] == "same" and not verdict["hasEdge"]):
+            return []
+        return [f"{verdict['summary']}. {verdict['reason']}", verdict["example"]]
+
+    @cached_property
+    def _bounds(self) -> tuple[float, float] | None:
+        """What the sheet leaves for all that is drawn."""
+        texts = [words for _, words in self._stages] if isinstance(self.sheet, Slide) else []
+        return self.sheet.room(self.heading, texts, self.picture is not None)
+
+    @property
+    def _is_graph_below(self) -> bool:
+        return bool(self._bounds and self._bounds[0] - WIDTH - GAP < _NARROWEST_GRAPH)
+
+    @cached_property
+    def _room(self) -> Room:
+        """For the graphs. Where the sheet sets no bound, a widget's room decides what is folded."""
+        is_shared = self.mode == "compare"
+        if not self._bounds:
+            size = _BESIDE_A_PICTURE if self.picture else _ONE_GRAPH if self.is_animated else PAGE[:2]
+            natural = Room(size[0], size[1], is_shared)
+            in_browser = Room(*self._shown.get("room", natural))
+            return in_browser if in_browser.is_shared == is_shared else natural
+        width, height = self._bounds
+        if self.picture and self._is_graph_below:
+            return Room(max(width, WIDTH), max(height - HEIGHT - GAP, HEIGHT), False)
+        if self.picture:
+            return Room(width - WIDTH - GAP, min(height, _BESIDE_A_PICTURE[1]), False)
+        is_pair = is_shared and self._step is not None
+        # A Room allows for a label over each pane, which one graph alone does not have.
+        return Room(width - GAP * is_pair, height + PANE_LABEL * (is_shared and not is_pair), is_shared)
+
+    @cached_property
+    def _has_graph(self) -> bool:
+        """A graph that can't be read in what a picture leaves of a sheet is left out."""
+        if not (self.picture and self._bounds):
+            return True
+        return self._room.overflow([view.size for view in self.views.values()]) <= 1
+
+    def _draw_picture(self) -> None:
+        try:
+            self.picture, used = self._server.drawing(self._index, self._input, True)
+        except HloVizError as error:
+            self._notes = [f"No picture: {error}"]
+            return
+        self._input = self._input if used is None else used
+        input = self._server.checks.input(self._index, used)
+        self._notes = [
+            " ".join([*self.picture.notes, *([f"Input, {input.label}."] if input and input.arrays else [])])
+        ]
+
+    @cached_property
+    def _panes(self) -> tuple[dict[str, View], str]:
+        return self._server.panes(self.viewpoint)
+
+    @cached_property
+    def _listing(self) -> Listing:
+        return self._server.text(self._index, self._shown.get("change", 0))
+
+    @cached_property
+    def _morph(self) -> tuple[list[Mark], float]:
+        """With its width, which takes in the ops that wait beside their successors."""
+        left = self.scenes[1].bounds.centre[0] - self._largest[0] / 2
+        morph = plan(self._server.comparison(self.viewpoint), left + self._room.width - 4)
+        rows = (row for track in morph.tracks if isinstance(track.item, Box) for row in track.rows[1:])
+        right = max((row[1] + row[3] * row[5] + 4 for row in rows if row[0]), default=left)
+        return morph.marks(), max(self._largest[0], min(right - left, self._room.width))
+
+    @property
+    def _largest(self) -> tuple[float, float]:
+        return max(s.bounds.width for s in self.scenes), max(s.bounds.height for s in self.scenes)
+
+    def _morph_at(self, time: float, lit: Sequence[int] = ()) -> Figure:
+        """The camera goes from the first graph to the second during the first slot."""
+        first, second = (scene.bounds.centre for scene in self.scenes)
+        x, y = blend(first, second, eased(time * len(self.captions)))
+        (marks, width), (graph_width, height) = self._morph, self._largest
+        marks = [_lit(mark) if mark.attributes.get("data-op") in lit else mark for mark in marks]
+        graph = Figure(0, 0, as_scene(marks, time)).placed(graph_width / 2 - x, height / 2 - y)
+        return Figure(width, height, f'<svg width="{number(width)}" height="{number(height)}">{graph}</svg>')
+
+
+def _lit(box: Mark) -> Mark:
+    copy = Mark(box.tag, box.attributes | {"class": f"{box.attributes['class']} hv-lit"}, box.children)
+    copy.behaviour = box.behaviour
+    return copy
+
+
+def _whole(scene: Scene) -> Figure:
+    x, y, width, height = scene.bounds
+    return Figure(width, height, Figure(0, 0, in_scene(scene_markup(scene))).placed(-x, -y))

@@ -1,0 +1,114 @@
+"""jaxlib's readers of bytecode, portable artifacts and XLA's HLO text.
+
+They run in the worker, because damaged input can crash them.
+"""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from jax import export
+from jax.extend.mlir import hlo_to_stablehlo, ir
+from jax.extend.mlir.dialects import stablehlo
+
+from ...errors import HloVizError
+from ..context import generic_text, new_context
+from ..worker import WorkerLost, run_isolated
+from .diagnostics import first_message, pointing_at
+
+_BYTECODE_MAGIC = b"ML\xefR"
+_HLO_KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
+_HLO_ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
+_ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
+# XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
+_ELIDED_IN_HLO = re.compile(r"\bconstant\(\{\.\.\.\}\)")
+_ELIDED_AS_CALL = 'custom-call(), custom_call_target="hlo_viz.elided"'
+
+
+def is_hlo_text(text: str) -> bool:
+    return ("HloModule" in text or "ENTRY" in text) and bool(_HLO_KEYWORD.search(text))
+
+
+def holds_bytecode(data: bytes) -> bool:
+    """Bare, or wrapped as `jax.export.Exported.serialize()` does."""
+    return _BYTECODE_MAGIC in data
+
+
+def from_bytecode(data: bytes, filename: str) -> str:
+    if not data.startswith(_BYTECODE_MAGIC):
+        try:
+            data = run_isolated(_unwrap_export, data)
+        except HloVizError as error:
+            raise HloVizError(
+                f"{filename} holds bytecode, but JAX can't read it as a serialized jax.export: {error}\n"
+                "Save the export's .mlir_module_serialized instead."
+            ) from None
+    try:
+        return _convert(_bytecode_to_text, data)
+    except HloVizError as error:
+        version = _ARTIFACT_VERSION.search(data, 0, 100)
+        kind = f"a StableHLO {version[1].decode()} artifact" if version else "MLIR bytecode"
+        raise HloVizError(
+            f"{filename} is {kind} that jaxlib can't read: {error}\n"
+            "It is damaged, cut short, or from another MLIR version or dialect. Copy it again in binary "
+            "mode, upgrade jaxlib, or have the tool that wrote it print text with --mlir-print-op-generic."
+        ) from None
+
+
+def reprint_hlo(text: str, filename: str) -> str:
+    """Any HLO text, as XLA prints it: an instruction a line, and no comments."""
+    try:
+        printed = _convert(_reprint_hlo, _ELIDED_IN_HLO.sub(_ELIDED_AS_CALL, text))
+    except HloVizError as error:
+        lines, found = text.split("\n"), _HLO_ERROR.search(str(error))
+        if found and 0 < int(found[1]) <= len(lines):
+            line = lines[int(found[1]) - 1]
+            column = min(max(int(found[2]) - 1, 0), len(line))
+            raise HloVizError(pointing_at(filename, int(found[1]), line, column, found[3])) from None
+        raise HloVizError(f"{filename}: XLA can't read this HLO text: {error}") from None
+    return printed.replace(_ELIDED_AS_CALL, "constant({...})")
+
+
+def hlo_to_generic(text: str) -> str:
+    return _convert(_hlo_to_text, text)
+
+
+def _convert(job: Callable[[Any], str], content: str | bytes) -> str:
+    try:
+        return run_isolated(job, content)
+    except WorkerLost as lost:
+        raise HloVizError(f"the reader {lost}") from None
+
+
+# What follows runs in the worker.
+
+
+def _unwrap_export(data: bytes) -> bytes:
+    return export.deserialize(bytearray(data)).mlir_module_serialized
+
+
+def _bytecode_to_text(data: bytes) -> str:
+    with new_context() as context:
+        try:
+            parsed = ir.Module.parse(data)
+        except ir.MLIRError as error:
+            raise HloVizError(first_message(error)) from None
+        if any(op.operation.name.startswith("vhlo.") for op in parsed.body.operations):
+            parsed = stablehlo.deserialize_portable_artifact(context, data)
+        return generic_text(parsed)
+
+
+def _private_hlo() -> Any:
+    return import_module("jaxlib._hlo")  # JAX has no public reader of HLO text.
+
+
+def _reprint_hlo(text: str) -> str:
+    options = _private_hlo().HloPrintOptions()
+    options.print_large_constants = True
+    return str(_private_hlo().hlo_module_from_text(text).to_string(options))
+
+
+def _hlo_to_text(text: str) -> str:
+    proto = _private_hlo().hlo_module_from_text(text).as_serialized_hlo_module_proto()
+    return _bytecode_to_text(hlo_to_stablehlo(proto))

@@ -1,0 +1,146 @@
+"""What to do about a text that MLIR refuses, in words for someone who is new to it."""
+
+import re
+
+from ...ir import parse_type
+from ...ir.syntax import STRING
+from ...options import advice
+from ..tools.tool import INSTALL_ADVICE
+from .op_names import closest, likely_op
+
+_OLDER = "This is an older MLIR syntax."
+# What the offending line looks like, and what to do about it. The first that fits is given.
+_BY_LINE = [
+    (r"\x1b\[", "The line holds a terminal's colour codes. Save the program again with colour turned off."),
+    (r"^\s*```", "This is a Markdown code fence. Leave out the ``` lines."),
+    (r"^\s*\{ lambda ", "This is a jaxpr, not MLIR. In Python, viz.from_jax takes the function itself."),
+    (
+        r"dense<\s*(\.\.\.|…)|opaque<\"(_|elided\w*)\"",
+        "This constant's values were left out when the program was printed. Print it again in full, or "
+        "write dense_resource<__elided__> in its place to draw and rewrite the program without them.",
+    ),
+    (r"^\s*#(\s|$)", "A comment starts with //, not with #."),
+    (r"^\s*def\s", "A function starts with func.func, as in func.func @main(%x: f32) -> f32 {."),
+    (r"^\s*func\s+(private\s+|public\s+)?@", f"{_OLDER} Write func.func for func."),
+    (r"\bxla_l?hlo\.", f"{_OLDER} The xla_hlo dialect is now mhlo, and xla_lhlo is lmhlo."),
+    (r"\bloop\.(for|if|yield|parallel)\b", f"{_OLDER} The loop dialect is now scf."),
+    (
+        r"\bstd\.\w|=\s*(constant|(add|sub|mul|div|rem|cmp)[fi]|select|index_cast|alloc|load|dim)\s*[^\w\s.]"
+        r"|=\s*constant\s|^\s*(store|dealloc)\s",
+        f"{_OLDER} The standard dialect was split up: write arith.constant, memref.load, and so on.",
+    ),
+    (r"#\w*hlo<\"", f"{_OLDER} Drop the quotes, as in #mhlo<comparison_direction GT>."),
+    (
+        r"\b(comparison_direction|compare_type|fft_type) = \"",
+        f"{_OLDER} Enums are no longer strings: write #mhlo<comparison_direction GT> or the like.",
+    ),
+    (
+        r"dimension_numbers = \{",
+        f"{_OLDER} Dimension numbers now have a type: #mhlo.dot<lhs_contracting_dimensions = [1], ...>.",
+    ),
+]
+# The same, by what MLIR said.
+_BY_MESSAGE = [
+    (
+        "undeclared SSA value",
+        "Nothing above makes this value. Check its name, and that it is in this region.",
+    ),
+    ("redefinition of SSA value", "A value is set only once. Give this one a new name."),
+    (
+        "expected SSA operand",
+        "An operand is a value's name, such as %x, with no brackets around it. A number first needs "
+        "an op of its own: %two = stablehlo.constant dense<2.0> : tensor<f32>.",
+    ),
+    (
+        "expects different type than prior uses",
+        "The type after the colon must be the one that this value has.",
+    ),
+    ("block with no terminator", "The last op must hand back the results, as in return %y : tensor<3xf32>."),
+    ("^expected ':'$", "The type is missing: end the op with a colon and its type, as in : tensor<3xf32>."),
+    ("^expected ','$", "An operand is missing, or the comma before it."),
+    ("expected 'x' in dimension list", "Join the sizes and the element type with x, as in tensor<2x3xf32>."),
+    ("expected '>' in", "This type lacks its closing >."),
+    ("expected valid '@'-identifier", "A function's name starts with @, as in @main."),
+    ("integer literal for a floating point", "A float needs its point: write 1.0 for 1."),
+    ("'return' is unknown", "This return is outside any function. Is the function's opening { missing?"),
+]
+_UNKNOWN_OP = re.compile(
+    r"(?:not found for custom op|unregistered operation) '(.+?)'|custom op '(.+?)' is unknown"
+)
+_TYPE_NAMES = {"float": "f32", "double": "f64", "half": "f16", "int": "i32", "long": "i64", "bool": "i1"}
+_TYPE_NAMES |= {"complex64": "complex<f32>", "complex128": "complex<f64>"}
+_DENSE_FOR_ARRAY = f"{_OLDER} Write array<i64: 0, 1> for dense<[0, 1]> : tensor<2xi64>."
+_GENERIC = (
+    "Or print the program with such a tool, using --mlir-print-op-generic, and read that: "
+    "ops in generic form are drawn and carried through whatever their dialect."
+)
+
+
+def hint(message: str, text: str, line: str, column: int) -> str:
+    """For MLIR's `message` about `line[column]`, which is a line of `text`. Empty if we have none."""
+    nearby, rest = line[max(0, column - 1000) : column + 1000], line[column : column + 1000].lstrip()
+    for shape, said in _BY_LINE:
+        if re.search(shape, nearby):
+            return said
+    if "dense<" in nearby and re.search(r"dense array attribute|in property conversion: dense<", message):
+        return _DENSE_FOR_ARRAY
+    for shape, said in _BY_MESSAGE:
+        if re.search(shape, message):
+            return said
+    if unknown := _UNKNOWN_OP.search(message):
+        return _unknown_op(unknown[1] or unknown[2], rest, is_foreign="not found" in message)
+    if "expected non-function type" in message:
+        return _unknown_type(rest)
+    if "unexpected character" in message:
+        if unusual := re.search("[“”‘’\u00a0\u200b]", nearby):
+            code = f"U+{ord(unusual[0]):04X}"
+            return f"The line holds {code}, as text from a slide or a web page does. Type it again."
+        return "An op ends with its line: leave out the semicolon." if rest.startswith(";") else ""
+    return _unmatched_brace(text) if message.startswith("expected") else ""
+
+
+def _unknown_op(name: str, rest: str, is_foreign: bool) -> str:
+    dialect, dot, _ = name.partition(".")
+    if re.match(r"\w+\s*=", rest):
+        return f"A value's name starts with %: write %{name}."
+    if meant := (closest(name, ("return", "call", "module")) if not dot else None) or likely_op(name):
+        return f"There is no op {name}: did you mean {meant}?"
+    if is_foreign:
+        with_tool = advice(
+            "Name a program that can, as in {}", "A program like mlir-opt can", tool="mlir-opt"
+        )
+        problem = f"jaxlib can't parse the custom syntax of the {dialect} dialect"
+        return f"{problem}. {with_tool}; {INSTALL_ADVICE}. {_GENERIC}"
+    if not dot:
+        return "An op's name starts with its dialect, as in stablehlo.add."
+    return f"jaxlib's {dialect} dialect has no such op. Check the spelling, or the version that wrote it."
+
+
+def _unknown_type(rest: str) -> str:
+    examples = "Types look like f32, i32, i1 and tensor<2x3xf32>."
+    written = re.match(r"\w+", rest)
+    if not written:
+        return f"A type is missing here. {examples}"
+    word = written[0].lower()
+    meant = _TYPE_NAMES.get(word) or word.replace("float", "f").replace("int", "i")
+    if not parse_type(meant).has_dtype:
+        meant = closest(word, ("tensor", "vector", "memref", "index")) or ""
+    return f"There is no type {written[0]}" + (f": did you mean {meant}?" if meant else f". {examples}")
+
+
+def _unmatched_brace(text: str) -> str:
+    opened: list[int] = []
+    for found in re.finditer(rf"{STRING}|//[^\n]*|[{{}}]", text):
+        if found[0] == "{":
+            opened.append(found.start())
+        elif found[0] == "}":
+            if not opened:
+                return f"The }} on line {_line_number(text, found.start())} closes nothing."
+            opened.pop()
+    return (
+        f"A }} is missing: the {{ on line {_line_number(text, opened[-1])} is never closed." if opened else ""
+    )
+
+
+def _line_number(text: str, at: int) -> int:
+    return text.count("\n", 0, at) + 1

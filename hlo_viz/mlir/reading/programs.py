@@ -1,0 +1,175 @@
+"""From text, bytes or a file to a Module."""
+
+import io
+import os
+import re
+from pathlib import Path
+
+from jax.extend.mlir import ir
+
+from ...errors import HloVizError
+from ...ir import Module
+from ...ir.syntax import shorten
+from ..context import context_for, generic_text
+from ..hlo.reader import HloReader
+from ..tools.tool import TIMEOUT, Tool, ToolName, ToolRefusal, find_tool
+from .chunks import choose_chunk, require_chunk
+from .converting import from_bytecode, holds_bytecode, is_hlo_text, reprint_hlo
+from .diagnostics import first_message, parse_error, pointing_at, position_of
+from .lifting import lift
+from .limits import MAX_INPUT_BYTES, require_shallow, require_size
+from .naming import Source, without_locations
+
+_LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt)|[/\\][\w.-]+)')
+# A value's name that MLIR's printer would not have made up.
+_AUTHORS_NAME = re.compile(r"%(?!(?:arg|c|cst|iterArg|values|indices)[\d_]*\b)[A-Za-z_]")
+
+
+def parse(
+    text: str, *, chunk: int | None = None, tool: ToolName | None = None, timeout: float = TIMEOUT
+) -> Module:
+    """Read MLIR, in custom or generic syntax, or XLA's HLO text.
+
+    `chunk` chooses, from 0, among programs that are separated by `// -----` lines. `tool` names a
+    program like mlir-opt, which then does the reading, in at most `timeout` seconds.
+    """
+    reader = None if tool is None else find_tool(tool, timeout)
+    if isinstance(text, os.PathLike) or (isinstance(text, str) and _is_path(text.strip())):
+        raise HloVizError(f"parse takes a program's text, but this is a path: use viz.load({str(text)!r})")
+    if isinstance(text, bytes | bytearray):
+        return read_bytes(bytes(text), "<bytes>", chunk, reader)
+    if not isinstance(text, str):
+        method = next((name for name in ("as_text", "mlir_module") if hasattr(text, name)), None)
+        hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) on it"
+        hint = f"call its .{method}()" if method else hint
+        raise HloVizError(f"parse takes a program's text, but got a {type(text).__name__}: {hint}")
+    return read_text(text, "<text>", chunk, reader)
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    chunk: int | None = None,
+    tool: ToolName | None = None,
+    timeout: float = TIMEOUT,
+) -> Module:
+    """Read a file that holds what `parse` reads, MLIR bytecode, a portable artifact or a jax.export."""
+    reader = None if tool is None else find_tool(tool, timeout)
+    if not isinstance(path, str | os.PathLike):
+        raise HloVizError(
+            f"load takes a file's path, but got a {type(path).__name__}: for text, use viz.parse"
+        )
+    if "\n" in str(path) or str(path).lstrip().startswith(("func.func ", "module ")):
+        raise HloVizError("load takes a file's path, but this is a program's text: use viz.parse")
+    file = Path(os.path.expanduser(path))
+    try:
+        if file.is_dir():
+            raise HloVizError(f"{path} is a folder: name one of the files in it")
+        require_size(file.stat().st_size, str(path))
+        with file.open("rb") as opened:
+            # A pipe has no size to ask for.
+            data = opened.read() if file.is_file() else opened.read(MAX_INPUT_BYTES + 1)
+    except FileNotFoundError:
+        place = "" if file.is_absolute() else f" in {Path.cwd()}"
+        raise HloVizError(f"there is no file {path}{place}") from None
+    except (OSError, ValueError) as error:
+        raise HloVizError(
+            f"can't read {shorten(str(path), 200)}: {getattr(error, 'strerror', error)}"
+        ) from None
+    return read_bytes(data, str(path), chunk, reader)
+
+
+def read_bytes(data: bytes, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
+    require_size(len(data), filename)
+    if holds_bytecode(data):
+        require_chunk(chunk, 1, filename)
+        if tool and b"StableHLO_v" not in data[:100] and data.startswith(b"ML"):
+            return _lift_converted(_through_tool(tool, data, Source("", filename)), filename)
+        return _lift_converted(from_bytecode(data, filename), filename)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise HloVizError(
+            f"{filename}:{line}: this is neither UTF-8 text nor MLIR bytecode. If it is UTF-16, as "
+            "PowerShell's > writes, or in another encoding, save it as UTF-8."
+        ) from None
+    return read_text(text, filename, chunk, tool)
+
+
+def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
+    require_size(len(text), filename)
+    require_plain_text(text, filename)
+    text = io.StringIO(text, newline=None).read() if "\r" in text else text
+    text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
+    require_shallow(text, filename)
+    if is_hlo_text(text):
+        return HloReader(is_strict=True).read(reprint_hlo(text, filename), filename)
+    source = Source(text, filename)
+    generic = generic_form(text, source, tool)
+    if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):
+        return lift(generic, source)[0]
+    # The text's own locations hide where its names stand, so it is read once with and once without them.
+    own = {} if '"-":' in text else lift(generic, source)[1]
+    blanked = without_locations(text)
+    return lift(generic_form(blanked, source, tool), Source(blanked, filename), own)[0]
+
+
+def _is_path(text: str) -> bool:
+    return len(text) < 1000 and bool(_LOOKS_LIKE_A_PATH.fullmatch(text) or os.path.isfile(text))
+
+
+def require_plain_text(text: str, filename: str) -> None:
+    """MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate."""
+    if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
+        raise HloVizError(
+            f"{filename} holds what is not text, as a binary or UTF-16 file does: save it as UTF-8"
+        )
+
+
+def _lift_converted(generic: str, filename: str) -> Module:
+    require_size(len(generic), f"{filename}, as text,")
+    require_shallow(re.sub(r" loc\(callsite\(.*", "", generic), f"{filename}, as text")
+    # What its locations call "-" is some earlier text, not this file.
+    return lift(generic.replace('loc("-":', 'loc("<text>":'), Source("", filename))[0]
+
+
+def generic_form(text: str, source: Source, tool: Tool | None) -> str:
+    """What the lifter reads, for a text that parses and verifies."""
+    if tool is None:
+        return _through_mlir(text, source)
+    try:
+        return _through_tool(tool, text, source)
+    except HloVizError as error:
+        # mlir-opt has no StableHLO, yet its passes can run on the rest of such a program.
+        if not re.search(r"Dialect `(stablehlo|mhlo|chlo|sdy)' not found", str(error)):
+            raise
+    return _through_mlir(text, source)
+
+
+def _through_tool(tool: Tool, program: str | bytes, source: Source) -> str:
+    try:
+        return tool.generic_text(program)
+    except ToolRefusal as refusal:
+        message, position = f"{tool.name} refuses it: {refusal}", refusal.position
+    if position is None or not position[0]:
+        raise HloVizError(f"{source.filename}: {shorten(message, 600)}")
+    raise HloVizError(pointing_at(source.filename, position[0], *source.line_at(*position), message))
+
+
+def _through_mlir(text: str, source: Source) -> str:
+    with context_for(text):
+        try:
+            return generic_text(ir.Module.parse(text))
+        except ir.MLIRError as error:
+            message, position = first_message(error), position_of(error)
+    if "loc(" in text and (position is None or '"-":' in text):
+        # The verifier blames the location that the op carries. Without those, it blames the op's line.
+        with context_for(text):
+            try:
+                ir.Module.parse(without_locations(text))
+            except ir.MLIRError as error:
+                position = position_of(error) if first_message(error) == message else position
+            except HloVizError:
+                pass  # A location is not closed, which is the parser's own complaint.
+    raise parse_error(source, message, position)

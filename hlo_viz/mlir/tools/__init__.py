@@ -1,0 +1,1 @@
+"""Runs real passes: those of jaxlib, and those of an outside tool."""

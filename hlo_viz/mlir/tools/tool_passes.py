@@ -1,0 +1,127 @@
+"""Runs an outside tool's passes, whole or one pattern at a time. Our ids cross it in the ops' locations."""
+
+import re
+import tempfile
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from ...errors import HloVizError
+from ...ir import Module
+from ...ir.generic import to_generic
+from ...progress import with_progress
+from ..identity import restore_identity
+from .tool import Tool, ToolRefusal
+
+# Each costs a few runs of the tool. What a pass does after so many is one step.
+MAX_PATTERN_STEPS = 200
+
+_UNKNOWN = re.compile(r"'(.*)' does not refer to a registered pass")
+_ANCHOR = re.compile(r"restricted to '([\w.]+)'")
+_ATTEMPT = re.compile(r"begins .*?`apply-pattern pattern: ?(.*?)(?: \(|$)", re.M)
+_NAMESPACE = re.compile(r"\b\w+::")
+
+
+def anchored(tool: Tool, names: list[str]) -> list[str]:
+    """Each pass, nested under the ops that it runs on. Raises if the tool lacks one, or an option."""
+    with suppress(ToolRefusal):
+        tool.output("", _pipeline(",".join(names)))
+        return names
+    return [_anchored(tool, name) for name in names]
+
+
+def _anchored(tool: Tool, name: str) -> str:
+    try:
+        tool.output("", _pipeline(name))
+    except ToolRefusal as refusal:
+        said = str(refusal)
+        if unknown := _UNKNOWN.search(said):
+            raise HloVizError(
+                f"{tool.name} has no pass named {unknown[1]!r}; its --help lists them"
+            ) from None
+        if not name.endswith(")") and (anchor := _ANCHOR.search(said)):
+            return _anchored(tool, f"{anchor[1]}({name})")
+        if not name.endswith(")") and "trying to schedule" in said:
+            return f"any({name})"
+        # With a position, it is about the empty program, on which a sound pass may well fail.
+        if refusal.position is None:
+            problem = re.sub(r"^<[\w-]+>: ", "", said)
+            raise HloVizError(f"{tool.name} can't set up the pass {name!r}: {problem}") from None
+    return name
+
+
+def run_tool_pass(tool: Tool, name: str, module: Module) -> tuple[Module, dict[int, int]]:
+    """The module after one pass, and for each new op the id of the op that it came from."""
+    tagged = to_generic(module, tag_ids=True)
+    given, made = _before_and_after(tool, name, tagged)
+    return (module, {}) if made == given else restore_identity(module, given, made)
+
+
+def pattern_by_pattern(tool: Tool, name: str, module: Module) -> Iterator[tuple[str | None, Module]]:
+    """The module after each pattern that changed it. What no single pattern did has the name None.
+
+    MLIR's debug counter lets a pass make only its first attempts. Most fail, so bisection finds the rest.
+    """
+    tagged = to_generic(module, tag_ids=True)
+    given, made = _before_and_after(tool, name, tagged)
+    attempts = _attempts(tool, name, tagged) if made != given else []
+
+    @lru_cache(maxsize=32)
+    def after(count: int) -> str | None:
+        """None where the pass gives up, as a conversion does that may leave no op behind."""
+        counter = f"--mlir-debug-counter=apply-pattern-skip=0,apply-pattern-count={count}"
+        try:
+            return tool.generic_text(tagged, _pipeline(name), "--mlir-disable-threading", counter)
+        except ToolRefusal:
+            return None
+
+    def next_change(low: int) -> int | None:
+        if after(low) == after(len(attempts)):
+            return None
+        # The next change is near as a rule, so the steps double before they halve.
+        reach = 1
+        while low + reach < len(attempts) and after(low + reach) == after(low):
+            reach *= 2
+        high = min(low + reach, len(attempts))
+        return bisect_left(range(high), True, low + reach // 2 + 1, key=lambda n: after(n) != after(low))
+
+    latest, count = given, 0 if attempts else None
+    for _ in with_progress(range(MAX_PATTERN_STEPS + 1), f"Following {name}: change"):
+        if count is None:
+            break
+        if (text := after(count)) and text != latest:
+            is_alone = count > 0 and after(count - 1) == latest
+            yield attempts[count - 1] if is_alone else None, restore_identity(module, given, text)[0]
+            latest = text
+        count = next_change(count)
+    if made != latest or made == given:
+        yield None, restore_identity(module, given, made)[0]
+
+
+def _pipeline(name: str) -> str:
+    return f"--pass-pipeline=builtin.module({name})"
+
+
+def _before_and_after(tool: Tool, name: str, tagged: str) -> tuple[str, str]:
+    doing = f"{tool.name} refuses the program before {name}"
+    try:
+        given = tool.generic_text(tagged)
+        doing = f"{tool.name}'s {name} pass failed"
+        return given, tool.generic_text(tagged, _pipeline(name))
+    except ToolRefusal as refusal:
+        raise HloVizError(f"{doing}: {refusal}") from None
+
+
+def _attempts(tool: Tool, name: str, tagged: str) -> list[str]:
+    """The name of the pattern in each attempt that the pass makes."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "actions")
+        log.touch()
+        try:
+            tool.output(tagged, _pipeline(name), "--mlir-disable-threading", f"--log-actions-to={log}")
+        except ToolRefusal as refusal:
+            raise HloVizError(f"{tool.name} can't list the patterns of {name}: {refusal}") from None
+        text = log.read_text(encoding="utf-8", errors="replace").replace("(anonymous namespace)::", "")
+    return [_NAMESPACE.sub("", found) or "unnamed pattern" for found in _ATTEMPT.findall(text)]

@@ -1,0 +1,333 @@
+"""Finds which ops of one module live on in another, from their names, sources and data flow.
+
+Rules run from the surest to the loosest. Each is one sweep over the ops that are still unmatched.
+"""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable
+from itertools import chain
+from typing import Literal
+
+from ...ir import Block, Op, Value
+from .module_index import ModuleIndex, is_fusion, label
+
+# XLA numbers its instructions once and for all. MLIR's printer numbers values anew each time.
+_XLA_NAME = re.compile(r".*\.\d+(#\d+)?")
+_PRINTERS_NAME = re.compile(r"(\d+|cst|.*_\d+)(#\d+)?")
+_ROUNDS = 3
+_USES_TO_TRY = 8
+
+Key = Callable[[ModuleIndex, Op], Hashable | None]
+Shared = Literal["never", "if as many", "always"]
+
+
+class Matching:
+    """`ops`, `blocks` and `values` lead from what is in `new` to what it was in `old`.
+
+    An unmatched op may be in `copies`, if it computes what an old op did, or in `replaced`, if it feeds
+    what an unmatched old op fed.
+    """
+
+    def __init__(self, old: ModuleIndex, new: ModuleIndex) -> None:
+        self.old, self.new = old, new
+        self.ops: dict[Op, Op] = {}
+        self.blocks: dict[Block, Block] = {}
+        self.values: dict[Value, Value] = {}
+        self.copies: dict[Op, Op] = {}
+        self.replaced: dict[Op, Op] = {}
+        self.kept: set[Op] = set()
+        self._kept_blocks: set[Block] = set()
+        self._stand_ins: dict[Value, Value] = {}
+        self.erased, self.created = old.ops, new.ops
+        self._pair(old.module.op, new.module.op)
+        self._match()
+
+    def _match(self) -> None:
+        self._keep_shared()
+        self._by_key(_symbol, shared="always")
+        self._by_key(_xla_name)
+        self._by_key(_function_content, shared="always")
+        self._by_key(_function_type)
+        for _ in range(_ROUNDS):
+            count = len(self.ops)
+            self._by_operands(decides_ties=False)
+            self._by_key(_scoped_source)
+            self._by_key(_scoped_source_and_type)
+            self._by_users()
+            self._by_key(self._authors_name)
+            self._by_operands(decides_ties=True)
+            self._by_one_operand()
+            self._by_key(_source)
+            self._by_place()
+            self._by_key(self._in_lost_region, shared="always")
+            if count == len(self.ops):
+                break
+        self._by_key(self._exit)
+        self._is_finished()
+        self._match_blocks_by_content()
+
+    def _keep_shared(self) -> None:
+        """A reader may give both modules the very same op, where the text did not change."""
+        shared = self.old.block.keys() & self.new.block.keys()
+        self.ops.update({op: op for op in shared})
+        self.kept |= shared
+        self.values.update({value: value for value, op in self.new.definer.items() if op in shared})
+        for block in self.old.owner.keys() & self.new.owner.keys():
+            self._pair_blocks(block, block)
+
+    def _is_finished(self) -> bool:
+        self.erased = [op for op in self.erased if op not in self.kept]
+        self.created = [op for op in self.created if op not in self.ops]
+        return not self.created or not self.erased
+
+    def _pair(self, old: Op, new: Op) -> None:
+        if new in self.ops or old in self.kept:
+            return
+        self.ops[new] = old
+        self.kept.add(old)
+        if len(old.results) == len(new.results):
+            self.values.update(zip(new.results, old.results, strict=True))
+        for old_region, new_region in zip(old.regions, new.regions, strict=False) if new.regions else ():
+            count = None if len(old_region.blocks) == len(new_region.blocks) else 1
+            for blocks in zip(old_region.blocks[:count], new_region.blocks[:count], strict=False):
+                self._pair_blocks(*blocks)
+
+    def _pair_blocks(self, old: Block, new: Block) -> None:
+        if new in self.blocks or old in self._kept_blocks:
+            return
+        self.blocks[new] = old
+        self._kept_blocks.add(old)
+        if len(old.arguments) == len(new.arguments):
+            self.values.update(zip(new.arguments, old.arguments, strict=True))
+        else:
+            by_type: dict[object, deque[Value]] = defaultdict(deque)
+            for value in old.arguments:
+                by_type[value.type].append(value)
+            self.values.update((v, by_type[v.type].popleft()) for v in new.arguments if by_type[v.type])
+        if (
+            old.ops
+            and new.ops
+            and old.terminator.is_terminator
+            and old.terminator.name == new.terminator.name
+        ):
+            self._pair(old.terminator, new.terminator)
+
+    def _scope(self, side: ModuleIndex, op: Op) -> Op:
+        return self.ops.get(side.scope[op], side.scope[op]) if side is self.new else side.scope[op]
+
+    def _groups(self, side: ModuleIndex, ops: Iterable[Op], key: Key) -> dict[Hashable, list[Op]]:
+        groups = defaultdict(list)
+        for op in ops:
+            if (found := key(side, op)) is not None:
+                groups[found].append(op)
+        return groups
+
+    def _by_key(self, key: Key, shared: Shared = "never") -> None:
+        """Pairs ops that alone have their key. `shared` says when those that share one pair up in order."""
+        if self._is_finished():
+            return
+        old_groups = self._groups(self.old, self.erased, key)
+        for found, ops in self._groups(self.new, self.created, key).items() if old_groups else ():
+            olds = old_groups.get(found, ())
+            if shared == "always" or (len(olds) == len(ops) and (shared == "if as many" or len(ops) == 1)):
+                for old, new in zip(olds, ops, strict=False):
+                    self._pair(old, new)
+
+    def _by_operands(self, decides_ties: bool) -> None:
+        """Value numbering over both modules. A tie is first left for the ops' users to decide.
+
+        So that one change does not hide all that follows it, the sweep looks past an op that was swapped
+        for another on the same operands, and past one of one operand that was put in or taken out.
+        """
+        if self._is_finished():
+            return
+        first: dict[Value, Value] = {}
+        equals: dict[Hashable, list[Op]] = {}
+        bypassing: dict[Hashable, list[Op]] = {}
+        swappable: dict[Hashable, Op] = {}
+        for op in filter(_is_ordinary, self.erased):
+            operands = [first.get(value, value) for value in self.old.operands(op)]
+            kind = self._kind(self.old, op)
+            group = equals.setdefault((kind, *operands), [])
+            group.append(op)
+            first.update(zip(op.results, group[0].results, strict=True))
+            swappable.setdefault((op.result_types, *operands), op)
+            for slot, value in enumerate(operands):
+                if (
+                    (definer := self.old.definer.get(value))
+                    and definer not in self.kept
+                    and _passes_on(definer)
+                ):
+                    (source,) = self.old.operands(definer)
+                    key = kind, *operands[:slot], first.get(source, source), *operands[slot + 1 :]
+                    bypassing.setdefault(key, []).append(op)
+        taken: dict[Op, int] = defaultdict(int)
+        for op in filter(_is_ordinary, self.created):
+            if op in self.ops:
+                continue
+            operands = [first.get(value, value) for value in map(self._in_old, self.new.operands(op))]
+            key = self._kind(self.new, op), *operands
+            if found := equals.get(key) or bypassing.get(key):
+                self.copies[op] = found[0]
+                self._stand_ins.update(zip(op.results, found[0].results, strict=True))
+                if (decides_ties or len(found) == 1 or op.regions) and taken[found[0]] < len(found):
+                    self._pair(found[taken[found[0]]], op)
+                    taken[found[0]] += 1
+            elif (
+                operands
+                and (old := swappable.get((op.result_types, *operands)))
+                and not self._precedes(op, old)
+            ):
+                self._stand_ins.update(zip(op.results, old.results, strict=True))
+            elif _passes_on(op):
+                self._stand_ins[op.result] = operands[0]
+
+    def _precedes(self, new: Op, old: Op) -> bool:
+        """Whether `new` was put in before `old`, and not in its place."""
+        return _passes_on(new) and any(user.name == old.name for user, _ in self.new.uses.get(new.result, ()))
+
+    def _kind(self, side: ModuleIndex, op: Op) -> Hashable:
+        inside = tuple(inner.name for block in op.blocks for inner in block.ops) if op.regions else ()
+        return label(op), inside, self._scope(side, op)
+
+    def _in_old(self, value: Value) -> Value:
+        return self.values.get(value) or self._stand_ins.get(value, value)
+
+    def _by_users(self) -> None:
+        """An op that feeds a matched op is what fed it before. The walk goes on through a replaced op."""
+        if self._is_finished():
+            return
+        for op in self.new.users_first(set(filter(_is_ordinary, self.created))):
+            uses = chain.from_iterable(self.new.uses.get(value, ())[:_USES_TO_TRY] for value in op.results)
+            for user, slot in uses if op not in self.ops else ():
+                old_user = None if is_fusion(user) else self.ops.get(user) or self.replaced.get(user)
+                old = old_user and self.old.operand_definer(old_user, slot)
+                if old and old not in self.kept and self._may_follow(user, old_user, old, op):
+                    if self._are_alike(old, op):
+                        self._pair(old, op)
+                        break
+                    if user in self.ops or len(old.operands) == len(op.operands):
+                        self.replaced.setdefault(op, old)
+
+    def _may_follow(self, user: Op, old_user: Op | None, old: Op, new: Op) -> bool:
+        """Past a replaced op with another number of operands, an operand's place means little."""
+        is_aligned = user in self.ops or (
+            old_user is not None and len(old_user.operands) == len(user.operands)
+        )
+        return is_aligned or old.name != new.name
+
+    def _are_alike(self, old: Op, new: Op) -> bool:
+        if old.name != new.name or old.info.constant:
+            return label(old) == label(new)
+        shares_operand = not set(self.old.operands(old)).isdisjoint(map(self._in_old, self.new.operands(new)))
+        return bool(new.regions) or shares_operand or label(old) == label(new)
+
+    def _by_one_operand(self) -> None:
+        """The only op of its kind that uses a matched value, though its other operands changed."""
+        if self._is_finished():
+            return
+        users = defaultdict(list)
+        for old in filter(_is_ordinary, self.erased):
+            for slot, value in enumerate(self.old.operands(old)):
+                if (definer := self.old.definer.get(value)) is None or definer.operands or definer.regions:
+                    users[value, slot, old.name].append(old)
+        for op in filter(_is_ordinary, self.created):
+            for slot, value in enumerate(self.new.operands(op)):
+                found = users.get((self._in_old(value), slot, op.name), ())
+                if len(found) == 1 and found[0].result_types == op.result_types:
+                    self._pair(found[0], op)
+
+    def _by_place(self) -> None:
+        """As a diff of text would: ops of one kind that stand after the same matched op."""
+        if self._is_finished():
+            return
+        places = self.places()
+        self._by_key(lambda _, op: (places[op], label(op)) if _is_ordinary(op) else None, shared="always")
+        self._by_key(
+            lambda _, op: (places[op], op.name) if op.regions and _is_ordinary(op) else None,
+            shared="if as many",
+        )
+
+    def places(self) -> dict[Op, Op | Block]:
+        """For each unmatched op of either module, the old op or the old block's start that it follows.
+
+        Constants do not count, as passes move them freely.
+        """
+        places: dict[Op, Op | Block] = {}
+        for block in {self.old.block[op] for op in self.erased}:
+            place: Op | Block = block
+            for op in block.ops:
+                place = places[op] = op if op in self.kept and not op.info.constant else place
+        for block in {self.new.block[op] for op in self.created}:
+            place = self.blocks.get(block, block)
+            for op in block.ops:
+                place = places[op] = place if op.info.constant else self.ops.get(op, place)
+        return places
+
+    def _authors_name(self, side: ModuleIndex, op: Op) -> Hashable | None:
+        if not op.results or _PRINTERS_NAME.fullmatch(op.results[0].name):
+            return None
+        return self._scope(side, op), op.name, op.results[0].name
+
+    def _exit(self, side: ModuleIndex, op: Op) -> Hashable | None:
+        """A function's return may end up in another block."""
+        return self._scope(side, op) if op.name == "func.return" else None
+
+    def _in_lost_region(self, side: ModuleIndex, op: Op) -> Hashable | None:
+        """The body of a loop or a function that is gone lives on elsewhere. A reducer does not."""
+        owner = side.parent(op)
+        if not _is_ordinary(op) or (side is self.old and side.block[op] in self._kept_blocks):
+            return None
+        return label(op) if owner.info.control_flow or owner.info.effects != "none" else None
+
+    def _match_blocks_by_content(self) -> None:
+        for block, owner in self.new.owner.items():
+            for op in block.ops if block not in self.blocks and owner in self.ops else ():
+                if op in self.ops and self.old.parent(self.ops[op]) is self.ops[owner]:
+                    self._pair_blocks(self.old.block[self.ops[op]], block)
+        self._is_finished()
+
+
+def _is_ordinary(op: Op) -> bool:
+    """A terminator goes with its block, and a fusion or a function with its name."""
+    return not (op.is_terminator or is_fusion(op) or "sym_name" in op.attributes)
+
+
+def _passes_on(op: Op) -> bool:
+    return len(op.operands) == len(op.results) == 1 and op.operands[0].type == op.results[0].type
+
+
+def _symbol(_: ModuleIndex, op: Op) -> Hashable | None:
+    return (op.name, op.attributes["sym_name"]) if "sym_name" in op.attributes else None
+
+
+def _xla_name(_: ModuleIndex, op: Op) -> Hashable | None:
+    if op.results and (is_fusion(op) or _XLA_NAME.fullmatch(op.results[0].name)):
+        return op.name, op.results[0].name
+    return None
+
+
+def _function_type(_: ModuleIndex, op: Op) -> Hashable | None:
+    return (op.name, op.attributes.get("function_type")) if "sym_name" in op.attributes else None
+
+
+def _function_content(side: ModuleIndex, op: Op) -> Hashable | None:
+    kind = _function_type(side, op)
+    return kind and (kind, *(inner.name for inner in op.walk()))
+
+
+def _scoped_source(_: ModuleIndex, op: Op) -> Hashable | None:
+    return (label(op), op.source) if op.source and op.source.scope and _is_ordinary(op) else None
+
+
+def _scoped_source_and_type(_: ModuleIndex, op: Op) -> Hashable | None:
+    """Whatever its attributes, as when it got another layout."""
+    is_sure = op.source and op.source.scope and op.operands and _is_ordinary(op)
+    return (op.name, op.result_types, op.source) if is_sure else None
+
+
+def _source(side: ModuleIndex, op: Op) -> Hashable | None:
+    """Without the scope and the callers, to which inlining adds."""
+    is_telling = op.source and not side.has_text_positions and _is_ordinary(op)
+    return (label(op), op.source[:3]) if op.source and is_telling else None

@@ -1,0 +1,72 @@
+from xml.etree import ElementTree
+
+import numpy as np
+
+import hlo_viz as viz
+from hlo_viz.checking import Counterexample, Report, Verdict
+from tests.support.one_op import one_op
+from tests.support.wrong_patterns import swap
+
+SAME, UNCHECKED = (
+    Verdict("same", "same on 8 inputs"),
+    Verdict("unchecked", "unchecked", "no input reached it"),
+)
+
+
+def wrong_report(x, y, name="main"):
+    program = one_op("stablehlo.subtract", [x, y], [x]).replace("@main", f'@"{name}"')
+    return viz.check(viz.trace(viz.parse(program), swap("subtract", "add")), x, y)
+
+
+def test_text():
+    assert str(wrong_report(np.int32([5, 6]), np.int32([0, 1]))).splitlines() == [
+        "1 step: 1 different. The first to go wrong is step 1.",
+        "1  subtract to add: different at result 0, index [1]",
+        "     @main differs at result 0, index [1]: 5 before, 7 after",
+        "     input 0  2xi32  [5 6]",
+        "     input 1  2xi32  [0 1]",
+        "     before   2xi32  [5 5]",
+        "     after    2xi32  [5 7]",
+    ]
+
+
+def test_like_steps_share_a_line():
+    report = viz.check(viz.trace(viz.example("case")))
+    assert repr(report).splitlines()[0] == "3 steps: 3 same."
+    assert str(Report((SAME, SAME, UNCHECKED), ("A", "A", "B"))).splitlines() == [
+        "3 steps: 2 same, 1 unchecked.",
+        "1-2  A: same on 8 inputs",
+        "  3  B: unchecked",
+        "       no input reached it",
+    ]
+
+
+def test_only_same_is_ok():
+    assert Report((SAME,), ("A",)).ok and not Report((SAME, UNCHECKED), ("A", "B"))
+    assert str(Report((), ())) == "No steps to check."
+
+
+def test_a_long_report_keeps_what_went_wrong():
+    wrong = Verdict("invalid", "invalid", "the needle")
+    report = Report((*[SAME] * 999, wrong), tuple(map(str, range(1000))))
+    assert "the needle" in str(report) and "the needle" in report._repr_html_()
+    assert len(str(report).splitlines()) < 50 and str(report).endswith("are in report.verdicts.")
+
+
+def test_large_arrays_are_abridged_but_kept():
+    x = np.ones((300, 300), np.float32)
+    report = wrong_report(x, x)
+    assert len(str(report)) < 2000 and report.verdicts[0].counterexample.after[0].shape == x.shape
+
+
+def test_the_programs_text_stays_text_in_html():
+    name = "<script>a & b</script>"
+    html = wrong_report(np.int32([5]), np.int32([1]), name)._repr_html_()
+    root = ElementTree.fromstring(html.replace("<details open>", "<details>"))
+    assert root.find(".//script") is None and f"@{name} differs" in root.find(".//pre").text
+    assert "<details open>" in html
+
+
+def test_a_tiny_number_is_not_shown_as_zero():
+    tiny, zero = np.float32([1e-12, 1]), np.float32([0, 1])
+    assert "1.e-12" in str(Counterexample("f", (), (tiny,), (zero,), 0, (0,), "result 0")).splitlines()[1]
