@@ -72,6 +72,7 @@ _LOADED_ON_FIRST_USE = {
     "run": "execute",
     "runs": "execute",
     "check": "checking",
+    "as_numpy": "numpy_code",
     "show": "widgets.show",
     "export": "exporting.files",
     "Picture": "draw.marks.canvas",
