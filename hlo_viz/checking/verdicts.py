@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..execute.dialects.numbers import working_type
+from ..ir import Op
 from ..ir.types import element_name
 
 Status = Literal["same", "different", "invalid", "unchecked"]
@@ -74,6 +75,7 @@ class Verdict:
     proved: bool = False
     drift: float = field(default=0.0, compare=False)
     input_count: int = field(default=0, compare=False)
+    blamed: tuple[Op, ...] = ()
 
     def __str__(self) -> str:
         heading = f"{self.summary}: {self.reason}" if self.reason else self.summary

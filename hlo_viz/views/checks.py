@@ -14,7 +14,7 @@ from ..execute.arguments import accept_arguments, find_entry
 from ..execute.running import own_copy
 from ..rewrite import Trace
 from .background import POLL_SECONDS, Task
-from .messages import Checked, Input, VerdictData
+from .messages import Checked, EndVerdict, Input, VerdictData
 
 _SLICE_SECONDS = 0.02
 UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user says so.
@@ -23,8 +23,12 @@ UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user sa
 class Checks:
     """The checker serves one thread at a time, and a question from the browser never waits for it."""
 
-    def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
+    def __init__(
+        self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None, shares_values: bool = True
+    ) -> None:
+        """Without `shares_values`, nothing that it gives holds the user's arrays, but for a cited element."""
         self.trace, self.entry, self._arrays = trace, entry, tuple(arrays)
+        self.shares_values = shares_values
         self.verdicts: dict[int, Verdict] = {}
         self._checker, self._lock = Checker(trace, arrays, entry=entry, defers_proofs=True), RLock()
         self._proofs: dict[int, Task[Verdict]] = {}
@@ -37,14 +41,34 @@ class Checks:
         if not self._checked_inputs and not self._arrays:
             with self._checker_if_free() as is_free:
                 self._checked_inputs = self._checker.inputs_within(UNASKED_SECONDS) if is_free else []
+        elif not self._checked_inputs and not self.shares_values:
+            self._checked_inputs = Checker(self.trace, entry=self.entry).inputs_within(UNASKED_SECONDS)
         made_up = [RunInput(arrays, self.entry, is_made_up=True) for arrays in self._checked_inputs]
-        return self._own_input + made_up
+        return self._own_input + made_up if self.shares_values else made_up
 
     def input(self, index: int, which: Input) -> RunInput | None:
         if isinstance(which, int):
             return next(iter(self.inputs[which : which + 1]), None)
         example = _example(self._judged(index, patience=0)) if which else None
-        return RunInput(example.inputs, example.function, not self._arrays) if example else None
+        if not example or (self._arrays and not self.shares_values):
+            return None
+        return RunInput(example.inputs, example.function, not self._arrays)
+
+    def guilty_change(self, index: int) -> int | None:
+        """The number of the step's change that makes the difference, once its verdict is known."""
+        blamed = {op.id for op in self.verdicts[index].blamed} if index in self.verdicts else set()
+        for number, change in enumerate(self.trace[index].changes if blamed else ()):
+            if any(op.id in blamed for op in (*change.erased, *change.updated, *change.rewired)):
+                return number
+        return None
+
+    def ends(self) -> list[EndVerdict] | None:
+        """The verdicts on what comes before the first step and after the last. None until they are known."""
+        with self._lock:
+            verdict = self._checker.executable_verdict()
+        return (
+            [{"place": "last", "title": "the executable", "verdict": self._data(verdict)}] if verdict else []
+        )
 
     def check(self, start: int, is_patient: bool = False) -> Checked:
         """The verdicts from `start` on that fit in a slice."""
@@ -66,13 +90,18 @@ class Checks:
         return checked
 
     def verdict(self, index: int, seconds: float | None = None) -> VerdictData:
-        verdict = self._judged(index, seconds)
+        data = self._data(self._judged(index, seconds))
+        if self.trace[index].error:
+            data["reason"] = "The step changed nothing."  # Its explanation already tells the error.
+        return data
+
+    def _data(self, verdict: Verdict) -> VerdictData:
+        example = str(_example(verdict) or "")
         return {
             "status": verdict.status,
             "summary": verdict.summary,
-            # A failed step's explanation already tells its error.
-            "reason": "The step changed nothing." if self.trace[index].error else verdict.reason,
-            "example": str(_example(verdict) or ""),
+            "reason": verdict.reason,
+            "example": example.partition("\n")[0] if self._arrays and not self.shares_values else example,
             "hasEdge": verdict.counterexample is None and _example(verdict) is not None,
         }
 

@@ -255,6 +255,14 @@ class VerdictData(TypedDict):
     hasEdge: bool
 
 
+class EndVerdict(TypedDict):
+    """A verdict on what comes before a trace's first step, or after its last."""
+
+    place: Literal["first", "last"]
+    title: str
+    verdict: VerdictData
+
+
 class Checked(TypedDict):
     """`paused` says that the next step is too slow to check unasked."""
 
