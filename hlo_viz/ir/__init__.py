@@ -3,6 +3,7 @@
 from . import cost_rules, known_affine_ops, known_linalg_ops, known_ops  # noqa: F401 - they fill the table
 from .attributes import Attribute
 from .graph import Graph, History
+from .known_function_ops import CALLS, FUNCTIONS, RETURNS
 from .module import Module
 from .nodes import MAX_NESTING, Block, Op, Region, Value
 from .op_info import define_op, hlo
@@ -10,9 +11,12 @@ from .source import SourceLocation
 from .types import I1, INDEX, Type, memref, parse_type, tensor, vector
 
 __all__ = [
+    "CALLS",
+    "FUNCTIONS",
     "I1",
     "INDEX",
     "MAX_NESTING",
+    "RETURNS",
     "Attribute",
     "Block",
     "Graph",

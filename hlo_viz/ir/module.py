@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .display import Displayable
+from .known_function_ops import FUNCTIONS
 from .nodes import Op
 
 
@@ -37,5 +38,5 @@ class Module(Displayable):
 
     @cached_property
     def functions(self) -> dict[str, Op]:
-        """The module's `func.func` ops by name."""
-        return {op.attr("sym_name"): op for b in self.op.blocks for op in b.ops if op.name == "func.func"}
+        """The module's functions by name."""
+        return {op.attr("sym_name"): op for b in self.op.blocks for op in b.ops if op.name in FUNCTIONS}

@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from ...errors import HloVizError
-from ...ir import Op
+from ...ir import CALLS, Op
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .handlers import runs
 from .indexing import segments
 
 
-@prepares("func.call", "stablehlo.composite", "mhlo.composite")
+@prepares(*CALLS, "stablehlo.composite", "mhlo.composite")
 def call(interpreter: Interpreter, op: Op) -> Kernel:
     name = op.attr("callee") or op.attr("decomposition")
     callee = interpreter.symbol(name)
