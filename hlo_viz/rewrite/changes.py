@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op
+from .effects import is_there_for_its_effects
 
 if TYPE_CHECKING:
     from .steps import Step
@@ -60,6 +61,11 @@ def changes_of(step: Step) -> tuple[Change, ...]:
         if old in before and not is_a_copy and _function(before, old) == _function(after, new):
             groups.join(old, new)
             copied.add(old)
+    # No value ties an op that acts on memory to those that do its work now.
+    for new, olds in step.all_origins.items():
+        for old in olds[1:] if new not in apart else ():
+            if old in groups and is_there_for_its_effects(before.op(old)):
+                groups.join(old, new)
     rewirings = [(op, _join_replacements(groups, step, op)) for op in kept]
     members: defaultdict[int, tuple[list[Op], ...]] = defaultdict(lambda: ([], [], [], []))
     for kind, ops in enumerate((erased, created, updated)):
@@ -174,7 +180,8 @@ def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op],
         is_shared = any(op and op.name == erased[-1].name for op in taken)
         return f"a repeated {erased[-1].short_name} is shared" if is_shared else f"{old} bypassed"
     if erased:
-        return f"unused {old} erased"
+        has_effects = any(map(is_there_for_its_effects, _outermost(before, erased)))
+        return f"{old} erased" if has_effects else f"unused {old} erased"
     return f"{new} added" if created else f"{op_names(updated or rewired)} updated"
 
 

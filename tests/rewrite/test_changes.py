@@ -46,3 +46,12 @@ def test_each_fusion_is_a_change():
     step = next(step for step in trace if step.pattern == "fusion")
     fusions = [sum(op.short_name == "fusion" for op in change.created) for change in step.changes]
     assert max(fusions) == 1 < sum(fusions)
+
+
+def test_an_op_that_acts_is_never_called_unused():
+    text = """func.func @main(%cell: memref<f32>, %x: f32) {{
+      {}
+      return }}"""
+    lines = "memref.store %x, %cell[] : memref<f32>", "%y = memref.load %cell[] : memref<f32>"
+    steps = [viz.compare(viz.parse(text.format(line)), viz.parse(text.format("")))[0] for line in lines]
+    assert [step.changes[0].summary for step in steps] == ["store erased", "unused load erased"]
