@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from jax import lax
 
 import hlo_viz as viz
 from hlo_viz.draw.graph.labels import attribute_lines, told_apart, value_label
@@ -44,3 +45,28 @@ def test_a_scalar_constant_has_all_its_digits():
     module = viz.from_jax(lambda x: x * 1.0000001 + 1, np.float32(2))
     labels = [attribute_lines(op) for op in module.walk() if op.info.constant]
     assert labels == [["1.0000001"], ["1"]]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_label_of_a_product_computes_it(seed):
+    rng = np.random.default_rng(seed)
+    batch, summed = rng.integers(2), rng.choice([0, 1, 1, 1, 2])
+    ranks = [batch + summed + rng.integers(3) for _ in range(2)]
+    axes = [rng.permutation(rank).tolist() for rank in ranks]
+    numbers = [a[batch : batch + summed] for a in axes], [a[:batch] for a in axes]
+    a, b = (rng.integers(9, size=[2] * rank).astype("f") for rank in ranks)
+    module = viz.from_jax(lambda a, b: lax.dot_general(a, b, numbers), a, b)
+    (label, *_) = next(attribute_lines(op) for op in module.walk() if op.short_name == "dot_general")
+    got = eval(label, {"a": a, "b": b}) if "@" in label else np.einsum(label, a, b)
+    np.testing.assert_array_equal(got, viz.run(module, a, b)[0])
+
+
+def test_collectives_and_tiled_layouts_say_what_matters():
+    module = viz.parse("""HloModule m
+    ENTRY e { a = f32[8,128] parameter(0)
+      b = f32[8,128]{1,0:T(8,128)S(1)} copy(a)
+      ROOT c = f32[16,128] all-gather(b), dimensions={0}, replica_groups={{0,1},{2,3}}, channel_id=1 }""")
+    markup = TraceServer(viz.trace(module)).frame({"step": 0})["panes"][0]["markup"]
+    for words in ("tiles 8x128, memory space 1", "along dim 0", "2 groups of 2 devices"):
+        assert words in markup
+    assert "handle" not in markup

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ...errors import HloVizError
 from ...ir import Attribute, Block, Graph, Op, Type, Value
-from ...ir.known_ops import ATTRIBUTE_LABELS
+from ...ir.known_labels import ATTRIBUTE_LABELS
 from ...ir.syntax import shorten, split_items
 from ...rewrite.changes import commonest
 
@@ -260,9 +260,8 @@ def _equation(op: Op) -> list[str]:
 
 def _placement(op: Op) -> list[str]:
     """Layouts and shardings, where they are not the default."""
-    return [
-        line for name, each in op.attributes.items() if "." in name and (line := _placed_by(name, each.text))
-    ]
+    placing = (name for name in op.attributes if "." in name or name == "xla_shape")
+    return [line for name in placing if (line := _placed_by(name, op.attributes[name].text))]
 
 
 def argument_lines(graph: Graph, value: Value) -> list[str]:
@@ -282,13 +281,23 @@ def _placed_by(name: str, text: str) -> str:
         how = (axes[1] if axes else text).replace('"', "")
         is_default = how == "{replicated}" or not how.strip("[]{}, ?")
         return "" if is_default else shorten(f"sharded {how}", LINE_WIDTH)
+    if name == "xla_shape":
+        return layout_label(text.partition("{")[2].partition("}")[0])
     return layout_label(text) if "layout" in name else ""
 
 
 def layout_label(text: str) -> str:
-    """Of a list of dimensions from minor to major. Row-major is the default, and has none."""
-    order = [int(dim) for dim in re.findall(r"\d+", text.partition(":")[0])]
-    return "" if order == sorted(order, reverse=True) else f"layout {{{','.join(map(str, order))}}}"
+    """Says how a layout such as `{0,1:T(8,128)S(1)}` differs from plain row-major."""
+    dimensions, _, details = text.partition(":")
+    order = [int(dim) for dim in re.findall(r"\d+", dimensions)]
+    phrases = []
+    if order != sorted(order, reverse=True):
+        phrases.append(f"layout {{{','.join(map(str, order))}}}")
+    if tile := re.search(r"T\(([\d,]+)\)", details):
+        phrases.append(f"tiles {tile[1].replace(',', 'x')}")
+    if space := re.search(r"S\((\d+)\)", details):
+        phrases.append(f"memory space {space[1]}")
+    return ", ".join(phrases)
 
 
 def contents(names: Counter[str], width: int) -> str:
