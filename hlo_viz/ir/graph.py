@@ -280,4 +280,5 @@ class Graph:
         if self.time == 0:
             return original
         _, resources = self.history.resources[bisect_right(self.history.resources, self.time, key=_TIME) - 1]
-        return Module(self.op(original.op.id), self.history.next_id, resources)
+        root = self.op(original.op.id)
+        return Module(root, self.history.next_id, resources, python_lines=original.python_lines)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from .display import Displayable
@@ -17,12 +17,14 @@ class Module(Displayable):
 
     Every id in it is below `next_id`. `resources` is the `{-# ... #-}` section of its text.
     `arguments` are the arrays that it was traced with, if all were concrete.
+    `python_lines` are the lines that made its ops, by file and number, if it was traced in this process.
     """
 
     op: Op
     next_id: int
     resources: str = ""
     arguments: tuple[object, ...] = ()
+    python_lines: Mapping[tuple[str, int], str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         from ..mlir.printing import to_text
