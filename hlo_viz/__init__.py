@@ -1,26 +1,26 @@
 """Watch compiler rewrites happen, one checked step at a time."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from . import passes
-from .compilers.loading import load_trace
-from .compilers.xla import trace_xla
-from .errors import HloVizError
-from .gallery import example, examples
-from .ir import Attribute, Module, Op, Type, Value, define_op
-from .ir.cost import cost
-from .mlir.from_jax import from_jax
-from .mlir.reading.programs import load, parse
-from .passes.tracing import trace
-from .rewrite import Builder, Pass, Step, Trace, pattern
-from .rewrite.matching.comparing import compare
-
 if TYPE_CHECKING:
+    from . import passes
     from .checking import check
+    from .compilers.loading import load_trace
+    from .compilers.xla import trace_xla
     from .draw.marks.canvas import Picture
+    from .errors import HloVizError
     from .execute import run, runs
     from .exporting.files import export
+    from .gallery import example, examples
+    from .ir import Attribute, Module, Op, Type, Value, define_op
+    from .ir.cost import cost
+    from .mlir.from_jax import from_jax
+    from .mlir.reading.programs import load, parse
+    from .passes.tracing import trace
+    from .rewrite import Builder, Pass, Step, Trace, pattern
+    from .rewrite.matching.comparing import compare
     from .widgets.explorer import explore
     from .widgets.labs.case import CaseLab
     from .widgets.labs.einsum import EinsumLab
@@ -67,8 +67,31 @@ __all__ = [
     "trace_xla",
 ]
 
-# Tracing, running and checking must work on a host that has only jax and NumPy.
+# Tracing, running and checking must work on a host that has only jax and NumPy,
+# and the command line must be able to catch an interrupt before anything slow is imported.
 _LOADED_ON_FIRST_USE = {
+    "load_trace": "compilers.loading",
+    "trace_xla": "compilers.xla",
+    "HloVizError": "errors",
+    "example": "gallery",
+    "examples": "gallery",
+    "Attribute": "ir",
+    "Module": "ir",
+    "Op": "ir",
+    "Type": "ir",
+    "Value": "ir",
+    "define_op": "ir",
+    "cost": "ir.cost",
+    "from_jax": "mlir.from_jax",
+    "load": "mlir.reading.programs",
+    "parse": "mlir.reading.programs",
+    "trace": "passes.tracing",
+    "Builder": "rewrite",
+    "Pass": "rewrite",
+    "Step": "rewrite",
+    "Trace": "rewrite",
+    "pattern": "rewrite",
+    "compare": "rewrite.matching.comparing",
     "run": "execute",
     "runs": "execute",
     "check": "checking",
@@ -86,13 +109,15 @@ _LOADED_ON_FIRST_USE = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LOADED_ON_FIRST_USE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_LOADED_ON_FIRST_USE[name]}", __name__), name)
+    if name in _LOADED_ON_FIRST_USE:
+        return getattr(import_module(f".{_LOADED_ON_FIRST_USE[name]}", __name__), name)
+    if name.isidentifier() and not name.startswith("_") and find_spec(f".{name}", __name__):
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_LOADED_ON_FIRST_USE})
+    return sorted({*globals(), *__all__})
 
 
 def load_ipython_extension(ipython: Any) -> None:
