@@ -13,7 +13,8 @@ from ..mlir.reading.dumps import read_dump
 from ..mlir.tools.tool import Tool
 from ..progress import with_progress
 from ..rewrite import Trace
-from ..rewrite.matching.comparing import Snapshot, trace_snapshots
+from ..rewrite.snapshot import Snapshot
+from ..rewrite.whole_module import trace_snapshots
 from .mlir_dumps import Dump
 from .mlir_outline import Outline, Program
 

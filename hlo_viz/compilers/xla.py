@@ -13,7 +13,8 @@ from ..mlir.reading.limits import require_size
 from ..mlir.xla import CpuProgram
 from ..progress import with_progress
 from ..rewrite import Trace
-from ..rewrite.matching.comparing import Snapshot, trace_snapshots
+from ..rewrite.snapshot import Snapshot
+from ..rewrite.whole_module import trace_snapshots
 from .xla_dumps import Dump, DumpedModule, modules_at
 from .xla_passes import in_xlas_terms, purpose_of
 

@@ -10,7 +10,8 @@ from ..mlir.tools.tool import INSTALL_ADVICE, TIMEOUT, Tool, ToolName, find_tool
 from ..mlir.tools.tool_passes import anchored, pattern_by_pattern, run_tool_pass
 from ..options import advice
 from ..rewrite import ModulePass
-from ..rewrite.pattern import PartOfPass
+from ..rewrite.matching.renumbering import Renumbering
+from ..rewrite.snapshot import Snapshot
 
 
 def mlir(
@@ -28,19 +29,30 @@ def mlir(
     names = single_passes(pipeline)
     if tool is not None:
         found = find_tool(tool, timeout)
-        run = _pattern_steps if each_pattern else run_tool_pass
+        run = _pattern_steps if each_pattern else _tool_step
         runs = [partial(run, found, each) for each in anchored(found, names)]
         return ModulePass(",".join(names), list(zip(names, runs, strict=True)))
     if each_pattern:
         cure = advice("name a program that can, as in {}", "a program like mlir-opt can", tool="mlir-opt")
         raise HloVizError(f"jaxlib can't tell a pass's patterns apart: {cure}; {INSTALL_ADVICE}")
     require_in_jaxlib(names)
-    return ModulePass(",".join(names), [(name, partial(run_pass, name, seconds=timeout)) for name in names])
+    return ModulePass(",".join(names), [(name, partial(_jaxlib_step, name, timeout)) for name in names])
 
 
-def _pattern_steps(tool: Tool, name: str, module: Module) -> Iterator[PartOfPass]:
-    for pattern, after in pattern_by_pattern(tool, name, module):
+def _jaxlib_step(name: str, seconds: float, module: Module) -> Iterator[Snapshot]:
+    yield Snapshot(name, run_pass(name, module, seconds), actor=f"MLIR's {name} pass")
+
+
+def _tool_step(tool: Tool, name: str, module: Module) -> Iterator[Snapshot]:
+    yield Snapshot(name, run_tool_pass(tool, name, module), actor=f"MLIR's {name} pass")
+
+
+def _pattern_steps(tool: Tool, name: str, module: Module) -> Iterator[Snapshot]:
+    for pattern, tagged in pattern_by_pattern(tool, name, module):
+        # Each is a run from the pass's start, so its tags give names and sources, and not the step's ids.
+        after, _ = Renumbering(module).follow(tagged)
         if pattern:
-            yield PartOfPass(pattern, f"MLIR's {pattern} pattern, with any folds that follow it,", after)
+            actor = f"MLIR's {pattern} pattern, with any folds that follow it,"
         else:
-            yield PartOfPass(name, f"MLIR's {name} pass, by folds or in work that it does as a whole,", after)
+            actor = f"MLIR's {name} pass, by folds or in work that it does as a whole,"
+        yield Snapshot(pattern or name, after, actor=actor)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import HloVizError
 from ..ir import Module, Value
 from ..mlir.reading.op_names import name_error
+from .snapshot import Snapshot
 from .source_code import helpers_of, source_of
 
 Replacement = Value | Sequence[Value] | None
@@ -102,24 +103,14 @@ class Pass:
             raise HloVizError(f"the pass {self.name} needs a list of functions made with @viz.pattern(...)")
 
 
-class PartOfPass(NamedTuple):
-    """The module after `actor` did its part. Its ids need not be those of the part before."""
-
-    title: str
-    actor: str
-    module: Module
-
-
-Transform = Callable[[Module], tuple[Module, dict[int, int]] | Iterator[PartOfPass]]
+Transform = Callable[[Module], Iterator[Snapshot]]
 
 
 @dataclass(frozen=True)
 class ModulePass:
     """Transformations of the whole module, a step each, as `(name, function)`.
 
-    A function returns a module in which the ops, blocks and values that survived keep their ids
-    (the root among them), and new ones count up from the given module's `next_id`. With it comes a
-    map from new op ids to the ops that they came from, where known. Or it yields its parts, a step each.
+    A function yields the module that it made. One that works in parts yields it after each, a step each.
     """
 
     name: str

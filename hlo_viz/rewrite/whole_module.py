@@ -1,64 +1,75 @@
 """Steps that transform the whole module at once, as a real compiler's passes do."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 
 from ..errors import HloVizError
-from ..ir import Graph, Module
+from ..ir import Module, Op
+from ..ir.collector import collector_paused
 from .edit import ModuleEdit
-from .matching.differences import Difference, difference, in_words
+from .matching.differences import difference
 from .matching.renumbering import Renumbering
 from .pattern import ModulePass, Transform
 from .recorder import TraceRecorder
+from .snapshot import Snapshot
+from .steps import Trace
+
+
+def trace_snapshots(snapshots: Iterable[Snapshot], *, keep_unchanged: bool = False) -> Trace:
+    """The first snapshot is the start. They are taken one at a time, and only what changed is kept."""
+    later = iter(snapshots)
+    first = next(later).module
+    if isinstance(first, HloVizError):
+        raise first
+    assert isinstance(first, Module)
+    with collector_paused():
+        recorder = TraceRecorder(first)
+        _record(recorder, later, keep_unchanged)
+    return recorder.trace(pass_names=dict.fromkeys(step.pass_name for step in recorder.steps))
 
 
 def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
     for name, transform in module_pass.transforms:
-        for title, actor, outcome in _outcomes(name, transform, recorder.history.now.module()):
-            graph = recorder.history.now
-            if isinstance(outcome, HloVizError):
-                recorder.fail(module_pass.name, title, graph.op(graph.root.id), outcome)
-                return
-            recorder.apply(module_pass.name, title, module_edit(graph, *outcome, actor))
+        snapshots = _snapshots_of(name, transform, recorder.history.now.module())
+        _record(recorder, (each._replace(pass_name=module_pass.name) for each in snapshots), True)
+        if recorder.has_failed:
+            return
 
 
-def _outcomes(
-    name: str, transform: Transform, before: Module
-) -> Iterator[tuple[str, str, tuple[Module, dict[int, tuple[int, ...]]] | HloVizError]]:
-    """For each step its title, its actor, and the module with the origins of its new ops."""
+def _snapshots_of(name: str, transform: Transform, before: Module) -> Iterator[Snapshot]:
     try:
-        made = transform(before)
-        if isinstance(made, tuple):
-            yield name, f"MLIR's {name} pass", (made[0], {id: (origin,) for id, origin in made[1].items()})
-        else:
-            renumbering = Renumbering(before)
-            for title, actor, module in made:
-                yield title, actor, renumbering.follow(module)
+        yield from transform(before)
     except HloVizError as error:
-        yield name, "", error
+        yield Snapshot(name, error)
 
 
-def module_edit(
-    graph: Graph,
-    after: Module,
-    all_origins: dict[int, tuple[int, ...]],
-    actor: str,
-    describe: Callable[[Difference], str] = in_words,
-) -> ModuleEdit:
-    """The edit from `graph` to `after`, in which what lives on has its old id."""
-    root = graph.op(graph.root.id)
+def _record(recorder: TraceRecorder, snapshots: Iterable[Snapshot], keep_unchanged: bool) -> None:
+    renumbering = Renumbering(recorder.history.now.module())
+    for snapshot in snapshots:
+        graph, pass_name = recorder.history.now, snapshot.pass_name or snapshot.title
+        root = graph.op(graph.root.id)
+        if isinstance(snapshot.module, HloVizError):
+            recorder.fail(pass_name, snapshot.title, root, snapshot.module)
+            return
+        after, origins = renumbering.follow(snapshot.module)
+        if keep_unchanged or after.op is not root:
+            recorder.apply(pass_name, snapshot.title, _edit(root, after, origins, snapshot))
+
+
+def _edit(root: Op, after: Module, origins: dict[int, tuple[int, ...]], snapshot: Snapshot) -> ModuleEdit:
+    """The edit from `root` to `after`, in which what lives on has its old id."""
     found = difference(root, after.op)
-    said = describe(found) or ("changed nothing" if after.op is root else "only rearranged the ops")
+    said = snapshot.describe(found) or ("changed nothing" if after.op is root else "only rearranged the ops")
     return ModuleEdit(
         root,
         (after.op,),
         (),
         (*found.erased, *(old for old, _ in (*found.updated, *found.moved))),
-        {id: origins[0] for id, origins in all_origins.items()},
+        {id: olds[0] for id, olds in origins.items()},
         (),
-        f"{actor} {said}.",
+        f"{snapshot.actor} {said}.",
         after.next_id,
         created=tuple(found.created),
         erased=tuple(found.erased),
-        all_origins=all_origins,
+        all_origins=origins,
         resources=after.resources,
     )

@@ -6,7 +6,8 @@ import pytest
 import hlo_viz as viz
 from hlo_viz.draw.select.op_counts import OpCounts
 from hlo_viz.ir.generic import to_generic
-from hlo_viz.rewrite.matching.comparing import Snapshot, trace_snapshots
+from hlo_viz.rewrite.snapshot import Snapshot
+from hlo_viz.rewrite.whole_module import trace_snapshots
 
 
 def chain(*names, stem="v"):

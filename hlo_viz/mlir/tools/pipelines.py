@@ -14,10 +14,10 @@ from ...ir.generic import to_generic
 from ...ir.syntax import end_of_group, split_items
 from ...options import advice
 from ..context import generic_text, new_context
-from ..identity import restore_identity
 from ..reading.diagnostics import first_message
 from ..reading.op_names import is_registered
 from ..worker import WorkerLost, run_isolated
+from .tagged import TaggedModule
 
 _NESTED = re.compile(r"([\w.]+)\s*\((.*)\)", re.S)
 _UNKNOWN = re.compile(r"'(.*)' does not refer to a registered pass")
@@ -57,14 +57,14 @@ def _flatten(pipeline: str) -> list[str]:
     return passes
 
 
-def run_pass(name: str, module: Module, seconds: float) -> tuple[Module, dict[int, int]]:
-    """The module after one pass, and for each new op the id of the op that it came from."""
+def run_pass(name: str, module: Module, seconds: float) -> Module | TaggedModule:
+    """The module after one pass: the very same one, if the pass changed nothing."""
     try:
         given, made = run_isolated(_run, name, to_generic(module, tag_ids=True), seconds=seconds)
     except WorkerLost as lost:
         more = advice("; raise it with {}", timeout=...) if "limit" in str(lost) else _suspect(module)
         raise HloVizError(f"MLIR's {name} pass {lost}{more}") from None
-    return (module, {}) if made == given else restore_identity(module, given, made)
+    return module if made == given else TaggedModule(given, made)
 
 
 def _suspect(module: Module) -> str:

@@ -12,7 +12,7 @@ from ...errors import HloVizError
 from ...ir import Module
 from ...ir.generic import to_generic
 from ...progress import with_progress
-from ..identity import restore_identity
+from .tagged import TaggedModule
 from .tool import Tool, ToolRefusal
 
 # Each costs a few runs of the tool. What a pass does after so many is one step.
@@ -21,7 +21,8 @@ MAX_PATTERN_STEPS = 200
 _UNKNOWN = re.compile(r"'(.*)' does not refer to a registered pass")
 _ANCHOR = re.compile(r"restricted to '([\w.]+)'")
 _ATTEMPT = re.compile(r"begins .*?`apply-pattern pattern: ?(.*?)(?: \(|$)", re.M)
-_NAMESPACE = re.compile(r"\b\w+::")
+# Clang, GCC and MSVC each spell a namespace with no name in their own way.
+_NAMESPACE = re.compile(r"(?:\b\w+|\(anonymous namespace\)|\{anonymous\}|`anonymous[ -]namespace')::")
 
 
 def anchored(tool: Tool, names: list[str]) -> list[str]:
@@ -52,14 +53,14 @@ def _anchored(tool: Tool, name: str) -> str:
     return name
 
 
-def run_tool_pass(tool: Tool, name: str, module: Module) -> tuple[Module, dict[int, int]]:
-    """The module after one pass, and for each new op the id of the op that it came from."""
+def run_tool_pass(tool: Tool, name: str, module: Module) -> Module | TaggedModule:
+    """The module after one pass: the very same one, if the pass changed nothing."""
     tagged = to_generic(module, tag_ids=True)
     given, made = _before_and_after(tool, name, tagged)
-    return (module, {}) if made == given else restore_identity(module, given, made)
+    return module if made == given else TaggedModule(given, made)
 
 
-def pattern_by_pattern(tool: Tool, name: str, module: Module) -> Iterator[tuple[str | None, Module]]:
+def pattern_by_pattern(tool: Tool, name: str, module: Module) -> Iterator[tuple[str | None, TaggedModule]]:
     """The module after each pattern that changed it. What no single pattern did has the name None.
 
     MLIR's debug counter lets a pass make only its first attempts. Most fail, so bisection finds the rest.
@@ -93,11 +94,11 @@ def pattern_by_pattern(tool: Tool, name: str, module: Module) -> Iterator[tuple[
             break
         if (text := after(count)) and text != latest:
             is_alone = count > 0 and after(count - 1) == latest
-            yield attempts[count - 1] if is_alone else None, restore_identity(module, given, text)[0]
+            yield attempts[count - 1] if is_alone else None, TaggedModule(given, text)
             latest = text
         count = next_change(count)
     if made != latest or made == given:
-        yield None, restore_identity(module, given, made)[0]
+        yield None, TaggedModule(given, made)
 
 
 def _pipeline(name: str) -> str:
@@ -123,5 +124,5 @@ def _attempts(tool: Tool, name: str, tagged: str) -> list[str]:
             tool.output(tagged, _pipeline(name), "--mlir-disable-threading", f"--log-actions-to={log}")
         except ToolRefusal as refusal:
             raise HloVizError(f"{tool.name} can't list the patterns of {name}: {refusal}") from None
-        text = log.read_text(encoding="utf-8", errors="replace").replace("(anonymous namespace)::", "")
-    return [_NAMESPACE.sub("", found) or "unnamed pattern" for found in _ATTEMPT.findall(text)]
+        text = log.read_text(encoding="utf-8", errors="replace")
+    return [found or "unnamed pattern" for found in _ATTEMPT.findall(_NAMESPACE.sub("", text))]

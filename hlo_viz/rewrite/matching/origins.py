@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from ...ir import Op
-from .matcher import Matching
+from .by_structure import StructurePairing
 from .module_index import is_fusion
 
 
-def find_origins(matching: Matching) -> dict[Op, list[Op]]:
+def find_origins(pairing: StructurePairing) -> dict[Op, list[Op]]:
     """For the unmatched ops of the new module, ops of the old one. The main origin comes first."""
-    return _Finder(matching).origins if matching.created else {}
+    return _Finder(pairing).origins if pairing.created else {}
 
 
 def _source_key(op: Op) -> Hashable | None:
@@ -19,19 +19,19 @@ def _source_key(op: Op) -> Hashable | None:
 
 
 class _Finder:
-    def __init__(self, matching: Matching) -> None:
-        self.matching, self.old, self.new = matching, matching.old, matching.new
+    def __init__(self, pairing: StructurePairing) -> None:
+        self.pairing, self.old, self.new = pairing, pairing.old, pairing.new
         self.origins: dict[Op, list[Op]] = {}
-        self.unclaimed = set(matching.erased)
+        self.unclaimed = set(pairing.erased)
         self.by_source: dict[Hashable, Op] = {}
-        for op in (*self.old.ops, *matching.erased):
+        for op in (*self.old.ops, *pairing.erased):
             if (key := _source_key(op)) and not is_fusion(op):
                 self.by_source[key] = self.by_source[key, op.name] = op
-        self.places = matching.places()
+        self.places = pairing.places()
         self.by_place = defaultdict(list)
-        for op in matching.erased:
+        for op in pairing.erased:
             self.by_place[self.places[op]].append(op)
-        created = self.new.users_first(set(matching.created))
+        created = self.new.users_first(set(pairing.created))
         for op in created:
             if not is_fusion(op) and (main := self.main_origin(op)):
                 self.origins[op] = [main]
@@ -39,7 +39,7 @@ class _Finder:
         for op in created:
             if is_fusion(op):
                 self.add_fusion(op)
-            elif op in matching.replaced and op in self.origins:
+            elif op in pairing.replaced and op in self.origins:
                 self.origins[op] += self.erased_inputs(self.origins[op][0])
 
     def main_origin(self, op: Op) -> Op | None:
@@ -47,7 +47,7 @@ class _Finder:
             return None
         key = _source_key(op)
         return (
-            self.matching.copies.get(op)
+            self.pairing.copies.get(op)
             or self.former_owner(op)
             or self.by_source.get((key, op.name))
             or self.replaced(op)
@@ -57,15 +57,15 @@ class _Finder:
         )
 
     def replaced(self, op: Op) -> Op | None:
-        old = self.matching.replaced.get(op)
-        return None if old in self.matching.kept else old
+        old = self.pairing.replaced.get(op)
+        return None if old in self.pairing.kept else old
 
     def former_owner(self, op: Op) -> Op | None:
         """The op that held what this one holds, as when one kind of loop becomes another."""
         for block in op.blocks:
             for inner in block.ops:
-                old = self.matching.ops.get(inner) or self.former_owner(inner)
-                if old and self.old.parent(old) not in self.matching.kept:
+                old = self.pairing.ops.get(inner) or self.former_owner(inner)
+                if old and self.old.parent(old) not in self.pairing.kept:
                     return self.old.parent(old)
         return None
 
@@ -92,6 +92,6 @@ class _Finder:
     def add_fusion(self, fusion: Op) -> None:
         """All that it took in, with its root first."""
         inner = (op for block in fusion.blocks for op in reversed(block.ops))
-        olds = (self.matching.ops.get(op) or self.origins.get(op, [None])[0] for op in inner)
+        olds = (self.pairing.ops.get(op) or self.origins.get(op, [None])[0] for op in inner)
         if taken := list(dict.fromkeys(filter(None, olds))):
             self.origins[fusion] = taken

@@ -1,13 +1,17 @@
 """Gives a series of separately read modules one set of ids, so that they can be a program's history."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 from ...ir import Block, Module, Op, Region, Value
 from ...mlir.reading.naming import Names
-from .matcher import Matching
+from ...mlir.tools.tagged import TaggedModule
+from .by_structure import StructurePairing
+from .by_tags import TagPairing
 from .module_index import ModuleIndex
 from .origins import find_origins
+from .pairing import Pairing
 
 
 class Renumbering:
@@ -23,14 +27,17 @@ class Renumbering:
         self.block_ids = {block.id: block.id for block in self.index.owner}
         self.values = {value: value for op in first.walk() for value in _defined_by(op)}
 
-    def follow(self, module: Module) -> tuple[Module, dict[int, tuple[int, ...]]]:
-        """`module` with the ids of the history, and the origins of its new ops."""
-        matching = self.matching = Matching(self.index, ModuleIndex(module))
-        self.index, self.origins = matching.new, find_origins(matching)
+    def follow(self, read: Module | TaggedModule) -> tuple[Module, dict[int, tuple[int, ...]]]:
+        """The next module with the ids of the history, and the origins of its new ops.
+
+        Tags are the ids of the module before it as that was read.
+        """
+        if read is self.index.module:
+            return replace(read, op=self.ops[read.op], next_id=next(self.ids)), {}
+        pairing = self.pairing = self._pairing(read)
+        self.index, self.origins, module = pairing.new, pairing.origins, pairing.new.module
         self.block_ids = {
-            block.id: self.block_ids[matching.blocks[block].id]
-            if block in matching.blocks
-            else next(self.ids)
+            block.id: self.block_ids[pairing.blocks[block].id] if block in pairing.blocks else next(self.ids)
             for block in self.index.owner
         }
         self.values = self._values()
@@ -39,7 +46,14 @@ class Renumbering:
         origins = {
             self.ops[op].id: tuple(self.earlier[old].id for old in olds) for op, olds in self.origins.items()
         }
-        return Module(root, next(self.ids), module.resources), origins
+        return replace(module, op=root, next_id=next(self.ids)), origins
+
+    def _pairing(self, read: Module | TaggedModule) -> Pairing:
+        if isinstance(read, TaggedModule):
+            return TagPairing(self.index, read)
+        pairing = StructurePairing(self.index, ModuleIndex(read))
+        pairing.origins = find_origins(pairing)
+        return pairing
 
     def _values(self) -> dict[Value, Value]:
         """A value that lives on keeps its name, and the others get names that are free in their function."""
@@ -52,7 +66,7 @@ class Renumbering:
             defined += [(scope, value) for value in block.arguments]
         for scope, value in defined:
             used = names.get(scope) or names.setdefault(scope, Names())
-            old = self.matching.values.get(value)
+            old = self.pairing.values.get(value)
             if (
                 old
                 and (old is value or old.type == value.type)
@@ -64,17 +78,20 @@ class Renumbering:
                     used.taken.add(kept.name.partition("#")[0])
             else:
                 fresh.append((value, used))
-        groups: dict[tuple[Names, str], str] = {}
+        groups: dict[tuple[Op | Value, str], str] = {}
         for value, used in fresh:
-            group, mark, number = value.name.partition("#")
-            if (used, group) not in groups:
+            id = next(self.ids)
+            group, mark, number = self.pairing.name_for(value, id).partition("#")
+            # The results of one op share the name before their `#`.
+            key = self.index.definer.get(value, value), group
+            if key not in groups:
                 is_free = not (group.isdigit() and group in used.taken)
-                groups[used, group] = used.unique(group if is_free else None)
-            values[value] = Value(next(self.ids), value.type, groups[used, group] + mark + number)
+                groups[key] = used.unique(group if is_free else None)
+            values[value] = Value(id, value.type, groups[key] + mark + number)
         return values
 
     def _rebuild(self, op: Op) -> Op:
-        matched = self.matching.ops.get(op)
+        matched = self.pairing.ops.get(op)
         old = self.earlier[matched] if matched else None
         values = self.values
         operands, results = tuple([values[v] for v in op.operands]), tuple([values[v] for v in op.results])
@@ -88,7 +105,9 @@ class Renumbering:
             id, source = next(self.ids), op.source or origin.source
         else:
             id, source = old.id, op.source or old.source
-        made = Op(id, op.name, operands, results, op.attributes, regions, successors, op.properties, source)
+        spelling = old if old and op in self.pairing.respelt else op
+        attributes, properties = spelling.attributes, spelling.properties
+        made = Op(id, op.name, operands, results, attributes, regions, successors, properties, source)
         self.ops[op] = old if old and old.is_same_as(made) else made
         return self.ops[op]
 

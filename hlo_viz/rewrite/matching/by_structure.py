@@ -11,6 +11,7 @@ from typing import Literal
 
 from ...ir import Block, Op, Value
 from .module_index import ModuleIndex, is_fusion, label
+from .pairing import Pairing
 
 # XLA numbers its instructions once and for all. MLIR's printer numbers values anew each time.
 _XLA_NAME = re.compile(r".*\.\d+(#\d+)?")
@@ -22,18 +23,14 @@ Key = Callable[[ModuleIndex, Op], Hashable | None]
 Shared = Literal["never", "if as many", "always"]
 
 
-class Matching:
-    """`ops`, `blocks` and `values` lead from what is in `new` to what it was in `old`.
+class StructurePairing(Pairing):
+    """An unpaired op may be in `copies`, if it computes what an old op did.
 
-    An unmatched op may be in `copies`, if it computes what an old op did, or in `replaced`, if it feeds
-    what an unmatched old op fed.
+    It may be in `replaced`, if it feeds what an unpaired old op fed.
     """
 
     def __init__(self, old: ModuleIndex, new: ModuleIndex) -> None:
-        self.old, self.new = old, new
-        self.ops: dict[Op, Op] = {}
-        self.blocks: dict[Block, Block] = {}
-        self.values: dict[Value, Value] = {}
+        super().__init__(old, new)
         self.copies: dict[Op, Op] = {}
         self.replaced: dict[Op, Op] = {}
         self.kept: set[Op] = set()
