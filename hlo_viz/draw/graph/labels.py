@@ -319,14 +319,6 @@ def group_lines(title: str, names: Counter[str], is_terse: bool) -> tuple[str, s
     return contents(names, width).partition(": ")[2], counted(names.total(), "op")
 
 
-def source_line(file: str, line: int) -> str:
-    return (
-        python_lines(file)[line - 1 : line][0].strip()
-        if len(python_lines(file)) >= line > 0
-        else f"line {line}"
-    )
-
-
 def python_lines(file: str) -> list[str]:
     """Of a Python file or a cell. A program may name any file, and no other kind is read."""
     return linecache.getlines(file) if file.endswith(".py") or file.startswith("<") else []

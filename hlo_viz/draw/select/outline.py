@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import chain, pairwise
@@ -14,7 +14,6 @@ from math import ceil
 from ...ir import Block, Op, Value
 from ...ir.nodes import free_values
 from ...rewrite.changes import name_of
-from ..graph.labels import source_line
 
 # What JAX wraps a scope in, and how a reader would say that.
 _TRANSFORMS = {"jit": "{}", "pjit": "{}", "jvp": "{}", "vmap": "{}", "transpose": "{} (backward)"}
@@ -37,6 +36,7 @@ class Group:
     level: int = 0
     parts: Sequence[Item] = ()
     blocks: Sequence[Block] = ()
+    python_lines: Mapping[tuple[str, int], str] = field(default_factory=dict, repr=False)
     outlines: dict[int, list[Item]] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -180,12 +180,18 @@ def _split(group: Group, path_of: Callable[[Op], Sequence[object]]) -> list[Item
     nameless = [name for name in parts if isinstance(name, Op)]
     for name, ops in parts.items():
         if not isinstance(name, Op):
-            title = name if isinstance(name, str) else source_line(*name)  # type: ignore[misc]
+            title = name if isinstance(name, str) else group.python_lines.get(name, f"line {name[1]}")  # type: ignore[call-overload,index]
             is_lone = len(ops) == 1 and path_of is _lines
-            items.append(ops[0] if is_lone else Group(group_id(group.id, name), title, ops, 1))
+            items.append(
+                ops[0]
+                if is_lone
+                else Group(group_id(group.id, name), title, ops, 1, python_lines=group.python_lines)
+            )
     # What no scope holds, such as an optimizer's update, still has its lines.
     by_line = (
-        _split(Group(group.id, "", nameless), _lines) if path_of is _scopes and len(nameless) > 8 else []
+        _split(Group(group.id, "", nameless, python_lines=group.python_lines), _lines)
+        if path_of is _scopes and len(nameless) > 8
+        else []
     )
     places = {op.id: place for place, op in enumerate(group.ops)}
     return sorted(

@@ -44,7 +44,9 @@ class Outlines:
         key = identity, len(ops)
         if key not in self._groups:
             whole = [self.graph.op(op.id) if op.regions else op for op in ops]
-            self._groups[key] = Group(group_id(identity), title, whole, level)
+            self._groups[key] = Group(
+                group_id(identity), title, whole, level, python_lines=self.graph.history.module.python_lines
+            )
         return self._groups[key]
 
     def size(self, op: Op) -> int:
