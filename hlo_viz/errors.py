@@ -1,5 +1,9 @@
 """What hlo_viz raises for bad input."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HloVizError(Exception):
     """Base of every error that bad input causes."""
@@ -7,3 +11,13 @@ class HloVizError(Exception):
 
 class LimitError(HloVizError):
     """The input is valid, but past one of the documented limits."""
+
+
+@contextmanager
+def writing(what: object) -> Iterator[None]:
+    """Turns the system's refusal to write into an error that names `what` and the cause."""
+    try:
+        yield
+    except OSError as error:
+        cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror or error
+        raise HloVizError(f"cannot write {what}: {cause}") from None

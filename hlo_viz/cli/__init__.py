@@ -2,18 +2,24 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
 
 from ..errors import HloVizError
-from ..flags import offering_flags
-from .arguments import parse_arguments
 from .status import Status
+
+_INTERRUPTED = "hlo-viz: interrupted"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with _leaving_at_once():
+        from ..flags import offering_flags
+        from .arguments import parse_arguments
     try:
         flags = parse_arguments(arguments)
         with offering_flags(flags):
@@ -27,6 +33,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"hlo-viz: error: {error}", file=sys.stderr)
         return Status.ERROR
     except KeyboardInterrupt:
-        print("hlo-viz: interrupted", file=sys.stderr)
+        print(_INTERRUPTED, file=sys.stderr)
         return Status.INTERRUPTED
     return status
+
+
+@contextmanager
+def _leaving_at_once() -> Iterator[None]:
+    """On Ctrl+C. Raised while a compiled library loads, an interrupt is lost or becomes another error."""
+
+    def leave(*_: object) -> NoReturn:
+        print(_INTERRUPTED, file=sys.stderr, flush=True)
+        os._exit(Status.INTERRUPTED)
+
+    usual = signal.signal(signal.SIGINT, leave)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

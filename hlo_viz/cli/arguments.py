@@ -124,6 +124,13 @@ def _add_export_flags(parser: ArgumentParser) -> None:
         choices=["compare", "morph", "text", "picture", "before", "after"],
         help="as in the stepper, or one side alone; the steps are then checked",
     )
+    private = parser.add_argument_group("what a file otherwise leaves out")
+    private.add_argument(
+        "--source", action="store_true", help="the Python around each op, from the files that the IR names"
+    )
+    private.add_argument(
+        "--values", action="store_true", help="the arrays that came with the program, if any"
+    )
     style = parser.add_argument_group("style")
     size = style.add_mutually_exclusive_group()
     size.add_argument("--width", metavar="3.3in", help="lay the figure out for a column of this width")

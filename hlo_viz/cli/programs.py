@@ -66,7 +66,7 @@ def export(flags: Namespace) -> Status:
     from ..exporting.files import export as export_subject
 
     subject, chosen = _subject(flags)
-    names = "mode", "theme", "scale", "transparent", "width", "bare", "slides"
+    names = "mode", "theme", "scale", "transparent", "width", "bare", "slides", "source", "values"
     options = {name: getattr(flags, name) for name in names}
     change = None if flags.change is None else _change_index(flags.change, subject)
     for path in export_subject(subject, flags.output, steps=chosen, change=change, **options):

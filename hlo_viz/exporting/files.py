@@ -1,55 +1,31 @@
-"""`viz.export`: a module, step, trace or widget as files."""
+"""`viz.export`: a module, an op, a step, a trace or a widget as files."""
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Protocol, get_args, runtime_checkable
 
 from ..draw import pictures
 from ..draw.marks.theme import palette
 from ..draw.trace_scenes import Subject, as_trace
-from ..errors import HloVizError, LimitError
-from ..options import advice
-from ..progress import with_progress
+from ..errors import HloVizError
 from ..rewrite import Step, Trace
 from ..views.server import TraceServer
-from . import formats, video
-from .dot import digraph
-from .figure import Figure, Style
-from .film import frames
-from .page import page
+from .display import Display, ExportMode
+from .figure import Style
+from .formats import Files, Format, format_of
+from .job import Job, Options, Steps
+from .privacy import shows_own_values, without_own_values
+from .saving import save
 from .sheets import Column, Sheet, Slide
-from .steps import Display, ExportMode, StepFigure
-
-FORMATS = ("svg", "png", "pdf", "gif", "mp4", "html", "dot")
-_FILE_PER_STEP = ("svg", "png", "dot")
-_FILMS = ("gif", "mp4")
-# A GIF takes about half a megabyte for each step, and can't be paused.
-MAX_GIF_STEPS = 60
-
-Steps = Iterable[int] | slice | None
-
-
-@dataclass(frozen=True)
-class Options:
-    """Those of `export`."""
-
-    style: Style = field(default_factory=Style)
-    steps: Steps = None
-    mode: ExportMode | None = None
-    change: int | None = None
-    width: str | float | None = None
-    bare: bool = False
-    slides: bool = False
 
 
 @runtime_checkable
 class Widget(Protocol):
-    def _displayed(self) -> Display: ...
+    def _as_it_stands(self) -> Display: ...
 
 
 def export(
@@ -65,8 +41,10 @@ def export(
     width: str | float | None = None,
     bare: bool = False,
     slides: bool = False,
+    source: bool = False,
+    values: bool | None = None,
 ) -> list[Path]:
-    """Write a module, step, trace or widget in the format that the suffix names. Returns the files written.
+    """Write a module, op, step, trace or widget in the format that the suffix names. Returns the files.
 
     The formats are svg, png, pdf, gif, mp4, html and dot. A trace as svg, png or dot gives a file for each
     step: `name-01.svg`, `name-02.svg` and so on. `steps` picks some by index, as in `range(2, 5)`.
@@ -74,86 +52,74 @@ def export(
 
     `width="3.3in"` lays a figure out for a column of print, and `bare` leaves out all but the drawing.
     `slides` gives 16:9 pages, one for each stage. `change` picks one of a step's changes, by index.
+
+    Of your Python, a file holds only the lines that made an op, unless `source=True`. It runs on made-up
+    inputs, unless `values=True` or the widget is showing your arrays. `values=False` hides those too.
     """
     if not isinstance(path, str | os.PathLike):
         raise HloVizError(f"expected the name of a file to write, but got a {type(path).__name__}")
     target = Path(path).expanduser()
-    options = Options(Style(theme, scale, transparent), steps, mode, change, width, bare, slides)
-    files = named_contents(subject, target.name, options)
-    try:
-        # Old files are replaced only when all the new ones are whole.
-        with TemporaryDirectory(dir=target.parent, prefix=".hlo_viz-") as folder:
-            names = []
-            for name, content in files:
-                Path(folder, name).write_bytes(content)
-                names.append(name)
-            return [Path(folder, name).replace(target.with_name(name)) for name in names]
-    except OSError as error:
-        raise HloVizError(f"cannot write {target}: {error.strerror}") from None
+    style = Style(theme, scale, transparent)
+    options = Options(style, steps, mode, change, width, bare, slides, source, values)
+    chosen = subject._as_it_stands() if isinstance(subject, Widget) else subject
+    files = named_contents(chosen, target.name, options)
+    return save((target.with_name(name), content) for name, content in files)
 
 
-def named_contents(subject: Subject | Widget, name: str, options: Options) -> Iterator[tuple[str, bytes]]:
-    """Each file's name and bytes. The options are checked at once, and the files made when asked for."""
-    format = os.path.splitext(name)[1][1:].lower()
-    if format not in FORMATS:
-        raise HloVizError(f"cannot tell a format from {name!r}: end it in .{', .'.join(FORMATS)}")
-    _require_sound(options, format)
-    display, steps, mode = _display(subject, options, format), options.steps, options.mode
+def named_contents(subject: Subject | Display, name: str, options: Options) -> Files:
+    format = format_of(name)
+    _require_sound(options, format, name)
+    display = _display(subject, options, format)
     trace = display.server.trace
-    is_one_step = isinstance(subject, Step) or (isinstance(subject, Widget) and format != "html")
-    if steps is not None and not isinstance(subject, Trace | Widget):
-        raise HloVizError("steps= chooses from a trace, so pass the trace itself")
-    every = range(len(trace))
-    indices = (
-        _chosen(every, steps) if steps is not None else [display.step] if is_one_step and trace else every
-    )
-    if mode == "picture" and not any(pictures.has_picture(trace[index]) for index in indices):
+    is_one_step = isinstance(subject, Step) or (isinstance(subject, Display) and not format.holds_all_steps)
+    indices: Sequence[int] = [display.step] if is_one_step and trace else range(len(trace))
+    if options.steps is not None:
+        if not isinstance(subject, Trace | Display):
+            raise HloVizError("steps= chooses from a trace, so pass the trace itself")
+        indices, is_one_step = _chosen(range(len(trace)), options.steps), False
+    if options.mode == "picture" and not any(pictures.has_picture(trace[index]) for index in indices):
         raise HloVizError("none of these steps has a picture of its own: choose another mode")
-    if format == "gif" and len(indices) > MAX_GIF_STEPS:
-        problem = f"a GIF of {len(indices):,} steps is past the limit of {MAX_GIF_STEPS}"
-        raise LimitError(
-            f"{problem}: {advice('choose some with {}', 'choose fewer', steps=...)}, or export HTML"
-        )
     if options.change is not None:
         display = _at_change(display, indices, options.change)
-    if options.slides and format in _FILE_PER_STEP:
-        slides = list(_slides(display, indices, options))
-        names = _numbered(name, range(len(slides)), len(slides))
-        painted = with_progress(slides, "Painting slide")
-        return zip(names, (_image(each, format, display, options.style) for each in painted), strict=True)
-    is_numbered = format in _FILE_PER_STEP and indices and (steps is not None or not is_one_step)
-    names = _numbered(name, indices, len(trace)) if is_numbered else [name]
-    return zip(names, _contents(display, indices, format, options), strict=True)
+    return format.write(Job(name, display, indices, options, is_one_step))
 
 
-def _require_sound(options: Options, format: str) -> None:
+def _require_sound(options: Options, format: Format, name: str) -> None:
     style, mode = options.style, options.mode
     palette(style.theme)
     if not isinstance(style.scale, int | float) or not 0.05 <= style.scale < math.inf:
         raise HloVizError(f"scale is a number from 0.05 up, not {style.scale!r}")
     if mode is not None and mode not in get_args(ExportMode):
         raise HloVizError(f"mode is one of {', '.join(map(repr, get_args(ExportMode)))}, not {mode!r}")
+    # The text "no" is true, and must not give anything away.
+    for option, given in ("source", options.source), ("values", options.values):
+        if given not in (True, False, None):
+            raise HloVizError(f"{option} is True or False, not {given!r}")
     has_width = options.width is not None
     if options.slides and has_width:
         raise HloVizError("slides have a size of their own, so they take no width")
-    if format in ("html", "dot") and (options.slides or has_width):
-        raise HloVizError(f"{format.upper()} is laid out where it is shown, so it has no width and no slides")
-    if format == "html" and (mode in ("before", "after") or style.theme == "print"):
-        raise HloVizError("a page is the stepper, which has no print theme and no mode for one side alone")
-    if format == "mp4" and style.transparent:
-        raise HloVizError("an MP4 can't be transparent: export a GIF")
+    if not format.has_layout and (options.slides or has_width):
+        raise HloVizError(f"{name} is laid out where it is shown, so it has no width and no slides")
 
 
-def _display(subject: Subject | Widget, options: Options, format: str) -> Display:
-    if isinstance(subject, Widget):
-        display = subject._displayed()
+def _display(subject: Subject | Display, options: Options, format: Format) -> Display:
+    if isinstance(subject, Display):
+        display = subject
     else:
         step = subject.index if isinstance(subject, Step) else 0
         display = Display(TraceServer(as_trace(subject)), step, has_verdicts=options.mode is not None)
-    mode, sheet = options.mode or display.mode, (Slide if options.slides else Sheet)(bool(options.bare))
+    if not (shows_own_values(display) if options.values is None else options.values):
+        display = without_own_values(display)
+    mode = options.mode or display.mode
+    if format.is_film and mode == "compare":
+        mode = "morph"
+    return replace(display, mode=mode, sheet=_sheet(options), shares_source=bool(options.source))
+
+
+def _sheet(options: Options) -> Sheet:
     if options.width is not None:
-        sheet = Column.of(options.width, bool(options.bare))
-    return replace(display, mode="morph" if format in _FILMS and mode == "compare" else mode, sheet=sheet)
+        return Column.of(options.width, bool(options.bare))
+    return (Slide if options.slides else Sheet)(bool(options.bare))
 
 
 def _at_change(display: Display, indices: Sequence[int], change: int) -> Display:
@@ -166,11 +132,6 @@ def _at_change(display: Display, indices: Sequence[int], change: int) -> Display
     return replace(display, step=indices[0], shown=shown)
 
 
-def _numbered(name: str, indices: Iterable[int], total: int) -> list[str]:
-    stem, suffix = os.path.splitext(name)
-    return [f"{stem}-{index + 1:0{max(2, len(str(total)))}}{suffix}" for index in indices]
-
-
 def _chosen(every: range, steps: Iterable[int] | slice) -> Sequence[int]:
     try:
         indices = every[steps] if isinstance(steps, slice) else list(dict.fromkeys(every[i] for i in steps))
@@ -179,38 +140,3 @@ def _chosen(every: range, steps: Iterable[int] | slice) -> Sequence[int]:
     if not indices:
         raise HloVizError(f"steps={steps!r} is not a choice from this trace's steps, which are {every}")
     return indices
-
-
-def _slides(display: Display, indices: Sequence[int], options: Options) -> Iterator[Figure]:
-    """A pattern is shown stage by stage. A compiler's pass has no stages, but many kinds of change."""
-    for index in with_progress(indices or [0], "Drawing step"):
-        step, shown = display.server.step(index), display
-        if step and step.rule and display.mode == "compare" and not options.mode:
-            shown = replace(display, mode="morph")
-        kinds = display.server.kinds(index) if step and options.change is None else []
-        changes: list[int | None] = [kind["first"] for kind in kinds]
-        for change in changes or [None]:
-            yield from StepFigure(shown, index, change).slides()
-
-
-def _image(figure: Figure, format: str, display: Display, style: Style) -> bytes:
-    return (
-        formats.svg(figure, style) if format == "svg" else formats.png(figure, style, display.sheet.density)
-    )
-
-
-def _contents(display: Display, indices: Sequence[int], format: str, options: Options) -> Iterator[bytes]:
-    figures = (StepFigure(display, index) for index in with_progress(indices or [0], "Drawing step"))
-    style, stills = options.style, (figure.still() for figure in figures)
-    match format:
-        case "html":
-            yield page(display, indices, style).encode()
-        case "svg" | "png":
-            yield from (_image(still, format, display, style) for still in stills)
-        case "pdf":
-            yield formats.pdf(_slides(display, indices, options) if options.slides else stills, style)
-        case "gif" | "mp4":
-            yield (video.gif if format == "gif" else video.mp4)(frames(list(figures)), style)
-        case "dot":
-            for figure in figures:
-                yield digraph(list(figure.views.items()), style.theme, style.transparent).source.encode()

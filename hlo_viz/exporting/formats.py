@@ -1,74 +1,99 @@
-"""Figures as SVG, PNG and PDF bytes. None of them needs a browser or a system font."""
+"""The table of formats. Each is a row, and a function that turns a job into files."""
 
-import io
-import math
-from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import resvg_py
-from PIL import Image
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from ..errors import HloVizError, LimitError
-from .figure import Figure, Style
-from .fonts import FOLDER, TRUE_TYPE, font_faces
+from ..options import advice
+from ..progress import with_progress
+from . import images, video
+from .dot import digraph
+from .figure import Figure
+from .film import frames
+from .job import Job
+from .page import page
 
-MAX_PIXELS = 100_000_000
+# A GIF takes about half a megabyte for each step, and can't be paused.
+MAX_GIF_STEPS = 60
 
-
-def svg(figure: Figure, style: Style) -> bytes:
-    return figure.svg(style, font_faces(figure.markup)).encode()
-
-
-def require_paintable(figure: Figure, style: Style) -> None:
-    if (pixels := math.prod(figure.pixels(style))) > MAX_PIXELS:
-        problem = f"the image would have {pixels:,.0f} pixels, past the limit of {MAX_PIXELS:,}"
-        raise LimitError(f"{problem}: lower the scale, or export SVG")
-
-
-def rasterised(document: str) -> bytes:
-    fonts = [str(file) for file in TRUE_TYPE] * ("<text" in document)
-    return bytes(resvg_py.svg_to_bytes(document, font_files=fonts, skip_system_fonts=True))
+# Each file's name and content. Where there are many, each is made only when it is asked for.
+Files = Iterable[tuple[str, bytes]]
 
 
-def png(figure: Figure, style: Style, density: float = 1) -> bytes:
-    """With a `density`, it has that many times the pixels, and records its real size."""
-    style = replace(style, scale=style.scale * density)
-    require_paintable(figure, style)
-    content = rasterised(figure.svg(style))
-    if density == 1:
-        return content
-    saved = io.BytesIO()
-    Image.open(io.BytesIO(content)).save(saved, "PNG", dpi=(96 * density, 96 * density))
-    return saved.getvalue()
+@dataclass(frozen=True)
+class Format:
+    """Only one that `has_layout` takes a width or slides.
+
+    One that `is_film` shows the morph in place of before and after. Of a widget, one that `holds_all_steps`
+    has more than the step on screen.
+    """
+
+    write: Callable[[Job], Files]
+    has_layout: bool = True
+    is_film: bool = False
+    holds_all_steps: bool = False
 
 
-def thumbnail(figure: Figure, format: str = "PNG") -> bytes:
-    """A small image, for a notebook that is read without a kernel."""
-    scale = min(1, math.sqrt(1_200_000 / (figure.width * figure.height)))
-    image = Image.open(io.BytesIO(png(figure, Style(scale=scale)))).convert("RGB")
-    saved = io.BytesIO()
-    image.quantize(64, Image.Quantize.FASTOCTREE).save(saved, format, lossless=True)
-    return saved.getvalue()
+def _svg(job: Job) -> Files:
+    return _image_files(job, lambda figure: images.svg(figure, job.style))
 
 
-def pdf(figures: Iterable[Figure], style: Style) -> bytes:
-    """A page for each figure, as large as it is, with real text."""
-    try:
-        import typst
-    except ImportError:
-        raise HloVizError('PDF export needs typst: pip install typst, or the "pdf" extra') from None
-    with TemporaryDirectory() as name:
-        folder, pages = Path(name), []
-        for index, figure in enumerate(figures):
-            (folder / f"{index}.svg").write_text(figure.svg(style), encoding="utf-8")
-            width, height = (side * (72 / 96 if figure.zoom else 1) for side in figure.pixels(style))
-            size = f"width: {width:.2f}pt, height: {height:.2f}pt"
-            pages.append(f'#page({size}, margin: 0pt, fill: none, image("{index}.svg", width: 100%))')
-        (folder / "pages.typ").write_text("\n".join(["#set document(date: none)", *pages]), encoding="utf-8")
-        document = typst.compile(
-            str(folder / "pages.typ"), font_paths=[str(FOLDER)], ignore_system_fonts=True
-        )
-    assert isinstance(document, bytes)
-    return document
+def _png(job: Job) -> Files:
+    return _image_files(job, lambda figure: images.png(figure, job.style, job.display.sheet.density))
+
+
+def _image_files(job: Job, paint: Callable[[Figure], bytes]) -> Files:
+    if not job.options.slides:
+        return zip(job.step_names(), map(paint, job.stills()), strict=True)
+    slides = list(job.slides())
+    names = job.numbered(range(len(slides)), len(slides))
+    return zip(names, map(paint, with_progress(slides, "Painting slide")), strict=True)
+
+
+def _pdf(job: Job) -> Files:
+    return [(job.name, images.pdf(job.slides() if job.options.slides else job.stills(), job.style))]
+
+
+def _gif(job: Job) -> Files:
+    if len(job.indices) > MAX_GIF_STEPS:
+        problem = f"a GIF of {len(job.indices):,} steps is past the limit of {MAX_GIF_STEPS}"
+        remedy = advice("choose some with {}", "choose fewer", steps=...)
+        raise LimitError(f"{problem}: {remedy}, or export HTML")
+    return [(job.name, video.gif(frames(list(job.figures())), job.style))]
+
+
+def _mp4(job: Job) -> Files:
+    if job.style.transparent:
+        raise HloVizError("an MP4 can't be transparent: export a GIF")
+    return [(job.name, video.mp4(frames(list(job.figures())), job.style))]
+
+
+def _html(job: Job) -> Files:
+    if job.options.mode in ("before", "after") or job.style.theme == "print":
+        raise HloVizError("a page is the stepper, which has no print theme and no mode for one side alone")
+    return [(job.name, page(job.display, job.indices, job.style).encode())]
+
+
+def _dot(job: Job) -> Files:
+    for name, figure in zip(job.step_names(), job.figures(), strict=True):
+        graph = digraph(list(figure.views.items()), job.style.theme, job.style.transparent)
+        yield name, graph.source.encode()
+
+
+FORMATS = {
+    "svg": Format(_svg),
+    "png": Format(_png),
+    "pdf": Format(_pdf),
+    "gif": Format(_gif, is_film=True),
+    "mp4": Format(_mp4, is_film=True),
+    "html": Format(_html, has_layout=False, holds_all_steps=True),
+    "dot": Format(_dot, has_layout=False),
+}
+
+
+def format_of(name: str) -> Format:
+    suffix = os.path.splitext(name)[1][1:].lower()
+    if suffix not in FORMATS:
+        raise HloVizError(f"cannot tell a format from {name!r}: end it in .{', .'.join(FORMATS)}")
+    return FORMATS[suffix]

@@ -12,12 +12,25 @@ from ..draw.marks.theme import palette
 from ..draw.select.fitting import Room
 from ..errors import HloVizError
 from ..progress import with_progress
+from ..rewrite import Step
 from ..views import inspection
 from ..views.bundle import script, stylesheet
-from ..views.messages import Drawing, Input, Mode, Page, PageStep, PictureData, Traits, Viewpoint
+from ..views.messages import (
+    Drawing,
+    Excerpt,
+    Frame,
+    Input,
+    Mode,
+    Page,
+    PageStep,
+    PictureData,
+    Traits,
+    Viewpoint,
+)
 from ..views.server import TraceServer, row
+from .display import Display
 from .figure import Style
-from .steps import Display
+from .privacy import without_folders
 
 # A page can't ask for more, so it holds a drawing for each room that needs its own: for opening folds, for a
 # laptop, and for a projector; then for a picture's side on those two.
@@ -44,15 +57,14 @@ def page(display: Display, indices: Sequence[int], style: Style) -> str:
         "traits": traits,
         "inputs": server.inputs(),
         "steps": steps,
-        "excerpts": {
-            ":".join(map(str, details["source"])): inspection.excerpt(*details["source"])
-            for step in steps.values()
-            for details in step["details"].values()
-            if details and "source" in details
-        },
+        "excerpts": _excerpts(display, steps),
         "hits": server.hits,
         "sources": {pattern: server.source(index) for pattern, index in patterns.items()},
     }
+    if not display.shares_source:
+        content = without_folders(content)
+        for frame in _frames(content):
+            frame["hasSource"] = bool(steps[frame["step"]]["pattern"])
     # Packed, no text of the user's can end the element that holds it.
     packed = base64.b64encode(gzip.compress(json.dumps(content).encode(), 6, mtime=0)).decode()
     paper = "transparent" if style.transparent else palette(style.theme)["paper"]
@@ -65,6 +77,38 @@ def page(display: Display, indices: Sequence[int], style: Style) -> str:
         f'<body><div data-hlo-viz-page="{packed}"{" data-compact" * display.sheet.is_bare}></div>\n'
         f'<script type="module">{script()}</script></body></html>\n'
     )
+
+
+def _frames(content: Page) -> Iterator[Frame]:
+    yield content["traits"]["_opening"]["frame"]
+    for step in content["steps"].values():
+        for by_input in step["drawings"]:
+            yield from (drawing["frame"] for drawings in by_input.values() for drawing in drawings)
+
+
+def _pattern_key(step: Step, shares_source: bool) -> str:
+    """Empty if the page holds no source for it. A pattern of the user's own is their Python."""
+    is_bundled = step.rule and str(getattr(step.rule.function, "__module__", "")).startswith("hlo_viz.")
+    has_source = step.source and (shares_source or is_bundled)
+    return f"{step.pattern} {zlib.crc32(step.source.encode())}" if has_source else ""
+
+
+def _excerpts(display: Display, steps: dict[int, PageStep]) -> dict[str, Excerpt | None]:
+    trace, excerpts = display.server.trace, dict[str, Excerpt | None]()
+    for index, answers in steps.items():
+        graphs = [trace[index].graph_after, trace[index].graph_before] if trace else [trace.graph]
+        for target, details in answers["details"].items():
+            key = ":".join(map(str, details.get("source", ()))) if details else ""
+            if key and key not in excerpts:
+                op_id = int(target.split()[1])
+                source = next(graph.header(op_id).source for graph in graphs if op_id in graph)
+                assert source
+                excerpts[key] = (
+                    inspection.excerpt(source.file, source.line)
+                    if display.shares_source
+                    else inspection.traced_excerpt(trace.module.python_lines, source.file, source.line)
+                )
+    return excerpts
 
 
 def _viewpoint(display: Display, index: int) -> Viewpoint:
@@ -117,7 +161,7 @@ def _answers(display: Display, index: int, has_values: bool) -> PageStep:
             for what in (("value",) if kind == "value" else ("op",))
             if kind != "block" and target >= 0
         },
-        "pattern": f"{step.pattern} {zlib.crc32(step.source.encode())}" if step and step.source else "",
+        "pattern": _pattern_key(step, display.shares_source) if step else "",
         "picture": picture,
     }
 

@@ -20,7 +20,7 @@ from PIL import Image, ImageChops
 from ..draw.graph.scene import ADVANCE, columns
 from ..draw.marks.theme import literal_colours, palette, scene_stylesheet
 from .figure import Figure, Style
-from .formats import rasterised, require_paintable
+from .images import rasterised, require_paintable
 
 Box = tuple[int, int, int, int]
 Extent = tuple[float, float, float, float]

@@ -23,7 +23,13 @@ from .figure import SMALLEST_WORD, Figure, as_scene, rule
 _MARGIN = 20
 _TITLE_SIZE, _TITLE_LEADING = 20, 26
 _PROSE_SIZE, _PROSE_LEADING = 14, 20
-_SIGNS = {"same": ("✓", "created"), "unchecked": ("?", "line")}
+# A verdict's sign, outline and fill.
+_LOOKS = {
+    "same": ("✓", "created", "created-fill"),
+    "edge": ("≈", "edge", "edge-fill"),
+    "unchecked": ("?", "line", "holder"),
+    "wrong": ("✗", "erased", "erased-fill"),
+}
 _PIXELS_IN = {"px": 1, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6, "pt": 96 / 72, "pc": 16}
 _PIXELS_IN |= {"em": 16, "rem": 16}
 _SIX_POINTS = 8.01  # In pixels, and safe from rounding.
@@ -65,13 +71,12 @@ class Heading:
     def _judgement(self) -> str:
         if not self.verdict:
             return ""
-        return f"{_SIGNS.get(self.verdict['status'], ('✗', ''))[0]} {self.verdict['summary']}"
+        return f"{_look(self.verdict)[0]} {self.verdict['summary']}"
 
     def _badge(self, x: float, baseline: float, width: float) -> list[Mark]:
         if not self.verdict:
             return []
-        colour = _SIGNS.get(self.verdict["status"], ("", "erased"))[1]
-        fill = "holder" if colour == "line" else f"{colour}-fill"
+        _, colour, fill = _look(self.verdict)
         look = {"fill": f"var(--hv-{fill})", "stroke": f"var(--hv-{colour})"}
         return [
             Mark("rect", {"x": x, "y": baseline - 18, "width": width, "height": 26, "rx": 13, **look}),
@@ -224,6 +229,11 @@ class Slide(Sheet):
         key = Figure(0, 0 if self.is_bare else max(parts.key.height, legend.HEIGHT), parts.key.markup)
         spare = self._HEIGHT - Layout(parts.width, _MARGIN, parts.header, 0, lines, key).height
         return Layout(parts.width, _MARGIN, parts.header, spare, lines, key, self._ZOOM, 1.6)
+
+
+def _look(verdict: VerdictData) -> tuple[str, str, str]:
+    status = "edge" if verdict["status"] == "same" and verdict["hasEdge"] else verdict["status"]
+    return _LOOKS.get(status, _LOOKS["wrong"])
 
 
 def _key(marks: list[Mark], total: float, width: float) -> Figure:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 from ..draw import pictures
 from ..draw.graph.scene import Box, Scene
@@ -20,42 +18,19 @@ from ..draw.select.draft import View
 from ..draw.select.fitting import PANE_LABEL, Room
 from ..draw.trace_scenes import PAGE
 from ..errors import HloVizError
-from ..views import checks
-from ..views.messages import Input, Listing, Mode, Shown, Viewpoint
-from ..views.server import TraceServer, title_of
+from ..views.messages import Input, Listing, Viewpoint
+from ..views.server import title_of
+from .display import Display, ExportMode
 from .figure import GAP, Figure, as_scene, in_scene, side_by_side, stacked
 from .listing import text_figure
-from .sheets import Heading, Matter, Sheet, Slide
+from .privacy import without_folders
+from .sheets import Heading, Matter, Slide
 
-ExportMode = Literal[Mode, "before", "after"]
 _ONE_GRAPH, _BESIDE_A_PICTURE = (880, 680), (520, 480)
 _NARROWEST_GRAPH = 300
+_EXAMPLE_LINES = 12
 # Advice on what to do with the pointer.
 _HINT = re.compile(r'<text [^>]*data-hint="[^>]*>[^<]*</text>')
-
-
-@dataclass(frozen=True)
-class Display:
-    """What a widget shows. Its change, counterexample and time belong to `step` alone."""
-
-    server: TraceServer
-    step: int = 0
-    mode: ExportMode = "compare"
-    shown: Shown = field(default_factory=lambda: Shown())
-    has_verdicts: bool = True
-    sheet: Sheet = field(default_factory=Sheet)
-
-    def shown_at(self, index: int) -> Shown:
-        shown = self.shown.copy()
-        if index != self.step:
-            shown.pop("time", None)
-            shown.pop("change", None)
-            if folds := shown.get("folds"):
-                closed = [*folds["closed"], *folds["closedEarlier"]]
-                shown["folds"] = {**folds, "revealed": [], "closed": [], "closedEarlier": closed}
-            if shown.get("input") == "counterexample":
-                shown["input"], shown["values"] = None, False
-        return shown
 
 
 class StepFigure:
@@ -73,6 +48,8 @@ class StepFigure:
         self.mode: ExportMode = display.mode if self._step or display.mode == "text" else "compare"
         if self._step and self.mode == "picture" and pictures.has_picture(self._step):
             self._draw_picture()
+        elif self._shown.get("values") and self.mode != "text":
+            self._notes = [self._naming(self._input or 0)]
 
     @cached_property
     def viewpoint(self) -> Viewpoint:
@@ -103,8 +80,7 @@ class StepFigure:
         if not self._step:
             name = self._server.trace.graph.root.attr("sym_name")
             return Heading("Module" if name is None else f"Module @{name}"[:60])
-        has_verdict = self._display.has_verdicts
-        verdict = self._server.checks.verdict(self._index, checks.UNASKED_SECONDS) if has_verdict else None
+        verdict = self._server.checks.verdict(self._index) if self._display.has_verdicts else None
         counter = f"Step {self._index + 1} of {len(self._server.trace)}"
         if (count := len(self._server.scenes.changes(self._index))) > 1:
             counter += f", change {self._shown.get('change', 0) + 1} of {count:,}"
@@ -119,9 +95,9 @@ class StepFigure:
         """The explanation, what is left out, and why the step is not known to be right."""
         if isinstance(self.sheet, Slide):
             # Its room depends on these words, so they can't tell what it folded. The folds do.
-            return "\n".join(filter(None, [*self._findings[:1], self._explanation, *self._notes]))
+            return self._prose(*self._findings[:1], self._explanation, *self._notes)
         notice = self._listing["notice"] if self.mode == "text" else self._panes[1] * self._has_graph
-        return "\n".join(filter(None, [self._explanation, *self._notes, notice, *self._findings]))
+        return self._prose(self._explanation, *self._notes, notice, *self._findings)
 
     @property
     def is_animated(self) -> bool:
@@ -160,6 +136,10 @@ class StepFigure:
         graph = self._morph_at(time, self.picture.lit_at(time, self.picture.chosen(choices)))
         return (stacked if self._is_graph_below else side_by_side)([("", drawn), ("", graph)])
 
+    def _prose(self, *paragraphs: str) -> str:
+        words = "\n".join(filter(None, paragraphs))
+        return words if self._display.shares_source else without_folders(words, is_prose=True)
+
     def _pages(self, moments: Sequence[tuple[float, str]]) -> list[Figure]:
         contents, texts = [self.content(time) for time, _ in moments], [words for _, words in moments]
         layout = self.sheet.layout(Matter([self.heading], contents, texts, self.scenes))
@@ -183,7 +163,7 @@ class StepFigure:
         verdict = self.heading.verdict
         if not verdict or (verdict["status"] == "same" and not verdict["hasEdge"]):
             return []
-        return [f"{verdict['summary']}. {verdict['reason']}", verdict["example"]]
+        return [f"{verdict['summary']}. {verdict['reason']}", _abridged(verdict["example"])]
 
     @cached_property
     def _bounds(self) -> tuple[float, float] | None:
@@ -227,10 +207,11 @@ class StepFigure:
             self._notes = [f"No picture: {error}"]
             return
         self._input = self._input if used is None else used
-        input = self._server.checks.input(self._index, used)
-        self._notes = [
-            " ".join([*self.picture.notes, *([f"Input, {input.label}."] if input and input.arrays else [])])
-        ]
+        self._notes = [" ".join([*self.picture.notes, self._naming(used)]).strip()]
+
+    def _naming(self, which: Input) -> str:
+        input = self._server.checks.input(self._index, which)
+        return f"Input, {input.label}." if input and input.arrays else ""
 
     @cached_property
     def _panes(self) -> tuple[dict[str, View], str]:
@@ -238,7 +219,8 @@ class StepFigure:
 
     @cached_property
     def _listing(self) -> Listing:
-        return self._server.text(self._index, self._shown.get("change", 0))
+        listing = self._server.text(self._index, self._shown.get("change", 0))
+        return listing if self._display.shares_source else without_folders(listing)
 
     @cached_property
     def _morph(self) -> tuple[list[Mark], float]:
@@ -261,6 +243,15 @@ class StepFigure:
         marks = [_lit(mark) if mark.attributes.get("data-op") in lit else mark for mark in marks]
         graph = Figure(0, 0, as_scene(marks, time)).placed(graph_width / 2 - x, height / 2 - y)
         return Figure(width, height, f'<svg width="{number(width)}" height="{number(height)}">{graph}</svg>')
+
+
+def _abridged(example: str) -> str:
+    """A counterexample starts with the element that differs, and ends with the results."""
+    lines = example.splitlines()
+    if len(lines) > _EXAMPLE_LINES:
+        half = _EXAMPLE_LINES // 2
+        lines[half - 1 : -half] = [f"… {len(lines) - _EXAMPLE_LINES + 1:,} more lines …"]
+    return "\n".join(lines)
 
 
 def _lit(box: Mark) -> Mark:

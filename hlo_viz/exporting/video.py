@@ -1,11 +1,12 @@
 """A film's frames as a GIF or an MP4."""
 
+import errno
+import os
+import signal
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from PIL import GifImagePlugin, Image
 
@@ -13,6 +14,7 @@ from ..draw.marks.theme import palette
 from ..errors import HloVizError
 from .figure import Figure, Style
 from .painter import Box, Painter
+from .saving import scratch_folder
 
 Frames = Iterable[tuple[Figure, int]]
 _CLEAR = 255
@@ -58,23 +60,26 @@ def mp4(frames: Frames, style: Style) -> bytes:
         Image.new("RGB", [side + side % 2 for side in first[0].size], palette(style.theme)["paper"])
     )
     source = f"-v error -f rawvideo -pix_fmt yuv420p -s {screen.width}x{screen.height} -r {_MP4_RATE} -i -"
-    with TemporaryDirectory() as folder, Path(folder, "log").open("wb") as log:
-        target = Path(folder, "film.mp4")
+    with scratch_folder() as folder:
+        target = folder / "film.mp4"
         command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), *_H264.split(), str(target)]
-        # If ffmpeg ends early, its log says why.
-        with (
-            suppress(BrokenPipeError),
-            subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log) as ffmpeg,
-        ):
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
             assert ffmpeg.stdin
-            for canvas, dirty, milliseconds in chain([first], painted):
-                if dirty:
-                    screen.paste(_yuv(canvas.crop(dirty)), dirty[:2])
-                planes = [screen.getchannel(0), *screen.reduce(2).split()[1:]]
-                repeats = max(round(milliseconds * _MP4_RATE / 1000), 1)
-                ffmpeg.stdin.writelines([plane.tobytes() for plane in planes] * repeats)
-        if ffmpeg.wait():
-            raise HloVizError(f"ffmpeg failed: {Path(log.name).read_text(errors='replace').strip()}")
+            # If ffmpeg ends early, its log says why.
+            with suppress(BrokenPipeError):
+                for canvas, dirty, milliseconds in chain([first], painted):
+                    if dirty:
+                        screen.paste(_yuv(canvas.crop(dirty)), dirty[:2])
+                    planes = [screen.getchannel(0), *screen.reduce(2).split()[1:]]
+                    repeats = max(round(milliseconds * _MP4_RATE / 1000), 1)
+                    ffmpeg.stdin.writelines([plane.tobytes() for plane in planes] * repeats)
+            log = ffmpeg.communicate()[1].decode(errors="replace").strip()
+        # Some versions of ffmpeg report a full disk and still exit with 0.
+        if os.strerror(errno.ENOSPC) in log:
+            raise OSError(errno.ENOSPC, log)
+        if status := ffmpeg.returncode:
+            cause = signal.strsignal(-status) if status < 0 else f"status {status}"
+            raise HloVizError(f"ffmpeg failed: {log or cause}")
         return target.read_bytes()
 
 

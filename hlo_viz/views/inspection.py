@@ -1,10 +1,11 @@
 """What a click asks about the ops of one step."""
 
+import linecache
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
-from ..draw.graph.labels import python_lines, source_key
+from ..draw.graph.labels import source_key
 from ..draw.select.folds import Folds
 from ..draw.select.selection import next_in_block
 from ..ir import Graph, Op, SourceLocation
@@ -62,7 +63,7 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     shortened = [(label, shorten(text, _LONGEST_TEXT)) for label, text in rows]
     details = Details(title=headline(op), history=history, rows=shortened, links=links, related=related)
     if op.source and op.source.function:
-        details["source"] = op.source.file, op.source.line
+        details["source"] = _line_name(op.source), op.source.line
     return details
 
 
@@ -84,20 +85,37 @@ def value_details(graphs: Sequence[Graph], value_id: int) -> Details | None:
 
 
 def excerpt(file: str, line: int) -> Excerpt | None:
-    code = python_lines(file)
+    """Read from a Python file or a cell. A program may name any file, and no other kind is read."""
+    code = linecache.getlines(file) if file.endswith(".py") or file.startswith("<") else []
     if not 0 < line <= len(code):
         return None
     first = max(line - _LINES_AROUND, 1)
     texts = textwrap.dedent("".join(code[first - 1 : line + _LINES_AROUND])).splitlines()
+    return _excerpt_of(file, line, dict(enumerate(texts, first)))
+
+
+def traced_excerpt(python_lines: Mapping[tuple[str, int], str], file: str, line: int) -> Excerpt | None:
+    """With only those lines that made an op, of a module's `python_lines`."""
+    around = range(line - _LINES_AROUND, line + _LINES_AROUND + 1)
+    texts = {number: python_lines[file, number] for number in around if (file, number) in python_lines}
+    return _excerpt_of(file, line, texts) if line in texts else None
+
+
+def _excerpt_of(file: str, line: int, texts: Mapping[int, str]) -> Excerpt:
     lines: list[SourceLine] = [
         {
             "number": number,
             "key": source_key(file, number),
             "tokens": python_tokens(shorten(text, _LONGEST_TEXT)),
         }
-        for number, text in enumerate(texts, first)
+        for number, text in texts.items()
     ]
     return {"title": str(SourceLocation(file, line, 0)).removesuffix(":0"), "line": line, "lines": lines}
+
+
+def _line_name(source: SourceLocation) -> str:
+    """Tells apart files of one name, without naming their folders."""
+    return f"{str(source).rpartition(':')[0]} {source_key(source.file, source.line)}"
 
 
 def unfolded(graphs: Sequence[Graph], shown: set[int], folds: Folds, what: What, target: int) -> Folds:

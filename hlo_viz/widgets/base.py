@@ -1,7 +1,9 @@
 """The kernel's end of a widget. The browser asks for what it shows, so a model holds almost nothing."""
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from inspect import signature
+from typing import Any, ClassVar
 from uuid import uuid4
 
 import anywidget
@@ -10,8 +12,10 @@ import traitlets
 from IPython.display import display
 
 from ..errors import HloVizError
+from ..exporting.display import Display
 from ..exporting.figure import Figure
-from ..exporting.steps import Display, StepFigure
+from ..exporting.privacy import without_folders
+from ..exporting.steps import StepFigure
 from ..options import offering
 from ..views.bundle import script, stylesheet
 from ..views.messages import question
@@ -25,6 +29,8 @@ class BaseWidget(anywidget.AnyWidget):
 
     # Counts the changes of subject, so that a question about an earlier one is refused.
     _edition: Any = 0
+    _shows_its_input: ClassVar[bool] = False
+    _is_wanted = False
     _esm = script()
     _css = stylesheet()
     _view = traitlets.Unicode("stepper").tag(sync=True)
@@ -72,12 +78,36 @@ class BaseWidget(anywidget.AnyWidget):
         mode = displayed.mode if displayed.mode == "picture" else "compare"
         return StepFigure(replace(displayed, mode=mode, has_verdicts=False), displayed.step).still()
 
+    def open(self) -> None:
+        """Waits until the widget is shown. ipywidgets never frees an open one, nor the arrays it holds."""
+        if self._is_wanted:
+            super().open()
+
+    @property
+    def model_id(self) -> str:
+        """Whatever shows a widget asks for this first, as does a box that holds it."""
+        if not self._is_wanted:
+            self._is_wanted = True
+            self.open()
+        return str(super().model_id)
+
+    def get_state(self, key: Any = None, drop_defaults: bool = False) -> Json:
+        """A saved notebook may store it."""
+        state: Json = super().get_state(key, drop_defaults)
+        return state | {
+            name: without_folders(state[name]) for name in ("_opening", "_state") if name in state
+        }
+
     def close(self) -> None:
         """ipywidgets would keep the layout model for ever."""
-        if self.comm is not None:
+        with suppress(AttributeError):  # Its constructor may have failed.
             self._stop_work()
+        if self.trait_has_value("layout"):
             self.layout.close()
         super().close()
+
+    def _as_it_stands(self) -> Display:
+        return replace(self._displayed(), shows_its_input=self._shows_its_input)
 
     def _displayed(self) -> Display:
         raise NotImplementedError
@@ -99,9 +129,15 @@ class BaseWidget(anywidget.AnyWidget):
         method = getattr(self, f"_{kind}", None)
         if not hasattr(method, "is_question"):
             methods = (getattr(server, kind, None) for server in self._servers())
-            method = next(each for each in methods if hasattr(each, "is_question"))
+            method = next((each for each in methods if hasattr(each, "is_question")), None)
+        if method is None:
+            raise HloVizError(f"There is no question {kind!r}.")
+        try:
+            signature(method).bind(**arguments)
+        except TypeError as error:
+            raise HloVizError(f"The question {kind!r} can't be answered: {error}.") from None
         with offering():
-            return method(**arguments)  # type: ignore[misc]
+            return method(**arguments)
 
     def _reply(self, message: Json, buffers: list[bytes]) -> None:
         reply, attached = {"id": message["id"]}, []

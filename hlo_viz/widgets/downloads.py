@@ -5,8 +5,10 @@ import zipfile
 from typing import Literal
 
 from ..errors import HloVizError
+from ..exporting.display import Display
 from ..exporting.figure import Style
-from ..exporting.files import Options, Widget, named_contents
+from ..exporting.files import Widget, named_contents
+from ..exporting.job import Options
 from ..options import offering
 from ..views.background import POLL_SECONDS, Task
 from ..views.messages import Download, question
@@ -29,12 +31,16 @@ class Downloads:
         width: str | None = None,
         bare: bool = False,
         slides: bool = False,
+        source: bool = False,
+        values: bool = False,
     ) -> None:
         """The step that is shown, or those from `steps[0]` up to `steps[1]`."""
         self.cancel_download()
         style, chosen = Style(theme, scale, transparent), range(*steps) if steps else None
-        options = Options(style, chosen, side, width=width, bare=bare, slides=slides)
-        self._task = Task(lambda: self._file(format, options))
+        options = Options(style, chosen, side, None, width, bare, slides, source, values or None)
+        # Taken now, since the reader may go on to another step or program while the file is made.
+        display = self._widget._as_it_stands()
+        self._task = Task(lambda: self._file(display, format, options))
 
     @question
     def await_download(self) -> Download:
@@ -52,11 +58,10 @@ class Downloads:
         self._task = None
 
     @offering()
-    def _file(self, format: str, options: Options) -> Download:
+    def _file(self, display: Display, format: str, options: Options) -> Download:
         """Several files come as a zip."""
-        display = self._widget._displayed()
         stem = "trace" if options.steps else f"step-{display.step + 1}" if display.server.trace else "module"
-        files = list(named_contents(self._widget, f"{stem}.{format}", options))
+        files = list(named_contents(display, f"{stem}.{format}", options))
         if len(files) == 1:
             return {"progress": "", "name": files[0][0], "content": files[0][1]}
         archive = io.BytesIO()

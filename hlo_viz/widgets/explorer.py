@@ -7,7 +7,7 @@ import traitlets
 
 from ..checking import Verdict
 from ..draw.graph.labels import counted
-from ..exporting.steps import Display
+from ..exporting.display import Display
 from ..ir import Module, Op, Value
 from ..passes import default_passes
 from ..rewrite import Declined, ModulePass, Pass, Pattern, Trace

@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Lock
 from typing import Any
 
+from traitlets import TraitError
+
 from ..errors import HloVizError
 from ..views.bundle import script, stylesheet
 from ..views.messages import Traits
@@ -45,15 +47,25 @@ class StepperServer(ThreadingHTTPServer):
             f'<script type="module">{script()}</script></body></html>\n'
         )
 
-    def reply(self, message: dict[str, Any]) -> dict[str, Any]:
+    def reply(self, body: bytes) -> dict[str, Any]:
         """A question brings what its tab shows, which is what a download draws."""
         try:
             with self._turn:
-                for name in ("step", "mode", "_shown"):
-                    setattr(self.stepper, name, message["traits"][name])
-                return {"answer": self.stepper._answer(message["kind"], None, message["args"])}
+                kind, arguments = self._take_in(body)
+                return {"answer": self.stepper._answer(kind, None, arguments)}
         except HloVizError as error:
             return {"error": str(error)}
+
+    def _take_in(self, body: bytes) -> tuple[str, dict[str, Any]]:
+        try:
+            match json.loads(body):
+                case {"kind": str(kind), "args": dict(arguments), "traits": dict(traits)}:
+                    for name in traits.keys() & {"step", "mode", "_shown"}:
+                        setattr(self.stepper, name, traits[name])
+                    return kind, arguments
+        except (ValueError, RecursionError, TraitError) as error:
+            raise HloVizError(f"This request can't be read: {error}") from None
+        raise HloVizError('This request can\'t be read: it is an object with "kind", "args" and "traits"')
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -66,8 +78,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         if not self._is_allowed():
             return
+        length = self.headers.get("Content-Length", "")
+        if not length.isdecimal():
+            self.send_error(HTTPStatus.LENGTH_REQUIRED)
+            return
         try:
-            reply = self.server.reply(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            reply = self.server.reply(self.rfile.read(int(length)))
         except Exception as error:
             self._send("application/json", json.dumps({"error": f"hlo_viz has a bug: {error!r}"}))
             raise

@@ -7,7 +7,7 @@ another type of the same output. A live widget hides it.
 import base64
 
 from ..exporting.figure import Figure
-from ..exporting.formats import thumbnail
+from ..exporting.images import thumbnail
 
 # Hides JupyterLab's "model not found", which is bare text, from the output before this one.
 _STYLE = (

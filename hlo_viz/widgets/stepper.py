@@ -6,7 +6,7 @@ import numpy as np
 import traitlets
 
 from ..errors import HloVizError
-from ..exporting.steps import Display
+from ..exporting.display import Display
 from ..rewrite import Trace
 from ..views.messages import Mode, Shown
 from ..views.server import TraceServer

@@ -198,6 +198,6 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
     ],
 )
 def test_a_message_names_a_flag_and_no_python_keyword(cli, monkeypatch, line, example, said):
-    monkeypatch.setattr(import_module("hlo_viz.exporting.files"), "MAX_GIF_STEPS", 1)
+    monkeypatch.setattr(import_module("hlo_viz.exporting.formats"), "MAX_GIF_STEPS", 1)
     done = cli(line, example)
     assert said in done.out + done.err and "=..." not in done.out + done.err

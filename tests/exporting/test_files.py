@@ -9,7 +9,7 @@ from PIL import Image
 
 import hlo_viz as viz
 from hlo_viz import progress
-from hlo_viz.exporting import formats
+from hlo_viz.exporting import images
 from tests.support.chains import einsum_chain
 from tests.support.transformer import transformer_gradient
 
@@ -119,7 +119,7 @@ def test_an_interrupt_leaves_the_old_files(trace, tmp_path, monkeypatch):
             return content
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(formats, "png", png)
+    monkeypatch.setattr(images, "png", png)
     with pytest.raises(KeyboardInterrupt):
         viz.export(trace, tmp_path / "frame.png")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == old

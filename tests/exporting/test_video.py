@@ -7,11 +7,12 @@ import pytest
 from PIL import Image, ImageFilter
 
 import hlo_viz as viz
-from hlo_viz.exporting import formats
+from hlo_viz.exporting import images
+from hlo_viz.exporting.display import Display
 from hlo_viz.exporting.figure import Style
 from hlo_viz.exporting.film import frames
 from hlo_viz.exporting.painter import Painter
-from hlo_viz.exporting.steps import Display, StepFigure
+from hlo_viz.exporting.steps import StepFigure
 from hlo_viz.views.server import TraceServer
 
 
@@ -28,7 +29,7 @@ def test_a_painted_frame_is_the_one_that_resvg_paints(example):
     painter = Painter(figures[0], Style())
     for figure in figures[0], figures[14], figures[-1]:
         painter.paint(figure)
-    whole = Image.open(io.BytesIO(formats.png(figures[-1], Style())))
+    whole = Image.open(io.BytesIO(images.png(figures[-1], Style())))
     assert share_that_differs(painter.canvas, whole) < 0.002
     assert painter.paint(figures[-1]) is None
 

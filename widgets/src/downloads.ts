@@ -42,6 +42,8 @@ export function downloadMenu(
     ["1", "2", "3", "4"].map((factor) => [factor, `${factor}×`]),
   );
   const transparent = html("input", { type: "checkbox" });
+  const source = html("input", { type: "checkbox" });
+  const values = html("input", { type: "checkbox" });
   const bound = (label: string, value: number) =>
     html("input", { type: "number", min: 1, max: count, value, "aria-label": label });
   const [from, to] = [bound("First step to export", 1), bound("Last step to export", count)];
@@ -71,6 +73,8 @@ export function downloadMenu(
         width: width.hidden ? null : width.value,
         bare: bare.checked,
         slides: size.value === "slides",
+        source: source.checked,
+        values: values.checked,
       });
       for (;;) {
         const file = await ask("await_download", {});
@@ -109,6 +113,20 @@ export function downloadMenu(
     html("label", {}, transparent, " transparent"),
     html("label", { title: "No title, words or legend" }, bare, " bare"),
   ];
+  const extras = [
+    html(
+      "label",
+      { title: "The Python around each op, and your patterns. Otherwise only the lines that made an op" },
+      source,
+      " my source code",
+    ),
+    html(
+      "label",
+      { title: "Otherwise made-up inputs, unless your arrays are on screen now" },
+      values,
+      " my arrays",
+    ),
+  ];
   const sheet = div(
     "hv-sheet",
     html("b", {}, count ? "This step" : "This module"),
@@ -117,6 +135,7 @@ export function downloadMenu(
     count > 0 && choices(OF_A_TRACE, true),
     div("hv-row", html("label", {}, "Size ", size), width, count > 0 && html("label", {}, "Side ", side)),
     div("hv-row", ...options),
+    div("hv-row", "Include", ...extras),
     status,
   );
   const menu = html(

@@ -1,0 +1,68 @@
+"""What is kept out of a file unless its author saw it or asked for it: their arrays, and their folders."""
+
+import copy
+import re
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ..draw import pictures
+from ..errors import HloVizError
+from ..views.messages import Input
+from ..views.server import TraceServer
+from .display import Display
+
+_Data = TypeVar("_Data")
+_NAME = r"""[^\s/\\:"'<>()\[\]{},;=&|*]+"""
+_FILE = rf"(?={_NAME}\.[A-Za-z]\w*(?![\w/\\]))"
+# In a whole path a folder's name may have spaces. What follows must be a file, or it might be a scope.
+_FOLDERS = re.compile(
+    rf"""(?<![^\s"'(\[=;>])(?:(?:[A-Za-z]:|~)?[/\\]+(?:{_NAME}(?: [^\s/\\:"'<>]+){{0,6}}[/\\]+)+){_FILE}"""
+)
+_ANY_FOLDERS = re.compile(rf"{_FOLDERS.pattern}|(?<![^\s\"'])(?:{_NAME}[/\\])+{_FILE}")
+# The parts of a message that are sentences, and not the program's own text.
+_PROSE = ("explanation", "reason", "notice", "remark", "preview", "picture")
+
+
+def without_folders(data: _Data, is_prose: bool = False) -> _Data:
+    """A text or a message, with each path cut to its file's name. In prose, relative paths are cut too."""
+    cut: Any = data
+    if isinstance(data, str) and ("/" in data or "\\" in data):
+        cut = (_ANY_FOLDERS if is_prose else _FOLDERS).sub("", data)
+    elif isinstance(data, dict):
+        cut = {key: without_folders(value, key in _PROSE) for key, value in data.items()}
+    elif isinstance(data, list | tuple):
+        cut = [without_folders(each, is_prose) for each in data]
+    return cut  # type: ignore[no-any-return]
+
+
+def shows_own_values(display: Display) -> bool:
+    """Whether the widget has the user's own arrays on screen."""
+    inputs = (display.server.checks.input(display.step, which) for which in _inputs_on_screen(display))
+    return display.shows_its_input or any(each and not each.is_made_up for each in inputs)
+
+
+def without_own_values(display: Display) -> Display:
+    """The same view, from a server that knows only made-up inputs."""
+    server = display.server
+    private = TraceServer(server.trace, settings=server.settings)
+    private.scenes = server.scenes
+    private.checks = copy.copy(server.checks)
+    private.checks.shares_values = False
+    shown = display.shown.copy()
+    if isinstance(chosen := shown.get("input"), int):
+        own = sum(not each.is_made_up for each in server.checks.inputs)
+        shown["input"] = max(chosen - own, 0)
+    return replace(display, server=private, shown=shown)
+
+
+def _inputs_on_screen(display: Display) -> list[Input]:
+    chosen, step = display.shown.get("input"), display.server.step(display.step)
+    if display.mode == "picture" and step and pictures.has_picture(step):
+        try:
+            used = display.server.drawing(display.step, chosen, True)[1]
+        except HloVizError:
+            used = None
+        if used is not None:
+            return [used]
+    has_graphs = display.mode in ("compare", "morph", "picture")
+    return [chosen or 0] if has_graphs and display.shown.get("values") else []
