@@ -85,6 +85,17 @@ def _add_program_flags(parser: ArgumentParser) -> None:
     add_pass_flags(parser)
 
 
+def _add_input_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--input",
+        dest="inputs",
+        action="append",
+        default=[],
+        metavar="X.npy",
+        help="an array to run the program on; give the flag once for each argument",
+    )
+
+
 def _add_steps_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
     parser.add_argument("--diff", action="store_true", help="also print how each step changes the text")
@@ -92,6 +103,7 @@ def _add_steps_flags(parser: ArgumentParser) -> None:
 
 def _add_check_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
+    _add_input_flag(parser)
     parser.add_argument("--entry", metavar="NAME", help="the function to run")
     parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="of the inputs (default 0)")
     parser.add_argument("--strict", action="store_true", help="a difference at NaN, inf or -0 counts too")
@@ -106,6 +118,7 @@ def _add_check_flags(parser: ArgumentParser) -> None:
 
 def _add_view_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
+    _add_input_flag(parser)
     parser.add_argument("--entry", metavar="NAME", help="the function to run")
     parser.add_argument("--port", type=whole_number, default=0, metavar="N", help="(default: any free one)")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
@@ -113,6 +126,7 @@ def _add_view_flags(parser: ArgumentParser) -> None:
 
 def _add_export_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
+    _add_input_flag(parser)
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="its suffix picks the format")
     subject = parser.add_argument_group("what to draw, if not every step").add_mutually_exclusive_group()
     subject.add_argument("--step", type=whole_number, metavar="N", help="one step, counting from 1")
@@ -128,9 +142,7 @@ def _add_export_flags(parser: ArgumentParser) -> None:
     private.add_argument(
         "--source", action="store_true", help="the Python around each op, from the files that the IR names"
     )
-    private.add_argument(
-        "--values", action="store_true", help="the arrays that came with the program, if any"
-    )
+    private.add_argument("--values", action="store_true", help="the arrays of --input")
     style = parser.add_argument_group("style")
     size = style.add_mutually_exclusive_group()
     size.add_argument("--width", metavar="3.3in", help="lay the figure out for a column of this width")

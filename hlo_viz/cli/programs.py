@@ -4,6 +4,7 @@ import difflib
 import sys
 import textwrap
 from argparse import Namespace
+from dataclasses import replace
 from importlib.resources import files
 
 from .. import gallery
@@ -13,6 +14,7 @@ from ..execute.gpu.choice import why_no_gpu
 from ..flags import has_pass_flags
 from ..ir import Module
 from ..rewrite import Step, Trace
+from .arrays import arrays_for
 from .inputs import read_input, trace_of
 from .status import Status
 
@@ -50,7 +52,8 @@ def check(flags: Namespace) -> Status:
     trace = trace_of(flags)
     options = {name: getattr(flags, name) for name in ("entry", "seed", "device", "max_ops", "max_bytes")}
     given = {name: value for name, value in options.items() if value is not None}
-    report = check_trace(trace, strict=flags.strict, progress=sys.stderr.isatty(), **given)
+    arrays = arrays_for(trace.module, flags)
+    report = check_trace(trace, *arrays, strict=flags.strict, progress=sys.stderr.isatty(), **given)
     print(report)
     for line in _declined(trace):
         print(line)
@@ -102,16 +105,21 @@ def _subject(flags: Namespace) -> tuple[Module | Step | Trace, range | None]:
         if has_pass_flags(flags):
             raise HloVizError("--program before applies no passes: drop their flags, or use --program after")
         read = read_input(flags)
-        return read.module if isinstance(read, Trace) else read, None
+        return _with_arrays(read.module if isinstance(read, Trace) else read, flags), None
     trace = trace_of(flags)
     if flags.program == "after":
-        return trace.result, None
+        return _with_arrays(trace.result, flags), None
+    trace = replace(trace, module=_with_arrays(trace.module, flags))
     if flags.step is not None:
         return trace[_index(flags.step, trace)], None
     if flags.steps is not None:
         first, last = (_index(number, trace) for number in flags.steps)
         return trace, range(first, last + 1)
     return trace, None
+
+
+def _with_arrays(module: Module, flags: Namespace) -> Module:
+    return replace(module, arguments=arrays_for(module, flags))
 
 
 def _change_index(number: int, subject: Module | Step | Trace) -> int:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from threading import Thread
 
 from ..errors import HloVizError
+from .arrays import arrays_for
 from .inputs import trace_of
 from .status import Status
 
@@ -14,7 +15,8 @@ def view(flags: Namespace) -> Status:
     from ..widgets.http import StepperServer
     from ..widgets.show import show
 
-    stepper = show(trace_of(flags), entry=flags.entry)
+    trace = trace_of(flags)
+    stepper = show(trace, *arrays_for(trace.module, flags), entry=flags.entry)
     try:
         server = StepperServer(stepper, " ".join(flags.files), flags.port)
     except (OSError, OverflowError) as error:

@@ -4,6 +4,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -201,3 +202,27 @@ def test_a_message_names_a_flag_and_no_python_keyword(cli, monkeypatch, line, ex
     monkeypatch.setattr(import_module("hlo_viz.exporting.formats"), "MAX_GIF_STEPS", 1)
     done = cli(line, example)
     assert said in done.out + done.err and "=..." not in done.out + done.err
+
+
+def test_arrays_are_exported_only_when_asked_for(cli, tmp_path):
+    np.save(tmp_path / "index.npy", np.int32(1))
+    np.save(tmp_path / "x.npy", np.float32(731))
+    line = "export - -o a.svg --step 1 --mode picture --input index.npy --input x.npy"
+    assert cli(line, "case").status == 0 and "yours" not in (tmp_path / "a.svg").read_text()
+    assert cli(f"{line} --values", "case").status == 0 and "yours: 1, 731" in (tmp_path / "a.svg").read_text()
+    assert "takes 2" in cli("check - --input x.npy", "case").err
+    assert "a.svg is not an array" in cli("check - --input a.svg", "case").err
+
+
+def test_an_interrupt_while_the_command_imports():
+    script = """
+import signal, sys
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == "numpy":
+            signal.raise_signal(signal.SIGINT)
+sys.meta_path.insert(0, Interrupter())
+from hlo_viz.cli import main
+main(["example"])"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (130, "hlo-viz: interrupted\n")
