@@ -144,7 +144,7 @@ def test_no_file_that_foreign_ir_names_is_read(tmp_path, painted):
     widget = viz.show(module)
     widget._repr_mimebundle_()
     texts = exported(module, tmp_path), exported(module, tmp_path, "out.svg"), json.dumps(widget.get_state())
-    assert found([FOLDER, TOKEN, "jnp", "return x"], "".join([*texts, *painted])) == []
+    assert found([FOLDER, TOKEN, "jnp", "def model"], "".join([*texts, *painted])) == []
     assert TOKEN in exported(module, tmp_path, source=True)
 
 

@@ -369,6 +369,8 @@ export interface Questions {
       width?: string | null;
       bare?: boolean;
       slides?: boolean;
+      source?: boolean;
+      values?: boolean;
     };
     answer: null;
   };

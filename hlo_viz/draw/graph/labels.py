@@ -1,6 +1,5 @@
 """The few words that stand for an op, a type or a region in a picture."""
 
-import linecache
 import re
 import zlib
 from collections import Counter, defaultdict
@@ -317,11 +316,6 @@ def group_lines(title: str, names: Counter[str], is_terse: bool) -> tuple[str, s
         # `4 addf` says all that `4 ops: 4 addf` does.
         return shorten(title, width + 10), contents(names, width).split(": ", len(names) == 1)[-1]
     return contents(names, width).partition(": ")[2], counted(names.total(), "op")
-
-
-def python_lines(file: str) -> list[str]:
-    """Of a Python file or a cell. A program may name any file, and no other kind is read."""
-    return linecache.getlines(file) if file.endswith(".py") or file.startswith("<") else []
 
 
 def source_key(file: str, line: int) -> str:
