@@ -19,6 +19,7 @@ import numpy as np
 
 from ..errors import HloVizError, LimitError
 from ..ir import Block, Op, Region, Type, Value
+from ..ir.types import parse_signature
 from ..options import advice
 
 MAX_OPS = 2_000_000
@@ -49,6 +50,14 @@ class RunError(HloVizError):
     def __init__(self, op: Op, problem: str, *, cannot_run: bool = False) -> None:
         super().__init__(f"can't run {describe(op)}: {problem}")
         self.op, self.cannot_run = op, cannot_run
+
+
+class RunLimitError(LimitError):
+    """A run met a limit on its ops or bytes, at `op`."""
+
+    def __init__(self, op: Op | None, problem: str) -> None:
+        super().__init__(problem)
+        self.op = op
 
 
 class TimeLimitError(LimitError):
@@ -95,12 +104,15 @@ class Plan(NamedTuple):
     instructions: tuple[Instruction, ...]
     fetch_results: Callable[[Environment], Sequence[Any]]
     cost: int
+    elements: int
 
 
 class Interpreter:
     """One run. `symbol` finds a function by name, and `state` is for dialects that keep some per run.
 
     `printed` gains an array for each value that the program prints, and a string for each text.
+    `calls` gains the name and the arguments of each call of a function that has no body. Such a call can
+    give results, or write to a buffer, only through `stand_in(function, arguments)`.
     """
 
     def __init__(
@@ -116,22 +128,43 @@ class Interpreter:
         self.max_ops, self.max_bytes, self.deadline = max_ops, max_bytes, deadline
         self.state: dict[str, Any] = {}
         self.values: Environment = {}
-        self.executed = 0
-        self.printed: list[Any] = []
+        self.stand_in: Callable[[Op, Sequence[Any]], Sequence[Any]] | None = None
         self._plans: dict[Block, Plan] = {}
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the last run, but for the ops that it prepared."""
+        # The ops executed, the elements that they made, and the ids of the blocks entered.
+        self.executed = self.elements = 0
+        self.entered: set[int] = set()
+        self.printed: list[Any] = []
+        self.calls: list[tuple[str, list[Any]]] = []
+        for globals in ("globals", "global values"):
+            self.state.pop(globals, None)
 
     def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
         """Run a function, with values of its own."""
         if not function.regions[0].blocks:
-            if _PRINTERS.fullmatch(function.attr("sym_name")):
-                self.printed += map(np.array, arguments)
-                return ()
-            raise RunError(function, f"@{function.attr('sym_name')} has no body", cannot_run=True)
+            return self._call_outside(function, arguments)
         outer, self.values = self.values, {}
         try:
             return self.run_region(function.regions[0], arguments)
         finally:
             self.values = outer
+
+    def _call_outside(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
+        name = function.attr("sym_name")
+        if is_printer(name):
+            self.printed += map(np.array, arguments)
+            return ()
+        self.calls.append((name, [np.array(x) if isinstance(x, np.ndarray) else x for x in arguments]))
+        if self.stand_in:
+            return self.stand_in(function, arguments)
+        inputs, results = parse_signature(function.attributes["function_type"].text)
+        if results or any(type.kind == "memref" for type in inputs):
+            problem = f"@{name} has no body, so what it {'returns' if results else 'writes'} is not known"
+            raise RunError(function, problem, cannot_run=True)
+        return ()
 
     def run_region(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
         """Returns the operands of the terminator that leaves the region."""
@@ -146,8 +179,10 @@ class Interpreter:
 
     def run_block(self, block: Block, arguments: Sequence[Any] = ()) -> Sequence[Any]:
         """Returns the operands of the block's last op, which is not itself run."""
-        ids, instructions, fetch_results, cost = self._plans.get(block) or self.plan(block)
+        ids, instructions, fetch_results, cost, elements = self._plans.get(block) or self.plan(block)
         self.executed += cost
+        self.elements += elements
+        self.entered.add(block.id)
         if self.executed > self.max_ops or time.monotonic() > self.deadline:
             self._stop(block)
         values = self.values
@@ -164,12 +199,18 @@ class Interpreter:
         except MemoryError as error:
             raise LimitError(f"{describe(op)} met the limit of this machine's memory. {error}") from None
         except Exception as error:
-            raise RunError(op, str(error) or type(error).__name__) from error
+            # Only a fault that a kernel itself names is the program's. Any other is ours.
+            problem = str(error) or type(error).__name__
+            raise RunError(op, problem, cannot_run=not isinstance(error, HloVizError)) from error
         return fetch_results(values)
 
     def run_lanes(self, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
         """Run a block of elementwise rank-0 ops on arrays of one shape: once for all their elements."""
         return Interpreter.run_block(self, block, arguments)
+
+    def run_rounds(self, op: Op, run: Callable[[Any], Any], points: Iterable[Any]) -> Iterable[Any]:
+        """The result of `run(point)` for each round of a parallel loop. The rounds may run in any order."""
+        return map(run, points)
 
     def plan(self, block: Block) -> Plan:
         instructions = []
@@ -186,7 +227,14 @@ class Interpreter:
             arguments = [v.id for v in block.arguments if is_large(v.type) and not self.keeps(v)]
             if left := [*arguments, *spent.get(block.terminator, ())]:
                 fetch_results = partial(_fetch_and_forget, fetch_results, dict.fromkeys(left))
-        plan = self._plans[block] = Plan(ids, tuple(instructions), fetch_results, len(block.ops) or 1)
+        if block.ops and block.terminator.name == "ub.unreachable":
+            fetch_results = partial(
+                _raise, RunError(block.terminator, "the program said that no run gets here")
+            )
+        shapes = (result.type.shape for op in block.ops for result in op.results)
+        elements = sum(math.prod(shape) for shape in shapes if shape and None not in shape)  # type: ignore[arg-type]
+        plan = Plan(ids, tuple(instructions), fetch_results, len(block.ops) or 1, elements)
+        self._plans[block] = plan
         return plan
 
     def keeps(self, value: Value) -> bool:
@@ -219,7 +267,7 @@ class Interpreter:
                 if len(value.type.shape or ()) > MAX_RANK:
                     raise HloVizError(f"{value} has rank {value.type.rank}, and NumPy stops at {MAX_RANK}")
             return preparer(self, op)
-        except LimitError as error:
+        except (LimitError, RunError) as error:
             return partial(_raise, error)
         except (HloVizError, ValueError, TypeError, LookupError) as error:
             return partial(_raise, RunError(op, str(error), cannot_run=True))
@@ -229,7 +277,8 @@ class Interpreter:
         size = math.prod(map(int, shape)) * dtype.itemsize
         if size > self.max_bytes:
             problem = f"{describe(op)} needs an array of {size:,} bytes, past the limit of {self.max_bytes:,}"
-            raise LimitError(problem + advice("; raise it with {}", "; use smaller tensors", max_bytes=...))
+            cure = advice("; raise it with {}", "; use smaller tensors", max_bytes=...)
+            raise RunLimitError(op, problem + cure)
 
     def _watch_clock(self) -> None:
         if time.monotonic() > self.deadline:
@@ -243,7 +292,11 @@ class Interpreter:
         cure = advice(
             "if the program does end, raise it with {}", "look for a loop that never ends", max_ops=...
         )
-        raise LimitError(f"{problem}; {cure}")
+        raise RunLimitError(block.ops[0] if block.ops else None, f"{problem}; {cure}")
+
+
+def is_printer(name: str) -> bool:
+    return bool(_PRINTERS.fullmatch(name))
 
 
 def is_large(type: Type) -> bool:

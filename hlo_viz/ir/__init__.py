@@ -1,6 +1,6 @@
 """The IR as plain immutable data. Nothing here holds a live MLIR object."""
 
-from . import cost_rules, known_affine_ops, known_labels, known_linalg_ops, known_ops  # noqa: F401 - they fill the table
+from . import cost_rules, known_affine_ops, known_labels, known_linalg_ops, known_ops, known_rounding  # noqa: F401 - they fill the table
 from .attributes import Attribute
 from .graph import Graph, History
 from .known_function_ops import CALLS, FUNCTIONS, RETURNS

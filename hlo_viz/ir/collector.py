@@ -3,15 +3,22 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
+
+# The collector is the whole process's, so only the thread that turned it off turns it on again.
+_switch = RLock()
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """Each full collection would walk all that was built so far, and all of JAX, and free nothing."""
-    was_enabled = gc.isenabled()
+    is_ours = False
     try:
-        gc.disable()
+        with _switch:
+            if is_ours := gc.isenabled():
+                gc.disable()
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        if is_ours:
+            with _switch:
+                gc.enable()

@@ -43,6 +43,8 @@ define_op("scf.forall.in_parallel", "scf.reduce", terminator=True)
 define_op("*.constant", constant=True)
 define_op("scf.*", "func.*", *hlo("while", "if", "case"), "hlo_viz.case_from", control_flow=True)
 define_op(*ELEMENTWISE, elementwise=True)
+define_op(*hlo("broadcast", "broadcast_in_dim", "reshape"), broadcasts=True)
+define_op("vector.broadcast", "vector.splat", "vector.shape_cast", "tensor.splat", broadcasts=True)
 
 define_op(*hlo("*"), "chlo.*", "arith.*", "math.*", "complex.*", "tensor.*", effects="none")
 define_op(

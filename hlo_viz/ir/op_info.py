@@ -11,10 +11,14 @@ from ..errors import HloVizError
 
 if TYPE_CHECKING:
     from .graph import Graph
+    from .hazards import Hazard
     from .nodes import Op
 
 # "unknown" may call any code, write to memory or never end. "outside" needs more than the program.
 Effects = Literal["none", "unknown", "outside"]
+# Terms may cancel in "arithmetic", and not in a "function" such as exp. In a "sum", and in a sum of
+# "products", the order of the terms is free as well.
+Rounding = Literal["exact", "arithmetic", "function", "conversion", "sum", "products"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,12 @@ class OpInfo:
     terminator: bool = False
     constant: bool = False
     elementwise: bool = False
+    # It only repeats or reshapes its operand, so if that holds one number throughout, so does its result.
+    broadcasts: bool = False
+    # How it rounds floats, or a function of the op that says so.
+    rounding: Rounding | Callable[[Op], Rounding] = "exact"
+    # The ways in which it can leave something undefined.
+    hazards: Callable[[Op], Sequence[Hazard]] | None = None
     # It runs whole blocks, as a loop or a branch does, and not a block for each element.
     control_flow: bool = False
     # A name for each region, or a function of the op and the region's number.
@@ -43,7 +53,8 @@ _TABLE: dict[str, dict[str, Any]] = {}
 def define_op(*names: str, **facts: Any) -> None:
     """Add to what is known about ops. `"toy.*"` is a whole dialect, and `"*.yield"` an op of any.
 
-    The facts are effects, terminator, constant, elementwise, control_flow, regions, label, mirrored,
+    The facts are effects, terminator, constant, elementwise, broadcasts, rounding, hazards, control_flow,
+    regions, label, mirrored,
     cost and repeats.
     """
     require_op_names(names, 'viz.define_op("toy.scale", effects="none")')
@@ -79,6 +90,8 @@ def _require_fact(fact: str, value: Any) -> None:
     is_names = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
     is_right, wanted = {
         "effects": (value in get_args(Effects), "'none', 'unknown' or 'outside'"),
+        "rounding": (value in get_args(Rounding) or callable(value), f"one of {get_args(Rounding)}"),
+        "hazards": (value is None or callable(value), "a function of the op that returns its hazards"),
         "regions": (is_names or callable(value), "a list of names, or a function (op, number)"),
         "label": (value is None or callable(value), "a function of the op that returns text"),
         "cost": (value is None or callable(value), "a function of the op that returns its FLOPs"),
