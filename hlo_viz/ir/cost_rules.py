@@ -17,6 +17,12 @@ from .trip_counts import affine_trips, for_trips, while_trips
 _MOVES = """
     broadcast broadcast_in_dim concatenate copy dynamic_broadcast_in_dim dynamic_iota dynamic_reshape iota pad
     reshape reverse transpose
+    all_gather all_to_all collective_broadcast collective_permute infeed outfeed recv send
+"""
+# XLA runs these in two halves. The start reads the operands, and the end writes the results.
+_IN_HALVES = """
+    all_gather all_reduce all_to_all async call collective_broadcast collective_permute copy fusion
+    reduce_scatter
 """
 _FREE = """
     arith.index_cast affine.apply affine.min affine.max bufferization.* builtin.unrealized_conversion_cast
@@ -26,8 +32,10 @@ _FREE = """
     vector.extract_strided_slice vector.from_elements vector.insert vector.insert_strided_slice
     vector.shape_cast vector.transpose
 """
-_HLO_FREE = "after_all bitcast case get_dimension_size get_tuple_element if optimization_barrier tuple"
-_LINALG = "batch_matmul copy fill generic map matmul reduce transpose"
+_HLO_FREE = """
+    add_dependency after_all bitcast case create_token domain get_dimension_size get_tuple_element if
+    optimization_barrier partition_id replica_id tuple
+"""
 _SLICES = ("slice", "dynamic_slice")
 _MARKERS = ("Sharding", "LayoutConstraint", "annotate_device_placement")
 _MAP_RESULTS = re.compile(r"-> \((.*)\)>")
@@ -61,6 +69,17 @@ def _dot(op: Op) -> int:
     contracted = numbers.get("lhs_contracting_dimensions", ()) if op.short_name == "dot_general" else [-1]
     sizes = op.operands[0].type.static_dims
     return 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in contracted)
+
+
+def _foreign_dot(op: Op) -> int:
+    """Its attributes are HLO's text, as in `{0,2}`."""
+    axes = map(int, re.findall(r"\d+", op.attr("lhs_contracting_dims", "")))
+    sizes = op.operands[0].type.static_dims
+    return 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in axes if axis < len(sizes))
+
+
+def _all_elements(op: Op, graph: Graph | None = None) -> int:
+    return sum(map(_elements, op.results))
 
 
 def _einsum(op: Op) -> int | None:
@@ -197,6 +216,19 @@ define_op(*hlo("sort"), repeats=_comparisons)
 define_op(*hlo("map"), repeats=lambda op, _: _elements(op.result))
 define_op(*hlo("scatter"), cost=_scatter, repeats=lambda op, _: _elements(op.operands[-1]))
 define_op("mhlo.fusion", cost=_fusion)
+define_op(*hlo("all_reduce", "reduce_scatter"), cost=_moves, repeats=_all_elements)
+define_op(*hlo("rng", "rng_bit_generator"), cost=_all_elements)
+define_op("xla.dot", "xla.scaled_dot", cost=_foreign_dot)
+define_op(
+    *(f"xla.{name}_start" for name in _IN_HALVES.split()), cost=lambda op: (0, _total_bytes(op.operands))
+)
+define_op(*(f"xla.{name}_done" for name in _IN_HALVES.split()), cost=lambda op: (0, _total_bytes(op.results)))
+define_op("xla.all_reduce_start", repeats=_all_elements)
+define_op(
+    "xla.reduce_scatter_start", repeats=lambda op, _: sum(map(_elements, op.results[len(op.operands) :]))
+)
+define_op("xla.reduce_scatter", "xla.all_reduce", cost=_moves, repeats=_all_elements)
+define_op("xla.constant", cost=_free)
 define_op(
     *(
         f"linalg.{name}"

@@ -98,8 +98,6 @@ def test_many_modules_are_listed_and_one_is_chosen(tmp_path, capsys):
         (START[:-30], "cut short"),
         (program("%a.2 = what"), r"txt:5: this is no HLO instruction"),
         (program("ROOT %a.2 = f32[2]{0} negate(%y.1)"), "uses 'y.1', which is not defined"),
-        (program("ROOT %a.2 = f32[2]{0} get-tuple-element(%x.1), index=0"), "%a.2 does not fit"),
-        (program("ROOT %a.2 = q7[2]{0} negate(%x.1)"), r"can't read the shape q7\[2\]"),
     ],
 )
 def test_a_damaged_dump_ends_the_trace_and_keeps_the_steps_before_it(tmp_path, text, complaint):

@@ -11,11 +11,13 @@ from ...ir.syntax import quote_name
 from ...ir.types import signature_text
 from ..reading.naming import Names, Source
 from .sources import Sources, fields
+from .structure import fits
 from .syntax import ELIDED, Computation, HloText, Instruction, Shape
 from .tuples import Tree, as_tree, element, leaves, look_up
 
 _TRIP_COUNT = re.compile(r"known_trip_count\W+n\W+(\d+)")
 _NUMBERED = re.compile(r"(\.\d+|\.clone)+$")
+_PLAIN_STRING = re.compile(r'\A"([^"\\]*)"\Z')
 _FUSION_KINDS = ("kLoop", "kInput", "kOutput", "kCustom")
 
 Attributes = dict[str, Attribute]
@@ -77,7 +79,9 @@ class Builder:
             **({} if is_entry else {"sym_visibility": Attribute.of("private")}),
         }
         shardings = [
-            p.attribute("sharding") * isinstance(p.shape, str) for p in parameters for _ in leaves(p.shape)
+            p.attribute("sharding") if isinstance(p.shape, str) else ""
+            for p in parameters
+            for _ in leaves(p.shape)
         ]
         if any(shardings):
             each = (f"{{mhlo.sharding = {Attribute.of(text)}}}" if text else "{}" for text in shardings)
@@ -183,11 +187,12 @@ class Builder:
 
     def _add(self, each: Instruction, converted: Block | None, operands: Tree, ops: list[Op]) -> Tree:
         """Appends the instruction's ops, and returns its value."""
-        if converted:
-            return as_tree(each.shape, iter(self._add_converted(each, converted, leaves(operands), ops)))
-        if each.opcode == "tuple":
+        if converted and len(converted.arguments) == len(inputs := leaves(operands)):
+            return as_tree(each.shape, iter(self._add_converted(each, converted, inputs, ops)))
+        is_sound = fits(each, operands, [self.hlo.computations[name] for _, name in each.callees])
+        if is_sound and each.opcode == "tuple":
             return operands
-        if each.opcode == "get-tuple-element":
+        if is_sound and each.opcode == "get-tuple-element":
             return element(operands[0], each.attribute("index"))
         results = self._results(each.name, [self.types[array] for array in leaves(each.shape)])
         source = self.locate(each.metadata)
@@ -196,13 +201,13 @@ class Builder:
                 value = {"value": Attribute(f"dense_resource<__elided__> : {result.type}")}
                 ops.append(replace(self._op("stablehlo.constant", value), results=(result,), source=source))
         else:
-            op = self._structure(each, operands)
-            inputs = leaves(operands[0] if each.opcode == "conditional" else operands)
+            op = self._structure(each, operands) if is_sound else self._foreign(each)
+            inputs = leaves(operands[0] if is_sound and each.opcode == "conditional" else operands)
             ops.append(replace(op, operands=inputs, results=results, source=source))
         return as_tree(each.shape, iter(results))
 
     def _structure(self, each: Instruction, operands: Tree) -> Op:
-        """An op that XLA did not convert, still without operands and results."""
+        """A fusion, a loop, a branch or a call, still without operands and results."""
         callees, config = [name for _, name in each.callees], each.attribute("backend_config")
         sharding = each.attribute("sharding")
         notes = {"mhlo.sharding": Attribute.of(sharding)} if sharding else {}
@@ -225,12 +230,13 @@ class Builder:
             ]
             name = "stablehlo.if" if leaves(operands[0])[0].type.element == "i1" else "stablehlo.case"
             return self._op(name, {}, notes, [Region((block,)) for block in blocks])
-        if each.opcode == "call":
-            return self._op("func.call", {"callee": Attribute(self._reference(callees[0]))}, notes)
-        given = {
-            key: Attribute.of(value) for key, value in (*each.attributes, ("literal", each.literal)) if value
-        }
-        regions = [self._region(name, "xla.return") for name in callees]
+        return self._op("func.call", {"callee": Attribute(self._reference(callees[0]))}, notes)
+
+    def _foreign(self, each: Instruction) -> Op:
+        """An op that stands for an instruction with no meaning here, still without operands and results."""
+        texts = (*each.attributes, ("literal", each.literal))
+        given = {key: Attribute.of(_PLAIN_STRING.sub(r"\1", text)) for key, text in texts if text}
+        regions = [self._region(name, "xla.return") for _, name in each.callees]
         return self._op(f"xla.{each.opcode.replace('-', '_')}", {}, given, regions)
 
     def _add_converted(

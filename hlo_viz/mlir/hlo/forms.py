@@ -1,5 +1,6 @@
 """Has XLA convert each distinct form of instruction once, as a computation that holds it alone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import starmap
@@ -10,10 +11,12 @@ from ...ir import Block, Op, Value
 from ..reading.converting import hlo_to_generic
 from ..reading.lifting import lift
 from ..reading.naming import Source
+from ..worker import WorkerLost
+from .meshes import with_groups_listed
+from .structure import STRUCTURAL
 from .syntax import ELIDED, Computation, HloText, Shape, shape_text
 from .tuples import leaves, look_up
 
-_STRUCTURAL = {"parameter", "tuple", "get-tuple-element", "fusion", "while", "conditional", "call"}
 # MLIR has one op for the start and the end of these, which an instruction alone does not give.
 _ASYNCHRONOUS = ("-start", "-update", "-done", "send", "recv")
 
@@ -48,7 +51,7 @@ def forms_of(computation: Computation, hlo: HloText, filename: str) -> dict[str,
         except (LookupError, ValueError) as error:
             raise HloVizError(f"{filename}: %{each.name} uses {error}, which is not defined") from None
         shapes[each.name] = each.shape
-        if not (each.opcode in _STRUCTURAL or each.opcode.endswith(_ASYNCHRONOUS) or each.literal == ELIDED):
+        if not (each.opcode in STRUCTURAL or each.opcode.endswith(_ASYNCHRONOUS) or each.literal == ELIDED):
             # What a custom call calls stays a function.
             regions = tuple(starmap(_signature, callees)) if callees and each.opcode != "custom-call" else ()
             forms[each.name] = Form(each.opcode, each.shape, operands, each.literal, each.attributes, regions)
@@ -59,17 +62,50 @@ def _signature(key: str, callee: Computation) -> Signature:
     return Signature(key, tuple(parameter.shape for parameter in callee.parameters), callee.root.shape)
 
 
-def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | HloVizError]:
-    """For each form, a block from its operands to its results, with all tuples spread out. Or why not."""
+def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | None]:
+    """For each form, a block from its operands to its results, with all tuples spread out, if it has one."""
+    try:
+        return _convert_together(forms)
+    except HloVizError:
+        pass
+    # Few opcodes fail, and each crash costs a new process, so the others get out of the way first.
+    by_opcode = defaultdict(list)
+    for form in forms:
+        by_opcode[form.opcode].append(form)
+    return {form: block for alike in by_opcode.values() for form, block in _convert_some(alike).items()}
+
+
+def _convert_some(forms: Sequence[Form]) -> dict[Form, Block | None]:
+    try:
+        return _convert_together(forms)
+    except HloVizError as error:
+        if len(forms) == 1:
+            return {forms[0]: None}
+        if isinstance(error, WorkerLost):
+            return _convert_one_by_one(forms)
+    return _convert_some(forms[: len(forms) // 2]) | _convert_some(forms[len(forms) // 2 :])
+
+
+def _convert_one_by_one(forms: Sequence[Form]) -> dict[Form, Block | None]:
+    """A form that differs only in its shapes from one that crashed the converter is not tried."""
+    converted: dict[Form, Block | None] = dict.fromkeys(forms)
+    fatal = set()
+    for form in forms:
+        kind = form.attributes or form
+        if kind not in fatal:
+            try:
+                converted |= _convert_together([form])
+            except HloVizError as error:
+                if isinstance(error, WorkerLost):
+                    fatal.add(kind)
+    return converted
+
+
+def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | None]:
     if not forms:
         return {}
     text = "".join(_computations(form, f"form{number}") for number, form in enumerate(forms))
-    try:
-        generic = hlo_to_generic(f"HloModule forms\n{text}ENTRY main {{\nROOT nothing = () tuple()\n}}\n")
-    except HloVizError as error:
-        if len(forms) == 1:
-            return {forms[0]: error}
-        return convert_forms(forms[: len(forms) // 2]) | convert_forms(forms[len(forms) // 2 :])
+    generic = hlo_to_generic(f"HloModule forms\n{text}ENTRY main {{\nROOT nothing = () tuple()\n}}\n")
     functions = lift(generic, Source("", ""))[0].functions
     return {form: _untupled(functions[f"form{n}"].regions[0].block) for n, form in enumerate(forms)}
 
@@ -84,7 +120,7 @@ def _computations(form: Form, name: str) -> str:
     ]
     inside = ", ".join(f"{name}.p{number}" for number in range(len(form.operands))) or form.literal
     attributes = (*form.attributes, *((callee.key, f"{name}.{callee.key}") for callee in form.callees))
-    listed = "".join(f", {key}={value}" for key, value in attributes)
+    listed = with_groups_listed("".join(f", {key}={value}" for key, value in attributes))
     root = f"{shape_text(form.shape)} {form.opcode}({inside}){listed}"
     # The converter can't return an empty tuple that a call made.
     root += "" if leaves(form.shape) else f"\n{name}.nothing = () tuple()"

@@ -1,4 +1,4 @@
-"""Splits HLO text into computations and instructions. What an instruction means is left to XLA."""
+"""Splits HLO text, as XLA prints it, into computations and instructions. What these mean is left to XLA."""
 
 import re
 from dataclasses import dataclass
@@ -12,10 +12,16 @@ from ...ir.syntax import STRING, shorten
 Shape: TypeAlias = "str | tuple[Shape, ...]"
 
 ELIDED = "{...}"
-_HEADER = re.compile(r"^(ENTRY )?%?([\w.-]+)(?: \(.*\) -> .*)? \{$", re.M)
-_HEAD = re.compile(r"\s*(ROOT )?%?([\w.-]+) = (.+?) ([a-z][\w-]*)\(")
-_PUNCTUATION = re.compile(rf"{STRING}|[][(){{}},]")
+_HEADER = re.compile(r"^(ENTRY )?%?([\w.-]+)(?: \(.*\) -> .*)? \{ *$", re.M)
+_HEAD = re.compile(r" *(ROOT )?%?([\w.-]+) = (.*?[])}]) ([a-z][\w-]*)\(")
+# Runs up to a comma, a line's end, or a bracket that holds another of its kind. `<` and `>` are no brackets.
+_FLAT = re.compile(
+    rf'(?:[^"({{\[,\n]++|{STRING}|\([^"()]*+\)|\[[^"\[\]]*+\]|\{{(?:[^"{{}}]++|{STRING})*+\}})*+'
+)
+# Like XLA's lexer, we close a bracket by counting only its own kind: JSON's braces may hold anything.
+_BRACKETS = {pair[0]: re.compile(f"{STRING}|[{re.escape(pair)}]") for pair in ("()", "[]", "{}")}
 _COMMENT = re.compile(r"/\*.*?\*/")
+_LAYOUT = re.compile(r"\{.*\}")
 _NAME = re.compile(r"[\w.-]+")
 _MODULE = re.compile(r"^HloModule ([\w.-]+)", re.M)
 _CALLEES = (
@@ -72,19 +78,8 @@ class Parser:
         computations: dict[str, Computation] = {}
         entry, start, end = None, len(text), 0
         while header := _HEADER.search(text, end):
-            start, end = min(start, header.start()), text.find("\n}", header.end())
-            if end < 0:
-                raise HloVizError(f"{filename} ends inside {header[2]}: it was cut short")
-            instructions = []
-            for line in filter(None, text[header.end() : end].split("\n")):
-                instruction = earlier.get(line) or _instruction(line)
-                if instruction is None:
-                    number = text.count("\n", 0, text.index(line, header.end())) + 1
-                    raise HloVizError(
-                        f"{filename}:{number}: this is no HLO instruction: {shorten(line.strip())}"
-                    )
-                self._lines[line] = instruction
-                instructions.append(instruction)
+            start = min(start, header.start())
+            instructions, end = self._body(text, header, earlier, filename)
             if not instructions:
                 raise HloVizError(f"{filename}: the computation {header[2]} is empty")
             computations[header[2]] = self._computation(header[2], instructions, computations)
@@ -99,6 +94,30 @@ class Parser:
             computations,
             entry,
         )
+
+    def _body(
+        self, text: str, header: re.Match[str], earlier: dict[str, Instruction], filename: str
+    ) -> tuple[list[Instruction], int]:
+        """A computation's instructions, and where its closing brace is."""
+        instructions, at = [], header.end() + 1
+        while not text.startswith("}", at):
+            end = text.find("\n", at)
+            line = text[at:end]
+            instruction = earlier.get(line)
+            if instruction is None and end >= 0 and line.strip():
+                instruction, end = _instruction(text, at)
+                if instruction is None and end < len(text):
+                    number = text.count("\n", 0, at) + 1
+                    problem = f"this is no HLO instruction: {shorten(line.strip())}"
+                    raise HloVizError(f"{filename}:{number}: {problem}")
+                line = text[at:end]
+            if not 0 <= end < len(text):
+                raise HloVizError(f"{filename} ends inside {header[2]}: it was cut short")
+            if instruction:
+                self._lines[line] = instruction
+                instructions.append(instruction)
+            at = end + 1
+        return instructions, at
 
     def _computation(
         self, name: str, instructions: list[Instruction], done: dict[str, Computation]
@@ -118,15 +137,16 @@ class Parser:
         return Computation(name, instructions, parameters, root)
 
 
-def _instruction(line: str) -> Instruction | None:
-    head = _HEAD.match(line)
+def _instruction(text: str, start: int) -> tuple[Instruction | None, int]:
+    """The instruction at `start`, if there is one, and its end. JSON in it may run over several lines."""
+    head = _HEAD.match(text, start)
     if not head:
-        return None
+        return None, start
     root, name, shape, opcode = head.groups()
-    call, *rest = _items(line[head.end() - 1 :])
+    (call, *rest), end = _items_at(text, head.end() - 1)
     inside = call[1:-1]
     if not call.endswith(")") or (opcode == "parameter" and not inside.isdecimal()):
-        return None
+        return None, end
     has_literal = opcode in ("constant", "parameter")
     # Older versions print each operand's shape before its name.
     items = () if has_literal or not inside else _items(_COMMENT.sub("", inside))
@@ -141,20 +161,40 @@ def _instruction(line: str) -> Instruction | None:
     )
     metadata = attributes.pop("metadata", "")
     literal, given = inside if has_literal else "", tuple(attributes.items())
-    return Instruction(name, bool(root), _shape(shape), opcode, operands, literal, given, callees, metadata)
+    parts = _shape(shape), opcode, operands, literal, given, callees, metadata
+    return Instruction(name, bool(root), *parts), end
 
 
 def _items(text: str) -> list[str]:
-    """Split at the commas that are in no bracket. HLO's `<` and `>` are not brackets."""
-    items, depth, start = [], 0, 0
-    for found in _PUNCTUATION.finditer(text):
-        token = found[0]
-        if token != ",":
-            depth += (token in "([{") - (token in ")]}")
-        elif depth == 0:
-            items.append(text[start : found.start()].strip())
-            start = found.end()
-    return [*items, text[start:].strip()]
+    return _items_at(text, 0)[0]
+
+
+def _items_at(text: str, start: int) -> tuple[list[str], int]:
+    """Splits at the commas that are in no bracket, up to the first line's end that is in none."""
+    items, at = [], start
+    while flat := _FLAT.match(text, at):
+        at = flat.end()
+        stop = text[at : at + 1]
+        if stop in _BRACKETS:
+            at = _end_of_group(text, at)
+            continue
+        items.append(text[start:at].strip())
+        if stop != ",":
+            break
+        start = at = at + 1
+    return items, at
+
+
+def _end_of_group(text: str, start: int) -> int:
+    opener, depth = text[start], 0
+    for found in _BRACKETS[opener].finditer(text, start):
+        if found[0] == opener:
+            depth += 1
+        elif not found[0].startswith('"'):
+            depth -= 1
+        if depth == 0:
+            return found.end()
+    return len(text)
 
 
 @lru_cache(maxsize=4096)
@@ -166,3 +206,8 @@ def _shape(text: str) -> Shape:
 
 def shape_text(shape: Shape) -> str:
     return shape if isinstance(shape, str) else f"({', '.join(map(shape_text, shape))})"
+
+
+@lru_cache(maxsize=4096)
+def without_layout(array: str) -> str:
+    return _LAYOUT.sub("", array)

@@ -1,4 +1,4 @@
-"""jaxlib's readers of bytecode, portable artifacts and XLA's HLO text.
+"""jaxlib's readers of bytecode, portable artifacts and XLA's HLO.
 
 They run in the worker, because damaged input can crash them.
 """
@@ -13,21 +13,12 @@ from jax.extend.mlir import hlo_to_stablehlo, ir
 from jax.extend.mlir.dialects import stablehlo
 
 from ...errors import HloVizError
-from ..context import generic_text, new_context
+from ..context import context_for, generic_text, new_context
 from ..worker import WorkerLost, run_isolated
-from .diagnostics import first_message, pointing_at
+from .diagnostics import first_message
 
 _BYTECODE_MAGIC = b"ML\xefR"
-_HLO_KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
-_HLO_ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
 _ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
-# XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
-_ELIDED_IN_HLO = re.compile(r"\bconstant\(\{\.\.\.\}\)")
-_ELIDED_AS_CALL = 'custom-call(), custom_call_target="hlo_viz.elided"'
-
-
-def is_hlo_text(text: str) -> bool:
-    return ("HloModule" in text or "ENTRY" in text) and bool(_HLO_KEYWORD.search(text))
 
 
 def holds_bytecode(data: bytes) -> bool:
@@ -56,18 +47,9 @@ def from_bytecode(data: bytes, filename: str) -> str:
         ) from None
 
 
-def reprint_hlo(text: str, filename: str) -> str:
-    """Any HLO text, as XLA prints it: an instruction a line, and no comments."""
-    try:
-        printed = _convert(_reprint_hlo, _ELIDED_IN_HLO.sub(_ELIDED_AS_CALL, text))
-    except HloVizError as error:
-        lines, found = text.split("\n"), _HLO_ERROR.search(str(error))
-        if found and 0 < int(found[1]) <= len(lines):
-            line = lines[int(found[1]) - 1]
-            column = min(max(int(found[2]) - 1, 0), len(line))
-            raise HloVizError(pointing_at(filename, int(found[1]), line, column, found[3])) from None
-        raise HloVizError(f"{filename}: XLA can't read this HLO text: {error}") from None
-    return printed.replace(_ELIDED_AS_CALL, "constant({...})")
+def hlo_as_printed(hlo: str | bytes) -> str:
+    """HLO text or a serialized HloModuleProto, as XLA prints it."""
+    return _convert(_print_hlo, hlo)
 
 
 def hlo_to_generic(text: str) -> str:
@@ -78,7 +60,7 @@ def _convert(job: Callable[[Any], str], content: str | bytes) -> str:
     try:
         return run_isolated(job, content)
     except WorkerLost as lost:
-        raise HloVizError(f"the reader {lost}") from None
+        raise WorkerLost(f"the reader {lost}") from None
 
 
 # What follows runs in the worker.
@@ -89,7 +71,11 @@ def _unwrap_export(data: bytes) -> bytes:
 
 
 def _bytecode_to_text(data: bytes) -> str:
-    with new_context() as context:
+    return _bytecode_in(new_context(), data)
+
+
+def _bytecode_in(context: Any, data: bytes) -> str:
+    with context:
         try:
             parsed = ir.Module.parse(data)
         except ir.MLIRError as error:
@@ -103,12 +89,16 @@ def _private_hlo() -> Any:
     return import_module("jaxlib._hlo")  # JAX has no public reader of HLO text.
 
 
-def _reprint_hlo(text: str) -> str:
-    options = _private_hlo().HloPrintOptions()
+def _print_hlo(hlo: str | bytes) -> str:
+    xla = _private_hlo()
+    read = (
+        xla.hlo_module_from_text if isinstance(hlo, str) else xla.HloModule.from_serialized_hlo_module_proto
+    )
+    options = xla.HloPrintOptions()
     options.print_large_constants = True
-    return str(_private_hlo().hlo_module_from_text(text).to_string(options))
+    return str(read(hlo).to_string(options))
 
 
 def _hlo_to_text(text: str) -> str:
     proto = _private_hlo().hlo_module_from_text(text).as_serialized_hlo_module_proto()
-    return _bytecode_to_text(hlo_to_stablehlo(proto))
+    return _bytecode_in(context_for(text), hlo_to_stablehlo(proto))

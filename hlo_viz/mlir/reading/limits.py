@@ -11,7 +11,7 @@ from ...ir.syntax import STRING
 MAX_INPUT_BYTES = 256_000_000
 # Locations of call stacks are chains of aliases, so these get more room than brackets do.
 MAX_ALIAS_CHAIN = 1_000
-_NOT_CODE = rf"{STRING}|//[^\n]*|->|>=(?= ?[-\d(ds])"
+_NOT_CODE = rf"{STRING}|//[^\n]*|->|<=|>=(?= ?[-\d(ds])"
 _STRINGS_AND_COMMENTS = re.compile(_NOT_CODE.encode())
 _OTHER_BYTES = bytes(set(range(256)) - set(b"()[]{}<>"))
 # A region opens with `{` or `({`, and its ops have such brackets too. The lifter counts regions exactly.

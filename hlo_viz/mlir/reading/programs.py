@@ -11,10 +11,12 @@ from ...errors import HloVizError
 from ...ir import Module
 from ...ir.syntax import shorten
 from ..context import context_for, generic_text
+from ..hlo.protos import is_hlo_proto, text_of_proto
 from ..hlo.reader import HloReader
+from ..hlo.reprinting import is_hlo_text, reprint_hlo
 from ..tools.tool import TIMEOUT, Tool, ToolName, ToolRefusal, find_tool
 from .chunks import choose_chunk, require_chunk
-from .converting import from_bytecode, holds_bytecode, is_hlo_text, reprint_hlo
+from .converting import from_bytecode, holds_bytecode
 from .diagnostics import first_message, parse_error, pointing_at, position_of
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
@@ -81,6 +83,9 @@ def load(
 
 def read_bytes(data: bytes, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
     require_size(len(data), filename)
+    if is_hlo_proto(data):
+        require_chunk(chunk, 1, filename)
+        return HloReader().read(text_of_proto(data, filename), filename)
     if holds_bytecode(data):
         require_chunk(chunk, 1, filename)
         if tool and b"StableHLO_v" not in data[:100] and data.startswith(b"ML"):
@@ -102,9 +107,9 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     require_plain_text(text, filename)
     text = io.StringIO(text, newline=None).read() if "\r" in text else text
     text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
-    require_shallow(text, filename)
     if is_hlo_text(text):
-        return HloReader(is_strict=True).read(reprint_hlo(text, filename), filename)
+        return HloReader().read(reprint_hlo(text, filename), filename)
+    require_shallow(text, filename)
     source = Source(text, filename)
     generic = generic_form(text, source, tool)
     if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):

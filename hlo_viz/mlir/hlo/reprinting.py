@@ -1,0 +1,40 @@
+"""Has XLA parse and print HLO text that anyone may have written, so that the reader meets one spelling."""
+
+import re
+
+from ...errors import HloVizError
+from ..reading.converting import hlo_as_printed
+from ..reading.diagnostics import pointing_at
+from ..reading.limits import require_shallow
+from ..worker import WorkerLost
+
+_KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
+_COMMENTS = r"//[^\n]*+|/\*.*?\*/"
+# XLA needs neither keyword. Then the first `=` outside the comments has an array's shape after it.
+_FIRST_INSTRUCTION = re.compile(
+    rf'(?:{_COMMENTS}|<=|[^="])*+=(?:[\s(]|{_COMMENTS})*+(?:pred|token|opaque|bf16|[sufc]\d\w*)\[', re.S
+)
+_ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
+# XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
+_ELIDED = re.compile(r"constant\s*\(\s*\{\s*\.\.\.\s*\}\s*\)")
+_ELIDED_AS_CALL = 'custom-call(), custom_call_target="hlo_viz.elided"'
+
+
+def is_hlo_text(text: str) -> bool:
+    has_keyword = ("HloModule" in text or "ENTRY" in text) and _KEYWORD.search(text)
+    return bool(has_keyword or _FIRST_INSTRUCTION.match(text))
+
+
+def reprint_hlo(text: str, filename: str) -> str:
+    try:
+        printed = hlo_as_printed(_ELIDED.sub(_ELIDED_AS_CALL, text))
+    except HloVizError as error:
+        if isinstance(error, WorkerLost):
+            require_shallow(text, filename)  # It may have run out of stack.
+        lines, found = text.split("\n"), _ERROR.search(str(error))
+        if found and 0 < int(found[1]) <= len(lines):
+            line = lines[int(found[1]) - 1]
+            column = min(max(int(found[2]) - 1, 0), len(line))
+            raise HloVizError(pointing_at(filename, int(found[1]), line, column, found[3])) from None
+        raise HloVizError(f"{filename}: XLA can't read this HLO text: {error}") from None
+    return printed.replace(_ELIDED_AS_CALL, "constant({...})")
