@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import LimitError
 from ..ir import Module, Op
+from ..ir.known_util_ops import initializer_name
 from ..rewrite.driver import require_module
 from . import dialects, gpu  # noqa: F401 - they register the ops
 from .arguments import accept_arguments, find_entry
@@ -58,8 +59,11 @@ def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], e
 
 
 def symbols_of(module: Module) -> Callable[[str], Op | None]:
-    members = (op for block in require_module(module).op.blocks for op in block.ops)
-    return {op.attr("sym_name"): op for op in members if "sym_name" in op.attributes}.get
+    """Finds the module's functions, globals and initializers by name."""
+    members = [op for block in require_module(module).op.blocks for op in block.ops]
+    symbols = {op.attr("sym_name"): op for op in members if "sym_name" in op.attributes}
+    initializers = [op for op in members if op.name == "util.initializer"]
+    return (symbols | {initializer_name(number): op for number, op in enumerate(initializers)}).get
 
 
 def own_copy(value: Any) -> Any:

@@ -1,6 +1,18 @@
 """The IR as plain immutable data. Nothing here holds a live MLIR object."""
 
-from . import cost_rules, known_affine_ops, known_labels, known_linalg_ops, known_ops, known_rounding  # noqa: F401 - they fill the table
+from . import (  # noqa: F401 - they fill the table
+    cost_rules,
+    known_affine_ops,
+    known_index_ops,
+    known_labels,
+    known_linalg_ops,
+    known_ops,
+    known_parallel_ops,
+    known_rounding,
+    known_tosa_ops,
+    known_util_ops,
+    known_vector_ops,
+)
 from .attributes import Attribute
 from .graph import Graph, History
 from .known_function_ops import CALLS, FUNCTIONS, RETURNS

@@ -1,13 +1,17 @@
 """How often a loop runs, where the program says so: a counter that goes from a constant to a constant."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from .affine_maps import map_of
 from .graph import Graph
 from .nodes import Block, Op, Value
 
+# Stands in a static list for an entry that an operand gives.
+DYNAMIC = -(2**63)
 _CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d+)\)>")
 _SHIFTED_MAP = re.compile(r"affine_map<\(d0\) -> \(d0(?: \+ (\d+))?\)>")
 _PASSED_THROUGH = ("copy", "extract", "from_elements", "index_cast")
@@ -20,6 +24,31 @@ _SIGNS = {"add": 1, "addi": 1, "subtract": -1, "subi": -1}
 def for_trips(op: Op, graph: Graph) -> int | None:
     start, stop, step = (_bound(value, graph) for value in op.operands[:3])
     return None if start is None or stop is None or not step else _trips(start, stop, step)
+
+
+def parallel_trips(op: Op, graph: Graph) -> int | None:
+    """The rounds of an `scf.parallel` or `scf.forall`, over all its counters."""
+    operands = iter(op.operands)
+    if op.name == "scf.parallel":
+        written = [[DYNAMIC] * op.ints("operandSegmentSizes")[0]] * 3
+    else:
+        written = [list(op.ints(f"static{name}")) for name in ("LowerBound", "UpperBound", "Step")]
+    bounds = [[_bound(next(operands), graph) if n == DYNAMIC else n for n in each] for each in written]
+    total = 1
+    for start, stop, step in zip(*bounds, strict=True):
+        if start is None or stop is None or not step:
+            return None
+        total *= _trips(start, stop, step)
+    return total
+
+
+def affine_parallel_trips(op: Op, graph: Graph) -> int | None:
+    numbers = [_bound(value, graph) for value in op.operands]
+    lower, upper, steps = map_of(op, "lowerBoundsMap"), map_of(op, "upperBoundsMap"), op.ints("steps")
+    if None in numbers or not len(lower.results) == len(upper.results) == len(steps):
+        return None
+    split = len(lower.names)
+    return math.prod(map(_trips, lower(numbers[:split]), upper(numbers[split:]), steps))
 
 
 def affine_trips(op: Op, graph: Graph) -> int | None:

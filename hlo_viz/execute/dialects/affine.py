@@ -6,26 +6,36 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import HloVizError
 from ...ir import Op
 from ...ir.affine_maps import map_of
-from ..interpreter import Interpreter, RunError
+from ..interpreter import Interpreter
+from .combining import atomic_kind, combined, identity
 from .handlers import runs
-from .indexing import inside, mixed, segments, window
+from .indexing import block_at, element_at, inside, mixed, segments
 from .scf import steps
+from .vector import shape_of
 
 
 def _apply(op: Op, name: str, operands: Sequence[Any]) -> list[Any]:
-    return map_of(op, name)([int(operand) for operand in operands])
+    try:
+        return map_of(op, name)([int(operand) for operand in operands])
+    except ZeroDivisionError:
+        raise HloVizError("its map divides by zero") from None
+
+
+def _as_index(number: int) -> Any:
+    return np.int64((number + 2**63) % 2**64 - 2**63)
 
 
 @runs("affine.apply", "affine.min", "affine.max")
 def apply(interpreter: Interpreter, op: Op, *operands: Any) -> Any:
-    return np.int64((max if op.short_name == "max" else min)(_apply(op, "map", operands)))
+    return _as_index((max if op.short_name == "max" else min)(_apply(op, "map", operands)))
 
 
 @runs("affine.load")
 def load(interpreter: Interpreter, op: Op, buffer: Any, *operands: Any) -> Any:
-    return buffer[inside(buffer, _apply(op, "map", operands))]
+    return element_at(buffer, _apply(op, "map", operands))
 
 
 @runs("affine.store")
@@ -35,20 +45,15 @@ def store(interpreter: Interpreter, op: Op, element: Any, buffer: Any, *operands
 
 @runs("affine.vector_load")
 def vector_load(interpreter: Interpreter, op: Op, buffer: Any, *operands: Any) -> Any:
-    return _block_at(op, buffer, operands, op.result.type.static_dims).copy()
+    return block_at(buffer, _apply(op, "map", operands), shape_of(op)).copy()
 
 
 @runs("affine.vector_store")
 def vector_store(interpreter: Interpreter, op: Op, x: Any, buffer: Any, *operands: Any) -> None:
-    _block_at(op, buffer, operands, x.shape)[...] = x
+    block_at(buffer, _apply(op, "map", operands), x.shape)[...] = x
 
 
-def _block_at(op: Op, buffer: Any, operands: Sequence[Any], shape: tuple[int, ...]) -> Any:
-    sizes = (1,) * (buffer.ndim - len(shape)) + shape
-    return window(buffer, _apply(op, "map", operands), sizes, (1,) * buffer.ndim).reshape(shape)
-
-
-@runs("affine.prefetch")
+@runs("affine.prefetch", "memref.prefetch")
 def prefetch(interpreter: Interpreter, op: Op, *operands: Any) -> None:
     pass
 
@@ -76,13 +81,12 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     upper = segments(op, _apply(op, "upperBoundsMap", operands[split:]), "upperBoundsGroups")
     ranges = list(map(steps, map(max, lower), map(min, upper), op.ints("steps")))
     interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
-    # A reduction's kind is kept as a number, and MLIR's versions agree only on those of addf and addi.
-    if not set(op.attr("reductions")) <= {0, 1}:
-        raise RunError(op, "of its reductions only addf and addi are known", cannot_run=True)
-    totals = [type.dtype.type(0) for type in op.result_types]
+    numbered = zip(op.attr("reductions"), op.result_types, strict=True)
+    kinds = [atomic_kind(op, number, type) for number, type in numbered]
+    totals = list(map(identity, kinds, op.result_types))
     for point in product(*ranges):
         parts = interpreter.run_block(op.regions[0].block, tuple(map(np.int64, point)))
-        totals = [total + part for total, part in zip(totals, parts, strict=True)]
+        totals = list(map(combined, kinds, totals, parts))
     return totals
 
 
@@ -90,6 +94,8 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
 def delinearize(interpreter: Interpreter, op: Op, index: Any, *dynamic: Any) -> Sequence[Any]:
     digits: list[Any] = []
     for size in _inner_basis(op, dynamic, len(op.results))[::-1]:
+        if size <= 0:
+            raise HloVizError(f"its basis must be positive, but holds {size}")
         index, digit = divmod(index, size)
         digits.insert(0, digit)
     return [index, *digits]

@@ -53,7 +53,9 @@ def wrap(x: Any, dtype: DType) -> Any:
     return (x & 1 if dtype.kind == "b" else x).astype(dtype)
 
 
-@prepares("arith.constant", "stablehlo.constant", "mhlo.constant", "chlo.constant")
+@prepares(
+    "arith.constant", "stablehlo.constant", "mhlo.constant", "chlo.constant", "util.unfoldable_constant"
+)
 def constant(interpreter: Interpreter, op: Op) -> Kernel:
     value = np.asarray(op.attr("value"), op.result.type.dtype)[()]
     return lambda: value
@@ -155,6 +157,6 @@ def float_to_unsigned(interpreter: Interpreter, op: Op) -> Kernel:
     return lambda x: wrap(numbers.convert(x, np.dtype(f"u{dtype.itemsize}")), dtype)
 
 
-@prepares("arith.bitcast", "tensor.bitcast")
+@prepares("arith.bitcast", "tensor.bitcast", "complex.bitcast")
 def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
     return operator.methodcaller("view", op.result.type.dtype)

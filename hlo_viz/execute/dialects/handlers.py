@@ -1,15 +1,15 @@
 """`viz.runs`: gives an op its meaning as a plain function, and holds that to the op's types."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ...errors import HloVizError
 from ...ir import Op, Type
 from ...ir.op_info import require_op_names
 from ...ir.syntax import shorten
-from ..interpreter import Interpreter, Kernel, as_kernel, prepares
+from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
 from .indexing import fits
 from .numbers import kind_of
 
@@ -28,6 +28,7 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
         @prepares(*names)
         def prepare(interpreter: Interpreter, op: Op) -> Kernel:
             operand_types, result_types = [value.type for value in op.operands], op.result_types
+            as_declared = partial(_as_declared, op)
 
             def run(*operands: Any) -> Sequence[Any]:
                 returned = handler(interpreter, op, *map(_read_only, operands, operand_types))
@@ -36,8 +37,8 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
                 )
                 if len(results) != len(result_types):
                     problem = f"{len(results)} result(s), but the op has {len(result_types)}"
-                    raise HloVizError(f"its handler returned {problem}")
-                return list(map(_as_declared, results, result_types))
+                    raise RunError(op, f"its handler returned {problem}", cannot_run=True)
+                return list(map(as_declared, results, result_types))
 
             return as_kernel(op, run)
 
@@ -53,7 +54,7 @@ def _read_only(operand: Any, type: Type) -> Any:
     return operand
 
 
-def _as_declared(result: Any, type: Type) -> Any:
+def _as_declared(op: Op, result: Any, type: Type) -> Any:
     """NumPy widens freely, so a result is narrowed to its type. It may not lose a fraction, though."""
     if type.kind == "memref" or not type.has_dtype:
         return result
@@ -65,8 +66,10 @@ def _as_declared(result: Any, type: Type) -> Any:
             _KIND_ORDER.get(kind_of(array.dtype), 9) > _KIND_ORDER[kind_of(type.dtype)]
             or array.dtype.kind in "OSU"
         ):
-            raise HloVizError(f"its handler returned {shorten(repr(result))} for a {type}")
+            raise RunError(op, f"its handler returned {shorten(repr(result))} for a {type}", cannot_run=True)
         result = array.astype(type.dtype)
     if result.shape != type.shape and not fits(result.shape, type):
-        raise HloVizError(f"its handler returned the shape {result.shape} for a {type}")
+        # Where an operand's size is dynamic, the program may have promised a size that it does not have.
+        is_ours = all(operand.type.is_static for operand in op.operands if operand.type.is_shaped)
+        raise RunError(op, f"its handler returned the shape {result.shape} for a {type}", cannot_run=is_ours)
     return result

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...ir import Block, Op, Value, hlo
+from ...ir import CALLS, Block, Op, Value, hlo
 from ..interpreter import Interpreter, is_large
 
 _UPDATES = hlo("dynamic_update_slice")
@@ -53,7 +53,7 @@ def _place_returned(
         if op is block.terminator:
             return None if op.successors else place
         result: int | None = 0 if op.name in _UPDATES and place == 0 else None
-        callee = interpreter.symbol(op.attr("callee")) if op.name == "func.call" else None
+        callee = interpreter.symbol(op.attr("callee")) if op.name in CALLS else None
         if callee and callee not in calls and len(callee.regions[0].blocks) == 1:
             (inner,) = callee.blocks
             result = _place_returned(interpreter, inner, inner.arguments[place], (*calls, callee))

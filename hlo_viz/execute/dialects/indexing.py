@@ -8,10 +8,8 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...ir import Op, Type
-from ..interpreter import Interpreter, Kernel, Preparer, prepares
-
-# Stands in a static list for an entry that an operand gives.
-DYNAMIC = -(2**63)
+from ...ir.trip_counts import DYNAMIC
+from ..interpreter import Interpreter, Kernel, Preparer, RunError, prepares
 
 
 def segments(op: Op, operands: Sequence[Any], name: str = "operandSegmentSizes") -> list[tuple[Any, ...]]:
@@ -30,10 +28,29 @@ def fits(shape: Sequence[int], type: Type) -> bool:
     )
 
 
+def element_shape(type: Type) -> tuple[int, ...]:
+    """The last axes of the array for a memref of vectors. Other types have none."""
+    return type.element_type.static_dims if type.element.startswith("vector<") else ()
+
+
+def own_shape(array: Any, type: Type) -> tuple[int, ...]:
+    """The shape as MLIR sees it, without the axes of an element."""
+    return tuple(array.shape[: array.ndim - len(element_shape(type))])
+
+
 def cast(array: Any, type: Type) -> Any:
-    if not fits(array.shape, type):
+    if not fits(own_shape(array, type), type):
         raise HloVizError(f"an array of shape {list(array.shape)} is not a {type}")
     return array
+
+
+def reshaped(array: Any, shape: Sequence[int]) -> Any:
+    try:
+        return array.reshape(shape)
+    except ValueError:
+        raise HloVizError(
+            f"an array of shape {list(array.shape)} can't take the shape {list(shape)}"
+        ) from None
 
 
 def of_one_shape(arrays: Sequence[Any]) -> Sequence[Any]:
@@ -65,8 +82,14 @@ def prepares_elementwise(*names: str) -> Callable[[Preparer], Preparer]:
 
 def zeros(interpreter: Interpreter, op: Op, shape: Sequence[int]) -> Any:
     """A new array for the op's result."""
-    interpreter.require_room(op, shape, op.result.type.dtype)
-    return np.zeros(shape, op.result.type.dtype)
+    element = op.result.type.element_type
+    if not (element.has_dtype and element.is_static):
+        raise RunError(op, f"NumPy has no type for {element}", cannot_run=True)
+    if min(shape, default=0) < 0:
+        raise HloVizError(f"its result would have the shape {list(map(int, shape))}")
+    shape = (*shape, *element.static_dims)
+    interpreter.require_room(op, shape, element.dtype)
+    return np.zeros(shape, element.dtype)
 
 
 def inside(array: Any, indices: Sequence[Any]) -> tuple[Any, ...]:
@@ -75,6 +98,21 @@ def inside(array: Any, indices: Sequence[Any]) -> tuple[Any, ...]:
         if not 0 <= index < size:
             raise HloVizError(f"index {list(map(int, indices))} is outside the shape {list(array.shape)}")
     return tuple(indices)
+
+
+def all_inside(array: Any, indices: Sequence[Any]) -> tuple[Any, ...]:
+    """`inside`, for an array of indices along each axis."""
+    indices = np.broadcast_arrays(*indices)
+    for index, size in zip(indices, array.shape, strict=False):
+        if (is_outside := (index < 0) | (index >= size)).any():
+            inside(array, [each[is_outside][0] for each in indices])
+    return tuple(indices)
+
+
+def element_at(array: Any, indices: Sequence[Any]) -> Any:
+    """An element that is a vector is copied, so that a later write does not show in it."""
+    element = array[inside(array, indices)]
+    return element.copy() if len(indices) < array.ndim else element
 
 
 def window(array: Any, offsets: Sequence[int], sizes: Sequence[int], strides: Sequence[int]) -> Any:
@@ -86,8 +124,15 @@ def window(array: Any, offsets: Sequence[int], sizes: Sequence[int], strides: Se
             where = f"a slice of sizes {list(sizes)} at {list(offsets)}"
             raise HloVizError(f"{where} is outside the shape {list(array.shape)}")
         stop = offset + size * stride
-        slices.append(slice(offset, stop if stop >= 0 else None, stride))
-    return np.asarray(array)[(*slices, ...)]
+        slices.append(slice(offset, stop if stop >= 0 else None, stride) if size else slice(0))
+    return np.asanyarray(array)[(*slices, ...)]
+
+
+def block_at(buffer: Any, indices: Sequence[Any], shape: tuple[int, ...]) -> Any:
+    """A view of the elements that a vector of this shape covers."""
+    offsets = [*map(int, indices), *[0] * (buffer.ndim - len(indices))]
+    sizes = (1,) * (buffer.ndim - len(shape)) + shape
+    return window(buffer, offsets, sizes, (1,) * buffer.ndim).reshape(shape)
 
 
 def strided_window(op: Op, array: Any, dynamic: Iterable[Any]) -> Any:
@@ -95,11 +140,12 @@ def strided_window(op: Op, array: Any, dynamic: Iterable[Any]) -> Any:
     return window(array, *(mixed(op.ints(f"static_{n}"), rest) for n in ("offsets", "sizes", "strides")))
 
 
-def without_unit_dims(array: Any, type: Type) -> Any:
-    """A slice may drop dimensions of size 1. Its type tells which."""
-    for axis in range(array.ndim):
-        while array.ndim > type.rank and axis < array.ndim and array.shape[axis] == 1:
-            if axis < type.rank and type.dims[axis] in (1, None):
-                break
-            array = array.squeeze(axis)
-    return array
+def dropped_axes(op: Op, part: Type) -> tuple[int, ...]:
+    """A slice may drop dimensions whose size is written as 1. The type of the `part` tells which."""
+    sizes, wanted, dropped = op.ints("static_sizes"), list(part.dims), []
+    for axis, size in enumerate(sizes):
+        if wanted and (size != 1 or wanted[0] == 1 or len(wanted) == len(sizes) - axis):
+            wanted.pop(0)
+        else:
+            dropped.append(axis)
+    return tuple(dropped)

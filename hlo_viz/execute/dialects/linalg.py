@@ -57,7 +57,9 @@ def structured(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any
 
 def _works_on_lanes(op: Op) -> bool:
     is_scalar = all(value.type.kind == "scalar" for value in (*op.operands, *op.results))
-    return is_scalar and op.dialect in ("arith", "math", "complex")
+    return is_scalar and (
+        op.dialect in ("arith", "math", "complex", "index") or op.name == "tosa.apply_scale"
+    )
 
 
 def _loop_sizes(maps: Sequence[AffineMap], arrays: Sequence[Any]) -> list[int]:
@@ -67,6 +69,8 @@ def _loop_sizes(maps: Sequence[AffineMap], arrays: Sequence[Any]) -> list[int]:
         for axis, size in zip(each.plain, shape, strict=True):
             if axis is not None and sizes.setdefault(axis, size) != size:
                 raise HloVizError(f"its operands disagree on the size of d{axis}: their shapes are {shapes}")
+    if len(sizes) < len(maps[0].names):
+        raise NotImplementedError("a loop that no operand gives the length of is not supported")
     ordered = [sizes[axis] for axis in range(len(maps[0].names))]
     counters = np.indices(ordered, sparse=True)
     for each, shape in zip(maps, shapes, strict=True) if all(ordered) else ():

@@ -4,6 +4,7 @@ import math
 import operator
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from ...ir import Op
@@ -41,9 +42,6 @@ MATH: dict[str, Function] = {
     "absf": np.abs,
     "absi": np.abs,
     "clampf": lambda x, low, high: numbers.clamp(low, x, high),
-    "ctlz": numbers.count_leading_zeros,
-    "ctpop": numbers.count_ones,
-    "cttz": lambda x: numbers.count_ones(~x & (x - 1)),
     "erf": _per_element(math.erf),
     "erfc": _per_element(math.erfc),
     "fpowi": lambda base, exponent: np.power(base, exponent.astype("f8")).astype(base.dtype),
@@ -54,10 +52,17 @@ MATH: dict[str, Function] = {
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "sincos": lambda x: np.array([np.sin(x), np.cos(x)]),
 }
+# These are not widened, since that would add bits to count.
+BIT_COUNTS: dict[str, Function] = {
+    "math.ctlz": numbers.count_leading_zeros,
+    "math.ctpop": numbers.count_ones,
+    "math.cttz": numbers.count_trailing_zeros,
+}
 COMPLEX: dict[str, Function] = {
     **{n: MATH[n] for n in ("cos", "sin", "tan", "tanh", "exp", "expm1", "log", "log1p", "sqrt", "rsqrt")},
     **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "eq")},
     **{name: getattr(np, name) for name in ("abs", "angle", "conj", "pow", "sign")},
+    "powi": lambda base, exponent: np.power(base, exponent).astype(base.dtype),
     "create": make_complex,
     "div": operator.truediv,
     "im": np.imag,
@@ -70,6 +75,17 @@ COMPLEX: dict[str, Function] = {
 def function(interpreter: Interpreter, op: Op) -> Kernel:
     table = MATH if op.dialect == "math" else COMPLEX
     return numbers.widened(table[op.short_name], op.operands[0].type.dtype, op.results[0].type.dtype)
+
+
+@prepares(*BIT_COUNTS)
+def bit_count(interpreter: Interpreter, op: Op) -> Kernel:
+    return BIT_COUNTS[op.name]
+
+
+@prepares("math.isnormal")
+def is_normal(interpreter: Interpreter, op: Op) -> Kernel:
+    least = float(ml_dtypes.finfo(op.operands[0].type.dtype).smallest_normal)
+    return lambda x: np.isfinite(x) & (np.abs(x.astype("f8")) >= least)
 
 
 @prepares_elementwise("math.fma", "vector.fma")

@@ -7,7 +7,6 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ...errors import HloVizError
 from ...ir import Type
 
 Function = Callable[..., Any]
@@ -111,6 +110,11 @@ def count_leading_zeros(x: Any) -> Any:
     return (bits - np.bitwise_count(smeared)).astype(x.dtype)
 
 
+def count_trailing_zeros(x: Any) -> Any:
+    bits = unsigned(x)
+    return np.minimum(np.bitwise_count(~bits & (bits - 1)), bit_width(x.dtype)).astype(x.dtype)
+
+
 def maximum(a: Any, b: Any) -> Any:
     """IEEE 754's: NaN wins, and -0 is less than +0."""
     return np.where(a == b, np.where(np.signbit(a), b, a), np.maximum(a, b))
@@ -153,7 +157,7 @@ def reinterpret(x: Any, source: Type, target: Type) -> Any:
     """The bits of all elements, the lowest first, as a flat array of another element type."""
     widths, x = (width_of(source), width_of(target)), np.ascontiguousarray(x).ravel()
     if x.dtype.kind == "O" or target.dtype.kind == "O":
-        raise HloVizError("a bitcast of elements wider than 64 bits is not supported")
+        raise NotImplementedError("a bitcast of elements wider than 64 bits is not supported")
     if widths == (8 * x.itemsize, 8 * target.dtype.itemsize):
         return x.view(target.dtype)
     bits = np.unpackbits(x.view("u1").reshape(-1, x.itemsize), 1, widths[0], "little").reshape(-1, widths[1])

@@ -1,7 +1,8 @@
 """Structured control flow."""
 
 from collections.abc import Sequence
-from itertools import product
+from dataclasses import replace
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...errors import HloVizError
 from ...ir import Op
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .handlers import runs
-from .indexing import mixed, segments, strided_window
+from .indexing import mixed, segments
 from .numbers import unsigned
 
 
@@ -64,22 +65,35 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     return totals
 
 
-@runs("scf.forall")
-def forall(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+@prepares("scf.forall")
+def forall(interpreter: Interpreter, op: Op) -> Kernel:
     """Each round sees the shared tensors as they were at the start."""
-    *dynamic, shared = segments(op, operands)
-    names = "staticLowerBound", "staticUpperBound", "staticStep"
-    bounds = (mixed(op.ints(name), iter(given)) for name, given in zip(names, dynamic, strict=True))
-    body, ranges = op.regions[0].block, list(map(steps, *bounds))
-    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
-    results = dict(zip(body.arguments[len(ranges) :], map(np.array, shared), strict=True))
-    for point in product(*ranges):
-        interpreter.run_block(body, (*map(np.int64, point), *shared))
-        for insert in body.terminator.regions[0].block.ops:
-            part, _, *where = (interpreter.values[value.id] for value in insert.operands)
-            target = strided_window(insert, results[insert.operands[1]], where)
-            target[...] = part.reshape(target.shape)
-    return list(results.values())
+    body, names = op.regions[0].block, ("staticLowerBound", "staticUpperBound", "staticStep")
+    inserts = body.terminator.regions[0].block.ops
+    if other := next((each for each in inserts if each.name != "tensor.parallel_insert_slice"), None):
+        raise HloVizError(f"the interpreter does not know {other.name}")
+    # A round hands over what its inserts need, and they run as `tensor.insert_slice` does.
+    handed = replace(body.terminator, operands=tuple(value for each in inserts for value in each.operands))
+    body = replace(body, ops=(*body.ops[:-1], handed))
+    places = [body.arguments.index(each.operands[1]) - len(op.ints(names[0])) for each in inserts]
+    kernels = [
+        interpreter.prepare(replace(each, name="tensor.insert_slice", results=(op.results[place],)))
+        for each, place in zip(inserts, places, strict=True)
+    ]
+
+    def run(*operands: Any) -> Sequence[Any]:
+        *dynamic, shared = segments(op, operands)
+        bounds = (mixed(op.ints(name), iter(given)) for name, given in zip(names, dynamic, strict=True))
+        ranges, results = list(map(steps, *bounds)), list(shared)
+        interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
+        for point in product(*ranges):
+            given = iter(interpreter.run_block(body, (*map(np.int64, point), *shared)))
+            for insert, place, kernel in zip(inserts, places, kernels, strict=True):
+                part, _, *where = islice(given, len(insert.operands))
+                results[place] = kernel(part, results[place], *where)
+        return results
+
+    return as_kernel(op, run)
 
 
 @runs("scf.index_switch")

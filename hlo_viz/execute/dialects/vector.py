@@ -1,23 +1,45 @@
-"""The vector dialect."""
+"""The vector ops that compute with vectors or rearrange them."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from ...ir import Op
+from ...ir.affine_maps import read_map
 from ..interpreter import Interpreter, Kernel, RunError, prepares
 from . import numbers
+from .combining import combined, identity, reduced
 from .handlers import runs
-from .indexing import inside, mixed, segments, window
+from .indexing import inside, mixed, window
 
-_COMBINERS: dict[str, Any] = {
-    **{"add": np.add, "mul": np.multiply, "and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
-    **dict.fromkeys(("minsi", "minui", "minimumf"), np.minimum),
-    **dict.fromkeys(("maxsi", "maxui", "maximumf"), np.maximum),
-    **{"minnumf": np.fmin, "maxnumf": np.fmax},
-}
+_MASK = "vector.mask"
+
+
+def shape_of(op: Op) -> tuple[int, ...]:
+    """The shape of the vector that the op gives."""
+    if op.result.type.shape is None:
+        raise RunError(op, "scalable vectors are not supported", cannot_run=True)
+    return op.result.type.static_dims
+
+
+def masks_around(interpreter: Interpreter, op: Op) -> list[Any]:
+    """The mask of the `vector.mask` that holds this op, if one does."""
+    masked, mask = interpreter.state.get(_MASK, (None, None))
+    return [mask] if masked == op.id else []
+
+
+@runs("vector.mask")
+def under_mask(interpreter: Interpreter, op: Op, mask: Any, *passed: Any) -> Sequence[Any]:
+    block = op.regions[0].block
+    interpreter.state[_MASK] = block.ops[0].id, mask
+    try:
+        results = interpreter.run_block(block)
+    finally:
+        del interpreter.state[_MASK]
+    return [np.where(mask, results[0], passed[0])] if passed else results
 
 
 @prepares("vector.extract_strided_slice")
@@ -72,8 +94,8 @@ def transpose(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("vector.bitcast")
 def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
-    type = op.result.type
-    return lambda x: numbers.reinterpret(x, op.operands[0].type, type).reshape(type.static_dims)
+    type, shape = op.result.type, shape_of(op)
+    return lambda x: numbers.reinterpret(x, op.operands[0].type, type).reshape(shape)
 
 
 @prepares("vector.shuffle")
@@ -83,7 +105,7 @@ def shuffle(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("vector.interleave")
 def interleave(interpreter: Interpreter, op: Op) -> Kernel:
-    return lambda a, b: np.stack([a, b], -1).reshape(op.result.type.static_dims)
+    return lambda a, b: np.stack([a, b], -1).reshape(shape_of(op))
 
 
 @runs("vector.deinterleave")
@@ -98,12 +120,13 @@ def to_elements(interpreter: Interpreter, op: Op, x: Any) -> Sequence[Any]:
 
 @prepares("vector.step")
 def step(interpreter: Interpreter, op: Op) -> Kernel:
-    return lambda: np.arange(op.result.type.size, dtype=op.result.type.dtype)
+    counters = np.arange(*shape_of(op), dtype=op.result.type.dtype)
+    return lambda: counters
 
 
 @runs("vector.constant_mask", "vector.create_mask")
 def mask(interpreter: Interpreter, op: Op, *sizes: Any) -> Sequence[Any]:
-    shape = op.result.type.static_dims
+    shape = shape_of(op)
     result = np.zeros(shape or (1,), bool)
     result[tuple(slice(max(int(size), 0)) for size in sizes or op.ints("mask_dim_sizes"))] = True
     return [result.reshape(shape)]
@@ -112,88 +135,39 @@ def mask(interpreter: Interpreter, op: Op, *sizes: Any) -> Sequence[Any]:
 @runs("vector.reduction", "vector.multi_reduction")
 def reduction(interpreter: Interpreter, op: Op, x: Any, *accumulator: Any) -> Sequence[Any]:
     axes = op.ints("reduction_dims") if "reduction_dims" in op.attributes else (0,)
-    return [_combine(op, x, axes, accumulator)]
+    return [_reduced(op, x, axes if x.ndim else (), masks_around(interpreter, op), *accumulator)]
 
 
 @runs("vector.outerproduct")
 def outer_product(interpreter: Interpreter, op: Op, a: Any, b: Any, *accumulator: Any) -> Sequence[Any]:
-    return [_combine(op, np.multiply.outer(a, b), (), accumulator)]
+    masks = masks_around(interpreter, op) if accumulator else []
+    return [_reduced(op, np.multiply.outer(a, b), (), masks, *accumulator)]
 
 
 @runs("vector.contract")
 def contract(interpreter: Interpreter, op: Op, a: Any, b: Any, accumulator: Any) -> Sequence[Any]:
-    lhs, rhs, kept = ([int(axis[1:]) for axis in axes] for axes in _map_results(op, "indexing_maps"))
+    lhs, rhs, kept = ([int(name[1:]) for name in read_map(text).results] for text in op.attr("indexing_maps"))
     summed = sorted({*lhs, *rhs} - {*kept})
     sizes = dict(zip([*lhs, *rhs], [*a.shape, *b.shape], strict=True))
     wide = numbers.summing_type(accumulator.dtype)
     interpreter.require_room(op, sizes.values(), wide)
     products = np.einsum(a.astype(wide), lhs, b.astype(wide), rhs, [*summed, *kept])
-    return [_combine(op, products, tuple(range(len(summed))), [accumulator])]
+    masks = [mask.transpose([*summed, *kept]) for mask in masks_around(interpreter, op)]
+    return [_reduced(op, products, tuple(range(len(summed))), masks, accumulator)]
 
 
-@runs("vector.load")
-def load(interpreter: Interpreter, op: Op, buffer: Any, *indices: Any) -> Sequence[Any]:
-    return [_block_at(buffer, indices, op.result.type.static_dims).copy()]
+@runs("vector.scan")
+def scan(interpreter: Interpreter, op: Op, x: Any, start: Any) -> Sequence[Any]:
+    """As in MLIR's lowering, an inclusive scan leaves out `start`. The second result is the last total."""
+    axis = op.attr("reduction_dim")
+    rows = list(np.moveaxis(x, axis, 0))
+    parts = rows if op.attr("inclusive") else [start, *rows[:-1]]
+    totals = list(accumulate(parts, partial(combined, op.attr("kind"))))
+    return np.stack(totals, axis), totals[-1]
 
 
-@runs("vector.store")
-def store(interpreter: Interpreter, op: Op, x: Any, buffer: Any, *indices: Any) -> Sequence[Any]:
-    _block_at(buffer, indices, x.shape)[...] = x
-    return ()
-
-
-@runs("vector.transfer_read")
-def transfer_read(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
-    (source,), indices, (padding,), masks = segments(op, operands)
-    result = np.full(op.result.type.static_dims, padding)
-    is_read, where = _transferred(op, source, indices, result.shape, masks)
-    result[is_read] = source[where]
-    return [result]
-
-
-@runs("vector.transfer_write")
-def transfer_write(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
-    (x,), (target,), indices, masks = segments(op, operands)
-    target = np.array(target) if op.results else target
-    is_written, where = _transferred(op, target, indices, x.shape, masks)
-    target[where] = x[is_written]
-    return [target] if op.results else ()
-
-
-def _combine(op: Op, x: Any, axes: tuple[int, ...], accumulator: Sequence[Any]) -> Any:
-    kind, dtype = op.attr("kind", "add"), op.result.type.dtype
-    combiner = np.bitwise_xor if kind == "add" and dtype.kind == "b" else _COMBINERS[kind]
-    read = {"ui": numbers.unsigned, "si": numbers.signed}.get(kind[-2:])
-    if read and dtype.kind == "O":
-        raise RunError(op, f"{kind} of elements wider than 64 bits is not supported", cannot_run=True)
-    x, *others = (read(a) if read else a.astype(numbers.summing_type(dtype)) for a in (x, *accumulator))
-    return np.asarray(numbers.reduce(combiner, x, axes, *others)).astype(dtype)
-
-
-def _map_results(op: Op, name: str) -> list[list[str]]:
-    """The results of each affine map in an attribute, such as [["d1", "0"]]."""
-    return [re.findall(r"\w+", results) for results in re.findall(r"-> \((.*?)\)", op.attributes[name].text)]
-
-
-def _block_at(buffer: Any, indices: Sequence[Any], shape: tuple[int, ...]) -> Any:
-    sizes = (1,) * (buffer.ndim - len(shape)) + shape
-    return window(buffer, list(map(int, indices)), sizes, (1,) * buffer.ndim).reshape(shape)
-
-
-def _transferred(
-    op: Op, array: Any, indices: Sequence[Any], shape: tuple[int, ...], masks: Sequence[Any]
-) -> tuple[Any, tuple[Any, ...]]:
-    """Which lanes of the vector take part, and their indices in `array`."""
-    (axes,) = _map_results(op, "permutation_map")
-    where = [np.full(shape, index) for index in indices]
-    for lanes, axis in zip(np.indices(shape), axes, strict=True):
-        if axis != "0":
-            where[int(axis[1:])] += lanes
-    takes_part = np.ones(shape, bool)
-    for index, size in zip(where, array.shape, strict=True):
-        takes_part &= (index >= 0) & (index < size)
-    for each in masks:
-        if axes != sorted(axes) or "0" in axes:
-            raise RunError(op, "a mask together with a permutation is not supported", cannot_run=True)
-        takes_part &= each
-    return takes_part, tuple(index[takes_part] for index in where)
+def _reduced(op: Op, x: Any, axes: tuple[int, ...], masks: Sequence[Any], *accumulator: Any) -> Any:
+    kind, type = op.attr("kind", "add"), op.result.type
+    for mask in masks:
+        x = np.where(mask, x, identity(kind, type).astype(x.dtype))
+    return reduced(kind, x, axes, type.dtype, *accumulator)
