@@ -59,6 +59,7 @@ def page(display: Display, indices: Sequence[int], style: Style) -> str:
         "steps": steps,
         "excerpts": _excerpts(display, steps),
         "hits": server.hits,
+        "ends": server.ends() or [],
         "sources": {pattern: server.source(index) for pattern, index in patterns.items()},
     }
     if not display.shares_source:
@@ -153,6 +154,8 @@ def _answers(display: Display, index: int, has_values: bool) -> PageStep:
         targets |= {box.target for view in views for box in view.scene.boxes.values() if box.target}
     return {
         "verdict": verdict,
+        "openingChange": server.opening_change(index),
+        "changeNumbers": server.change_numbers(index),
         "texts": [server.text(index, change) for change in changes],
         "drawings": drawings,
         "details": {

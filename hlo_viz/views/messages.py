@@ -36,7 +36,10 @@ class FoldState(TypedDict):
 
 
 class Viewpoint(TypedDict):
-    """All that decides how a step's graphs are drawn. With an `input`, they show its values."""
+    """All that decides how a step's graphs are drawn. With an `input`, they show its values.
+
+    With no `change`, it is the one on which the step opens.
+    """
 
     step: int
     folds: NotRequired[FoldState]
@@ -80,12 +83,18 @@ class ChangeKind(TypedDict):
 
 
 class Frame(TypedDict):
-    """`cost` says what the step did to FLOPs and bytes. `isFolded` says that more room would show more."""
+    """`formula` and `summary` are the change's. `isFolded` says that more room would show more.
+
+    `cost` says what the step did to FLOPs and bytes, and `unknownCost` what those figures leave out.
+    """
 
     step: int
     change: int
     kinds: list[ChangeKind]
+    formula: str
+    summary: str
     cost: str
+    unknownCost: str
     isFolded: bool
     title: str
     explanation: str
@@ -116,11 +125,15 @@ class PictureData(TypedDict):
 
 
 class TextLine(TypedDict):
-    """The sign "…" stands for lines left out, and `leadsTo` one. A `marked` line is part of the change."""
+    """The sign "…" stands for lines left out, and `leadsTo` one. A `marked` line is part of the change.
+
+    In a line of Python, `ops` has the op of each token.
+    """
 
     sign: Literal["+", "-", " ", "…"]
     tokens: list[Token]
     op: int | None
+    ops: NotRequired[list[int | None]]
     marked: NotRequired[bool]
     leadsTo: NotRequired[int]
 
@@ -131,6 +144,11 @@ class Listing(TypedDict):
     lines: list[TextLine]
     centre: int
     notice: str
+
+
+class CodePane(TypedDict):
+    label: str
+    listing: Listing
 
 
 class Code(TypedDict):
@@ -219,6 +237,14 @@ class Excerpt(TypedDict):
     lines: list[SourceLine]
 
 
+class Part(TypedDict):
+    """The ops of a fusion that came from one line of Python."""
+
+    place: str
+    tokens: list[Token]
+    ops: list[OpLink]
+
+
 class Details(TypedDict):
     """`related` are an op's origins and offspring, or a value's users. `source` is a file and a line."""
 
@@ -228,6 +254,8 @@ class Details(TypedDict):
     links: list[OpLink]
     related: list[int]
     source: NotRequired[tuple[str, int]]
+    python: NotRequired[list[TextLine]]
+    parts: NotRequired[list[Part]]
     prospects: NotRequired[Prospects]
 
 
@@ -236,6 +264,7 @@ class Hit(TypedDict):
 
     op: int
     label: str
+    note: str
     words: str
     made: int
     erased: int | None
@@ -264,10 +293,11 @@ class EndVerdict(TypedDict):
 
 
 class Checked(TypedDict):
-    """`paused` says that the next step is too slow to check unasked."""
+    """`paused` says that the next step is too slow to check unasked. `guilty` has changes, by step."""
 
     verdicts: list[VerdictData | None]
     paused: bool
+    guilty: NotRequired[dict[int, int]]
 
 
 class MovePage(TypedDict):
@@ -342,6 +372,8 @@ class PageStep(TypedDict):
     """
 
     verdict: VerdictData | None
+    openingChange: int
+    changeNumbers: dict[int, int]
     texts: list[Listing]
     drawings: list[dict[str, list[Drawing]]]
     details: dict[str, Details | None]
@@ -357,4 +389,5 @@ class Page(TypedDict):
     steps: dict[int, PageStep]
     sources: dict[str, list[Code]]
     excerpts: dict[str, Excerpt | None]
+    ends: list[EndVerdict]
     hits: list[Hit]

@@ -1,6 +1,9 @@
 """Finds ops anywhere in a trace."""
 
-from ..draw.graph.labels import attribute_lines
+from functools import lru_cache
+
+from ..draw.graph.labels import attribute_lines, type_label
+from ..draw.select.outline import scope_names
 from ..ir import Op
 from ..ir.fragment import referenced_symbols
 from ..rewrite import Trace
@@ -11,32 +14,61 @@ HITS_AT_A_TIME = 50
 
 
 def index(trace: Trace) -> list[Hit]:
-    """Every op that ever stands in it, by name, value, function, scope or a constant's value."""
+    """Every op that ever stands in it, by name, value, function, shape, scope, line or a constant's value."""
     history, hits = trace.graph.history, []
     for op_id, versions in history.versions.items():
         first, last = versions[0], versions[-1]
-        if first.op and first.parent is not None and first.time <= len(trace):
-            erased = last.time if last.op is None and last.time <= len(trace) else None
-            hits.append(
-                Hit(
-                    op=op_id, label=headline(first.op), words=_words(first.op), made=first.time, erased=erased
-                )
-            )
+        if not first.op or first.parent is None or first.time > len(trace):
+            continue
+        # A compiler may rename an op that it keeps.
+        op = next(each.op for each in reversed(versions) if each.op and each.time <= len(trace))
+        note = _note(op)
+        words = dict.fromkeys([*_words(first.op), *(_words(op) if op is not first.op else ()), note])
+        hits.append(
+            {
+                "op": op_id,
+                "label": headline(op),
+                "note": note,
+                "words": f" {' '.join(words)} ".lower(),
+                "made": first.time,
+                "erased": last.time if last.op is None and last.time <= len(trace) else None,
+            }
+        )
     return hits
 
 
 def search(hits: list[Hit], query: str, start: int) -> Found:
-    """Whole words first. widgets/src/page.ts does the same for an exported page."""
-    wanted = query.strip().lower()
-    found = sorted(
-        (hit for hit in hits if wanted in hit["words"]), key=lambda hit: f" {wanted} " not in hit["words"]
-    )
+    """The hits that hold every word, whole words first. widgets/src/search.ts does the same for a page."""
+    wanted = query.lower().split()
+    found = [hit for hit in hits if all(word in hit["words"] for word in wanted)]
+    found.sort(key=lambda hit: not all(f" {word} " in hit["words"] for word in wanted))
     return {"total": len(found), "start": start, "hits": found[start : start + HITS_AT_A_TIME]}
 
 
-def _words(op: Op) -> str:
+def _note(op: Op) -> str:
+    """What tells an op from others of its name."""
+    parts = [type_label(value.type) for value in op.results[:1]]
+    if op.source:
+        parts.append(_scope_path(op.source.scope))
+        if op.source.function:
+            parts.append(str(op.source).rpartition(":")[0])
+    return " · ".join(filter(None, parts))
+
+
+@lru_cache(maxsize=4096)
+def _scope_path(scope: str) -> str:
+    """`jit(f)/transpose(jvp(layer))/dense/add` is `f/layer/dense (backward)`."""
+    names = scope_names(scope)
+    plain = [name.removesuffix(" (backward)") for name in names]
+    return "/".join(plain) + ("" if plain == list(names) else " (backward)")
+
+
+def _words(op: Op) -> list[str]:
     values = [*op.results, *(value for block in op.blocks for value in block.arguments)]
     symbols = [op.attr("sym_name")] if "sym_name" in op.attributes else referenced_symbols(op)
     words = [op.name, op.short_name, *map(str, values), *(f"@{name}" for name in symbols)]
-    words += attribute_lines(op) if op.info.constant else []
-    return f" {' '.join(words)} {op.source.scope if op.source else ''} ".lower()
+    if op.info.constant:
+        words += attribute_lines(op)
+    if op.source:
+        words.append(op.source.scope)
+    return [*words, op.attr("xla.name", "")]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
-from itertools import groupby
 from typing import Any
 
 from ..draw import pictures
@@ -22,7 +21,8 @@ from ..errors import HloVizError
 from ..ir import Graph
 from ..ir.cost import Costs
 from ..rewrite import Declined, Step, Trace
-from . import costs, inspection, search
+from ..rewrite.changes import Change
+from . import changes, costs, inspection, search
 from .checks import Checks
 from .highlighting import python_tokens
 from .messages import (
@@ -31,6 +31,7 @@ from .messages import (
     Code,
     DeclinedOp,
     Details,
+    EndVerdict,
     Excerpt,
     FoldState,
     Found,
@@ -87,9 +88,13 @@ class TraceServer:
         step = self.step(viewpoint["step"])
         frame = frame_of(step, *self.panes(viewpoint), self.remark)
         if step:
+            found = self.scenes.changes(step.index)
             frame["kinds"] = self.kinds(step.index)
-            frame["cost"] = costs.step_cost(step, self._costs)
-            frame["change"] = self._change(viewpoint)
+            frame["cost"], frame["unknownCost"] = costs.step_cost(step, self._costs)
+            frame["change"] = self._number(step.index, viewpoint.get("change"))
+            if found:
+                change = found[frame["change"]]
+                frame["summary"] = change.summary if len(found) > 1 else ""
         return frame
 
     @question
@@ -98,10 +103,12 @@ class TraceServer:
         return {"captions": morph.captions, "animation": animation(morph.marks())}
 
     @question
-    def text(self, step: int, change: int = 0, op: int | None = None, around: int | None = None) -> Listing:
+    def text(
+        self, step: int, change: int | None = None, op: int | None = None, around: int | None = None
+    ) -> Listing:
         """About a change, or else about an op or the line of that number."""
-        changes = self.scenes.changes(step)[change : change + 1] if self.trace else ()
-        sought = {o.id for c in changes for o in (*c.erased, *c.created, *c.updated)}
+        shown = self._change(step, change)
+        sought = {each.id for each in (*shown.erased, *shown.created, *shown.updated)} if shown else set()
         return self._diff(step).window(sought if op is None else {op}, around)
 
     @question
@@ -144,6 +151,10 @@ class TraceServer:
         return search.search(self.hits, query, start)
 
     @question
+    def change_of(self, step: int, op: int) -> int | None:
+        return self.change_numbers(step).get(op)
+
+    @question
     def unfold(self, viewpoint: Viewpoint, what: What, target: int) -> FoldState:
         step, folds = viewpoint["step"], folds_of(viewpoint.get("folds"))
         shown = {op_id for view in self.panes(viewpoint)[0].values() for op_id in view.drawn}
@@ -151,7 +162,15 @@ class TraceServer:
 
     @question
     def check(self, start: int, patient: bool = False) -> Checked:
-        return self.checks.check(start, patient)
+        checked = self.checks.check(start, patient)
+        for index in range(start, start + len(checked["verdicts"])):
+            if (change := self.checks.guilty_change(index)) is not None:
+                checked.setdefault("guilty", {})[index] = change
+        return checked
+
+    @question
+    def ends(self) -> list[EndVerdict] | None:
+        return self.checks.ends()
 
     @question
     def stop_check(self) -> None:
@@ -181,15 +200,21 @@ class TraceServer:
     def hits(self) -> list[Hit]:
         return search.index(self.trace)
 
+    def opening_change(self, index: int) -> int:
+        """The guilty change, if the step's verdict is known and names one. Else the first, the largest."""
+        return self.checks.guilty_change(index) or 0
+
     def kinds(self, index: int) -> list[ChangeKind]:
-        changes = enumerate(change.summary for change in self.scenes.changes(index))
-        alike = [list(run) for _, run in groupby(changes, key=lambda each: each[1])]
-        return [{"first": run[0][0], "count": len(run), "summary": run[0][1]} for run in alike]
+        return changes.kinds(self.scenes.changes(index))
+
+    def change_numbers(self, index: int) -> dict[int, int]:
+        return changes.change_numbers(self.scenes.changes(index)) if self.trace else {}
 
     def panes(self, viewpoint: Viewpoint) -> tuple[dict[str, View], str]:
         """The graphs by their labels, and what is left out of them."""
         index, room = viewpoint["step"], Room(*viewpoint.get("room", PAGE))
-        views = self._drawn(index, folds_of(viewpoint.get("folds")), room, self._change(viewpoint))
+        change = self._number(index, viewpoint.get("change"))
+        views = self._drawn(index, folds_of(viewpoint.get("folds")), room, change)
         panes, problems = {}, dict[str, None]()
         for (label, view), graph in zip(views.items(), self._graphs(index), strict=True):
             scene, input = view.scene, self.checks.input(index, viewpoint.get("input"))
@@ -239,9 +264,16 @@ class TraceServer:
         step = self.step(index)
         return [step.graph_before, step.graph_after] if step else [self.trace.graph]
 
-    def _change(self, viewpoint: Viewpoint) -> int:
-        count = len(self.scenes.changes(viewpoint["step"])) if self.trace else 0
-        return max(min(viewpoint.get("change", 0), count - 1), 0)
+    def _number(self, index: int, wished: int | None) -> int:
+        if not self.trace:
+            return 0
+        if wished is None:
+            return self.opening_change(index)
+        return max(min(wished, len(self.scenes.changes(index)) - 1), 0)
+
+    def _change(self, index: int, wished: int | None) -> Change | None:
+        found = self.scenes.changes(index) if self.trace else ()
+        return found[self._number(index, wished)] if found else None
 
     def _draw(self, index: int, folds: Folds, room: Room, change: int) -> dict[str, View]:
         if not self.trace:
@@ -265,7 +297,10 @@ def frame_of(step: Step | None, views: Mapping[str, View], notice: str, remark: 
         "step": step.index if step else 0,
         "change": 0,
         "kinds": [],
+        "formula": "",
+        "summary": "",
         "cost": "",
+        "unknownCost": "",
         "isFolded": any(view.detail != Detail() for view in views.values()),
         "title": title_of(step),
         "explanation": step.explanation if step else remark,

@@ -16,6 +16,7 @@ class Lab(Stepper):
     """A bad value for the constructor raises. A later one shows its reason, and the last good trace stays."""
 
     controls: ClassVar[tuple[LabControl, ...]] = ()
+    _shows_its_input: ClassVar[bool] = True
     _controls = traitlets.List[LabControl]().tag(sync=True)
     _problem = traitlets.Unicode().tag(sync=True)
 

@@ -64,7 +64,8 @@ class Stepper(BaseWidget):
         return max(min(step + len(self.trace) * (step < 0), len(self.trace) - 1), 0)
 
     def _show_trace(self, server: TraceServer, step: int) -> None:
-        self._stop_work()
+        """A download goes on, of the trace that it began with."""
+        self._server.stop_check()
         self._server, self._edition = server, self._edition + 1
         with self.hold_sync():
             self.step, self._shown = step, {"choices": self._shown.get("choices", {})}

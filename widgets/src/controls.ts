@@ -5,6 +5,8 @@ import type { Link } from "./link";
 import type { LabControl } from "./messages";
 
 const TYPING_MS = 120;
+/** On the way to 3x3 the box holds 3, which nobody asked to see. */
+const OTHER_RANK_MS = 1200;
 
 export function labControls(link: Link, signal: AbortSignal): HTMLElement | null {
   const controls = link.get("_controls");
@@ -61,19 +63,31 @@ function field(
   const box = html("input", { type: "text", class: `hv-${kind}`, spellcheck: "false" });
   const typed = () => (kind === "text" ? box.value : sizesIn(box.value));
   let timer = 0;
-  box.addEventListener("input", () => {
+  const send = () => {
     clearTimeout(timer);
-    timer = setTimeout(() => {
-      complain(typed() === null ? `${label} takes whole numbers, as in 4x8, not "${box.value}".` : "");
-      if (typed() !== null) choose(typed());
-    }, TYPING_MS);
+    const complaint = kind === "text" ? "" : complaintAbout(label, box.value);
+    complain(complaint);
+    if (!complaint) choose(typed());
+  };
+  box.addEventListener("input", () => {
+    const rank = kind === "text" ? undefined : sizesIn(box.value)?.length;
+    const isOtherRank = rank !== undefined && rank !== (link.get(name) as number[]).length;
+    clearTimeout(timer);
+    timer = setTimeout(send, isOtherRank ? OTHER_RANK_MS : TYPING_MS);
   });
+  box.addEventListener("change", send);
   const refresh = () => {
     const value = link.get(name) as string | number[];
     if (`${typed()}` !== `${value}`) box.value = typeof value === "string" ? value : value.join("x");
     complain("");
   };
   return { parts: [box], refresh };
+}
+
+function complaintAbout(label: string, text: string): string {
+  const sizes = sizesIn(text);
+  if (!sizes) return `${label} takes whole numbers, as in 4x8, not "${text}".`;
+  return sizes.every(Number.isSafeInteger) ? "" : `${label} ${text} is far too large.`;
 }
 
 function sizesIn(text: string): number[] | null {

@@ -1,9 +1,8 @@
 // An exported page as part of something else: a link into it, or an iframe in a slide deck.
 
+import { MODES } from "./header";
 import type { Link } from "./link";
-import type { Mode } from "./messages";
 
-const MODES: Mode[] = ["compare", "morph", "text", "picture"];
 const isFramed = window.parent !== window;
 const wishes = () => new URLSearchParams(location.hash.slice(1));
 

@@ -95,7 +95,7 @@ export class Position {
       jump: (op, step) => this.jump(op, step ?? this.shownStep),
       dismiss: () => this.pick(null),
     });
-    this.notes = new Notes(this.verdicts.panel, ask);
+    this.notes = new Notes([this.verdicts.panel], ask);
     const labels = {
       now: ["Program", "The program as it stands (1)"],
       compare: ["Before/after", "Before and after the step (2)"],
@@ -274,6 +274,7 @@ export class Position {
     this.verdicts.show(step);
     const invitation =
       "Point at a rewrite to see its op, and click to apply it. Click an op to see why others don't apply.";
+    fill(this.notes.problem);
     this.notes.show(count ? frame : { ...frame, explanation: invitation });
     if (morph) this.screen.play(frame, morph, () => this.endMorph());
     else this.screen.show(frame, keepsCamera);

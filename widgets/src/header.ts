@@ -1,12 +1,15 @@
+import { changeCount } from "./content";
 import { button, div, fill, html, icon, select } from "./dom";
 import type { Colouring, Frame, Input, Mode } from "./messages";
 
-const MODES: Record<Mode, string> = {
+const MODE_NAMES: Record<Mode, string> = {
   compare: "Before/after",
   morph: "Morph",
   text: "Text",
   picture: "Picture",
 };
+/** In the order of their keys. */
+export const MODES = Object.keys(MODE_NAMES) as Mode[];
 
 export interface HeaderEvents {
   setMode(mode: Mode): void;
@@ -23,16 +26,12 @@ export interface HeaderEvents {
   fail(error: unknown): void;
 }
 
-export function changeCount(kinds: Frame["kinds"]): number {
-  return kinds.reduce((sum, { count }) => sum + count, 0);
-}
-
 /** The step's name, and the tools that apply to every step. */
 export class Header {
   readonly element: HTMLElement;
   readonly search = html("input", {
     type: "search",
-    placeholder: "Find op or %value",
+    placeholder: "Find op or scope",
     "aria-label": "Find an op or value (/)",
   });
   private readonly title = html("b", { class: "hv-title" });
@@ -45,19 +44,20 @@ export class Header {
   private readonly changes = div("hv-changes");
   private readonly changeCounter = html("span", { "aria-live": "polite" });
   private readonly kinds = select("Kind of change", [], (first) => this.events.goToChange(Number(first)));
+  private readonly formula = html("code", { class: "hv-formula" });
+  private readonly changeRow = div("hv-change", this.changes, this.formula);
   private change = 0;
   private hasValues = false;
 
   constructor(
     private readonly count: number,
-    verdict: HTMLElement,
+    verdicts: HTMLElement[],
     menu: HTMLElement | null,
     private readonly events: HeaderEvents,
     isLive: boolean,
   ) {
-    const modes = Object.keys(MODES) as Mode[];
-    this.modes = modes.map((mode, index) => {
-      const text = mode === "compare" && !count ? "Graph" : MODES[mode];
+    this.modes = MODES.map((mode, index) => {
+      const text = mode === "compare" && !count ? "Graph" : MODE_NAMES[mode];
       return [mode, button(text, `${text} (${index + 1})`, () => events.setMode(mode))];
     });
     this.choice = select("Input", [], (value) => events.setInput(Number(value)));
@@ -69,10 +69,10 @@ export class Header {
     fill(
       this.changes,
       turn("previous", "Previous change (↑)", -1),
-      this.changeCounter,
+      div("hv-change-menu", this.changeCounter, this.kinds),
       turn("next", "Next change (↓)", 1),
-      this.kinds,
     );
+    this.changeRow.hidden = !count;
     const colourings: [string, string][] = [
       ["", "Cost"],
       ["flops", "FLOPs"],
@@ -86,7 +86,7 @@ export class Header {
     this.element = html(
       "header",
       { class: "hv-header" },
-      div("hv-heading", this.title, this.counter, this.changes, verdict),
+      div("hv-heading", this.title, this.counter, div("hv-verdicts", ...verdicts)),
       div(
         "hv-tools",
         list,
@@ -99,6 +99,7 @@ export class Header {
         menu,
         button(icon("present"), "Present (F)", events.present),
       ),
+      this.changeRow,
     );
   }
 
@@ -112,6 +113,10 @@ export class Header {
         (name === "morph" && !this.count) || (name === "picture" && !frame.hasPicture && mode !== name);
     }
     this.showChanges(frame);
+    // A picture can't spare the height of a row.
+    const isInHeading = this.changeRow.parentElement !== this.element;
+    if (mode === "picture" && !isInHeading) this.counter.after(this.changeRow);
+    if (mode !== "picture" && isInHeading) this.element.append(this.changeRow);
     this.hasValues = hasValues;
     this.values.ariaPressed = `${hasValues}`;
     this.choice.hidden = typeof input !== "number";
@@ -119,8 +124,9 @@ export class Header {
       this.listInputs().then(() => Object.assign(this.choice, { value: input }), this.events.fail);
   }
 
-  private showChanges({ change, kinds }: Frame): void {
-    const total = changeCount(kinds);
+  private showChanges(frame: Frame): void {
+    const [{ change, kinds, formula }, total] = [frame, changeCount(frame)];
+    this.formula.title = this.formula.textContent = formula;
     this.change = change;
     this.changes.hidden = total < 2;
     fill(this.changeCounter, `change ${change + 1} of ${total.toLocaleString("en")}`);

@@ -1,6 +1,7 @@
+import { codeLine } from "./code";
 import { button, code, counted, div, fill, html, icon } from "./dom";
 import type { Ask } from "./link";
-import type { Details, Excerpt, Found, Hit } from "./messages";
+import type { Details, Excerpt, Found, Hit, Part } from "./messages";
 
 export interface InspectorEvents {
   jump(op: number, step?: number): void;
@@ -22,14 +23,16 @@ export class Inspector {
     this.lightLine("");
   }
 
-  showDetails({ title, history, rows, links }: Details, excerpt: Excerpt | null): void {
+  showDetails({ title, history, rows, links, python, parts }: Details, excerpt: Excerpt | null): void {
     const table = rows.flatMap(([label, text]) => [div("hv-term", label), html("code", {}, text)]);
     const jumps = links.map(({ label, op, step }) => button(label, label, () => this.events.jump(op, step)));
     this.show(
       title,
+      ...(python ? [div("hv-code-lines", ...python.map(codeLine))] : []),
+      ...(parts ?? []).flatMap((part) => this.part(part)),
       div("hv-history", history),
       div("hv-links", ...jumps),
-      ...(excerpt ? this.sourcePane(excerpt) : []),
+      ...(excerpt && !parts ? this.sourcePane(excerpt) : []),
       ...table,
     );
     const line = this.element.querySelector<HTMLElement>(".hv-python [aria-current]");
@@ -41,7 +44,7 @@ export class Inspector {
     const entries = hits.map((hit) => {
       const life = [hit.made && `made in step ${hit.made}`, hit.erased && `erased in step ${hit.erased}`];
       const entry = button(hit.label, hit.label, () => open(hit));
-      entry.append(html("small", {}, life.filter(Boolean).join(", ")));
+      entry.append(html("small", {}, hit.note), html("small", {}, life.filter(Boolean).join(", ")));
       return entry;
     });
     const [end, turn] = [
@@ -53,6 +56,12 @@ export class Inspector {
       title,
       div("hv-found", start > 0 && turn("From the start…", 0), ...entries, end < total && turn("More…", end)),
     );
+  }
+
+  /** A line of Python, and the ops that a fusion has from it. */
+  private part({ place, tokens, ops }: Part): Node[] {
+    const links = ops.map(({ label, op }) => button(label, label, () => this.events.jump(op)));
+    return [div("hv-term", place), html("code", {}, ...code(tokens)), div("hv-part", ...links)];
   }
 
   private sourcePane({ title, line, lines }: Excerpt): Node[] {

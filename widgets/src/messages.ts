@@ -11,6 +11,7 @@ export interface VerdictData {
 export interface Checked {
   verdicts: (VerdictData | null)[];
   paused: boolean;
+  guilty?: Record<number, number>;
 }
 
 export type Token = [string, string];
@@ -19,6 +20,21 @@ export interface OpLink {
   label: string;
   op: number;
   step?: number;
+}
+
+export interface TextLine {
+  sign: "+" | "-" | " " | "\u2026";
+  tokens: Token[];
+  op: number | null;
+  ops?: (number | null)[];
+  marked?: boolean;
+  leadsTo?: number;
+}
+
+export interface Part {
+  place: string;
+  tokens: Token[];
+  ops: OpLink[];
 }
 
 export interface Move {
@@ -49,10 +65,18 @@ export interface Details {
   links: OpLink[];
   related: number[];
   source?: [string, number];
+  python?: TextLine[];
+  parts?: Part[];
   prospects?: Prospects;
 }
 
 export type What = "op" | "value" | "folded" | "group" | "block" | "users";
+
+export interface EndVerdict {
+  place: "first" | "last";
+  title: string;
+  verdict: VerdictData;
+}
 
 export interface SourceLine {
   number: number;
@@ -90,7 +114,10 @@ export interface Frame {
   step: number;
   change: number;
   kinds: ChangeKind[];
+  formula: string;
+  summary: string;
   cost: string;
+  unknownCost: string;
   isFolded: boolean;
   title: string;
   explanation: string;
@@ -214,6 +241,7 @@ export interface Rows {
 export interface Hit {
   op: number;
   label: string;
+  note: string;
   words: string;
   made: number;
   erased: number | null;
@@ -228,14 +256,6 @@ export interface Found {
 export interface Code {
   name: string;
   tokens: Token[];
-}
-
-export interface TextLine {
-  sign: "+" | "-" | " " | "\u2026";
-  tokens: Token[];
-  op: number | null;
-  marked?: boolean;
-  leadsTo?: number;
 }
 
 export interface Listing {
@@ -316,6 +336,8 @@ export interface Drawing {
 
 export interface PageStep {
   verdict: VerdictData | null;
+  openingChange: number;
+  changeNumbers: Record<number, number>;
   texts: Listing[];
   drawings: Record<string, Drawing[]>[];
   details: Record<string, Details | null>;
@@ -329,12 +351,15 @@ export interface Page {
   steps: Record<number, PageStep>;
   sources: Record<string, Code[]>;
   excerpts: Record<string, Excerpt | null>;
+  ends: EndVerdict[];
   hits: Hit[];
 }
 
 export interface Questions {
+  change_of: { args: { step: number; op: number }; answer: number | null };
   check: { args: { start: number; patient?: boolean }; answer: Checked };
   details: { args: { step: number; what: What; target: number }; answer: Details | null };
+  ends: { args: object; answer: EndVerdict[] | null };
   excerpt: { args: { step: number; op: number }; answer: Excerpt | null };
   frame: { args: { viewpoint: Viewpoint }; answer: Frame };
   inputs: { args: object; answer: string[] };
@@ -352,7 +377,7 @@ export interface Questions {
   source: { args: { step: number }; answer: Code[] };
   stop_check: { args: object; answer: null };
   text: {
-    args: { step: number; change?: number; op?: number | null; around?: number | null };
+    args: { step: number; change?: number | null; op?: number | null; around?: number | null };
     answer: Listing;
   };
   unfold: { args: { viewpoint: Viewpoint; what: What; target: number }; answer: FoldState };

@@ -14,27 +14,28 @@ export class Notes {
   private step = -1;
 
   constructor(
-    finding: HTMLElement,
+    findings: HTMLElement[],
     private readonly ask: Ask,
   ) {
     this.element = div(
       "hv-notes",
       this.problem,
       this.explanation,
-      finding,
+      ...findings,
       div("hv-key", this.legend, this.notice, this.source),
     );
     this.source.addEventListener("toggle", () => this.showSource());
   }
 
-  /** `textNotice` is given when the text is shown in place of the graphs. */
+  /** `textNotice` is given when text or code is shown in place of the graphs. */
   show(
-    { step, explanation, failed, notice, legend, hasSource }: Frame,
+    { step, summary, explanation, unknownCost, failed, notice, legend, hasSource }: Frame,
     textNotice?: string,
     notes: string[] = [],
   ): void {
-    fill(this.problem);
-    fill(this.explanation, explanation, html("span", { class: "hv-aside" }, ` ${notes.join(" ")}`.trimEnd()));
+    const aside = ` ${[...notes, unknownCost].join(" ")}`.trimEnd();
+    const lead = summary && html("b", {}, `This change: ${summary}. `);
+    fill(this.explanation, lead, explanation, html("span", { class: "hv-aside" }, aside));
     this.explanation.classList.toggle("hv-failed", failed);
     this.notice.title = this.notice.textContent = textNotice ?? notice;
     this.legend.innerHTML = legend.markup;

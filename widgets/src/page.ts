@@ -1,8 +1,9 @@
 // Answers the stepper from what hlo_viz/exporting/page.py put in an exported page.
 
 import type { Answer, Args, Kind, Link } from "./link";
-import type { Drawing, Hit, Page, Traits, Viewpoint } from "./messages";
+import type { Drawing, Page, Traits, Viewpoint } from "./messages";
 import { NO_FOLDS, overflow } from "./room";
+import { matching } from "./search";
 
 type Answerers = { [K in Kind]?: (args: Args<K>) => Answer<K> | undefined };
 
@@ -42,9 +43,10 @@ export async function linkToPage(packed: string): Promise<Link> {
   };
 }
 
-function answerersOf({ steps, inputs, sources, traits, excerpts, hits }: Page): Answerers {
+function answerersOf({ steps, inputs, sources, traits, excerpts, hits, ends }: Page): Answerers {
   const holds = (words: string, query = "") => words.includes(query.trim().toLowerCase());
-  const drawings = ({ step, change = 0, input }: Viewpoint) =>
+  const opening = (step: number) => steps[step]?.openingChange ?? 0;
+  const drawings = ({ step, change = opening(step), input }: Viewpoint) =>
     steps[step]?.drawings[change]?.[JSON.stringify(input ?? null)] ?? [];
   // The most detailed that fits, or that there is, once a fold has been opened.
   const drawing = (viewpoint: Viewpoint) => {
@@ -55,7 +57,10 @@ function answerersOf({ steps, inputs, sources, traits, excerpts, hits }: Page): 
   return {
     frame: ({ viewpoint }) => drawing(viewpoint)?.frame,
     morph: ({ viewpoint }) => drawing(viewpoint)?.morph ?? undefined,
-    text: ({ step, change = 0, around }) => (around === undefined ? steps[step]?.texts[change] : undefined),
+    text: ({ step, change, around }) =>
+      around === undefined ? steps[step]?.texts[change ?? opening(step)] : undefined,
+    change_of: ({ step, op }) => steps[step]?.changeNumbers[op] ?? null,
+    ends: () => ends,
     unfold({ viewpoint, what, target }) {
       const has = (name: string, each?: Drawing) =>
         each?.frame.panes.some(({ markup }) => markup.includes(`data-${name}="${target}"`));
@@ -79,8 +84,7 @@ function answerersOf({ steps, inputs, sources, traits, excerpts, hits }: Page): 
       return { total: rows.length, start: 0, rows };
     },
     search({ query, start = 0 }) {
-      const isWhole = ({ words }: Hit) => Number(words.includes(` ${query.trim().toLowerCase()} `));
-      const found = hits.filter(({ words }) => holds(words, query)).sort((a, b) => isWhole(b) - isWhole(a));
+      const found = matching(hits, query);
       return { total: found.length, start, hits: found.slice(start, start + HITS_AT_A_TIME) };
     },
   };

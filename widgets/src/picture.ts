@@ -1,6 +1,6 @@
 // Shows a picture of hlo_viz/draw/marks/canvas.py, and lets the reader point and choose in it.
 
-import { clamp, div, fill, html, messageOf, svg } from "./dom";
+import { button, clamp, div, fill, html, messageOf, svg } from "./dom";
 import type { Choice, PictureData } from "./messages";
 import { type Chosen, holds, type Part, Player } from "./player";
 
@@ -10,6 +10,7 @@ export interface PictureEvents {
   reveal(op: number): void;
   seek(time: number): void;
   chose(): void;
+  tryOtherInputs(): void;
 }
 
 const CONTROL_HEIGHT = 22;
@@ -57,14 +58,19 @@ export class PictureView {
     this.sheet.addEventListener("click", (event) => event.target === this.sheet && this.click([]));
   }
 
-  /** An Error says why the kernel could not draw it. */
-  show(data: PictureData | Error | null): void {
+  /** An Error says why the kernel could not draw it, perhaps only on the input that `isInputChosen`. */
+  show(data: PictureData | Error | null, isInputChosen: boolean): void {
     if (data && data === this.data) return;
     [this.data, this.player, this.pointed, this.selected, this.lit] = [null, null, [], {}, ""];
     this.parts.clear();
     this.tabStops.clear();
     if (!data || data instanceof Error) {
-      fill(this.element, div("hv-absent", data ? messageOf(data) : "This step has no picture of its own."));
+      const offer = "Try the other inputs";
+      const way = data && isInputChosen && div("", button(offer, offer, this.events.tryOtherInputs));
+      fill(
+        this.element,
+        div("hv-absent", data ? messageOf(data) : "This step has no picture of its own.", way),
+      );
       return;
     }
     this.data = data;

@@ -14,6 +14,8 @@ export interface SelectionEvents {
 export class Selection {
   readonly inspector: Inspector;
   private picked: Target | null = null;
+  /** The card lists what a search found, and keeps doing so when the graphs are drawn anew. */
+  private isListing = false;
   private asked = 0;
   private query = "";
   private found: Found | null = null;
@@ -32,7 +34,7 @@ export class Selection {
   }
 
   pick(target: Target | null): void {
-    this.picked = target;
+    [this.picked, this.isListing] = [target, false];
     this.refresh();
   }
 
@@ -47,6 +49,7 @@ export class Selection {
     );
     highlight(this.area, "hv-related", []);
     this.events.changed(op);
+    if (this.isListing) return;
     if (!picked) this.dismiss();
     else {
       const step = this.events.step();
@@ -62,7 +65,8 @@ export class Selection {
 
   search(query: string, start = 0): void {
     [this.query, this.found, this.visited] = [query, null, -1];
-    if (!query.trim()) this.dismiss();
+    this.isListing = query.trim() !== "";
+    if (!this.isListing) this.dismiss();
     else
       this.latest(this.ask("search", { query, start }), (found) => {
         this.found = found;

@@ -1,7 +1,7 @@
 import { button, counted, div, fill, html } from "./dom";
 import type { Ask } from "./link";
 import type { Opening, Row, Rows } from "./messages";
-import { SIGNS, type Verdicts } from "./verdicts";
+import { SIGNS, statusOf, type Verdicts } from "./verdicts";
 
 const PAGE = 100;
 
@@ -37,6 +37,12 @@ export class StepList {
     this.draw();
   }
 
+  /** Puts rows before the first step and after the last. They stay in sight as the steps scroll. */
+  surround(first: HTMLElement, last: HTMLElement): void {
+    this.list.before(first);
+    this.list.after(last);
+  }
+
   follow(step: number): void {
     if (step === this.current) return;
     this.current = step;
@@ -48,7 +54,7 @@ export class StepList {
     for (const row of this.list.querySelectorAll<HTMLElement>("[data-step]:not([data-status])")) {
       const verdict = this.verdicts.of(Number(row.dataset.step));
       if (!verdict) continue;
-      const status = verdict.hasEdge ? "edge" : verdict.status;
+      const status = statusOf(verdict);
       row.dataset.status = status;
       row.append(html("span", { class: "hv-sign", title: verdict.summary }, SIGNS[status]));
     }

@@ -5,8 +5,8 @@ export type Direction = "first" | "previous" | "next" | "last";
 
 export interface TransportEvents {
   go(where: Direction): void;
-  /** The user wants to see the morph. */
-  animate(): void;
+  /** The user wants to see the morph. Says whether that has to be loaded first. */
+  animate(): boolean;
   seek(time: number): void;
   /** Moves on to the neighbouring step, if there is one. */
   carryOn(direction: number): boolean;
@@ -30,6 +30,8 @@ export class Transport {
   time = 1;
   /** Where the clock is going, or was going when a load halted it. Null once it rests. */
   target: number | null = null;
+  /** Until the next load, which then starts where the clock stands. */
+  hasAskedForMorph = false;
   private slots = 1;
   private beats: Beat[] = [];
   /** 1 or -1 while playing through the steps. */
@@ -110,7 +112,7 @@ export class Transport {
 
   /** A step is on screen. Unless the steps are being played through, it goes from one time to another. */
   load(slots: number, beats: Beat[], from: number, to: number): void {
-    [this.slots, this.beats] = [slots, beats];
+    [this.slots, this.beats, this.hasAskedForMorph] = [slots, beats, false];
     this.scrubber.dataset.beats = `${beats.length}`;
     for (const each of this.nudgers) each.hidden = !this.hasBeats;
     this.halt();
@@ -130,7 +132,7 @@ export class Transport {
     this.direction = direction;
     const [start, end] = direction > 0 ? [0, this.end] : [this.end, 0];
     this.run(this.time === end ? start : this.time, end);
-    this.events.animate();
+    if (this.events.animate()) this.hasAskedForMorph = true;
   }
 
   /** Plays one beat. A press during one finishes it at once, so that no press is lost. */
@@ -158,7 +160,7 @@ export class Transport {
     this.pause();
     this.target = null;
     this.moveTo(time);
-    this.events.animate();
+    if (this.events.animate()) this.hasAskedForMorph = true;
   }
 
   private run(from: number, to: number): void {

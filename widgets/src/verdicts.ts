@@ -10,8 +10,13 @@ export const SIGNS: Record<string, string> = {
   unchecked: "?",
 };
 
+export function statusOf({ hasEdge, status }: VerdictData): string {
+  return hasEdge ? "edge" : status;
+}
+
 export interface VerdictEvents {
-  changed(): void;
+  /** With the guilty change of each new step that has one. */
+  changed(guilty: Record<number, number>): void;
   /** Resolves when the user is not waiting for anything. */
   idle(): Promise<void>;
   go(step: number): void;
@@ -54,6 +59,7 @@ export class Verdicts {
       this.show(this.step);
       await this.events.idle();
       if (this.signal.aborted || this.stopped) break;
+      let guilty = {};
       try {
         const slice = await this.ask("check", {
           start: this.known.length,
@@ -64,11 +70,12 @@ export class Verdicts {
           if (isWrong && this.firstWrong < 0) this.firstWrong = this.known.length;
           this.known.push(verdict);
         }
+        guilty = slice.guilty ?? {};
         if (slice.paused) this.stopped = "This program takes a while to run.";
       } catch (error) {
         this.stopped = messageOf(error);
       }
-      this.events.changed();
+      this.events.changed(guilty);
     }
     if (patient && this.stopped) await this.ask("stop_check", {}).catch(() => {});
     this.isPatient = false;
@@ -93,7 +100,7 @@ export class Verdicts {
     ]);
     if (state === this.shown || !this.count) return;
     this.shown = state;
-    const status = (verdict?.hasEdge ? "edge" : verdict?.status) ?? (this.stopped ? "unchecked" : "checking");
+    const status = verdict ? statusOf(verdict) : this.stopped ? "unchecked" : "checking";
     this.badge.dataset.status = this.panel.dataset.status = status;
     fill(
       this.badge,

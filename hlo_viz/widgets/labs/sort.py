@@ -40,7 +40,8 @@ def _read_values(text: str) -> list[float]:
             number = float(word)
         except ValueError:
             raise HloVizError(f"value {place} is {shorten(word)!r}, which is not a number") from None
-        numbers.append(int(word) if word.lstrip("+-").isdigit() and abs(number) < 2**63 else number)
+        is_whole = word.lstrip("+-").isdigit() and abs(number) <= 2**63 and -(2**63) <= int(word) < 2**63
+        numbers.append(int(word) if is_whole else number)
     return numbers
 
 

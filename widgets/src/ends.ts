@@ -1,0 +1,97 @@
+import { div, fill, html, messageOf } from "./dom";
+import type { Ask } from "./link";
+import type { EndVerdict } from "./messages";
+import { SIGNS, statusOf } from "./verdicts";
+
+type Place = EndVerdict["place"];
+
+export interface EndsEvents {
+  /** Resolves when the user is not waiting for anything. */
+  idle(): Promise<void>;
+  found(): void;
+}
+
+const POLL_MS = 300;
+const PLACES: Record<Place, string> = { first: "before the first step", last: "after the last step" };
+
+/** The verdicts on what no step covers: the function with no jit, and the executable. */
+export class Ends {
+  /** For the heading, on either side of the step's own verdict. */
+  readonly badges = { first: div("hv-end-badges"), last: div("hv-end-badges") };
+  /** For the list, above and below the steps. */
+  readonly rows = { first: div("hv-end-rows"), last: div("hv-end-rows") };
+  readonly panel = div("hv-end-findings");
+  private ends: EndVerdict[] = [];
+  private opened: EndVerdict | null = null;
+
+  constructor(
+    private readonly ask: Ask,
+    private readonly events: EndsEvents,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async collect(): Promise<void> {
+    try {
+      for (;;) {
+        await this.events.idle();
+        if (this.signal.aborted) return;
+        const ends = await this.ask("ends", {});
+        if (ends) return this.show(ends);
+        this.showPending("the executable…", "checking", "It is being compared with the last program.");
+        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      }
+    } catch (error) {
+      this.showPending("? the executable", "unchecked", messageOf(error));
+    }
+  }
+
+  private showPending(text: string, status: string, title: string): void {
+    fill(this.badges.last, html("span", { class: "hv-end", "data-status": status, title }, text));
+  }
+
+  private show(ends: EndVerdict[]): void {
+    this.ends = ends;
+    for (const place of ["first", "last"] as const) {
+      const here = ends.filter((end) => end.place === place);
+      fill(this.badges[place], ...here.map((end) => this.badge(end)));
+      fill(this.rows[place], ...here.map((end) => this.row(end)));
+    }
+    this.tell();
+    if (ends.length) this.events.found();
+  }
+
+  private badge(end: EndVerdict): HTMLElement {
+    return this.opener(end, "hv-end", `${SIGNS[statusOf(end.verdict)]} ${end.title}`);
+  }
+
+  private row(end: EndVerdict): HTMLElement {
+    const words = html("span", {}, end.title, html("small", {}, end.verdict.summary));
+    return this.opener(end, "", words, html("span", { class: "hv-sign" }, SIGNS[statusOf(end.verdict)]));
+  }
+
+  private opener(end: EndVerdict, className: string, ...content: (Node | string)[]): HTMLElement {
+    const title = `${end.title}, ${PLACES[end.place]}: ${end.verdict.summary}`;
+    const attributes = { type: "button", class: className, title, "data-status": statusOf(end.verdict) };
+    const element = html("button", attributes, ...content);
+    element.addEventListener("click", () => {
+      this.opened = this.opened === end ? null : end;
+      this.tell();
+    });
+    return element;
+  }
+
+  /** An end that differs always gives its reason. A click adds the values. */
+  private tell(): void {
+    const told = this.ends.filter((end) => end === this.opened || end.verdict.status === "different");
+    const findings = told.map((end) => {
+      const { summary, reason, example } = end.verdict;
+      return html(
+        "div",
+        { class: "hv-end-finding", "data-status": statusOf(end.verdict) },
+        div("", html("b", {}, `${end.title}: ${summary}. `), reason),
+        end === this.opened && example && html("pre", {}, example),
+      );
+    });
+    fill(this.panel, ...findings);
+  }
+}

@@ -1,0 +1,96 @@
+import { CodeView } from "./code";
+import type { Content } from "./content";
+import { div } from "./dom";
+import { Graphs, type GraphsEvents } from "./graphs";
+import { highlight } from "./inspector";
+import { ListingView } from "./listing";
+import type { Mode, RoomSize } from "./messages";
+import { type PictureEvents, PictureView } from "./picture";
+import type { Chosen } from "./player";
+import { overflow, roomOf } from "./room";
+import { hasGraphs, type ViewState } from "./view-state";
+
+export interface StageEvents extends GraphsEvents, Omit<PictureEvents, "light" | "reveal"> {
+  /** Asks for the text about a line that is left out. */
+  turnTo(line: number): void;
+}
+
+/** The graph's share of the width beside a picture. stepper.css has the rest. */
+const BESIDE_A_PICTURE = 0.38;
+
+/** The middle of the stepper: what each mode shows, and the room that it has. */
+export class Stage {
+  readonly element: HTMLElement;
+  readonly graphs: Graphs;
+  readonly picture: PictureView;
+  private readonly listing: ListingView;
+  private readonly code: CodeView;
+  /** What is on screen. */
+  content: Content | null = null;
+
+  constructor(choices: Chosen, events: StageEvents, signal: AbortSignal) {
+    const pick = (target: number) => events.pick({ what: "op", target });
+    this.graphs = new Graphs(events, signal);
+    this.listing = new ListingView(pick, events.turnTo, signal);
+    this.code = new CodeView(pick, signal);
+    this.picture = new PictureView(choices, {
+      ...events,
+      light: (ops) => highlight(this.graphs.element, "hv-lit", ops),
+      reveal: (op) => this.graphs.reveal(op),
+    });
+    const views = [this.picture, this.graphs, this.listing, this.code];
+    this.element = div("hv-views", ...views.map((view) => view.element));
+  }
+
+  show(content: Content, keepsCamera: boolean): void {
+    const { state, frame, morph, text, code, picture } = content;
+    this.content = content;
+    this.graphs.unfolder.hidden = !frame.isFolded && !state.isUnfolded;
+    this.graphs.unfolder.ariaPressed = `${state.isUnfolded}`;
+    this.picture.show(picture, state.input !== null);
+    if (text) this.listing.show(text);
+    else if (code) this.code.show(code);
+    else this.graphs.show(frame.panes, morph, keepsCamera);
+  }
+
+  reveal(op: number): void {
+    this.view.reveal(op);
+  }
+
+  has(op: number): boolean {
+    return this.view.element.querySelector(`[data-op="${op}"], [data-folded="${op}"]`) !== null;
+  }
+
+  /**
+   * The room for the graphs of a state, or its own if that will still do. A card takes its `cardWidth` only
+   * from graphs that it would crop, so that a click on a small one moves nothing.
+   */
+  roomFor({ mode, room: old }: ViewState, cardWidth: number): RoomSize | undefined {
+    if (!this.element.clientWidth || !hasGraphs(mode)) return old;
+    const [whole, beside] = [this.measured(mode, 0), this.measured(mode, cardWidth)];
+    const fits = (room: RoomSize) =>
+      Boolean(this.content) && overflow(this.content?.frame.panes ?? [], room)[0] <= 1;
+    const room = old?.[0] === beside[0] || !fits(beside) ? beside : whole;
+    // Longer notes take a line from one step's room. That is worth no new drawing if the old one fits.
+    const isSame = old && old[0] === room[0] && old[2] === room[2] && Math.abs(old[1] - room[1]) <= 40;
+    return isSame && (old[1] <= room[1] || fits(room)) ? old : room;
+  }
+
+  private get view(): Graphs | ListingView | CodeView {
+    return this.content?.text ? this.listing : this.content?.code ? this.code : this.graphs;
+  }
+
+  private measured(mode: Mode, cardWidth: number): RoomSize {
+    const { element } = this;
+    // The list of steps is about to give way to the picture.
+    const widest = mode === "picture" && this.content?.state.mode !== mode ? element.parentElement : element;
+    const width = (widest ?? element).clientWidth * (mode === "picture" ? BESIDE_A_PICTURE : 1);
+    // Beside a picture the card lies over that, and leaves the graph alone.
+    return roomOf(
+      element,
+      mode === "picture" ? width : width - cardWidth,
+      element.clientHeight,
+      mode === "compare",
+    );
+  }
+}

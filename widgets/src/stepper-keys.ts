@@ -1,0 +1,36 @@
+import { MODES } from "./header";
+import type { Stepper } from "./stepper";
+
+/** What each key does in a stepper. docs/stepper.md lists them. */
+export function stepperKeys(stepper: Stepper, root: HTMLElement): Record<string, () => void> {
+  const { transport, header, selection } = stepper;
+  const { graphs } = stepper.stage;
+  // Some clickers send the arrows for left and right.
+  const arrow = (by: 1 | -1) => () => (root.matches(".hv-presenting") ? stepper.click(by) : stepper.turn(by));
+  const nudge = (by: 1 | -1) => () => transport.hasBeats && transport.nudge(by);
+  const play = (by: 1 | -1) => () => transport.element.hidden || transport.toggle(by);
+  return {
+    ...Object.fromEntries(MODES.map((mode, index) => [index + 1, () => stepper.set({ mode })])),
+    ArrowRight: arrow(1),
+    ArrowLeft: arrow(-1),
+    ArrowDown: () => stepper.click(1),
+    PageDown: () => stepper.click(1),
+    ArrowUp: () => stepper.click(-1),
+    PageUp: () => stepper.click(-1),
+    Home: () => stepper.go(stepper.neighbour("first")),
+    End: () => stepper.go(stepper.neighbour("last")),
+    ",": nudge(-1),
+    ".": nudge(1),
+    " ": play(1),
+    r: play(-1),
+    u: () => stepper.toggleUnfolded(),
+    v: () => header.toggleValues(),
+    f: () => stepper.present(),
+    "/": () => header.search.focus(),
+    "+": () => graphs.zoom(1.25),
+    "=": () => graphs.zoom(1.25),
+    "-": () => graphs.zoom(0.8),
+    0: () => graphs.fitWhole(),
+    Escape: () => selection.pick(null),
+  };
+}
