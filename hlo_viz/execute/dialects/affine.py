@@ -1,7 +1,7 @@
 """The affine dialect: loops, conditions and accesses whose indices are affine maps."""
 
 from collections.abc import Sequence
-from itertools import product
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..interpreter import Interpreter
 from .combining import atomic_kind, combined, identity
 from .handlers import runs
 from .indexing import block_at, element_at, inside, mixed, segments
-from .scf import steps
+from .scf import rounds, steps
 from .vector import shape_of
 
 
@@ -80,12 +80,10 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     lower = segments(op, _apply(op, "lowerBoundsMap", operands[:split]), "lowerBoundsGroups")
     upper = segments(op, _apply(op, "upperBoundsMap", operands[split:]), "upperBoundsGroups")
     ranges = list(map(steps, map(max, lower), map(min, upper), op.ints("steps")))
-    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
     numbered = zip(op.attr("reductions"), op.result_types, strict=True)
     kinds = [atomic_kind(op, number, type) for number, type in numbered]
     totals = list(map(identity, kinds, op.result_types))
-    for point in product(*ranges):
-        parts = interpreter.run_block(op.regions[0].block, tuple(map(np.int64, point)))
+    for parts in rounds(interpreter, op, ranges, partial(interpreter.run_block, op.regions[0].block)):
         totals = list(map(combined, kinds, totals, parts))
     return totals
 

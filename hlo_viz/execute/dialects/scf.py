@@ -1,7 +1,8 @@
 """Structured control flow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
@@ -55,9 +56,7 @@ def for_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
 def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     lower, upper, step, totals = segments(op, operands)
     body, ranges = op.regions[0].block, list(map(steps, lower, upper, step))
-    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
-    for point in product(*ranges):
-        parts = interpreter.run_block(body, tuple(map(np.int64, point)))
+    for parts in rounds(interpreter, op, ranges, partial(interpreter.run_block, body)):
         reductions = zip(body.terminator.blocks, totals, parts, strict=True)
         totals = tuple(
             interpreter.run_block(combine, (total, part))[0] for combine, total, part in reductions
@@ -85,12 +84,15 @@ def forall(interpreter: Interpreter, op: Op) -> Kernel:
         *dynamic, shared = segments(op, operands)
         bounds = (mixed(op.ints(name), iter(given)) for name, given in zip(names, dynamic, strict=True))
         ranges, results = list(map(steps, *bounds)), list(shared)
-        interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
-        for point in product(*ranges):
-            given = iter(interpreter.run_block(body, (*map(np.int64, point), *shared)))
+
+        def run_round(counters: Sequence[Any]) -> None:
+            given = iter(interpreter.run_block(body, (*counters, *shared)))
             for insert, place, kernel in zip(inserts, places, kernels, strict=True):
                 part, _, *where = islice(given, len(insert.operands))
                 results[place] = kernel(part, results[place], *where)
+
+        for _ in rounds(interpreter, op, ranges, run_round):
+            pass
         return results
 
     return as_kernel(op, run)
@@ -105,6 +107,14 @@ def index_switch(interpreter: Interpreter, op: Op, index: Any) -> Sequence[Any]:
 @runs("scf.execute_region", "memref.alloca_scope")
 def execute_region(interpreter: Interpreter, op: Op) -> Sequence[Any]:
     return interpreter.run_region(op.regions[0])
+
+
+def rounds(
+    interpreter: Interpreter, op: Op, ranges: Sequence[range], run: Callable[[Sequence[Any]], Any]
+) -> Iterable[Any]:
+    """What `run(counters)` gives for each round of a parallel loop, in order, however they are run."""
+    interpreter.require_room(op, [sum(map(len, ranges))], np.dtype("i8"))
+    return interpreter.run_rounds(op, run, product(*(map(np.int64, each) for each in ranges)))
 
 
 def steps(lower: Any, upper: Any, step: Any) -> range:
