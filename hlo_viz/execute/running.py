@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from ..ir import Module, Op
 from ..ir.known_util_ops import initializer_name
 from ..rewrite.driver import require_module
 from . import dialects, gpu  # noqa: F401 - they register the ops
-from .arguments import accept_arguments, find_entry
+from .arguments import accept_arguments, argument_types, find_entry
+from .first_nan import first_nan, has_nan
 from .interpreter import MAX_BYTES, MAX_OPS, Interpreter, require_limits
 
 
@@ -21,15 +23,39 @@ class Results(tuple[Any, ...]):
     """A NumPy array for each result. `device` is what ran the FFT ops, and "cpu" if there were none.
 
     `printed` is what the program printed, in order: an array for each value, and a string for each text.
+    `calls` holds the name and the arguments of each call of a function that has no body.
     """
 
     device: str
     printed: list[Any]
+    calls: list[tuple[str, list[Any]]]
+    _find_nan: Callable[[], Op | None] | None
 
-    def __new__(cls, arrays: Iterable[Any], device: str = "cpu", printed: Iterable[Any] = ()) -> Results:
+    def __new__(
+        cls,
+        arrays: Iterable[Any],
+        device: str = "cpu",
+        printed: Iterable[Any] = (),
+        calls: Iterable[tuple[str, list[Any]]] = (),
+        find_nan: Callable[[], Op | None] | None = None,
+    ) -> Results:
         results = super().__new__(cls, arrays)
-        results.device, results.printed = device, list(printed)
+        results.device, results.printed, results.calls = device, list(printed), list(calls)
+        results._find_nan = find_nan
         return results
+
+    @cached_property
+    def first_nan(self) -> Op | None:
+        """The op that made a NaN which reaches a result or a memref argument. Of several, the earliest.
+
+        It is None if no NaN does, or if each came in with an argument. Asking runs the program again.
+        """
+        with running():
+            return self._find_nan() if self._find_nan else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the run's values, and not its program."""
+        return {"device": self.device, "printed": self.printed, "calls": self.calls}
 
 
 def run(
@@ -54,8 +80,19 @@ def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], e
     require_limits(max_ops=interpreter.max_ops, max_bytes=interpreter.max_bytes)
     function = find_entry(module, entry)
     with running():
-        results = interpreter.call(function, accept_arguments(function, arrays))
-        return Results(map(own_copy, results), gpu.device_used(interpreter), interpreter.printed)
+        arguments = accept_arguments(function, arrays)
+        pairs = list(zip(arguments, argument_types(function), strict=True))
+        buffers = [x for x, type in pairs if type.kind == "memref"]
+        # A second run must start from the buffers as they were.
+        given = [own_copy(x) if type.kind == "memref" else x for x, type in pairs]
+        results = tuple(map(own_copy, interpreter.call(function, arguments)))
+        find_nan = None
+        if any(map(has_nan, (*results, *buffers))):
+            limits = {name: getattr(interpreter, name) for name in ("device", "max_ops", "max_bytes")}
+            find_nan = partial(first_nan, interpreter.symbol, function, own_copy(tuple(given)), **limits)
+        return Results(
+            results, gpu.device_used(interpreter), interpreter.printed, interpreter.calls, find_nan
+        )
 
 
 def symbols_of(module: Module) -> Callable[[str], Op | None]:

@@ -1,0 +1,175 @@
+"""Finds the op that made a NaN, by a second run in which each NaN carries its origin in its spare bits.
+
+So an origin goes wherever its element does: through selects, calls, loops and memory. Hardware need not
+keep those bits, so after each op that computes, they are written anew.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ..ir import Op, Value
+from .arguments import argument_types
+from .dialects.numbers import DType, kind_of
+from .interpreter import Kernel, as_kernel
+from .listening import Listener, ObservedInterpreter
+
+# An origin is one of these, or else counts the ops that made a NaN, from the first to do so.
+_UNMARKED, _ARGUMENT = -2, -1
+# Their ops on a buffer copy elements, and so keep what those carry.
+_ACCESSES = ("affine", "bufferization", "memref", "vector")
+
+
+def has_nan(value: Any) -> bool:
+    if type(value) is tuple:
+        return any(map(has_nan, value))
+    return _is_inexact(value) and bool(np.isnan(value).any())
+
+
+def first_nan(
+    symbol: Callable[[str], Op | None], function: Op, arguments: Sequence[Any], **limits: Any
+) -> Op | None:
+    tracer = _Tracer()
+    given = [tracer.from_outside(x) for x in arguments]
+    results = ObservedInterpreter(symbol, tracer, **limits).call(function, given)
+    buffers = [x for x, type in zip(given, argument_types(function), strict=True) if type.kind == "memref"]
+    made = [origin for origin in tracer.marks.found_in([*results, *buffers]) if origin >= 0]
+    return list(tracer.makers)[made[0]] if made else None
+
+
+class _Marks:
+    """Reads and writes origins. A type with too few bits for one more gives it the mark of the last."""
+
+    def __init__(self) -> None:
+        self._tables: defaultdict[DType, list[int]] = defaultdict(list)
+
+    def read(self, x: Any) -> Any:
+        """The origin of each element that is a NaN. A complex number has that of either part."""
+        if x.dtype.kind == "c":
+            real, imaginary = self.read(x.real), self.read(x.imag)
+            return np.where(real == _UNMARKED, imaginary, real)
+        table, codes = np.array([*self._table(x.dtype), _UNMARKED]), _bits(x) & _spare_bits(x.dtype)
+        return np.where(np.isnan(x), table[np.minimum(codes.astype(np.int64), len(table) - 1)], _UNMARKED)
+
+    def written(self, x: Any, origins: Any) -> Any:
+        """A copy of `x` whose NaNs have these origins."""
+        result = np.array(x)
+        for part in (result.real, result.imag) if result.dtype.kind == "c" else (result,):
+            bits, spare, is_nan = _bits(part), _spare_bits(part.dtype), np.isnan(part)
+            table = self._table(part.dtype)
+            for origin in np.unique(np.broadcast_to(origins, part.shape)[is_nan]).tolist():
+                if origin not in table and len(table) <= spare:
+                    table.append(origin)
+                code = table.index(origin) if origin in table else spare
+                # The bit above the spare ones keeps a NaN from becoming an infinity.
+                marked = (bits | spare | (spare + 1 if spare else 0)) ^ (spare ^ code)
+                np.copyto(bits, marked, where=is_nan & (origins == origin))
+        return result
+
+    def found_in(self, values: Sequence[Any]) -> list[int]:
+        """The origins of all NaNs, the earliest first."""
+        found: set[int] = set()
+        for x in filter(has_nan, values):
+            found.update(
+                self.found_in(x) if type(x) is tuple else np.unique(self.read(x)[np.isnan(x)]).tolist()
+            )
+        return sorted(found)
+
+    def _table(self, dtype: DType) -> list[int]:
+        table = self._tables[dtype]
+        if not table and _spare_bits(dtype):
+            table.append(_UNMARKED)
+        return table
+
+
+class _Tracer(Listener):
+    def __init__(self) -> None:
+        self.marks = _Marks()
+        self.makers: dict[Op, int] = {}
+
+    def from_outside(self, x: Any) -> Any:
+        if type(x) is tuple:
+            return tuple(map(self.from_outside, x))
+        return self.marks.written(x, _ARGUMENT) if _is_inexact(x) else x
+
+    def wrap(self, op: Op, kernel: Kernel) -> Kernel:
+        can_repeat = op.info.effects == "none" and all(map(_is_plain, op.operands))
+
+        def run(*operands: Any) -> Sequence[Any]:
+            return [kernel(*operands)] if len(op.results) == 1 else kernel(*operands)
+
+        def traced(*operands: Any) -> Sequence[Any]:
+            before = self.interpreter.executed
+            results = list(run(*operands))
+            if self.interpreter.executed > before:
+                # The ops in its blocks have marked what they made.
+                return results
+            for place, (value, x) in enumerate(zip(op.results, results, strict=True)):
+                if _is_plain(value) and has_nan(x):
+                    if can_repeat:
+                        origins = self._by_experiment(op, x, lambda *xs, at=place: run(*xs)[at], operands)
+                    else:
+                        origins = self._kept(op, x, operands)
+                    results[place] = self.marks.written(x, origins)[()]
+            for value, x in zip(op.operands, operands, strict=True) if op.dialect not in _ACCESSES else ():
+                if value.type.kind == "memref" and has_nan(x):
+                    x[...] = self.marks.written(x, self._kept(op, x, operands))
+            return results
+
+        return as_kernel(op, traced)
+
+    def _by_experiment(self, op: Op, result: Any, run: Kernel, operands: Sequence[Any]) -> Any:
+        """An element comes from the earliest origin whose NaNs are enough to make it one."""
+
+        def gives_nan(keeps: Callable[[Any], Any]) -> Any:
+            changed = (np.where(keeps(x), x, np.ones_like(x)) if _is_inexact(x) else x for x in operands)
+            return np.isnan(result) & np.isnan(run(*changed))
+
+        def is_number_or_from(origin: int, x: Any) -> Any:
+            return ~np.isnan(x) | (self.marks.read(x) == origin)
+
+        found = self.marks.found_in(operands)
+        if not found:
+            return self._number(op)
+        origins = np.full(result.shape, found[0])
+        for origin in found[::-1] if len(found) > 1 else ():
+            origins[gives_nan(partial(is_number_or_from, origin))] = origin
+        # The op's own NaNs are there without those of its operands, and are not there with only those.
+        is_own = gives_nan(lambda x: ~np.isnan(x))
+        if is_own.any() and (is_own := is_own & ~gives_nan(np.isnan)).any():
+            origins[is_own] = self._number(op)
+        return origins
+
+    def _kept(self, op: Op, result: Any, operands: Sequence[Any]) -> Any:
+        """For an op that can't be run again, such as a load: the marks that its result has already."""
+        origins = self.marks.read(result)
+        if (is_new := np.isnan(result) & (origins == _UNMARKED)).any():
+            found = [origin for origin in self.marks.found_in(operands) if origin != _UNMARKED]
+            origins = np.where(is_new, found[0] if found else self._number(op), origins)
+        return origins
+
+    def _number(self, op: Op) -> int:
+        return self.makers.setdefault(op, len(self.makers))
+
+
+def _is_inexact(x: Any) -> bool:
+    return isinstance(x, np.ndarray | np.generic) and kind_of(x.dtype) in "fc"
+
+
+def _is_plain(value: Value) -> bool:
+    """Whether the value is numbers and no more: not a buffer, and not a tuple that holds arrays."""
+    return value.type.kind != "memref" and not value.type.text.startswith("tuple<")
+
+
+def _bits(x: Any) -> Any:
+    return np.asarray(x).view(f"u{x.itemsize}")
+
+
+@cache
+def _spare_bits(dtype: DType) -> int:
+    """A mask of the bits in which NaNs may differ. The 8-bit floats have too few."""
+    return 2 ** (int(ml_dtypes.finfo(dtype).nmant) - 1) - 1 if dtype.itemsize > 1 else 0
