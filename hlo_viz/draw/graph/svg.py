@@ -10,6 +10,7 @@ from .scene_building import PADDING, TEXT_TOP, port_x
 
 _SIGNS = {"created": "M-4 0H4M0 -4V4", "erased": "M-3 -3L3 3M3 -3L-3 3"}
 _MAX_NUMBERED_PORTS = 16
+_MAX_LISTED_OPS = 128
 
 
 def text(x: float, y: float, style: str, content: str, anchor: str = "start") -> Mark:
@@ -50,6 +51,8 @@ def _box_attributes(box: Box) -> dict[str, Value]:
     attributes: dict[str, Value] = {"class": " ".join((box.kind, *box.marks)), "data-key": box.key}
     if box.target:
         attributes[f"data-{box.target[0]}"] = box.target[1]
+    if box.kind == "group" and not box.is_container and len(box.ops) <= _MAX_LISTED_OPS:
+        attributes["data-ops"] = " ".join(str(op.id) for op in box.ops)  # A picture lights it by any of them.
     if box.ops and (lines := source_keys(box.ops)):
         attributes["data-lines"] = lines
     return attributes | {"x": box.rect.x, "y": box.rect.y}

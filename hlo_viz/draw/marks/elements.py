@@ -11,7 +11,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 Value = float | str
 Change = tuple[float, float, Value]
@@ -32,10 +32,11 @@ class Track(TypedDict):
 
 
 class Formula(TypedDict):
-    """Text with a number between each two `parts`."""
+    """Text with a number between each two `parts`. With a `table`, the one number picks the text."""
 
     parts: list[str]
     sums: list[Sum]
+    table: NotRequired[list[str]]
 
 
 class Behaviour(TypedDict, total=False):
@@ -84,6 +85,11 @@ class Mark:
         self.behaviour.setdefault("formulas", {})[name] = {"parts": template.split("{}"), "sums": list(sums)}
         return self
 
+    def look_up(self, name: str, table: Sequence[str], place: Sum) -> Self:
+        """Makes an attribute the entry of `table` that the choices pick, or empty past its end."""
+        self.behaviour.setdefault("formulas", {})[name] = {"parts": [], "sums": [place], "table": list(table)}
+        return self
+
     def walk(self) -> Iterator[Mark]:
         yield self
         for child in self.children:
@@ -95,7 +101,11 @@ class Mark:
             values[name] = _value_at(track, time)
         for name, formula in self.behaviour.get("formulas", {}).items():
             totals = (c + sum(f * (chosen[n] or 0) for n, f in terms.items()) for c, terms in formula["sums"])
-            values[name] = _filled(formula["parts"], totals)
+            if "table" in formula:
+                place, table = int(next(totals)), formula["table"]
+                values[name] = table[place] if place < len(table) else ""
+            else:
+                values[name] = _filled(formula["parts"], totals)
         return values
 
     def is_chosen(self, chosen: Chosen) -> bool:
