@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import HloVizError
-from .dense import read_dense, read_numbers, write_dense, write_number
+from .dense import read_dense, read_numbers, read_raw, write_dense, write_number
 from .syntax import STRING, end_of_group, quote, quote_name, shorten, split_items, unquote
 from .types import Type, element_name, parse_type, tensor
 
@@ -26,9 +26,13 @@ _STRUCT = re.compile(r"#[\w.]+<(\s*\w+ = .*|)>", re.S)
 
 @dataclass(frozen=True)
 class Attribute:
-    """One attribute, such as `Attribute("array<i64: 1, 0>")`."""
+    """One attribute, such as `Attribute("array<i64: 1, 0>")`.
+
+    `blob` holds the numbers of a `dense_resource`, if its program came with them.
+    """
 
     text: str
+    blob: bytes | None = field(default=None, repr=False, kw_only=True)
 
     def __str__(self) -> str:
         return self.text
@@ -40,14 +44,21 @@ class Attribute:
         A kind of attribute that has no Python form gives its text.
         """
         try:
+            if self.blob is not None:
+                return read_raw(self.blob, _type_after(self.text, "dense_resource"))
             return _read(self.text.strip())
         except (ValueError, OverflowError, RecursionError) as error:
             raise HloVizError(f"can't read the attribute {shorten(self.text)}: {error}") from None
 
     @property
     def is_elided(self) -> bool:
-        """Whether this is a constant whose numbers are not in its text."""
-        return self.text.startswith("dense_resource<")
+        """Whether this is a constant whose numbers were left out of its program."""
+        return self.blob is None and self.text.startswith("dense_resource<")
+
+    @property
+    def length(self) -> int:
+        """About how many characters it takes with its numbers written out."""
+        return len(self.text) + 2 * len(self.blob or b"")
 
     @staticmethod
     def of(value: object) -> Attribute:
@@ -76,6 +87,10 @@ def read_entries(body: str) -> Iterator[tuple[str, Attribute]]:
 
 def write_entries(entries: Mapping[str, Attribute]) -> str:
     return "{" + ", ".join(f"{quote_name(name)} = {entry.text}" for name, entry in entries.items()) + "}"
+
+
+def _type_after(text: str, keyword: str) -> Type:
+    return parse_type(text[end_of_group(text, len(keyword)) :].lstrip(" :"))
 
 
 def _read(text: str) -> Any:

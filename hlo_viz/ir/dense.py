@@ -44,19 +44,31 @@ def read_numbers(tokens: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 def read_dense(body: str, type: Type) -> NDArray[Any]:
     """The read-only array that `dense<body> : type` holds. A splat takes no memory."""
-    dtype, shape = type.dtype, type.static_dims
-    if body.startswith('"0x') and type.odd_width:
-        raw, size = bytes.fromhex(body[3:-1]), (type.odd_width + 7) // 8
-        numbers = [int.from_bytes(raw[at : at + size], "little") for at in range(0, len(raw), size)]
-        sign = 0 if dtype.kind == "u" else 1 << type.odd_width - 1
-        flat = _integers([(number ^ sign) - sign for number in numbers], dtype)
-    elif body.startswith('"0x'):
-        flat = np.frombuffer(bytes.fromhex(body[3:-1]), dtype)
+    dtype = type.dtype
+    if body.startswith('"0x'):
+        flat = _from_bytes(bytes.fromhex(body[3:-1]), type)
     elif dtype.kind == "c":
         flat = read_numbers(_NUMBER.findall(body), np.dtype(f"f{dtype.itemsize // 2}")).view(dtype)
     else:
         flat = read_numbers(_NUMBER.findall(body), dtype)
-    return np.broadcast_to(flat.reshape(() if flat.size == 1 else shape), shape)
+    return np.broadcast_to(flat.reshape(() if flat.size == 1 else type.static_dims), type.static_dims)
+
+
+def read_raw(raw: bytes, type: Type) -> NDArray[Any]:
+    """The read-only array whose every element is in `raw`."""
+    flat = _from_bytes(raw, type)
+    if flat.size != type.size:
+        raise ValueError(f"its type has {type.size:,} elements, but its resource has {flat.size:,}")
+    return np.broadcast_to(flat.reshape(type.static_dims), type.static_dims)
+
+
+def _from_bytes(raw: bytes, type: Type) -> NDArray[Any]:
+    if not type.odd_width:
+        return np.frombuffer(raw, type.dtype)
+    size = (type.odd_width + 7) // 8
+    numbers = [int.from_bytes(raw[at : at + size], "little") for at in range(0, len(raw), size)]
+    sign = 0 if type.dtype.kind == "u" else 1 << type.odd_width - 1
+    return _integers([(number ^ sign) - sign for number in numbers], type.dtype)
 
 
 def write_number(number: NDArray[Any]) -> str:

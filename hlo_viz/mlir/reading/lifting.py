@@ -16,6 +16,7 @@ from ...ir.attributes import read_entries
 from ...ir.collector import collector_paused
 from ...ir.generic import OPAQUE_PROPERTIES
 from ...ir.nodes import NO_ATTRIBUTES
+from ...ir.resources import read_blobs, resource_name
 from ...ir.syntax import STRING, end_of_group, split_items, unquote
 from ...ir.types import parse_signature
 from .naming import Names, Source
@@ -63,6 +64,7 @@ def _dictionary(text: str) -> dict[str, Attribute]:
 class _Lifter:
     def __init__(self, text: str, source: Source, own: Mapping[int, str]) -> None:
         self.text, self.at, self.source, self.own = text, 0, source, own
+        self.blobs = read_blobs(text.partition("\n{-#\n")[2])
         self.ids = count()
         self.names = Names()
         self.locations: dict[int, str] = {}
@@ -111,6 +113,8 @@ class _Lifter:
             properties = _dictionary(inner) if inner[0] == "{" else {OPAQUE_PROPERTIES: Attribute(inner)}
         regions = self.regions(depth + 1, "sym_name" in properties) if self.next_is("({") else ()
         attributes = properties | _dictionary(self.group()) if self.next_is("{") else properties
+        if self.blobs:
+            attributes = {key: self.with_blob(attribute) for key, attribute in attributes.items()}
         start, self.at = self.at + len(" : "), _end_of_type(self.text, self.at)
         _, result_types = parse_signature(self.text[start : self.at])
         location = self.locations[id] = self.rest_of_line()
@@ -128,6 +132,10 @@ class _Lifter:
         if successors and labels is not None:
             return replace(op, successors=tuple(self.block_id(s, labels) for s in successors.split(", ")))
         return op
+
+    def with_blob(self, attribute: Attribute) -> Attribute:
+        name = resource_name(attribute.text)
+        return attribute if name is None else Attribute(attribute.text, blob=self.blobs.get(name))
 
     def results(self, printed: str, types: tuple[Type, ...], location: str) -> tuple[Value, ...]:
         given = self.source.result_names(location)

@@ -1,0 +1,28 @@
+"""The blobs in a program's `{-# dialect_resources ... #-}`, which `dense_resource<name>` refers to."""
+
+import re
+
+from .syntax import STRING, unquote
+
+_BUILTIN = re.compile(r"^    builtin: \{\n", re.M)
+_BLOB = re.compile(rf' +({STRING}|[^\s:]+): "0x')
+_REFERENCE = re.compile(rf"dense_resource<({STRING}|[^>]*)>")
+# A blob starts with its alignment, in four bytes.
+_ALIGNMENT_DIGITS = 8
+
+
+def read_blobs(section: str) -> dict[str, bytes]:
+    """By name, from the section as MLIR prints it."""
+    blobs = {}
+    start = _BUILTIN.search(section)
+    at = start.end() if start else len(section)
+    while entry := _BLOB.match(section, at):
+        end = section.index('"', entry.end())
+        blobs[unquote(entry[1])] = bytes.fromhex(section[entry.end() + _ALIGNMENT_DIGITS : end])
+        at = section.index("\n", end) + 1
+    return blobs
+
+
+def resource_name(attribute_text: str) -> str | None:
+    found = _REFERENCE.match(attribute_text)
+    return unquote(found[1]) if found else None
