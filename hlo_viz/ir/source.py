@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import NamedTuple
+
+# Installed packages, Python's own files, and the scripts that pip makes to start a package.
+_LIBRARY = re.compile(
+    r"[/\\](?:site|dist)-packages[/\\]|/lib(?:64)?/python3[.\d]*t?/|\\Lib\\|^<frozen |/bin/[\w-]+$"
+)
 
 
 class SourceLocation(NamedTuple):
@@ -27,6 +34,21 @@ class SourceLocation(NamedTuple):
     def stack(self) -> tuple[SourceLocation, ...]:
         """This place, then its callers."""
         return (self._replace(scope="", callers=()), *self.callers)
+
+    @property
+    def is_in_library(self) -> bool:
+        return _is_library(self.file)
+
+
+def users_place(places: Iterable[SourceLocation | None]) -> SourceLocation | None:
+    """The first that is outside every installed library, or else the first."""
+    known = [place for place in places if place]
+    return next((place for place in known if not place.is_in_library), known[0] if known else None)
+
+
+@lru_cache(maxsize=256)
+def _is_library(file: str) -> bool:
+    return bool(_LIBRARY.search(file))
 
 
 @lru_cache(maxsize=256)

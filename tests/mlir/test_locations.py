@@ -6,6 +6,9 @@ import pytest
 
 import hlo_viz as viz
 
+LAYERS = "/env/lib/python3.12/site-packages/nets/layers.py"
+LIBRARY = f'"{LAYERS}":5:1'
+
 
 def inner(x):
     with jax.named_scope("head"):
@@ -53,6 +56,12 @@ def test_a_jax_op_has_its_line_scope_and_callers(read):
         ('loc("jit(f)/neg"("a.py":7:3))', [("a.py", 7)], "jit(f)/neg"),
         ('loc("neg:"("f/neg"("f"("a.py":7:3 to :9))))', [("a.py", 7)], "f/neg"),
         ('loc("neg"(callsite("f"("a.py":7:3) at "b.py":9:1)))', [("a.py", 7), ("b.py", 9)], "neg"),
+        (
+            f'loc("neg"(callsite({LIBRARY} at callsite("a.py":7:3 at "b.py":9:1))))',
+            [("a.py", 7), ("b.py", 9)],
+            "neg",
+        ),
+        (f'loc(callsite({LIBRARY} at "<frozen runpy>":9:1))', [(LAYERS, 5), ("<frozen runpy>", 9)], ""),
         ('loc(fused["a.py":7:3, "b.py":9:1])', [("a.py", 7)], ""),
         ('loc(fused<"cse">["f/neg"("a.py":7:3), "b.py":9:1])', [("a.py", 7)], "f/neg"),
         ('loc(fused<"cse">["a.py":7:3, "b.py":9:1])', [("a.py", 7)], ""),
@@ -69,3 +78,11 @@ def test_a_file_keeps_its_folder_and_a_new_op_its_origins_source(tmp_path):
     (step,) = viz.trace(viz.load(path))
     assert {(op.source.file, op.source.line) for op in step.created} == {(str(path), 3)}
     assert step.created[0].location.startswith("einsum.mlir:3:")
+
+
+def test_an_op_with_no_location_among_ops_that_have_one_is_placed_in_the_file():
+    module = viz.parse("""func.func @f(%x: f32) {
+      %y = arith.negf %x : f32 loc("a.py":7:3)
+      %z = math.exp %y : f32
+      return }""")
+    assert [str(source_of(module, name)) for name in ("negf", "exp")] == ["a.py:7:3", "<text>:3:12"]

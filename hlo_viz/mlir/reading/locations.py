@@ -25,10 +25,16 @@ def read_location(text: str, otherwise: SourceLocation | None = None) -> SourceL
     return SourceLocation(*place[:4], unquote(scopes[-1]), place.callers) if place and scopes else place
 
 
+def from_the_users_frame(stack: tuple[SourceLocation, ...]) -> SourceLocation:
+    """The innermost of some frames that is not a library's, with its callers. Or else the innermost."""
+    depth = next((depth for depth, frame in enumerate(stack) if not frame.is_in_library), 0)
+    return SourceLocation(*stack[depth][:4], stack[0].scope, stack[depth + 1 :])
+
+
 def _innermost(text: str, start: int) -> SourceLocation | None:
     for found in _TOKEN.finditer(text, start):
         if found[2] and (frame := _frame(*found.group(1, 2, 3, 4))):
-            return SourceLocation(*frame[:5], _callers(text[found.end() :]))
+            return from_the_users_frame((frame, *_callers(text[found.end() :])))
     return None
 
 
@@ -42,7 +48,8 @@ def _callers(text: str) -> tuple[SourceLocation, ...]:
 @lru_cache(maxsize=4096)
 def _frame(quoted_name: str | None, quoted_file: str, line: str, column: str) -> SourceLocation | None:
     name, file = unquote(quoted_name or ""), unquote(quoted_file)
-    if Path(file).is_relative_to(_OUR_FOLDER):
+    # MLIR's parser calls the text that it is given "-". Only the reader knows which file that was.
+    if file == "-" or Path(file).is_relative_to(_OUR_FOLDER):
         return None
     # With no call stack, the name next to the file is the op's scope.
     function, scope = (name, "") if _FUNCTION.fullmatch(name) else ("", name)
