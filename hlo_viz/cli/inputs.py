@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from ..compilers.loading import load_trace
-from ..compilers.mlir_dumps import dumps_at, dumps_in, has_several
+from ..compilers.loading import holds_steps, load_trace
+from ..compilers.mlir_dumps import dumps_in, has_several
 from ..compilers.mlir_log import trace_mlir_log
 from ..errors import HloVizError
 from ..flags import has_pass_flags, tool_of, tool_options, trace_as_flagged
@@ -23,11 +23,9 @@ def read_input(flags: Namespace) -> Module | Trace:
     if "-" in flags.files:
         piped = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
         require_size(len(piped), "<stdin>")
-    path = Path(first).expanduser()
-    dumps = (lambda: dumps_in(piped, "<stdin>")) if first == "-" else (lambda: dumps_at(path))
-    if flags.module is not None and (later or not path.is_dir()):
+    is_log = not later and _holds_steps(first, piped, flags)
+    if flags.module is not None and (not is_log or first == "-"):
         raise HloVizError("--module would do nothing: it chooses among the modules of XLA's dump folder")
-    is_log = not later and (path.is_dir() or (flags.chunk is None and has_several(dumps())))
     if not later and not is_log:
         return _program(first, piped, flags)
     if has_pass_flags(flags):
@@ -37,13 +35,21 @@ def read_input(flags: Namespace) -> Module | Trace:
         titles = [f"{a} to {b}" for a, b in zip(flags.files, later, strict=False)]
         return compare(*(_program(name, piped, flags) for name in flags.files), titles=titles)
     if first == "-":
-        return trace_mlir_log(list(dumps()), tool_of(flags))
+        return trace_mlir_log(list(dumps_in(piped, "<stdin>")), tool_of(flags))
     return load_trace(first, module=flags.module, **tool_options(flags))
 
 
 def trace_of(flags: Namespace) -> Trace:
     read = read_input(flags)
     return read if isinstance(read, Trace) else trace_as_flagged(read, flags)
+
+
+def _holds_steps(name: str, piped: bytes, flags: Namespace) -> bool:
+    """With --chunk, a log is a file of several programs."""
+    if name == "-":
+        return flags.chunk is None and has_several(dumps_in(piped, "<stdin>"))
+    path = Path(name).expanduser()
+    return holds_steps(path) if flags.chunk is None else path.is_dir()
 
 
 def _program(name: str, piped: bytes, flags: Namespace) -> Module:

@@ -237,7 +237,7 @@ def test_a_lone_carriage_return_ends_a_line():
 @pytest.mark.parametrize(
     ("given", "said"),
     [
-        (f"```mlir\n{ADD}```", "code fence"),
+        (f"{ADD}\n```\n", "Markdown's ``` lines"),
         (f"\x1b[1m{ADD}", "colour codes"),
         (str(jax.make_jaxpr(jnp.sin)(1.0)), "jaxpr.*viz.from_jax"),
         (jax.jit(jnp.sin).lower(1.0), r"\.as_text\(\)"),

@@ -3,6 +3,7 @@
 They run in the worker, because damaged input can crash them.
 """
 
+import io
 import re
 from collections.abc import Callable
 from importlib import import_module
@@ -18,6 +19,7 @@ from ..worker import WorkerLost, run_isolated
 from .diagnostics import first_message
 
 _BYTECODE_MAGIC = b"ML\xefR"
+_VHLO_FUNCTION = re.compile(r'\n  "vhlo\.func_v')
 _ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
 
 
@@ -47,6 +49,16 @@ def from_bytecode(data: bytes, filename: str) -> str:
         ) from None
 
 
+def without_vhlo(generic: str, filename: str) -> str:
+    """A program in VHLO, the versioned form inside a portable artifact, becomes StableHLO."""
+    if not _VHLO_FUNCTION.search(generic):
+        return generic
+    try:
+        return _convert(_vhlo_to_text, generic)
+    except HloVizError as error:
+        raise HloVizError(f"{filename} is VHLO that jaxlib can't turn into StableHLO: {error}") from None
+
+
 def hlo_as_printed(hlo: str | bytes) -> str:
     """HLO text or a serialized HloModuleProto, as XLA prints it."""
     return _convert(_print_hlo, hlo)
@@ -72,6 +84,12 @@ def _unwrap_export(data: bytes) -> bytes:
 
 def _bytecode_to_text(data: bytes) -> str:
     return _bytecode_in(new_context(), data)
+
+
+def _vhlo_to_text(generic: str) -> str:
+    bytecode = io.BytesIO()
+    ir.Module.parse(generic, new_context()).operation.write_bytecode(bytecode)
+    return _bytecode_to_text(bytecode.getvalue())
 
 
 def _bytecode_in(context: Any, data: bytes) -> str:

@@ -12,7 +12,6 @@ _OLDER = "This is an older MLIR syntax."
 # What the offending line looks like, and what to do about it. The first that fits is given.
 _BY_LINE = [
     (r"\x1b\[", "The line holds a terminal's colour codes. Save the program again with colour turned off."),
-    (r"^\s*```", "This is a Markdown code fence. Leave out the ``` lines."),
     (r"^\s*\{ lambda ", "This is a jaxpr, not MLIR. In Python, viz.from_jax takes the function itself."),
     (
         r"dense<\s*(\.\.\.|…)|opaque<\"(_|elided\w*)\"",
@@ -74,11 +73,61 @@ _GENERIC = (
     "Or print the program with such a tool, using --mlir-print-op-generic, and read that: "
     "ops in generic form are drawn and carried through whatever their dialect."
 )
+# What follows an op in place of `loc(...)`: a place, a call site or `[unknown]`.
+_PRETTY_LOCATION = re.compile(
+    r"^#loc\d* = (?!\s*loc\()|^(?!.*//).*[\w>)}] (?:\[unknown\]|[^\s\"]+:\d+:\d+)(?: at)? *$", re.M
+)
+_PRETTY_DEBUGINFO = (
+    "This was printed with --mlir-pretty-debuginfo, which no MLIR can read back. "
+    "Print it again without that flag."
+)
+_TRITON_DIALECTS = ("tt", "ttg", "ttng", "triton_gpu", "triton_nvidia_gpu", "gluon")
+_TRITON = (
+    "This is Triton's IR, which jaxlib, mlir-opt and iree-opt can't read. Only triton-opt can, "
+    "and it is not in Triton's wheel: it comes from building Triton's source."
+)
+# The dialects that mlir-opt lacks too, by the program that has them.
+_TOOLS = {
+    "torch-mlir-opt": ("torch", "torch_c", "tm_tensor"),
+    "iree-opt": ("util", "flow", "stream", "hal", "vm", "iree_linalg_ext", "iree_codegen", "iree_tensor_ext"),
+    "tf-opt": ("tf", "tf_executor", "tf_device", "tfl"),
+    "onnx-mlir-opt": ("onnx", "krnl"),
+    "triton-opt": _TRITON_DIALECTS,
+}
+_MISSING_DIALECT = re.compile(r"Dialect `(\w+)' not found")
+
+
+def hint_for_tool(message: str, text: str, tool: str) -> str:
+    """For an outside tool's `message` about `text`. Empty if we have none."""
+    if missing := _MISSING_DIALECT.search(message):
+        better = _tool_for(missing[1])
+        return _with_a_tool(missing[1]) if better not in ("mlir-opt", tool) else ""
+    return _PRETTY_DEBUGINFO if _is_pretty(text) else ""
+
+
+def _is_pretty(text: str) -> bool:
+    return any(_PRETTY_LOCATION.search(line) for line in text[:100_000].split("\n") if len(line) < 2000)
+
+
+def _tool_for(dialect: str) -> str:
+    return next((tool for tool, dialects in _TOOLS.items() if dialect in dialects), "mlir-opt")
+
+
+def _with_a_tool(dialect: str) -> str:
+    tool = _tool_for(dialect)
+    naming = advice("Name a program that can, as in {}", f"A program like {tool} can", tool=tool)
+    if dialect in _TRITON_DIALECTS:
+        return _TRITON + advice(" If you have built it, pass {}.", tool=tool)
+    problem = f"jaxlib can't parse the custom syntax of the {dialect} dialect"
+    install = f"; {INSTALL_ADVICE}" if tool in ("mlir-opt", "iree-opt") else ""
+    return f"{problem}. {naming}{install}. {_GENERIC}"
 
 
 def hint(message: str, text: str, line: str, column: int) -> str:
     """For MLIR's `message` about `line[column]`, which is a line of `text`. Empty if we have none."""
     nearby, rest = line[max(0, column - 1000) : column + 1000], line[column : column + 1000].lstrip()
+    if _is_pretty(text):
+        return _PRETTY_DEBUGINFO
     for shape, said in _BY_LINE:
         if re.search(shape, nearby):
             return said
@@ -103,14 +152,12 @@ def _unknown_op(name: str, rest: str, is_foreign: bool) -> str:
     dialect, dot, _ = name.partition(".")
     if re.match(r"\w+\s*=", rest):
         return f"A value's name starts with %: write %{name}."
+    if is_foreign and _tool_for(dialect) != "mlir-opt":
+        return _with_a_tool(dialect)
     if meant := (closest(name, ("return", "call", "module")) if not dot else None) or likely_op(name):
         return f"There is no op {name}: did you mean {meant}?"
     if is_foreign:
-        with_tool = advice(
-            "Name a program that can, as in {}", "A program like mlir-opt can", tool="mlir-opt"
-        )
-        problem = f"jaxlib can't parse the custom syntax of the {dialect} dialect"
-        return f"{problem}. {with_tool}; {INSTALL_ADVICE}. {_GENERIC}"
+        return _with_a_tool(dialect)
     if not dot:
         return "An op's name starts with its dialect, as in stablehlo.add."
     return f"jaxlib's {dialect} dialect has no such op. Check the spelling, or the version that wrote it."

@@ -10,19 +10,23 @@ from jax.extend.mlir import ir
 from ...errors import HloVizError
 from ...ir import Module
 from ...ir.syntax import shorten
+from ...ir.torch_models import torch_advice
 from ..context import context_for, generic_text
 from ..hlo.protos import is_hlo_proto, text_of_proto
 from ..hlo.reader import HloReader
 from ..hlo.reprinting import is_hlo_text, reprint_hlo
 from ..tools.tool import TIMEOUT, Tool, ToolName, ToolRefusal, find_tool
+from .archives import menu_of_files, unpacked
 from .chunks import choose_chunk, require_chunk
-from .converting import from_bytecode, holds_bytecode
+from .converting import from_bytecode, holds_bytecode, without_vhlo
 from .diagnostics import first_message, parse_error, pointing_at, position_of
+from .hints import hint_for_tool
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
 from .naming import Source, without_locations
+from .other_formats import other_format
 
-_LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt)|[/\\][\w.-]+)')
+_LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt|pb|md|gz|zip)|[/\\][\w.-]+)')
 # A value's name that MLIR's printer would not have made up.
 _AUTHORS_NAME = re.compile(r"%(?!(?:arg|c|cst|iterArg|values|indices)[\d_]*\b)[A-Za-z_]")
 
@@ -32,7 +36,7 @@ def parse(
 ) -> Module:
     """Read MLIR, in custom or generic syntax, or XLA's HLO text.
 
-    `chunk` chooses, from 0, among programs that are separated by `// -----` lines. `tool` names a
+    `chunk` chooses, from 0, among several programs, such as those of a lit test. `tool` names a
     program like mlir-opt, which then does the reading, in at most `timeout` seconds.
     """
     reader = None if tool is None else find_tool(tool, timeout)
@@ -43,7 +47,7 @@ def parse(
     if not isinstance(text, str):
         method = next((name for name in ("as_text", "mlir_module") if hasattr(text, name)), None)
         hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) on it"
-        hint = f"call its .{method}()" if method else hint
+        hint = f"call its .{method}()" if method else torch_advice(text) or hint
         raise HloVizError(f"parse takes a program's text, but got a {type(text).__name__}: {hint}")
     return read_text(text, "<text>", chunk, reader)
 
@@ -55,34 +59,42 @@ def load(
     tool: ToolName | None = None,
     timeout: float = TIMEOUT,
 ) -> Module:
-    """Read a file that holds what `parse` reads, MLIR bytecode, a portable artifact or a jax.export."""
+    """Read a file that holds what `parse` reads, bytecode, a jax.export or an HLO proto. It may be packed."""
     reader = None if tool is None else find_tool(tool, timeout)
     if not isinstance(path, str | os.PathLike):
-        raise HloVizError(
-            f"load takes a file's path, but got a {type(path).__name__}: for text, use viz.parse"
-        )
+        hint = torch_advice(path) or "for text, use viz.parse"
+        raise HloVizError(f"load takes a file's path, but got a {type(path).__name__}: {hint}")
     if "\n" in str(path) or str(path).lstrip().startswith(("func.func ", "module ")):
         raise HloVizError("load takes a file's path, but this is a program's text: use viz.parse")
-    file = Path(os.path.expanduser(path))
+    given = Path(os.path.expanduser(path))
+    with unpacked(given) as (file, name):
+        if os.path.isdir(file):
+            problem = (
+                "is a folder: name" if file == given else "holds other than one file: unpack it, and name"
+            )
+            cure = "one of the files in it, or for a compiler's dumps, use viz.load_trace"
+            raise HloVizError(f"{path} {problem} {cure}{menu_of_files(file)}")
+        name = str(path) if file == given else name
+        data = _content(file, name)
+    return read_bytes(data, name, chunk, reader)
+
+
+def _content(file: Path, path: str) -> bytes:
     try:
-        if file.is_dir():
-            raise HloVizError(f"{path} is a folder: name one of the files in it")
-        require_size(file.stat().st_size, str(path))
+        require_size(file.stat().st_size, path)
         with file.open("rb") as opened:
             # A pipe has no size to ask for.
-            data = opened.read() if file.is_file() else opened.read(MAX_INPUT_BYTES + 1)
+            return opened.read() if file.is_file() else opened.read(MAX_INPUT_BYTES + 1)
     except FileNotFoundError:
         place = "" if file.is_absolute() else f" in {Path.cwd()}"
         raise HloVizError(f"there is no file {path}{place}") from None
     except (OSError, ValueError) as error:
-        raise HloVizError(
-            f"can't read {shorten(str(path), 200)}: {getattr(error, 'strerror', error)}"
-        ) from None
-    return read_bytes(data, str(path), chunk, reader)
+        raise HloVizError(f"can't read {shorten(path, 200)}: {getattr(error, 'strerror', error)}") from None
 
 
 def read_bytes(data: bytes, filename: str, chunk: int | None = None, tool: Tool | None = None) -> Module:
     require_size(len(data), filename)
+    _refuse_other_format(data, filename)
     if is_hlo_proto(data):
         require_chunk(chunk, 1, filename)
         return HloReader().read(text_of_proto(data, filename), filename)
@@ -107,17 +119,24 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     require_plain_text(text, filename)
     text = io.StringIO(text, newline=None).read() if "\r" in text else text
     text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
+    _refuse_other_format(text, filename)
     if is_hlo_text(text):
         return HloReader().read(reprint_hlo(text, filename), filename)
     require_shallow(text, filename)
     source = Source(text, filename)
-    generic = generic_form(text, source, tool)
+    generic = without_vhlo(generic_form(text, source, tool), filename)
     if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):
         return lift(generic, source)[0]
     # The text's own locations hide where its names stand, so it is read once with and once without them.
     own = {} if '"-":' in text else lift(generic, source)[1]
     blanked = without_locations(text)
-    return lift(generic_form(blanked, source, tool), Source(blanked, filename), own)[0]
+    generic = without_vhlo(generic_form(blanked, source, tool), filename)
+    return lift(generic, Source(blanked, filename), own)[0]
+
+
+def _refuse_other_format(content: str | bytes, filename: str) -> None:
+    if kind := other_format(content):
+        raise HloVizError(f"{filename} is {kind}")
 
 
 def _is_path(text: str) -> bool:
@@ -147,7 +166,7 @@ def generic_form(text: str, source: Source, tool: Tool | None) -> str:
         return _through_tool(tool, text, source)
     except HloVizError as error:
         # mlir-opt has no StableHLO, yet its passes can run on the rest of such a program.
-        if not re.search(r"Dialect `(stablehlo|mhlo|chlo|sdy)' not found", str(error)):
+        if not re.search(r"Dialect `(stablehlo|mhlo|chlo|vhlo|sdy)' not found", str(error)):
             raise
     return _through_mlir(text, source)
 
@@ -159,7 +178,9 @@ def _through_tool(tool: Tool, program: str | bytes, source: Source) -> str:
         message, position = f"{tool.name} refuses it: {refusal}", refusal.position
     if position is None or not position[0]:
         raise HloVizError(f"{source.filename}: {shorten(message, 600)}")
-    raise HloVizError(pointing_at(source.filename, position[0], *source.line_at(*position), message))
+    said = pointing_at(source.filename, position[0], *source.line_at(*position), message)
+    cure = hint_for_tool(message, source.text, tool.name)
+    raise HloVizError(f"{said}\n{cure}" if cure else said)
 
 
 def _through_mlir(text: str, source: Source) -> str:

@@ -1,0 +1,87 @@
+"""Files that come packed: zip and tar archives, and compressed files. Their suffixes tell which."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ...errors import HloVizError
+from ...ir.syntax import shorten
+
+_TAR = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_COMPRESSED: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# The last is what zipfile raises for a password, and for a method that it lacks.
+_FAILURES = (
+    OSError,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    RuntimeError,
+)
+_LISTED = 12
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[tuple[Path, str]]:
+    """Where a file's or a folder's content is, and what to call it. That is `path`, unless it is packed.
+
+    An archive gives its one file, or else a folder. Either lasts only for the `with`.
+    """
+    if not path.name.lower().endswith((".zip", *_TAR, *_COMPRESSED)) or not os.path.isfile(path):
+        yield path, str(path)
+        return
+    with tempfile.TemporaryDirectory(prefix="hlo_viz_", ignore_cleanup_errors=True) as scratch:
+        place = Path(scratch, path.name)
+        try:
+            _unpack(path, place)
+        except _FAILURES as error:
+            cause = shorten(" ".join(str(getattr(error, "strerror", None) or error).split()), 200)
+            raise HloVizError(f"can't unpack {path}: {cause}") from None
+        files = list(islice(files_in(place), 2))
+        content = files[0] if len(files) == 1 else place
+        try:
+            yield content, str(path / content.relative_to(place))
+        except HloVizError as error:
+            error.args = (str(error).replace(str(place), str(path)),)
+            raise
+
+
+def _unpack(path: Path, place: Path) -> None:
+    if path.name.lower().endswith(_TAR):
+        with tarfile.open(path) as tar:
+            tar.extractall(place, filter="data")
+    elif path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            archive.extractall(place)
+    else:
+        with _COMPRESSED[path.suffix.lower()](path) as packed, place.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+        return
+    place.mkdir(exist_ok=True)  # The archive may be empty.
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """At any depth, without the hidden ones that macOS adds to an archive."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def menu_of_files(folder: Path) -> str:
+    """Lines that name its first files, to end a message with."""
+    names = [str(file.relative_to(folder)) for file in islice(files_in(folder), _LISTED + 1)]
+    if len(names) > _LISTED:
+        names[-1] = "…"
+    return "".join(f"\n  {name}" for name in names)
