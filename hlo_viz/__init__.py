@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from .ir import Attribute, Module, Op, Type, Value, define_op
     from .ir.cost import cost
     from .mlir.from_jax import from_jax
+    from .mlir.from_torch import from_torch
     from .mlir.reading.programs import load, parse
     from .passes.tracing import trace
-    from .rewrite import Builder, Pass, Step, Trace, pattern
+    from .rewrite import Builder, Pass, Step, Trace
     from .rewrite.matching.comparing import compare
+    from .rewrite.pattern import pattern
     from .widgets.explorer import explore
     from .widgets.labs.case import CaseLab
     from .widgets.labs.einsum import EinsumLab
@@ -55,6 +57,7 @@ __all__ = [
     "explore",
     "export",
     "from_jax",
+    "from_torch",
     "load",
     "load_trace",
     "parse",
@@ -83,6 +86,7 @@ _LOADED_ON_FIRST_USE = {
     "define_op": "ir",
     "cost": "ir.cost",
     "from_jax": "mlir.from_jax",
+    "from_torch": "mlir.from_torch",
     "load": "mlir.reading.programs",
     "parse": "mlir.reading.programs",
     "trace": "passes.tracing",
