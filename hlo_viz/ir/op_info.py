@@ -39,6 +39,8 @@ class OpInfo:
     regions: Sequence[str] | Callable[[Op, int], str] = ()
     # The lines under the op's name in a picture, in place of its attributes.
     label: Callable[[Op], str | Sequence[str]] | None = None
+    # How NumPy spells it: a template such as "np.polyval({coefficients}, {0})", or a function that gives one.
+    numpy: str | Callable[..., Any] | None = None
     # Its operands are drawn from right to left.
     mirrored: bool = False
     # Its FLOPs, or its FLOPs and bytes, without those of its regions. None is unknown.
@@ -54,8 +56,7 @@ def define_op(*names: str, **facts: Any) -> None:
     """Add to what is known about ops. `"toy.*"` is a whole dialect, and `"*.yield"` an op of any.
 
     The facts are effects, terminator, constant, elementwise, broadcasts, rounding, hazards, control_flow,
-    regions, label, mirrored,
-    cost and repeats.
+    regions, label, numpy, mirrored, cost and repeats.
     """
     require_op_names(names, 'viz.define_op("toy.scale", effects="none")')
     for fact, value in facts.items():
@@ -94,6 +95,7 @@ def _require_fact(fact: str, value: Any) -> None:
         "hazards": (value is None or callable(value), "a function of the op that returns its hazards"),
         "regions": (is_names or callable(value), "a list of names, or a function (op, number)"),
         "label": (value is None or callable(value), "a function of the op that returns text"),
+        "numpy": (value is None or isinstance(value, str) or callable(value), 'a template such as "2 * {0}"'),
         "cost": (value is None or callable(value), "a function of the op that returns its FLOPs"),
         "repeats": (value is None or callable(value), "a function (op, graph) that returns a count"),
     }.get(fact, (isinstance(value, bool), "True or False"))

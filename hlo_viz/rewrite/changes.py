@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op
+from ..numpy_code import formula
 from .effects import is_there_for_its_effects
 
 if TYPE_CHECKING:
@@ -27,19 +29,26 @@ class Change:
     updated: tuple[Op, ...]
     rewired: tuple[Op, ...]
     summary: str
+    graph_before: Graph
+    graph_after: Graph
+
+    @cached_property
+    def formula(self) -> str:
+        """What it did, in one line of NumPy, such as `log(exp(x)) → x`."""
+        return formula(self.graph_before, self.graph_after, self)
 
     def __repr__(self) -> str:
         return f"<Change: {self.summary}>"
 
 
 def changes_of(step: Step) -> tuple[Change, ...]:
-    """Those of one shape stand together, the shape that comes first in the program first."""
+    """The largest comes first, and those of one shape stand together. Ties keep the program's order."""
     before, after, erased, created = step.graph_before, step.graph_after, step.erased, step.created
     if step.error:
         return ()
     if step.rule:
         users = (user for old in step.edit.redirections for user in before.users(old) if user.id in after)
-        return (Change(erased, created, (), tuple(dict.fromkeys(users)), step.title),)
+        return (Change(erased, created, (), tuple(dict.fromkeys(users)), step.title, before, after),)
     kept = [op for op in step.matched if op.id in after and after.parent(op.id)]
     updated = [op for op in kept if _own_facts(before, op.id) != _own_facts(after, op.id)]
     groups = _Groups(op.id for op in (*erased, *created, *updated))
@@ -77,8 +86,17 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     by_shape: defaultdict[str, list[Change]] = defaultdict(list)
     for gone, new_ops, altered, rewired in members.values():
         summary = _summary(step, gone, new_ops, altered, rewired)
-        by_shape[summary].append(Change(tuple(gone), tuple(new_ops), tuple(altered), tuple(rewired), summary))
-    return tuple(change for alike in by_shape.values() for change in alike)
+        ops = tuple(gone), tuple(new_ops), tuple(altered), tuple(rewired)
+        by_shape[summary].append(Change(*ops, summary, before, after))
+    shapes = [sorted(alike, key=_size, reverse=True) for alike in by_shape.values()]
+    shapes.sort(key=lambda alike: _size(alike[0]), reverse=True)
+    return tuple(change for alike in shapes for change in alike)
+
+
+def _size(change: Change) -> tuple[int, int]:
+    """How many of its ops compute something, and how many it has."""
+    ops = (*change.erased, *change.created, *change.updated)
+    return sum(not (op.info.constant or op.info.broadcasts or op.is_terminator) for op in ops), len(ops)
 
 
 def op_names(ops: Iterable[Op], most: int = 3) -> str:

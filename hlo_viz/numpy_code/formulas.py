@@ -1,0 +1,189 @@
+"""A change in one line, such as `log(exp(x)) → x`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from ..ir import Graph, Op, Value
+from ..ir.nodes import free_values
+from ..ir.syntax import shorten
+from .excerpts import Changed, differing_attributes, replacements
+from .names import Names
+from .summaries import brief_lines, leaving, name_symbols, write_briefly
+from .writer import Style, Writer
+
+_WIDTH = 76
+_ARROW = " → "
+_NOTHING = "nothing"
+# More ops than this would add only to what is left out.
+_MOST_OPS = 300
+_LONGEST_BRIDGE = 3
+
+
+@dataclass
+class _Side:
+    """`changed` ops, the unchanged `bridges` that tie them to the other side's inputs, and what they give."""
+
+    graph: Graph
+    changed: list[Op]
+    bridges: dict[int, Op] = field(default_factory=dict)
+    swapped: list[Value] = field(default_factory=list)
+    by_name: dict[int, Collection[str]] = field(default_factory=dict)
+
+    @property
+    def ops(self) -> list[Op]:
+        return [*self.changed, *self.bridges.values()]
+
+    @property
+    def inputs(self) -> list[Value]:
+        defined = {value for op in self.ops for value in op.results}
+        return [*free_values(self.ops), *(value for value in self.swapped if value not in defined)]
+
+    def written(self, shown: Collection[int]) -> Writer:
+        others = [value for value in leaving(self.graph, self.ops) if value not in self.swapped]
+        style = Style(is_brief=True, shown=shown, by_name=self.by_name)
+        w = write_briefly(self.graph, self.ops, [*dict.fromkeys(self.swapped), *others], style)
+        for variable in w.variables:
+            variable.wanted = variable.wanted if variable in w.inputs.values() else None
+        return w
+
+
+def formula(before: Graph, after: Graph, change: Changed) -> str:
+    new = _Side(after, _outermost(after, [*change.created, *change.updated]))
+    if fused := _fused(before, after, change, new.changed):
+        return fused
+    inside = [inner for op in new.changed for inner in op.walk() if inner.id in before]
+    old = _Side(before, _outermost(before, [*change.erased, *change.updated, *inside[:_MOST_OPS]]))
+    _connect(old, new, change)
+    shown = {op.id for op in (*change.erased, *change.created, *change.updated)}
+    texts = _texts(old, new, shown)
+    if texts[0] == texts[1] and not new.changed and old.changed and _have_one_root(old, new):
+        return _shared(texts[0], len(set(old.swapped)) + 1)
+    has_regions = [op for op in old.changed if op.regions and op.short_name not in ("func", "fusion")]
+    if has_regions and texts[0].split(":")[0] == texts[1].split(":")[0]:
+        old.by_name = {op.id: () for op in has_regions if op.id not in after}
+        texts = _texts(old, new, shown)
+    if "einsum(" in texts[1] and any("einsum" in op.name for op in old.changed):
+        new.by_name = {op.id: () for op in new.changed if op.short_name == "dot_general"}
+        texts = _texts(old, new, shown)
+    if texts[0] == texts[1]:
+        texts = _told_apart(old, new, shown)
+    return _ARROW.join(texts)
+
+
+def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
+    ids = {op.id for op in ops if op.id in graph}
+    outer = [op_id for op_id in ids if not any(each.id in ids for each in graph.ancestors(op_id))]
+    return [graph.op(op_id) for op_id in sorted(outer, key=graph.position)[-_MOST_OPS:]]
+
+
+def _fused(before: Graph, after: Graph, change: Changed, new: list[Op]) -> str | None:
+    """A fusion computes what its ops did, so that is said once."""
+    homes = [op if op.name == "mhlo.fusion" else after.parent(op.id) for op in new if not op.info.constant]
+    fusions = {op.id: op for op in homes if op and op.name == "mhlo.fusion"}
+    if not homes or not all(op and op.id in fusions for op in homes):
+        return None
+    has_moved = any(before.placement(op.id).block != after.placement(op.id).block for op in change.updated)
+    is_first = any(id not in before for id in fusions) and all(
+        op.name != "mhlo.fusion" for op in change.erased
+    )
+    if not (has_moved or is_first):
+        return None
+    outcome = "one fusion" if len(fusions) == 1 else f"{len(fusions)} fusions"
+    w = write_briefly(after, list(fusions.values()))
+    return _text(w, _names([w]), _WIDTH - len(_ARROW + outcome)) + _ARROW + outcome
+
+
+def _connect(old: _Side, new: _Side, change: Changed) -> None:
+    """Adds unchanged ops to the sides until, if they can, both start from the same values."""
+    rewired = {op.id for op in change.rewired}
+    for _ in range(_LONGEST_BRIDGE):
+        inside = {inner.id for side in (old, new) for op in side.ops for inner in op.walk()}
+        users = [
+            op for op in (*change.rewired[:_MOST_OPS], *change.updated[:_MOST_OPS]) if op.id not in inside
+        ]
+        pairs = replacements(old.graph, new.graph, users)
+        old.swapped, new.swapped = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        count = len(old.bridges) + len(new.bridges)
+        for side, other in ((old, new), (new, old)):
+            theirs = {value.id for value in other.inputs}
+            goals = theirs | {value.id for op in side.changed for value in op.results}
+            for value in side.inputs[:_MOST_OPS]:
+                op = side.graph.definer(value)
+                # A rewired op gives another value afterwards, so no one name can stand for it.
+                if op and op.id in rewired and not op.regions:
+                    side.bridges[op.id] = op
+                elif value.id not in theirs:
+                    side.bridges |= {
+                        each.id: each for each in _bridge(side.graph, value, goals, _LONGEST_BRIDGE)
+                    }
+        if count == len(old.bridges) + len(new.bridges):
+            break
+
+
+def _bridge(graph: Graph, value: Value, goals: Collection[int], length: int) -> list[Op]:
+    """The ops that make `value` from one of `goals`, if they are few."""
+    op = graph.definer(value)
+    if not op or not length or op.info.control_flow:
+        return []
+    if any(operand.id in goals for operand in op.operands):
+        return [graph.op(op.id)]
+    paths = (_bridge(graph, operand, goals, length - 1) for operand in op.operands[:3])
+    return next(([*path, graph.op(op.id)] for path in paths if path), [])
+
+
+def _have_one_root(old: _Side, new: _Side) -> bool:
+    """Whether each value gave way to one that an op of the same kind had already made."""
+    pairs = zip(map(old.graph.definer, old.swapped), map(new.graph.definer, new.swapped), strict=True)
+    return bool(old.swapped) and all(gone and kept and gone.name == kept.name for gone, kept in pairs)
+
+
+def _shared(text: str, count: int) -> str:
+    whole = f"{text}, {text}{_ARROW}{text}"
+    if count == 2 and len(whole) <= _WIDTH:
+        return whole
+    return f"{text}, {'twice' if count == 2 else f'{count} times'}{_ARROW}once"
+
+
+def _told_apart(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
+    """Where NumPy has one word for both: the ops' names and attributes, or their dialects or types."""
+    for side, other in ((old, new), (new, old)):
+        ops = [op for op in side.changed if op.name != "func.func" and not op.info.constant]
+        side.by_name = {op.id: differing_attributes(op, other.graph) for op in ops}
+    texts = _texts(old, new, shown)
+    if texts[0] != texts[1] or not old.changed or not new.changed:
+        return texts
+    facts = []
+    for side in (old, new):
+        op, parent = side.changed[-1], side.graph.parent(side.changed[-1].id)
+        types = op.attributes.get("function_type") or ", ".join(map(str, op.result_types))
+        facts.append((f"in {op.dialect}", f"as {types}", f"in {parent.short_name if parent else ''}"))
+    notes = next((pair for pair in zip(*facts, strict=True) if pair[0] != pair[1]), ("", "updated"))
+    notes = tuple(shorten(ascii(note)[1:-1], 24) for note in notes)
+    return [f"{shorten(texts[0], _WIDTH // 2 - len(note) - 3)} {note}".strip() for note in notes]
+
+
+def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
+    writers = [side.written(shown) for side in (old, new)]
+    names, room = _names(writers), _WIDTH - len(_ARROW)
+    texts = [_text(w, names.copy(), room) for w in writers]
+    if sum(map(len, texts)) <= room:
+        return texts
+    widths = [max(room // 2, room - len(other)) for other in texts[::-1]]
+    return [_text(w, names.copy(), width) for w, width in zip(writers, widths, strict=True)]
+
+
+def _names(writers: Sequence[Writer]) -> Names:
+    names = Names()
+    for w in writers:
+        name_symbols(w, names)
+        names.claim(w.inputs.values())
+    for w in writers:
+        for variable in w.inputs.values():
+            names.of(variable)
+    return names
+
+
+def _text(w: Writer, names: Names, width: int) -> str:
+    return "".join(brief_lines(w.statements, names, width, 1)[0]) or _NOTHING

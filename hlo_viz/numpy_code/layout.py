@@ -1,0 +1,293 @@
+"""Statements as lines: what is used once is nested in its user, as far as the width allows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..ir import Op
+from .expressions import LOOSE, UNARY, Code, Hole, Variable, filled, joined, listed, reference
+from .names import Names
+from .statements import Assign, Function, Let, Plain, Return, Statement, Store, Suite, While
+
+INDENT = "    "
+Pairs = list[tuple[Variable, Code]]
+_AUGMENTED = (" + ", " - ", " * ", " / ")
+
+
+@dataclass(frozen=True)
+class Line:
+    """`ops` are the ids of the ops that it stands for. A span is (start, end, op id), outer ones first."""
+
+    text: str
+    ops: tuple[int, ...] = ()
+    spans: tuple[tuple[int, int, int], ...] = ()
+
+
+class Row(NamedTuple):
+    """A line before its variables have names. `returned` is set for a `return`, and `defined` for a `Let`."""
+
+    depth: int
+    code: Code
+    op: Op | None
+    returned: Sequence[Code] | None = None
+    defined: tuple[Variable, Code] | None = None
+
+
+def _is_code(row: Row | None) -> bool:
+    first = row.code.parts[0] if row and row.code.parts else "#"
+    return not (isinstance(first, str) and first.startswith("#"))
+
+
+class Layout:
+    def __init__(
+        self, statements: list[Statement], names: Names, width: int, *, is_brief: bool = False
+    ) -> None:
+        self.names, self.width, self.is_brief = names, width, is_brief
+        self.indent = " " if is_brief else INDENT
+        self.counts: Counter[Variable] = Counter()
+        self.nested: dict[Variable, Code] = {}
+        self._sizes: dict[Variable, int] = {}
+        self._unused: set[int] = set()
+        self._count(statements)
+        self.rows = self._rows(statements, 0)
+
+    def _count(self, statements: list[Statement]) -> None:
+        """From the end, so that what only unused lines use is unused too."""
+        for each in reversed(statements):
+            codes: list[Code] = []
+            match each:
+                case Let(variables, code):
+                    if each.is_pure and not each.is_kept and not any(self.counts[v] for v in variables):
+                        self._unused.add(id(each))
+                        continue
+                    codes = [code]
+                case Assign(pairs):
+                    codes = [code for _, code in pairs]
+                case Store(target, code):
+                    codes = [target, code]
+                case Return():
+                    codes = each.codes
+                case Plain(code):
+                    codes = [code]
+                case Suite(header, body):
+                    self._count(body)
+                    codes = [header]
+                case While(before, test, body):
+                    self._count(body)
+                    self.counts.update(test.variables)
+                    self._count(before)
+                case Function(body=body):
+                    self._count(body)
+            for code in codes:
+                for variable in code.variables:
+                    self.counts[variable] += 1
+
+    def _rows(self, statements: list[Statement], depth: int) -> list[Row]:
+        rows: list[Row | None] = []
+        # Pure lines since the last that could change a variable or an array, by their place in `rows`.
+        movable: dict[Variable, tuple[int, Code]] = {}
+
+        def nest(code: Code, besides: int = 0) -> None:
+            room = self.width - depth * len(self.indent) - besides - self.size(code)
+            ready = [variable for variable in code.variables if variable in movable]
+            for variable in sorted(ready, key=lambda each: self.size(movable[each][1])):
+                place, inner = movable.pop(variable)
+                size = self.size(inner) + (0 if inner.precedence > UNARY or code.variable else 2)
+                if (growth := size - self._name_size(variable)) <= room or code.variable:
+                    room -= growth
+                    self.nested[variable], self._sizes[variable], rows[place] = inner, size, None
+
+        def let(variables: Sequence[Variable], code: Code, op: Op | None, remark: str = "") -> None:
+            nest(code, sum(self._name_size(variable) + 2 for variable in variables) + 1)
+            if len(variables) == 1 and self.counts[variables[0]] == 1 and not variables[0].is_pinned:
+                movable[variables[0]] = len(rows), code
+            target = [listed(map(reference, variables)), " = "] if variables else []
+            defined = (variables[0], code) if len(variables) == 1 and not remark else None
+            rows.append(
+                Row(depth, joined(*target, code, f"  # {remark}" if remark else ""), op, None, defined)
+            )
+
+        for each in statements:
+            match each:
+                case Let(variables, code, op):
+                    if id(each) not in self._unused:
+                        let(variables, code, op, each.remark)
+                    if each.is_pure:
+                        continue
+                case Function(variable, parameters, body, op):
+                    inner, signature = self._rows(body, depth + 1), listed(map(reference, parameters))
+                    if len(inner) == 1 and len(inner[0].returned or ()) == 1 and not variable.is_pinned:
+                        let([variable], joined("lambda ", signature, ": ", *inner[0].returned or ()), op)
+                    else:
+                        rows += self._suite(
+                            joined("def ", reference(variable), "(", signature, ")"), inner, depth, op
+                        )
+                    continue
+                case Assign(pairs, op):
+                    for variable, code in pairs:
+                        nest(code, self._name_size(variable) + 3)
+                    rows += self._assignments(self._without_last_copy(pairs, rows, depth), depth, op)
+                case Store(target, code, op):
+                    nest(joined(target, " = ", code))
+                    rows.append(Row(depth, self._stored(target, code), op))
+                case Return(codes, op):
+                    is_bare = self.is_brief and depth == 0
+                    nest(line := joined("" if is_bare else "return " if codes else "return", listed(codes)))
+                    if len(codes) == 1 and codes[0].variable:
+                        nest(codes[0])
+                    rows.append(Row(depth, line, op, codes))
+                case Plain(code, op):
+                    nest(code)
+                    rows.append(Row(depth, code, op))
+                case Suite(header, body, op):
+                    nest(header, 1)
+                    inner = self._rows(body, depth + 1)
+                    if inner or header.parts != ("else",):
+                        rows += self._suite(header, inner, depth, op)
+                case While():
+                    rows += self._while(each, depth)
+            movable.clear()
+        kept = [row for row in rows if row]
+        # An empty line ends a fusion, unless the next one's comment or the end of the block does.
+        return [
+            row
+            for row, following in pairwise([*kept, None])
+            if row and (row.code.parts or _is_code(following))
+        ]
+
+    def _suite(self, header: Code, body: list[Row], depth: int, op: Op | None) -> list[Row]:
+        filler = [] if any(map(_is_code, body)) else [Row(depth + 1, joined("pass"), None)]
+        return [Row(depth, joined(header, ":"), op), *body, *filler]
+
+    def _while(self, loop: While, depth: int) -> list[Row]:
+        *before, _ = self._rows([*loop.before, Plain(joined("while ", loop.test), loop.op)], depth + 1)
+        body = self._rows(loop.body, depth + 1)
+        if not before:
+            return self._suite(joined("while ", loop.test), body, depth, loop.op)
+        test = joined("if ", filled("not {0}", loop.test))
+        leave = self._suite(test, [Row(depth + 2, joined("break"), loop.op)], depth + 1, loop.op)
+        return self._suite(joined("while True"), [*before, *leave, *body], depth, loop.op)
+
+    def _without_last_copy(self, pairs: Pairs, rows: list[Row | None], depth: int) -> Pairs:
+        """Turns `t = f(x)` and then `x = t` into `x = f(x)`, where `t` had to stay on its line."""
+        place = next((n for n in reversed(range(len(rows))) if (row := rows[n]) and row.code.parts), None)
+        last = None if place is None else rows[place]
+        if place is None or not last or last.depth != depth or not last.defined:
+            return pairs
+        variable, code = last.defined
+        target = next((target for target, source in pairs if source.variable is variable), None)
+        others = [pair for pair in pairs if pair[0] is not target]
+        if not target or self.counts[variable] > 1 or any(target in self._reads(code) for _, code in others):
+            return pairs
+        rows[place] = Row(depth, joined(reference(target), " = ", code), last.op)
+        return others
+
+    def _assignments(self, pairs: Pairs, depth: int, op: Op | None) -> list[Row]:
+        """One a line, in an order in which none reads what another has changed. A cycle is one line."""
+        pending = {target: code for target, code in pairs if self.resolved(code).variable is not target}
+        reads = {target: set(self._reads(code)) - {target} for target, code in pending.items()}
+        readers = Counter(variable for read in reads.values() for variable in read)
+        rows = []
+        while ready := [target for target in pending if not readers[target]]:
+            for target in ready:
+                rows.append(Row(depth, joined(reference(target), " = ", pending.pop(target)), op))
+                readers.subtract(reads[target])
+        if pending:
+            rows.append(
+                Row(depth, joined(listed(map(reference, pending)), " = ", listed(pending.values())), op)
+            )
+        return rows
+
+    def _reads(self, code: Code) -> Iterator[Variable]:
+        for variable in code.variables:
+            if variable in self.nested:
+                yield from self._reads(self.nested[variable])
+            else:
+                yield variable
+
+    def _stored(self, target: Code, code: Code) -> Code:
+        match (whole := self.resolved(code)).parts:
+            case (Hole(left), str(sign), Hole(right)) if sign in _AUGMENTED and self._is_same(left, target):
+                read = Code(op=self.resolved(left).op, parts=(Hole(target, LOOSE),))
+                return joined(read, f"{sign[:-1]}= ", right)._replace(op=whole.op)
+        return joined(target, " = ", code)
+
+    def _is_same(self, first: Code, second: Code) -> bool:
+        return list(self._tokens(first)) == list(self._tokens(second))
+
+    def _tokens(self, code: Code) -> Iterator[object]:
+        code = self.resolved(code)
+        if code.variable:
+            yield code.variable
+        for part in code.parts:
+            yield from [part] if isinstance(part, str) else self._tokens(part.code)
+
+    def _name_size(self, variable: Variable) -> int:
+        return self._sizes.get(variable) or len(variable.wanted or "x")
+
+    def size(self, code: Code) -> int:
+        return code.size + sum([self._name_size(variable) for variable in code.variables])
+
+    def resolved(self, code: Code) -> Code:
+        while code.variable in self.nested:
+            code = self.nested[code.variable]
+        return code
+
+    def line(self, row: Row) -> Line:
+        pieces = [self.indent * row.depth]
+        spans: list[list[int]] = []
+        self._write(row.code, LOOSE, pieces, spans, len(pieces[0]))
+        ids = [*([row.op.id] if row.op else []), *(span[2] for span in spans)]
+        text = "".join(pieces).rstrip()
+        return Line(text, tuple(dict.fromkeys(ids)), tuple((start, end, op) for start, end, op in spans))
+
+    def _write(self, code: Code, need: int, pieces: list[str], spans: list[list[int]], column: int) -> int:
+        """Returns the column at which it ends."""
+        code = self.resolved(code)
+        if code.variable:
+            pieces.append(self.names.of(code.variable))
+            return column + len(pieces[-1])
+        if code.precedence < need:
+            pieces.append("(")
+            column = self._write(code, LOOSE, pieces, spans, column + 1)
+            pieces.append(")")
+            return column + 1
+        if code.op:
+            spans.append(span := [column, column, code.op.id])
+        for part in code.parts:
+            if isinstance(part, str):
+                pieces.append(part)
+                column += len(part)
+            else:
+                column = self._write(part.code, part.need, pieces, spans, column)
+        if code.op:
+            span[1] = column
+        return column
+
+    def lines(self, ops: Sequence[Op] = ()) -> list[Line]:
+        """Each of `ops` that has no words of its own, such as a broadcast, goes to its user's line."""
+        lines = [self.line(row) for row in self.rows]
+        places = {op_id: place for place, line in reversed(list(enumerate(lines))) for op_id in line.ops}
+        silent: dict[int, list[int]] = {}
+        wanted_at: dict[int, int] = {}
+
+        def place_all(block: Sequence[Op], home: int | None) -> None:
+            for op in reversed(block):
+                place = places.get(op.id)
+                if place is None:
+                    place = next((wanted_at[v.id] for v in op.results if v.id in wanted_at), home)
+                    if place is not None:
+                        silent.setdefault(place, []).append(op.id)
+                if place is not None:
+                    wanted_at.update((value.id, place) for value in op.operands)
+                for inner in op.blocks:
+                    place_all(inner.ops, place)
+
+        place_all(ops, 0 if lines else None)
+        for place, ids in silent.items():
+            lines[place] = Line(lines[place].text, (*lines[place].ops, *ids), lines[place].spans)
+        return lines

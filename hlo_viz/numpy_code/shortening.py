@@ -1,0 +1,196 @@
+"""Code for a small room. What stays is what tells it apart: products, reductions and functions like exp."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from itertools import count
+
+from ..ir import Op
+from ..ir.syntax import shorten
+from .expressions import ATOM, LOOSE, Code, Hole, joined
+from .layout import Layout, Row
+
+GAP = "…"
+_HEAVIEST = """
+    all_gather all_reduce all_to_all batch_matmul cholesky collective_permute contract convolution
+    custom_call dot dot_general einsum execute fft matmul reduce_scatter sort top_k topk triangular_solve
+"""
+_HEAVY = """
+    call case cos cosine erf erfc exp exponential exponential_minus_one for gather generic if log
+    log_plus_one logistic multi_reduction power reduce reduce_window reduction rsqrt scatter
+    select_and_scatter sin sine sqrt tan tanh while
+"""
+_WEIGHTS = {**dict.fromkeys(_HEAVIEST.split(), 4), **dict.fromkeys(_HEAVY.split(), 3)}
+_TELLING = 3
+_MOST_TRIES = 12
+_GAP_CODE = joined(GAP, precedence=ATOM)
+
+
+def weight_of(op: Op | None) -> int:
+    if op is None or op.info.constant:
+        return 0
+    return _WEIGHTS.get(op.short_name, 3 if op.info.numpy is None and not op.is_terminator else 1)
+
+
+def fitted(layout: Layout, width: int, height: int) -> tuple[list[str], bool]:
+    """The lines, and whether they are the whole code."""
+    rows = layout.rows
+    if len(rows) > 1 and _only_lists_names(layout, rows[-1]):
+        rows = rows[:-1]
+    if len(rows) <= 4 * height + width // 8:
+        texts = [layout.line(row).text for row in rows]
+        texts = texts if len(texts) <= height else _packed(rows, texts, width, height == 1)
+        if len(texts) <= height and all(len(text) <= width for text in texts):
+            return texts, True
+    if height == 1:
+        return [_one_line(layout, rows, width)], False
+    kept, texts = sorted(_by_importance(layout, rows)[:height]), []
+    for index, place in enumerate(kept):
+        row, start = rows[place], kept[index - 1] + 1 if index else 0
+        head = layout.indent * row.depth + (f"{GAP} " if place > start else "")
+        tail = f" {GAP}" if place == kept[-1] < len(rows) - 1 else ""
+        texts.append(shorten(head + _cut(layout, row.code, width - len(head + tail)) + tail, width))
+    return texts, False
+
+
+def _only_lists_names(layout: Layout, row: Row) -> bool:
+    """A last line such as `a, b` adds nothing to the lines that compute them."""
+    return (
+        row.depth == 0 and bool(row.returned) and all(layout.resolved(c).variable for c in row.returned or ())
+    )
+
+
+def _packed(rows: list[Row], texts: list[str], width: int, is_one_line: bool) -> list[str]:
+    """Joins lines where Python would allow it, or on a single line wherever a reader can follow."""
+    packed = texts[:1]
+    for index in range(1, len(rows)):
+        depth, text = rows[index].depth, texts[index].strip()
+        opens = packed[-1].endswith(":")
+        closes = index + 1 == len(rows) or rows[index + 1].depth < depth
+        may_join = closes if opens else depth == rows[index - 1].depth and not text.endswith(":")
+        both = f"{packed[-1]}{' ' if opens else '; '}{text}"
+        leaves_a_block = depth < rows[index - 1].depth and not text.startswith(("else", "elif"))
+        if (may_join or (is_one_line and not leaves_a_block)) and len(both) <= width:
+            packed[-1] = both
+        else:
+            packed.append(texts[index])
+    return packed
+
+
+def _one_line(layout: Layout, rows: list[Row], width: int) -> str:
+    """The rows that matter most, as many as fit. The first may be cut."""
+    texts: dict[int, str] = {}
+
+    def together() -> str:
+        line, last = "", -1
+        for place in sorted(texts):
+            line += " " if line.endswith(":") else "; " if line else ""
+            line += (f"{GAP}; " if place > last + 1 else "") + texts[place]
+            last = place
+        return line + ("" if last == len(rows) - 1 else f" {GAP}" if line.endswith(":") else f"; {GAP}")
+
+    for place in _by_importance(layout, rows)[:_MOST_TRIES]:
+        texts[place] = ""
+        room = width - len(together())
+        whole = layout.line(rows[place]).text.strip()
+        if len(whole) <= room or len(texts) == 1 or room >= 24:
+            texts[place] = whole if len(whole) <= room else _cut(layout, rows[place].code, room)
+        else:
+            del texts[place]
+    return shorten(together(), width)
+
+
+def _by_importance(layout: Layout, rows: list[Row]) -> list[int]:
+    """The places of the rows: first those that bring a heavy kind of op that no earlier one has."""
+    kinds = [_kinds(layout, row, place) for place, row in enumerate(rows)]
+    if rows and rows[-1].returned:
+        kinds[-1]["the result"] = 3
+    order: list[int] = []
+    seen: set[str] = set()
+    left = dict.fromkeys(range(len(rows)))
+
+    def news(place: int) -> tuple[int, int, int]:
+        weights = kinds[place]
+        return sum(4**w for kind, w in weights.items() if kind not in seen), sum(weights.values()), -place
+
+    while left and len(order) < _MOST_TRIES:
+        order.append(best := max(left, key=news))
+        seen.update(kinds[best])
+        del left[best]
+    return [*order, *left]
+
+
+def _kinds(layout: Layout, row: Row, place: int) -> dict[str, int]:
+    """The weight of each kind of op in a row. Every `for` and `if` is a kind of its own."""
+    if row.code.parts[-1:] == (":",):
+        return {f"header {place}": 4 if row.depth else 5}
+    return {op.short_name: weight_of(op) for op in (row.op, *_ops(layout, row.code)) if op}
+
+
+def _ops(layout: Layout, code: Code) -> Iterator[Op]:
+    pending = [code]
+    while pending:
+        code = layout.resolved(pending.pop())
+        if code.op:
+            yield code.op
+        pending += [part.code for part in code.parts if isinstance(part, Hole)]
+
+
+def _cut(layout: Layout, code: Code, width: int) -> str:
+    """One expression, with "…" for its lightest parts. If its heaviest op lies too deep, its outside goes."""
+    whole = layout.line(Row(0, code, None)).text
+    if len(whole) <= width:
+        return whole
+    weights: dict[int, int] = {}
+
+    def inside(node: Code) -> list[Code]:
+        return [layout.resolved(part.code) for part in node.parts if isinstance(part, Hole)]
+
+    def weigh(node: Code) -> int:
+        weights[id(node)] = max([weight_of(node.op), *map(weigh, inside(node))])
+        return weights[id(node)]
+
+    def pruned(node: Code, opened: set[int]) -> Code:
+        if node.is_atomic or not node.parts:
+            return node
+        if (
+            id(node) not in opened
+            and (node.op or not node.variables)
+            and layout.size(node) > (3 if node.op else 12)
+        ):
+            return _GAP_CODE
+        parts = (
+            p if isinstance(p, str) else Hole(pruned(layout.resolved(p.code), opened), p.need)
+            for p in node.parts
+        )
+        node = node._replace(parts=tuple(parts))
+        is_noise = node.op and node.op.info.broadcasts and any(child is _GAP_CODE for child in inside(node))
+        return _GAP_CODE if is_noise else node
+
+    def grown(root: Code, room: int) -> tuple[str, int]:
+        """The text, and the weight of the heaviest op in it."""
+        opened: set[int] = set()
+        text, heaviest, ticket = "", 0, count()
+        queue = [(0, next(ticket), root)]
+        while queue:
+            node = heapq.heappop(queue)[2]
+            longer = layout.line(Row(0, joined(Hole(pruned(root, opened | {id(node)}), LOOSE)), None)).text
+            if len(longer) <= room or node is root:
+                opened.add(id(node))
+                text, heaviest = longer, max(heaviest, weight_of(node.op))
+                for child in inside(node):
+                    if not child.is_atomic:
+                        heapq.heappush(queue, (-weights[id(child)], next(ticket), child))
+        return text, heaviest
+
+    root = layout.resolved(code)
+    wanted = weigh(root)
+    text, heaviest = grown(root, width)
+    margin = ""
+    while heaviest < wanted and wanted >= _TELLING:
+        margin = margin or (GAP if root.op else "")
+        root = max(inside(root), key=lambda node: weights[id(node)])
+        text, heaviest = grown(root, width - 4 * len(margin))
+        text = f"{margin} {text} {margin}".strip()
+    return shorten(text, max(width, 1))

@@ -1,0 +1,15 @@
+"""How each op is written. Importing these files puts their spellings in the op table."""
+
+from . import (  # noqa: F401
+    affine,
+    arrays,
+    control_flow,
+    elementwise,
+    gpu_fft,
+    indexing,
+    linalg,
+    products,
+    reductions,
+    shapes,
+    vector,
+)

@@ -1,0 +1,120 @@
+"""What stands between the square brackets of a slice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ...ir import Op, Value
+from ...ir.types import Shape
+from ..expressions import Code, Piece, joined, listed
+from ..writer import Writer
+
+# Stands in a static list for an entry that an operand gives.
+_DYNAMIC = -(2**63)
+Index = Code | int
+
+
+class Range(NamedTuple):
+    """Part of a dimension that is `extent` long. A size of None picks one element, and drops it."""
+
+    start: Index
+    size: Index | None
+    step: Index = 1
+    extent: int | None = None
+
+    def piece(self, w: Writer) -> Piece:
+        start, size, step, extent = self
+        if size is None:
+            return start
+        if isinstance(start, int) and isinstance(size, int) and isinstance(step, int):
+            stop = start + size * step
+            end = "" if stop < 0 or (extent is not None and stop >= extent) else stop
+            return f"{start or ''}:{end}" + ("" if step == 1 else f":{step}")
+        if isinstance(step, int) and step < 0:
+            raise ValueError("a slice that runs backwards may end before the first element")
+        length = (
+            size
+            if step == 1
+            else size * step
+            if isinstance(size, int) and isinstance(step, int)
+            else w.code("{0} * {1}", size, step)
+        )
+        stop = length if start == 0 else w.code("{0} + {1}", start, length)
+        return joined("" if start == 0 else start, ":", stop, *(() if step == 1 else (":", step)))
+
+
+class Subscript(NamedTuple):
+    array: Code
+    ranges: tuple[Range, ...]
+
+    @staticmethod
+    def of(array: Code, shape: Sequence[int]) -> Subscript:
+        return Subscript(array, tuple(Range(0, size, 1, size) for size in shape))
+
+    def reduced_to(self, shape: Shape) -> Subscript | None:
+        """With dimensions of size 1 dropped, the first ones first, if that gives the shape."""
+        wanted, ranges = list(shape), list(self.ranges)
+        spare = sum(each.size is not None for each in ranges) - len(wanted)
+        for place, each in enumerate(ranges):
+            if each.size is None:
+                continue
+            if each.size == 1 and spare > 0 and wanted[:1] != [1]:
+                ranges[place], spare = each._replace(size=None), spare - 1
+            elif not wanted or wanted.pop(0) not in (each.size, None):
+                return None
+        return None if wanted else Subscript(self.array, tuple(ranges))
+
+    def items(self, w: Writer) -> Piece:
+        pieces = [each.piece(w) for each in self.ranges]
+        while pieces and pieces[-1] == ":":
+            pieces.pop()
+        if len(pieces) == len(self.ranges) > 2 and all(piece == ":" for piece in pieces[:-1]):
+            pieces[:-1] = ["..."]
+        return listed(pieces) if pieces else "..."
+
+    def code(self, w: Writer) -> Code:
+        items = self.items(w)
+        return self.array if items == "..." else w.code("{0}[{1}]", self.array, items)
+
+
+def bind_slice(w: Writer, op: Op, subscript: Subscript) -> None:
+    """A reshape that follows can then drop a dimension in the subscript itself."""
+    code = subscript.code(w)
+    w.bind(op.result, code)
+    if not code.is_atomic:
+        w.notes[w.lazy(op.result).variable] = subscript
+
+
+def index_of(w: Writer, value: Value) -> Index:
+    code = w.lazy(value)
+    return code.number if type(code.number) is int else code
+
+
+def indices(w: Writer, values: Iterable[Value]) -> Piece:
+    codes = [w.lazy(value) for value in values]
+    return listed(codes) if codes else "()"
+
+
+def mixed(w: Writer, static: Iterable[int | None], dynamic: Iterator[Value]) -> list[Index]:
+    entries = list(static)
+    given = list(islice(dynamic, sum(entry in (None, _DYNAMIC) for entry in entries)))
+    return [index_of(w, given.pop(0)) if entry is None or entry == _DYNAMIC else entry for entry in entries]
+
+
+def segments(op: Op) -> list[tuple[Value, ...]]:
+    rest = iter(op.operands)
+    return [tuple(islice(rest, count)) for count in op.ints("operandSegmentSizes")]
+
+
+def window(
+    array: Code, shape: Shape, starts: Sequence[Index], sizes: Sequence[Index], steps: Sequence[Index] = ()
+) -> Subscript:
+    """The sizes and steps are those of the last dimensions, and of the others it takes one element."""
+    lacking = len(starts) - len(sizes)
+    all_sizes, all_steps = [*[None] * lacking, *sizes], [*[1] * (len(starts) - len(steps)), *steps]
+    ranges = tuple(map(Range, starts, all_sizes, all_steps, shape))
+    return Subscript(
+        array, ranges + tuple(Range(0, size, 1, size) for size in shape[len(starts) :] if size is not None)
+    )

@@ -1,0 +1,79 @@
+"""Python statements, before their expressions are nested and their variables named."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..ir import Op
+from .expressions import Code, Variable
+
+
+@dataclass(slots=True)
+class Let:
+    """A pure one may be nested in its only user, and goes if nothing uses it and it is not `is_kept`."""
+
+    variables: tuple[Variable, ...]
+    code: Code
+    op: Op | None
+    is_pure: bool = True
+    is_kept: bool = False
+    remark: str = ""
+
+
+@dataclass(slots=True)
+class Assign:
+    """Gives variables new values, all at once."""
+
+    pairs: list[tuple[Variable, Code]]
+    op: Op | None
+
+
+@dataclass(slots=True)
+class Store:
+    target: Code
+    code: Code
+    op: Op | None
+
+
+@dataclass(slots=True)
+class Return:
+    codes: list[Code]
+    op: Op | None
+
+
+@dataclass(slots=True)
+class Plain:
+    """A line as it stands, such as a comment. Nothing moves across it."""
+
+    code: Code
+    op: Op | None
+
+
+@dataclass(slots=True)
+class Suite:
+    """A `for`, `if`, `elif` or `else`. The header has no colon."""
+
+    header: Code
+    body: list[Statement]
+    op: Op | None
+
+
+@dataclass(slots=True)
+class While:
+    before: list[Statement]
+    test: Code
+    body: list[Statement]
+    op: Op | None
+
+
+@dataclass(slots=True)
+class Function:
+    """A `def`. Unless its variable is pinned, one that only returns becomes a lambda."""
+
+    variable: Variable
+    parameters: list[Variable]
+    body: list[Statement]
+    op: Op | None
+
+
+Statement = Let | Assign | Store | Return | Plain | Suite | While | Function
