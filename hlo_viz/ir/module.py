@@ -16,7 +16,8 @@ class Module(Displayable):
     """An immutable program. `str(module)` is its MLIR text.
 
     Every id in it is below `next_id`. `resources` is the `{-# ... #-}` section of its text.
-    `arguments` are the arrays that it was traced with, if all were concrete.
+    `arguments` are the arrays that it was traced with, if all were concrete, in the types that `main` takes.
+    The `argument_paths` and `result_paths` of a traced function say where each stands in its pytree.
     `python_lines` are the lines that made its ops, by file and number, if it was traced in this process.
     """
 
@@ -24,6 +25,8 @@ class Module(Displayable):
     next_id: int
     resources: str = ""
     arguments: tuple[object, ...] = ()
+    argument_paths: tuple[str, ...] = ()
+    result_paths: tuple[str, ...] = ()
     python_lines: Mapping[tuple[str, int], str] = field(default_factory=dict)
 
     def __str__(self) -> str:
