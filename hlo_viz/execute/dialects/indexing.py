@@ -123,9 +123,15 @@ def window(array: Any, offsets: Sequence[int], sizes: Sequence[int], strides: Se
         if size < 0 or (size and not (0 <= offset < extent and 0 <= last < extent)):
             where = f"a slice of sizes {list(sizes)} at {list(offsets)}"
             raise HloVizError(f"{where} is outside the shape {list(array.shape)}")
-        stop = offset + size * stride
-        slices.append(slice(offset, stop if stop >= 0 else None, stride) if size else slice(0))
-    return np.asanyarray(array)[(*slices, ...)]
+        stop = offset + size * stride if stride else offset + 1
+        slices.append(slice(offset, stop if stop >= 0 else None, stride or 1) if size else slice(0))
+    part = np.asanyarray(array)[(*slices, ...)]
+    if all(strides):
+        return part
+    # A stride of 0 repeats one element.
+    steps = [step if stride else 0 for step, stride in zip(part.strides, strides, strict=False)]
+    rest = slice(len(steps), None)
+    return np.lib.stride_tricks.as_strided(part, (*sizes, *part.shape[rest]), (*steps, *part.strides[rest]))
 
 
 def block_at(buffer: Any, indices: Sequence[Any], shape: tuple[int, ...]) -> Any:

@@ -107,3 +107,8 @@ def test_a_parallel_loop_costs_all_its_rounds(loop):
     loop = loop.replace("BODY", "%y = arith.addf %x, %x : f32")
     cost = viz.cost(viz.parse(f"func.func @main(%x: f32) {{{constants}\n{loop}\nreturn}}", tool=TOOL))
     assert (cost.flops, cost.unknown) == (12, ())
+
+
+def test_a_stride_of_zero_repeats_an_element():
+    line = "%r = tensor.extract_slice %t[%two] [3] [%zero] : tensor<4xf32> to tensor<3xf32>"
+    np.testing.assert_array_equal(run(line, "tensor<3xf32>")[0], [3, 3, 3])
