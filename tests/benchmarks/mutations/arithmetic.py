@@ -1,14 +1,16 @@
-"""How many real mistakes the checker catches, among random mutations of right rewrites."""
+"""Mutants of elementwise rewrites: an operand, a constant, a predicate or a signedness is changed."""
 
-import random
 import re
-from collections import Counter
+from functools import partial
 
 import numpy as np
 
 import hlo_viz as viz
 
-MUTANTS, SAMPLES = 600, 2**18
+from .mutant import Mutant
+
+KINDS = ("arithmetic", "arithmetic in a loop")
+SAMPLES = 2**18
 # Each side is ops in the form `result = name operands`. W is the width, and a number is a constant.
 INTEGER_RULES = [
     ("r = muli x 8", "r = shli x 3"),
@@ -125,46 +127,17 @@ def is_real(before, after, element):
     return False
 
 
-def outcomes(count, seed=0):
-    """For each mutant: whether it stands in a loop, and "caught", "missed" or "harmless"."""
-    rng = random.Random(seed)
-    for number in range(count):
-        rule = rng.choice(INTEGER_RULES + FLOAT_RULES)
-        element = rng.choice(["f32", "f64"] if rule in FLOAT_RULES else ["i16", "i32", "i64"])
-        before, right = map(ops_of, rule)
-        after, shape = mutated(right, element, rng), (rng.choice([None, 4]), number % 2 == 1)
-        modules = [program(ops, element, *shape) for ops in (before, after)]
-        (verdict,) = viz.check(viz.compare(*modules), seed=number, progress=False).verdicts
-        if example := verdict.counterexample:
-            assert not np.array_equal(*(viz.run(module, *example.inputs) for module in modules)), verdict
-        is_missed = not example and is_real(before, after, element)
-        yield (
-            shape[1],
-            "caught" if example else "missed" if is_missed else "harmless",
-            (after, element, shape),
-        )
+def mutant(kind, rng):
+    rule = rng.choice(INTEGER_RULES + FLOAT_RULES)
+    element = rng.choice(["f32", "f64"] if rule in FLOAT_RULES else ["i16", "i32", "i64"])
+    before, right = map(ops_of, rule)
+    after, length = mutated(right, element, rng), rng.choice([None, 4])
+    modules = (program(ops, element, length, kind == "arithmetic in a loop") for ops in (before, after))
+    return Mutant(*modules, partial(is_real, before, after, element))
 
 
-def false_alarms():
-    """How many of the right rewrites are not "same", and how many were checked."""
-    verdicts = [
-        viz.check(viz.compare(*(program(ops_of(side), element, 4, in_a_loop) for side in rule))).ok
-        for rules, element in ((INTEGER_RULES, "i32"), (FLOAT_RULES, "f32"))
-        for rule in rules
-        for in_a_loop in (False, True)
-    ]
-    return verdicts.count(False), len(verdicts)
-
-
-def measure():
-    """Rows of (what, ours, peer, ratio, target)."""
-    counts = Counter((in_a_loop, outcome) for in_a_loop, outcome, _ in outcomes(MUTANTS))
-    rows = []
-    for what, places in (("all", (False, True)), ("straight-line", (False,)), ("in a loop", (True,))):
-        caught, missed = (sum(counts[place, outcome] for place in places) for outcome in ("caught", "missed"))
-        share = f"{caught / (caught + missed):.1%}"
-        rows.append(
-            (f"Mutants caught, {what}", str(caught), f"real changes: {caught + missed}", share, "≥ 99%")
-        )
-    alarms, checked = false_alarms()
-    return [*rows, ("Right rewrites called wrong", str(alarms), f"checked: {checked}", "", "0")]
+def right_rewrites():
+    for rules, element in (INTEGER_RULES, "i32"), (FLOAT_RULES, "f32"):
+        for rule in rules:
+            for in_a_loop in False, True:
+                yield [program(ops_of(side), element, 4, in_a_loop) for side in rule]
