@@ -1,4 +1,4 @@
-"""The tosa ops that combine many elements: reductions, products, convolutions, pooling and FFTs."""
+"""The tosa ops that combine many elements: reductions, products, convolutions, pooling, resizing and FFTs."""
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
@@ -106,6 +106,25 @@ def average_pool(interpreter: Interpreter, op: Op, x: Any, input_zero: Any, outp
     bits = 64 - numbers.count_leading_zeros(counts - 1)
     averages = scaled(totals, ((2**30 + 1) << bits) // counts, 30 + bits)
     return saturated(averages + output_zero.item(), x.dtype)
+
+
+@runs("tosa.resize")
+def resize(interpreter: Interpreter, op: Op, x: Any, scale: Any, offsets: Any, borders: Any) -> Any:
+    """One axis after the other. Integers are interpolated without dividing, so they grow by the scale."""
+    x = x.astype("f8" if numbers.kind_of(x.dtype) == "f" else np.int64)
+    for axis, (up, down), offset, border in zip((1, 2), scale.reshape(2, 2), offsets, borders, strict=True):
+        last = x.shape[axis] - 1
+        length = (last * up - offset + border) // down + 1
+        interpreter.require_room(op, [x.size // x.shape[axis], length], x.dtype)
+        places, rest = np.divmod(np.arange(length) * down + offset, up)
+        low, high = (np.take(x, places + each, axis, mode="clip") for each in (0, 1))
+        rest = rest.reshape(-1, *[1] * (3 - axis))
+        if op.attr("mode") == "NEAREST_NEIGHBOR":
+            x = np.where(2 * rest >= up, high, low)
+        else:
+            x = low * (up - rest) + high * rest
+            x = x / up if x.dtype.kind == "f" else x
+    return x
 
 
 @runs("tosa.fft2d", "tosa.rfft2d")

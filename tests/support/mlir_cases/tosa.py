@@ -204,6 +204,20 @@ def pools(case):
         case.give(case.generic("tosa.avg_pool2d", [x, *zeros], type, f"{attributes}, acc_type = {wide}"))
 
 
+def resized(case):
+    for element, mode, result in (
+        ("f32", case.pick("NEAREST_NEIGHBOR", "BILINEAR"), "f32"),
+        case.pick(("i8", "NEAREST_NEIGHBOR", "i8"), ("i8", "BILINEAR", "i32")),
+    ):
+        # For integers, MLIR's own lowering rounds a negative place toward zero, and not down.
+        offsets = case.shape(2, -1 if element == "f32" else 0, 1)
+        image, up, borders = case.shape(2, 2, 3), case.shape(2, 2, 4), case.shape(2, 0, 1)
+        out = (np.array(image) - 1) * up - offsets + borders + 1
+        shapes = [_shape(case, each) for each in ([up[0], 1, up[1], 1], offsets, borders)]
+        x, type = case.input(_type([1, *image, 2], element)), _type([1, *out, 2], result)
+        case.give(case.generic("tosa.resize", [x, *shapes], type, f"mode = #tosa.resize_mode<{mode}>"))
+
+
 def spectra(case):
     rows, columns = case.pick(2, 4), case.pick(2, 4, 8)
     real, imaginary = (case.input(_type([2, rows, columns], "f32")) for _ in "ab")
@@ -246,6 +260,7 @@ WRITERS = [
     products,
     transposed_convolution,
     pools,
+    resized,
     spectra,
     control_flow,
 ]
