@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from . import passes
     from .checking import check
     from .compilers.loading import load_trace
-    from .compilers.xla import trace_xla
+    from .compilers.jit import Xla, trace_xla
     from .draw.marks.canvas import Picture
     from .errors import HloVizError
     from .execute import run, runs
@@ -48,6 +48,7 @@ __all__ = [
     "Type",
     "UnrollLab",
     "Value",
+    "Xla",
     "check",
     "compare",
     "cost",
@@ -74,7 +75,8 @@ __all__ = [
 # and the command line must be able to catch an interrupt before anything slow is imported.
 _LOADED_ON_FIRST_USE = {
     "load_trace": "compilers.loading",
-    "trace_xla": "compilers.xla",
+    "trace_xla": "compilers.jit",
+    "Xla": "compilers.jit",
     "HloVizError": "errors",
     "example": "gallery",
     "examples": "gallery",

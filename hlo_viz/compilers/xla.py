@@ -1,46 +1,29 @@
-"""Traces of what XLA did: from a folder of its dumps, or by having it compile a JAX function."""
+"""Traces of what XLA did, from a folder of its dumps."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..errors import HloVizError
-from ..mlir.from_jax import concrete_arguments, lower_to_stablehlo
 from ..mlir.hlo.reader import HloReader
 from ..mlir.reading.limits import require_size
-from ..mlir.xla import CpuProgram
 from ..progress import with_progress
 from ..rewrite import Trace
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
-from .xla_dumps import Dump, DumpedModule, modules_at
+from .xla_dumps import Dump, DumpedModule
 from .xla_passes import in_xlas_terms, purpose_of
 
 
-def trace_xla(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Trace:
-    """What XLA's passes do to a JAX function as it is compiled for the CPU, a step for each that changed it.
-
-    The arguments are those of `from_jax`. `viz.check` ends by running the real executable.
-    """
-    code = lower_to_stablehlo(function, args, kwargs, "trace_xla")
-    with tempfile.TemporaryDirectory(prefix="hlo_viz_") as folder:
-        executable = CpuProgram(code, dump_to=folder)
-        # Any later ones are small modules that XLA compiled along the way.
-        snapshots = _snapshots(modules_at(Path(folder))[0].dumps, concrete_arguments(args, kwargs))
-        return replace(trace_snapshots(snapshots), executable=executable)
-
-
 def trace_xla_dumps(module: DumpedModule) -> Trace:
-    trace = trace_snapshots(_snapshots(module.dumps))
+    trace = trace_snapshots(snapshots_of(module.dumps, HloReader()))
     if any(dump.pipeline for dump in module.dumps):
         return trace
     return replace(trace, notes=("For a step for each pass, dump with --xla_dump_hlo_pass_re=.* as well.",))
 
 
-def _snapshots(dumps: Sequence[Dump], arguments: tuple[object, ...] = ()) -> Iterator[Snapshot]:
-    reader, earlier = HloReader(), None
+def snapshots_of(dumps: Sequence[Dump], reader: HloReader) -> Iterator[Snapshot]:
+    earlier = None
     for dump in with_progress(dumps, "Reading dump"):
         name, group = dump.pass_name, dump.pipeline.replace("_", " ") or "XLA"
         unnamed = f"passes {dump.moment}" if dump.pipeline or len(dumps) > 2 else "all passes"
@@ -48,7 +31,7 @@ def _snapshots(dumps: Sequence[Dump], arguments: tuple[object, ...] = ()) -> Ite
             text = _text(dump.file)
             if text == earlier:
                 continue
-            module = replace(reader.read(text, str(dump.file)), arguments=arguments)
+            module = reader.read(text, str(dump.file))
         except HloVizError as error:
             yield Snapshot(name or unnamed, error, group)
             return

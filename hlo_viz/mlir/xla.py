@@ -1,6 +1,8 @@
-"""XLA's CPU back end: for the ops that the interpreter has no NumPy function for, and to be traced."""
+"""XLA's CPU back end: for the ops that the interpreter has no NumPy function for."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from typing import Any, TypeVar
@@ -16,47 +18,60 @@ from ..errors import HloVizError
 from .worker import WorkerLost, run_isolated
 
 T = TypeVar("T")
-_SECONDS = 3600
+XLA_SECONDS = 3600
+_SECONDS_AFTER_A_CRASH = 60
 
 
 @cache
-def cpu_device() -> Any:
-    """A CPU device of our own.
+def cpu_devices(count: int) -> list[Any]:
+    """CPU devices of our own.
 
     Asking JAX for its "cpu" starts every back end, a GPU's too, and fails if JAX_PLATFORMS leaves it out.
     """
-    client: Any = xla_client.make_cpu_client(num_devices=1)
-    return client.devices()[0]
+    client: Any = xla_client.make_cpu_client(num_devices=count)
+    return list(client.devices())
+
+
+def cpu_device() -> Any:
+    return cpu_devices(1)[0]
+
+
+def is_key(array: Any) -> bool:
+    return isinstance(array, jax.Array) and jax.numpy.issubdtype(array.dtype, jax.dtypes.prng_key)
 
 
 def without_key_type(array: Any) -> Any:
     """A program takes one of JAX's random keys as the integers that it holds."""
-    is_key = isinstance(array, jax.Array) and jax.numpy.issubdtype(array.dtype, jax.dtypes.prng_key)
-    return jax.random.key_data(array) if is_key else array
+    return jax.random.key_data(array) if is_key(array) else array
+
+
+def compile_here(code: str | bytes, devices: list[Any], options: Any) -> Any:
+    """XLA's executable, made in this process."""
+    if ("lapack_" if isinstance(code, str) else b"lapack_") in code:  # type: ignore[operator]
+        # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
+        import_module("jaxlib.cpu._lapack").initialize()
+    with _compiling():
+        return devices[0].client.compile_and_load(code, devices, options)
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise HloVizError(f"XLA can't compile it: {str(error).strip()[:300]}") from None
 
 
 class CpuProgram:
     """`@main` of a StableHLO program, as a function of NumPy arrays.
 
     With `infers_shapes`, dynamic sizes are first worked out from the arguments' types and the constants.
-    With `dump_to`, XLA writes the program to that folder after each pass.
     """
 
-    def __init__(self, text: str, infers_shapes: bool = False, dump_to: str | None = None) -> None:
-        if '"lapack_' in text:
-            # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
-            import_module("jaxlib.cpu._lapack").initialize()
-        self._device = cpu_device()
-        client = self._device.client
-        options = backend.get_compile_options(1, 1)
-        if dump_to:
-            dumping = {"xla_dump_to": dump_to, "xla_dump_hlo_pass_re": ".*", "xla_dump_large_constants": True}
-            options.env_option_overrides = [*dumping.items(), ("xla_dump_hlo_as_text", True)]
-        try:
+    def __init__(self, text: str, infers_shapes: bool = False) -> None:
+        with _compiling():
             code = refine_polymorphic_shapes(text.encode(), True, True) if infers_shapes else text
-            self._compiled = client.compile_and_load(code, [self._device], options)
-        except Exception as error:
-            raise HloVizError(f"XLA can't compile it: {str(error).strip()[:300]}") from None
+        self._compiled = compile_here(code, [cpu_device()], backend.get_compile_options(1, 1))
 
     @property
     def result_bytes(self) -> int:
@@ -64,30 +79,43 @@ class CpuProgram:
 
     def __call__(self, *arrays: Any) -> list[NDArray[Any]]:
         with jax.enable_x64(True):
-            results = self._compiled.execute([jax.device_put(np.asarray(x), self._device) for x in arrays])
+            results = self._compiled.execute([jax.device_put(np.asarray(x), cpu_device()) for x in arrays])
             return [np.array(result) for result in results]
+
+
+class CrashGuard:
+    """Runs one program's jobs in the worker, where each crash costs a new process.
+
+    A job that loses its worker gets a second one, as the first may have been killed from outside.
+    If it loses that too, the program's jobs are refused for a while.
+    """
+
+    def __init__(self) -> None:
+        self._crash, self._refused_until = "", 0.0
+
+    def run(self, job: Callable[..., T], *arguments: Any) -> T:
+        if time.monotonic() >= self._refused_until:
+            for _ in range(2):
+                try:
+                    return run_isolated(job, *arguments, seconds=XLA_SECONDS)
+                except WorkerLost as error:
+                    self._crash = f"XLA {error}"
+            self._refused_until = time.monotonic() + _SECONDS_AFTER_A_CRASH
+        raise HloVizError(self._crash)
 
 
 class IsolatedProgram:
     """A `CpuProgram` in the worker process. XLA aborts on some valid ops, and LAPACK trusts its types."""
 
     def __init__(self, text: str, infers_shapes: bool) -> None:
-        self._source, self._crash = (text, infers_shapes), ""
+        self._source, self._guard = (text, infers_shapes), CrashGuard()
 
     @cached_property
     def result_bytes(self) -> int:
-        return self._ask(_result_bytes)
+        return self._guard.run(_result_bytes, self._source)
 
     def __call__(self, *arrays: Any) -> list[NDArray[Any]]:
-        return self._ask(_execute, *arrays)
-
-    def _ask(self, job: Callable[..., T], *arrays: Any) -> T:
-        if not self._crash:  # Each crash costs a new process, so there is only one.
-            try:
-                return run_isolated(job, self._source, *arrays, seconds=_SECONDS)
-            except WorkerLost as error:
-                self._crash = f"XLA {error}"
-        raise HloVizError(self._crash)
+        return self._guard.run(_execute, self._source, *arrays)
 
 
 compile_for_cpu = lru_cache(maxsize=1024)(IsolatedProgram)

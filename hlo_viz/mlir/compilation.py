@@ -1,0 +1,64 @@
+"""The compilation that `jax.jit` asks of XLA, as data that the worker process can carry out."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from jax.extend import backend
+
+from .jit_call import JitCall
+
+DISABLED_PASSES = "xla_disable_hlo_passes"
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """`code` is StableHLO as bytecode. `options` are jit's `compiler_options`.
+
+    `defaults` is XLA's CompileOptions, with all that JAX's configuration and XLA_FLAGS set in this process.
+    `result_shapes` are those of the whole results, and `key` names the compilation in the worker.
+    """
+
+    code: bytes = field(repr=False)
+    defaults: Any
+    options: Mapping[str, Any]
+    devices: int
+    result_shapes: tuple[tuple[int, ...], ...]
+    key: str = field(default_factory=lambda: uuid4().hex)
+
+    @staticmethod
+    def of(call: JitCall, options: Mapping[str, Any]) -> Compilation:
+        """`options` are added to the function's own."""
+        settings, module, code = call.settings, call.lowered.compiler_ir(), io.BytesIO()
+        module.operation.write_bytecode(code)
+        main = next(op for op in module.body.operations if op.sym_name.value == "main")
+        shapes = tuple(tuple(getattr(type, "shape", ())) for type in main.type.results)
+        merged = _merged(settings.options, options)
+        own = {name: value for name, value in merged.items() if not name.startswith("xla_dump_")}
+        assignment = np.arange(settings.devices).reshape(1, -1)
+        defaults = backend.get_compile_options(1, settings.devices, assignment, own, detailed_logging=False)
+        build = defaults.executable_build_options
+        build.allow_spmd_sharding_propagation_to_parameters = settings.free_arguments
+        build.allow_spmd_sharding_propagation_to_output = settings.free_results
+        return Compilation(code.getvalue(), defaults, own, settings.devices, shapes)
+
+    def without(self, pass_name: str) -> Compilation:
+        # The option takes the place of what XLA_FLAGS turned off.
+        flagged = self.defaults.executable_build_options.debug_options.xla_disable_hlo_passes
+        options = _merged(_merged({DISABLED_PASSES: flagged}, self.options), {DISABLED_PASSES: pass_name})
+        return replace(self, options=options, key=uuid4().hex)
+
+
+def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """The second's options win, but a pass that either turns off stays off."""
+    merged = {**first, **second}
+    names = ",".join(str(each.get(DISABLED_PASSES, "")) for each in (first, second)).split(",")
+    merged[DISABLED_PASSES] = ",".join(dict.fromkeys(filter(None, names)))
+    if not merged[DISABLED_PASSES]:
+        del merged[DISABLED_PASSES]
+    return merged

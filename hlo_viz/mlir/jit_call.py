@@ -1,0 +1,129 @@
+"""One call of a JAX function, lowered as `jax.jit` lowers it."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import HloVizError
+from ..ir import Module
+from ..ir.torch_models import torch_advice
+from . import jax_internals
+from .xla import cpu_device, without_key_type
+
+# A token holds nothing, and JAX passes this for it.
+TOKEN = np.zeros(0, bool)
+
+
+@dataclass(frozen=True, eq=False)
+class JitCall:
+    """`function` is jitted. `leaves` are those of its arguments that are not static, as they were given."""
+
+    function: Any
+    name: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    traced: Any
+    lowered: Any
+
+    @cached_property
+    def settings(self) -> jax_internals.JitSettings:
+        return jax_internals.settings_of(self.lowered)
+
+    @cached_property
+    def static(self) -> dict[int | str, Any]:
+        """The static arguments, by place or keyword."""
+        places, names = jax_internals.static_arguments(self.function)
+        by_place = {n: x for n, x in enumerate(self.args) if n in places or n - len(self.args) in places}
+        return {**by_place, **{name: x for name, x in self.kwargs.items() if name in names}}
+
+    @cached_property
+    def dynamic(self) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments, with None for each static one."""
+        args = [None if place in self.static else x for place, x in enumerate(self.args)]
+        return args, {name: None if name in self.static else x for name, x in self.kwargs.items()}
+
+    @cached_property
+    def leaves(self) -> list[Any]:
+        return jax.tree.leaves(self.dynamic)
+
+    @property
+    def types(self) -> Sequence[Any]:
+        """JAX's type of each leaf."""
+        return tuple(self.traced.jaxpr.in_avals)
+
+    @property
+    def is_concrete(self) -> bool:
+        """Whether every leaf has numbers, and the function closes over no tracer."""
+        return len(self.leaves) == len(self.types) and all(map(_has_numbers, self.leaves))
+
+    @cached_property
+    def arrays(self) -> tuple[NDArray[Any], ...]:
+        """Copies of the arguments of `main`, or none if some are only shapes."""
+        if not self.is_concrete:
+            return ()
+        return (TOKEN,) * self.settings.tokens + tuple(map(_as_jit_takes, self.leaves, self.types))
+
+    @cached_property
+    def leaf_paths(self) -> tuple[str, ...]:
+        return _known(self.traced.jaxpr.jaxpr.debug_info.arg_names)
+
+    def attached_to(self, module: Module) -> Module:
+        """A program of this call, with its arrays and its paths."""
+        tokens = ("token",) * self.settings.tokens
+        results = _known(self.traced.jaxpr.jaxpr.debug_info.result_paths)
+        return replace(
+            module,
+            arguments=self.arrays,
+            argument_paths=self.leaf_paths and tokens + self.leaf_paths,
+            result_paths=results and tokens + results,
+        )
+
+
+def lower_call(
+    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], caller: str, *, keep_unused: bool
+) -> JitCall:
+    """`caller` is the public function that an error should name."""
+    if cure := torch_advice(function):
+        raise HloVizError(f"{caller} takes a JAX function: {cure}")
+    if not callable(function):
+        hint = f"pass the function and its arguments apart, as in viz.{caller}(f, x)"
+        raise HloVizError(f"{caller} takes a function, but got a {type(function).__name__}: {hint}")
+    name = str(getattr(function, "__name__", type(function).__name__))
+    if inspect.ismethod(function) and jax_internals.is_jitted(function.__func__):
+        function, args = function.__func__, (function.__self__, *args)
+    try:
+        # To choose a device itself, JAX would start its back ends, and reserve a GPU's memory.
+        with jax.default_device(cpu_device()):
+            jitted = function if jax_internals.is_jitted(function) else jax.jit(function)
+            traced = jitted.trace(*args, **kwargs)
+            lowered = jax_internals.lower(traced, "cpu", keep_unused=keep_unused)
+    except Exception as error:
+        raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
+    return JitCall(jitted, name, args, kwargs, traced, lowered)
+
+
+def _has_numbers(leaf: Any) -> bool:
+    if isinstance(leaf, jax.core.Tracer):
+        return False
+    if isinstance(leaf, jax.Array):
+        return leaf.is_fully_addressable and not leaf.is_deleted()
+    return isinstance(leaf, int | float | complex) or hasattr(leaf, "__array__")
+
+
+def _as_jit_takes(leaf: Any, type: Any) -> NDArray[Any]:
+    if type.dtype == jax.dtypes.float0:
+        return np.zeros(type.shape, bool)
+    if jax.dtypes.issubdtype(type.dtype, jax.dtypes.prng_key):
+        return np.array(without_key_type(leaf))
+    with np.errstate(all="ignore"):
+        return np.asarray(leaf).astype(type.dtype, order="C")
+
+
+def _known(paths: Any) -> tuple[str, ...]:
+    return tuple(paths) if isinstance(paths, tuple | list) and all(paths) else ()

@@ -1,0 +1,75 @@
+"""Jobs for the worker process: it carries out a `Compilation`, keeps the machine code and runs it."""
+
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+import jax
+import numpy as np
+from numpy.typing import NDArray
+
+from .compilation import DISABLED_PASSES, Compilation
+from .jax_internals import sharding_over
+from .xla import compile_here, cpu_devices
+
+# Each holds its program's constants.
+_KEPT = 4
+_loaded: OrderedDict[str, "_MachineCode"] = OrderedDict()
+
+
+class _MachineCode:
+    def __init__(self, compilation: Compilation, dumping: Mapping[str, Any]) -> None:
+        options = deepcopy(compilation.defaults)
+        overrides = {**dict(options.env_option_overrides), **dumping}
+        if disabled := compilation.options.get(DISABLED_PASSES):
+            overrides[DISABLED_PASSES] = disabled
+        options.env_option_overrides = list(overrides.items())
+        self._devices, self._result_shapes = cpu_devices(compilation.devices), compilation.result_shapes
+        self._compiled = compile_here(compilation.code, self._devices, options)
+
+    def __call__(self, arrays: Sequence[Any]) -> list[NDArray[Any]]:
+        with jax.enable_x64(True):
+            if len(self._devices) > 1:
+                return self._run_on_many(arrays)
+            results = self._compiled.execute([jax.device_put(x, self._devices[0]) for x in arrays])
+            return [np.array(result) for result in results]
+
+    def _run_on_many(self, arrays: Sequence[Any]) -> list[NDArray[Any]]:
+        splits = [sharding_over(self._devices, x) for x in self._compiled.get_parameter_shardings() or ()]
+        inputs = [
+            jax.make_array_from_callback(x.shape, split, x.__getitem__)
+            for x, split in zip(arrays, splits, strict=True)
+        ]
+        results = self._compiled.execute_sharded(inputs).disassemble_into_single_device_arrays()
+        return list(
+            map(self._whole, results, self._compiled.get_output_shardings() or (), self._result_shapes)
+        )
+
+    def _whole(self, shards: Sequence[Any], sharding: Any, shape: tuple[int, ...]) -> NDArray[Any]:
+        places = sharding_over(self._devices, sharding).devices_indices_map(shape)
+        whole = np.empty(shape, shards[0].dtype)
+        for device, shard in zip(self._devices, shards, strict=True):
+            whole[places[device]] = np.asarray(shard)
+        return whole
+
+
+def load(compilation: Compilation, dumping: Mapping[str, Any]) -> None:
+    """`dumping` are more of XLA's options."""
+    _loaded[compilation.key] = _MachineCode(compilation, dumping)
+    if len(_loaded) > _KEPT:
+        _loaded.popitem(last=False)
+
+
+def run_if_loaded(key: str, arrays: Sequence[Any]) -> list[NDArray[Any]] | None:
+    """This spares sending the program, which may hold all of a model's weights, for each run."""
+    if key not in _loaded:
+        return None
+    _loaded.move_to_end(key)
+    return _loaded[key](arrays)
+
+
+def load_and_run(compilation: Compilation, arrays: Sequence[Any]) -> list[NDArray[Any]]:
+    # XLA_FLAGS may ask for dumps, but not of this.
+    load(compilation, {"xla_enable_dumping": False})
+    return _loaded[compilation.key](arrays)
