@@ -12,6 +12,8 @@ from ..ir import Graph, Op, SourceLocation
 from ..ir.fragment import referenced_symbols
 from ..ir.syntax import shorten
 from ..rewrite import Step, Trace
+from ..rewrite.matching.module_index import is_fusion
+from . import fusion_card
 from .highlighting import python_tokens
 from .messages import Details, Excerpt, OpLink, SourceLine, What
 
@@ -64,6 +66,10 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     details = Details(title=headline(op), history=history, rows=shortened, links=links, related=related)
     if op.source and op.source.function:
         details["source"] = _line_name(op.source), op.source.line
+    if is_fusion(op):
+        details["title"] = shorten(f"fusion {op.attr('xla.name', '')}".strip(), 70)
+        details["python"] = fusion_card.code_of(graph, op)
+        details["parts"] = fusion_card.parts_of(graph, op, trace.module.python_lines)
     return details
 
 

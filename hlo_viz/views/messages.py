@@ -7,7 +7,7 @@ from ..draw.marks.canvas import Beat, Choice
 from ..draw.marks.elements import Animation
 
 Rect = tuple[float, float, float, float]
-Mode = Literal["compare", "morph", "text", "picture"]
+Mode = Literal["compare", "morph", "text", "picture", "code"]
 # One of the inputs by its number, or the step's counterexample.
 Input = int | Literal["counterexample"] | None
 # The fields of `fitting.Room`.

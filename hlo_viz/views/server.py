@@ -22,13 +22,14 @@ from ..ir import Graph
 from ..ir.cost import Costs
 from ..rewrite import Declined, Step, Trace
 from ..rewrite.changes import Change
-from . import changes, costs, inspection, search
+from . import changes, code_diff, costs, inspection, search
 from .checks import Checks
 from .highlighting import python_tokens
 from .messages import (
     ChangeKind,
     Checked,
     Code,
+    CodePane,
     DeclinedOp,
     Details,
     EndVerdict,
@@ -69,7 +70,7 @@ class TraceServer:
         self._drawn = lru_cache(maxsize=16)(self._draw)
         self._run = lru_cache(maxsize=4)(self._record)
         self._costs = lru_cache(maxsize=4)(Costs)
-        self._diff = lru_cache(maxsize=2)(partial(diff_of, self.scenes))
+        self.diff = lru_cache(maxsize=2)(partial(diff_of, self.scenes))
         self.drawing = lru_cache(maxsize=4)(self._draw_picture)
 
     def opening(self, viewpoint: Viewpoint, edition: int = 0) -> Opening:
@@ -94,6 +95,7 @@ class TraceServer:
             frame["change"] = self._number(step.index, viewpoint.get("change"))
             if found:
                 change = found[frame["change"]]
+                frame["formula"] = change.formula
                 frame["summary"] = change.summary if len(found) > 1 else ""
         return frame
 
@@ -109,7 +111,16 @@ class TraceServer:
         """About a change, or else about an op or the line of that number."""
         shown = self._change(step, change)
         sought = {each.id for each in (*shown.erased, *shown.created, *shown.updated)} if shown else set()
-        return self._diff(step).window(sought if op is None else {op}, around)
+        return self.diff(step).window(sought if op is None else {op}, around)
+
+    @question
+    def code(self, step: int, change: int | None = None) -> list[CodePane]:
+        if not self.trace:
+            return [code_diff.op_pane(self.trace.graph, self.trace.graph.root.id)]
+        found, shown = self.trace[step], self._change(step, change)
+        if shown is None:
+            return [code_diff.op_pane(found.graph_before, found.edit.root.id)]
+        return code_diff.change_panes(found, shown)
 
     @question
     def picture(self, step: int, input: Input = None) -> PictureData:

@@ -11,8 +11,8 @@ from .stepper import Stepper
 def show(subject: Subject, *arrays: Any, entry: str | None = None, **traits: Any) -> Stepper:
     """The stepper, an ipywidget. Steps are checked and run on `arrays`, or without them on seeded inputs.
 
-    Its traits are `step` (from 0), `mode` ("compare", "morph", "text" or "picture"), `theme` ("auto",
-    "light" or "dark") and `height` (of the graphs, in pixels).
+    Its traits are `step` (from 0), `mode` ("compare", "morph", "text", "picture" or "code"), `theme`
+    ("auto", "light" or "dark") and `height` (of the graphs, in pixels).
     """
     start = {"step": subject.index} if isinstance(subject, Step) else {}
     return Stepper(TraceServer(as_trace(subject), arrays, entry), **start | traits)

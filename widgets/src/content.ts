@@ -21,27 +21,25 @@ export function changeCount({ kinds }: Frame): number {
 }
 
 export async function contentOf(state: ViewState, cache: AnswerCache): Promise<Content> {
-  const { step, mode, input } = state;
+  const { step, mode } = state;
   let viewpoint = viewpointOf(state);
   let picture: Content["picture"] = null;
+  const withoutValues = () => cache.get("frame", { viewpoint: { ...viewpoint, input: null } });
   if (state.change === "last") {
-    const count = changeCount(await cache.get("frame", { viewpoint }));
+    const count = changeCount(await withoutValues());
     if (count > 1) viewpoint = { ...viewpoint, change: count - 1 };
   }
-  if (
-    mode === "picture" &&
-    (await cache.get("frame", { viewpoint: { ...viewpoint, input: null } })).hasPicture
-  ) {
-    picture = await cache.get("picture", { step, input }).catch((error: Error) => error);
+  if (mode === "picture" && (await withoutValues()).hasPicture) {
+    picture = await cache.get("picture", { step, input: state.input }).catch((error: Error) => error);
     if (picture && !(picture instanceof Error))
       viewpoint = { ...viewpoint, input: viewpointOf(state, picture.input).input };
   }
-  const { change } = viewpoint;
-  const [frame, morph, text, code] = await Promise.all([
-    cache.get("frame", { viewpoint }),
-    hasMorph(mode) ? cache.get("morph", { viewpoint }) : null,
-    mode === "text" ? cache.get("text", { step, change, ...state.textPlace }) : null,
-    mode === "code" ? cache.get("code", { step, change }) : null,
-  ]);
-  return { state, viewpoint, frame, morph, text, code, picture };
+  const frame = await cache.get("frame", { viewpoint });
+  const { change, panes } = frame;
+  const content = { state, viewpoint, frame, picture, morph: null, text: null, code: null };
+  if (mode === "text") return { ...content, text: await cache.get("text", { step, change, ...state.textPlace }) };
+  // An exported page has no graph of most changes.
+  if (mode === "code" || !panes.length) return { ...content, code: await cache.get("code", { step, change }) };
+  if (!hasMorph(mode)) return content;
+  return { ...content, morph: await cache.get("morph", { viewpoint: { ...viewpoint, change } }) };
 }

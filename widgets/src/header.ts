@@ -7,6 +7,7 @@ const MODE_NAMES: Record<Mode, string> = {
   morph: "Morph",
   text: "Text",
   picture: "Picture",
+  code: "Code",
 };
 /** In the order of their keys. */
 export const MODES = Object.keys(MODE_NAMES) as Mode[];

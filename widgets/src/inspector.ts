@@ -109,7 +109,7 @@ export async function withExcerpt(
 /** Gives a class to the boxes and text lines of some ops, and takes it from all others. */
 export function highlight(root: Element, className: string, ops: number[], value?: number): void {
   for (const element of root.querySelectorAll(`.${className}`)) element.classList.remove(className);
-  const selectors = ops.map((op) => `[data-op="${op}"], [data-folded="${op}"]`);
+  const selectors = ops.map((op) => `[data-op="${op}"], [data-folded="${op}"], [data-ops~="${op}"]`);
   if (value !== undefined) selectors.push(`[data-value="${value}"]`);
   for (const element of selectors.length ? root.querySelectorAll(selectors.join()) : []) {
     element.classList.add(className);

@@ -38,6 +38,7 @@ export class Stage {
       light: (ops) => highlight(this.graphs.element, "hv-lit", ops),
       reveal: (op) => this.graphs.reveal(op),
     });
+    this.listing.element.hidden = this.code.element.hidden = true;
     const views = [this.picture, this.graphs, this.listing, this.code];
     this.element = div("hv-views", ...views.map((view) => view.element));
   }
@@ -48,6 +49,7 @@ export class Stage {
     this.graphs.unfolder.hidden = !frame.isFolded && !state.isUnfolded;
     this.graphs.unfolder.ariaPressed = `${state.isUnfolded}`;
     this.picture.show(picture, state.input !== null);
+    for (const view of [this.graphs, this.listing, this.code]) view.element.hidden = view !== this.view;
     if (text) this.listing.show(text);
     else if (code) this.code.show(code);
     else this.graphs.show(frame.panes, morph, keepsCamera);
@@ -74,6 +76,10 @@ export class Stage {
     // Longer notes take a line from one step's room. That is worth no new drawing if the old one fits.
     const isSame = old && old[0] === room[0] && old[2] === room[2] && Math.abs(old[1] - room[1]) <= 40;
     return isSame && (old[1] <= room[1] || fits(room)) ? old : room;
+  }
+
+  get hasGraphs(): boolean {
+    return this.view === this.graphs;
   }
 
   private get view(): Graphs | ListingView | CodeView {

@@ -178,7 +178,7 @@ export class Stepper {
     this.transport.pause();
     await this.set({ ...(change === null ? there : atChange(there, change)), textPlace: { op } });
     if (this.state.mode === "code" && !this.stage.has(op)) await this.set({ mode: "compare" });
-    if (hasGraphs(this.state.mode)) await this.unfold({ what: "op", target: op });
+    if (this.stage.hasGraphs) await this.unfold({ what: "op", target: op });
     this.selection.pick({ what: "op", target: op });
   }
 
@@ -242,7 +242,7 @@ export class Stepper {
     this.header.show(frame, mode, hasGraphs(mode) ? named : null, state.hasValues);
     this.list.follow(step);
     this.verdicts.show(step);
-    this.notes.show(frame, (text ?? code?.[0]?.listing)?.notice, picture?.notes);
+    this.notes.show(frame, text?.notice ?? (code ? (mode === "code" ? "" : frame.notice) : undefined), picture?.notes);
     this.transport.markEnds(step === this.neighbour("first"), step === this.neighbour("last"));
     this.startClock(content, old, oldPicture, isSameChange);
     this.shareSoon();

@@ -1,0 +1,45 @@
+"""What a fusion's card adds to an op's: its code, and its ops under the lines of Python that made them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from ..ir import Graph, Op
+from ..ir.syntax import shorten
+from ..numpy_code import code_lines
+from .code_diff import text_line
+from .highlighting import python_tokens
+from .messages import OpLink, Part, TextLine
+
+_CARD_WIDTH = 38
+_MOST_OPS = 200
+_LONGEST_LINE = 200
+
+
+def code_of(graph: Graph, fusion: Op) -> list[TextLine]:
+    return [text_line(line) for line in code_lines(graph, fusion.id, most_ops=_MOST_OPS, width=_CARD_WIDTH)]
+
+
+def parts_of(graph: Graph, fusion: Op, python_lines: Mapping[tuple[str, int], str]) -> list[Part]:
+    """In the order of the Python. Ops of no line come last."""
+    by_line: defaultdict[tuple[str, int] | None, list[Op]] = defaultdict(list)
+    for block in fusion.blocks:
+        for op in graph.children(block.id):
+            if not op.is_terminator:
+                by_line[(op.source.file, op.source.line) if op.source and op.source.function else None].append(op)
+    parts: list[Part] = []
+    for line in sorted(filter(None, by_line)):
+        text = shorten(python_lines.get(line, "").strip(), _LONGEST_LINE)
+        place = str(by_line[line][0].source).rpartition(":")[0]
+        parts.append({"place": place, "tokens": python_tokens(text), "ops": _links(by_line[line])})
+    if None in by_line:
+        parts.append({"place": "From no line of Python", "tokens": [], "ops": _links(by_line[None])})
+    return parts
+
+
+def _links(ops: list[Op]) -> list[OpLink]:
+    """Ops of one name share a link, to the first of them."""
+    firsts = {op.short_name: op for op in reversed(ops)}
+    return [
+        {"label": name if count == 1 else f"{count:,} {name}", "op": firsts[name].id}
+        for name, count in Counter(op.short_name for op in ops).items()
+    ]
