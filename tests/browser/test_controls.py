@@ -54,3 +54,24 @@ def test_the_picture_and_the_values_show_one_input(opened):
     stepper.wait_until_shared()
     assert opened.evaluate("(widget._shown['input'], widget._shown['values'])") == (2, True)
     expect(stepper(".hv-picture")).to_contain_text(f"{first:.4g}"[:3])
+
+
+def test_sizes_on_the_way_to_others_are_not_shown(opened):
+    lab = shown(opened, "viz.UnrollLab()")
+    tile = lab("[data-control=tile] input")
+    tile.select_text()
+    tile.press_sequentially("3x3", delay=200)
+    expect(lab(".hv-controls .hv-problem")).to_contain_text("divide")
+    expect(lab(".hv-picture").first).to_contain_text("2×3")
+    tile.fill("9" * 23)
+    expect(lab(".hv-controls .hv-problem")).to_contain_text("too large")
+
+
+def test_a_download_outlasts_a_change_of_the_controls(opened):
+    lab = shown(opened, "viz.CaseLab(branches=2)")
+    lab("summary[title=Download]").click()
+    with opened.page.expect_download(timeout=120_000) as download:
+        lab.button("Download this as GIF").click()
+        expect(lab(".hv-sheet")).to_contain_text("Cancel")
+        opened.execute("widget.branches = 3")
+    assert download.value.path().read_bytes().startswith(b"GIF")

@@ -196,3 +196,40 @@ def test_an_op_leads_to_its_python_and_a_line_to_its_boxes():
 def test_a_location_that_names_another_kind_of_file_is_not_read(tmp_path):
     (tmp_path / "secret.txt").write_text("a secret")
     assert inspection.excerpt(str(tmp_path / "secret.txt"), 1) is None
+
+
+def test_search_tells_ops_apart_and_finds_a_scope_through_its_transforms():
+    def loss(w, x):
+        for layer in range(3):
+            with jax.named_scope(f"layer{layer}"), jax.named_scope("attn"):
+                x = jnp.tanh(x @ w)
+        return x.sum()
+
+    server = TraceServer(as_trace(viz.from_jax(jax.grad(loss), jnp.ones((4, 4)), jnp.ones((2, 4)))))
+    notes = [hit["note"] for hit in server.search("dot_general layer2/attn")["hits"]]
+    assert len(set(notes)) == len(notes) == 3
+    assert sum("(backward)" in note for note in notes) == 2
+    assert all(" f32 · " in note and "test_server.py:" in note for note in notes)
+
+
+def test_each_changed_op_leads_to_its_change():
+    server = TraceServer(viz.trace(transformer_gradient(1), viz.passes.mlir("cse")))
+    for number, change in enumerate(server.trace[0].changes):
+        assert {server.change_of(0, op.id) for op in change.erased} == {number}
+    assert server.change_of(0, server.trace.graph.root.id) is None
+
+
+def test_a_step_opens_on_its_largest_change_until_another_is_found_guilty():
+    def old(x, y):
+        return -(-(-(-x))), jnp.sin(y)
+
+    def new(x, y):
+        return x, jnp.cos(y)
+
+    server = TraceServer(viz.compare(*(viz.from_jax(f, jnp.ones(3), jnp.ones(2)) for f in (old, new))))
+    assert "negate" in server.frame({"step": 0})["summary"]
+    while not (checked := server.check(0, patient=True))["verdicts"]:
+        pass
+    frame = server.frame({"step": 0})
+    assert "cos" in frame["formula"] and checked["guilty"] == {0: frame["change"]}
+    assert server.frame({"step": 0, "change": 0})["change"] == 0

@@ -1,0 +1,94 @@
+"""The stepper leads to the change that matters, and shows one run and whole graphs on the way."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.widget_box import SETUP, shown
+
+PROGRAMS = """import numpy as np
+def pair(old, new): return viz.compare(*(viz.from_jax(f, jnp.ones(3), jnp.ones(2)) for f in (old, new)))
+def twice(x): return [jnp.sin(x) + jnp.sin(x), jnp.cos(x) * jnp.cos(x), jnp.exp(x) - 0]
+def norm(x):
+    centred = x - x.mean(-1, keepdims=True)
+    return jnp.tanh(centred * jax.lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5))"""
+TWO_STEPS = "viz.show(viz.trace(viz.from_jax(twice, jnp.ones(4)), viz.passes.mlir('cse,canonicalize')))"
+
+
+@pytest.fixture(scope="module")
+def opened(lab):
+    notebook = lab.open([PROGRAMS, SETUP], viewport=(1366, 768))
+    notebook.page.emulate_media(reduced_motion="reduce")
+    yield notebook
+    errors = notebook.errors
+    notebook.close()
+    assert errors == []
+
+
+def test_the_verdict_moves_a_step_to_its_guilty_change(opened):
+    stepper = shown(opened, "viz.show(pair(lambda x, y: (-(-(-(-x))), jnp.sin(y)), lambda x, y: (x, jnp.cos(y))))")
+    expect(stepper(".hv-formula")).to_contain_text("cos")
+    stepper.press("PageUp")
+    stepper.settle(change=0)
+    stepper.wait_until_shared()
+    assert opened.evaluate("widget._shown['change']") == 0
+
+
+def test_page_up_leads_to_the_last_change_and_a_hit_to_its_own(opened):
+    stepper = shown(opened, TWO_STEPS)
+    stepper.press("End")
+    stepper.settle(step=1)
+    stepper.press("PageUp")
+    stepper.settle(step=0, change=1)
+    stepper.root.get_by_label("Find an op").fill("sine")
+    stepper(".hv-found button", has_text="stablehlo.sine").last.click()
+    stepper.settle(step=0, change=0)
+    expect(stepper(".hv-canvas .erased.hv-selected")).to_contain_text("sin")
+
+
+def test_code_marks_the_change_and_selects_by_token(opened):
+    stepper = shown(opened, "example('case')")
+    stepper.press("5")
+    expect(stepper(".hv-code-panes .added[data-marked]", has_text="if ").first).to_be_visible()
+    stepper(".hv-code-panes [data-op]", has_text="cos").first.click()
+    expect(stepper(".hv-inspector")).to_contain_text("stablehlo.cosine")
+    stepper.press("1")
+    expect(stepper(".hv-canvas .hv-selected").first).to_be_visible()
+
+
+def test_picture_and_values_share_a_run_and_values_pin_no_input(opened):
+    stepper = shown(opened, "viz.show(viz.trace(viz.from_jax(f, 0, jnp.ones(4))), mode='picture')")
+    menu = stepper.root.get_by_label("Input", exact=True)
+    stepper.press("v")
+    expect(stepper(".hv-canvas .chip").first).to_be_attached()
+    stepper.press("End")
+    stepper.settle(step=2)
+    expect(menu.locator(":checked")).to_contain_text("made up")
+    expect(stepper(".hv-absent")).to_have_count(0)
+    expect(stepper(".hv-canvas .holder.created.idle")).to_have_count(0)
+    stepper.press("v")
+    menu.select_option("0")
+    expect(stepper(".hv-absent")).to_contain_text("does not reach")
+    expect(menu).to_be_visible()
+    stepper.button("Try the other inputs").click()
+    expect(stepper(".hv-picture")).to_be_visible()
+
+
+def test_graphs_fit_beside_the_search_list(opened):
+    stepper = shown(opened, "example('sort')")
+    stepper.root.get_by_label("Find an op").fill("compare")
+    expect(stepper(".hv-found")).to_be_visible()
+    stepper.wait_until_shared()
+    expect(stepper(".hv-found")).to_be_visible()
+    assert [word["text"] for word in stepper.words() if word["isOfGraph"] and not word["isInSight"]] == []
+
+
+def test_an_executable_that_differs_shows_at_every_step_and_with_none(opened):
+    opened.execute("""import dataclasses
+def broken(function):
+    trace = viz.trace_xla(function, np.float32([1, 2]))
+    return viz.show(dataclasses.replace(trace, executable=lambda x: [x + 7]))""")
+    for function in ("norm", "lambda x: x"):
+        stepper = shown(opened, f"broken({function})")
+        expect(stepper(".hv-end[data-status=different]")).to_contain_text("executable")
+        expect(stepper(".hv-end-finding")).to_contain_text("different")
+        expect(stepper(".hv-end-rows [data-status=different]")).to_have_count(1)
