@@ -55,3 +55,8 @@ def test_extreme_values_are_drawn(values):
 def test_a_bad_argument_is_refused(traits, reason):
     with pytest.raises(viz.HloVizError, match=reason):
         viz.SortLab(**traits)
+
+
+def test_the_largest_integers_stay_apart():
+    lab = viz.SortLab(values=[2**63 - 1, 2**63 - 2, -(2**63)])
+    assert viz.run(lab.trace.result, lab.values)[0].tolist() == [-(2**63), 2**63 - 2, 2**63 - 1]
