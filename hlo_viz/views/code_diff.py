@@ -16,13 +16,11 @@ _HALF_WIDTH, _WHOLE_WIDTH = 58, 100
 
 
 def change_panes(step: Step, change: Change) -> list[CodePane]:
-    """Lines of the step's other changes have their sign too, but are not `marked`."""
     before, after = step.graph_before, step.graph_after
     old, new = change_code(before, after, change, width=_HALF_WIDTH)
-    own = {op.id for op in (*change.erased, *change.created, *change.updated, *change.rewired)}
     return [
-        _pane("Before", _compared(old, new, after, own, "-")),
-        _pane("After", _compared(new, old, before, own, "+")),
+        _pane("Before", _compared(old, new, after, change, "-")),
+        _pane("After", _compared(new, old, before, change, "+")),
     ]
 
 
@@ -47,16 +45,24 @@ def text_line(line: Line) -> TextLine:
 
 
 def _compared(
-    lines: Sequence[Line], others: Sequence[Line], other_graph: Graph, own: set[int], sign: Literal["+", "-"]
+    lines: Sequence[Line], others: Sequence[Line], other_graph: Graph, change: Change, sign: Literal["+", "-"]
 ) -> list[TextLine]:
-    """A line that only moved into a region is the same line, whatever its indentation."""
-    there = {line.text.strip() for line in others}
+    """What differs has a sign, also if another change made it so. Only this change's lines are `marked`.
+
+    A line that only moved into a region is the same line, whatever its indentation.
+    """
+    own = {op.id for op in (*change.erased, *change.created, *change.updated)}
+    rewired = {op.id for op in change.rewired}
+    # A side with no op of the change shows it by the ops that take another value.
+    marked = own if any(own.intersection(line.ops) for line in lines) else rewired
+    touched, there = own | rewired, {line.text.strip() for line in others}
     compared = []
     for line in lines:
-        shown, is_own = text_line(line), not own.isdisjoint(line.ops)
-        has_own_ops = any(op_id not in other_graph for op_id in line.ops)
-        if has_own_ops or (is_own and line.text.strip() not in there):
-            shown["sign"], shown["marked"] = sign, is_own
+        shown, only_here = text_line(line), {op_id for op_id in line.ops if op_id not in other_graph}
+        reads_otherwise = line.text.strip() not in there
+        if only_here & own or (reads_otherwise and (only_here or touched.intersection(line.ops))):
+            shown["sign"] = sign
+        shown["marked"] = not marked.isdisjoint(line.ops)
         compared.append(shown)
     return compared
 

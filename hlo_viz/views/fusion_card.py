@@ -25,7 +25,9 @@ def parts_of(graph: Graph, fusion: Op, python_lines: Mapping[tuple[str, int], st
     for block in fusion.blocks:
         for op in graph.children(block.id):
             if not op.is_terminator:
-                by_line[(op.source.file, op.source.line) if op.source and op.source.function else None].append(op)
+                by_line[
+                    (op.source.file, op.source.line) if op.source and op.source.function else None
+                ].append(op)
     parts: list[Part] = []
     for line in sorted(filter(None, by_line)):
         text = shorten(python_lines.get(line, "").strip(), _LONGEST_LINE)

@@ -25,7 +25,9 @@ def opened(lab):
 
 
 def test_the_verdict_moves_a_step_to_its_guilty_change(opened):
-    stepper = shown(opened, "viz.show(pair(lambda x, y: (-(-(-(-x))), jnp.sin(y)), lambda x, y: (x, jnp.cos(y))))")
+    stepper = shown(
+        opened, "viz.show(pair(lambda x, y: (-(-(-(-x))), jnp.sin(y)), lambda x, y: (x, jnp.cos(y))))"
+    )
     expect(stepper(".hv-formula")).to_contain_text("cos")
     stepper.press("PageUp")
     stepper.settle(change=0)

@@ -221,13 +221,13 @@ def test_each_changed_op_leads_to_its_change():
 
 def test_a_step_opens_on_its_largest_change_until_another_is_found_guilty():
     def old(x, y):
-        return -(-(-(-x))), jnp.sin(y)
+        return abs(x.T.reshape(6).reshape(2, 3).T), jnp.exp(jnp.sin(y))
 
     def new(x, y):
-        return x, jnp.cos(y)
+        return abs(x), jnp.exp(jnp.cos(y))
 
-    server = TraceServer(viz.compare(*(viz.from_jax(f, jnp.ones(3), jnp.ones(2)) for f in (old, new))))
-    assert "negate" in server.frame({"step": 0})["summary"]
+    server = TraceServer(viz.compare(*(viz.from_jax(f, jnp.ones((3, 2)), jnp.ones(2)) for f in (old, new))))
+    assert "reshape" in server.frame({"step": 0})["summary"]
     while not (checked := server.check(0, patient=True))["verdicts"]:
         pass
     frame = server.frame({"step": 0})

@@ -37,9 +37,11 @@ export async function contentOf(state: ViewState, cache: AnswerCache): Promise<C
   const frame = await cache.get("frame", { viewpoint });
   const { change, panes } = frame;
   const content = { state, viewpoint, frame, picture, morph: null, text: null, code: null };
-  if (mode === "text") return { ...content, text: await cache.get("text", { step, change, ...state.textPlace }) };
+  if (mode === "text")
+    return { ...content, text: await cache.get("text", { step, change, ...state.textPlace }) };
   // An exported page has no graph of most changes.
-  if (mode === "code" || !panes.length) return { ...content, code: await cache.get("code", { step, change }) };
+  if (mode === "code" || !panes.length)
+    return { ...content, code: await cache.get("code", { step, change }) };
   if (!hasMorph(mode)) return content;
   return { ...content, morph: await cache.get("morph", { viewpoint: { ...viewpoint, change } }) };
 }

@@ -16,12 +16,6 @@ export interface Checked {
 
 export type Token = [string, string];
 
-export interface OpLink {
-  label: string;
-  op: number;
-  step?: number;
-}
-
 export interface TextLine {
   sign: "+" | "-" | " " | "\u2026";
   tokens: Token[];
@@ -29,6 +23,23 @@ export interface TextLine {
   ops?: (number | null)[];
   marked?: boolean;
   leadsTo?: number;
+}
+
+export interface Listing {
+  lines: TextLine[];
+  centre: number;
+  notice: string;
+}
+
+export interface CodePane {
+  label: string;
+  listing: Listing;
+}
+
+export interface OpLink {
+  label: string;
+  op: number;
+  step?: number;
 }
 
 export interface Part {
@@ -159,6 +170,7 @@ export interface Track {
 export interface Formula {
   parts: string[];
   sums: [number, Record<string, number>][];
+  table: string[];
 }
 
 export interface Behaviour {
@@ -258,12 +270,6 @@ export interface Code {
   tokens: Token[];
 }
 
-export interface Listing {
-  lines: TextLine[];
-  centre: number;
-  notice: string;
-}
-
 export interface Download {
   progress: string;
   name?: string;
@@ -281,7 +287,7 @@ export interface ExplorerState {
   program: Frame;
 }
 
-export type Mode = "compare" | "morph" | "text" | "picture";
+export type Mode = "compare" | "morph" | "text" | "picture" | "code";
 
 export interface Opening {
   edition: number;
@@ -358,6 +364,7 @@ export interface Page {
 export interface Questions {
   change_of: { args: { step: number; op: number }; answer: number | null };
   check: { args: { start: number; patient?: boolean }; answer: Checked };
+  code: { args: { step: number; change?: number | null }; answer: CodePane[] };
   details: { args: { step: number; what: What; target: number }; answer: Details | null };
   ends: { args: object; answer: EndVerdict[] | null };
   excerpt: { args: { step: number; op: number }; answer: Excerpt | null };

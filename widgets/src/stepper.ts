@@ -242,7 +242,11 @@ export class Stepper {
     this.header.show(frame, mode, hasGraphs(mode) ? named : null, state.hasValues);
     this.list.follow(step);
     this.verdicts.show(step);
-    this.notes.show(frame, text?.notice ?? (code ? (mode === "code" ? "" : frame.notice) : undefined), picture?.notes);
+    this.notes.show(
+      frame,
+      text?.notice ?? (code ? (mode === "code" ? "" : frame.notice) : undefined),
+      picture?.notes,
+    );
     this.transport.markEnds(step === this.neighbour("first"), step === this.neighbour("last"));
     this.startClock(content, old, oldPicture, isSameChange);
     this.shareSoon();
