@@ -40,7 +40,7 @@ def text_line(line: Line) -> TextLine:
         "sign": " ",
         "tokens": [(colour, text) for (colour, _), text in runs],
         "ops": [op_id for (_, op_id), _ in runs],
-        "op": line.ops[-1] if line.ops else None,
+        "op": line.ops[0] if line.ops else None,
     }
 
 
@@ -60,7 +60,8 @@ def _compared(
     for line in lines:
         shown, only_here = text_line(line), {op_id for op_id in line.ops if op_id not in other_graph}
         reads_otherwise = line.text.strip() not in there
-        if only_here & own or (reads_otherwise and (only_here or touched.intersection(line.ops))):
+        is_all_new = own.intersection(line.ops) and only_here.issuperset(line.ops)
+        if is_all_new or (reads_otherwise and (only_here or touched.intersection(line.ops))):
             shown["sign"] = sign
         shown["marked"] = not marked.isdisjoint(line.ops)
         compared.append(shown)

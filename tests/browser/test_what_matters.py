@@ -6,7 +6,9 @@ from playwright.sync_api import expect
 from tests.support.widget_box import SETUP, shown
 
 PROGRAMS = """import numpy as np
-def pair(old, new): return viz.compare(*(viz.from_jax(f, jnp.ones(3), jnp.ones(2)) for f in (old, new)))
+def pair(old, new): return viz.compare(*(viz.from_jax(f, jnp.ones((3, 2)), jnp.ones(2)) for f in (old, new)))
+def old(x, y): return abs(x.T.reshape(6).reshape(2, 3).T), jnp.exp(jnp.sin(y))
+def new(x, y): return abs(x), jnp.exp(jnp.cos(y))
 def twice(x): return [jnp.sin(x) + jnp.sin(x), jnp.cos(x) * jnp.cos(x), jnp.exp(x) - 0]
 def norm(x):
     centred = x - x.mean(-1, keepdims=True)
@@ -25,9 +27,7 @@ def opened(lab):
 
 
 def test_the_verdict_moves_a_step_to_its_guilty_change(opened):
-    stepper = shown(
-        opened, "viz.show(pair(lambda x, y: (-(-(-(-x))), jnp.sin(y)), lambda x, y: (x, jnp.cos(y))))"
-    )
+    stepper = shown(opened, "viz.show(pair(old, new))")
     expect(stepper(".hv-formula")).to_contain_text("cos")
     stepper.press("PageUp")
     stepper.settle(change=0)
