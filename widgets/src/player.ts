@@ -72,19 +72,17 @@ export class Part {
       this.isChosen = !this.isChosen;
       this.show();
     }
-    for (const [name, { parts, sums }] of Object.entries(this.behaviour.formulas ?? {})) {
+    for (const [name, { parts, sums, table }] of Object.entries(this.behaviour.formulas ?? {})) {
       const totals = sums.map(([constant, terms]) =>
         Object.entries(terms).reduce(
           (sum, [choice, factor]) => sum + factor * (chosen[choice] ?? 0),
           constant,
         ),
       );
-      this.set(
-        name,
-        parts
-          .map((part, index) => part + (index < sums.length ? blend(totals[index] ?? 0, 0, 0) : ""))
-          .join(""),
+      const pieces = parts.map(
+        (part, index) => part + (index < sums.length ? blend(totals[index] ?? 0, 0, 0) : ""),
       );
+      this.set(name, table ? (table[totals[0] ?? 0] ?? "") : pieces.join(""));
     }
     this.place();
   }
