@@ -13,6 +13,7 @@ BENCHMARKS = (
     "mlir_log",
     "exports",
     "xla",
+    "hlo_text",
 )
 
 chosen = sys.argv[1:] or BENCHMARKS
