@@ -4,6 +4,7 @@ import platform
 from argparse import Namespace
 from collections.abc import Callable
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -31,6 +32,7 @@ def doctor(_: Namespace) -> Status:
     working = [_try(part, trial) for part, trial in trials.items()]
     _try("PDF", _pdf)
     _try("Proofs", _proofs)
+    _try("PyTorch", _torch)
     _try("GPU", _gpu)
     return Status.OK if all(working) else Status.ERROR
 
@@ -113,6 +115,13 @@ def _proofs() -> str:
     if not report.verdicts[0].proved:
         raise HloVizError(f"x - x = 0 was not proved. {report}")
     return f"ok, z3-solver {installed_version('z3-solver')}"
+
+
+def _torch() -> str:
+    """They are not tried, since importing them takes longer than all the rest."""
+    if not (find_spec("torch") and find_spec("torch_mlir")):
+        return 'none: viz.from_torch needs the "torch" extra'
+    return f"torch {installed_version('torch')} and torch-mlir {installed_version('torch-mlir')}, not tried"
 
 
 def _gpu() -> str:
