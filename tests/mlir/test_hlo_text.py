@@ -1,10 +1,12 @@
 import itertools
+import json
 from random import Random
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.experimental import pallas
 
 import hlo_viz as viz
 from hlo_viz.mlir.hlo.reader import HloReader
@@ -80,6 +82,27 @@ def test_what_jaxlib_cannot_convert_is_a_foreign_op_among_ordinary_ones(name, tm
     assert {name, "stablehlo.abs"} <= set(names(module)) and verify(module) == [None]
     assert viz.cost(module).flops >= 2
     assert name.removeprefix("xla.") in viz.export(module, tmp_path / "m.dot")[0].read_text()
+
+
+def test_a_foreign_op_says_why_it_is_one():
+    module = entry("x = f32[2] parameter(0)", "y = f32[3] parameter(1)", "sum = f32[2] add(x, y)")
+    (op,) = (op for op in module.walk() if op.name == "xla.add")
+    assert "requires the same shape" in op.attr("unconverted") and "form" not in op.attr("unconverted")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "hint"),
+    [
+        ("  x", "\u00a0 x", "U+00A0"),
+        ("  x", "\x1b[1m x", "colour codes"),
+        ("HloModule", "I0101 12:00:00 dump.cc:1] HloModule", "before HloModule"),
+        ("\n}", "", "cut short"),
+    ],
+)
+def test_hlo_that_was_harmed_in_copying_names_the_harm(right, wrong, hint):
+    with pytest.raises(viz.HloVizError) as caught:
+        viz.parse("HloModule m\nENTRY e {\n  x = f32[2] parameter(0)\n}".replace(right, wrong))
+    assert hint in str(caught.value).split("\n")[-1]
 
 
 def test_an_instruction_that_crashes_the_converter_costs_only_itself():
@@ -189,3 +212,15 @@ def test_a_proto_reads_as_its_text_does(tmp_path):
     assert "stablehlo.cosine" in names(viz.parse(bare))
     with pytest.raises(viz.HloVizError, match="an HLO proto that jaxlib can't read"):
         viz.parse(bare[: len(bare) // 2])
+
+
+def test_a_pallas_call_with_metadata():
+    def kernel(x, y):
+        y[...] = x[...] * 2
+
+    x = np.ones((8, 128), "f")
+    call = pallas.pallas_call(kernel, jax.ShapeDtypeStruct(x.shape, x.dtype), metadata={"blocks": "8"})
+    text = jax.jit(call).trace(x).lower(lowering_platforms=("tpu",)).as_text("hlo")
+    assert "kernel_metadata={\n" in text
+    (op,) = (op for op in viz.parse(text).walk() if op.short_name == "custom_call")
+    assert json.loads(op.attr("mhlo.frontend_attributes")["kernel_metadata"]) == {"blocks": "8"}

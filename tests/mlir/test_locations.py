@@ -5,6 +5,7 @@ import jax.numpy as jnp
 import pytest
 
 import hlo_viz as viz
+from tests.support.tools import TOOL, needs_tool
 
 LAYERS = "/env/lib/python3.12/site-packages/nets/layers.py"
 LIBRARY = f'"{LAYERS}":5:1'
@@ -80,9 +81,13 @@ def test_a_file_keeps_its_folder_and_a_new_op_its_origins_source(tmp_path):
     assert step.created[0].location.startswith("einsum.mlir:3:")
 
 
-def test_an_op_with_no_location_among_ops_that_have_one_is_placed_in_the_file():
-    module = viz.parse("""func.func @f(%x: f32) {
+@pytest.mark.parametrize("tool", [None, pytest.param(TOOL, marks=needs_tool)])
+def test_an_op_with_no_location_among_ops_that_have_one_is_placed_in_the_file(tool):
+    module = viz.parse(
+        """func.func @f(%x: f32) {
       %y = arith.negf %x : f32 loc("a.py":7:3)
       %z = math.exp %y : f32
-      return }""")
+      return }""",
+        tool=tool,
+    )
     assert [str(source_of(module, name)) for name in ("negf", "exp")] == ["a.py:7:3", "<text>:3:12"]

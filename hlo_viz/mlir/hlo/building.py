@@ -11,7 +11,7 @@ from ...ir.syntax import quote_name
 from ...ir.types import signature_text
 from ..reading.naming import Names, Source
 from .sources import Sources, fields
-from .structure import fits
+from .structure import STRUCTURAL, fits
 from .syntax import ELIDED, Computation, HloText, Instruction, Shape
 from .tuples import Tree, as_tree, element, leaves, look_up
 
@@ -35,7 +35,7 @@ class Built(NamedTuple):
 
 
 class Builder:
-    """`converted` has XLA's conversions, by computation and instruction.
+    """`converted` has XLA's conversions, or why one failed, by computation and instruction.
 
     What was built `earlier`, for the text before, is used again where nothing changed.
     """
@@ -44,7 +44,7 @@ class Builder:
         self,
         hlo: HloText,
         filename: str,
-        converted: Mapping[Computation, Mapping[str, Block]],
+        converted: Mapping[Computation, Mapping[str, Block | str]],
         types: Mapping[str, Type],
         sources: Sources,
         ids: Iterator[int],
@@ -164,7 +164,7 @@ class Builder:
         ops.append(Op(next(self.ids), end, leaves(known[computation.root.name])))
         return Block(next(self.ids), () if captures else leaves(tuple(given)), tuple(ops))
 
-    def _built(self, each: Instruction, converted: Block | None, operands: Tree) -> Built:
+    def _built(self, each: Instruction, converted: Block | str | None, operands: Tree) -> Built:
         callees = [self.hlo.computations[name] for _, name in each.callees]
         built, given = self.earlier.get(self.place), (each, converted, operands, callees)
         if built and built.given == given:
@@ -185,9 +185,9 @@ class Builder:
         self.is_shared = was_shared
         return Region((block,))
 
-    def _add(self, each: Instruction, converted: Block | None, operands: Tree, ops: list[Op]) -> Tree:
+    def _add(self, each: Instruction, converted: Block | str | None, operands: Tree, ops: list[Op]) -> Tree:
         """Appends the instruction's ops, and returns its value."""
-        if converted and len(converted.arguments) == len(inputs := leaves(operands)):
+        if isinstance(converted, Block) and len(converted.arguments) == len(inputs := leaves(operands)):
             return as_tree(each.shape, iter(self._add_converted(each, converted, inputs, ops)))
         is_sound = fits(each, operands, [self.hlo.computations[name] for _, name in each.callees])
         if is_sound and each.opcode == "tuple":
@@ -201,7 +201,7 @@ class Builder:
                 value = {"value": Attribute(f"dense_resource<__elided__> : {result.type}")}
                 ops.append(replace(self._op("stablehlo.constant", value), results=(result,), source=source))
         else:
-            op = self._structure(each, operands) if is_sound else self._foreign(each)
+            op = self._structure(each, operands) if is_sound else self._foreign(each, converted)
             inputs = leaves(operands[0] if is_sound and each.opcode == "conditional" else operands)
             ops.append(replace(op, operands=inputs, results=results, source=source))
         return as_tree(each.shape, iter(results))
@@ -232,10 +232,14 @@ class Builder:
             return self._op(name, {}, notes, [Region((block,)) for block in blocks])
         return self._op("func.call", {"callee": Attribute(self._reference(callees[0]))}, notes)
 
-    def _foreign(self, each: Instruction) -> Op:
+    def _foreign(self, each: Instruction, converted: Block | str | None) -> Op:
         """An op that stands for an instruction with no meaning here, still without operands and results."""
         texts = (*each.attributes, ("literal", each.literal))
         given = {key: Attribute.of(_PLAIN_STRING.sub(r"\1", text)) for key, text in texts if text}
+        if isinstance(converted, str):
+            given["unconverted"] = Attribute.of(converted)
+        elif converted or each.opcode in STRUCTURAL:
+            given["unconverted"] = Attribute.of("it does not fit its operands or what it calls")
         regions = [self._region(name, "xla.return") for _, name in each.callees]
         return self._op(f"xla.{each.opcode.replace('-', '_')}", {}, given, regions)
 

@@ -1,5 +1,6 @@
 """Has XLA convert each distinct form of instruction once, as a computation that holds it alone."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from ...errors import HloVizError
 from ...ir import Block, Op, Value
+from ...ir.syntax import shorten
 from ..reading.converting import hlo_to_generic
 from ..reading.lifting import lift
 from ..reading.naming import Source
@@ -19,6 +21,8 @@ from .tuples import leaves, look_up
 
 # MLIR has one op for the start and the end of these, which an instruction alone does not give.
 _ASYNCHRONOUS = ("-start", "-update", "-done", "send", "recv")
+_CRASH = "it crashes jaxlib's converter"
+_NOISE = re.compile(r'^[A-Z_]+: |^.*\berror: (?:loc\(".*?"\): )?|\bform\d+\.')
 
 
 class Signature(NamedTuple):
@@ -62,8 +66,8 @@ def _signature(key: str, callee: Computation) -> Signature:
     return Signature(key, tuple(parameter.shape for parameter in callee.parameters), callee.root.shape)
 
 
-def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | None]:
-    """For each form, a block from its operands to its results, with all tuples spread out, if it has one."""
+def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | str]:
+    """For each form, a block from its operands to its results, with all tuples spread out. Or why not."""
     try:
         return _convert_together(forms)
     except HloVizError:
@@ -75,20 +79,20 @@ def convert_forms(forms: Sequence[Form]) -> dict[Form, Block | None]:
     return {form: block for alike in by_opcode.values() for form, block in _convert_some(alike).items()}
 
 
-def _convert_some(forms: Sequence[Form]) -> dict[Form, Block | None]:
+def _convert_some(forms: Sequence[Form]) -> dict[Form, Block | str]:
     try:
         return _convert_together(forms)
     except HloVizError as error:
         if len(forms) == 1:
-            return {forms[0]: None}
+            return {forms[0]: _reason(error)}
         if isinstance(error, WorkerLost):
             return _convert_one_by_one(forms)
     return _convert_some(forms[: len(forms) // 2]) | _convert_some(forms[len(forms) // 2 :])
 
 
-def _convert_one_by_one(forms: Sequence[Form]) -> dict[Form, Block | None]:
+def _convert_one_by_one(forms: Sequence[Form]) -> dict[Form, Block | str]:
     """A form that differs only in its shapes from one that crashed the converter is not tried."""
-    converted: dict[Form, Block | None] = dict.fromkeys(forms)
+    converted: dict[Form, Block | str] = dict.fromkeys(forms, _CRASH)
     fatal = set()
     for form in forms:
         kind = form.attributes or form
@@ -96,12 +100,22 @@ def _convert_one_by_one(forms: Sequence[Form]) -> dict[Form, Block | None]:
             try:
                 converted |= _convert_together([form])
             except HloVizError as error:
+                converted[form] = _reason(error)
                 if isinstance(error, WorkerLost):
                     fatal.add(kind)
     return converted
 
 
-def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | None]:
+def _reason(error: HloVizError) -> str:
+    """The same words whenever the form is converted, or else two dumps would seem to differ."""
+    if isinstance(error, WorkerLost):
+        return _CRASH
+    if "mhlo.unknown" in str(error):
+        return "jaxlib has no op for it"
+    return shorten(_NOISE.sub("", str(error).strip().partition("\n")[0]), 200)
+
+
+def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | str]:
     if not forms:
         return {}
     text = "".join(_computations(form, f"form{number}") for number, form in enumerate(forms))

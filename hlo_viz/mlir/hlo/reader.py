@@ -18,9 +18,9 @@ class HloReader:
 
     def __init__(self) -> None:
         self._parser, self._sources = Parser(), Sources("")
-        self._converted: dict[Form, Block | None] = {}
+        self._converted: dict[Form, Block | str] = {}
         self._types: dict[str, Type] = {}
-        self._blocks: dict[Computation, dict[str, Block]] = {}
+        self._blocks: dict[Computation, dict[str, Block | str]] = {}
         self._built: dict[Place, Built] = {}
         self._ids = count(1)
 
@@ -48,11 +48,11 @@ class HloReader:
         return module
 
     def _type(self, form: Form) -> Type:
-        if block := self._converted[form]:
+        if isinstance(block := self._converted[form], Block):
             return block.arguments[0].type
         return parse_type(
             "!xla.opaque" if form.shape == "opaque[]" else f"!xla.shape<{quote(str(form.shape))}>"
         )
 
-    def _converted_blocks(self, forms: dict[str, Form]) -> dict[str, Block]:
-        return {name: block for name, form in forms.items() if (block := self._converted[form])}
+    def _converted_blocks(self, forms: dict[str, Form]) -> dict[str, Block | str]:
+        return {name: self._converted[form] for name, form in forms.items()}

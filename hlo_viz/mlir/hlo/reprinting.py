@@ -5,15 +5,17 @@ import re
 from ...errors import HloVizError
 from ..reading.converting import hlo_as_printed
 from ..reading.diagnostics import pointing_at
+from ..reading.hints import character_hint
 from ..reading.limits import require_shallow
 from ..worker import WorkerLost
 
-_KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
+_KEYWORD = re.compile(r"^[ \t\xa0]*(?:HloModule\b|ENTRY\s)", re.M)
 _COMMENTS = r"//[^\n]*+|/\*.*?\*/"
 # XLA needs neither keyword. Then the first `=` outside the comments has an array's shape after it.
 _FIRST_INSTRUCTION = re.compile(
     rf'(?:{_COMMENTS}|<=|[^="])*+=(?:[\s(]|{_COMMENTS})*+(?:pred|token|opaque|bf16|[sufc]\d\w*)\[', re.S
 )
+_ONLY_COMMENTS = re.compile(rf"(?:\s|{_COMMENTS})*+", re.S)
 _ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
 # XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
 _ELIDED = re.compile(r"constant\s*\(\s*\{\s*\.\.\.\s*\}\s*\)")
@@ -35,6 +37,16 @@ def reprint_hlo(text: str, filename: str) -> str:
         if found and 0 < int(found[1]) <= len(lines):
             line = lines[int(found[1]) - 1]
             column = min(max(int(found[2]) - 1, 0), len(line))
-            raise HloVizError(pointing_at(filename, int(found[1]), line, column, found[3])) from None
+            said = pointing_at(filename, int(found[1]), line, column, found[3])
+            raise HloVizError(f"{said}\n{_hint(text, line)}".rstrip("\n")) from None
         raise HloVizError(f"{filename}: XLA can't read this HLO text: {error}") from None
     return printed.replace(_ELIDED_AS_CALL, "constant({...})")
+
+
+def _hint(text: str, line: str) -> str:
+    start = text.find("HloModule")
+    if said := character_hint(line):
+        return said
+    if start > 0 and not _ONLY_COMMENTS.fullmatch(text, 0, start):
+        return "What comes before HloModule is no part of the program. Leave it out."
+    return "A } is missing: the text may have been cut short." if text.count("{") > text.count("}") else ""

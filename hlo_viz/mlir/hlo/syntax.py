@@ -66,20 +66,33 @@ class HloText(NamedTuple):
     entry: Computation
 
 
+class _Body(NamedTuple):
+    """A computation's text up to and with its closing brace, and its instructions by their own texts."""
+
+    text: str
+    lines: dict[str, Instruction]
+
+
 class Parser:
-    """Remembers the lines of the last text, most of which the next dump repeats."""
+    """Remembers the computations and lines of the last text, most of which the next dump repeats."""
 
     def __init__(self) -> None:
         self._lines: dict[str, Instruction] = {}
+        self._bodies: dict[str, _Body] = {}
         self._computations: dict[str, Computation] = {}
 
     def parse(self, text: str, filename: str) -> HloText:
-        earlier, self._lines = self._lines, {}
+        earlier, bodies, self._lines, self._bodies = self._lines, self._bodies, {}, {}
         computations: dict[str, Computation] = {}
         entry, start, end = None, len(text), 0
         while header := _HEADER.search(text, end):
             start = min(start, header.start())
-            instructions, end = self._body(text, header, earlier, filename)
+            body = bodies.get(header[2])
+            if not body or not text.startswith(body.text, header.end()):
+                body = _body(text, header, earlier, filename)
+            self._bodies[header[2]] = body
+            self._lines.update(body.lines)
+            instructions, end = list(body.lines.values()), header.end() + len(body.text)
             if not instructions:
                 raise HloVizError(f"{filename}: the computation {header[2]} is empty")
             computations[header[2]] = self._computation(header[2], instructions, computations)
@@ -94,30 +107,6 @@ class Parser:
             computations,
             entry,
         )
-
-    def _body(
-        self, text: str, header: re.Match[str], earlier: dict[str, Instruction], filename: str
-    ) -> tuple[list[Instruction], int]:
-        """A computation's instructions, and where its closing brace is."""
-        instructions, at = [], header.end() + 1
-        while not text.startswith("}", at):
-            end = text.find("\n", at)
-            line = text[at:end]
-            instruction = earlier.get(line)
-            if instruction is None and end >= 0 and line.strip():
-                instruction, end = _instruction(text, at)
-                if instruction is None and end < len(text):
-                    number = text.count("\n", 0, at) + 1
-                    problem = f"this is no HLO instruction: {shorten(line.strip())}"
-                    raise HloVizError(f"{filename}:{number}: {problem}")
-                line = text[at:end]
-            if not 0 <= end < len(text):
-                raise HloVizError(f"{filename} ends inside {header[2]}: it was cut short")
-            if instruction:
-                self._lines[line] = instruction
-                instructions.append(instruction)
-            at = end + 1
-        return instructions, at
 
     def _computation(
         self, name: str, instructions: list[Instruction], done: dict[str, Computation]
@@ -135,6 +124,27 @@ class Parser:
         )
         root = next((each for each in reversed(instructions) if each.is_root), instructions[-1])
         return Computation(name, instructions, parameters, root)
+
+
+def _body(text: str, header: re.Match[str], earlier: dict[str, Instruction], filename: str) -> _Body:
+    lines, at = {}, header.end() + 1
+    while not text.startswith("}", at):
+        end = text.find("\n", at)
+        line = text[at:end]
+        instruction = earlier.get(line)
+        if instruction is None and end >= 0 and line.strip():
+            instruction, end = _instruction(text, at)
+            if instruction is None and end < len(text):
+                number = text.count("\n", 0, at) + 1
+                problem = f"this is no HLO instruction: {shorten(line.strip())}"
+                raise HloVizError(f"{filename}:{number}: {problem}")
+            line = text[at:end]
+        if not 0 <= end < len(text):
+            raise HloVizError(f"{filename} ends inside {header[2]}: it was cut short")
+        if instruction:
+            lines[line] = instruction
+        at = end + 1
+    return _Body(text[header.end() : at + 1], lines)
 
 
 def _instruction(text: str, start: int) -> tuple[Instruction | None, int]:

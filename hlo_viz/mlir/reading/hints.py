@@ -8,10 +8,11 @@ from ...options import advice
 from ..tools.tool import INSTALL_ADVICE
 from .op_names import closest, likely_op
 
+_COLOUR = "The line holds a terminal's colour codes. Save the program again with colour turned off."
 _OLDER = "This is an older MLIR syntax."
 # What the offending line looks like, and what to do about it. The first that fits is given.
 _BY_LINE = [
-    (r"\x1b\[", "The line holds a terminal's colour codes. Save the program again with colour turned off."),
+    (r"\x1b\[", _COLOUR),
     (r"^\s*\{ lambda ", "This is a jaxpr, not MLIR. In Python, viz.from_jax takes the function itself."),
     (
         r"dense<\s*(\.\.\.|…)|opaque<\"(_|elided\w*)\"",
@@ -141,11 +142,18 @@ def hint(message: str, text: str, line: str, column: int) -> str:
     if "expected non-function type" in message:
         return _unknown_type(rest)
     if "unexpected character" in message:
-        if unusual := re.search("[“”‘’\u00a0\u200b]", nearby):
-            code = f"U+{ord(unusual[0]):04X}"
-            return f"The line holds {code}, as text from a slide or a web page does. Type it again."
+        if said := character_hint(nearby):
+            return said
         return "An op ends with its line: leave out the semicolon." if rest.startswith(";") else ""
     return _unmatched_brace(text) if message.startswith("expected") else ""
+
+
+def character_hint(line: str) -> str:
+    """For a line that a parser refused, if it holds something that came along when it was copied."""
+    if unusual := re.search("[“”‘’\u00a0\u200b]", line):
+        code = f"U+{ord(unusual[0]):04X}"
+        return f"The line holds {code}, as text from a slide or a web page does. Type it again."
+    return _COLOUR if "\x1b[" in line else ""
 
 
 def _unknown_op(name: str, rest: str, is_foreign: bool) -> str:

@@ -27,6 +27,7 @@ from .naming import Source, without_locations
 from .other_formats import other_format
 
 _LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt|pb|md|gz|zip)|[/\\][\w.-]+)')
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # A value's name that MLIR's printer would not have made up.
 _AUTHORS_NAME = re.compile(r"%(?!(?:arg|c|cst|iterArg|values|indices)[\d_]*\b)[A-Za-z_]")
 
@@ -145,10 +146,10 @@ def _is_path(text: str) -> bool:
 
 def require_plain_text(text: str, filename: str) -> None:
     """MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate."""
-    if "\0" in text or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
-        raise HloVizError(
-            f"{filename} holds what is not text, as a binary or UTF-16 file does: save it as UTF-8"
-        )
+    if "\0" in text or (not text.isascii() and _NOT_TEXT.search(text)):
+        line = text.count("\n", 0, next(_NOT_TEXT.finditer(text)).start()) + 1
+        problem = "holds what is not text, as a binary or UTF-16 file does"
+        raise HloVizError(f"{filename}: line {line} {problem}: save it as UTF-8")
 
 
 def _lift_converted(generic: str, filename: str) -> Module:
