@@ -1,25 +1,26 @@
 """Traces of what XLA did, from a folder of its dumps."""
 
+import gzip
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import HloVizError
+from ..mlir.hlo.protos import text_of_proto
 from ..mlir.hlo.reader import HloReader
-from ..mlir.reading.limits import require_size
+from ..mlir.reading.limits import MAX_INPUT_BYTES, require_size
 from ..progress import with_progress
 from ..rewrite import Trace
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
-from .xla_dumps import Dump, DumpedModule
+from .xla_dumps import DumpedModule
 from .xla_passes import in_xlas_terms, purpose_of
+from .xla_pipelines import Dump
 
 
 def trace_xla_dumps(module: DumpedModule) -> Trace:
-    trace = trace_snapshots(snapshots_of(module.dumps, HloReader()))
-    if any(dump.pipeline for dump in module.dumps):
-        return trace
-    return replace(trace, notes=("For a step for each pass, dump with --xla_dump_hlo_pass_re=.* as well.",))
+    return replace(trace_snapshots(snapshots_of(module.dumps, HloReader())), notes=module.notes)
 
 
 def snapshots_of(dumps: Sequence[Dump], reader: HloReader) -> Iterator[Snapshot]:
@@ -52,7 +53,15 @@ def _is_scheduled(text: str) -> bool:
 
 def _text(file: Path) -> str:
     try:
-        require_size(file.stat().st_size, str(file))
-        return file.read_text(encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise HloVizError(f"can't read {file}: {error.strerror}") from None
+        size = file.stat().st_size
+        require_size(size, str(file))
+        if not size:
+            raise HloVizError(f"{file} is empty, as XLA leaves a dump when the disk is full")
+        if file.suffix == ".txt":
+            return file.read_text(encoding="utf-8", errors="replace")
+        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as opened:
+            data = opened.read(MAX_INPUT_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise HloVizError(f"can't read {file}: {getattr(error, 'strerror', None) or error}") from None
+    require_size(len(data), str(file))
+    return text_of_proto(data, str(file))

@@ -2,33 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise, starmap
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import HloVizError
+from ..ir.syntax import shorten
 from ..options import advice
+from .xla_files import (
+    READABLE_FORMATS,
+    DumpFile,
+    dump_options,
+    files_below,
+    files_in,
+    module_number,
+    options_files,
+)
+from .xla_pipelines import Dump, attributed, dumps_between
+from .xla_runs import one_run
 
-_MODULE = re.compile(r"(?:\d+\.)?module_(\d+)\.([^.]*)\.(.*)")
-_PASS = re.compile(r"(?:.*\.)?(\d{4,})\.([^.]+)\.after_(.+?)(?:\.before_(.+))?\.txt")
-_FIRST = re.compile(r"(?:.*\.)?before_optimizations\.txt")
-_LAST = re.compile(r"(?:.*[._])?after_optimizations\.txt")
-_PASS_FILTER = re.compile(r'^xla_dump_hlo_pass_re: "(.*)"', re.M)
-_START = "pipeline-start"
+_HEADER = re.compile(rb"HloModule ([^\s,]+)")
 _MODULES_TO_LIST = 20
-
-
-class Dump(NamedTuple):
-    """`pass_name` is empty if what changed since the dump before can't be laid on one pass."""
-
-    file: Path
-    pipeline: str = ""
-    pass_name: str = ""
-    # Where the dump was taken, as in "before fusion".
-    moment: str = ""
-    # Every pass that changed something left a dump.
-    follows_one_pass: bool = False
+# A shorter name leaves room in a file's name for those of any pipeline and its passes.
+_LONG_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -36,28 +33,38 @@ class DumpedModule:
     number: int
     name: str
     dumps: list[Dump]
+    notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         size = self.dumps[0].file.stat().st_size
         count = f"{len(self.dumps)} dump{'s' * (len(self.dumps) > 1)}"
-        return f"{self.number}: {self.name} ({count}, the first of {size:,} bytes)"
+        return f"{self.number}: {shorten(self.name, 80)} ({count}, the first of {size:,} bytes)"
 
 
 def modules_at(path: Path) -> list[DumpedModule]:
     """Those of a folder, or the one that a file belongs to. Nothing, if XLA did not write it."""
-    own = None if path.is_dir() else _MODULE.fullmatch(path.name)
-    if not own and not path.is_dir():
+    if not path.is_dir() and module_number(path) is None:
         return []
-    groups: defaultdict[tuple[int, str], dict[str, Path]] = defaultdict(dict)
     try:
-        for file in (path.parent if own else path).iterdir():
-            found = _MODULE.fullmatch(file.name)
-            if found and (not own or found.group(1, 2) == own.group(1, 2)):
-                groups[int(found[1]), found[2]][found[3]] = file
-        modules = [DumpedModule(*key, list(_dumps(files))) for key, files in sorted(groups.items())]
+        files = list(files_below(path)) if path.is_dir() else files_in(path.parent)
+        groups = _by_module(files)
+        if not path.is_dir():
+            groups = {key: group for key, group in groups.items() if key[0] == module_number(path)}
+            groups = {key: group for key, group in groups.items() if f".{key[1]}." in path.name} or groups
+        noted = cache(options_files)
+        modules = []
+        for key, group in sorted(groups.items()):
+            flags = noted(group[0].path.parent)
+            options = flags.get(key) or flags.get((key[0], ""))
+            modules.append(_module(key, group, dump_options(options) if options else None, path))
     except OSError as error:
         raise HloVizError(f"can't read {error.filename or path}: {error.strerror}") from None
-    return [module for module in modules if module.dumps]
+    if files and all(file.format not in READABLE_FORMATS for file in files):
+        raise HloVizError(
+            f"{path}: XLA dumped only pictures, as --xla_dump_hlo_as_{files[0].format} turns text off. "
+            "Dump again with --xla_dump_hlo_as_text as well"
+        )
+    return modules
 
 
 def choose_module(modules: list[DumpedModule], wanted: int | str | None, path: object) -> DumpedModule:
@@ -81,32 +88,43 @@ def _names(module: DumpedModule) -> tuple[str, ...]:
     return str(module.number), number, f"module_{number}", module.name, module.name.removeprefix("jit_")
 
 
-def _dumps(files: dict[str, Path]) -> Iterator[Dump]:
-    found = [(match, file) for name, file in files.items() if (match := _PASS.fullmatch(name))]
-    found.sort(key=lambda each: int(each[0][1]))
-    has_every_pass = _has_every_pass(files, [match[3] for match, _ in found])
-    yield from [Dump(file, moment="at the start") for name, file in files.items() if _FIRST.fullmatch(name)][
-        :1
-    ]
-    upcoming = None
-    for match, file in found:
-        _, pipeline, after, before = match.groups()
-        is_known = after != _START and (has_every_pass or after == upcoming)
-        moment = f"before {before}" if before else f"after {after}"
-        yield Dump(file, pipeline, after if is_known else "", moment, has_every_pass)
-        upcoming = before
-    yield from [
-        Dump(file, "", "", "at the end", has_every_pass)
-        for name, file in files.items()
-        if _LAST.fullmatch(name)
-    ][:1]
+def _by_module(files: list[DumpFile]) -> dict[tuple[int, str], list[DumpFile]]:
+    """The files of each number and name, in the best format that the module was dumped in."""
+    groups: defaultdict[tuple[int, str], list[DumpFile]] = defaultdict(list)
+    long_names = {file.module: file.name for file in files if len(file.name) > _LONG_NAME}
+    for file in files:
+        if file.format in READABLE_FORMATS:
+            groups[file.module, file.name or _name_inside(file, long_names.get(file.module, ""))].append(file)
+    for key, group in groups.items():
+        best = min((file.format for file in group), key=READABLE_FORMATS.index)
+        groups[key] = [file for file in group if file.format == best]
+    return groups
 
 
-def _has_every_pass(files: dict[str, Path], passes: list[str]) -> bool:
-    """With a narrower pattern than `.*`, a dump named after a pass also holds the work of those before it."""
-    for name, file in files.items():
-        if name.endswith("debug_options") and (
-            noted := _PASS_FILTER.search(file.read_text(errors="replace"))
-        ):
-            return noted[1] in (".*", ".+", ".")
-    return passes[:1] == [_START] and passes.count(_START) > 2
+def _name_inside(file: DumpFile, known: str) -> str:
+    """The module's name for a file whose own name had no room for it."""
+    if known:
+        return known
+    with file.path.open("rb") as opened:
+        found = _HEADER.match(opened.read(10_000))
+    return found[1].decode(errors="replace") if found else ""
+
+
+def _module(
+    key: tuple[int, str], files: list[DumpFile], options: dict[str, str] | None, given: Path
+) -> DumpedModule:
+    run, notes = one_run(files, options, given)
+    if missing := sum(starmap(dumps_between, pairwise(run))):
+        cause = ", as happens with a function whose name is this long" if len(key[1]) > _LONG_NAME else ""
+        notes.append(f"The folder lacks {missing} of the module's dumps{cause}.")
+    if not notes and all(file.number is None for file in run):
+        notes.append(_why_no_pass_was_dumped(options or {}))
+    return DumpedModule(*key, list(attributed(run, options)), tuple(notes))
+
+
+def _why_no_pass_was_dumped(options: dict[str, str]) -> str:
+    filters = [name for name in ("xla_dump_hlo_pass_re", "xla_dump_hlo_pipeline_re") if name in options]
+    if "xla_dump_hlo_pass_re" not in filters:
+        return "For a step for each pass, dump with --xla_dump_hlo_pass_re=.* as well."
+    given = " and ".join(f"--{name}={options[name]}" for name in filters)
+    return f"The folder has no dump of a single pass. XLA was given {given}."
