@@ -7,7 +7,7 @@ from ..errors import HloVizError
 from ..ir import Module
 from ..mlir.tools.pipelines import require_in_jaxlib, run_pass, single_passes
 from ..mlir.tools.tool import INSTALL_ADVICE, TIMEOUT, Tool, ToolName, find_tool, require_timeout
-from ..mlir.tools.tool_passes import anchored, pattern_by_pattern, run_tool_pass
+from ..mlir.tools.tool_passes import ToolPass, pattern_by_pattern, run_tool_pass, tool_passes
 from ..options import advice
 from ..rewrite import ModulePass
 from ..rewrite.matching.renumbering import Renumbering
@@ -30,7 +30,7 @@ def mlir(
     if tool is not None:
         found = find_tool(tool, timeout)
         run = _pattern_steps if each_pattern else _tool_step
-        runs = [partial(run, found, each) for each in anchored(found, names)]
+        runs = [partial(run, found, each) for each in tool_passes(found, names)]
         return ModulePass(",".join(names), list(zip(names, runs, strict=True)))
     if each_pattern:
         cure = advice("name a program that can, as in {}", "a program like mlir-opt can", tool="mlir-opt")
@@ -43,16 +43,16 @@ def _jaxlib_step(name: str, seconds: float, module: Module) -> Iterator[Snapshot
     yield Snapshot(name, run_pass(name, module, seconds), actor=f"MLIR's {name} pass")
 
 
-def _tool_step(tool: Tool, name: str, module: Module) -> Iterator[Snapshot]:
-    yield Snapshot(name, run_tool_pass(tool, name, module), actor=f"MLIR's {name} pass")
+def _tool_step(tool: Tool, each: ToolPass, module: Module) -> Iterator[Snapshot]:
+    yield Snapshot(each.name, run_tool_pass(tool, each, module), actor=f"MLIR's {each.name} pass")
 
 
-def _pattern_steps(tool: Tool, name: str, module: Module) -> Iterator[Snapshot]:
-    for pattern, tagged in pattern_by_pattern(tool, name, module):
+def _pattern_steps(tool: Tool, each: ToolPass, module: Module) -> Iterator[Snapshot]:
+    for pattern, tagged in pattern_by_pattern(tool, each, module):
         # Each is a run from the pass's start, so its tags give names and sources, and not the step's ids.
         after, _ = Renumbering(module).follow(tagged)
         if pattern:
             actor = f"MLIR's {pattern} pattern, with any folds that follow it,"
         else:
-            actor = f"MLIR's {name} pass, by folds or in work that it does as a whole,"
-        yield Snapshot(pattern or name, after, actor=actor)
+            actor = f"MLIR's {each.name} pass, by folds or in work that it does as a whole,"
+        yield Snapshot(pattern or each.name, after, actor=actor)

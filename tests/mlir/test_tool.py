@@ -1,6 +1,8 @@
+import shutil
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -159,3 +161,47 @@ def test_quantized_types_are_read_and_go_through_passes():
       %q = stablehlo.uniform_quantize %x : (tensor<2xf32>) -> {type}
       return %q : {type} }}""")
     assert "quant.uniform<i8:f32, 2.5" in str(viz.trace(module, viz.passes.mlir("cse")).result)
+
+
+@needs_tool
+def test_a_preloaded_transform_library_reaches_the_interpreter(tmp_path):
+    (tmp_path / "tile.mlir").write_text("""module attributes {transform.with_named_sequence} {
+      transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+        %found = transform.structured.match ops{["linalg.matmul"]} in %root
+          : (!transform.any_op) -> !transform.any_op
+        %tiled, %loop = transform.structured.tile_using_for %found tile_sizes [1]
+          : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+        transform.yield
+    } }""")
+    preload = f"transform-preload-library{{transform-library-paths={tmp_path}/tile.mlir}}"
+    trace = lowered(MATMUL, f"{preload},transform-interpreter")
+    assert "scf.for" in [op.name for op in trace[1].created] and statuses(trace) == ["same"] * 2
+
+
+@needs_tool
+@pytest.mark.parametrize("namespace", ["{anonymous}::", "(anonymous namespace)::", "`anonymous namespace'::"])
+def test_a_pattern_has_one_name_whatever_built_the_tool(tmp_path, namespace):
+    tool = tmp_path / "other-opt"
+    tool.write_text(f"""#!/bin/sh
+{TOOL} "$@" || exit
+for flag; do case $flag in --log-actions-to=*)
+  sed -i 's/pattern: [^A-Z]*/pattern: '"$(cat {tmp_path}/namespace)"/ "${{flag#*=}}";;
+esac; done""")
+    tool.chmod(0o755)
+    (tmp_path / "namespace").write_text(namespace)
+    trace = viz.trace(viz.parse(SUM), viz.passes.mlir("canonicalize", tool=tool, each_pattern=True))
+    assert trace[1].pattern == "AddIAddConstant"
+
+
+def test_a_full_disk_is_named(monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))
+    with pytest.raises(viz.HloVizError, match="the disk is full"):
+        viz.parse(SUM, tool=script("import os; os.abort()"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it writes to /dev/full")
+def test_no_room_for_the_tools_input_is_named(monkeypatch):
+    write = Path.write_bytes
+    monkeypatch.setattr(Path, "write_bytes", lambda _, data: write(Path("/dev/full"), data))
+    with pytest.raises(viz.HloVizError, match="the disk is full"):
+        viz.parse(SUM, tool=script("pass"))

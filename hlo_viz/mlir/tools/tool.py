@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sysconfig
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from ...errors import HloVizError
 from ...ir.syntax import shorten
 from ...options import advice
 from ..reading.limits import require_size
+from .scratch import scratch_folder
 
 ToolName = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 TIMEOUT = 60
@@ -58,8 +58,8 @@ class Tool:
 
     def output(self, program: str | bytes, *flags: str) -> str:
         # Files, and not pipes: some passes print, and a child of the tool could hold a pipe open.
-        with tempfile.TemporaryDirectory() as folder:
-            given, made, said = (Path(folder, name) for name in ("given", "made", "said"))
+        with scratch_folder() as folder:
+            given, made, said = (folder / name for name in ("given", "made", "said"))
             given.write_bytes(program.encode() if isinstance(program, str) else program)
             made.touch()
             status = self._run([*flags, "--allow-unregistered-dialect", "-o", str(made)], given, said)

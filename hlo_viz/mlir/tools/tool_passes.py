@@ -1,17 +1,17 @@
 """Runs an outside tool's passes, whole or one pattern at a time. Our ids cross it in the ops' locations."""
 
 import re
-import tempfile
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import HloVizError
 from ...ir import Module
 from ...ir.generic import to_generic
 from ...progress import with_progress
+from .scratch import scratch_folder
 from .tagged import TaggedModule
 from .tool import Tool, ToolRefusal
 
@@ -25,8 +25,27 @@ _ATTEMPT = re.compile(r"begins .*?`apply-pattern pattern: ?(.*?)(?: \(|$)", re.M
 _NAMESPACE = re.compile(r"(?:\b\w+|\(anonymous namespace\)|\{anonymous\}|`anonymous[ -]namespace')::")
 
 
-def anchored(tool: Tool, names: list[str]) -> list[str]:
-    """Each pass, nested under the ops that it runs on. Raises if the tool lacks one, or an option."""
+class ToolPass(NamedTuple):
+    """`pipeline` runs the pass by itself, after any that load what it needs."""
+
+    name: str
+    pipeline: str
+
+
+def tool_passes(tool: Tool, names: list[str]) -> list[ToolPass]:
+    """Raises if the tool lacks one of the passes, or an option."""
+    passes: list[ToolPass] = []
+    # What these load lives as long as the tool's process, and each pass has a process of its own.
+    loaders: list[str] = []
+    for name in _all_anchored(tool, names):
+        passes.append(ToolPass(name, ",".join([*loaders, name])))
+        if name.startswith("transform-preload-library"):
+            loaders.append(name)
+    return passes
+
+
+def _all_anchored(tool: Tool, names: list[str]) -> list[str]:
+    """Each pass, nested under the ops that it runs on."""
     with suppress(ToolRefusal):
         tool.output("", _pipeline(",".join(names)))
         return names
@@ -53,28 +72,30 @@ def _anchored(tool: Tool, name: str) -> str:
     return name
 
 
-def run_tool_pass(tool: Tool, name: str, module: Module) -> Module | TaggedModule:
+def run_tool_pass(tool: Tool, each: ToolPass, module: Module) -> Module | TaggedModule:
     """The module after one pass: the very same one, if the pass changed nothing."""
     tagged = to_generic(module, tag_ids=True)
-    given, made = _before_and_after(tool, name, tagged)
+    given, made = _before_and_after(tool, each, tagged)
     return module if made == given else TaggedModule(given, made)
 
 
-def pattern_by_pattern(tool: Tool, name: str, module: Module) -> Iterator[tuple[str | None, TaggedModule]]:
+def pattern_by_pattern(
+    tool: Tool, each: ToolPass, module: Module
+) -> Iterator[tuple[str | None, TaggedModule]]:
     """The module after each pattern that changed it. What no single pattern did has the name None.
 
     MLIR's debug counter lets a pass make only its first attempts. Most fail, so bisection finds the rest.
     """
     tagged = to_generic(module, tag_ids=True)
-    given, made = _before_and_after(tool, name, tagged)
-    attempts = _attempts(tool, name, tagged) if made != given else []
+    given, made = _before_and_after(tool, each, tagged)
+    attempts = _attempts(tool, each, tagged) if made != given else []
 
     @lru_cache(maxsize=32)
     def after(count: int) -> str | None:
         """None where the pass gives up, as a conversion does that may leave no op behind."""
         counter = f"--mlir-debug-counter=apply-pattern-skip=0,apply-pattern-count={count}"
         try:
-            return tool.generic_text(tagged, _pipeline(name), "--mlir-disable-threading", counter)
+            return tool.generic_text(tagged, _pipeline(each.pipeline), "--mlir-disable-threading", counter)
         except ToolRefusal:
             return None
 
@@ -89,7 +110,7 @@ def pattern_by_pattern(tool: Tool, name: str, module: Module) -> Iterator[tuple[
         return bisect_left(range(high), True, low + reach // 2 + 1, key=lambda n: after(n) != after(low))
 
     latest, count = given, 0 if attempts else None
-    for _ in with_progress(range(MAX_PATTERN_STEPS + 1), f"Following {name}: change"):
+    for _ in with_progress(range(MAX_PATTERN_STEPS + 1), f"Following {each.name}: change"):
         if count is None:
             break
         if (text := after(count)) and text != latest:
@@ -105,24 +126,26 @@ def _pipeline(name: str) -> str:
     return f"--pass-pipeline=builtin.module({name})"
 
 
-def _before_and_after(tool: Tool, name: str, tagged: str) -> tuple[str, str]:
-    doing = f"{tool.name} refuses the program before {name}"
+def _before_and_after(tool: Tool, each: ToolPass, tagged: str) -> tuple[str, str]:
+    doing = f"{tool.name} refuses the program before {each.name}"
     try:
         given = tool.generic_text(tagged)
-        doing = f"{tool.name}'s {name} pass failed"
-        return given, tool.generic_text(tagged, _pipeline(name))
+        doing = f"{tool.name}'s {each.name} pass failed"
+        return given, tool.generic_text(tagged, _pipeline(each.pipeline))
     except ToolRefusal as refusal:
         raise HloVizError(f"{doing}: {refusal}") from None
 
 
-def _attempts(tool: Tool, name: str, tagged: str) -> list[str]:
+def _attempts(tool: Tool, each: ToolPass, tagged: str) -> list[str]:
     """The name of the pattern in each attempt that the pass makes."""
-    with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "actions")
+    with scratch_folder() as folder:
+        log = folder / "actions"
         log.touch()
         try:
-            tool.output(tagged, _pipeline(name), "--mlir-disable-threading", f"--log-actions-to={log}")
+            tool.output(
+                tagged, _pipeline(each.pipeline), "--mlir-disable-threading", f"--log-actions-to={log}"
+            )
         except ToolRefusal as refusal:
-            raise HloVizError(f"{tool.name} can't list the patterns of {name}: {refusal}") from None
+            raise HloVizError(f"{tool.name} can't list the patterns of {each.name}: {refusal}") from None
         text = log.read_text(encoding="utf-8", errors="replace")
     return [found or "unnamed pattern" for found in _ATTEMPT.findall(_NAMESPACE.sub("", text))]
