@@ -6,10 +6,12 @@ Rules run from the surest to the loosest. Each is one sweep over the ops that ar
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
 from itertools import chain
 from typing import Literal
 
 from ...ir import Block, Op, Value
+from ..effects import is_there_for_its_effects
 from .module_index import ModuleIndex, is_fusion, label
 from .pairing import Pairing
 
@@ -139,16 +141,17 @@ class StructurePairing(Pairing):
         """
         if self._is_finished():
             return
-        first: dict[Value, Value] = {}
+        first = dict(self._first_constants)
         equals: dict[Hashable, list[Op]] = {}
         bypassing: dict[Hashable, list[Op]] = {}
         swappable: dict[Hashable, Op] = {}
         for op in filter(_is_ordinary, self.erased):
             operands = [first.get(value, value) for value in self.old.operands(op)]
-            kind = self._kind(self.old, op)
+            kind = self._kind(self.old, op, first, decides_ties)
             group = equals.setdefault((kind, *operands), [])
             group.append(op)
-            first.update(zip(op.results, group[0].results, strict=True))
+            if not op.info.constant:
+                first.update(zip(op.results, group[0].results, strict=True))
             swappable.setdefault((op.result_types, *operands), op)
             for slot, value in enumerate(operands):
                 if (
@@ -163,8 +166,8 @@ class StructurePairing(Pairing):
         for op in filter(_is_ordinary, self.created):
             if op in self.ops:
                 continue
-            operands = [first.get(value, value) for value in map(self._in_old, self.new.operands(op))]
-            key = self._kind(self.new, op), *operands
+            operands = [first.get(value, value) for value in map(self.in_old, self.new.operands(op))]
+            key = self._kind(self.new, op, first, decides_ties), *operands
             if found := equals.get(key) or bypassing.get(key):
                 self.copies[op] = found[0]
                 self._stand_ins.update(zip(op.results, found[0].results, strict=True))
@@ -184,11 +187,31 @@ class StructurePairing(Pairing):
         """Whether `new` was put in before `old`, and not in its place."""
         return _passes_on(new) and any(user.name == old.name for user, _ in self.new.uses.get(new.result, ()))
 
-    def _kind(self, side: ModuleIndex, op: Op) -> Hashable:
-        inside = tuple(inner.name for block in op.blocks for inner in block.ops) if op.regions else ()
+    @cached_property
+    def _first_constants(self) -> dict[Value, Value]:
+        """For each constant of either module, the first like it in the old one. Passes share them freely."""
+        first: dict[Hashable, Value] = {}
+        return {
+            op.result: first.setdefault((label(op), self._scope(side, op)), op.result)
+            for side in (self.old, self.new)
+            for op in side.ops
+            if op.info.constant and len(op.results) == 1
+        }
+
+    def _kind(self, side: ModuleIndex, op: Op, first: dict[Value, Value], is_loose: bool) -> Hashable:
+        """A loop is told by where it does what to which buffers. Loosely, its arithmetic may differ."""
+        inside: Hashable = ()
+        if op.regions and op.info.control_flow and is_there_for_its_effects(op):
+            buffers = side.buffers(op) if side is self.old else map(self.in_old, side.buffers(op))
+            telling = (each for each in op.walk() if not each.info.constant)
+            names = (each.name for each in telling if not is_loose or each.regions or not each.results)
+            home = self.blocks.get(side.block[op], side.block[op])
+            inside = tuple(names), frozenset(first.get(value, value) for value in buffers), home
+        elif op.regions:
+            inside = tuple(each.name for block in op.blocks for each in block.ops if not each.info.constant)
         return label(op), inside, self._scope(side, op)
 
-    def _in_old(self, value: Value) -> Value:
+    def in_old(self, value: Value) -> Value:
         return self.values.get(value) or self._stand_ins.get(value, value)
 
     def _by_users(self) -> None:
@@ -217,7 +240,7 @@ class StructurePairing(Pairing):
     def _are_alike(self, old: Op, new: Op) -> bool:
         if old.name != new.name or old.info.constant:
             return label(old) == label(new)
-        shares_operand = not set(self.old.operands(old)).isdisjoint(map(self._in_old, self.new.operands(new)))
+        shares_operand = not set(self.old.operands(old)).isdisjoint(map(self.in_old, self.new.operands(new)))
         return bool(new.regions) or shares_operand or label(old) == label(new)
 
     def _by_one_operand(self) -> None:
@@ -231,7 +254,7 @@ class StructurePairing(Pairing):
                     users[value, slot, old.name].append(old)
         for op in filter(_is_ordinary, self.created):
             for slot, value in enumerate(self.new.operands(op)):
-                found = users.get((self._in_old(value), slot, op.name), ())
+                found = users.get((self.in_old(value), slot, op.name), ())
                 if len(found) == 1 and found[0].result_types == op.result_types:
                     self._pair(found[0], op)
 
@@ -242,25 +265,37 @@ class StructurePairing(Pairing):
         places = self.places()
         self._by_key(lambda _, op: (places[op], label(op)) if _is_ordinary(op) else None, shared="always")
         self._by_key(
-            lambda _, op: (places[op], op.name) if op.regions and _is_ordinary(op) else None,
+            lambda _, op: (places[op], op.name, _nest_size(op)) if op.regions and _is_ordinary(op) else None,
             shared="if as many",
         )
 
     def places(self) -> dict[Op, Op | Block]:
         """For each unmatched op of either module, the old op or the old block's start that it follows.
 
-        Constants do not count, as passes move them freely.
+        Constants do not count, as passes move them freely. Nor does an op that entered or left a kept block.
         """
+        moved = {old for new, old in self.ops.items() if old is not new and self._has_moved(old, new)}
+
+        def marks_a_place(old: Op | None) -> bool:
+            return old in self.kept and old not in moved and not (old and old.info.constant)
+
         places: dict[Op, Op | Block] = {}
         for block in {self.old.block[op] for op in self.erased}:
             place: Op | Block = block
             for op in block.ops:
-                place = places[op] = op if op in self.kept and not op.info.constant else place
+                place = places[op] = op if marks_a_place(op) else place
         for block in {self.new.block[op] for op in self.created}:
             place = self.blocks.get(block, block)
             for op in block.ops:
-                place = places[op] = place if op.info.constant else self.ops.get(op, place)
+                place = places[op] = self.ops[op] if marks_a_place(self.ops.get(op)) else place
         return places
+
+    def _has_moved(self, old: Op, new: Op) -> bool:
+        """Into or out of a block that lives on."""
+        home, block = self.old.block.get(old), self.new.block.get(new)
+        return block is not None and self.blocks.get(block) is not (
+            home if home in self._kept_blocks else None
+        )
 
     def _authors_name(self, side: ModuleIndex, op: Op) -> Hashable | None:
         if not op.results or _PRINTERS_NAME.fullmatch(op.results[0].name):
@@ -289,6 +324,12 @@ class StructurePairing(Pairing):
 def _is_ordinary(op: Op) -> bool:
     """A terminator goes with its block, and a fusion or a function with its name."""
     return not (op.is_terminator or is_fusion(op) or "sym_name" in op.attributes)
+
+
+def _nest_size(op: Op) -> int:
+    """A loop on memory that holds more loops than it did, as after tiling, is another loop."""
+    is_statement = op.info.control_flow and not op.results
+    return sum(inner.name == op.name for inner in op.walk()) if is_statement else 0
 
 
 def _passes_on(op: Op) -> bool:

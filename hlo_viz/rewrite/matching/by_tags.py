@@ -26,13 +26,13 @@ class TagPairing(Pairing):
             if op.attributes != kept.attributes and self._has_same_attributes(op, kept):
                 self.respelt.add(op)
         for op in self.new.ops:
-            if op not in self.ops and (origin := self._origin(op)):
-                self.origins[op] = [origin]
+            if op not in self.ops and (origins := self._named_by(op)):
+                self.origins[op] = origins
 
     def name_for(self, value: Value, id: int) -> str:
         """The name of the value that it stands for, since MLIR keeps none."""
         if op := self.new.definer.get(value):
-            old = self.ops.get(op) or self._origin(op)
+            old = self.ops.get(op) or self.origins.get(op, [None])[0]
             if old and len(old.results) == len(op.results):
                 return old.results[op.results.index(value)].name
         elif (tags := self._tagged.tags(value.id)) and tags[0] in self._old_arguments:
@@ -46,8 +46,8 @@ class TagPairing(Pairing):
     def _has_same_attributes(self, op: Op, old: Op) -> bool:
         return op.attributes == old.attributes or op.attributes == self._as_given[old].attributes
 
-    def _origin(self, op: Op) -> Op | None:
-        return next((self._old_ops[tag] for tag in self._tagged.tags(op.id) if tag in self._old_ops), None)
+    def _named_by(self, op: Op) -> list[Op]:
+        return [self._old_ops[tag] for tag in dict.fromkeys(self._tagged.tags(op.id)) if tag in self._old_ops]
 
     def _pair_ops(self) -> None:
         """A pattern gives its location to all that it makes, so at most one op with a tag is old."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from ...ir import Block, Module, Op, Value
+from ...ir.nodes import free_values
 
 
 def is_fusion(op: Op) -> bool:
@@ -30,6 +31,7 @@ class ModuleIndex:
         self.scope: dict[Op, Op] = {}
         self.definer: dict[Value, Op] = {}
         self._aliases: dict[Value, Value] = {}
+        self._buffers: dict[Op, list[Value]] = {}
         self._add(module.op, module.op)
 
     def _add(self, owner: Op, scope: Op) -> None:
@@ -50,6 +52,12 @@ class ModuleIndex:
 
     def operands(self, op: Op) -> list[Value]:
         return [self._aliases.get(value, value) for value in op.operands]
+
+    def buffers(self, op: Op) -> list[Value]:
+        """The memrefs from outside that the op, or one inside it, takes."""
+        if op not in self._buffers:
+            self._buffers[op] = [value for value in free_values([op]) if value.type.kind == "memref"]
+        return self._buffers[op]
 
     def parent(self, op: Op) -> Op:
         return self.owner[self.block[op]]

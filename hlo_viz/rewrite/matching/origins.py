@@ -2,10 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import partial
 
-from ...ir import Op
+from ...ir import Block, Op
+from ..effects import is_there_for_its_effects
 from .by_structure import StructurePairing
 from .module_index import is_fusion
+from .statements import line_up
+
+_HEIRS_TO_TRY = 200
+_SAME_NAME = 0.25
 
 
 def find_origins(pairing: StructurePairing) -> dict[Op, list[Op]]:
@@ -31,6 +37,7 @@ class _Finder:
         self.by_place = defaultdict(list)
         for op in pairing.erased:
             self.by_place[self.places[op]].append(op)
+        self.lined_up = self.line_up_statements()
         created = self.new.users_first(set(pairing.created))
         for op in created:
             if not is_fusion(op) and (main := self.main_origin(op)):
@@ -41,13 +48,15 @@ class _Finder:
                 self.add_fusion(op)
             elif op in pairing.replaced and op in self.origins:
                 self.origins[op] += self.erased_inputs(self.origins[op][0])
+        self.add_merged_statements()
 
     def main_origin(self, op: Op) -> Op | None:
         if op.is_terminator:
             return None
         key = _source_key(op)
         return (
-            self.pairing.copies.get(op)
+            self.lined_up.get(op)
+            or self.pairing.copies.get(op)
             or self.former_owner(op)
             or self.by_source.get((key, op.name))
             or self.replaced(op)
@@ -64,10 +73,49 @@ class _Finder:
         """The op that held what this one holds, as when one kind of loop becomes another."""
         for block in op.blocks:
             for inner in block.ops:
-                old = self.pairing.ops.get(inner) or self.former_owner(inner)
+                nested = None if inner in self.pairing.ops else self.former_owner(inner)
+                old = self.pairing.ops.get(inner) or nested
                 if old and self.old.parent(old) not in self.pairing.kept:
                     return self.old.parent(old)
+                if nested:
+                    return nested
         return None
+
+    def line_up_statements(self) -> dict[Op, Op]:
+        """The erased op that each new op with effects stands for, where its source does not tell."""
+        statements = defaultdict(list)
+        for op in self.pairing.created:
+            if not is_fusion(op) and not _source_key(op) and is_there_for_its_effects(op):
+                statements[self.places[op]].append(op)
+        lined: dict[Op, Op] = {}
+        # Outer ops come first, so the body of a new loop can be lined up with that of its origin.
+        for place, news in statements.items():
+            origin = (
+                lined.get(self.new.owner[place])
+                if isinstance(place, Block) and place in self.new.owner
+                else None
+            )
+            names = {op.name for op in news}
+            erased = self.by_place.get(next(origin.blocks, place) if origin else place, ())
+            if olds := [op for op in erased if op.name in names or is_there_for_its_effects(op)]:
+                lined |= line_up(olds, news, self.likeness)
+        return lined
+
+    def likeness(self, old: Op, new: Op) -> float:
+        theirs, ours = set(self.old.buffers(old)), set(map(self.pairing.in_old, self.new.buffers(new)))
+        return len(theirs & ours) / (len(theirs | ours) or 1) + (_SAME_NAME if old.name == new.name else 0)
+
+    def add_merged_statements(self) -> None:
+        """An op with effects that nothing stands for went into the new one beside it that has its buffers."""
+        heirs = defaultdict(list)
+        for new, old in self.lined_up.items():
+            heirs[self.places[old]].append(new)
+        for place, news in heirs.items():
+            for old in self.by_place[place]:
+                if old in self.unclaimed and is_there_for_its_effects(old):
+                    heir = max(news[:_HEIRS_TO_TRY], key=partial(self.likeness, old))
+                    if self.likeness(old, heir) > (_SAME_NAME if old.name == heir.name else 0):
+                        self.origins[heir].append(old)
 
     def inherited(self, op: Op) -> Op | None:
         """A new op that serves another new op, or stands in it, has the same origin."""
@@ -75,8 +123,8 @@ class _Finder:
         return next((self.origins[o][0] for o in (*users, self.new.parent(op)) if o in self.origins), None)
 
     def in_same_place(self, op: Op) -> Op | None:
-        erased = self.by_place.get(self.places[op])
-        return erased[-1] if erased else None
+        erased = self.by_place.get(self.places[op], [])
+        return next((old for old in reversed(erased) if not old.is_terminator), None)
 
     def erased_inputs(self, origin: Op) -> Iterator[Op]:
         """The erased ops that led up to `origin`, and that nothing else has taken the place of."""
