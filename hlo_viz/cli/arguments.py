@@ -81,7 +81,9 @@ def _add_program_flags(parser: ArgumentParser) -> None:
         help="a program in MLIR or HLO, a log of MLIR's passes or its tree of files, XLA's dump folder, "
         "or several programs to compare; - is standard input",
     )
-    parser.add_argument("--module", metavar="NAME", help="which module of XLA's folder, by number or name")
+    parser.add_argument(
+        "--module", metavar="NAME", help="which one of a log or dump folder, by number or name"
+    )
     add_pass_flags(parser)
 
 

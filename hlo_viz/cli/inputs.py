@@ -24,8 +24,10 @@ def read_input(flags: Namespace) -> Module | Trace:
         piped = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
         require_size(len(piped), "<stdin>")
     is_log = not later and _holds_steps(first, piped, flags)
-    if flags.module is not None and (not is_log or first == "-"):
-        raise HloVizError("--module would do nothing: it chooses among the modules of XLA's dump folder")
+    if flags.module is not None and not is_log:
+        raise HloVizError(
+            "--module would do nothing: it chooses among the programs of a log or a dump folder"
+        )
     if not later and not is_log:
         return _program(first, piped, flags)
     if has_pass_flags(flags):
@@ -35,7 +37,7 @@ def read_input(flags: Namespace) -> Module | Trace:
         titles = [f"{a} to {b}" for a, b in zip(flags.files, later, strict=False)]
         return compare(*(_program(name, piped, flags) for name in flags.files), titles=titles)
     if first == "-":
-        return trace_mlir_log(list(dumps_in(piped, "<stdin>")), tool_of(flags))
+        return trace_mlir_log(list(dumps_in(piped, "<stdin>")), tool_of(flags), flags.module)
     return load_trace(first, module=flags.module, **tool_options(flags))
 
 

@@ -26,7 +26,7 @@ def load_trace(
 ) -> Trace:
     """A trace from a folder of XLA's dumps, a log of MLIR's passes, or its tree of files. Each may be packed.
 
-    `module` chooses among the modules of XLA's folder, by number or name.
+    `module` chooses among the modules of XLA's folder, or the programs of a log, by number or name.
     `tool` names a program like mlir-opt, which then reads each dump in at most `timeout` seconds.
     """
     if not isinstance(path, str | os.PathLike) or "\n" in str(path):
@@ -48,10 +48,8 @@ def holds_steps(path: Path) -> bool:
 def _trace_at(place: Path, name: str, module: int | str | None, reader: Tool | None) -> Trace:
     if modules := modules_at(place):
         return trace_xla_dumps(choose_module(modules, module, name))
-    if module is not None:
-        raise HloVizError(f"{name} holds no dumps of XLA, so there is no module to choose")
     if dumps := list(dumps_at(place)) or _dumps_of_the_only_log(place, name):
-        return trace_mlir_log(dumps, reader)
+        return trace_mlir_log(dumps, reader, module)
     if kind := _other_format(place):
         raise HloVizError(f"{name} is {kind}")
     raise HloVizError(

@@ -12,20 +12,26 @@ from ..errors import HloVizError
 from ..ir.syntax import shorten
 from ..mlir.reading.limits import require_size
 from ..mlir.tools.tool import CRASH, cause_of_crash
+from .log_text import as_printed
 
 Log = bytes | mmap.mmap
 
+# A page that shows a log may turn its spaces into no-break spaces.
 _HEADER = re.compile(
-    rb"// (?:-----//|\*\*\*) IR Dump (Before|After) ([^\n]*?) (?://----- //|\*\*\*)[^\n]*\n?"
+    rb"// (?:-----//|\*\*\*) IR Dump (Before|After) ([^\r\n]*?) (?://----- //|\*\*\*)[^\r\n]*".replace(
+        b" ", rb"(?:[ \t]|\xc2\xa0)+"
+    )
 )
+_WIDEST_MARGIN = 300
 _TARGET = re.compile(r" \('[\w.]+' operation(?:: (@.*))?\)$")
 # `CSE (cse)`, and from MLIR 23 on `CSEPass: cse{options}`.
 _PASS = re.compile(r"(?:: ([\w.-]+)(?:\{.*\})?| \(([\w.-]+)\))$")
 _TREE_FILE = re.compile(r"((?:\d+_)+).*\.mlir")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]|\r")
-_ALIASES = re.compile(r"\n*((?:[#!][\w$.-]+ = .*\n)*)")
+# IREE prints some lists on several lines.
+_ALIAS = r"\n*[#!][\w$.-]+ = .*\n(?:(?<=\[\n)(?: .*\n)*\].*\n)?"
+_ALIASES = re.compile(rf"((?:{_ALIAS})*)\n*")
 _OP_END = re.compile(r"^\}.*(?<!\{)\n", re.M)
-_AFTER_OP = re.compile(r"(?:[#!][\w$.-]+ = .*\n)*(?:\n\{-#\n(?:.*\n)*?#-\}\n)?")
+_AFTER_OP = re.compile(rf"(?:{_ALIAS})*(?:\n+\{{-#\n(?:.*\n)*?#-\}}\n)?")
 _ERROR = re.compile(r"^.*\berror: .*", re.M)
 
 
@@ -59,13 +65,12 @@ class Dump:
     target: str
     place: str
     content: Callable[[], bytes]
+    margin: str
 
     def read(self) -> Printed:
         data = self.content()
         require_size(len(data), self.place)
-        text = data.decode(errors="replace")
-        text = _COLOUR.sub("", text) if "\x1b" in text or "\r" in text else text
-        text += "\n"
+        text = as_printed(data.decode(errors="replace"), self.margin)
         aliases = _ALIASES.match(text)
         assert aliases
         start = aliases.end()
@@ -74,7 +79,8 @@ class Dump:
             end = closer.end() if (closer := _OP_END.search(text, start)) else start
         trailer = _AFTER_OP.match(text, end)
         assert trailer
-        return Printed(aliases[1], text[start:end], trailer[0], text[trailer.end() :])
+        defined = aliases[1].lstrip("\n").replace("\n ", " ").replace("\n]", "]")
+        return Printed(defined, text[start:end], trailer[0], text[trailer.end() :])
 
 
 def dumps_at(path: Path) -> Iterator[Dump]:
@@ -95,14 +101,19 @@ def dumps_at(path: Path) -> Iterator[Dump]:
 
 
 def dumps_in(log: Log, filename: str) -> Iterator[Dump]:
+    if b"\0" in log[:4] and log.find("IR Dump".encode("utf-16-le")) >= 0:
+        raise HloVizError(f"{filename} is in UTF-16, as PowerShell's > writes: save it as UTF-8")
     line, counted = 1, 0
     headers = _HEADER.finditer(log)
     header = next(headers, None)
     while header:
         following = next(headers, None)
-        line, counted = line + log[counted : header.start()].count(b"\n"), header.start()
+        passed, counted = log[counted : header.start()], header.start()
+        line += passed.count(b"\n") or passed.count(b"\r")
         end = following.start() if following else len(log)
-        yield _dump(header, f"{filename}, line {line}", partial(_part, log, header.end(), end))
+        yield _dump(
+            header, f"{filename}, line {line}", partial(_part, log, header.end(), end), _margin(passed)
+        )
         header = following
 
 
@@ -110,14 +121,19 @@ def has_several(dumps: Iterator[Dump]) -> bool:
     return len(list(islice(dumps, 2))) == 2
 
 
-def _dump(header: re.Match[bytes], place: str, content: Callable[[], bytes]) -> Dump:
-    title, target = header[2].decode(errors="replace"), ""
+def _dump(header: re.Match[bytes], place: str, content: Callable[[], bytes], margin: str = "") -> Dump:
+    title, target = " ".join(header[2].decode(errors="replace").split()), ""
     if found := _TARGET.search(title):
         title, target = title[: found.start()], found[1] or ""
     title, failures = re.subn(r" Failed\b", "", title)
     named = _PASS.search(title)
     name = named[1] or named[2] if named else title.removesuffix(" ()")
-    return Dump(header[1] == b"Before", name, failures > 0, target, place, content)
+    return Dump(header[1] == b"Before", name, failures > 0, target, place, content, margin)
+
+
+def _margin(before_header: bytes) -> str:
+    last_line = re.split(rb"[\r\n]", before_header[-_WIDEST_MARGIN:])[-1]
+    return last_line.decode(errors="replace")
 
 
 def _tree_files(folder: Path) -> list[Path]:

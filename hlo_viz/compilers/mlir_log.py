@@ -1,133 +1,107 @@
-"""A trace from a log of MLIR's passes.
-
-A pass on functions dumps each function alone, and all passes run on one before any runs on the next.
-The dumps go back into their module, and those of one pass make one step.
-"""
+"""A trace from a log of MLIR's passes. Dumps of functions and inner modules go back into their module."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from ..errors import HloVizError
-from ..ir import Module
+from ..ir.syntax import shorten
 from ..mlir.reading.dumps import read_dump
 from ..mlir.tools.tool import Tool
 from ..progress import with_progress
 from ..rewrite import Trace
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
+from .mlir_changes import UNDUMPED, Change, changes_in
 from .mlir_dumps import Dump
-from .mlir_outline import Outline, Program
+from .mlir_entries import entries_of
+from .mlir_outline import EMPTY_MODULE, Key, Outline, Program
+from .mlir_programs import choose_program
 
-_UNDUMPED = "passes without a dump"
-_Key = tuple[str, str]
-
-
-@dataclass(eq=False)
-class _Change:
-    """The dumps that make one step: those of several functions after one pass, or one of another op."""
-
-    pass_name: str
-    of_functions: bool
-    dumps: list[Dump] = field(default_factory=list)
+_STEPS_TO_WAIT = 20
 
 
-def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None) -> Trace:
-    changes, failure = _changes(dumps)
+def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None, module: int | str | None = None) -> Trace:
+    """`module` chooses among the log's programs, by a number from 1 or by a function's name."""
+    entries, notes = choose_program(entries_of(dumps), module)
+    changes, failure = changes_in(entries)
     if not changes:
         assert failure and isinstance(failure.module, HloVizError)
         raise failure.module
-    trace = trace_snapshots(_snapshots(changes, failure, tool))
-    if changes[0].dumps[0].is_before:
-        return trace
-    late = f"The log starts after {changes[0].pass_name}; --mlir-print-ir-before-all shows that pass too."
-    return replace(trace, notes=(*trace.notes, late))
+    first, _ = changes[0].dumps[0]
+    if not first.is_before:
+        notes.append(
+            f"The log starts after {first.pass_name}; --mlir-print-ir-before-all shows that pass too."
+        )
+    trace = trace_snapshots(_snapshots(changes, failure, tool, notes))
+    return replace(trace, notes=tuple(notes))
 
 
-def _changes(dumps: Sequence[Dump]) -> tuple[list[_Change], Snapshot | None]:
-    """In the order of the passes, and the failed step that ends the log, if one does."""
-    changes: list[_Change] = []
-    # The latest change that holds each function, and the pass that was last seen to start on it.
-    latest: dict[_Key, _Change] = {}
-    started: dict[_Key, str] = {}
-    running = on_all = _UNDUMPED
-    first_open, error = 0, ""
-    for dump in with_progress(dumps, "Finding dump"):
-        printed = dump.read()
-        if dump.has_failed:
-            return changes, _failed(dump.pass_name, f"MLIR's {dump.pass_name} pass failed{error}")
-        if not printed.op:
-            return changes, _failed(dump.pass_name, f"the dump at {dump.place} is cut short")
-        op, error = Outline(printed.op), printed.error
-        # A dump before a pass shows what the pass before that did, if that had no dump after it.
-        earlier = started.get(op.key, on_all) if op.is_function else running
-        name = earlier if dump.is_before else dump.pass_name
-        running = dump.pass_name if dump.is_before else _UNDUMPED
-        if op.is_function:
-            start = changes.index(latest[op.key], first_open) + 1 if op.key in latest else first_open
-            change = next((each for each in changes[start:] if each.pass_name == name), None)
-            if change is None:
-                changes.insert(start, change := _Change(name, True))
-            change.dumps.append(dump)
-            latest[op.key], started[op.key] = change, running
-        else:
-            changes.append(_Change(name, False, [dump]))
-            latest, started, first_open, on_all = {}, {}, len(changes), running
-        if printed.crash is not None:
-            when = f"in {dump.pass_name}" if dump.is_before else f"in a pass after {dump.pass_name}"
-            title = dump.pass_name if dump.is_before else "crash"
-            return changes, _failed(title, f"the log ends with a crash {when}{printed.crash}")
-    return changes, _failed("error", f"the log ends with an error{error}") if error else None
-
-
-def _failed(title: str, problem: str) -> Snapshot:
-    return Snapshot(title, HloVizError(problem))
-
-
-def _snapshots(changes: Sequence[_Change], failure: Snapshot | None, tool: Tool | None) -> Iterator[Snapshot]:
+def _snapshots(
+    changes: Sequence[Change], failure: Snapshot | None, tool: Tool | None, notes: list[str]
+) -> Iterator[Snapshot]:
+    """It adds to `notes` where it goes past a dump that can't be read."""
     program, aliases, trailer = _start(changes)
     last_text = ""
+    # A pass on one op may change others too, which only a later dump shows. And some ops print what their
+    # own parser refuses. So a step that can't be read waits for the next that can.
+    waiting: list[Snapshot] = []
     for change in with_progress(changes, "Reading pass"):
-        for dump in change.dumps:
+        for dump, place in change.dumps:
             printed = dump.read()
             op = Outline(printed.op)
-            if program.is_new_root(op):
-                program, aliases, trailer = Program(op), printed.aliases, printed.trailer
-            else:
-                program.put(op)
+            program.put(op, place)
+            if place is None:
+                aliases, trailer = printed.aliases, printed.trailer
         text = aliases + program.root.text() + trailer
         if text == last_text:
             continue
         name, last_text = change.pass_name, text
-        module: Module | HloVizError
         try:
             module = read_dump(text, f"the module as of {dump.place}", printed.op.startswith('"'), tool)
         except HloVizError as error:
-            module = error
-        actor = "Passes that the log leaves out" if name == _UNDUMPED else f"MLIR's {name} pass"
-        target = dump.target or (
-            f"@{op.name}" if op.name and not change.of_functions and op is not program.root else ""
+            waiting.append(Snapshot(name, error))
+            if change is changes[0] or len(waiting) > _STEPS_TO_WAIT:
+                break
+            continue
+        is_inner = op.name and not change.of_functions and place is not None
+        target = dump.target or (f"@{op.name}" if is_inner else "")
+        names = list(dict.fromkeys([*(each.title for each in waiting), name]))
+        yield Snapshot(
+            name if len(names) == 1 else f"{names[0]} to {name}", module, actor=_actor(names, target)
         )
-        yield Snapshot(name, module, actor=f"{actor}, on {target}," if target else actor)
-    if failure:
-        yield failure
+        if waiting:
+            problem = shorten(str(waiting[0].module).partition("\n")[0], 400)
+            notes.append(
+                f"The passes from {names[0]} to {name} are one step, as a dump can't be read: {problem}"
+            )
+        waiting.clear()
+    if end := waiting[0] if waiting else failure:
+        yield end
 
 
-def _start(changes: Sequence[_Change]) -> tuple[Program, str, str]:
+def _actor(names: list[str], target: str) -> str:
+    if len(names) > 1:
+        return f"MLIR's passes {', '.join(names)}, of whose dumps only the last can be read,"
+    actor = "Passes that the log leaves out" if names == [UNDUMPED] else f"MLIR's {names[0]} pass"
+    return f"{actor}, on {target}," if target else actor
+
+
+def _start(changes: Sequence[Change]) -> tuple[Program, str, str]:
     """The module around the functions that are dumped before any module is, with its aliases and trailer.
 
     It has the earliest dump of each. What they refer to is taken from the first dump of a module.
     """
-    early: dict[_Key, Outline] = {}
-    root, aliases, trailer = Outline("module {\n}\n"), "", ""
+    early: dict[Key, Outline] = {}
+    root, aliases, trailer = Outline(EMPTY_MODULE), "", ""
     for change in changes:
-        ops = [(Outline(printed.op), printed) for printed in map(Dump.read, change.dumps)]
+        ops = [(Outline(printed.op), printed) for printed in (dump.read() for dump, _ in change.dumps)]
         if ops[0][0].kind == "module":
             ((root, printed),) = ops
             aliases, trailer = printed.aliases, printed.trailer
             break
         early = {op.key: op for op, _ in ops} | early
     if not early:
-        return Program(Outline("module {\n}\n")), "", ""
+        return Program(Outline(EMPTY_MODULE)), "", ""
     later = {member.name: member for member in root.members}
     kept = {op.name or key: op for key, op in early.items()}
     pending = list(kept.values())

@@ -11,6 +11,9 @@ from functools import cached_property
 
 from ..ir.syntax import STRING
 
+Key = tuple[str, str]
+EMPTY_MODULE = "module {\n}\n"
+
 _KIND = re.compile(r'\s*"?(?:builtin\.)?([\w.]*)')
 _NAME = rf"[\w$.-]+|{STRING}"
 _CUSTOM_NAME = re.compile(rf"\s*\w[^@({{\n]*@({_NAME})")
@@ -32,7 +35,7 @@ class Outline:
         self.head, self.tail = (f"{first}\n", last) if has_members else (text, "")
 
     @property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> Key:
         return self.kind, self.name
 
     @cached_property
@@ -51,6 +54,11 @@ class Outline:
     def references(self) -> set[str]:
         return {name.strip('"') for name in _REFERENCE.findall(self.text())}
 
+    def walk(self) -> Iterator[Outline]:
+        yield self
+        for member in self.members:
+            yield from member.walk()
+
     def places(self) -> Iterator[tuple[Outline, int]]:
         """Each op inside, at any depth, as its holder and its number there."""
         for number, member in enumerate(self.members):
@@ -65,31 +73,39 @@ class Program:
         self.root = root
 
     @cached_property
-    def _places(self) -> dict[tuple[str, str], list[tuple[Outline, int]]]:
-        places: dict[tuple[str, str], list[tuple[Outline, int]]] = {}
+    def _places(self) -> dict[Key, list[tuple[Outline, int]]]:
+        places: dict[Key, list[tuple[Outline, int]]] = {}
         for holder, number in self.root.places():
             places.setdefault(holder.members[number].key, []).append((holder, number))
         return places
 
-    def is_new_root(self, dumped: Outline) -> bool:
-        """A module inside the module is dumped just as the outer one is."""
-        if dumped.kind != "module":
-            return False
-        inner = (holder.members[number] for holder, number in self._places.get(dumped.key, ()))
-        outer = [self.root] * (self.root.key == dumped.key or dumped.key not in self._places)
-        return _most_alike(dumped, [*outer, *inner]) is self.root
+    def place_for(self, dumped: Outline) -> int | None:
+        """Which of the ops of its name the dump is of, or None if it is of the whole module.
 
-    def put(self, dumped: Outline) -> None:
-        """In the place of the op of its name, or at the end if there is none."""
-        places = {holder.members[n]: (holder, n) for holder, n in self._places.get(dumped.key, ())}
-        if places:
-            holder, number = places[_most_alike(dumped, list(places))]
-            holder.members[number] = dumped
+        A module inside the module is dumped just as the outer one is.
+        """
+        inner = [holder.members[number] for holder, number in self._places.get(dumped.key, ())]
+        may_be_root = dumped.kind == "module" and (self.root.key == dumped.key or not inner)
+        candidates = [self.root, *inner] if may_be_root else inner
+        if not candidates:
+            return 0
+        found = _most_alike(dumped, candidates)
+        return None if found is self.root else inner.index(found)
+
+    def put(self, dumped: Outline, place: int | None) -> None:
+        """An op goes at the end if there is none of its name."""
+        if place is None:
+            self.root = dumped
+        elif places := self._places.get(dumped.key):
+            holder, number = places[min(place, len(places) - 1)]
+            # Only in a module may the dialect of a module go unsaid.
+            is_bare = dumped.head.startswith("module") and holder.kind != "module"
+            holder.members[number] = Outline(f"builtin.{dumped.text()}") if is_bare else dumped
         else:
             self._places[dumped.key] = [(self.root, len(self.root.members))]
             self.root.members.append(dumped)
         if not dumped.is_function:
-            del self._places
+            vars(self).pop("_places", None)
 
 
 def _most_alike(dumped: Outline, candidates: list[Outline]) -> Outline:

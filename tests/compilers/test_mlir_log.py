@@ -161,3 +161,69 @@ def test_an_op_of_two_regions_survives_and_jaxlib_does_not_judge_another_mlir(tm
     trace = loaded(tmp_path, log + "// -----// IR Dump After B //----- //\n" + function("newer"))
     assert [len(op.regions) for op in trace.result.walk() if op.name == "toy.pair"] == [2]
     assert viz.check(trace).verdicts[0].status == "unchecked"
+
+
+def each_line(change):
+    return lambda log: "".join(f"{change(number, line)}\n" for number, line in enumerate(log.splitlines()))
+
+
+SAVED = {
+    "timestamps": each_line(lambda n, line: f"2025-03-01T10:59:{n:02}.{n * 7919}Z {line}"),
+    "padded times": each_line(lambda n, line: f"[{n * 3.7:7.2f}] {line}".rstrip()),
+    "quoted": each_line(lambda n, line: f"> {line}"),
+    "indented": each_line(lambda n, line: f"    {line}"),
+    "indented but for the first line": lambda log: indent(log, "\t").lstrip(),
+    "trailing spaces": each_line(lambda n, line: line + " " * (n % 3)),
+    "double spaced": lambda log: log.replace("\n", "\n\n"),
+    "CR": lambda log: log.replace("\n", "\r"),
+    "no-break spaces": lambda log: log.replace(" ", "\xa0"),
+    "BOM": lambda log: f"\ufeff{log}",
+}
+
+
+@needs_tool
+@pytest.mark.parametrize("way", SAVED)
+def test_a_log_as_people_save_it_gives_the_same_trace(tmp_path, way):
+    log = log_of(CALLS, PIPELINE, f"{BEFORE} {AFTER} --mlir-print-debuginfo")
+    clean, saved = (loaded(tmp_path, each) for each in (log, SAVED[way](log)))
+    assert patterns(saved) == patterns(clean) and not saved.notes
+    assert [str(step.after) for step in saved] == [str(step.after) for step in clean]
+
+
+def test_a_log_in_utf16_is_named(tmp_path):
+    (tmp_path / "log.txt").write_text(dump("After One (one)", "sin"), "utf-16")
+    with pytest.raises(viz.HloVizError, match="UTF-16"):
+        viz.load_trace(tmp_path / "log.txt")
+
+
+def test_a_pass_that_runs_others_keeps_its_own_work(tmp_path):
+    log = dump("Before Outer (outer)", "sin") + dump("Before A (a)", "cos") + dump("After A (a)", "tan")
+    log += dump("Before B (b)", "exp") + dump("After B (b)", "log") + dump("After Outer (outer)", "sqrt")
+    assert patterns(loaded(tmp_path, log)) == ["outer", "a", "outer", "b", "outer"]
+
+
+def test_a_function_that_calls_what_only_a_later_dump_has_waits_for_it(tmp_path):
+    def module(*members):
+        return f"module {{\n{indent(''.join(members), '  ')}}}\n"
+
+    alone, declared = "func.func @main() {\n  return\n}\n", "func.func private @new()\n"
+    calling = alone.replace("return", "call @new() : () -> ()\n  return")
+    dumps = {"a": module(alone), "b": calling, "c": module(calling, declared)}
+    trace = loaded(
+        tmp_path, "".join(f"// -----// IR Dump After {k} //----- //\n{v}\n" for k, v in dumps.items())
+    )
+    assert (
+        patterns(trace) == ["b to c"]
+        and "@new" not in str(trace.module)
+        and "can't be read" in trace.notes[-1]
+    )
+    assert list(trace.result.functions) == ["main", "new"]
+
+
+@needs_tool
+def test_a_module_inside_an_op_of_another_dialect(tmp_path):
+    inner = CALLS[CALLS.index("func.func @helper") : CALLS.index("func.func @main")]
+    program = f"gpu.module @device {{ builtin.module {{ {inner} }} }} func.func private @outside()"
+    log = log_of(program, "sccp,gpu.module(builtin.module(cse)),symbol-dce", f"{BEFORE} {AFTER}")
+    trace = loaded(tmp_path, log, tool=TOOL)
+    assert patterns(trace) == ["cse", "symbol-dce"] and not trace.error and not trace.notes
