@@ -138,15 +138,25 @@ def _margin(before_header: bytes) -> str:
 
 def _tree_files(folder: Path) -> list[Path]:
     """A name starts with how many dumps each op around it had had, from the outermost in."""
-    # The tree's own folders are named after their ops. Others, as a home folder has, are not searched.
-    tops = [each for each in folder.iterdir() if each.is_dir() and each.name.startswith("builtin_module_")]
-    tops = [folder] if folder.resolve().name.startswith("builtin_module_") else tops
+    tops = _tops_of_tree(folder)
     named = ((_TREE_FILE.fullmatch(file.name), file) for top in tops for file in top.rglob("*.mlir"))
     # Some versions count an op that has had no dump as -1, unsigned.
     counted = [
         ([(int(n) + 1) % 2**32 for n in name[1].split("_")[:-1]], file) for name, file in named if name
     ]
     return [file for _, file in sorted(counted)]
+
+
+def _tops_of_tree(folder: Path) -> list[Path]:
+    """The tree's own folders are named after their ops. A home folder is not searched far."""
+    if folder.resolve().name.startswith("builtin_module_"):
+        return [folder]
+    for above in ("", "*/", "*/*/"):
+        if tops := [each for each in folder.glob(f"{above}builtin_module_*") if each.is_dir()]:
+            if len(trees := sorted({str(top.parent) for top in tops})) > 1:
+                raise HloVizError(f"{folder} holds several trees of dumps. Name one: {', '.join(trees)}")
+            return tops
+    return []
 
 
 def _part(log: Log, start: int, end: int) -> bytes:

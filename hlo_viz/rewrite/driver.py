@@ -8,6 +8,7 @@ from ..ir import Module, Op
 from ..ir.collector import collector_paused
 from ..ir.positions import Position
 from ..ir.syntax import shorten
+from ..ir.torch_models import torch_advice
 from ..mlir.reading.op_names import is_python_name, likely_op
 from .attempt import PatternError, attempt
 from .builder import NoMatch
@@ -51,7 +52,8 @@ def _advice(item: object) -> str:
 def require_module(module: object) -> Module:
     if not isinstance(module, Module):
         makers = "viz.parse, viz.load, viz.from_jax or viz.example"
-        raise HloVizError(f"expected a module, but got a {type(module).__name__}: make one with {makers}")
+        cure = torch_advice(module) or f"make one with {makers}"
+        raise HloVizError(f"expected a module, but got a {type(module).__name__}: {cure}")
     return module
 
 

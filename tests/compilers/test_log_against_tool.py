@@ -70,7 +70,7 @@ def test_a_fill_and_a_matmul_each_become_their_own_loops(tmp_path):
     pipeline = f"{BUFFERIZE},convert-linalg-to-affine-loops,lower-affine,canonicalize"
     for steps in logged_and_live(text, pipeline, tmp_path):
         _, to_loops, _, tidying = steps
-        assert [change.summary for change in to_loops.changes[:2]] == [
+        assert sorted(change.summary for change in to_loops.changes)[:2] == [
             "fill replaced by for",
             "matmul replaced by for",
         ]

@@ -63,7 +63,7 @@ def dump(title, op, inner="x"):
 )
 def test_functions_go_back_into_their_module(tmp_path, flags, steps):
     log = log_of(CALLS, PIPELINE, flags, tmp_path)
-    trace = viz.load_trace(tmp_path / "tree") if "tree" in flags else loaded(tmp_path, log)
+    trace = viz.load_trace(tmp_path) if "tree" in flags else loaded(tmp_path, log)
     assert patterns(trace) == steps
     assert bool(trace.notes) == (BEFORE not in flags)
     for module in (trace.module, *(step.after for step in trace)):

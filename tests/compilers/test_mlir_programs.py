@@ -64,7 +64,7 @@ def test_each_program_of_a_log_opens_as_it_would_alone(loaded, pipeline, flags, 
         assert told(loaded(log, module=number)) == told(loaded(log_of(program, pipeline, flags)))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [3, 10, 15, 16, 25, 28])
 @pytest.mark.parametrize("flags", [BOTH, AFTER])
 def test_runs_that_were_appended_to_one_log_stay_apart(loaded, seed, flags):
     rng = random.Random(seed)

@@ -160,3 +160,9 @@ def test_jaxlibs_map_pass_does_not_take_us_along():
 def test_a_crash_names_the_unknown_op_that_may_have_caused_it():
     lowered = viz.trace(viz.example("fft")).result
     assert "tfrt_gpu.streamify" in str(viz.trace(lowered, viz.passes.mlir("inline")).error)
+
+
+def test_an_op_that_was_inlined_from_a_library_has_the_users_line():
+    module = viz.from_jax(lambda x: jax.nn.relu(x), np.ones(2, "f"))
+    (maximum,) = (op for op in viz.trace(module, mlir("inline")).result.walk() if op.short_name == "maximum")
+    assert maximum.source.file == __file__

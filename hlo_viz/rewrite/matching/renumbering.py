@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from ...ir import Block, Module, Op, Region, Value
+from ...ir.source import users_place
 from ...mlir.reading.naming import Names
 from ...mlir.tools.tagged import TaggedModule
 from .by_structure import StructurePairing
@@ -101,8 +102,8 @@ class Renumbering:
         successors = tuple(self.block_ids[id] for id in op.successors) if op.successors else ()
         regions = tuple(Region(tuple(map(self._block, r.blocks))) for r in op.regions) if op.regions else ()
         if old is None:
-            origin = self.earlier[self.origins[op][0]] if op in self.origins else op
-            id, source = next(self.ids), op.source or origin.source
+            origins = (self.earlier[origin].source for origin in self.origins.get(op, ()))
+            id, source = next(self.ids), op.source or users_place(list(origins))
         else:
             id, source = old.id, op.source or old.source
         spelling = old if old and op in self.pairing.respelt else op
