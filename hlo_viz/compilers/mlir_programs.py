@@ -4,7 +4,6 @@ No line marks where one ends. The next shows by its other functions, or by the p
 program that does not go on from the last.
 """
 
-
 from ..errors import HloVizError
 from ..ir.syntax import shorten
 from ..options import advice

@@ -61,7 +61,9 @@ class _Log:
         entries = self.entries
         dumps = [index for index, entry in enumerate(entries) if self.main in entry.functions]
         # Whether a dump right before the inliner's was taken for its own depends on the program.
-        inlined = {a for a, b in pairwise(dumps) if entries[b].dump.pass_name == "inline"}
+        inlined = {
+            a for a, b in pairwise(dumps) if entries[a].is_function and entries[b].dump.pass_name == "inline"
+        }
         dumps = [n for n in dumps if n not in inlined or entries[n].dump.pass_name != "canonicalize"]
         passes, count = [entries[index].dump.pass_name for index in dumps], len(dumps)
         period = next(
