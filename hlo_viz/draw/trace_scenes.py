@@ -5,25 +5,34 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
-from math import dist
+from math import dist, inf
 from statistics import median
 
 from ..errors import HloVizError
-from ..ir import Block, Graph, Module, Op, Region
+from ..ir import FUNCTIONS, Attribute, Block, Graph, Module, Op, Region, Value
 from ..ir.collector import collector_paused
+from ..ir.nodes import free_values
+from ..ir.torch_models import torch_advice
+from ..ir.types import signature_text
 from ..rewrite import Step, Trace
-from ..rewrite.changes import Change
-from .graph.diagram import Diagrammer
-from .graph.parts import Line
 from .graph.scene import Point, Scene
-from .graph.scene_building import Arranger, Spacing
-from .select.draft import Draft, View
-from .select.fitting import AROUND_A_CHANGE, OF_A_PROGRAM, REGAINED, Room, best_fit
+from .select.around_change import AroundChange
+from .select.draft import Drafter, View
+from .select.fitting import (
+    AROUND_A_CHANGE,
+    OF_A_PROGRAM,
+    REGAINED_AROUND_A_CHANGE,
+    REGAINED_OF_A_PROGRAM,
+    Room,
+    best_fit,
+)
+from .select.focus import Focus, focus_on
 from .select.folds import NO_FOLDS, Detail, Folds
 from .select.op_counts import OpCounts
-from .select.selection import WHOLE_FUNCTION, WHOLE_MODULE, AroundChange, Focus, Outlines, Overview
+from .select.selection import WHOLE_FUNCTION, WHOLE_MODULE, Outlines, Overview
+from .words.code import Coder
 
 Subject = Module | Step | Trace | Op
 # For a file. It has no screen to fit and its folds can't be opened, so it is taller than a screen.
@@ -41,24 +50,37 @@ class Comparison:
 
 
 def as_trace(subject: object) -> Trace:
-    """The trace that a step belongs to, or a module or one function as a trace of no steps."""
-    if isinstance(subject, Op) and subject.name == "func.func":
-        blocks = [block for op in subject.walk() for block in op.blocks]
-        ids = [each.id for op in subject.walk() for each in (*op.results, *op.operands)]
-        ids += [op.id for op in subject.walk()] + [value.id for block in blocks for value in block.arguments]
-        free = 1 + max(ids + [block.id for block in blocks])
-        subject = Module(
-            Op(free, "builtin.module", regions=(Region((Block(free + 1, (), (subject,)),)),)), free + 2
-        )
+    """Gives the trace that a step belongs to, or a module or one op as a trace of no steps."""
+    if isinstance(subject, Op):
+        subject = _module_around(subject)
     if isinstance(subject, Module):
         return Trace(subject, (), (), (), Graph.of(subject))
     if isinstance(subject, Step):
         return subject.trace
     if isinstance(subject, Trace):
         return subject
-    raise HloVizError(
-        f"expected a module, a function of one, a step or a trace, but got a {type(subject).__name__}"
-    )
+    problem = f"expected a module, an op of one, a step or a trace, but got a {type(subject).__name__}"
+    raise HloVizError(": ".join(filter(None, [problem, torch_advice(subject)])))
+
+
+def _module_around(op: Op) -> Module:
+    """An op that is no function is put in one, which takes what it uses and returns what it gives."""
+    blocks = [block for inner in op.walk() for block in inner.blocks]
+    values: list[Value] = [value for inner in op.walk() for value in (*inner.results, *inner.operands)]
+    values += [value for block in blocks for value in block.arguments]
+    free = 1 + max(*(each.id for each in (*op.walk(), *values, *blocks)), 0)
+    if op.name not in (*FUNCTIONS, "builtin.module"):
+        arguments = tuple(free_values([op]))
+        signature = signature_text((value.type for value in arguments), op.result_types)
+        ends = () if op.is_terminator else (Op(free, "func.return", op.results),)
+        body = Region((Block(free + 1, arguments, (op, *ends)),))
+        attributes = {"sym_name": Attribute('"main"'), "function_type": Attribute(signature)}
+        op = Op(
+            free + 2, "func.func", attributes=attributes, regions=(body,), properties=frozenset(attributes)
+        )
+    if op.name != "builtin.module":
+        op = Op(free + 3, "builtin.module", regions=(Region((Block(free + 4, (), (op,)),)),))
+    return Module(op, free + 5)
 
 
 class TraceScenes:
@@ -67,19 +89,13 @@ class TraceScenes:
         self.counts = OpCounts(trace)
         self.changes = lru_cache(maxsize=8)(lambda index: trace[index].changes)
         self._outlines = lru_cache(maxsize=6)(lambda graph: Outlines(graph, self.counts))
+        self._coders = lru_cache(maxsize=6)(Coder)
 
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
         # A detail that is sure not to fit would still cost a pass over the program.
         size = self.counts.inside(graph.root, graph)
-        deepest = (
-            Detail().depth
-            if size <= WHOLE_MODULE
-            else 3
-            if size <= min(room.height, 700)
-            else 2
-            if size <= room.height
-            else 1
-        )
+        limits = (WHOLE_MODULE, inf), (min(room.height, 700), 3), (room.height, 2)
+        deepest = next((depth for most, depth in limits if size <= most), 1)
         details = [detail for detail in OF_A_PROGRAM if detail.depth <= deepest]
         return self._fitted([graph], details, room, folds, Overview)[0]
 
@@ -97,7 +113,7 @@ class TraceScenes:
         chosen = changes[min(change, len(changes) - 1)] if changes else None
         matched = {op.id for op in step.matched if step.rule or step.error}
         if chosen or (step.error and step.graph_before.parent(step.edit.root.id)):
-            focus = _focus(step, chosen)
+            focus = focus_on(step, chosen)
             before, after = self._around(focus, folds, room)
             matched = matched or {op.id for op in (chosen.updated if chosen else ())}
             if len(changes) > 1:
@@ -143,69 +159,21 @@ class TraceScenes:
         in_full: Sequence[int] = (),
     ) -> list[View]:
         """The reader's folds come last, so that opening one folds nothing else."""
-
-        across = room.width / (len(graphs) if room.is_shared else 1)
-        arrangers, diagrammers = cache(Arranger), dict[object, Diagrammer]()
-        known_lines: dict[object, list[Line]] = {}
-
-        def diagrammer(graph: Graph, detail: Detail, folds: Folds) -> Diagrammer:
-            selection = select(self._outlines(graph), detail, folds)
-            dialect = "" if detail.constants else self._commonest_dialect
-            new = Diagrammer(selection, dialect, frozenset(in_full), known_lines)
-            return diagrammers.setdefault((graph, selection.key), new)
-
-        def draft(detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
-            spacing = Spacing(17 if detail.terse else 22, min(max(across - 70, 250), 820), not detail.terse)
-            return Draft(detail, [diagrammer(g, detail, folds) for g in graphs], arrangers(spacing), room)
-
-        best = best_fit(details, draft, REGAINED if in_full else [])
+        sides = [(self._outlines(graph), self._coders(graph)) for graph in graphs]
+        drafter = Drafter(sides, select, room, self._commonest_dialect, frozenset(in_full))
+        best = best_fit(
+            details, drafter.draft, REGAINED_AROUND_A_CHANGE if in_full else REGAINED_OF_A_PROGRAM
+        )
         if folds != NO_FOLDS:
-            details = [best.detail, replace(best.detail, terse=True, constants=False)]
-            drafts = [draft(detail, folds) for detail in details]
-            best = drafts[0] if drafts[0].fits() else min(drafts, key=Draft.overflow)
-        return best.views()
+            terse = replace(best.detail, terse=True, noise=False)
+            drafts = [drafter.draft(detail, folds) for detail in (best.detail, terse)]
+            best = drafts[0] if drafts[0].fits() else min(drafts, key=lambda draft: draft.overflow())
+        return drafter.finished(best).views()
 
     @cached_property
     def _commonest_dialect(self) -> str:
         dialects = Counter([op.dialect for op in islice(self.trace.module.walk(), 500)])
         return next((name for name, _ in dialects.most_common() if name not in ("func", "builtin", "")), "")
-
-
-def _focus(step: Step, change: Change | None) -> Focus:
-    """The rewritten op and its successor are essential. With no successor, so are the ends of a new wire."""
-    before, after = graphs = step.graph_before, step.graph_after
-    if change is None:
-        return Focus(graphs, [step.edit.root.id], [step.edit.root.id])
-    changed = [op.id for op in (*change.erased, *change.created, *change.updated)]
-    new, old = (_outermost(graph, ops) for graph, ops in ((after, change.created), (before, change.erased)))
-    stages = {}
-    if step.rule:
-        root = step.edit.root
-        definers = [op for op in map(after.definer, step.edit.values[:1]) if op and op.id not in before]
-        # Where each result has a successor of its own, their group stands for them all.
-        is_one = len(set(map(after.definer, step.edit.values[:2]))) < 2
-        essential = [root, *step.matched[1:3], *old[-1:], *(definers or new[-1:]) * is_one]
-        essential += [op for op in new if op.regions][-1:]
-        stages = {
-            op.id: step.edit.stages[step.stage_of(op)].name for op in change.created if step.edit.stages
-        }
-        changed += [root.id] * (root.id in after and not root.regions)
-    else:
-        holders = [op for op in new if op.regions]
-        # New branches are told by their blocks, and not by one of them.
-        successors = [] if any(op.successors for op in change.created) else holders or new
-        essential = [*old[-1:], *successors[-1:]] or list(change.updated[-1:])
-    if not change.created:
-        for user in change.rewired[:1]:
-            operands = (v for v in after.header(user.id).operands if v not in before.header(user.id).operands)
-            essential += [user, *islice(filter(None, map(after.definer, operands)), 1)]
-    return Focus(graphs, changed, list(dict.fromkeys(op.id for op in essential)), stages)
-
-
-def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
-    ids = {op.id for op in ops}
-    outer = [op for op in ops if graph.placement(op.id).parent not in ids]
-    return [op for op in outer if not op.is_terminator] or outer
 
 
 def _mark(scene: Scene, op_ids: set[int], mark: str) -> None:

@@ -7,16 +7,14 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.draw.graph.diagram import Diagrammer
 from hlo_viz.draw.graph.labels import constant_of
 from hlo_viz.draw.graph.scene import Box, line_size
 from hlo_viz.draw.graph.scene_building import Arranger, Spacing
 from hlo_viz.draw.graph.svg import box_content
 from hlo_viz.draw.morph.keyframes import plan
 from hlo_viz.draw.select.fitting import Room
-from hlo_viz.draw.select.folds import Detail, Folds
-from hlo_viz.draw.select.selection import Outlines, Overview
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
+from tests.support.drawing_laws import said
 from tests.support.transformer import transformer_gradient
 
 
@@ -96,8 +94,8 @@ def test_it_fits_its_room_and_has_the_rewritten_op_and_its_successor(drawn):
         if each.step.rule:
             assert each.step.edit.root.id in each.before.drawn
             successors = map(each.step.graph_after.definer, each.step.edit.values[:1])
-            said = " ".join(line.text for box in each.after.scene.boxes.values() for line in box.lines)
-            assert all(op.short_name in said for op in successors if op in each.step.created)
+            boxed = {op.id for box in each.after.scene.boxes.values() for op in box.ops}
+            assert all(op.id in boxed for op in successors if op in each.step.created)
 
 
 def test_marks_are_those_of_the_step(comparisons):
@@ -171,15 +169,9 @@ def test_an_op_that_stays_notes_each_side_s_own_constant():
           return %y : f32 }}""")
 
     trace = viz.compare(scaled("2.0"), scaled("3.0"))
-    counts, known = TraceScenes(trace).counts, {}
-    notes = []
-    for graph in trace[0].graph_before, trace[0].graph_after:
-        selection = Overview(Outlines(graph, counts), Detail(constants=False), Folds())
-        (function,) = Diagrammer(selection, "", frozenset(), known).diagram.nodes
-        notes += [
-            line.text for node in function.panels[0].nodes for line in node.lines if line.style == "note"
-        ]
-    assert notes == ["× 2", "× 3"]
+    scenes, room = TraceScenes(trace), Room(700, 220, False)
+    for graph, note in (trace[0].graph_before, "× 2"), (trace[0].graph_after, "× 3"):
+        assert any(note in said(box) for box in scenes.overview(graph, room=room).scene.boxes.values())
 
 
 def test_a_diagram_is_measured_at_no_more_than_its_size(comparisons):

@@ -1,17 +1,14 @@
-"""Turns what was selected of a graph into nodes and panels."""
+"""Turns what was selected of a graph into nodes and panels, which have no words yet."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 
-from ...ir import Block, Op, Value
+from ...ir import FUNCTIONS, Block, Op, Value
 from ...ir.fragment import referenced_symbols
 from ...ir.nodes import free_values
-from ...ir.syntax import shorten
-from ...rewrite.changes import name_of
 from ..select.outline import Group, Item
 from ..select.selection import Overview
 from . import labels
@@ -20,28 +17,18 @@ from .wiring import Use, Wiring
 
 _MAX_PORTS = 12
 _DEEPEST = 24
-_LARGEST_LOOKED_INTO = 2000  # A larger op that is shut does not say what it holds or takes.
-_LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such ops stays narrow.
+LARGEST_LOOKED_INTO = 2000  # A larger op that is shut does not say what it takes, or show code.
 
 
 class Diagrammer:
-    """`dialect` is left off its ops' names, but for those `in_full`. `drawn` gets the ops that have a box.
+    """`drawn` gets the ops that have a box of their own, and `shown` counts all that are in a box."""
 
-    `known_lines` is shared by the diagrams of one step, in most of which an op has the same words.
-    """
-
-    def __init__(
-        self,
-        selection: Overview,
-        dialect: str,
-        in_full: frozenset[int],
-        known_lines: dict[object, list[Line]],
-    ) -> None:
-        self.known_lines = known_lines
+    def __init__(self, selection: Overview) -> None:
         self.selection, self.graph, self.detail = selection, selection.graph, selection.detail
-        self.dialect, self.in_full, self.size = dialect, in_full, selection.outlines.size
+        self.size = selection.outlines.size
         self.total = self.size(self.graph.root)
         self.drawn: set[int] = set()
+        self.shown, self.has_code = 0, False
         self.calls: list[tuple[Op, str]] = []
 
     @cached_property
@@ -53,12 +40,12 @@ class Diagrammer:
         if block is None:
             return Panel("top", "")
         if start is not None:
-            panel = self.block_panel(block, "", 0, is_top=True)[0]
+            panel = self.block_panel(block, "", 0)[0]
             lines = [Line("label", labels.place_of(self.graph, block))]
             return Panel(
                 "top", "", [Node(f"o{owner.id}", "op", lines, ("op", owner.id), 0, 0, panels=[panel])]
             )
-        top = self.block_panel(block, "", -1, is_top=True)[0]
+        top = self.block_panel(block, "", -1)[0]
         self.add_calls(top)
         return top
 
@@ -75,18 +62,23 @@ class Diagrammer:
                     )
         top.edges += pairs.values()
 
-    def block_panel(
-        self, block: Block, label: str, depth: int, is_top: bool = False
-    ) -> tuple[Panel, list[Value]]:
+    def block_panel(self, block: Block, label: str, depth: int) -> tuple[Panel, list[Value]]:
         """The panel, and the values that it takes from outside its block."""
-        items, panel = self.selection.items(block, depth), Panel(f"b{block.id}", label)
+        items, panel = (
+            self.selection.items(block, depth),
+            Panel(f"b{block.id}", label, arguments=block.arguments),
+        )
         shown = sum(item.names.total() if isinstance(item, Group) else 1 + self.size(item) for item in items)
         hidden = self.selection.outlines.counts.in_block(block.id, self.graph) - shown
         hidden -= len(self.selection.unsaid[block.id])
+        self.shown += len(self.selection.unsaid[block.id])
         owner = self.graph.block_owner(block.id)
-        is_outermost = is_top or bool(owner and owner.name == "func.func")
-        has_tags = not self.detail.terse or (is_outermost and self.detail.remarks)
-        outside = self.fill(panel, items, depth, block, has_tags, is_whole=not hidden)
+        is_signature = (
+            owner and owner.name in (*FUNCTIONS, "mhlo.fusion") and owner.regions[0].block.id == block.id
+        )
+        if len(block.arguments) > 1 and not is_signature:
+            panel.numbered = block.arguments
+        outside = self.fill(panel, items, depth, block, is_whole=not hidden)
         if hidden and self.detail.remarks:
             self.mark_hidden_users(panel)
             lines = [Line("fold", f"+{labels.counted(hidden, 'op')}")]
@@ -99,7 +91,6 @@ class Diagrammer:
         items: Sequence[Item],
         depth: int,
         block: Block | None,
-        has_tags: bool,
         is_whole: bool,
     ) -> list[Value]:
         uses: list[Use] = []
@@ -108,62 +99,60 @@ class Diagrammer:
                 self.group_node(item, depth) if isinstance(item, Group) else self.op_node(item, depth)
             )
             panel.nodes.append(node)
+            self.has_code |= node.has_code
             operands = item.operands if isinstance(item, Op) else ()
             if len(operands) > node.inputs:
                 operands, inner = (), [*operands, *inner]
             node.is_bundled = isinstance(item, Group) or len(inner) > (3 if self.detail.terse else 6)
-            uses += [
-                Use(value, node, port) for port, value in enumerate(operands) if not self.is_noted(value)
-            ]
+            for port, value in enumerate(operands):
+                if self.is_noted(value):
+                    node.named.append((port, value))
+                else:
+                    uses.append(Use(value, node, port))
             uses += [Use(value, node, None) for value in inner if not self.is_noted(value)]
         if items and depth >= 0 and isinstance(items[-1], Op) and items[-1].is_terminator:
             panel.nodes[-1].is_last = True
-        return Wiring(self.graph, panel, block, self.detail.terse, has_tags).connect(uses, is_whole)
+        return Wiring(self.graph, panel, block, self.detail).connect(uses, is_whole)
 
     def is_noted(self, value: Value) -> bool:
         """Whether it is a constant that its user's box tells of."""
-        if self.detail.constants:
+        if self.detail.noise:
             return False
         definer = self.graph.history.definers.get(value.id, -1)
         return definer not in self.selection.forced and self.selection.outlines.is_constant(definer)
 
     def group_node(self, group: Group, depth: int) -> tuple[Node, list[Value]]:
-        title, contents = labels.group_lines(group.title, group.names, self.detail.terse)
-        node = Node(f"g{-group.id}", "group", [Line("name", title)], ("folded", group.id), ops=group.ops)
+        node = Node(f"g{-group.id}", "group", [], ("folded", group.id), ops=group.ops, group=group)
         if depth >= _DEEPEST or not self.selection.is_open(group, depth):
-            node.lines.append(Line("fold", contents if self.detail.remarks else contents.partition(":")[0]))
+            node.has_code = True
+            self.shown += group.names.total()
             return node, [] if group.blocks or depth < 0 else group.inputs
         node.target = ("group", group.id)
         if group.blocks:
             panel, outside = self.block_panel(group.blocks[0], "", depth + 1)
         else:
             panel, parts = Panel(f"p{-group.id}", ""), self.selection.parts(group, depth + 1)
-            outside = self.fill(
-                panel, parts, depth + (depth >= 0), None, not self.detail.terse, is_whole=True
-            )
+            outside = self.fill(panel, parts, depth + (depth >= 0), None, is_whole=True)
         node.panels.append(panel)
         return node, outside * (depth >= 0)
 
     def op_node(self, op: Op, depth: int) -> tuple[Node, list[Value]]:
         self.drawn.add(op.id)
+        self.shown += 1
         self.calls += [(op, name) for name in referenced_symbols(op)]
         most = 6 if self.detail.terse else _MAX_PORTS
         inputs = len(op.operands) if len(op.operands) <= most else 0
         outputs = len(op.results) if len(op.results) <= most else 1
-        node = Node(f"o{op.id}", "op", self.op_lines(op, inputs), ("op", op.id), inputs, outputs, [op])
+        node = Node(f"o{op.id}", "op", [], ("op", op.id), inputs, outputs, [op])
         node.is_mirrored = op.info.mirrored
         if not (size := self.size(op)):
             return node, []
         if depth >= _DEEPEST or not self.selection.is_open(op, depth):
-            whole = self.graph.op(op.id) if size <= _LARGEST_LOOKED_INTO else None
-            contents = (
-                labels.contents(Counter(map(name_of, islice(whole.walk(), 1, None))), 22)
-                if whole
-                else labels.counted(size, "op")
-            )
-            node.lines.append(Line("fold", f"+{contents}"))
-            node.target = ("folded", op.id)
-            return node, free_values([whole.with_operands(())]) if whole else []
+            node.target, node.has_code = ("folded", op.id), True
+            self.shown += size
+            is_small = size <= LARGEST_LOOKED_INTO
+            return node, free_values([self.graph.op(op.id).with_operands(())]) if is_small else []
+        node.has_code = op.name == "mhlo.fusion"
         captured: dict[Value, None] = {}
         for index, region in enumerate(op.regions):
             label = labels.region_label(op, index) * (len(op.regions) > 1 or not self.detail.terse)
@@ -200,49 +189,6 @@ class Diagrammer:
                 output = None if group.parts else port
                 panel.edges.append(Edge(f"j{source.key}.{end}", kind, source.key, output, end, None))
         return panel, captured
-
-    def op_lines(self, op: Op, inputs: int) -> list[Line]:
-        noted = tuple([port for port, value in enumerate(op.operands[:inputs]) if self.is_noted(value)])
-        told = op.operands[:_MAX_PORTS] if noted or op.regions else ()
-        constants = tuple(map(self.selection.outlines.constant, told))
-        key = op, noted, constants, self.dialect, self.detail.terse, self.detail.remarks
-        if key not in self.known_lines:
-            self.known_lines[key] = self._op_lines(op, inputs, noted, constants)
-        return self.known_lines[key].copy()
-
-    def _op_lines(self, op: Op, inputs: int, noted: Sequence[int], constants: Sequence[str]) -> list[Line]:
-        symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
-        is_full = not self.detail.terse or (op.id in self.in_full and self.detail.remarks)
-        has_prefix = op.dialect and is_full and (op.dialect != self.dialect or op.id in self.in_full)
-        prefix, name = (
-            f"{shorten(op.dialect, 16)}." if has_prefix else "",
-            shorten(op.short_name + symbol, 32),
-        )
-        notes = labels.notes(op, noted, constants)
-        if op.id in self.in_full and op.name == "func.func" and any(op.blocks):
-            arguments = op.regions[0].block.arguments[:4]
-            notes += [f"{shorten(str(value), 16)}: {labels.type_label(value.type)}" for value in arguments]
-        if len(op.operands) > inputs:
-            notes.append(labels.counted(len(op.operands), "operand"))
-        if self.detail.terse:
-            suffix = " ".join(
-                note
-                for note in notes[: 2 * self.detail.remarks]
-                if len(note) <= 20 or op.regions or "@" in note
-            )
-            lines = [
-                Line("name", name, prefix * (len(name) <= _LONG_NAME), shorten(f" {suffix}", 28).rstrip())
-            ]
-            return lines + [
-                Line("type", text) for text in labels.result_lines(op)[:1] if is_full and not op.regions
-            ]
-        is_long = bool(prefix) and len(op.short_name) > _LONG_NAME
-        lines = [Line("prefix", prefix), Line("name", name)] if is_long else [Line("name", name, prefix)]
-        return (
-            lines
-            + [Line("type", text) for text in labels.result_lines(op)]
-            + [Line("note", text) for text in notes]
-        )
 
     def mark_hidden_users(self, panel: Panel) -> None:
         if self.detail.terse or not self.detail.context:

@@ -2,8 +2,8 @@
 
 import re
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from numbers import Number
@@ -16,7 +16,6 @@ from ...errors import HloVizError
 from ...ir import Attribute, Block, Graph, Op, Type, Value
 from ...ir.known_labels import ATTRIBUTE_LABELS
 from ...ir.syntax import shorten, split_items
-from ...rewrite.changes import commonest
 
 LINE_WIDTH = 34
 _MAX_ATTRIBUTE_LINES = 4
@@ -26,10 +25,6 @@ _MAX_WHOLE, _HEAD = 12, 4
 
 Apart = Mapping[complex, str]
 _SPREADING = ("broadcast_in_dim", "broadcast")
-_PLUMBING = (*_SPREADING, "reshape", "convert", "constant", "return", "yield", "condition", "from_elements")
-_HEAVY = ("dot_general", "dot", "convolution", "matmul", "fft", "sort", "while", "fusion", "custom_call")
-_SIGNS = {"multiply": "×", "add": "+", "subtract": "−", "divide": "÷"}
-_SIGNS |= {"mulf": "×", "muli": "×", "addf": "+", "addi": "+", "subf": "−", "subi": "−", "divf": "÷"}
 _EQUATION = re.compile(r"[/(]([\w.]*(?:,[\w.]*)*->[\w.]*)\)*/dot_general")
 
 
@@ -44,14 +39,6 @@ def type_label(type: Type) -> str:
     sizes = "x".join("?" if size is None else str(size) for size in type.shape) or "[]"
     kind = {"tensor": "", "vector": "vec ", "memref": "memref "}[type.kind]
     return shorten(f"{kind}{sizes} {type.element} {type.layout}".strip(), LINE_WIDTH + 10 * bool(type.layout))
-
-
-def result_lines(op: Op) -> list[str]:
-    if len(op.results) > 1 and len(set(op.result_types)) == 1:
-        group = shorten(str(op.results[0]).partition("#")[0], 16)
-        return [f"{group}: {len(op.results)} × {type_label(op.result_types[0])}"]
-    lines = [f"{shorten(str(value), 16)}: {type_label(value.type)}" for value in op.results[:3]]
-    return lines + [f"+{counted(len(op.results) - 3, 'result')}"] * (len(op.results) > 3)
 
 
 def attribute_lines(op: Op) -> list[str]:
@@ -91,7 +78,7 @@ def _attribute_phrases(op: Op) -> Iterator[str]:
 def _readable(attribute: Attribute) -> Any:
     if attribute.is_elided:
         return "values elided"
-    if len(attribute.text) > 100_000 and attribute.text.startswith("dense<"):
+    if attribute.length > 100_000 and attribute.text.startswith("dense"):
         return "large constant"
     try:
         return attribute.value
@@ -225,30 +212,15 @@ def constant_of(graph: Graph, op: Op) -> str:
 
 @lru_cache(maxsize=1024)
 def _one_number(attribute: Attribute) -> str:
-    value = _readable(attribute) if len(attribute.text) < 200 else None
+    value = _readable(attribute) if attribute.length < 200 else None
     if isinstance(value, np.ndarray):
         value = value.flat[0] if value.size == 1 or (value.size and not any(value.strides)) else None
     return value_label(value, 12) if isinstance(value, Number | np.generic) else ""
 
 
-def notes(op: Op, noted: Collection[int], constants: Sequence[str]) -> list[str]:
-    """What an op's box says besides its name and results. `constants` at the ports `noted` have no box."""
-
-    def operand(port: int) -> str:
-        return constants[port] or str(op.operands[port])
-
-    lines, ports = [*_equation(op), *attribute_lines(op), *_placement(op)], sorted(noted)
-    if op.name == "scf.for" and len(op.operands) >= 3 and (index := op.regions[0].block.arguments[:1]):
-        step = f" step {operand(2)}" * (operand(2) != "1")
-        lines, ports = (
-            [f"{index[0]} = {operand(0)} to {operand(1)}{step}", *lines],
-            [p for p in ports if p > 2],
-        )
-    if ports and len(op.operands) == 2 and (sign := _SIGNS.get(op.short_name)):
-        lines.insert(0, f"{operand(0) * (0 in ports)} {sign} {operand(1) * (1 in ports)}".strip())
-    elif ports:
-        lines.append(shorten("with " + ", ".join(map(operand, ports)), LINE_WIDTH))
-    return lines
+def notes(op: Op) -> list[str]:
+    """Gives what an op's box says besides its name, its operands and its results."""
+    return [*_equation(op), *attribute_lines(op), *placement_lines(op)]
 
 
 def _equation(op: Op) -> list[str]:
@@ -257,7 +229,7 @@ def _equation(op: Op) -> list[str]:
     return [shorten(found[1] + " (backward)" * ("transpose(" in found.string), LINE_WIDTH)] if found else []
 
 
-def _placement(op: Op) -> list[str]:
+def placement_lines(op: Op) -> list[str]:
     """Layouts and shardings, where they are not the default."""
     placing = (name for name in op.attributes if "." in name or name == "xla_shape")
     return [line for name in placing if (line := _placed_by(name, op.attributes[name].text))]
@@ -297,25 +269,6 @@ def layout_label(text: str) -> str:
     if space := re.search(r"S\((\d+)\)", details):
         phrases.append(f"memory space {space[1]}")
     return ", ".join(phrases)
-
-
-def contents(names: Counter[str], width: int) -> str:
-    """`12 ops: 2 dot_general`. It names what does the heavy work, or else what computes at all."""
-    heavy = Counter({name: names[name] for name in _HEAVY if name in names})
-    telling = (
-        heavy or Counter({n: c for n, c in names.items() if n.partition(".")[0] not in _PLUMBING}) or names
-    )
-    texts = [f"{counted(names.total(), 'op')}: {commonest(telling, most)}" for most in (3, 2, 1)]
-    return next((text for text in texts if len(text) <= width), shorten(texts[-1], width + 6))
-
-
-def group_lines(title: str, names: Counter[str], is_terse: bool) -> tuple[str, str]:
-    """A group with no title goes by the ops in it."""
-    width = 22 if is_terse else 30
-    if title:
-        # `4 addf` says all that `4 ops: 4 addf` does.
-        return shorten(title, width + 10), contents(names, width).split(": ", len(names) == 1)[-1]
-    return contents(names, width).partition(": ")[2], counted(names.total(), "op")
 
 
 def source_key(file: str, line: int) -> str:

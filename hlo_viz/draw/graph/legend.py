@@ -8,7 +8,13 @@ from .scene import ADVANCE, Box, Rect, Scene, Wire
 from .svg import box_mark, text, wire_mark
 
 HEIGHT = 30
-_MARK_MEANINGS = {"matched": "matched", "erased": "erased", "created": "created", "idle": "not run"}
+_MARK_MEANINGS = {
+    "matched": "matched",
+    "erased": "erased",
+    "created": "created",
+    "idle": "not run",
+    "nan": "first NaN",
+}
 _WIRE_MEANINGS = {
     "capture": "used inside",
     "chain": "chain",

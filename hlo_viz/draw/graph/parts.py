@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...ir import Op
+from ...ir import Op, Value
+from ..select.outline import Group
 
 
 class Line(NamedTuple):
@@ -23,6 +24,7 @@ class Node:
     """`kind` is "op", "group" (of ops), "argument", "tag" (a value defined elsewhere) or "fold".
 
     `target` is what a click is about, as (what, id). `ops` are those that it stands for.
+    The fields from `group` on are what its words are made from.
     """
 
     key: str
@@ -36,6 +38,12 @@ class Node:
     is_last: bool = False
     is_bundled: bool = False  # It takes too many values for a port and a tag each.
     is_mirrored: bool = False  # Its operands go from right to left.
+    has_code: bool = False
+    group: Group | None = None
+    # The values that leave it, or that a tag or an argument stands for.
+    gives: list[Value] = field(default_factory=list)
+    # What it takes with no wire that tells so, each with its port if it has one.
+    named: list[tuple[int | None, Value]] = field(default_factory=list)
 
 
 @dataclass
@@ -61,3 +69,6 @@ class Panel:
     label: str
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
+    arguments: Sequence[Value] = ()
+    # The arguments, if it is their order that says what each is, as in a comparator or a loop.
+    numbered: Sequence[Value] = ()

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
-from ...ir import Op
+from ...ir import Op, Value
 from .parts import Edge, Line
 
 Point = tuple[float, float]
@@ -18,6 +18,7 @@ TEXT_METRICS = {"name": (14, 18), "prefix": (12, 14), "label": (12, 18), "value"
 SMALL_TEXT = (12, 15)
 ADVANCE = 0.603  # Of DejaVu Sans Mono. No common fallback is wider.
 MARGIN = 11  # Around a scene.
+PADDING, TEXT_TOP = 10, 4  # Around a box's words.
 
 
 class Rect(NamedTuple):
@@ -32,6 +33,10 @@ class Rect(NamedTuple):
 
     def moved(self, dx: float, dy: float) -> Rect:
         return Rect(self.x + dx, self.y + dy, self.width, self.height)
+
+    def meets(self, other: Rect) -> bool:
+        is_across = self.x < other.x + other.width and other.x < self.x + self.width
+        return is_across and self.y < other.y + other.height and other.y < self.y + self.height
 
     def grown(self, margin: float) -> Rect:
         return Rect(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
@@ -78,10 +83,19 @@ class Box(NamedTuple):
     numbered: tuple[tuple[bool, int], ...] = ()  # The ports with a wire, as (is an input, number).
     tint: float = 0
     ops: Sequence[Op] = ()
+    gives: Sequence[Value] = ()
 
     @property
     def is_container(self) -> bool:
         return self.kind in ("holder", "panel")
+
+    @property
+    def solid(self) -> Rect:
+        """The part that nothing else may lie on: of a container, only its words."""
+        if not self.is_container:
+            return self.rect
+        widths, heights = zip(*map(line_size, self.lines), strict=True)
+        return Rect(self.rect.x, self.rect.y, max(widths) + PADDING, sum(heights) + TEXT_TOP)
 
 
 class Wire(NamedTuple):

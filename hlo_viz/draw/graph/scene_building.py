@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, reduce
 from itertools import accumulate, pairwise
 from operator import or_
@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from .graphviz_layout import Layout, Size, lay_out
 from .parts import Edge, Line, Node, Panel
-from .scene import MARGIN, Box, Point, Rect, Scene, Wire, line_size, union
+from .scene import MARGIN, PADDING, TEXT_TOP, Box, Point, Rect, Scene, Wire, line_size, union
 
-PADDING = 10
-TEXT_TOP = 4
 PORT_PITCH = 16
 _BACK_LANE = 10
+_BUTTON = 18  # The room for the button that folds an open box.
+_CORNER_HEIGHT = 19
+_LEAST_LINE = Line("type", "ab")  # Of a node that has no words yet.
 
 
 class Spacing(NamedTuple):
@@ -34,6 +35,8 @@ class _Sized:
     width: float
     height: float
     panels: list[tuple[Rect, _Placed]] = field(default_factory=list)
+    # The folds of its blocks, which stand in the row of its name or of their block's label.
+    corners: list[tuple[Rect, Node, Panel]] = field(default_factory=list)
 
 
 @dataclass
@@ -112,20 +115,28 @@ def _label_height(panel: Panel) -> float:
 
 @lru_cache(maxsize=4096)
 def _bare_size(lines: tuple[Line, ...], inputs: int, outputs: int) -> Size:
-    widths, heights = zip(*map(line_size, lines), strict=True)
+    widths, heights = zip(*map(line_size, lines or [_LEAST_LINE]), strict=True)
     ports = PORT_PITCH * min(max(inputs, outputs), 32)
     return max(max(widths) + 2 * PADDING, ports), sum(heights) + 2 * TEXT_TOP
 
 
 def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
     sized = _Sized(node, *_bare_size(tuple(node.lines), node.inputs, node.outputs))
+    if node.has_code and not node.lines:
+        sized.height += line_size(_LEAST_LINE)[1]
     if not node.panels:
         return sized
-    sized.width += 18  # For the button that folds it.
+    sized.width += _BUTTON
     rows: list[list[tuple[float, _Placed]]] = [[]]
-    for placed in map(place, node.panels):
-        label_width = line_size(Line("label", placed.panel.label))[0]
-        width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(placed.panel.label)
+    folds = {panel.key: _fold_of(panel, len(node.panels)) for panel in node.panels}
+    for panel in node.panels:
+        fold = folds[panel.key]
+        placed = place(replace(panel, nodes=[n for n in panel.nodes if n is not fold]) if fold else panel)
+        corner = _bare_size(tuple(fold.lines), 0, 0)[0] + PADDING if fold else 0
+        label_width = line_size(Line("label", panel.label))[0] + corner
+        if fold and not panel.label:
+            sized.width = max(sized.width, _bare_size(tuple(node.lines[:2]), 0, 0)[0] + corner + _BUTTON)
+        width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(panel.label)
         if len(rows[-1]) >= 2 and sum(w + PADDING for w, _ in rows[-1]) + width > spacing.widest_row:
             rows.append([])
         rows[-1].append((width, placed))
@@ -139,7 +150,21 @@ def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
             sized.panels.append((Rect(x, sized.height, width + spare, height), placed))
             x, tallest = x + width + spare + PADDING, max(tallest, height)
         sized.height += tallest + PADDING
+    for frame, placed in sized.panels:
+        if fold := folds[placed.panel.key]:
+            width, height = _bare_size(tuple(fold.lines), 0, 0)[0], _CORNER_HEIGHT
+            right, top = (
+                (frame.x + frame.width - 3, frame.y) if placed.panel.label else (sized.width - _BUTTON - 4, 1)
+            )
+            sized.corners.append((Rect(right - width, top + 2, width, height), fold, placed.panel))
     return sized
+
+
+def _fold_of(panel: Panel, panel_count: int) -> Node | None:
+    """Finds the fold that counts a block's hidden ops, if there is a row for it to stand in."""
+    has_row = bool(panel.label) or panel_count == 1
+    folds = (node for node in panel.nodes if node.target[0] == "block")
+    return next(folds, None) if has_row and len(panel.nodes) > 1 else None
 
 
 def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
@@ -205,6 +230,7 @@ def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
     sources, targets = {source for source, _ in links}, {target for _, target in links}
     unused = tuple(n for n, node in enumerate(nodes) if node.kind == "argument" and n not in sources)
     layout = lay_out(tuple(round(s.width) for s in sized), links, unused, 0 if nodes[0].is_last else None)
+    layout = _with_arguments_in_order(layout, sized, panel)
     bands = _bands(layout, sized, spacing.gap)
     rects = []
     for number, each in enumerate(sized):
@@ -242,6 +268,23 @@ def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
         )
     bounds = union(rects, [point for _, points in routes for point in points], 4)
     return _Placed(panel, list(zip(rects, sized, strict=True)), routes, bounds)
+
+
+def _with_arguments_in_order(layout: Layout, sized: list[_Sized], panel: Panel) -> Layout:
+    """Makes the numbered arguments of one rank trade places, so that they read from left to right."""
+    numbers = {f"v{value.id}": number for number, value in enumerate(panel.numbered)}
+    x = list(layout.x)
+    for rank in {rank for rank, each in zip(layout.rank, sized, strict=True) if each.node.key in numbers}:
+        row = sorted((n for n, each in enumerate(layout.rank) if each == rank), key=x.__getitem__)
+        places = [n for n in row if sized[n].node.key in numbers]
+        heirs = dict(zip(places, sorted(places, key=lambda n: numbers[sized[n].node.key]), strict=True))
+        shift = 0.0
+        for place in row:
+            heir = heirs.get(place, place)
+            growth = sized[heir].width - sized[place].width
+            x[heir] = layout.x[place] + shift + growth / 2
+            shift += growth
+    return replace(layout, x=tuple(x))
 
 
 def _way_back(
@@ -296,7 +339,13 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
             node.outputs,
             is_mirrored=node.is_mirrored,
             ops=node.ops,
+            gives=node.gives,
         )
+        for corner, fold, panel in sized.corners:
+            home, place = panel.key if panel.label else node.key, corner.moved(rect.x, rect.y)
+            scene.boxes[fold.key] = Box(
+                fold.key, "fold", place, tuple(fold.lines), fold.target, home, depth + 2
+            )
         for frame, inner in sized.panels:
             frame, panel = frame.moved(rect.x, rect.y), inner.panel
             if panel.label:

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from ..marks.elements import Mark, Value, element, markup
 from .labels import source_keys
-from .scene import Box, Point, Rect, Scene, Wire, line_size
-from .scene_building import PADDING, TEXT_TOP, port_x
+from .scene import PADDING, TEXT_TOP, Box, Point, Rect, Scene, Wire, line_size
+from .scene_building import port_x
 
 _SIGNS = {"created": "M-4 0H4M0 -4V4", "erased": "M-3 -3L3 3M3 -3L-3 3"}
 _MAX_NUMBERED_PORTS = 16
@@ -28,7 +28,9 @@ def scene_markup(scene: Scene) -> str:
 
 def _look(box: Box) -> Box:
     """Less its place and identity. Most boxes look the same before and after a step."""
-    return box._replace(key="", rect=Rect(0, 0, *box.rect[2:]), target=None, parent=None, depth=0, ops=())
+    return box._replace(
+        key="", rect=Rect(0, 0, *box.rect[2:]), target=None, parent=None, depth=0, ops=(), gives=()
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -64,10 +66,13 @@ def _frame(box: Box) -> Mark:
 
 
 def box_content(box: Box) -> list[Mark]:
-    """A container's text is on the left, where it stays put while the container grows."""
+    """A container's text is on the left, where it stays put while the container grows. So is code."""
     _, _, width, height = box.rect
-    x, anchor = (PADDING, "start") if box.is_container else (width / 2, "middle")
+    is_left = box.is_container or any(line.style in ("code", "landmarks") for line in box.lines)
+    x, anchor = (PADDING, "start") if is_left else (width / 2, "middle")
     parts, y = [], float(TEXT_TOP if box.kind != "panel" else 1)
+    if len(box.lines) == 1 and not box.is_container:
+        y = (height - line_size(box.lines[0])[1]) / 2
     if box.tint:
         size = {"width": width, "height": height, "rx": 6}
         parts.append(Mark("rect", {"class": "tint", **size, "fill-opacity": box.tint}))
@@ -79,7 +84,10 @@ def box_content(box: Box) -> list[Mark]:
                 if part:
                     parts[-1].children.append(Mark("tspan", {"class": style, "text": part}))
         else:
-            parts.append(text(x, y - 4, line.style, line.text, anchor))
+            # SVG drops the spaces that indent a line of code.
+            words = line.text.lstrip(" ")
+            indent = line_size(line)[0] - line_size(line._replace(text=words))[0]
+            parts.append(text(x + indent, y - 4, line.style, words, anchor))
     for is_input, port in box.numbered:
         count, port_y = (box.inputs, -2.0) if is_input else (box.outputs, height + 9)
         if count <= _MAX_NUMBERED_PORTS:

@@ -1,17 +1,16 @@
 """The edges of one panel, and a node for each argument and each value that is not defined close by.
 
 Edges never cross a panel's border. A value from outside is a tag inside the panel, so each panel can be laid
-out alone, and looks the same wherever a rewrite moves it.
+out alone, and looks the same wherever a rewrite moves it. Where there is no room for tags, its user names it.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...ir import Block, Graph, Value
-from ...ir.syntax import shorten
-from . import labels
-from .parts import Edge, Line, Node, Panel
+from ...ir import FUNCTIONS, Block, Graph, Value
+from ..select.folds import Detail
+from .parts import Edge, Node, Panel
 
 _LONGEST_EDGE = 9  # In ranks. Long edges are what makes Graphviz slow and a picture tangled.
 _TAG_REACH = 4
@@ -29,16 +28,10 @@ class Use(NamedTuple):
 class Wiring:
     """`block` is None for a group's panel, to which the arguments of its block are outside values too."""
 
-    def __init__(
-        self, graph: Graph, panel: Panel, block: Block | None, is_terse: bool, has_tags: bool
-    ) -> None:
-        self.graph, self.panel, self.block, self.is_terse, self.has_tags = (
-            graph,
-            panel,
-            block,
-            is_terse,
-            has_tags,
-        )
+    def __init__(self, graph: Graph, panel: Panel, block: Block | None, detail: Detail) -> None:
+        self.graph, self.panel, self.block, self.detail = graph, panel, block, detail
+        owner = graph.block_owner(block.id) if block else None
+        self.is_function = bool(owner and owner.name in FUNCTIONS)
         self.arguments = set(block.arguments if block else ())
         self.order = {node.key: index for index, node in enumerate(panel.nodes)}
         self.stand_ins: dict[Value, tuple[str, int]] = {}
@@ -68,6 +61,8 @@ class Wiring:
                 outside[value] = None
             if source is user:
                 continue
+            if source and source.group:
+                source.gives.append(value)
             if (
                 source
                 and (source.key, user.key) in forward
@@ -75,24 +70,37 @@ class Wiring:
             ):
                 has_ports = source.kind == "op" and source.outputs == len(source.ops[0].results)
                 self._add(source, source.ops[0].results.index(value) if has_ports else None, use)
+                if not has_ports and source.kind == "op":
+                    user.named.append((use.port, value))
+            elif not self._may_stand_in(use):
+                user.named.append((use.port, value))
             elif user.is_bundled and use.port is None:
                 far[user.key].append(use)
             elif use.port is not None or value in self.arguments or value in self.stand_ins:
                 self._add_stand_in(use, height[user.key])
         for key, far_uses in far.items():
             self._add_inputs(far_uses, height[key])
-        if is_whole and self.block and not self.is_terse:
+        if is_whole and self.block and not self.detail.terse:
             self._add_unused(self.block, {use.value for use in uses})
         return list(outside)
 
     def _is_in_block(self, value: Value) -> bool:
         return self.block is not None and self.graph.block_of(value) == self.block.id
 
+    def _may_stand_in(self, use: Use) -> bool:
+        """Code names what a fold takes. A terse panel has nodes only for a function's arguments."""
+        if use.user.has_code and use.port is None:
+            return False
+        if not self.detail.terse:
+            return True
+        is_argument = self.is_function and use.value in self.arguments
+        return is_argument and self.detail.remarks and not use.user.has_code
+
     def _add(self, source: Node | str, output: int | None, use: Use) -> None:
-        """Only operands that have a port at both ends get a wire each."""
+        """Each operand gets a wire. The values that are used inside a node share theirs."""
         value, user, port = use
         key = source if isinstance(source, str) else source.key
-        if (key, user.key) in self.joined and (port is None or output is None):
+        if (key, user.key) in self.joined and port is None:
             return
         self.joined.add((key, user.key))
         kind = "chain" if value.type.text == "!tfrt.chain" else "data"
@@ -102,8 +110,6 @@ class Wiring:
 
     def _add_stand_in(self, use: Use, level: int) -> None:
         value = use.value
-        if not self.has_tags:
-            return
         reach = _LONGEST_EDGE if value in self.arguments else _TAG_REACH
         if value not in self.stand_ins or self.stand_ins[value][1] - level > reach:
             node = self._stand_in(value, use.user, is_first=value not in self.stand_ins)
@@ -116,36 +122,28 @@ class Wiring:
         new = [use for use in uses if use.value not in self.stand_ins]
         for use in uses if len(new) <= 2 else (use for use in uses if use.value in self.stand_ins):
             self._add_stand_in(use, level)
-        if len(new) > 2 and self.has_tags:
-            value, user, _ = new[0]
-            line = Line("type", f"{shorten(str(value), 14)} +{len(new) - 1:,} more")
-            self.panel.nodes.append(node := Node(f"t{user.key}", "tag", [line], user.target))
+        if len(new) > 2:
+            user, values = new[0].user, [use.value for use in new]
+            self.panel.nodes.append(node := Node(f"t{user.key}", "tag", [], user.target, gives=values))
             self._add(node, None, new[0])
 
     def _add_unused(self, block: Block, used: set[Value]) -> None:
         unused = [value for value in block.arguments if value not in used]
-        self.panel.nodes += map(self._argument, unused[:_MAX_UNUSED])
-        if len(unused) > _MAX_UNUSED:
-            lines = [Line("type", f"+{labels.counted(len(unused) - _MAX_UNUSED, 'argument')}")]
-            self.panel.nodes.append(Node(f"a{block.id}", "argument", lines, ("value", unused[-1].id)))
-
-    def _argument(self, value: Value) -> Node:
-        name = shorten(str(value), 16)
-        lines = (
-            [name]
-            if self.is_terse
-            else [f"{name}: {labels.type_label(value.type)}", *labels.argument_lines(self.graph, value)]
-        )
-        return Node(f"v{value.id}", "argument", [Line("type", line) for line in lines], ("value", value.id))
+        shown = len(unused) if len(unused) <= _MAX_UNUSED + 1 else _MAX_UNUSED
+        self.panel.nodes += map(_argument, unused[:shown])
+        if rest := unused[shown:]:
+            self.panel.nodes.append(Node(f"a{block.id}", "argument", [], ("value", rest[-1].id), gives=rest))
 
     def _stand_in(self, value: Value, user: Node, is_first: bool) -> Node:
         if is_first and value in self.arguments:
-            return self._argument(value)
+            return _argument(value)
         definer = self.graph.definer(value)
-        constant = labels.constant_of(self.graph, definer) if definer else ""
-        line = Line("type", shorten(str(value), 16) + f" = {constant}" * bool(constant))
         key = f"t{value.id}.{self.panel.key}" + ("" if is_first else f".{user.key}")
-        return Node(key, "tag", [line], ("op", definer.id) if definer else ("value", value.id))
+        return Node(key, "tag", [], ("op", definer.id) if definer else ("value", value.id), gives=[value])
+
+
+def _argument(value: Value) -> Node:
+    return Node(f"v{value.id}", "argument", [], ("value", value.id), gives=[value])
 
 
 def _memory_order(uses: Sequence[Use]) -> list[tuple[str, str]]:

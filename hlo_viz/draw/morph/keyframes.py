@@ -6,11 +6,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...ir import Graph
 from ..graph.scene import Box, Point, Rect, Scene, Wire
 from ..graph.svg import box_content, painting_order
 from ..marks.elements import markup
 from ..trace_scenes import Comparison
 from .blending import Morph, Row, Track, blend
+from .stills import cleared
 from .timeline import Timeline
 
 _SEED = 0.15  # The scale at which an op starts to grow, and at which it ends folding.
@@ -34,7 +36,7 @@ def _heart(box: Box) -> Point:
 def _aside(box: Box, successor: Box, right: float) -> Rect:
     """Where a replaced op waits until its users have left it: beside its successor, or else behind it."""
     x, y, width, _ = successor.rect
-    if box.is_container or x + width + 10 + box.rect.width > right:
+    if successor.is_container or x + width + 10 + box.rect.width > right:
         return successor.rect.moved(7, 7)
     return Rect(x + width + 10, y, box.rect.width, box.rect.height)
 
@@ -53,6 +55,12 @@ def _outwards(scene: Scene, key: str | None) -> Iterator[Box]:
         key = scene.boxes[key].parent
 
 
+def _home(homes: dict[int, str], graph: Graph, op_id: int) -> str:
+    """Gives the key of the box that shows an op, or else of the nearest around it but for a function's."""
+    around = [op.id for op in graph.ancestors(op_id)][:-2] if op_id in graph else []
+    return next((homes[each] for each in (op_id, *around) if each in homes), "")
+
+
 def plan(comparison: Comparison, right: float = math.inf) -> Morph:
     """No op waits beyond `right`, where a page ends."""
     return _Planner(comparison, right).morph()
@@ -68,7 +76,11 @@ class _Planner:
         self.captions = timeline.captions
         homes = {op.id: key for key, box in self.before.boxes.items() for op in box.ops}
         new = {key: box.ops[-1] for key, box in self.after.boxes.items() if "created" in box.marks}
-        self.origins = {key: homes.get(origins[op.id], "") for key, op in new.items() if op.id in origins}
+        self.origins = {
+            key: _home(homes, step.graph_before, origins[op.id])
+            for key, op in new.items()
+            if op.id in origins
+        }
         self.slots = {key: timeline.slot_of(op) for key, op in new.items() if key not in self.before.boxes}
         self._schedule_the_rest()
 
@@ -90,15 +102,21 @@ class _Planner:
 
     def morph(self) -> Morph:
         boxes = {key: self._box_track(key) for key in {**self.before.boxes, **self.after.boxes}}
+        root = self.before.boxes.get(self.root)
+        heir = self._heir(root) if root and self.root not in self.after.boxes else None
+        refuge = (_GHOST, *heir.rect.moved(7, 7), 1, 1) if heir else None
+        boxes = cleared(boxes, self.before, self.after, self.root, refuge)
         routes = (self._wire_track(key, boxes) for key in {**self.before.wires, **self.after.wires})
         wires = {track.key: track for route in routes for track in self._recoloured(route)}
         order = painting_order(
             (t.item for t in boxes.values() if isinstance(t.item, Box)),
             (t.item for t in wires.values() if isinstance(t.item, Wire)),
         )
-        return Morph(
-            self.captions, [boxes[i.key] if isinstance(i, Box) else wires[i.edge.key] for i in order]
-        )
+        tracks = [boxes[i.key] if isinstance(i, Box) else wires[i.edge.key] for i in order]
+        keys = [track.key for track in tracks]
+        if heir and keys.index(heir.key) < keys.index(self.root):
+            tracks.insert(keys.index(heir.key), tracks.pop(keys.index(self.root)))
+        return Morph(self.captions, tracks)
 
     def _box_track(self, key: str) -> Track:
         old, new, frames = self.before.boxes.get(key), self.after.boxes.get(key), len(self.captions) + 1
@@ -144,9 +162,9 @@ class _Planner:
         )
 
     def _successor(self, box: Box) -> Box | None:
-        """The new op that takes the place of the rewritten one, if both or neither have regions."""
+        """The new op that takes the place of the rewritten one, unless that has no place for its regions."""
         heir = self._heir(box) if box.key == self.root and box.key not in self.after.boxes else None
-        return heir if heir and heir.kind == box.kind and heir.key in self.slots else None
+        return heir if heir and heir.key in self.slots and heir.is_container >= box.is_container else None
 
     def _adoption(self, key: str) -> int:
         """The slot in which a kept box goes to its place: that of the new op that takes in its region."""

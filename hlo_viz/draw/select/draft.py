@@ -1,26 +1,39 @@
 """Some graphs at one level of detail, drawn only as far as it takes to tell whether they fit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from functools import cache, cached_property
 
 from ..graph.diagram import Diagrammer
 from ..graph.labels import counted
 from ..graph.parts import Panel
-from ..graph.scene import Scene
-from ..graph.scene_building import Arranger
+from ..graph.scene import ADVANCE, SMALL_TEXT, Scene
+from ..graph.scene_building import Arranger, Spacing
+from ..words.code import Coder
+from ..words.names import Names
+from ..words.phrases import Manner
+from ..words.wording import Wording
 from .fitting import Room, Size
-from .folds import Detail
+from .folds import NO_FOLDS, Detail, Folds
+from .selection import Outlines, Overview
+
+_WIDEST_LINE, _NARROWED_LINE, _NARROWEST_LINE = 66, 44, 24
+_FRAMES = 84  # What the margins and a few frames around a box take of a pane's width.
 
 
 @dataclass(frozen=True)
 class View:
-    """One state of the program as drawn. `drawn` holds the ids of the ops that have a box of their own."""
+    """One state of the program as drawn.
+
+    `drawn` holds the ids of the ops that have a box of their own, and `shown` counts all that are in one.
+    """
 
     diagram: Panel
     scene: Scene
     drawn: set[int]
+    shown: int
     total: int
     dialect: str
     detail: Detail
@@ -31,40 +44,103 @@ class View:
 
     @property
     def notice(self) -> str:
-        share = f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box." * (
-            len(self.drawn) < self.total
-        )
-        dialects = "Dialects are left off." if self.detail.terse else f"Bare names are {self.dialect} ops."
-        return f"{share} {dialects * bool(self.dialect)}".strip()
+        sentences = []
+        if self.shown < self.total:
+            sentences.append(f"{self.shown:,} of {counted(self.total, 'op')} are shown.")
+        if self.dialect:
+            sentences.append(
+                "Dialects are left off." if self.detail.terse else f"Bare names are {self.dialect} ops."
+            )
+        return " ".join(sentences)
+
+
+class Drafter:
+    """Makes the drafts of one drawing, which share their names, their diagrams and their placed panels.
+
+    `dialect` is left off its ops' names, but for those `in_full`.
+    """
+
+    def __init__(
+        self,
+        sides: Sequence[tuple[Outlines, Coder]],
+        select: Callable[[Outlines, Detail, Folds], Overview],
+        room: Room,
+        dialect: str,
+        in_full: frozenset[int],
+    ) -> None:
+        self._sides, self._select, self._room = sides, select, room
+        self._dialect, self._in_full = dialect, in_full
+        self._across = room.width / (len(sides) if room.is_shared else 1)
+        self._arrangers, self._names = cache(Arranger), Names()
+        self._diagrammers: dict[object, Diagrammer] = {}
+
+    def draft(self, detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
+        columns = min(int((self._across - _FRAMES) / (ADVANCE * SMALL_TEXT[0])), _WIDEST_LINE)
+        if detail.narrow:
+            columns = min(columns - 8, _NARROWED_LINE) if detail.remarks else 0
+        columns = max(columns, _NARROWEST_LINE)
+        manner = Manner(detail, columns, "" if detail.noise else self._dialect, self._in_full)
+        wordings = [
+            Wording(self._diagrammer(outlines, detail, folds), manner, self._names, coder)
+            for outlines, coder in self._sides
+        ]
+        spacing = Spacing(17 if detail.terse else 22, min(max(self._across - 70, 250), 820), not detail.terse)
+        return Draft(manner, folds, wordings, self._arrangers(spacing), self._room)
+
+    def finished(self, draft: Draft) -> Draft:
+        """Starts the alphabet again, if the drafts that were dropped have used it up."""
+        if not self._names.is_crowded:
+            return draft
+        self._names = Names()
+        again = self.draft(draft.detail, draft.folds)
+        return again if again.overflow() <= max(draft.overflow(), 1) else draft
+
+    def _diagrammer(self, outlines: Outlines, detail: Detail, folds: Folds) -> Diagrammer:
+        selection = self._select(outlines, detail, folds)
+        return self._diagrammers.setdefault((outlines.graph, selection.key), Diagrammer(selection))
 
 
 class Draft:
     def __init__(
-        self, detail: Detail, diagrammers: Sequence[Diagrammer], arranger: Arranger, room: Room
+        self, manner: Manner, folds: Folds, wordings: Sequence[Wording], arranger: Arranger, room: Room
     ) -> None:
-        self.detail, self._diagrammers, self._arranger, self._room = detail, diagrammers, arranger, room
+        self.detail, self.folds, self._dialect = manner.detail, folds, manner.dialect
+        self._wordings, self._arranger, self._room = wordings, arranger, room
+        self._sizes: list[Size] = [(0, 0)] * len(wordings)
 
     def may_fit(self) -> bool:
-        return self._fits_by(self._arranger.least_size)
+        return self._fits_by(self._size_without_words) and self._fits_by(self._least_size)
 
     def fits(self) -> bool:
-        return self._fits_by(self._arranger.least_size, self._arranger.size)
+        return self.may_fit() and self._fits_by(self._size)
+
+    def may_fit_narrowed(self) -> bool:
+        has_long_lines = self.detail.terse or any(each.diagrammer.has_code for each in self._wordings)
+        return has_long_lines and self._room.overflow([(0, height) for _, height in self._sizes]) <= 1
 
     def overflow(self) -> float:
-        return self._room.overflow([self._arranger.size(each.diagram) for each in self._diagrammers])
+        return self._room.overflow(list(map(self._size, self._wordings)))
 
     def views(self) -> list[View]:
-        return [
-            View(d.diagram, self._arranger.scene(d.diagram), d.drawn, d.total, d.dialect, self.detail)
-            for d in self._diagrammers
-        ]
+        return list(map(self._view, self._wordings))
 
-    def _fits_by(self, *measures: Callable[[Panel], Size]) -> bool:
+    def _view(self, wording: Wording) -> View:
+        diagram, source = wording.diagram, wording.diagrammer
+        scene = self._arranger.scene(diagram)
+        return View(diagram, scene, source.drawn, source.shown, source.total, self._dialect, self.detail)
+
+    def _size_without_words(self, wording: Wording) -> Size:
+        return self._arranger.least_size(wording.diagrammer.diagram)
+
+    def _least_size(self, wording: Wording) -> Size:
+        return self._arranger.least_size(wording.diagram)
+
+    def _size(self, wording: Wording) -> Size:
+        return self._arranger.size(wording.diagram)
+
+    def _fits_by(self, measure: Callable[[Wording], Size]) -> bool:
         """The sizes are refined one at a time. The larger graph comes first, since it may overflow alone."""
-        sizes: list[Size] = [(0, 0)] * len(self._diagrammers)
-        largest_first = sorted(enumerate(self._diagrammers), key=lambda pair: -pair[1].total)
-        for measure, (index, each) in product(measures, largest_first):
-            sizes[index] = measure(each.diagram)
-            if self._room.overflow(sizes) > 1:
-                return False
-        return True
+        for index, wording in sorted(enumerate(self._wordings), key=lambda pair: -pair[1].diagrammer.total):
+            if self._room.overflow(self._sizes) <= 1:
+                self._sizes[index] = measure(wording)
+        return self._room.overflow(self._sizes) <= 1

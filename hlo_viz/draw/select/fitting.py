@@ -44,6 +44,9 @@ class Candidate(Protocol):
 
     def overflow(self) -> float: ...
 
+    def may_fit_narrowed(self) -> bool:
+        """Tells, of one that does not fit, whether shorter lines could help."""
+
 
 _Candidate = TypeVar("_Candidate", bound=Candidate)
 
@@ -53,22 +56,29 @@ def best_fit(
 ) -> _Candidate:
     """The first of `details` that fits, with those `extras` that then fit too. Else the least overflowing."""
     tried: dict[Detail, _Candidate] = {}
-    for detail in details:
-        tried[detail] = draft(detail)
-        if tried[detail].fits():
-            break
-    else:
+
+    def fitting(detail: Detail) -> Detail | None:
+        """Gives the detail if it fits, or else its narrow form if that does."""
+        for each in replace(detail, narrow=False), replace(detail, narrow=True):
+            if each not in tried:
+                tried[each] = draft(each)
+            if tried[each].fits():
+                return each
+            if not tried[each].may_fit_narrowed():
+                break
+        return None
+
+    best = next(filter(None, map(fitting, details)), None)
+    if best is None:
         *others, last = tried.values()
         return min([*(each for each in others if each.may_fit()), last], key=lambda each: each.overflow())
     for extra in extras:
-        richer = replace(detail, **extra)  # type: ignore[arg-type]
-        if richer not in tried and all(_gain(n, value, getattr(detail, n)) for n, value in extra.items()):
-            tried[richer] = draft(richer)
-            detail = richer if tried[richer].fits() else detail
-    return tried[detail]
+        if all(_is_gain(name, value, getattr(best, name)) for name, value in extra.items()):
+            best = fitting(replace(best, **extra)) or best  # type: ignore[arg-type]
+    return tried[best]
 
 
-def _gain(name: str, new: object, old: object) -> bool:
+def _is_gain(name: str, new: object, old: object) -> bool:
     if name == "terse":
         return bool(old) and not new
     return isinstance(old, int) and isinstance(new, int) and new > old
@@ -81,25 +91,31 @@ def _ladder(*losses: Mapping[str, object]) -> list[Detail]:
     return details
 
 
-# What is given up around a change, in order: noise, context, what only moved, then the change's own detail.
+# What is given up around a change, in order: noise, context, boxes for code, then the middle of the code.
 AROUND_A_CHANGE = _ladder(
-    {"constants": False},
+    {"noise": False},
     {"context": 6, "surroundings": False},
     {"context": 2},
     {"moved": 1},
     {"context": 0},
+    {"bodies": False},
     {"terse": True},
     {"most": 12},
     {"moved": 0},
     {"most": 6},
     {"most": 3},
     {"most": 1},
+    *({"lines": lines} for lines in (7, 4, 3)),
+    *({"depth": depth} for depth in (2, 1, 0)),
+    {"lines": 2},
+    {"lines": 1},
     {"remarks": False},
-    *({"depth": depth} for depth in (3, 2, 1, 0)),
 )
+_MORE_CODE: list[dict[str, object]] = [{"lines": lines} for lines in (14, 9, 6, 4, 3, 2)]
 # A later loss may leave room for what an earlier one gave up.
-REGAINED: list[dict[str, object]] = [
+REGAINED_AROUND_A_CHANGE: list[dict[str, object]] = [
     {"remarks": True},
+    *_MORE_CODE,
     {"moved": 1},
     {"terse": False},
     {"context": 2},
@@ -108,25 +124,15 @@ REGAINED: list[dict[str, object]] = [
 ]
 
 OF_A_PROGRAM = _ladder(
-    {"constants": False},
+    {"noise": False},
+    {"bodies": False},
     {"terse": True},
     *(
-        {"depth": depth, "most": most, "terse": terse}
-        for depth, most in (
-            (3, 12),
-            (2, 12),
-            (2, 6),
-            (1, 24),
-            (1, 16),
-            (1, 12),
-            (1, 10),
-            (1, 8),
-            (1, 7),
-            (1, 6),
-            (1, 5),
-            (1, 4),
-            (1, 3),
-        )
-        for terse in (False, True)
+        {"depth": depth, "most": most, "lines": 4}
+        for depth, most in ((3, 12), (2, 12), (2, 6), (1, 24), (1, 16))
     ),
+    *({"most": most, "lines": 3} for most in (12, 10)),
+    *({"most": most, "lines": 2} for most in (8, 7, 6, 5, 4, 3)),
+    {"lines": 1},
 )
+REGAINED_OF_A_PROGRAM: list[dict[str, object]] = [*_MORE_CODE, {"terse": False}]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from math import inf
 
 _MAX_REVEALED = 400
 
@@ -30,19 +31,34 @@ NO_FOLDS = Folds()
 class Detail:
     """How much is drawn unasked. The defaults are all there is."""
 
-    # A scalar constant has a box, and is not only a note on its user.
-    constants: bool = True
+    # Noise is drawn: a box for each scalar constant, the commonest dialect, and names that a machine made.
+    noise: bool = True
     # How many unchanged ops stand around a change. None is all of a small function.
     context: int | None = None
     # The ops and functions around the block that changed.
     surroundings: bool = True
     # A region that only moved is 2: open, 1: one box, 0: shut, where its op is nested or has many.
     moved: int = 2
+    # A fusion, a comparator or another region that is no loop or branch is open, and not only its code.
+    bodies: bool = True
+    # An op has one line, and names an operand that would else be a tag.
+    terse: bool = False
     # The most ops of one stage, or parts of one block, that each have a box.
     most: int = 130
+    # The most lines of code in a box.
+    lines: int = 14
     # How many regions and groups deep the drawing goes.
-    depth: int = 24
-    # An op has only its name, and tags and terminators are left out.
-    terse: bool = False
-    # Terse, an op still has a word or two beside its name, and the rewritten one has its type.
+    depth: float = inf
+    # A terse op still has a word or two of its attributes, and a block says how many ops it hides.
     remarks: bool = True
+    # Lines are broken early, so that more boxes stand abreast.
+    narrow: bool = False
+
+    @property
+    def of_structure(self) -> "Detail":
+        """Leaves out what changes only the words in the boxes."""
+        return replace(self, lines=0, narrow=False)
+
+    @property
+    def has_depth_limit(self) -> bool:
+        return self.depth < inf

@@ -1,42 +1,41 @@
-"""A block's ops as their author thinks of them: by JAX's scopes, else by source lines, else in runs."""
+"""A block's ops as their author thinks of them: by JAX's scopes, by what repeats, by lines, else in runs."""
 
 from __future__ import annotations
 
-import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from functools import cached_property
+from itertools import chain, groupby, pairwise
 from math import ceil
 
 from ...ir import Block, Op, Value
 from ...ir.nodes import free_values
 from ...rewrite.changes import name_of
+from .scopes import Place, lines_of, scope_names, scopes_of  # noqa: F401
+from .structure import Crossings, crossings, cut, repeats
 
-# What JAX wraps a scope in, and how a reader would say that.
-_TRANSFORMS = {"jit": "{}", "pjit": "{}", "jvp": "{}", "vmap": "{}", "transpose": "{} (backward)"}
-_UNNAMED = {"jvp": "forward", "transpose": "backward"}
-_WRAPPED = re.compile(r"(\w+)\((.*)\)")
-_SLASH = re.compile(r"/(?![^()]*\))")
+_OPS_IN_A_RUN = 8  # A shorter run is hardly a line of code.
 
 
 @dataclass(eq=False)
 class Group:
     """Ops of one block, or some whole `blocks`, that share a box. `id` is negative, unlike an op's.
 
-    `parts` are the groups that it joins, if it only stands for a run of them. `level` is how many names of
-    their ops' scopes or stacks it has used up.
+    `parts` are the groups that it joins, if it only stands for a run of them. They are copies of each other
+    if it `is_repeat`. `python_lines` is None where it may hold only some of a line's ops, so that no line
+    can be its parts' title.
     """
 
     id: int
     title: str
     ops: Sequence[Op]
-    level: int = 0
     parts: Sequence[Item] = ()
     blocks: Sequence[Block] = ()
-    python_lines: Mapping[tuple[str, int], str] = field(default_factory=dict, repr=False)
+    is_repeat: bool = False
+    is_whole_block: bool = False
+    python_lines: Mapping[Place, str] | None = field(default=None, repr=False)
     outlines: dict[int, list[Item]] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -45,7 +44,7 @@ class Group:
 
     @cached_property
     def names(self) -> Counter[str]:
-        """Of its ops at any depth. A run adds up its parts, since many runs are tried."""
+        """Counts its ops at any depth. A run adds up its parts, since many runs are tried."""
         names = Counter(
             name_of(inner) for op in self._own_ops for inner in (op.walk() if op.regions else (op,))
         )
@@ -62,6 +61,14 @@ class Group:
         return [value for value in dict.fromkeys(taken) if value not in defined]
 
     @property
+    def sample(self) -> Sequence[Op]:
+        """The ops whose code stands for it: of a repeat, the first copy. Several blocks have none."""
+        if len(self.blocks) > 1:
+            return ()
+        repeat = self if self.is_repeat else _main_repeat(self.parts)
+        return ops_of(repeat.parts[0]) if repeat else self.ops
+
+    @property
     def _joined(self) -> list[Group]:
         return [part for part in self.parts if isinstance(part, Group)]
 
@@ -70,23 +77,51 @@ class Group:
         return [part for part in self.parts if isinstance(part, Op)] if self.parts else self.ops
 
     def outline(self, most: int) -> list[Item]:
-        """What it opens into: at most so many ops and groups."""
+        """Gives what it opens into: at most so many ops and groups."""
         if most not in self.outlines:
-            self.outlines[most] = in_runs(
-                self._named_parts if len(self.ops) > most or self.level < 1 else self.ops, most
-            )
+            is_plain = len(self.ops) <= most and not (self.is_whole_block or self.is_repeat)
+            items = self.ops if is_plain else self._named_parts
+            self.outlines[most] = in_runs(items, most, lambda: self._crossings)
         return self.outlines[most]
+
+    def part(self, name: object, title: str, ops: Sequence[Op]) -> Group:
+        return Group(group_id(self.id, name), title, ops, python_lines=self.python_lines)
+
+    @cached_property
+    def _crossings(self) -> Crossings:
+        return crossings(self.ops)
 
     @cached_property
     def _named_parts(self) -> Sequence[Item]:
-        return self.parts or _split(self, _scopes) or _split(self, _lines) or self.ops
+        return self.parts or _split(self, scopes_of) or self._unscoped_parts()
+
+    def _unscoped_parts(self) -> Sequence[Item]:
+        """A line in a Python loop has ops in every layer, so what repeats goes before the lines."""
+        repeated = self._by_repeats()
+        if 2 * sum(len(item.ops) for item in repeated if isinstance(item, Group)) > len(self.ops):
+            return repeated
+        return (_split(self, lines_of) if self.python_lines is not None else []) or repeated
+
+    def _by_repeats(self) -> list[Item]:
+        items: list[Item] = []
+        done = 0
+        for starts in repeats(self.ops, self._crossings):
+            copies = [
+                self.part(self.ops[start].id, f"repeat {number}", self.ops[start:end])
+                for number, (start, end) in enumerate(pairwise(starts), 1)
+            ]
+            ops, title = self.ops[starts[0] : starts[-1]], f"{len(copies)} repeats"
+            items += self.ops[done : starts[0]]
+            items.append(Group(group_id("repeats", copies[0].id), title, ops, copies, is_repeat=True))
+            done = starts[-1]
+        return [*items, *self.ops[done:]]
 
 
 Item = Op | Group
 
 
 def group_id(*identity: object) -> int:
-    """The same for the same group in every step, so that a reader's folds last."""
+    """Is the same for the same group in every step, so that a reader's folds last."""
     return -1 - zlib.crc32(repr(identity).encode())
 
 
@@ -94,19 +129,23 @@ def ops_of(item: Item) -> Sequence[Op]:
     return item.ops if isinstance(item, Group) else (item,)
 
 
-def in_runs(items: Sequence[Item], most: int) -> list[Item]:
+def in_runs(items: Sequence[Item], most: int, crossing: Callable[[], Crossings] = dict) -> list[Item]:
     """Joins neighbours until no more than `most` are left. Lone ops and small groups give way first."""
     if len(items) <= most:
         return list(items)
-    runs = list(_runs_of_ops(items)) if any(isinstance(item, Group) for item in items) else items
-    if len(runs) > 3 * most:
-        size = ceil(len(runs) / most)
-        return [joined(runs[start : start + size]) for start in range(0, len(runs), size)]
-    chunks = [[item] for item in runs]
+    runs = list(_runs_of_ops(items))
+    if len(runs) < most:
+        return _shared_out(runs, most - len(runs), crossing())
+    whole = list(map(joined, runs))
+    # Very many are first joined by their number, since each merge below looks at them all.
+    size = ceil(len(whole) / (8 * most))
+    chunks = [whole[start : start + size] for start in range(0, len(whole), size)]
+    weights = [sum(map(_weight, chunk)) for chunk in chunks]
     while len(chunks) > most:
-        sizes = [sum(len(ops_of(item)) for item in (*a, *b)) for a, b in pairwise(chunks)]
-        smallest = sizes.index(min(sizes))
-        chunks[smallest] += chunks.pop(smallest + 1)
+        sums = [a + b for a, b in pairwise(weights)]
+        place = sums.index(min(sums))
+        chunks[place : place + 2] = [chunks[place] + chunks[place + 1]]
+        weights[place : place + 2] = [sums[place]]
     return list(map(joined, chunks))
 
 
@@ -114,56 +153,57 @@ def joined(items: Sequence[Item]) -> Item:
     if len(items) == 1:
         return items[0]
     groups = [item for item in items if isinstance(item, Group)]
-    titles = [group.title for group in groups if group.title]
+    titles = [
+        group.title for group in groups if group.title and not (group.is_repeat or _main_repeat(group.parts))
+    ]
     title = (
         " … ".join(dict.fromkeys([titles[0].split(" … ")[0], titles[-1].split(" … ")[-1]])) if titles else ""
     )
+    if not title and (repeat := _main_repeat(items)):
+        title = f"{repeat.title} and more"
     ops, blocks = [op for item in items for op in ops_of(item)], [b for group in groups for b in group.blocks]
     return Group(group_id(items[0].id, items[-1].id), title, ops, parts=items, blocks=blocks)
 
 
-@lru_cache(maxsize=4096)
-def scope_names(scope: str) -> tuple[str, ...]:
-    """`jit(f)/transpose(jvp(layer))/dense/add` is `f`, `layer (backward)`, `dense`."""
-    return tuple(filter(None, map(_unwrapped, _SLASH.split(scope)[:-1])))
+def _main_repeat(items: Sequence[Item]) -> Group | None:
+    """Finds a repeat that is most of these items."""
+    repeated = [item for item in items if isinstance(item, Group) and item.is_repeat]
+    total = sum(map(_weight, items)) if repeated else 0
+    return next((group for group in repeated if 2 * _weight(group) > total), None)
 
 
-def _unwrapped(name: str) -> str:
-    found = _WRAPPED.fullmatch(name)
-    if not found or found[1] not in _TRANSFORMS:
-        return name
-    inner = "" if found[2] == "jvp()" else _unwrapped(found[2])
-    return _TRANSFORMS[found[1]].format(inner) if inner else _UNNAMED.get(found[1], "")
-
-
-def _runs_of_ops(items: Sequence[Item]) -> Iterator[Item]:
-    run: list[Item] = []
-    for item in items:
-        if isinstance(item, Group):
-            yield from [joined(run)] if run else []
-            yield item
-            run = []
+def _runs_of_ops(items: Sequence[Item]) -> Iterator[list[Item]]:
+    """A group, a loop or a branch is a run of its own."""
+    for is_alone, run in groupby(items, lambda item: isinstance(item, Group) or _is_structured(item)):
+        if is_alone:
+            yield from ([item] for item in run)
         else:
-            run.append(item)
-    yield from [joined(run)] if run else []
+            yield list(run)
 
 
-def _scopes(op: Op) -> Sequence[object]:
-    return scope_names(op.source.scope) if op.source else ()
+def _is_structured(op: Op) -> bool:
+    return bool(op.regions) and op.info.control_flow
 
 
-def _lines(op: Op) -> Sequence[object]:
-    """The op's Python call stack, from the outside in."""
-    return _stack_lines(op.source.stack) if op.source and op.source.function else ()
+def _weight(item: Item) -> int:
+    return item.names.total() if isinstance(item, Group) else sum(1 for _ in item.walk())
 
 
-@lru_cache(maxsize=4096)
-def _stack_lines(stack: tuple[tuple[str, int], ...]) -> tuple[object, ...]:
-    return tuple(frame[:2] for frame in reversed(stack))
+def _shared_out(runs: list[list[Item]], spare: int, crossing: Crossings) -> list[Item]:
+    """Cuts the runs of ops into `spare` more, the longer ones more often."""
+    total = sum(len(run) - 1 for run in runs)
+    items: list[Item] = []
+    for run in runs:
+        count = min(1 + spare * (len(run) - 1) // total, ceil(len(run) / _OPS_IN_A_RUN))
+        if len(runs) == 1:
+            count = max(count, 2)  # Or a group would open into itself.
+        ops = [op for op in run if isinstance(op, Op)]
+        items += map(joined, cut(ops, count, crossing) if count > 1 else [run])
+    return items
 
 
-def _split(group: Group, path_of: Callable[[Op], Sequence[object]]) -> list[Item]:
-    """By the first name in which the ops' paths differ, in the order of the parts' middles."""
+def _split(group: Group, path_of: Callable[[Op], Sequence[str | Place]]) -> list[Item]:
+    """Splits by the first name in which the ops' paths differ, in the order of the parts' middles."""
     paths = list(map(path_of, group.ops))
     distinct = set(paths)
     longest = max(map(len, distinct), default=0)
@@ -171,32 +211,24 @@ def _split(group: Group, path_of: Callable[[Op], Sequence[object]]) -> list[Item
         (at for at in range(longest) if len({path[at] for path in distinct if at < len(path)}) > 1),
         longest - 1,
     )
-    parts: defaultdict[object, list[Op]] = defaultdict(list)
+    parts: defaultdict[str | Place | Op, list[Op]] = defaultdict(list)
     for op, path in zip(group.ops, paths, strict=True):
         parts[path[level] if 0 <= level < len(path) else op].append(op)
-    if len(parts) in (1, len(group.ops)) or (path_of is _scopes and level < 1):
+    if len(parts) in (1, len(group.ops)) or (path_of is scopes_of and level < 1):
         return []
     items: list[Item] = []
-    nameless = [name for name in parts if isinstance(name, Op)]
     for name, ops in parts.items():
-        if not isinstance(name, Op):
-            title = name if isinstance(name, str) else group.python_lines.get(name, f"line {name[1]}")  # type: ignore[call-overload,index]
-            is_lone = len(ops) == 1 and path_of is _lines
-            items.append(
-                ops[0]
-                if is_lone
-                else Group(group_id(group.id, name), title, ops, 1, python_lines=group.python_lines)
-            )
-    # What no scope holds, such as an optimizer's update, still has its lines.
-    by_line = (
-        _split(Group(group.id, "", nameless, python_lines=group.python_lines), _lines)
-        if path_of is _scopes and len(nameless) > 8
-        else []
-    )
+        if isinstance(name, str):
+            items.append(group.part(name, name, ops))
+        elif isinstance(name, tuple):
+            title = (group.python_lines or {}).get(name, f"line {name[1]}")
+            items.append(ops[0] if len(ops) == 1 else group.part(name, title, ops))
+    nameless = [name for name in parts if isinstance(name, Op)]
+    # What no scope holds, such as an optimizer's update, still repeats or has its lines.
+    has_own_outline = path_of is scopes_of and len(nameless) > _OPS_IN_A_RUN
+    items += group.part(None, "", nameless)._unscoped_parts() if has_own_outline else nameless
     places = {op.id: place for place, op in enumerate(group.ops)}
-    return sorted(
-        [*items, *(by_line or nameless)], key=lambda item: places[ops_of(item)[len(ops_of(item)) // 2].id]
-    )
+    return sorted(items, key=lambda item: places[ops_of(item)[len(ops_of(item)) // 2].id])
 
 
 def blocks_by_loop(blocks: Sequence[Block]) -> list[Item]:
@@ -221,7 +253,7 @@ def blocks_by_loop(blocks: Sequence[Block]) -> list[Item]:
             else:
                 run, title = blocks[place:end], f"loop ^bb{place} … ^bb{end - 1}"
                 ops = [op for each in run for op in each.ops]
-                items.append(Group(group_id("loop", block.id), title, ops, 0, parts(place, end, True), run))
+                items.append(Group(group_id("loop", block.id), title, ops, parts(place, end, True), run))
             place = end
         return items
 

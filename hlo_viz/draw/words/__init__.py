@@ -1,0 +1,1 @@
+"""What the boxes of a graph say: names, labels and code."""

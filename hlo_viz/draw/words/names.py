@@ -1,0 +1,98 @@
+"""What a value is called, in a box and in code."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from ...ir import Graph, Op, Value
+from ...ir.syntax import shorten
+from ...numpy_code import name_of
+
+# Code keeps to small letters for its own variables. T is NumPy's, and I and O look like digits.
+_LETTERS = "ABCDEFGHJKLMNPQRSUVWXYZ"
+_COUNTED_LOOPS = ("scf.for", "affine.for", "scf.forall", "scf.parallel", "affine.parallel")
+_LONGEST = 20
+_OP_NAME = re.compile(r"(?!cst)[a-z_]{3,}(#\d+)?")
+
+
+class Names:
+    """A value that XLA named, such as `%multiply.4`, gets a letter when it is first spoken of."""
+
+    def __init__(self) -> None:
+        self._letters: dict[int, str] = {}
+        self._unused = letters()
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self._letters) > len(_LETTERS)
+
+    def in_a_box(self, graph: Graph, value: Value) -> str:
+        if is_noise(graph, value):
+            return self.letter(graph, value)
+        name, mark, number = (_counter(graph, value) or value.name).partition("#")
+        return f"%{shorten(name, _LONGEST)}{mark}{number}"
+
+    def letter(self, graph: Graph, value: Value) -> str:
+        if value.id not in self._letters:
+            self._letters[value.id] = next(each for each in self._unused if each not in graph.history.names)
+        return self._letters[value.id]
+
+
+def letters() -> Iterator[str]:
+    yield from _LETTERS
+    for lap in count(2):
+        yield from (f"{letter}{lap}" for letter in _LETTERS)
+
+
+def in_code(graph: Graph, value: Value) -> str | None:
+    """Spells `%x` as `x`, and `%3` as `v3`. A name that is noise has no spelling of its own."""
+    if is_noise(graph, value):
+        return None
+    name = _counter(graph, value) or value.name
+    return "_".join(re.findall(r"[A-Za-z0-9]+", f"v{name}" if name[:1].isdigit() else name)) or None
+
+
+def is_noise(graph: Graph, value: Value) -> bool:
+    """Tells whether its name only repeats that of its op. MLIR's own, such as `%3`, lead into the text."""
+    definer = graph.definer(value)
+    if definer and is_fusion(definer) and "xla.name" in definer.attributes:
+        return True
+    is_hlo = definer is not None and definer.dialect in ("stablehlo", "mhlo")
+    is_from_xla = "." in value.name or "-" in value.name or (is_hlo and _OP_NAME.fullmatch(value.name))
+    return bool(is_from_xla) and name_of(value, definer) is None
+
+
+def is_fusion(op: Op | None) -> bool:
+    return op is not None and op.name == "mhlo.fusion"
+
+
+def listed(names: Sequence[str], width: int, total: int = 0) -> str:
+    """Joins as many of the `total` names as fit, and at least one."""
+    shown = len(names[:12])
+    while shown > 1 and len(", ".join(names[:shown])) > width:
+        shown -= 1
+    return ", ".join(names[:shown]) + (", …" if shown < max(total, len(names)) else "")
+
+
+def outer_value(graph: Graph, value: Value) -> Value:
+    """A fusion's parameter is the operand that it stands for."""
+    owner = graph.block_owner(graph.history.argument_blocks.get(value.id, -1))
+    if not owner or not is_fusion(owner):
+        return value
+    operands = dict(zip(owner.regions[0].block.arguments, owner.operands, strict=False))
+    return outer_value(graph, operands[value]) if value in operands else value
+
+
+def _counter(graph: Graph, value: Value) -> str:
+    """Names a loop's counter by how many others are around it, unless its author named it."""
+    owner = graph.block_owner(graph.history.argument_blocks.get(value.id, -1))
+    if not owner or owner.name not in _COUNTED_LOOPS or name_of(value):
+        return ""
+    loops = [op for op in reversed([owner, *graph.ancestors(owner.id)]) if op.name in _COUNTED_LOOPS]
+    counters = []
+    for loop in loops:
+        arguments = loop.regions[0].block.arguments
+        counters += (
+            arguments[:1] if loop.short_name == "for" else [a for a in arguments if a.type.text == "index"]
+        )
+    return f"i{counters.index(value)}" if value in counters else ""

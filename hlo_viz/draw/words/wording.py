@@ -1,0 +1,206 @@
+"""Sets the lines of each node of a diagram.
+
+All boxes are first asked what they take. Each then shows the shape of what it gives, under a name if another
+box has spoken of that value.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from math import prod
+
+from ...ir import Op, Value
+from ...ir.syntax import shorten
+from ..graph import labels
+from ..graph.diagram import Diagrammer
+from ..graph.parts import Line, Node, Panel
+from ..select.outline import Group
+from .code import Coder
+from .names import Names, is_fusion, is_noise, listed, outer_value
+from .phrases import Manner, Phraser, Phrases
+
+_LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such ops stays narrow.
+
+
+class Wording:
+    def __init__(self, diagrammer: Diagrammer, manner: Manner, names: Names, coder: Coder) -> None:
+        self.diagrammer, self._manner, self._names = diagrammer, manner, names
+        self._graph, self._outlines = diagrammer.graph, diagrammer.selection.outlines
+        self._detail, self._columns = manner.detail, manner.columns
+        self._phraser = Phraser(self._outlines, manner, names, coder)
+        self._spoken_of = self._phraser.spoken_of
+        self._phrases: dict[str, Phrases] = {}
+
+    @cached_property
+    def diagram(self) -> Panel:
+        self._phrases = {node.key: self._phraser.phrases(node) for node in _nodes(self.diagrammer.diagram)}
+        return self._panel(self.diagrammer.diagram, is_top=True)
+
+    def _panel(self, panel: Panel, is_top: bool = False, label: str = "") -> Panel:
+        nodes = [self._node(node, panel, is_top) for node in panel.nodes]
+        return Panel(panel.key, label, nodes, panel.edges, panel.arguments, panel.numbered)
+
+    def _node(self, node: Node, panel: Panel, is_top: bool) -> Node:
+        phrases = self._phrases[node.key]
+        if node.group:
+            lines = self._group_lines(node, node.group, phrases)
+        elif node.ops:
+            lines = self._op_lines(node, node.ops[0], phrases)
+        elif node.kind == "argument":
+            lines = self._argument_lines(node, panel)
+        else:
+            lines = list(node.lines) or [Line("type", self._tag(node.gives))]
+        lines += [Line("landmarks", text) for text in phrases.code.landmarks]
+        lines += [Line("code", text) for text in phrases.code.lines]
+        panels = []
+        for inner in node.panels:
+            arguments = self._arguments(node, inner)
+            if arguments and not inner.label:
+                lines.append(Line("type", f"takes {arguments}"))
+            panels.append(self._panel(inner, label=inner.label and inner.label + arguments))
+        if is_top and node.panels and self._detail.remarks:
+            lines += [Line("type", text) for text in self._from_elsewhere(node)]
+        return replace(node, lines=lines, panels=panels, group=None, gives=list(phrases.gives), named=[])
+
+    def _group_lines(self, node: Node, group: Group, phrases: Phrases) -> list[Line]:
+        count = labels.counted(group.names.total(), "op")
+        if not group.title:
+            return self._headed(Line("fold", count), [], phrases)
+        title = Line("name", shorten(group.title, self._columns * 6 // 7))
+        return self._headed(title, [] if node.panels else [count], phrases)
+
+    def _op_lines(self, node: Node, op: Op, phrases: Phrases) -> list[Line]:
+        symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
+        name, is_long = shorten(op.short_name + symbol, 32), len(op.short_name) > _LONG_NAME
+        is_in_full = op.id in self._manner.in_full and self._detail.remarks
+        is_foreign = op.dialect != self._manner.dialect and not self._detail.terse
+        prefix = f"{shorten(op.dialect, 16)}." if op.dialect and (is_in_full or is_foreign) else ""
+        if self._manner.is_brief(node):
+            head = Line("name", name, "" if is_long else prefix, phrases.operands)
+            return self._headed(head, phrases.notes, phrases, self._detail.narrow and not op.regions)
+        head = Line("name", name, prefix)
+        lines = [Line("prefix", prefix), Line("name", name)] if prefix and is_long else [head]
+        lines += [Line("type", text) for text in self._results(op.results, 3, named=op.results)]
+        return lines + [Line("note", text) for text in (phrases.operands.strip(), *phrases.notes) if text]
+
+    def _headed(
+        self, head: Line, notes: Sequence[str], phrases: Phrases, is_broken: bool = False
+    ) -> list[Line]:
+        """Puts the notes and the results beside the name, and those that don't fit there below it."""
+        lines, values = [head], phrases.gives
+        if len(head.prefix + head.text + head.suffix) > self._columns:
+            operands = _wrapped(head.suffix.strip(), self._columns)
+            lines = [head._replace(suffix=""), *(Line("note", text) for text in operands)]
+        named = [value for value in values if value in self._spoken_of and value not in phrases.told]
+        results = self._results(values, 2 if len(values) <= 2 else 1, named)
+        for index, phrase in enumerate([*notes, *([f"→ {', '.join(results)}"] if results else [])]):
+            last = lines[-1]
+            is_too_long = len(last.prefix + last.text + last.suffix + phrase) >= self._columns
+            if is_too_long or (is_broken and index == len(notes)):
+                lines += [Line("type", text) for text in _wrapped(phrase, self._columns)]
+            else:
+                comma = "," if 0 < index < len(notes) and not phrase.startswith("+") else ""
+                lines[-1] = last._replace(suffix=f"{last.suffix}{comma} {phrase}")
+        return lines
+
+    def _results(self, values: Sequence[Value], most: int, named: Sequence[Value]) -> list[str]:
+        """Gives the shapes of at most so many values, each after its name if it is one of `named`."""
+        names = {value: name for value in named[:12] if (name := self._own_name(value))}
+        if len(values) > 1 and len({value.type for value in values}) == 1:
+            stems = list(dict.fromkeys(name.partition("#")[0] for name in names.values()))
+            return [_typed(listed(stems, 18), f"{len(values)} × {labels.type_label(values[0].type)}")]
+        if len(values) > most:
+            # Of equals, the last is most often the result, and the others are kept for later.
+            values = sorted(values, key=lambda value: (value in self._spoken_of, _size(value)))[::-1]
+        lines = [_typed(names.get(value, ""), labels.type_label(value.type)) for value in values[:most]]
+        return [*lines, f"+{len(values) - most:,} more"] if len(values) > most else lines
+
+    def _own_name(self, value: Value) -> str:
+        """A name that is noise is shown only where all is, and its letter only if some box uses that."""
+        if not is_noise(self._graph, value):
+            return self._names.in_a_box(self._graph, value)
+        letter = self._names.in_a_box(self._graph, value) if value in self._spoken_of else ""
+        is_shown = self._detail.noise and not is_fusion(self._graph.definer(value))
+        return " = ".join(filter(None, (letter, shorten(str(value), 24) if is_shown else "")))
+
+    def _argument_lines(self, node: Node, panel: Panel) -> list[Line]:
+        value, *others = node.gives
+        if others:
+            return [Line("type", f"+{labels.counted(len(node.gives), 'argument')}")]
+        is_parameter = outer_value(self._graph, value) is not value
+        name = self._phraser.name(value) if is_parameter else self._own_name(value)
+        number = f"#{panel.numbered.index(value)} " if panel.numbered else ""
+        notes = [] if self._detail.terse else labels.argument_lines(self._graph, value)
+        first = Line("type", _typed(name, labels.type_label(value.type)), number)
+        return [first, *(Line("type", note) for note in notes)]
+
+    def _tag(self, values: Sequence[Value]) -> str:
+        value = outer_value(self._graph, values[0])
+        name = self._own_name(value) or self._phraser.name(value)
+        if len(values) > 1:
+            return f"{name} +{len(values) - 1:,} more"
+        if constant := self._outlines.constant(value):
+            return constant if name == constant else f"{name} = {constant}"
+        return name if "%" in name else _typed(name, labels.type_label(value.type))
+
+    def _arguments(self, node: Node, panel: Panel) -> str:
+        """Lists a region's arguments in order, if some are spoken of that nothing else introduces."""
+        owner = self._graph.block_owner(int(panel.key[1:])) if panel.arguments else None
+        if not owner or is_fusion(owner) or ("sym_name" in owner.attributes and not node.group):
+            return ""
+        introduced = self._phrases[node.key].told.union(
+            *(n.gives for n in panel.nodes if n.kind == "argument")
+        )
+        if all(value in introduced or value not in self._spoken_of for value in panel.arguments):
+            return ""
+        names = [self._phraser.name(value) for value in panel.arguments[:8]]
+        return f"({listed(names, self._columns - 16, len(panel.arguments))})"
+
+    def _from_elsewhere(self, node: Node) -> list[str]:
+        """Gives the shapes of the values that are spoken of in a function, and that no box there gives."""
+        inner = [each for panel in node.panels for each in _nodes(panel)]
+        given = {value for each in inner for value in self._phrases[each.key].gives}
+        groups, definers = [each.group for each in inner if each.group], self._graph.history.definers
+        blocks = {int(panel.key[1:]) for panel in node.panels}
+        shapes: dict[str, list[str]] = {}
+        for value in self._spoken_of:
+            is_held = value in given or any(definers.get(value.id) in group.ids for group in groups)
+            if not is_held and self._graph.block_of(value) in blocks:
+                name = self._names.in_a_box(self._graph, value)
+                shapes.setdefault(labels.type_label(value.type), []).append(name)
+        lines: list[str] = []
+        for shape, names in shapes.items():
+            phrase = _typed(listed(names, self._columns - len(shape)), shape)
+            if lines and len(lines[-1] + phrase) + 2 <= self._columns:
+                lines[-1] += f"; {phrase}"
+            else:
+                lines.append(phrase)
+        most = 2 if self._detail.lines > 2 else 1
+        return [*lines[: most - 1], f"{lines[most - 1]}; …"] if len(lines) > most else lines
+
+
+def _nodes(panel: Panel) -> Iterator[Node]:
+    for node in panel.nodes:
+        yield node
+        for inner in node.panels:
+            yield from _nodes(inner)
+
+
+def _wrapped(phrase: str, columns: int) -> list[str]:
+    """Breaks a list after its commas."""
+    first, *others = phrase.split(", ")
+    lines = [first]
+    for item in others:
+        if len(lines[-1] + item) + 2 <= columns:
+            lines[-1] += f", {item}"
+        else:
+            lines[-1:] = f"{lines[-1]},", item
+    return lines
+
+
+def _typed(name: str, type: str) -> str:
+    return f"{name}: {type}" if name else type
+
+
+def _size(value: Value) -> int:
+    return prod(size or 1 for size in value.type.shape or ())
