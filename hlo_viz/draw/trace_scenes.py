@@ -68,7 +68,7 @@ def _module_around(op: Op) -> Module:
     blocks = [block for inner in op.walk() for block in inner.blocks]
     values: list[Value] = [value for inner in op.walk() for value in (*inner.results, *inner.operands)]
     values += [value for block in blocks for value in block.arguments]
-    free = 1 + max(*(each.id for each in (*op.walk(), *values, *blocks)), 0)
+    free = 1 + max(*(o.id for o in op.walk()), *(v.id for v in values), *(b.id for b in blocks), 0)
     if op.name not in (*FUNCTIONS, "builtin.module"):
         arguments = tuple(free_values([op]))
         signature = signature_text((value.type for value in arguments), op.result_types)

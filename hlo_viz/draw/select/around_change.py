@@ -44,7 +44,7 @@ class AroundChange(Overview):
             each.id in self._spine for each in owner.blocks
         )
         if is_beside and (owner.id not in self.holders or self.outlines.size(owner) <= WHOLE_FUNCTION):
-            return super().items(block, depth if self._is_whole else self.detail.depth)
+            return super().items(block, depth) if self._is_whole else self._clicked_open(block, depth)
         is_carried = owner.id in self.focus.ids and owner.name not in FUNCTIONS
         is_listed = (
             owner is self.graph.root and len(self.graph.history.members[block.id]) <= FUNCTIONS_LISTED + 2
@@ -79,6 +79,10 @@ class AroundChange(Overview):
                 ("kept", block.id), unchanged, WHOLE_FUNCTION if self.detail.moved == 2 else 1
             )
         return sorted(items, key=lambda item: self.graph.position(ops_of(item)[-1].id))
+
+    def _clicked_open(self, block: Block, depth: int) -> list[Item]:
+        """A block beside the change is drawn as if it lay at the limit of the depth."""
+        return super().items(block, int(self.detail.depth) if self.detail.has_depth_limit else depth)
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
         if isinstance(item, Group):
@@ -120,10 +124,10 @@ class AroundChange(Overview):
             and any(self.focus.stages.get(o.id) != stage for o in self.graph.op(op.id).walk())
         ):
             return "alone"
-        return f"stage {stage}" if stage else "changed"
+        return f"stage {stage}" if stage and self.detail.most else "changed"
 
     def _folded(self, identity: object, ops: list[Op], most: int) -> list[Item]:
-        if len(ops) <= most:
+        if len(ops) <= max(most, 1):
             return list(ops)
         group = self.outlines.group(identity, "", ops)
         parts = group.outline(min(most, 12)) if most > 2 else []

@@ -47,6 +47,8 @@ class View:
         sentences = []
         if self.shown < self.total:
             sentences.append(f"{self.shown:,} of {counted(self.total, 'op')} are shown.")
+        elif any(box.kind == "group" for box in self.scene.boxes.values()):
+            sentences.append(f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box of their own.")
         if self.dialect:
             sentences.append(
                 "Dialects are left off." if self.detail.terse else f"Bare names are {self.dialect} ops."

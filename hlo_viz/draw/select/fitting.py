@@ -109,6 +109,7 @@ AROUND_A_CHANGE = _ladder(
     *({"depth": depth} for depth in (2, 1, 0)),
     {"lines": 2},
     {"lines": 1},
+    {"most": 0},
     {"remarks": False},
 )
 _MORE_CODE: list[dict[str, object]] = [{"lines": lines} for lines in (14, 9, 6, 4, 3, 2)]

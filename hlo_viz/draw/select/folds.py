@@ -43,7 +43,7 @@ class Detail:
     bodies: bool = True
     # An op has one line, and names an operand that would else be a tag.
     terse: bool = False
-    # The most ops of one stage, or parts of one block, that each have a box.
+    # The most ops of one stage, or parts of one block, that each have a box. At 0, the stages share one.
     most: int = 130
     # The most lines of code in a box.
     lines: int = 14

@@ -89,7 +89,7 @@ def _counter(graph: Graph, value: Value) -> str:
     if not owner or owner.name not in _COUNTED_LOOPS or name_of(value):
         return ""
     loops = [op for op in reversed([owner, *graph.ancestors(owner.id)]) if op.name in _COUNTED_LOOPS]
-    counters = []
+    counters: list[Value] = []
     for loop in loops:
         arguments = loop.regions[0].block.arguments
         counters += (
