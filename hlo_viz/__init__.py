@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import passes
     from .checking import check
-    from .compilers.loading import load_trace
     from .compilers.jit import Xla, trace_xla
+    from .compilers.loading import load_trace
     from .draw.marks.canvas import Picture
     from .errors import HloVizError
     from .execute import run, runs

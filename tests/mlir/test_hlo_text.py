@@ -105,6 +105,38 @@ def test_hlo_that_was_harmed_in_copying_names_the_harm(right, wrong, hint):
     assert hint in str(caught.value).split("\n")[-1]
 
 
+def printed(instruction, header=""):
+    body = f"  %x = f32[2]{{0}} parameter(0)\n  %new = {instruction}\n  ROOT %y = f32[2]{{0}} abs(%x)"
+    layout = "entry_computation_layout={(f32[2]{0})->f32[2]{0}}"
+    return f"HloModule m, {layout}{header}\n\nENTRY %e (x: f32[2]) -> f32[2] {{\n{body}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (printed("f32[2]{0} frobnicate(%x)"), "xla.frobnicate"),
+        (printed("f32[2]{0} negate(%x), novelty={1}"), "xla.negate"),
+        (printed("f5e2m2[2]{0} convert(%x)"), "xla.convert"),
+        (printed("pred[2]{0} compare(%x, %x), direction=SIDEWAYS"), "xla.compare"),
+        (printed("f32[2]{0} negate(%x)", ", novelty=true"), "stablehlo.negate"),
+        (
+            printed('f32[2]{0} custom-call(%x), custom_call_target="a", api_version=API_VERSION_UNSPECIFIED'),
+            "xla.custom_call",
+        ),
+    ],
+    ids=["opcode", "attribute", "type", "enum", "header", "api"],
+)
+def test_what_another_xla_printed_is_read_though_this_one_refuses_it(text, name):
+    assert {name, "stablehlo.abs"} <= set(names(viz.parse(text)))
+
+
+def test_a_slip_by_hand_is_an_error_with_its_place():
+    with pytest.raises(viz.HloVizError, match=r"<text>:5:.*negat"):
+        entry("x = f32[2] parameter(0)", "y = f32[2] negat(x)")
+    with pytest.raises(viz.HloVizError, match=r"<text>:5:"):
+        viz.parse(printed("f32[2]{0} add(%x)"))
+
+
 def test_an_instruction_that_crashes_the_converter_costs_only_itself():
     call = (
         'custom-call(x), custom_call_target="a", api_version=API_VERSION_TYPED_FFI, backend_config="no dict"'

@@ -22,7 +22,7 @@ from .tuples import leaves, look_up
 # MLIR has one op for the start and the end of these, which an instruction alone does not give.
 _ASYNCHRONOUS = ("-start", "-update", "-done", "send", "recv")
 _CRASH = "it crashes jaxlib's converter"
-_NOISE = re.compile(r'^[A-Z_]+: |^.*\berror: (?:loc\(".*?"\): )?|\bform\d+\.')
+_NOISE = re.compile(r'^[A-Z_]+: |^loc\(".*?"\): |\bform\d+\.')
 
 
 class Signature(NamedTuple):
@@ -112,7 +112,8 @@ def _reason(error: HloVizError) -> str:
         return _CRASH
     if "mhlo.unknown" in str(error):
         return "jaxlib has no op for it"
-    return shorten(_NOISE.sub("", str(error).strip().partition("\n")[0]), 200)
+    said = str(error).partition("error: ")[2] or str(error)
+    return shorten(_NOISE.sub("", said.strip().partition("\n")[0]), 200)
 
 
 def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | str]:

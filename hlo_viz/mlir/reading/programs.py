@@ -14,7 +14,7 @@ from ...ir.torch_models import torch_advice
 from ..context import context_for, generic_text
 from ..hlo.protos import is_hlo_proto, text_of_proto
 from ..hlo.reader import HloReader
-from ..hlo.reprinting import is_hlo_text, reprint_hlo
+from ..hlo.texts import is_hlo_text, read_hlo
 from ..tools.tool import TIMEOUT, Tool, ToolName, ToolRefusal, find_tool
 from .archives import menu_of_files, unpacked
 from .chunks import choose_chunk, require_chunk
@@ -122,7 +122,7 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
     _refuse_other_format(text, filename)
     if is_hlo_text(text):
-        return HloReader().read(reprint_hlo(text, filename), filename)
+        return read_hlo(text, filename)
     require_shallow(text, filename)
     source = Source(text, filename)
     generic = without_vhlo(generic_form(text, source, tool), filename)

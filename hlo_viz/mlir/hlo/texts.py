@@ -1,13 +1,16 @@
-"""Has XLA parse and print HLO text that anyone may have written, so that the reader meets one spelling."""
+"""Reads anyone's HLO text. XLA parses and prints it first, so that we meet one spelling."""
 
 import re
+from contextlib import suppress
 
 from ...errors import HloVizError
+from ...ir import Module
 from ..reading.converting import hlo_as_printed
 from ..reading.diagnostics import pointing_at
 from ..reading.hints import character_hint
 from ..reading.limits import require_shallow
 from ..worker import WorkerLost
+from .reader import HloReader
 
 _KEYWORD = re.compile(r"^[ \t\xa0]*(?:HloModule\b|ENTRY\s)", re.M)
 _COMMENTS = r"//[^\n]*+|/\*.*?\*/"
@@ -17,6 +20,11 @@ _FIRST_INSTRUCTION = re.compile(
 )
 _ONLY_COMMENTS = re.compile(rf"(?:\s|{_COMMENTS})*+", re.S)
 _ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
+_PRINTED = re.compile(r"^HloModule .*entry_computation_layout=", re.M)
+_UNKNOWN_WORD = re.compile(
+    r"\bunknown|unexpected attribute|\binvalid|expects? \w.* but sees|expected primitive type", re.I
+)
+_NO_API_VERSION = "Invalid API version: API_VERSION_UNSPECIFIED"
 # XLA's parser makes up values for `constant({...})`, so such a constant crosses it as a call.
 _ELIDED = re.compile(r"constant\s*\(\s*\{\s*\.\.\.\s*\}\s*\)")
 _ELIDED_AS_CALL = 'custom-call(), custom_call_target="hlo_viz.elided"'
@@ -27,7 +35,19 @@ def is_hlo_text(text: str) -> bool:
     return bool(has_keyword or _FIRST_INSTRUCTION.match(text))
 
 
-def reprint_hlo(text: str, filename: str) -> str:
+def read_hlo(text: str, filename: str) -> Module:
+    try:
+        printed = _reprinted(text, filename)
+    except HloVizError as refusal:
+        # A newer XLA prints words that this one does not know, and even this one prints one that it refuses.
+        if (_PRINTED.search(text) and _UNKNOWN_WORD.search(str(refusal))) or _NO_API_VERSION in str(refusal):
+            with suppress(HloVizError):
+                return HloReader().read(text, filename)
+        raise
+    return HloReader().read(printed, filename)
+
+
+def _reprinted(text: str, filename: str) -> str:
     try:
         printed = hlo_as_printed(_ELIDED.sub(_ELIDED_AS_CALL, text))
     except HloVizError as error:
