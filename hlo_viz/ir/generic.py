@@ -3,6 +3,7 @@
 from .attributes import write_entries
 from .module import Module
 from .nodes import Block, Op, Value
+from .resources import resource_name, write_blobs
 from .syntax import quote
 from .types import signature_text
 
@@ -10,11 +11,16 @@ from .types import signature_text
 OPAQUE_PROPERTIES = ""
 
 
-def to_generic(module: Module, *, tag_ids: bool = False) -> str:
-    """With `tag_ids`, each op and argument gets `loc("__ID")`, which MLIR carries along."""
+def to_generic(module: Module, *, tag_ids: bool = False, resources: bool = True) -> str:
+    """With `tag_ids`, each op and argument gets `loc("__ID")`, which MLIR carries along.
+
+    Without `resources`, the text lacks the numbers of each `dense_resource`, which may be a model's weights.
+    """
     writer = _Writer(tag_ids)
     writer.op(module.op)
-    return "".join(writer.parts) + module.resources
+    if resources:
+        writer.parts.append(module.resources or write_blobs(writer.blobs))
+    return "".join(writer.parts)
 
 
 def _name(value: Value) -> str:
@@ -25,6 +31,7 @@ class _Writer:
     def __init__(self, tag_ids: bool) -> None:
         self.parts: list[str] = []
         self.tag_ids = tag_ids
+        self.blobs: dict[str, bytes] = {}
 
     def tag(self, id: int) -> str:
         return f' loc("__{id}")' if self.tag_ids else ""
@@ -36,6 +43,9 @@ class _Writer:
         write(f"{quote(op.name)}({', '.join(map(_name, op.operands))})")
         if op.successors:
             write("[" + ", ".join(f"^bb{block}" for block in op.successors) + "]")
+        for entry in op.attributes.values():
+            if entry.blob is not None and (resource := resource_name(entry.text)):
+                self.blobs[resource] = entry.blob
         properties = {name: entry for name, entry in op.attributes.items() if name in op.properties}
         if properties:
             write(f" <{properties.get(OPAQUE_PROPERTIES) or write_entries(properties)}>")

@@ -1,14 +1,16 @@
 """The blobs in a program's `{-# dialect_resources ... #-}`, which `dense_resource<name>` refers to."""
 
 import re
+from collections.abc import Mapping
 
-from .syntax import STRING, unquote
+from .syntax import STRING, quote_name, unquote
 
 _BUILTIN = re.compile(r"^    builtin: \{\n", re.M)
 _BLOB = re.compile(rf' +({STRING}|[^\s:]+): "0x')
 _REFERENCE = re.compile(rf"dense_resource<({STRING}|[^>]*)>")
 # A blob starts with its alignment, in four bytes.
 _ALIGNMENT_DIGITS = 8
+_ALIGNED_TO_16 = "10000000"
 
 
 def read_blobs(section: str) -> dict[str, bytes]:
@@ -21,6 +23,13 @@ def read_blobs(section: str) -> dict[str, bytes]:
         blobs[unquote(entry[1])] = bytes.fromhex(section[entry.end() + _ALIGNMENT_DIGITS : end])
         at = section.index("\n", end) + 1
     return blobs
+
+
+def write_blobs(blobs: Mapping[str, bytes]) -> str:
+    """A section that `read_blobs` reads."""
+    entries = (f'      {quote_name(name)}: "0x{_ALIGNED_TO_16}{blob.hex()}"' for name, blob in blobs.items())
+    body = ",\n".join(entries)
+    return f"\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{body}\n    }}\n  }}\n#-}}\n" if blobs else ""
 
 
 def resource_name(attribute_text: str) -> str | None:

@@ -62,7 +62,7 @@ def _results(op: Op, suffix: str) -> str:
 
 
 def _tagged_text(module: Module) -> str:
-    generic = to_generic(module, tag_ids=True)
+    generic = to_generic(module, tag_ids=True, resources=False)
     with context_for(generic):
         try:
             parsed = ir.Module.parse(generic)

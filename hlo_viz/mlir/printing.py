@@ -20,7 +20,7 @@ def to_text(module: Module) -> str:
 
 def verify(*modules: Module) -> list[str | None]:
     """For each module, the verifier's complaint, or None if it has none."""
-    return [_complaint(to_generic(module)) for module in modules]
+    return [_complaint(to_generic(module, resources=False)) for module in modules]
 
 
 def _complaint(generic: str) -> str | None:

@@ -1,8 +1,9 @@
 """Puts a module together from HLO text. Tuples are spread out, and a called computation becomes a region."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ...errors import HloVizError, LimitError
@@ -23,6 +24,8 @@ _FUSION_KINDS = ("kLoop", "kInput", "kOutput", "kCustom")
 Attributes = dict[str, Attribute]
 # The names of the computations and instructions around an instruction, then its own.
 Place = tuple[str, ...]
+# The value of a constant whose numbers are not in the text, from the name that follows its `{...}`.
+LeftOut = Callable[[str, Type], Attribute]
 
 
 class Built(NamedTuple):
@@ -49,10 +52,11 @@ class Builder:
         sources: Sources,
         ids: Iterator[int],
         earlier: Mapping[Place, Built],
+        left_out: LeftOut,
     ) -> None:
         self.hlo, self.filename, self.converted, self.types = hlo, filename, converted, types
         self.locate = sources.locate
-        self.ids, self.earlier = ids, earlier
+        self.ids, self.earlier, self.left_out = ids, earlier, left_out
         self.built: dict[Place, Built] = {}
         self.place: Place = ()
         self.names = Names()
@@ -196,9 +200,9 @@ class Builder:
             return element(operands[0], each.attribute("index"))
         results = self._results(each.name, [self.types[array] for array in leaves(each.shape)])
         source = self.locate(each.metadata)
-        if each.literal == ELIDED:
-            for result in results:
-                value = {"value": Attribute(f"dense_resource<__elided__> : {result.type}")}
+        if each.literal.startswith(ELIDED):
+            for result, name in zip_longest(results, each.literal.removeprefix(ELIDED).split()):
+                value = {"value": self.left_out(name or "", result.type)}
                 ops.append(replace(self._op("stablehlo.constant", value), results=(result,), source=source))
         else:
             op = self._structure(each, operands) if is_sound else self._foreign(each, converted)

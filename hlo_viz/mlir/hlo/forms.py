@@ -55,7 +55,8 @@ def forms_of(computation: Computation, hlo: HloText, filename: str) -> dict[str,
         except (LookupError, ValueError) as error:
             raise HloVizError(f"{filename}: %{each.name} uses {error}, which is not defined") from None
         shapes[each.name] = each.shape
-        if not (each.opcode in STRUCTURAL or each.opcode.endswith(_ASYNCHRONOUS) or each.literal == ELIDED):
+        is_elided = each.literal.startswith(ELIDED)
+        if not (each.opcode in STRUCTURAL or each.opcode.endswith(_ASYNCHRONOUS) or is_elided):
             # What a custom call calls stays a function.
             regions = tuple(starmap(_signature, callees)) if callees and each.opcode != "custom-call" else ()
             forms[each.name] = Form(each.opcode, each.shape, operands, each.literal, each.attributes, regions)

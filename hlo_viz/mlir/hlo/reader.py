@@ -3,20 +3,25 @@
 from itertools import count
 
 from ...errors import LimitError
-from ...ir import Block, Module, Type, parse_type
+from ...ir import Attribute, Block, Module, Type, parse_type
 from ...ir.collector import collector_paused
 from ...ir.syntax import quote
-from .building import Builder, Built, Place
+from .building import Builder, Built, LeftOut, Place
 from .forms import Form, convert_forms, forms_of
 from .sources import Sources
 from .syntax import Computation, HloText, Parser, without_layout
 from .tuples import leaves
 
 
+def elided(name: str, type: Type) -> Attribute:
+    return Attribute(f"dense_resource<__elided__> : {type}")
+
+
 class HloReader:
     """An instruction that jaxlib can't convert becomes an op such as `xla.copy_start`."""
 
-    def __init__(self) -> None:
+    def __init__(self, left_out: LeftOut = elided) -> None:
+        self._left_out = left_out
         self._parser, self._sources = Parser(), Sources("")
         self._converted: dict[Form, Block | str] = {}
         self._types: dict[str, Type] = {}
@@ -43,7 +48,9 @@ class HloReader:
         self._types |= {array: self._type(form) for array, form in arrays.items()}
         self._blocks |= {each: self._converted_blocks(forms[each]) for each in new}
         self._blocks = {each: self._blocks[each] for each in hlo.computations.values()}
-        builder = Builder(hlo, filename, self._blocks, self._types, self._sources, self._ids, self._built)
+        builder = Builder(
+            hlo, filename, self._blocks, self._types, self._sources, self._ids, self._built, self._left_out
+        )
         module, self._built = builder.module(), builder.built
         return module
 

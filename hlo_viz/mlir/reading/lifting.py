@@ -29,12 +29,19 @@ _TYPE_TOKEN = re.compile(r"[(<]| loc\(")
 _PLAIN_SIGNATURE = re.compile(r'[^"\n]*?(?= loc\()')
 
 
-def lift(generic: str, source: Source, own: Mapping[int, str] | None = None) -> tuple[Module, dict[int, str]]:
+def lift(
+    generic: str,
+    source: Source,
+    own: Mapping[int, str] | None = None,
+    blobs: Mapping[str, bytes] | None = None,
+) -> tuple[Module, dict[int, str]]:
     """The module, and the full MLIR location of each op and argument by id.
 
     `own` holds, by id, the locations that were taken out of the source before it was parsed.
+    `blobs` holds, by name, the numbers of resources that the text leaves out.
     """
     lifter = _Lifter(generic, source, own or {})
+    lifter.blobs |= blobs or {}
     with collector_paused():
         root = lifter.op(0)
     if lifter.forward:
