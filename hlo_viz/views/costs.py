@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Literal
 
-from ..draw.graph.overlays import with_tints
-from ..draw.graph.scene import Box, Scene
-from ..ir import Graph, Op
+from ..draw.graph.overlays import costed_boxes, with_tints
+from ..draw.graph.scene import Scene
+from ..ir import Graph
 from ..ir.cost import Cost, Costs
 from ..rewrite import Step
 
@@ -24,7 +24,7 @@ def step_cost(step: Step, costs: Callable[[Graph], Costs]) -> tuple[str, str]:
 
 def coloured(scene: Scene, costs: Costs, what: Literal["flops", "bytes"]) -> tuple[Scene, str]:
     """Each box that pays for its own ops by its share of the costliest, and what that leaves out."""
-    boxes = (box for box in scene.boxes.values() if box.ops and _pays(box, costs.graph, what))
+    boxes = costed_boxes(scene, is_memory=what == "bytes")
     totals = {box.key: Cost.total(costs.of(op.id) for op in box.ops) for box in boxes}
     most = max((getattr(cost, what) for cost in totals.values()), default=0) or 1
     tints = {
@@ -33,19 +33,6 @@ def coloured(scene: Scene, costs: Costs, what: Literal["flops", "bytes"]) -> tup
         if getattr(cost, what) or cost.unknown
     }
     return with_tints(scene, tints), _unknown(*totals.values())
-
-
-def _pays(box: Box, graph: Graph, what: str) -> bool:
-    """Ops compute, and the fusion or reduction that holds them moves the bytes."""
-    if what == "flops":
-        return not box.is_container
-    if any(map(_keeps_values_in_registers, graph.ancestors(box.ops[0].id))):
-        return False
-    return not box.is_container or (box.kind == "holder" and _keeps_values_in_registers(box.ops[0]))
-
-
-def _keeps_values_in_registers(op: Op) -> bool:
-    return bool(op.regions and op.info.cost and not op.info.control_flow)
 
 
 def _amount(cost: Cost, what: str) -> str:

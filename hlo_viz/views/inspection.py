@@ -31,6 +31,15 @@ def headline(op: Op) -> str:
     return shorten(result + op.name, 70)
 
 
+def python_place(op: Op) -> str:
+    """As in `model.py:12`. Empty for an op that no Python made."""
+    return str(op.source).rpartition(":")[0] if op.source and op.source.function else ""
+
+
+def placed_headline(op: Op) -> str:
+    return ", ".join(filter(None, [headline(op), python_place(op)]))
+
+
 def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: int) -> Details | None:
     """`links` lead to an op, in the step that they name. `related` are this op's origin and offspring."""
     graph = next((graph for graph in reversed(graphs) if op_id in graph), None)

@@ -82,10 +82,19 @@ class ChangeKind(TypedDict):
     summary: str
 
 
+class OpLink(TypedDict):
+    """Leads to an op, in another step if it names one."""
+
+    label: str
+    op: int
+    step: NotRequired[int]
+
+
 class Frame(TypedDict):
     """`formula` and `summary` are the change's. `isFolded` says that more room would show more.
 
     `cost` says what the step did to FLOPs and bytes, and `unknownCost` what those figures leave out.
+    `firstNan` is the op that made the NaN which reaches a result of the run that is shown.
     """
 
     step: int
@@ -104,6 +113,7 @@ class Frame(TypedDict):
     notice: str
     panes: list[PaneData]
     legend: Legend
+    firstNan: NotRequired[OpLink]
 
 
 class MorphData(TypedDict):
@@ -168,14 +178,6 @@ class Rows(TypedDict):
     total: int
     start: int
     rows: list[Row]
-
-
-class OpLink(TypedDict):
-    """Leads to an op, in another step if it names one."""
-
-    label: str
-    op: int
-    step: NotRequired[int]
 
 
 class DeclinedOp(TypedDict):

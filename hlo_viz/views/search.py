@@ -3,11 +3,11 @@
 from functools import lru_cache
 
 from ..draw.graph.labels import attribute_lines, type_label
-from ..draw.select.outline import scope_names
+from ..draw.select.scopes import scope_names
 from ..ir import Op
 from ..ir.fragment import referenced_symbols
 from ..rewrite import Trace
-from .inspection import headline
+from .inspection import headline, python_place
 from .messages import Found, Hit
 
 HITS_AT_A_TIME = 50
@@ -49,9 +49,7 @@ def _note(op: Op) -> str:
     """What tells an op from others of its name."""
     parts = [type_label(value.type) for value in op.results[:1]]
     if op.source:
-        parts.append(_scope_path(op.source.scope))
-        if op.source.function:
-            parts.append(str(op.source).rpartition(":")[0])
+        parts += _scope_path(op.source.scope), python_place(op)
     return " · ".join(filter(None, parts))
 
 

@@ -42,6 +42,7 @@ from .messages import (
     Listing,
     MorphData,
     Opening,
+    OpLink,
     PictureData,
     Row,
     Rows,
@@ -88,6 +89,8 @@ class TraceServer:
     def frame(self, viewpoint: Viewpoint) -> Frame:
         step = self.step(viewpoint["step"])
         frame = frame_of(step, *self.panes(viewpoint), self.remark)
+        if first_nan := self._first_nan(viewpoint):
+            frame["firstNan"] = first_nan
         if step:
             found = self.scenes.changes(step.index)
             frame["kinds"] = self.kinds(step.index)
@@ -296,10 +299,22 @@ class TraceServer:
         """A run to draw, or why there is none."""
         input = self.checks.input(index, which)
         try:
-            recording = input and input.record(graph.module())
+            if input is None:
+                return ""
+            recording = input.record(graph.module())
+            maker = recording.results.first_nan
         except HloVizError as error:
             return f"No values: {error}"
-        return RunData(recording.values, recording.counts) if recording else ""
+        return RunData(recording.values, recording.counts, maker.id if maker else None)
+
+    def _first_nan(self, viewpoint: Viewpoint) -> OpLink | None:
+        """In the program after the step, or else in the one before."""
+        index, which = viewpoint["step"], viewpoint.get("input")
+        for graph in reversed(self._graphs(index)) if which is not None else ():
+            run = self._run(graph, index, which)
+            if isinstance(run, RunData) and run.first_nan is not None:
+                return {"label": inspection.placed_headline(graph.header(run.first_nan)), "op": run.first_nan}
+        return None
 
 
 def frame_of(step: Step | None, views: Mapping[str, View], notice: str, remark: str = "") -> Frame:

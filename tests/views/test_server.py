@@ -233,3 +233,18 @@ def test_a_step_opens_on_its_largest_change_until_another_is_found_guilty():
     frame = server.frame({"step": 0})
     assert "cos" in frame["formula"] and checked["guilty"] == {0: frame["change"]}
     assert server.frame({"step": 0, "change": 0})["change"] == 0
+
+
+def test_values_lead_to_the_op_that_made_the_first_nan():
+    module = viz.from_jax(lambda x: jnp.tanh(jnp.log(x - 2) + 1), jnp.float32([1, 3]))
+    server = TraceServer(as_trace(module))
+    assert "firstNan" not in server.frame({"step": 0})
+    link = server.frame({"step": 0, "input": 0})["firstNan"]
+    assert "stablehlo.log, test_server.py:" in link["label"]
+    assert server.details(0, "op", link["op"])["title"].endswith("stablehlo.log")
+
+
+def test_a_fusion_moves_the_bytes_of_its_ops():
+    result = viz.trace_xla(lambda x: jnp.tanh(x * 2 + 1), jnp.ones(1024)).result
+    scene = TraceServer(as_trace(result)).panes({"step": 0, "colouring": "bytes"})[0][""].scene
+    assert [box.ops[0].short_name for box in scene.boxes.values() if box.tint] == ["fusion"]

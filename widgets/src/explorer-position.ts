@@ -95,7 +95,7 @@ export class Position {
       jump: (op, step) => this.jump(op, step ?? this.shownStep),
       dismiss: () => this.pick(null),
     });
-    this.notes = new Notes([this.verdicts.panel], ask);
+    this.notes = new Notes([this.verdicts.panel], ask, (op) => this.jump(op, this.shownStep));
     const labels = {
       now: ["Program", "The program as it stands (1)"],
       compare: ["Before/after", "Before and after the step (2)"],

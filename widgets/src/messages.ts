@@ -138,6 +138,7 @@ export interface Frame {
   notice: string;
   panes: PaneData[];
   legend: Legend;
+  firstNan?: OpLink;
 }
 
 export interface FoldState {

@@ -1,4 +1,4 @@
-import { code, div, fill, html, messageOf, svg } from "./dom";
+import { button, code, div, fill, html, messageOf, svg } from "./dom";
 import type { Ask } from "./link";
 import type { Frame } from "./messages";
 
@@ -7,6 +7,7 @@ export class Notes {
   readonly element: HTMLElement;
   readonly problem = html("div", { class: "hv-problem", role: "alert" });
   private readonly explanation = div("hv-explanation");
+  private readonly nan = div("hv-first-nan");
   private readonly notice = div("hv-notice");
   private readonly legend = svg("svg", { class: "hv-scene hv-legend", "aria-label": "Legend" });
   private readonly code = div("hv-code");
@@ -16,11 +17,13 @@ export class Notes {
   constructor(
     findings: HTMLElement[],
     private readonly ask: Ask,
+    private readonly jump: (op: number) => void,
   ) {
     this.element = div(
       "hv-notes",
       this.problem,
       this.explanation,
+      this.nan,
       ...findings,
       div("hv-key", this.legend, this.notice, this.source),
     );
@@ -29,13 +32,15 @@ export class Notes {
 
   /** `textNotice` is given when text or code is shown in place of the graphs. */
   show(
-    { step, summary, explanation, unknownCost, failed, notice, legend, hasSource }: Frame,
+    { step, summary, explanation, unknownCost, failed, notice, legend, hasSource, firstNan }: Frame,
     textNotice?: string,
     notes: string[] = [],
   ): void {
     const aside = ` ${[...notes, unknownCost].join(" ")}`.trimEnd();
     const lead = summary && html("b", {}, `This change: ${summary}. `);
     fill(this.explanation, lead, explanation, html("span", { class: "hv-aside" }, aside));
+    const maker = firstNan && button(firstNan.label, "Go to this op", () => this.jump(firstNan.op));
+    fill(this.nan, maker && "A NaN reaches the result. It is first made by ", maker);
     this.explanation.classList.toggle("hv-failed", failed);
     this.notice.title = this.notice.textContent = textNotice ?? notice;
     this.legend.innerHTML = legend.markup;

@@ -83,7 +83,9 @@ export class Stepper {
     this.selection = this.newSelection();
     this.transport = this.newTransport();
     this.transport.time = shown.time ?? 1;
-    this.notes = new Notes([this.verdicts.panel, this.ends.panel], this.ask);
+    this.notes = new Notes([this.verdicts.panel, this.ends.panel], this.ask, (op) =>
+      this.jump(op).catch(this.fail),
+    );
     this.assemble();
     this.listen();
     queueMicrotask(() => this.render());
