@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .mlir.from_jax import from_jax
     from .mlir.from_torch import from_torch
     from .mlir.reading.programs import load, parse
+    from .numpy_code import as_numpy
     from .passes.tracing import trace
     from .rewrite import Builder, Pass, Step, Trace
     from .rewrite.matching.comparing import compare
@@ -49,6 +50,7 @@ __all__ = [
     "UnrollLab",
     "Value",
     "Xla",
+    "as_numpy",
     "check",
     "compare",
     "cost",
