@@ -71,7 +71,7 @@ def test_an_archive_of_xlas_dumps(tmp_path):
         "module_0000.f.before_optimizations.txt": HLO,
         "module_0000.f.cpu_after_optimizations.txt": NEGATING,
     }
-    trace = viz.load_trace(packed(tmp_path, "gztar", {f"../{name}": text for name, text in dumps.items()}))
+    trace = viz.load_trace(packed(tmp_path, "gztar", dumps))
     assert viz.run(trace.result, [1, -2])[0].tolist() == [-1, 2]
 
 
@@ -155,6 +155,7 @@ def test_vhlo_text_reads_as_its_artifact_does():
         (MLIR.replace("f32>\n", "f32> [unknown]\n"), "--mlir-pretty-debuginfo"),
         ("#loc2 = /a/b.mlir:1:17\n" + MLIR, "--mlir-pretty-debuginfo"),
         ('name: "m"\nentry_computation_name: "e"\n', "protobuf's text form"),
+        ("BufferAssignment:\nallocation 0: size 16, shape = f32[4]", "XLA's reports.*optimizations.txt"),
         ("<!DOCTYPE html>\n<html>", "a web page"),
     ],
 )

@@ -3,6 +3,7 @@
 import re
 
 _PACKED = "Unpack it, or give the file a name that ends in {}."
+_IN_A_DUMP = "In XLA's dump folder, the program is in the files whose names end in optimizations.txt."
 _BINARY = [
     (
         rb"PK\x03\x04.{0,200}?(data\.pkl|archive_format|\.data/|/models/)",
@@ -14,6 +15,7 @@ _BINARY = [
     (rb"\xfd7zXZ", f"compressed with xz. {_PACKED.format('.xz')}"),
     (rb".{257}ustar(\0| {2}\0)", f"a tar archive. {_PACKED.format('.tar')}"),
     (rb"\x28\xb5\x2f\xfd", "compressed with zstd. Unpack it first."),
+    (rb"\x7fELF", f"machine code. {_IN_A_DUMP}"),
     (rb"7z\xbc\xaf|Rar!\x1a", "a 7z or RAR archive. Unpack it first."),
 ]
 _TEXT = [
@@ -27,6 +29,11 @@ _TEXT = [
         r'\s*(hlo_module \{\s*)?name: ".*"\s*entry_computation_name:',
         "an HLO proto in protobuf's text form, which jaxlib can't read. Dump it with --xla_dump_hlo_as_text.",
     ),
+    (
+        r"\s*(BufferAssignment:|HloLiveRange |Memory Space: |Total bytes( used)?: |xla_\w+: )",
+        f"one of XLA's reports on a program. {_IN_A_DUMP}",
+    ),
+    (r"; ModuleID = ", f"LLVM IR, not MLIR or HLO. {_IN_A_DUMP}"),
     (r"version https://git-lfs", "only Git LFS's pointer to a file. Fetch the file with git lfs pull."),
 ]
 

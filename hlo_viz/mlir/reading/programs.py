@@ -70,14 +70,19 @@ def load(
     given = Path(os.path.expanduser(path))
     with unpacked(given) as (file, name):
         if os.path.isdir(file):
-            problem = (
-                "is a folder: name" if file == given else "holds other than one file: unpack it, and name"
-            )
-            cure = "one of the files in it, or for a compiler's dumps, use viz.load_trace"
-            raise HloVizError(f"{path} {problem} {cure}{menu_of_files(file)}")
+            raise _not_one_file(str(path), file, is_packed=file != given)
         name = str(path) if file == given else name
         data = _content(file, name)
     return read_bytes(data, name, chunk, reader)
+
+
+def _not_one_file(path: str, folder: Path, is_packed: bool) -> HloVizError:
+    menu = menu_of_files(folder)
+    if is_packed and not menu:
+        return HloVizError(f"{path} is an archive with no file in it")
+    problem = "holds several files. Unpack it and name" if is_packed else "is a folder. Name"
+    cure = "one of its files, or give a compiler's dumps to viz.load_trace."
+    return HloVizError(f"{path} {problem} {cure}{menu}")
 
 
 def _content(file: Path, path: str) -> bytes:
