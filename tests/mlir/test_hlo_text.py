@@ -246,6 +246,13 @@ def test_a_proto_reads_as_its_text_does(tmp_path):
         viz.parse(bare[: len(bare) // 2])
 
 
+def test_a_snapshot_of_a_run_holds_its_program(tmp_path):
+    x = np.ones(2, "f")
+    jax.jit(jnp.cos).lower(x).compile({"xla_dump_to": str(tmp_path), "xla_dump_hlo_snapshots": True})(x)
+    (snapshot,) = tmp_path.glob("*snapshot*.pb")
+    assert "stablehlo.cosine" in names(viz.load(snapshot))
+
+
 def test_a_pallas_call_with_metadata():
     def kernel(x, y):
         y[...] = x[...] * 2
