@@ -13,14 +13,14 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ..errors import HloVizError
+from ..errors import HloVizError, LimitError
 from ..ir import Module, Region, SourceLocation, Value
 from ..ir.python_lines import with_python_lines
 from ..ir.syntax import shorten
 from ..ir.torch_models import is_torch_model
 from .reading.diagnostics import first_message
 from .reading.lifting import lift
-from .reading.limits import require_size
+from .reading.limits import MAX_INPUT_BYTES, require_size
 from .reading.locations import from_the_users_frame, read_location
 from .reading.naming import Names, Source
 from .reading.programs import generic_form
@@ -52,10 +52,9 @@ def from_torch(model: Any, /, *tensors: Any, **named: Any) -> Module:
     leaves = trees.tree_leaves((tensors, named))
     if any(hasattr(leaf, "__array__") and not torch.is_tensor(leaf) for leaf in leaves):
         raise HloVizError("from_torch takes PyTorch's tensors: make one of an array with torch.as_tensor(x)")
-    weights = (
-        {**dict(model.named_parameters()), **dict(model.named_buffers())} if is_torch_model(model) else {}
-    )
-    require_size(2 * sum(each.nbytes for each in weights.values()), f"With its weights as text, {name}")
+    # Given one tensor twice, PyTorch would read one argument for both.
+    tensors, named = trees.tree_map_only(torch.Tensor, lambda each: each.detach().clone(), (tensors, named))
+    weights = _weights(model, name)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # PyTorch warns of its own use of its own functions.
         program = _export(torch, fx, model, name, tensors, named)
@@ -74,6 +73,17 @@ def _import(name: str) -> Any:
     except ImportError as error:
         cure = 'install the "torch" extra, or pip install torch torch-mlir'
         raise HloVizError(f"from_torch needs PyTorch and torch-mlir ({error}): {cure}") from None
+
+
+def _weights(model: Any, name: str) -> dict[str, Any]:
+    weights = dict([*model.named_parameters(), *model.named_buffers()]) if is_torch_model(model) else {}
+    size, limit = sum(each.nbytes for each in weights.values()), MAX_INPUT_BYTES // 2  # A byte is two digits.
+    if size > limit:
+        raise LimitError(
+            f"{name} has {size // 10**6:,} MB of weights, past the limit of {limit // 10**6} MB. "
+            "Pass one of its layers, or a narrower model."
+        )
+    return weights
 
 
 def _export(torch: Any, fx: Any, model: Any, name: str, tensors: Any, named: Any) -> Any:

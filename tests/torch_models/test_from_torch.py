@@ -109,6 +109,19 @@ def test_the_weights_survive_passes_and_printing():
     np.testing.assert_allclose(viz.run(viz.parse(str(trace.result)), *module.arguments)[0], wanted, rtol=1e-5)
 
 
+def test_one_tensor_given_twice_is_two_arguments():
+    x = torch.ones(2)
+    assert viz.run(viz.from_torch(lambda a, b: a - b, x, x), [5, 6], [1, 1])[0].tolist() == [4, 5]
+
+
+def test_named_tensors_are_arguments_in_the_order_given():
+    module = viz.from_torch(
+        lambda a, b, c: a - b * c, torch.tensor([9.0]), c=torch.ones(3), b=torch.tensor([2.0])
+    )
+    assert [value.name for value in module.functions["main"].regions[0].block.arguments] == ["a", "c", "b"]
+    assert viz.run(module, *module.arguments)[0].tolist() == [7, 7, 7]
+
+
 def test_arguments_are_copies_in_their_own_type():
     x = torch.tensor([[1.0, 2], [3, 4]], dtype=torch.bfloat16, requires_grad=True).T
     module = viz.from_torch(lambda x: x + x, x)
@@ -124,6 +137,7 @@ def test_arguments_are_copies_in_their_own_type():
         (Mlp(), torch.ones(4, 6), "PyTorch can't export Mlp"),
         (Mlp(), np.ones((4, 5)), "torch.as_tensor"),
         (nn.Upsample(scale_factor=2), torch.ones(1, 1, 2, 2), "upsample_nearest2d: it has no way to do aten"),
+        (nn.Linear(8000, 8000, device="meta"), torch.ones(8000), "256 MB of weights, past the limit"),
         (Mlp, torch.ones(4, 5), "not the class Mlp"),
         (lambda x: torch.linalg.eigvalsh(x), torch.eye(3), "torch-mlir can't turn .*eigh"),
     ],
