@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Protocol
 
 from ..ir import Attribute, Block, Graph, Op, Region, Value
+from ..ir.known_function_ops import FUNCTIONS, RETURNS
 from .expressions import joined
 from .layout import Layout, Line
 from .names import Names
@@ -188,7 +189,7 @@ def _crossing(excerpt: _Excerpt, changed: Collection[int]) -> Iterator[Value]:
     ops = [inner for op in excerpt.ops for inner in op.walk()]
     definers = {value: op for op in ops for value in op.results}
     for op in ops:
-        for value in () if op.is_terminator and op.name != "func.return" else op.operands:
+        for value in () if op.is_terminator and op.name not in RETURNS else op.operands:
             if value in definers and (definers[value].id in changed) != (op.id in changed):
                 yield value
 
@@ -234,7 +235,7 @@ class _Excerpt:
                 ops.append(self._op(child))
                 self.ids.add(child.id)
                 skipped = 0
-            elif not (child.info.constant or child.name == "func.func"):
+            elif not (child.info.constant or child.name in FUNCTIONS):
                 skipped += 1
         return Block(block.id, block.arguments, (*ops, *([_gap(skipped)] if skipped else [])))
 

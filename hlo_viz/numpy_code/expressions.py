@@ -81,7 +81,8 @@ def reference(variable: Variable, shape: Shape | None = None) -> Code:
 def joined(*pieces: Piece | Hole, precedence: int = LOOSE) -> Code:
     """The pieces one after another. Strings stand as they are, so they must be our own."""
     parts: list[str | Hole] = []
-    size, variables = 0, []
+    variables: list[Variable] = []
+    size = 0
     for piece in pieces:
         if isinstance(piece, str | int):
             parts.append(text := str(piece))

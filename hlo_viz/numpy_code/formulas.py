@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..ir import Graph, Op, Value
+from ..ir.known_function_ops import FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
@@ -149,7 +150,7 @@ def _shared(text: str, count: int) -> str:
 def _told_apart(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     """Where NumPy has one word for both: the ops' names and attributes, or their dialects or types."""
     for side, other in ((old, new), (new, old)):
-        ops = [op for op in side.changed if op.name != "func.func" and not op.info.constant]
+        ops = [op for op in side.changed if op.name not in FUNCTIONS and not op.info.constant]
         side.by_name = {op.id: differing_attributes(op, other.graph) for op in ops}
     texts = _texts(old, new, shown)
     if texts[0] != texts[1] or not old.changed or not new.changed:

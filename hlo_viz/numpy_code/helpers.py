@@ -271,6 +271,16 @@ def strided(buffer, offset, shape, strides):
     return np.lib.stride_tricks.as_strided(start, shape, [step * buffer.itemsize for step in strides])
 
 
+def memory_under(buffer, offset=None):
+    """The memory that a view lies in, and its offset there. A given offset says where the memory starts."""
+    whole = buffer
+    while whole.base is not None:
+        whole = whole.base
+    place = (buffer.ctypes.data - whole.ctypes.data) // buffer.itemsize
+    start = 0 if offset is None else place - offset
+    return whole.ravel("K").view(buffer.dtype)[start:], place - start
+
+
 def cufft(source, target, kind, batch, dims, in_strides, out_strides, inverse=False):
     """A batch of transforms between buffers. As in cuFFT, an inverse is not divided by its length."""
     half, axes = [*dims[:-1], dims[-1] // 2 + 1], range(1, len(dims) + 1)

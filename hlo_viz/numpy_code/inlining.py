@@ -7,6 +7,7 @@ from itertools import count
 
 from ..ir import Block, Op, Region, Value
 from ..ir.fragment import referenced_symbols
+from ..ir.known_function_ops import CALLS
 
 _SMALL = 4
 _PLUMBING = ("_", "closed_call", "while.", "call.", "region_", "None")
@@ -33,7 +34,7 @@ def with_calls_inlined(functions: dict[str, Op], entry: str, first_id: int) -> d
     def copied(block: Block, values: dict[Value, Value], path: tuple[str, ...]) -> Iterator[Op]:
         for op in block.ops:
             operands = tuple([values.get(value, value) for value in op.operands])
-            name = op.attr("callee") if op.name == "func.call" else None
+            name = op.attr("callee") if op.name in CALLS else None
             if name and name not in path and len(path) < 8 and is_inlined(name):
                 body = functions[name].regions[0].block
                 *ops, end = copied(body, dict(zip(body.arguments, operands, strict=True)), (*path, name))

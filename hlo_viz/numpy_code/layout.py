@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..ir import Op
-from .expressions import LOOSE, UNARY, Code, Hole, Variable, filled, joined, listed, reference
+from .expressions import LOOSE, UNARY, Code, Hole, Piece, Variable, filled, joined, listed, reference
 from .names import Names
 from .statements import Assign, Function, Let, Plain, Return, Statement, Store, Suite, While
 
@@ -52,6 +52,8 @@ class Layout:
         self.nested: dict[Variable, Code] = {}
         self._sizes: dict[Variable, int] = {}
         self._unused: set[int] = set()
+        # The variables that are assigned or stored into, and those that are computed from them.
+        self._changing: set[Variable] = set()
         self._count(statements)
         self.rows = self._rows(statements, 0)
 
@@ -64,11 +66,17 @@ class Layout:
                     if each.is_pure and not each.is_kept and not any(self.counts[v] for v in variables):
                         self._unused.add(id(each))
                         continue
+                    if len(code.variables) == 0 and code.is_weak and self._is_nestable(variables):
+                        # A sum of numbers alone is the same everywhere, even inside a loop.
+                        self.nested[variables[0]], self._sizes[variables[0]] = code, code.size
+                        self._unused.add(id(each))
                     codes = [code]
                 case Assign(pairs):
                     codes = [code for _, code in pairs]
+                    self._changing.update(target for target, _ in pairs)
                 case Store(target, code):
                     codes = [target, code]
+                    self._changing.update(target.variables[:1])
                 case Return():
                     codes = each.codes
                 case Plain(code):
@@ -85,6 +93,9 @@ class Layout:
             for code in codes:
                 for variable in code.variables:
                     self.counts[variable] += 1
+
+    def _is_nestable(self, variables: Sequence[Variable]) -> bool:
+        return len(variables) == 1 and self.counts[variables[0]] == 1 and not variables[0].is_pinned
 
     def _rows(self, statements: list[Statement], depth: int) -> list[Row]:
         rows: list[Row | None] = []
@@ -103,9 +114,9 @@ class Layout:
 
         def let(variables: Sequence[Variable], code: Code, op: Op | None, remark: str = "") -> None:
             nest(code, sum(self._name_size(variable) + 2 for variable in variables) + 1)
-            if len(variables) == 1 and self.counts[variables[0]] == 1 and not variables[0].is_pinned:
+            if self._is_nestable(variables):
                 movable[variables[0]] = len(rows), code
-            target = [listed(map(reference, variables)), " = "] if variables else []
+            target: list[Piece] = [listed(map(reference, variables)), " = "] if variables else []
             defined = (variables[0], code) if len(variables) == 1 and not remark else None
             rows.append(
                 Row(depth, joined(*target, code, f"  # {remark}" if remark else ""), op, None, defined)
@@ -114,6 +125,8 @@ class Layout:
         for each in statements:
             match each:
                 case Let(variables, code, op):
+                    if not self._changing.isdisjoint(code.variables):
+                        self._changing.update(variables)
                     if id(each) not in self._unused:
                         let(variables, code, op, each.remark)
                     if each.is_pure:
@@ -134,6 +147,10 @@ class Layout:
                 case Store(target, code, op):
                     nest(joined(target, " = ", code))
                     rows.append(Row(depth, self._stored(target, code), op))
+                    if each.is_private:
+                        for variable in self._changing.intersection(movable):
+                            del movable[variable]
+                        continue
                 case Return(codes, op):
                     is_bare = self.is_brief and depth == 0
                     nest(line := joined("" if is_bare else "return " if codes else "return", listed(codes)))

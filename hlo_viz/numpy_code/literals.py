@@ -1,6 +1,7 @@
 """Numbers, arrays and attributes as Python literals."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,14 @@ from .prelude import STAND_INS
 _PLAIN_BELOW = 1e6
 
 
+@lru_cache(maxsize=4096)
 def kind_of(type: Type) -> str:
     """NumPy's letter for the element: b, i, u, f or c."""
     name = type.dtype.name
     return "f" if "float" in name else "i" if name == "object" else name[0]
 
 
+@lru_cache(maxsize=4096)
 def is_native(type: Type) -> bool:
     """Whether NumPy has this element type."""
     return type.has_dtype and not type.odd_width and type.dtype.name not in STAND_INS

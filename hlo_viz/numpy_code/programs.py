@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..errors import HloVizError
 from ..ir import Attribute, Block, Graph, Module, Op, Region
 from ..ir.fragment import referenced_symbols
+from ..ir.known_function_ops import FUNCTIONS
 from ..ir.nodes import free_values
 from .inlining import with_calls_inlined
 from .layout import Layout
@@ -41,7 +42,7 @@ def as_numpy(program: Module | Op, function: str | None = None) -> str:
         op
         for block in module.op.blocks
         for op in block.ops
-        if op.name != "func.func" and not op.is_terminator
+        if op.name not in FUNCTIONS and not op.is_terminator
     ]
     if not functions:
         return as_numpy(_function_of(others)) if others else "import numpy as np\n"
@@ -75,7 +76,7 @@ def _reached(module: Module, name: str) -> dict[str, Op]:
 
 def _module_of(op: Op) -> Module:
     if op.name != "builtin.module":
-        function = op if op.name == "func.func" else _function_of([op])
+        function = op if op.name in FUNCTIONS else _function_of([op])
         op = Op(-1, "builtin.module", regions=(Region((Block(-1, (), (function,)),)),))
     values = (value for inner in op.walk() for block in inner.blocks for value in block.arguments)
     results = (value for inner in op.walk() for value in inner.results)

@@ -30,9 +30,12 @@ class Assign:
 
 @dataclass(slots=True)
 class Store:
+    """A private one changes an array that no other variable holds but those computed from it."""
+
     target: Code
     code: Code
     op: Op | None
+    is_private: bool = False
 
 
 @dataclass(slots=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from ..ir import Graph, Op, Value
+from ..ir.known_function_ops import FUNCTIONS
 from .expressions import Code, Variable, reference
 from .layout import Layout
 from .names import INPUTS, LOCALS, Names, identifier, name_of
@@ -44,7 +45,7 @@ def summarise(
     height: int = 3,
 ) -> Summary:
     """What ops of one block compute, in at most `height` lines. `names` are for inputs and results."""
-    if len(ops) == 1 and ops[0].name == "func.func" and ops[0].regions[0].blocks:
+    if len(ops) == 1 and ops[0].name in FUNCTIONS and ops[0].regions[0].blocks:
         return summarise_region(graph, ops[0], names=names, width=width, height=height)
     return _finished(write_briefly(graph, ops, names=names), names, width, height)
 
@@ -112,7 +113,7 @@ def leaving(graph: Graph, ops: Sequence[Op]) -> list[Value]:
     """The results that other ops use, or that nothing does. A constant that is only shared is noise."""
     inside = {inner.id for op in ops for inner in op.walk()}
     used = {value for op in ops for inner in op.walk() for value in inner.operands}
-    leaving = []
+    values: list[Value] = []
     for op in ops:
         is_noise = op.info.constant or op.short_name == "broadcast_in_dim"
         wanted = [
@@ -120,8 +121,8 @@ def leaving(graph: Graph, ops: Sequence[Op]) -> list[Value]:
             for value in op.results
             if not (is_noise and value in used) and any(user.id not in inside for user in graph.users(value))
         ]
-        leaving += wanted or ([] if used.intersection(op.results) else op.results)
-    return leaving
+        values += wanted or ([] if used.intersection(op.results) else op.results)
+    return values
 
 
 def _finished(w: Writer, given: Mapping[Value, str], width: int, height: int) -> Summary:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import HloVizError
 from ..ir import Block, Graph, Op, Region, Type, Value, define_op
+from ..ir.known_function_ops import RETURNS
 from ..ir.types import Shape
 from .expressions import ATOM, Code, Piece, Variable, filled, joined, listed, one_or_tuple, reference
 from .literals import is_native, kind_of, number_code
@@ -202,7 +203,7 @@ class Writer:
 
     def counter(self, value: Value | None = None, deeper: int = 0) -> Variable:
         if value and (wanted := name_of(value)):
-            return self.variable(value.id, wanted, is_pinned=True)
+            return self.variable(value.id, wanted, COUNTERS, is_pinned=True)
         return self.variable(("counter", self.loop_depth + deeper), None, COUNTERS, is_pinned=True)
 
     def symbol(self, kind: str, name: str, wanted: str | None = None) -> Code:
@@ -256,7 +257,7 @@ class Writer:
         """Whether a value that the author named keeps its line. One of a numbered series needs none."""
         is_numbered = re.search(r"\d$" if "slice" in op.name else r"_\d+$", value.name)
         is_only_yielded = all(
-            user.is_terminator and user.name != "func.return" for user in self.uses.users[value]
+            user.is_terminator and user.name not in RETURNS for user in self.uses.users[value]
         )
         return not (self.style.is_brief or is_numbered or is_only_yielded)
 
@@ -304,7 +305,8 @@ class Writer:
             self.owned[value] = variable
 
     def store(self, array: Code, subscript: Piece, code: Code) -> None:
-        self.statements.append(Store(self.code("{0}[{1}]", array, subscript), code, self.op))
+        is_private = bool(self.op and self.op.results)  # Only a tensor or a vector comes back as a result.
+        self.statements.append(Store(self.code("{0}[{1}]", array, subscript), code, self.op, is_private))
 
     def line(self, *pieces: Piece) -> None:
         self.statements.append(Plain(joined(*pieces), self.op))
@@ -362,6 +364,8 @@ class Writer:
         outer = self.op
         for op in ops:
             self.op, count, spelling = op, len(self.statements), op.info.numpy
+            if self.style.runs:
+                self._note_stand_ins(op)
             try:
                 if spelling is None or op.id in self.style.by_name:
                     raise Unspelt
@@ -374,6 +378,12 @@ class Writer:
                 del self.statements[count:]
                 write_by_name(self, op)
         self.op = outer
+
+    def _note_stand_ins(self, op: Op) -> None:
+        """The code says so wherever a type that NumPy lacks is at work, even if no line names it."""
+        for value in (*op.operands, *op.results):
+            if value.type.has_dtype and not is_native(value.type) and value.type.odd_width <= 64:
+                self.dtype(value.type)
 
     def _follow(self, rule: Rule, op: Op) -> None:
         try:

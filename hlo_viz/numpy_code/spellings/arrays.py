@@ -1,5 +1,6 @@
 """The tensor, memref and bufferization dialects. A tensor is changed in place only if nothing can tell."""
 
+import re
 from collections.abc import Sequence
 
 from ...ir import Op, Type, Value, parse_type
@@ -208,28 +209,32 @@ def transpose(w: Writer, op: Op) -> Spelt:
 
 @spells("memref.reinterpret_cast")
 def reinterpret_cast(w: Writer, op: Op) -> Spelt:
-    buffer, rest = op.operands[0], iter(op.operands[1:])
-    if "offset" in buffer.type.layout:
-        raise Unspelt
+    (memory, _), rest = _memory_under(w, op.operands[0]), iter(op.operands[1:])
     (offset,), sizes, steps = (
         mixed(w, op.ints(f"static_{n}"), rest) for n in ("offsets", "sizes", "strides")
     )
-    return w.code("strided({0}, {1}, [{2}], [{3}])", w.lazy(buffer), offset, listed(sizes), listed(steps))
+    return w.code("strided({0}, {1}, [{2}], [{3}])", memory, offset, listed(sizes), listed(steps))
 
 
 @spells("memref.extract_strided_metadata")
 def strided_metadata(w: Writer, op: Op) -> Spelt:
-    (buffer,), code = op.operands, w.lazy(op.operands[0])
-    if "offset" in buffer.type.layout:
-        raise Unspelt
+    (buffer,), (memory, offset) = op.operands, _memory_under(w, op.operands[0])
     sizes = [w.number(size) if isinstance(size, int) else size for size in sizes_of(w, buffer)]
-    steps = [w.code("{0}.strides[{1}] // {0}.itemsize", code, axis) for axis in range(len(sizes))]
-    for value, each in zip(
-        op.results, [w.code("strided({0}, 0, [], [])", code), w.number(0), *sizes, *steps], strict=True
-    ):
+    steps = [w.code("{0}.strides[{1}] // {0}.itemsize", w.lazy(buffer), axis) for axis in range(len(sizes))]
+    codes = w.code("strided({0}, 0, [], [])", memory), offset, *sizes, *steps
+    for value, code in zip(op.results, codes, strict=True):
         if value in w.uses.used:
-            w.bind(value, each)
+            w.bind(value, code)
     return None
+
+
+def _memory_under(w: Writer, buffer: Value) -> tuple[Code, Code]:
+    """A view that starts at the memref's base, and the memref's offset from there."""
+    found = re.search(r"offset: (\d+|\?)", buffer.type.layout)
+    if not found:
+        return w.lazy(buffer), w.number(0)
+    both = w.let(w.code("memory_under({0}{1})", w.lazy(buffer), "" if found[1] == "?" else f", {found[1]}"))
+    return w.code("{0}[0]", both), w.code("{0}[1]", both)
 
 
 @spells("memref.view")

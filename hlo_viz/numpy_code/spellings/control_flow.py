@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ...ir import Op, Value, hlo
+from ...ir.known_function_ops import CALLS, FUNCTIONS
 from ..expressions import Code, joined, listed
 from ..names import INPUTS, identifier, name_of
 from ..statements import Assign, Function, Let, Plain, While
@@ -14,7 +15,7 @@ from .loops import Bounds, Carried, loop_nest, write_branches
 from .subscripts import mixed, segments
 
 
-@spells("func.func")
+@spells(*FUNCTIONS)
 def function(w: Writer, op: Op) -> Spelt:
     variable, region = w.symbol("function", op.attr("sym_name")).variable, op.regions[0]
     assert variable
@@ -33,7 +34,7 @@ def module(w: Writer, op: Op) -> Spelt:
     return None
 
 
-@spells("func.call", *hlo("composite"))
+@spells(*CALLS, *hlo("composite"))
 def call(w: Writer, op: Op) -> Spelt:
     callee = w.symbol("function", op.attr("callee") or op.attr("decomposition"))
     arguments = map(w.lazy if w.style.is_brief else w.plain, op.operands)
@@ -178,6 +179,8 @@ def while_(w: Writer, op: Op) -> Spelt:
     carried = Carried(w, op, rounds)
     with w.nested() as tests:
         w.inline(before, [slot.code for slot in carried.slots])
+    if tests and isinstance(last := tests[-1], Let) and last.variables == w.lazy(holds).variables:
+        last.variables[0].is_pinned = False  # The test reads best in the `while` itself.
     with w.nested() as body:
         carried.enter(after.arguments)
         carried.advance(after.terminator, w.inline(after))
@@ -241,7 +244,7 @@ def _only_tests(op: Op, test: Op) -> bool:
 def _constant(w: Writer, value: Value) -> int | None:
     op = w.uses.definer(value)
     element = splat_of(op) if op else w.lazy(w.uses.source(value)).number
-    return None if element is None else int(element)
+    return None if element is None else int(element.real)
 
 
 def _write_counted(w: Writer, op: Op, rounds: list[tuple[Value, Value, Value]], counting: _Counting) -> None:

@@ -82,6 +82,7 @@ _WITH_SIGN = {
 _NOT_NEGATIVE = {"div": "{0} // {1}", "rem": "{0} % {1}"}
 _SUMS = {"add": ("+", operator.add), "sub": ("-", operator.sub), "mul": ("*", operator.mul)}
 _SIGNS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
+_INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 _FLOAT_PREDICATES = (
     "np.isnan({0}) & np.isnan({1}) & False",
     *("{0} == {1}", "{0} > {1}", "{0} >= {1}", "{0} < {1}", "{0} <= {1}", "({0} < {1}) | ({0} > {1})"),
@@ -92,8 +93,18 @@ _FLOAT_PREDICATES = (
 _MOST_SHOWN = 16
 
 
-def _template(template: str) -> Rule:
-    return Rule(lambda w, op: w.elementwise(template, *w.operands(op.operands)))
+def template_rule(template: str) -> Rule:
+    def write(w: Writer, op: Op) -> Spelt:
+        _require_usual_rounding(op)
+        return w.elementwise(template, *w.operands(op.operands))
+
+    return Rule(write)
+
+
+def _require_usual_rounding(op: Op) -> None:
+    """NumPy rounds only to the nearest."""
+    if op.attr("roundingmode", 0) != 0:
+        raise Unspelt
 
 
 for _dialects, _table in (
@@ -103,8 +114,8 @@ for _dialects, _table in (
     (("arith",), _ARITH),
 ):
     for _name, _text in _table.items():
-        define_op(*(f"{dialect}.{_name}" for dialect in _dialects), numpy=_template(_text))
-define_op("vector.fma", numpy=_template(_MATH["fma"]))
+        define_op(*(f"{dialect}.{_name}" for dialect in _dialects), numpy=template_rule(_text))
+define_op("vector.fma", numpy=template_rule(_MATH["fma"]))
 
 
 @spells("arith.constant", "chlo.constant", "index.constant", "index.bool.constant", *hlo("constant"))
@@ -240,7 +251,7 @@ def bitwise(w: Writer, op: Op) -> Spelt:
     return w.elementwise(_HLO[name], *w.operands(op.operands))
 
 
-define_op("arith.shli", "index.shl", numpy=_template(_HLO["shift_left"]))
+define_op("arith.shli", "index.shl", numpy=template_rule(_HLO["shift_left"]))
 
 
 @spells(*hlo("shift_right_logical", "shift_right_arithmetic"))
@@ -290,6 +301,13 @@ def count_ones(w: Writer, op: Op) -> Spelt:
     return cast(w, count, op.result.type, is_exact_only=True)
 
 
+@spells("math.cttz")
+def count_trailing_zeros(w: Writer, op: Op) -> Spelt:
+    (x,) = map(w.let, w.operands(op.operands))
+    count = w.elementwise("np.bitwise_count(unsigned(~{0} & ({0} - 1)))", x)
+    return cast(w, count, op.result.type, is_exact_only=True)
+
+
 @spells(*hlo("compare"))
 def compare(w: Writer, op: Op) -> Spelt:
     template, type = f"{{0}} {_SIGNS[op.attr('comparison_direction')]} {{1}}", op.operands[0].type
@@ -308,9 +326,9 @@ def _compared(w: Writer, op: Op, template: str) -> Code:
     return w.elementwise(template, *w.operands(op.operands))
 
 
-@spells("arith.cmpi")
+@spells("arith.cmpi", "index.cmp")
 def compare_integers(w: Writer, op: Op) -> Spelt:
-    predicate = op.attr("predicate")
+    predicate = op.attr("predicate") if op.dialect == "arith" else _INTEGER_PREDICATES.index(op.attr("pred"))
     sign = ("==", "!=", *("<", "<=", ">", ">=") * 2)[predicate]
     is_one_bit, is_unsigned = op.operands[0].type.element == "i1", predicate >= 6
     if is_one_bit and 2 <= predicate < 6:  # As a signed number, true is -1.
@@ -345,6 +363,9 @@ def cast(w: Writer, code: Code, type: Type, *, is_exact_only: bool = False) -> C
 def convert(w: Writer, op: Op) -> Spelt:
     (value,), target = op.operands, op.result.type
     code, old, new = w.lazy(value), kind_of(value.type), kind_of(target)
+    _require_usual_rounding(op)
+    if new == "b" and op.dialect == "arith":
+        return w.elementwise("abs({0}) >= 1", w.strong(code, value.type))
     if value.type.element == target.element:
         return code
     if isinstance(code.number, int | float) and new == "f" and op.id not in w.style.shown:
@@ -377,6 +398,8 @@ def next_after(w: Writer, op: Op) -> Spelt:
 
 @spells("arith.fptoui")
 def float_to_unsigned(w: Writer, op: Op) -> Spelt:
+    if op.result.type.element == "i1":
+        return convert(w, op)
     whole = w.elementwise("{0}.astype(np.uint64)", *w.operands(op.operands))
     return cast(w, whole, op.result.type)
 

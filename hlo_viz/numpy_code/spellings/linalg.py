@@ -124,8 +124,8 @@ def _as_loops(w: Writer, op: Op, block: Block, maps: Sequence[AffineMap], count:
             else w.let(w.code("{0}[{1}]", x, at)._replace(shape=()))
             for n, (x, at) in enumerate(zip(arrays, places, strict=True))
         ]
-        for output, at, value in zip(arrays[count:], places[count:], w.inline(block, elements), strict=True):
-            w.store(output, at, w.lazy(value))
+        for array, at, value in zip(arrays[count:], places[count:], w.inline(block, elements), strict=True):
+            w.store(array, at, w.lazy(value))
         w.notes[_COUNTERS] = outer
 
 

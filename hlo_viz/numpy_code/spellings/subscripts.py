@@ -34,15 +34,15 @@ class Range(NamedTuple):
             return f"{start or ''}:{end}" + ("" if step == 1 else f":{step}")
         if isinstance(step, int) and step < 0:
             raise ValueError("a slice that runs backwards may end before the first element")
-        length = (
-            size
-            if step == 1
-            else size * step
-            if isinstance(size, int) and isinstance(step, int)
-            else w.code("{0} * {1}", size, step)
-        )
-        stop = length if start == 0 else w.code("{0} + {1}", start, length)
-        return joined("" if start == 0 else start, ":", stop, *(() if step == 1 else (":", step)))
+        length: Index = size
+        if step != 1:
+            length = (
+                size * step
+                if isinstance(size, int) and isinstance(step, int)
+                else w.code("{0} * {1}", size, step)
+            )
+        end_code = length if start == 0 else w.code("{0} + {1}", start, length)
+        return joined("" if start == 0 else start, ":", end_code, *(() if step == 1 else (":", step)))
 
 
 class Subscript(NamedTuple):

@@ -5,7 +5,8 @@ from itertools import product
 
 from ...ir import Op, Type, Value
 from ...ir.affine_maps import map_of, read_map
-from ..expressions import Code, Piece, listed
+from ..expressions import Code, Piece, listed, one_or_tuple
+from ..literals import is_native
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import ADD, Combiner, is_neutral, named_combiner, reduced
 from .products import contraction, widened
@@ -95,6 +96,12 @@ def _combiner(op: Op) -> Combiner:
 def reduction(w: Writer, op: Op) -> Spelt:
     x, *start = op.operands
     axes = op.ints("reduction_dims") if "reduction_dims" in op.attributes else (0,)
+    if op.attr("kind") in ("minui", "maxui") and is_native(x.type) and x.type.element != "i1":
+        name = op.attr("kind")[:3]
+        total = w.code(f"unsigned({{0}}).{name}({{1}})", w.full(x), one_or_tuple(axes))
+        if start:
+            total = w.code(f"np.{name}imum({{0}}, unsigned({{1}}))", total, w.full(start[0]))
+        return w.code("signed({0})", total)
     return reduced(
         w, _combiner(op), w.full(x), axes, x.type.rank, w.lazy(start[0]) if start else None, op.result.type
     )

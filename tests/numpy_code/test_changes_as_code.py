@@ -1,0 +1,128 @@
+"""Formulas, excerpts and summaries, over every change of the examples and of two compilations by XLA."""
+
+import ast
+from functools import cache
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+import hlo_viz as viz
+from hlo_viz.ir import Graph
+from hlo_viz.numpy_code import change_code, code_lines, summarise, summarise_region
+
+X = np.random.default_rng(0).normal(size=(4, 4)).astype("f")
+
+
+def norm(x):
+    centred = x - x.mean(-1, keepdims=True)
+    return jnp.tanh(centred * lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5))
+
+
+def recurrent(x):
+    def loss(w):
+        return lax.scan(lambda h, row: (jnp.tanh(h @ w + row), h), x[0], jax.nn.softmax(x))[1].sum()
+
+    return jnp.sort(jax.grad(loss)(x)), jnp.argmax(x, 0)
+
+
+@cache
+def trace_of(source):
+    return viz.trace(viz.example(source)) if isinstance(source, str) else viz.trace_xla(source, X)
+
+
+def changes_of(source):
+    return [(step, change) for step in trace_of(source) for change in step.changes]
+
+
+def formulas(before, after):
+    (step,) = viz.compare(viz.from_jax(before, X), viz.from_jax(after, X))
+    return [change.formula for change in step.changes]
+
+
+every_trace = pytest.mark.parametrize("source", [*viz.examples(), norm, recurrent])
+
+
+def test_formulas_of_small_changes():
+    assert formulas(lambda x: jnp.sin(jnp.log(jnp.exp(x))), lambda x: jnp.sin(x)) == ["log(exp(x)) → x"]
+    assert formulas(lambda x: jnp.cos(x / 4), lambda x: jnp.cos(x * 0.25)) == ["x / 4 → x * 0.25"]
+    (step,) = viz.trace(viz.from_jax(lambda x: jnp.sin(x) + jnp.sin(x), X), viz.passes.mlir("cse"))
+    assert step.changes[0].formula == "sin(x), sin(x) → sin(x)"
+    assert trace_of("einsum")[0].changes[0].formula == 'einsum("ij,jk->ki", a, b) → (a @ b).T'
+
+
+def test_both_sides_of_a_formula_start_from_the_same_values():
+    found = {change.formula for _, change in changes_of(norm)}
+    assert "x[:, None] * 0.25 → (x * 0.25)[:, None]" in found
+    assert any("tanh" in each and "fusion" in each for each in found)
+
+
+@every_trace
+def test_a_formula_is_short_and_has_two_different_sides(source):
+    for _, change in changes_of(source):
+        old, new = change.formula.split(" → ")
+        assert old and new and old != new and len(change.formula) <= 80 and "\n" not in change.formula
+
+
+@every_trace
+def test_an_excerpt_is_python_and_has_a_line_for_each_changed_op(source):
+    for step, change in changes_of(source):
+        sides = change_code(step.graph_before, step.graph_after, change)
+        assert [line.text for line in sides[0]] != [line.text for line in sides[1]]
+        for lines, ops in zip(sides, (change.erased, change.created), strict=True):
+            ast.parse("\n".join(line.text for line in lines))
+            assert {op.id for op in ops} <= {op_id for line in lines for op_id in line.ops}
+            assert all(0 <= start < end <= len(line.text) for line in lines for start, end, _ in line.spans)
+
+
+def test_an_excerpt_of_a_long_function_is_short_and_differs_only_at_the_change():
+    def chain(x, middle):
+        for step in range(1000):
+            x = middle(x) if step == 500 else lax.sin(x) if step % 2 else lax.neg(x)
+        return x
+
+    before, after = (viz.from_jax(lambda x, f=f: chain(x, f), X) for f in (lax.exp, lax.tanh))
+    (step,) = viz.compare(before, after)
+    old, new = (
+        [line.text for line in side]
+        for side in change_code(step.graph_before, step.graph_after, *step.changes)
+    )
+    ((was, now),) = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]]
+    assert was.replace("exp", "tanh") == now and len(old) < 10
+
+
+@pytest.mark.parametrize("source", [norm, recurrent, "sort", "unroll", "fft", "case"])
+def test_a_summary_fits_its_room_and_says_if_it_left_something_out(source):
+    graph, rng = trace_of(source).graph, np.random.default_rng(0)
+    for block in (block for op in graph.module().walk() for block in op.blocks):
+        for _ in range(4):
+            ops = [op for op in block.ops if rng.random() < 0.7] or block.ops
+            width, height = int(rng.integers(8, 60)), int(rng.integers(1, 5))
+            summary = summarise(graph, ops, width=width, height=height)
+            assert len(summary.lines) <= height and all(len(line) <= width for line in summary.lines)
+            assert summary.is_whole or "…" in "".join(summary.lines)
+            assert len(set(summary.inputs.values())) == len(summary.inputs)
+
+
+def test_a_summary_keeps_what_tells_it_apart():
+    def long(x):
+        for step in range(12):
+            x = jnp.tanh(x @ x) if step == 5 else x * x + step
+        return x
+
+    graph = Graph.of(module := viz.from_jax(long, X))
+    for width, height in (40, 3), (30, 1):
+        assert "@" in "".join(summarise(graph, [module.functions["main"]], width=width, height=height).lines)
+
+
+def test_a_fusion_and_a_reducer_are_their_expressions():
+    graph = trace_of(norm).graph
+    fusion = next(op for op in graph.module().walk() if "rsqrt" in op.attr("xla.name", ""))
+    names = dict(zip(fusion.operands, "xs", strict=True))
+    lines = "d = x - (s * 0.25)[:, None]", "1 / sqrt((d * d).sum(1) * 0.25 + 1e-05)"
+    assert summarise(graph, [fusion], names=names).lines == lines
+    reduce = next(op for op in fusion.walk() if op.short_name == "reduce")
+    assert summarise_region(graph, reduce).lines == ("a + b",)
+    assert {op.id for op in fusion.walk()} <= {id for line in code_lines(graph, fusion.id) for id in line.ops}
