@@ -163,10 +163,10 @@ def _chosen(graphs: Sequence[Graph], change: Changed, context: int, most_ops: in
     near: dict[int, None] = {}
     for graph in graphs:
         for op in (graph.header(op_id) for op_id in chosen if op_id in graph):
-            if len(near) < context:
+            if len(near) < context and not (op.info.constant or op.info.broadcasts):
                 users = (user for value in op.results for user in islice(graph.users(value), _MOST_USERS))
                 for each in (*map(graph.definer, op.operands), *users):
-                    if each and each.id not in chosen and not each.info.constant:
+                    if each and each.id not in chosen and _is_context(graph, each):
                         near[each.id] = None
     ids, tried = {*chosen, *islice(near, context)}, set()
     for graph in graphs:
@@ -182,6 +182,13 @@ def _chosen(graphs: Sequence[Graph], change: Changed, context: int, most_ops: in
                         )
                     )
     return ids
+
+
+def _is_context(graph: Graph, op: Op) -> bool:
+    """Whether a neighbour is worth its lines. A loop or a fusion would crowd the change out."""
+    if op.info.control_flow or op.name == "mhlo.fusion":
+        return bool(_small_contents(graph, op, _SMALL // 4))
+    return not op.info.constant
 
 
 def _crossing(excerpt: _Excerpt, changed: Collection[int]) -> Iterator[Value]:
@@ -226,7 +233,11 @@ class _Excerpt:
         if is_counted:
             children = graph.children(block.id)
         else:
-            ends = [op.id for op in block.ops[-1:] if op.id in graph and op.is_terminator]
+            ends = [
+                op.id
+                for op in block.ops[-1:]
+                if op.id in graph and op.is_terminator and op.name not in RETURNS
+            ]
             children = [graph.header(op_id) for op_id in sorted({*kept, *ends}, key=graph.position)]
         ops, skipped = [] if is_counted else [_gap(0)], 0
         for child in children:

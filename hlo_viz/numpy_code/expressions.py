@@ -72,6 +72,8 @@ class Code(NamedTuple):
 
 
 Piece = Code | str | int
+# For a value that holds no data, such as a chain or a stream.
+NOTHING = Code(("None",), size=4, shape=(None,))
 
 
 def reference(variable: Variable, shape: Shape | None = None) -> Code:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ..ir import Graph, Op, Value
-from ..ir.known_function_ops import FUNCTIONS
+from ..ir.known_function_ops import CALLS, FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
@@ -42,22 +42,31 @@ class _Side:
         return [*free_values(self.ops), *(value for value in self.swapped if value not in defined)]
 
     def written(self, shown: Collection[int]) -> Writer:
-        others = [value for value in leaving(self.graph, self.ops) if value not in self.swapped]
+        computed = [op for op in self.changed if not op.info.constant]
+        own = {value for op in computed or ([] if self.swapped else self.changed) for value in op.results}
+        if self.swapped:
+            own -= {*self.swapped, *(value for op in self.ops for value in op.operands)}
+        others = [value for value in leaving(self.graph, self.ops) if value in own]
         style = Style(is_brief=True, shown=shown, by_name=self.by_name)
         w = write_briefly(self.graph, self.ops, [*dict.fromkeys(self.swapped), *others], style)
         for variable in w.variables:
-            variable.wanted = variable.wanted if variable in w.inputs.values() else None
+            if variable.letters and variable not in w.inputs.values():
+                variable.wanted = None
         return w
 
 
 def formula(before: Graph, after: Graph, change: Changed) -> str:
-    new = _Side(after, _outermost(after, [*change.created, *change.updated]))
-    if fused := _fused(before, after, change, new.changed):
+    if fused := _fused(before, after, change):
         return fused
+    erased, created, updated = _essentials(before, after, change)
+    new = _Side(after, _outermost(after, [*created, *updated]))
     inside = [inner for op in new.changed for inner in op.walk() if inner.id in before]
-    old = _Side(before, _outermost(before, [*change.erased, *change.updated, *inside[:_MOST_OPS]]))
-    _connect(old, new, change)
+    old = _Side(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]))
+    ids = [{op.id for op in side.changed if not op.info.constant} for side in (old, new)]
+    if not (ids[0] and ids[0] == ids[1] and _has_moved(before, after, before.header(min(ids[0])))):
+        _connect(old, new, change)
     shown = {op.id for op in (*change.erased, *change.created, *change.updated)}
+    shown |= {op.id for side in (old, new) for op in side.bridges.values() if op.short_name == "copy"}
     texts = _texts(old, new, shown)
     if texts[0] == texts[1] and not new.changed and old.changed and _have_one_root(old, new):
         return _shared(texts[0], len(set(old.swapped)) + 1)
@@ -73,19 +82,46 @@ def formula(before: Graph, after: Graph, change: Changed) -> str:
     return _ARROW.join(texts)
 
 
+def _essentials(
+    before: Graph, after: Graph, change: Changed
+) -> tuple[Sequence[Op], Sequence[Op], Sequence[Op]]:
+    """The erased, created and updated ops, less a loop that only got another signature."""
+    updated = [
+        op
+        for op in change.updated
+        if not (
+            op.is_terminator or (op.info.control_flow and op.regions and not _has_moved(before, after, op))
+        )
+    ]
+    if change.erased or change.created or updated:
+        return change.erased, change.created, updated
+    plain = [op for op in change.rewired if not op.regions and not op.is_terminator]
+    return (), (), change.updated or plain
+
+
+def _has_moved(before: Graph, after: Graph, op: Op) -> bool:
+    return before.placement(op.id).block != after.placement(op.id).block
+
+
 def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
     ids = {op.id for op in ops if op.id in graph}
     outer = [op_id for op_id in ids if not any(each.id in ids for each in graph.ancestors(op_id))]
-    return [graph.op(op_id) for op_id in sorted(outer, key=graph.position)[-_MOST_OPS:]]
+    # A function that goes or comes with its call says no more than the call does.
+    calls = [op_id for op_id in outer if graph.header(op_id).name not in FUNCTIONS]
+    has_calls = any(graph.header(op_id).name in CALLS for op_id in calls)
+    return [
+        graph.op(op_id) for op_id in sorted(calls if has_calls else outer, key=graph.position)[-_MOST_OPS:]
+    ]
 
 
-def _fused(before: Graph, after: Graph, change: Changed, new: list[Op]) -> str | None:
+def _fused(before: Graph, after: Graph, change: Changed) -> str | None:
     """A fusion computes what its ops did, so that is said once."""
+    new = _outermost(after, [*change.created, *change.updated])
     homes = [op if op.name == "mhlo.fusion" else after.parent(op.id) for op in new if not op.info.constant]
     fusions = {op.id: op for op in homes if op and op.name == "mhlo.fusion"}
     if not homes or not all(op and op.id in fusions for op in homes):
         return None
-    has_moved = any(before.placement(op.id).block != after.placement(op.id).block for op in change.updated)
+    has_moved = any(_has_moved(before, after, op) for op in change.updated)
     is_first = any(id not in before for id in fusions) and all(
         op.name != "mhlo.fusion" for op in change.erased
     )
@@ -105,6 +141,11 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
             op for op in (*change.rewired[:_MOST_OPS], *change.updated[:_MOST_OPS]) if op.id not in inside
         ]
         pairs = replacements(old.graph, new.graph, users)
+        # One op may take several new operands, each from another change.
+        own = {
+            value for side in (old, new) for op in side.ops for inner in op.walk() for value in inner.results
+        }
+        pairs = [pair for pair in pairs if not own.isdisjoint(pair)] or ([] if own else pairs)
         old.swapped, new.swapped = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         count = len(old.bridges) + len(new.bridges)
         for side, other in ((old, new), (new, old)):
@@ -149,20 +190,31 @@ def _shared(text: str, count: int) -> str:
 
 def _told_apart(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     """Where NumPy has one word for both: the ops' names and attributes, or their dialects or types."""
+    homes = [_home(side) for side in (old, new)]
+    if homes[0] != homes[1] and {op.id for op in old.changed} & {op.id for op in new.changed}:
+        return _with_notes(_texts(old, new, shown)[0], homes)
     for side, other in ((old, new), (new, old)):
-        ops = [op for op in side.changed if op.name not in FUNCTIONS and not op.info.constant]
+        ops = [op for op in side.ops if op.name not in FUNCTIONS and not op.info.constant]
         side.by_name = {op.id: differing_attributes(op, other.graph) for op in ops}
     texts = _texts(old, new, shown)
-    if texts[0] != texts[1] or not old.changed or not new.changed:
+    if texts[0] != texts[1]:
         return texts
     facts = []
-    for side in (old, new):
-        op, parent = side.changed[-1], side.graph.parent(side.changed[-1].id)
+    for op in (side.changed[-1] for side in (old, new) if old.changed and new.changed):
         types = op.attributes.get("function_type") or ", ".join(map(str, op.result_types))
-        facts.append((f"in {op.dialect}", f"as {types}", f"in {parent.short_name if parent else ''}"))
-    notes = next((pair for pair in zip(*facts, strict=True) if pair[0] != pair[1]), ("", "updated"))
-    notes = tuple(shorten(ascii(note)[1:-1], 24) for note in notes)
-    return [f"{shorten(texts[0], _WIDTH // 2 - len(note) - 3)} {note}".strip() for note in notes]
+        facts.append((f"in {op.dialect}", f"as {types}"))
+    pairs = [*zip(*facts, strict=True), homes]
+    return _with_notes(texts[0], next((pair for pair in pairs if pair[0] != pair[1]), ("", "again")))
+
+
+def _home(side: _Side) -> str:
+    parent = side.graph.parent(side.changed[-1].id) if side.changed else None
+    return f"in {parent.attr('sym_name') or parent.short_name}" if parent else ""
+
+
+def _with_notes(text: str, notes: Sequence[str]) -> list[str]:
+    notes = [shorten(ascii(note)[1:-1], 24) for note in notes]
+    return [f"{shorten(text, _WIDTH // 2 - len(note) - 3)} {note}".strip() for note in notes]
 
 
 def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:

@@ -34,7 +34,7 @@ class Row(NamedTuple):
     code: Code
     op: Op | None
     returned: Sequence[Code] | None = None
-    defined: tuple[Variable, Code] | None = None
+    defined: tuple[Sequence[Variable], Code] | None = None
 
 
 def _is_code(row: Row | None) -> bool:
@@ -117,7 +117,7 @@ class Layout:
             if self._is_nestable(variables):
                 movable[variables[0]] = len(rows), code
             target: list[Piece] = [listed(map(reference, variables)), " = "] if variables else []
-            defined = (variables[0], code) if len(variables) == 1 and not remark else None
+            defined = None if remark else (variables, code)
             rows.append(
                 Row(depth, joined(*target, code, f"  # {remark}" if remark else ""), op, None, defined)
             )
@@ -193,9 +193,9 @@ class Layout:
         """Turns `t = f(x)` and then `x = t` into `x = f(x)`, where `t` had to stay on its line."""
         place = next((n for n in reversed(range(len(rows))) if (row := rows[n]) and row.code.parts), None)
         last = None if place is None else rows[place]
-        if place is None or not last or last.depth != depth or not last.defined:
+        if place is None or not last or last.depth != depth or not last.defined or len(last.defined[0]) != 1:
             return pairs
-        variable, code = last.defined
+        (variable,), code = last.defined
         target = next((target for target, source in pairs if source.variable is variable), None)
         others = [pair for pair in pairs if pair[0] is not target]
         if not target or self.counts[variable] > 1 or any(target in self._reads(code) for _, code in others):

@@ -55,14 +55,14 @@ def identifier(text: str) -> str:
 
 def name_of(value: Value, definer: Op | None = None) -> str | None:
     """The name that the author gave to a value, as an identifier. None if a machine made it up."""
-    if definer and _NUMBERED.search(value.name):
+    if definer and (_NUMBERED.search(value.name) or value.name.rstrip("_0123456789") == definer.short_name):
         return None  # An argument may be `layers.0`, but results are numbered by XLA and by the builder.
     return _authors(value.name)
 
 
 @lru_cache(maxsize=4096)
 def _authors(name: str) -> str | None:
-    stem = _NUMBERED.sub("", name.partition("#")[0])
+    stem = _NUMBERED.sub("", name.partition("#")[0]).replace("wide.", "")
     is_machine_made = _MACHINE_MADE.fullmatch(stem) or _MACHINE_MADE.fullmatch(stem.replace("-", "_"))
     return None if is_machine_made or not re.search("[A-Za-z]", stem) else identifier(name)
 

@@ -37,7 +37,13 @@ def fitted(layout: Layout, width: int, height: int) -> tuple[list[str], bool]:
     """The lines, and whether they are the whole code."""
     rows = layout.rows
     if len(rows) > 1 and _only_lists_names(layout, rows[-1]):
-        rows = rows[:-1]
+        *rows, last, listing = rows
+        variables, code = last.defined or ((), last.code)
+        listed = {layout.resolved(each).variable for each in listing.returned or ()}
+        is_bare = (
+            last.depth == 0 and listed <= {*variables} and not any(variable.wanted for variable in variables)
+        )
+        rows.append(last._replace(code=code) if is_bare else last)
     if len(rows) <= 4 * height + width // 8:
         texts = [layout.line(row).text for row in rows]
         texts = texts if len(texts) <= height else _packed(rows, texts, width, height == 1)
@@ -124,7 +130,8 @@ def _by_importance(layout: Layout, rows: list[Row]) -> list[int]:
 def _kinds(layout: Layout, row: Row, place: int) -> dict[str, int]:
     """The weight of each kind of op in a row. Every `for` and `if` is a kind of its own."""
     if row.code.parts[-1:] == (":",):
-        return {f"header {place}": 4 if row.depth else 5}
+        is_a_def = row.op and not row.op.info.control_flow
+        return {f"header {place}": 2 if is_a_def else 4 if row.depth else 5}
     return {op.short_name: weight_of(op) for op in (row.op, *_ops(layout, row.code)) if op}
 
 
@@ -187,10 +194,11 @@ def _cut(layout: Layout, code: Code, width: int) -> str:
     root = layout.resolved(code)
     wanted = weigh(root)
     text, heaviest = grown(root, width)
-    margin = ""
+    start = end = ""
     while heaviest < wanted and wanted >= _TELLING:
-        margin = margin or (GAP if root.op else "")
-        root = max(inside(root), key=lambda node: weights[id(node)])
-        text, heaviest = grown(root, width - 4 * len(margin))
-        text = f"{margin} {text} {margin}".strip()
+        outer, root = root, max(inside(root), key=lambda node: weights[id(node)])
+        if layout.size(outer) > layout.size(root):
+            start, end = f"{GAP} ", f" {GAP}" if outer.op else end
+        text, heaviest = grown(root, width - len(start + end))
+        text = start + text + end
     return shorten(text, max(width, 1))

@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 from ..ir import Graph, Op, Value
 from ..ir.known_function_ops import FUNCTIONS
-from .expressions import Code, Variable, reference
+from .expressions import NOTHING, Code, Variable, reference
 from .layout import Layout
 from .names import INPUTS, LOCALS, Names, identifier, name_of
 from .shortening import fitted
@@ -90,8 +90,7 @@ def write_briefly(
         results = [*leaving(graph, whole)] or [value for end in ends for value in end.operands]
     w = Writer(whole, style, graph, results)
     w.write(whole)
-    # A chain or a handle holds no data.
-    results = [value for value in results if w.lazy(value).parts != ("None",)]
+    results = [value for value in results if w.lazy(value) is not NOTHING]
     if results:
         w.statements.append(Return([_result(w, value, names.get(value)) for value in results], None))
     return w

@@ -10,13 +10,14 @@ from ..errors import HloVizError
 from ..ir import Op
 from ..ir.known_labels import ATTRIBUTE_LABELS
 from ..ir.syntax import shorten
-from .expressions import Code, Piece, fields_of, joined, listed
+from .expressions import NOTHING, Code, Piece, fields_of, joined, listed
 from .literals import attribute_text
 from .names import identifier
 from .writer import SpellingError, Unspelt, Writer
 
 NOT_NUMPY = "not NumPy"
 _LONGEST_ATTRIBUTE = 80
+_MOST_OPERANDS = 3
 
 
 def write_from_template(w: Writer, op: Op, spelling: str | Callable[..., Any]) -> None:
@@ -69,14 +70,22 @@ def write_by_name(w: Writer, op: Op) -> None:
     target = op.attributes.get("call_target_name")
     name = str(target.value) if target else op.name
     is_short = w.style.is_brief and not target and not iskeyword(op.short_name)
-    callee = w.symbol("op", name, op.short_name if is_short else None)
+    callee: Piece = w.symbol("op", name, op.short_name if is_short else None)
     arguments: list[Piece] = [_operand(w, op, place) for place in range(len(op.operands))]
     for region in op.regions:
         if region.blocks and op.id not in w.style.by_name:
             arguments.append(w.function(region, "body"))
+    if op.id in w.style.by_name and len(arguments) > _MOST_OPERANDS:
+        arguments = [f"{len(arguments)} values"]
     if op.regions and op.id in w.style.by_name and not arguments:
         arguments.append("…")
+    if op.id in w.style.by_name and iskeyword(op.short_name):
+        callee = f"{identifier(op.dialect)}.{op.short_name}"
     call = w.code("{0}({1})", callee, listed([*arguments, *_keywords(w, op)]))
+    if op.id in w.style.by_name and len(op.results) > _MOST_OPERANDS:
+        w.line(call._replace(op=op))
+        w.codes.update(dict.fromkeys(op.results, NOTHING))
+        return
     is_pure = bool(op.results) and (w.style.is_brief or op.info.effects == "none")
     w.unpack(op, call, is_pure=is_pure, remark="" if w.style.is_brief else NOT_NUMPY)
 

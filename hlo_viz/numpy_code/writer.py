@@ -15,9 +15,9 @@ from ..errors import HloVizError
 from ..ir import Block, Graph, Op, Region, Type, Value, define_op
 from ..ir.known_function_ops import RETURNS
 from ..ir.types import Shape
-from .expressions import ATOM, Code, Piece, Variable, filled, joined, listed, one_or_tuple, reference
+from .expressions import ATOM, NOTHING, Code, Piece, Variable, filled, joined, listed, one_or_tuple, reference
 from .literals import is_native, kind_of, number_code
-from .names import COUNTERS, INPUTS, identifier, letters_for, name_of
+from .names import COUNTERS, INPUTS, LOCALS, identifier, letters_for, name_of
 from .prelude import STAND_INS, helpers_in
 from .statements import Function, Let, Plain, Return, Statement, Store
 from .uses import Uses
@@ -197,7 +197,7 @@ class Writer:
             self.variables.append(variable)
         return variable
 
-    def variable_for(self, value: Value, letters: str = "") -> Variable:
+    def variable_for(self, value: Value, letters: str = LOCALS) -> Variable:
         """One that keeps its line."""
         return self.variable(value.id, name_of(value, self.uses.definers.get(value)), letters, is_pinned=True)
 
@@ -237,7 +237,9 @@ class Writer:
         """Makes `code` the current op's result."""
         op, type = self.op, value.type
         assert op
-        if code.is_atomic and not (op.id in self.style.shown and self._stands_alone(value)):
+        if code is NOTHING or (
+            code.is_atomic and not (op.id in self.style.shown and self._stands_alone(value))
+        ):
             self.codes[value] = code._replace(op=op) if code.number is not None and not code.op else code
             return
         if code.is_atomic:
@@ -248,7 +250,9 @@ class Writer:
         )
         variable = self.variable(value.id, wanted, letters or letters_for(op), is_pinned=is_pinned)
         is_kept = is_pinned or value not in self.uses.used
-        self.statements.append(Let((variable,), code._replace(op=op), op, is_kept=is_kept))
+        is_silent = code.variable is not None and not self.style.is_brief
+        remark = identifier(op.short_name) if is_silent else ""
+        self.statements.append(Let((variable,), code._replace(op=op), op, True, is_kept, remark))
         shape = shape_of(type) if code.shape is None else code.shape
         is_weak = code.is_weak or (type.text == "index" and shape == ())
         self.codes[value] = reference(variable, shape)._replace(is_weak=is_weak, bounds=code.bounds)

@@ -75,7 +75,8 @@ def changes_of(step: Step) -> tuple[Change, ...]:
         for old in olds[1:] if new not in apart else ():
             if old in groups and is_there_for_its_effects(before.op(old)):
                 groups.join(old, new)
-    rewirings = [(op, _join_replacements(groups, step, op)) for op in kept]
+    rewirings = [(op, _join_replacements(groups, step, op, apart)) for op in kept]
+    _join_through_reused_ops(groups, step, rewirings)
     members: defaultdict[int, tuple[list[Op], ...]] = defaultdict(lambda: ([], [], [], []))
     for kind, ops in enumerate((erased, created, updated)):
         for op in ops:
@@ -164,7 +165,7 @@ def _join_neighbours(groups: _Groups, graph: Graph, other: Graph, ops: Iterable[
                 claimed.add(definer.id)
 
 
-def _join_replacements(groups: _Groups, step: Step, op: Op) -> list[int]:
+def _join_replacements(groups: _Groups, step: Step, op: Op, apart: set[int]) -> list[int]:
     """Ties what an op used to take to what it takes now. Returns an id for each operand that changed."""
     before, after = step.graph_before, step.graph_after
     causes = []
@@ -174,12 +175,36 @@ def _join_replacements(groups: _Groups, step: Step, op: Op) -> list[int]:
                 each.id for each in (before.definer(old), after.definer(new)) if each and each.id in groups
             ]
             # A new constant may stand in for many old ops that have nothing to do with each other.
-            if len(ends) == 2 and not (
-                after.header(ends[1]).info.constant and groups.find(ends[1]) != ends[1]
-            ):
+            is_shared = (
+                len(ends) == 2 and after.header(ends[1]).info.constant and groups.find(ends[1]) != ends[1]
+            )
+            # A fusion may take its own copy of an op that moves into another.
+            if len(ends) == 2 and not is_shared and not (op.id in apart and ends[0] in apart):
                 groups.join(*ends)
             causes.append(ends[0] if ends else op.id)
     return causes
+
+
+def _join_through_reused_ops(groups: _Groups, step: Step, rewirings: list[tuple[Op, list[int]]]) -> None:
+    """An op with a new operand and only new users gives another value now, so neither half stands alone."""
+    before, after = step.graph_before, step.graph_after
+    causes = {op.id: found for op, found in rewirings if found}
+    for op_id, own in causes.items():
+        op, new = after.header(op_id), [cause for cause in own if cause in groups and cause not in before]
+        is_of_a_constant = op.info.broadcasts and all(
+            (definer := after.definer(value)) and definer.info.constant for value in op.operands
+        )
+        if op_id in groups or op.regions or not (new or is_of_a_constant):
+            continue
+        users = [user.id for value in op.results for user in after.users(value)]
+        if not users or any(
+            user.id in after for value in before.header(op_id).results for user in before.users(value)
+        ):
+            continue
+        for other in (
+            users[:1] if users[0] in groups and is_of_a_constant else causes.get(users[0], ()) if new else ()
+        ):
+            groups.join(own[0], other)
 
 
 def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op], rewired: list[Op]) -> str:

@@ -77,6 +77,14 @@ def test_an_excerpt_is_python_and_has_a_line_for_each_changed_op(source):
             assert all(0 <= start < end <= len(line.text) for line in lines for start, end, _ in line.spans)
 
 
+def test_each_fusion_is_a_change_and_the_largest_is_first():
+    (step,) = [step for step in trace_of(norm) if step.title == "fusion"]
+    assert [("sqrt" in change.formula, "tanh" in change.formula) for change in step.changes] == [
+        (1, 0),
+        (0, 1),
+    ]
+
+
 def test_an_excerpt_of_a_long_function_is_short_and_differs_only_at_the_change():
     def chain(x, middle):
         for step in range(1000):

@@ -106,6 +106,8 @@ def outline(w: Writer, value: Value, names: dict[Value, str], depth: int = _DEEP
         return names.get(value, "?")
     if (element := splat_of(op)) is not None:
         return number_text(element, "")
+    if op.info.broadcasts and op.operands[0].type == value.type:
+        return outline(w, op.operands[0], names, depth)
     name = op.attr("comparison_direction", op.short_name.removesuffix("_convert"))
     operands = [outline(w, operand, names, depth - 1) for operand in op.operands[:3]]
     is_total = op.attr("compare_type") == "TOTALORDER"

@@ -1,11 +1,10 @@
 """The ops that an FFT is lowered to. Only the plan holds data: a chain, a stream or a handle is None."""
 
 from ...ir import Op
-from ..expressions import ATOM, joined, listed
+from ..expressions import NOTHING, listed
 from ..writer import Spelt, Unspelt, Writer, spells
 from .products import transformed
 
-NOTHING = joined("None", precedence=ATOM)._replace(shape=(None,))
 _KINDS = ("R2C", "C2R", "C2C", "D2Z", "Z2D", "Z2Z")
 _HANDLES = "stream.get_context allocator.create mem.allocate fft.get_workspace_size blas.create"
 

@@ -40,6 +40,8 @@ def contraction(
         if all(order[:-2] == list(range(len(order) - 2)) for order in (*orders, back)):
             product = w.code("{0} @ {1}", transposed(w, a, orders[0]), transposed(w, b, orders[1]))
             return transposed(w, product, back)
+    if len(left) == len(right) == 1 and kept == left + right:
+        return w.code("np.outer({0}, {1})", a, b)
     letters = dict(zip(dict.fromkeys(left + right), _LETTERS, strict=False))
     first, second, result = ("".join(letters[axis] for axis in axes) for axes in (left, right, kept))
     return w.code("np.einsum({0}, {1}, {2})", f'"{first},{second}->{result}"', a, b)

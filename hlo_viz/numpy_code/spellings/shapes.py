@@ -204,7 +204,9 @@ def tuple_element(w: Writer, op: Op) -> Spelt:
 @spells("mhlo.copy")
 def copy(w: Writer, op: Op) -> Spelt:
     (x,) = op.operands
-    return w.code("{0}.copy()", w.full(x)) if op.id in w.style.shown and x.type.has_dtype else w.lazy(x)
+    if op.id not in w.style.shown or not x.type.has_dtype:
+        return w.lazy(x)
+    return w.code("np.copy({0})" if w.lazy(x).is_weak else "{0}.copy()", w.full(x))
 
 
 @spells(*hlo("optimization_barrier"), "sdy.sharding_constraint", "sdy.reshard")
