@@ -64,6 +64,12 @@ def change_code(
     graphs = before, after
     changed = {op.id for op in (*change.erased, *change.created, *change.updated)}
     chosen = _chosen(graphs, change, context, most_ops)
+    if not changed:
+        # Ops only take other operands, so what makes those must be seen, even if it computes nothing.
+        pairs = replacements(before, after, change.rewired[:context])
+        definers = (graph.definer(value) for pair in pairs for graph, value in zip(graphs, pair, strict=True))
+        changed = {op.id for op in definers if op and not op.regions}
+        chosen |= changed
     excerpts = [_Excerpt(graph, chosen, graph.root.id) for graph in graphs]
     names = Names()
     names.successors = {

@@ -44,11 +44,13 @@ class _Side:
     def written(self, shown: Collection[int]) -> Writer:
         computed = [op for op in self.changed if not op.info.constant]
         own = {value for op in computed or ([] if self.swapped else self.changed) for value in op.results}
+        used = {*self.swapped, *(value for op in self.ops for inner in op.walk() for value in inner.operands)}
+        ops = [op for op in self.ops if not (computed and op.info.constant and used.isdisjoint(op.results))]
         if self.swapped:
-            own -= {*self.swapped, *(value for op in self.ops for value in op.operands)}
-        others = [value for value in leaving(self.graph, self.ops) if value in own]
+            own -= used
+        others = [value for value in leaving(self.graph, ops) if value in own]
         style = Style(is_brief=True, shown=shown, by_name=self.by_name)
-        w = write_briefly(self.graph, self.ops, [*dict.fromkeys(self.swapped), *others], style)
+        w = write_briefly(self.graph, ops, [*dict.fromkeys(self.swapped), *others], style)
         for variable in w.variables:
             if variable.letters and variable not in w.inputs.values():
                 variable.wanted = None

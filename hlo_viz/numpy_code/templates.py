@@ -76,11 +76,11 @@ def write_by_name(w: Writer, op: Op) -> None:
         if region.blocks and op.id not in w.style.by_name:
             arguments.append(w.function(region, "body"))
     if op.id in w.style.by_name and len(arguments) > _MOST_OPERANDS:
-        arguments = [f"{len(arguments)} values"]
+        arguments = ["…" if w.style.by_name[op.id] else f"{len(arguments)} values"]
     if op.regions and op.id in w.style.by_name and not arguments:
         arguments.append("…")
     if op.id in w.style.by_name and iskeyword(op.short_name):
-        callee = f"{identifier(op.dialect)}.{op.short_name}"
+        callee = f"{identifier(op.dialect)}.if" if op.short_name == "if" else op.short_name
     call = w.code("{0}({1})", callee, listed([*arguments, *_keywords(w, op)]))
     if op.id in w.style.by_name and len(op.results) > _MOST_OPERANDS:
         w.line(call._replace(op=op))

@@ -87,8 +87,8 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     by_shape: defaultdict[str, list[Change]] = defaultdict(list)
     for gone, new_ops, altered, rewired in members.values():
         summary = _summary(step, gone, new_ops, altered, rewired)
-        ops = tuple(gone), tuple(new_ops), tuple(altered), tuple(rewired)
-        by_shape[summary].append(Change(*ops, summary, before, after))
+        parts = tuple(gone), tuple(new_ops), tuple(altered), tuple(rewired)
+        by_shape[summary].append(Change(*parts, summary, before, after))
     shapes = [sorted(alike, key=_size, reverse=True) for alike in by_shape.values()]
     shapes.sort(key=lambda alike: _size(alike[0]), reverse=True)
     return tuple(change for alike in shapes for change in alike)

@@ -101,9 +101,8 @@ def tangled_updates(rng):
                 lines.append(f"{new} = tensor.insert {other} into {pick()}[{j}] : {type}")
             elif kind == 2:
                 lines.append(f"{other} = tensor.extract_slice {pick()}[1] [3] [1] : {type} to tensor<3xi32>")
-                lines.append(
-                    f"{new} = tensor.insert_slice {other} into {pick()}[0] [3] [1] : tensor<3xi32> into {type}"
-                )
+                place = f"{pick()}[0] [3] [1]"
+                lines.append(f"{new} = tensor.insert_slice {other} into {place} : tensor<3xi32> into {type}")
             elif kind == 3:
                 view = f"tensor.extract_slice {pick()}[0] [4] [1] : {type} to {type}"
                 lines.append(f"{new} = " + rng.choice([view, f"arith.addi {pick()}, {pick()} : {type}"]))
@@ -152,7 +151,8 @@ def test_branches_sorts_and_vectors_before_and_after_our_passes(seed):
 LAYER = """
 #all = affine_map<(i, j) -> (i, j)>
 #row = affine_map<(i, j) -> (i)>
-func.func @main(%x: tensor<4x6xf32>, %w: tensor<5x6xf32>, %b: tensor<5xf32>) -> (tensor<4xf32>, tensor<3xf32>) {
+func.func @main(%x: tensor<4x6xf32>, %w: tensor<5x6xf32>, %b: tensor<5xf32>)
+    -> (tensor<4xf32>, tensor<3xf32>) {
   %zero = arith.constant 0.0 : f32
   %0 = tensor.empty() : tensor<6x5xf32>
   %wt = linalg.transpose ins(%w : tensor<5x6xf32>) outs(%0 : tensor<6x5xf32>) permutation = [1, 0]
@@ -208,7 +208,8 @@ def test_a_tosa_layer():
             : (tensor<1x2x3xf32>, tensor<1x3x4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x2x4xf32>
           %2 = tosa.sigmoid %1 : (tensor<1x2x4xf32>) -> tensor<1x2x4xf32>
           %3 = tosa.reduce_sum %2 {axis = 2 : i32} : (tensor<1x2x4xf32>) -> tensor<1x2x1xf32>
-          %4 = tosa.mul %2, %3, %shift : (tensor<1x2x4xf32>, tensor<1x2x1xf32>, tensor<1xi8>) -> tensor<1x2x4xf32>
+          %4 = tosa.mul %2, %3, %shift
+            : (tensor<1x2x4xf32>, tensor<1x2x1xf32>, tensor<1xi8>) -> tensor<1x2x4xf32>
           %5 = tosa.const_shape {values = dense<[2, 4]> : tensor<2xindex>} : () -> !tosa.shape<2>
           %6 = tosa.reshape %4, %5 : (tensor<1x2x4xf32>, !tosa.shape<2>) -> tensor<2x4xf32>
           return %6 : tensor<2x4xf32>
