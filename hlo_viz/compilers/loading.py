@@ -50,6 +50,10 @@ def _trace_at(place: Path, name: str, module: int | str | None, reader: Tool | N
         return trace_xla_dumps(choose_module(modules, module, name))
     if dumps := list(dumps_at(place)) or _dumps_of_the_only_log(place, name):
         return trace_mlir_log(dumps, reader, module)
+    if place.is_file() and not place.stat().st_size:
+        raise HloVizError(
+            f"{name} is empty. MLIR's tools write their dumps to standard error: save it with 2>"
+        )
     if kind := _other_format(place):
         raise HloVizError(f"{name} is {kind}")
     raise HloVizError(

@@ -4,7 +4,7 @@ from ..ir import Op
 
 
 def is_there_for_its_effects(op: Op) -> bool:
-    """Whether the op, or one inside it, gives no result and yet does something.
+    """Whether the op, or one inside it, gives no result and yet does something, as a store or a branch.
 
     An `alloc` or a `load` has effects too, but may go when nothing uses its result. So may a function.
     """
@@ -12,4 +12,4 @@ def is_there_for_its_effects(op: Op) -> bool:
 
 
 def _acts(op: Op) -> bool:
-    return not op.results and not op.is_terminator and op.info.effects != "none"
+    return bool(op.successors) or (not op.results and not op.is_terminator and op.info.effects != "none")

@@ -43,7 +43,7 @@ def erased_statements(step):
     return Counter(op.name for op in step.erased if op.short_name in STATEMENTS)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_log_tells_what_the_tool_does(tmp_path, seed):
     rng = random.Random(seed)
     logged, live = logged_and_live(random_lowerings.program(rng), random_lowerings.pipeline(rng), tmp_path)

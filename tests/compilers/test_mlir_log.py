@@ -190,6 +190,11 @@ def test_a_log_as_people_save_it_gives_the_same_trace(tmp_path, way):
     assert [str(step.after) for step in saved] == [str(step.after) for step in clean]
 
 
+def test_an_empty_log_is_named(tmp_path):
+    with pytest.raises(viz.HloVizError, match="is empty"):
+        loaded(tmp_path, "")
+
+
 def test_a_log_in_utf16_is_named(tmp_path):
     (tmp_path / "log.txt").write_text(dump("After One (one)", "sin"), "utf-16")
     with pytest.raises(viz.HloVizError, match="UTF-16"):

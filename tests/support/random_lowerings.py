@@ -74,6 +74,7 @@ def pipeline(rng):
     lowering = rng.choice(
         [
             ["convert-linalg-to-loops"],
+            ["convert-linalg-to-affine-loops", "func.func(affine-loop-unroll{unroll-factor=2})"],
             ["func.func(convert-linalg-to-affine-loops)", *tidying(), "lower-affine"],
             ["convert-linalg-to-affine-loops", "func.func(affine-loop-tile{tile-size=2},lower-affine)"],
         ]

@@ -58,11 +58,13 @@ class StructurePairing(Pairing):
             self._by_operands(decides_ties=True)
             self._by_one_operand()
             self._by_key(_source)
-            self._by_place()
+            while self._by_place():
+                pass
             self._by_key(self._in_lost_region, shared="always")
             if count == len(self.ops):
                 break
         self._by_key(self._exit)
+        self._by_key(self._branch)
         self._is_finished()
         self._match_blocks_by_content()
 
@@ -205,11 +207,15 @@ class StructurePairing(Pairing):
             buffers = side.buffers(op) if side is self.old else map(self.in_old, side.buffers(op))
             telling = (each for each in op.walk() if not each.info.constant)
             names = (each.name for each in telling if not is_loose or each.regions or not each.results)
-            home = self.blocks.get(side.block[op], side.block[op])
+            home = self._home(side, op)
             inside = tuple(names), frozenset(first.get(value, value) for value in buffers), home
         elif op.regions:
             inside = tuple(each.name for block in op.blocks for each in block.ops if not each.info.constant)
         return label(op), inside, self._scope(side, op)
+
+    def _home(self, side: ModuleIndex, op: Op) -> Block | None:
+        """The old block of an op with no results. Many such ops take one buffer, each in its own loop."""
+        return None if op.results else self.blocks.get(side.block[op], side.block[op])
 
     def in_old(self, value: Value) -> Value:
         return self.values.get(value) or self._stand_ins.get(value, value)
@@ -251,23 +257,27 @@ class StructurePairing(Pairing):
         for old in filter(_is_ordinary, self.erased):
             for slot, value in enumerate(self.old.operands(old)):
                 if (definer := self.old.definer.get(value)) is None or definer.operands or definer.regions:
-                    users[value, slot, old.name].append(old)
+                    users[value, slot, old.name, self._home(self.old, old)].append(old)
         for op in filter(_is_ordinary, self.created):
             for slot, value in enumerate(self.new.operands(op)):
-                found = users.get((self.in_old(value), slot, op.name), ())
+                found = users.get((self.in_old(value), slot, op.name, self._home(self.new, op)), ())
                 if len(found) == 1 and found[0].result_types == op.result_types:
                     self._pair(found[0], op)
 
-    def _by_place(self) -> None:
-        """As a diff of text would: ops of one kind that stand after the same matched op."""
+    def _by_place(self) -> bool:
+        """As a diff of text would: ops of one kind that stand after the same matched op.
+
+        Returns whether it paired any blocks, in which there are then more places to go by.
+        """
         if self._is_finished():
-            return
-        places = self.places()
+            return False
+        places, block_count = self.places(), len(self.blocks)
         self._by_key(lambda _, op: (places[op], label(op)) if _is_ordinary(op) else None, shared="always")
         self._by_key(
             lambda _, op: (places[op], op.name, _nest_size(op)) if op.regions and _is_ordinary(op) else None,
             shared="if as many",
         )
+        return len(self.blocks) > block_count
 
     def places(self) -> dict[Op, Op | Block]:
         """For each unmatched op of either module, the old op or the old block's start that it follows.
@@ -305,6 +315,12 @@ class StructurePairing(Pairing):
     def _exit(self, side: ModuleIndex, op: Op) -> Hashable | None:
         """A function's return may end up in another block."""
         return self._scope(side, op) if op.name == "func.return" else None
+
+    def _branch(self, side: ModuleIndex, op: Op) -> Hashable | None:
+        """A branch on a condition goes along when its block is merged into another."""
+        if not (op.successors and op.operands):
+            return None
+        return op.name, *(op.operands if side is self.old else map(self.in_old, op.operands))
 
     def _in_lost_region(self, side: ModuleIndex, op: Op) -> Hashable | None:
         """The body of a loop or a function that is gone lives on elsewhere. A reducer does not."""

@@ -37,6 +37,7 @@ class _Finder:
         self.by_place = defaultdict(list)
         for op in pairing.erased:
             self.by_place[self.places[op]].append(op)
+        self.kept_statements: dict[Block, dict[Hashable, Op]] = {}
         self.lined_up = self.line_up_statements()
         created = self.new.users_first(set(pairing.created))
         for op in created:
@@ -63,6 +64,7 @@ class _Finder:
             or self.by_source.get(key)
             or self.inherited(op)
             or self.in_same_place(op)
+            or self.twin(op)
         )
 
     def replaced(self, op: Op) -> Op | None:
@@ -125,6 +127,19 @@ class _Finder:
     def in_same_place(self, op: Op) -> Op | None:
         erased = self.by_place.get(self.places[op], [])
         return next((old for old in reversed(erased) if not old.is_terminator), None)
+
+    def twin(self, op: Op) -> Op | None:
+        """An op with effects that is repeated in its block, as unrolling does, is a copy of the one there."""
+        if not is_there_for_its_effects(op):
+            return None
+        block = self.new.block[op]
+        if block not in self.kept_statements:
+            kept = (each for each in block.ops if each in self.pairing.ops and not each.results)
+            self.kept_statements[block] = {self.effect_of(each): self.pairing.ops[each] for each in kept}
+        return self.kept_statements[block].get(self.effect_of(op))
+
+    def effect_of(self, op: Op) -> Hashable:
+        return op.name, *self.new.buffers(op)
 
     def erased_inputs(self, origin: Op) -> Iterator[Op]:
         """The erased ops that led up to `origin`, and that nothing else has taken the place of."""
