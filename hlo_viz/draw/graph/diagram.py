@@ -1,4 +1,7 @@
-"""Turns what was selected of a graph into nodes and panels, which have no words yet."""
+"""Turns what was selected of a graph into nodes and panels, which have only the least of their words yet.
+
+That is enough to tell of most drafts that they are too large, before any code is written for them.
+"""
 
 from __future__ import annotations
 
@@ -143,7 +146,10 @@ class Diagrammer:
         most = 6 if self.detail.terse else _MAX_PORTS
         inputs = len(op.operands) if len(op.operands) <= most else 0
         outputs = len(op.results) if len(op.results) <= most else 1
-        node = Node(f"o{op.id}", "op", [], ("op", op.id), inputs, outputs, [op])
+        lines = [Line("name", op.short_name[:32])]
+        if op.results and not (op.regions or self.detail.terse):
+            lines.append(Line("type", labels.type_label(op.results[0].type)))
+        node = Node(f"o{op.id}", "op", lines, ("op", op.id), inputs, outputs, [op])
         node.is_mirrored = op.info.mirrored
         if not (size := self.size(op)):
             return node, []

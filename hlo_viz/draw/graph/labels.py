@@ -32,6 +32,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+@lru_cache(maxsize=1024)
 def type_label(type: Type) -> str:
     """`4x8 f32` for a tensor. Other containers say what they are, because lowerings change just that."""
     if not type.is_shaped or type.shape is None:

@@ -80,7 +80,7 @@ class _Placing:
 
     def __call__(self, panel: Panel) -> _Placed:
         for placed in self._known[panel.key]:
-            if placed.panel == panel:
+            if placed.panel is panel or placed.panel == panel:
                 return placed
         self._known[panel.key].append(placed := self._method(panel, self._spacing, self))
         return placed
@@ -122,7 +122,7 @@ def _bare_size(lines: tuple[Line, ...], inputs: int, outputs: int) -> Size:
 
 def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
     sized = _Sized(node, *_bare_size(tuple(node.lines), node.inputs, node.outputs))
-    if node.has_code and not node.lines:
+    if node.has_code and len(node.lines) < 2:
         sized.height += line_size(_LEAST_LINE)[1]
     if not node.panels:
         return sized

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from ..graph.diagram import Diagrammer
 from ..graph.labels import counted
@@ -75,6 +76,7 @@ class Drafter:
         self._across = room.width / (len(sides) if room.is_shared else 1)
         self._arrangers, self._names = cache(Arranger), Names()
         self._diagrammers: dict[object, Diagrammer] = {}
+        self._wordings: defaultdict[object, list[Wording]] = defaultdict(list)
 
     def draft(self, detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
         columns = min(int((self._across - _FRAMES) / (ADVANCE * SMALL_TEXT[0])), _WIDEST_LINE)
@@ -82,18 +84,17 @@ class Drafter:
             columns = min(columns - 8, _NARROWED_LINE) if detail.remarks else 0
         columns = max(columns, _NARROWEST_LINE)
         manner = Manner(detail, columns, "" if detail.noise else self._dialect, self._in_full)
-        wordings = [
-            Wording(self._diagrammer(outlines, detail, folds), manner, self._names, coder)
-            for outlines, coder in self._sides
-        ]
+        diagrammers = [self._diagrammer(outlines, detail, folds) for outlines, _ in self._sides]
         spacing = Spacing(17 if detail.terse else 22, min(max(self._across - 70, 250), 820), not detail.terse)
-        return Draft(manner, folds, wordings, self._arrangers(spacing), self._room)
+        word = cache(partial(self._wording, manner))
+        return Draft(manner, folds, diagrammers, word, self._arrangers(spacing), self._room)
 
     def finished(self, draft: Draft) -> Draft:
         """Starts the alphabet again, if the drafts that were dropped have used it up."""
         if not self._names.is_crowded:
             return draft
         self._names = Names()
+        self._wordings.clear()
         again = self.draft(draft.detail, draft.folds)
         return again if again.overflow() <= max(draft.overflow(), 1) else draft
 
@@ -101,14 +102,34 @@ class Drafter:
         selection = self._select(outlines, detail, folds)
         return self._diagrammers.setdefault((outlines.graph, selection.key), Diagrammer(selection))
 
+    def _wording(self, manner: Manner, diagrammer: Diagrammer) -> Wording:
+        """Most details differ from the last in nothing that one of the graphs has, and share its words."""
+        detail, graph = manner.detail, diagrammer.graph
+        lines = detail.lines if diagrammer.has_code else min(detail.lines, 3)
+        alike = self._wordings[
+            graph, manner.columns, detail.noise, detail.terse, detail.remarks, detail.narrow, lines
+        ]
+        for wording in alike:
+            if wording.diagrammer is diagrammer or wording.diagrammer.diagram == diagrammer.diagram:
+                return wording
+        coder = next(coder for outlines, coder in self._sides if outlines.graph is graph)
+        alike.append(Wording(diagrammer, manner, self._names, coder))
+        return alike[-1]
+
 
 class Draft:
     def __init__(
-        self, manner: Manner, folds: Folds, wordings: Sequence[Wording], arranger: Arranger, room: Room
+        self,
+        manner: Manner,
+        folds: Folds,
+        diagrammers: Sequence[Diagrammer],
+        word: Callable[[Diagrammer], Wording],
+        arranger: Arranger,
+        room: Room,
     ) -> None:
         self.detail, self.folds, self._dialect = manner.detail, folds, manner.dialect
-        self._wordings, self._arranger, self._room = wordings, arranger, room
-        self._sizes: list[Size] = [(0, 0)] * len(wordings)
+        self._diagrammers, self._word, self._arranger, self._room = diagrammers, word, arranger, room
+        self._sizes: list[Size] = [(0, 0)] * len(diagrammers)
 
     def may_fit(self) -> bool:
         return self._fits_by(self._size_without_words) and self._fits_by(self._least_size)
@@ -117,32 +138,36 @@ class Draft:
         return self.may_fit() and self._fits_by(self._size)
 
     def may_fit_narrowed(self) -> bool:
-        has_long_lines = self.detail.terse or any(each.diagrammer.has_code for each in self._wordings)
-        return has_long_lines and self._room.overflow([(0, height) for _, height in self._sizes]) <= 1
+        """Far context goes before any line is broken."""
+        has_long_lines = self.detail.terse or any(each.has_code for each in self._diagrammers)
+        is_too_tall = self._room.overflow([(0, height) for _, height in self._sizes]) > 1
+        return (
+            has_long_lines and not is_too_tall and not self.detail.noise and (self.detail.context or 0) <= 2
+        )
 
     def overflow(self) -> float:
-        return self._room.overflow(list(map(self._size, self._wordings)))
+        return self._room.overflow(list(map(self._size, self._diagrammers)))
 
     def views(self) -> list[View]:
-        return list(map(self._view, self._wordings))
+        return list(map(self._view, self._diagrammers))
 
-    def _view(self, wording: Wording) -> View:
-        diagram, source = wording.diagram, wording.diagrammer
+    def _view(self, source: Diagrammer) -> View:
+        diagram = self._word(source).diagram
         scene = self._arranger.scene(diagram)
         return View(diagram, scene, source.drawn, source.shown, source.total, self._dialect, self.detail)
 
-    def _size_without_words(self, wording: Wording) -> Size:
-        return self._arranger.least_size(wording.diagrammer.diagram)
+    def _size_without_words(self, source: Diagrammer) -> Size:
+        return self._arranger.least_size(source.diagram)
 
-    def _least_size(self, wording: Wording) -> Size:
-        return self._arranger.least_size(wording.diagram)
+    def _least_size(self, source: Diagrammer) -> Size:
+        return self._arranger.least_size(self._word(source).diagram)
 
-    def _size(self, wording: Wording) -> Size:
-        return self._arranger.size(wording.diagram)
+    def _size(self, source: Diagrammer) -> Size:
+        return self._arranger.size(self._word(source).diagram)
 
-    def _fits_by(self, measure: Callable[[Wording], Size]) -> bool:
+    def _fits_by(self, measure: Callable[[Diagrammer], Size]) -> bool:
         """The sizes are refined one at a time. The larger graph comes first, since it may overflow alone."""
-        for index, wording in sorted(enumerate(self._wordings), key=lambda pair: -pair[1].diagrammer.total):
+        for index, source in sorted(enumerate(self._diagrammers), key=lambda pair: -pair[1].total):
             if self._room.overflow(self._sizes) <= 1:
-                self._sizes[index] = measure(wording)
+                self._sizes[index] = measure(source)
         return self._room.overflow(self._sizes) <= 1

@@ -5,7 +5,6 @@ box has spoken of that value.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from math import prod
 
@@ -60,7 +59,10 @@ class Wording:
             panels.append(self._panel(inner, label=inner.label and inner.label + arguments))
         if is_top and node.panels and self._detail.remarks:
             lines += [Line("type", text) for text in self._from_elsewhere(node)]
-        return replace(node, lines=lines, panels=panels, group=None, gives=list(phrases.gives), named=[])
+        place = node.target, node.inputs, node.outputs, node.ops, panels, node.is_last
+        return Node(
+            node.key, node.kind, lines, *place, is_mirrored=node.is_mirrored, gives=list(phrases.gives)
+        )
 
     def _group_lines(self, node: Node, group: Group, phrases: Phrases) -> list[Line]:
         count = labels.counted(group.names.total(), "op")
@@ -88,9 +90,10 @@ class Wording:
     ) -> list[Line]:
         """Puts the notes and the results beside the name, and those that don't fit there below it."""
         lines, values = [head], phrases.gives
-        if len(head.prefix + head.text + head.suffix) > self._columns:
+        is_long = is_broken and len(head.text) > _LONG_NAME
+        if is_long or len(head.prefix + head.text + head.suffix) > self._columns:
             operands = _wrapped(head.suffix.strip(), self._columns)
-            lines = [head._replace(suffix=""), *(Line("note", text) for text in operands)]
+            lines = [head._replace(suffix=""), *(Line("note", text) for text in operands if text)]
         named = [value for value in values if value in self._spoken_of and value not in phrases.told]
         results = self._results(values, 2 if len(values) <= 2 else 1, named)
         for index, phrase in enumerate([*notes, *([f"→ {', '.join(results)}"] if results else [])]):
