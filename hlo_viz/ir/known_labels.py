@@ -16,7 +16,16 @@ ATTRIBUTE_LABELS: dict[str, str | None] = {
     **dict.fromkeys(("channel_handle", "use_global_device_ids", "api_version", "backend_config")),
     **dict.fromkeys(("value", "comparison_direction", "einsum_config", "fft_type", "call_target_name"), ""),
     "broadcast_dimensions": "dims",
+    "iota_dimension": "along dim",
     "__unroll__": "factors",
+}
+# An attribute does nothing, and is not shown, where all its numbers are this one.
+IDLE_NUMBERS = {
+    **dict.fromkeys(("batch_group_count", "feature_group_count", "window_strides", "window_dilations"), 1),
+    **dict.fromkeys(("base_dilations", "lhs_dilation", "rhs_dilation"), 1),
+    **dict.fromkeys(
+        ("padding", "interior_padding", "edge_padding_low", "edge_padding_high", "window_reversal"), 0
+    ),
 }
 _COUNTERS = ascii_lowercase[8:] + ascii_lowercase[:8]
 

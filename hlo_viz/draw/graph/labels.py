@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...errors import HloVizError
 from ...ir import Attribute, Block, Graph, Op, Type, Value
-from ...ir.known_labels import ATTRIBUTE_LABELS
+from ...ir.known_labels import ATTRIBUTE_LABELS, IDLE_NUMBERS
 from ...ir.syntax import shorten, split_items
 
 LINE_WIDTH = 34
@@ -64,6 +64,8 @@ def _attribute_phrases(op: Op) -> Iterator[str]:
         if shown is None or "." in name:
             continue
         value = _readable(attribute)
+        if name in IDLE_NUMBERS and np.all(np.asarray(value) == IDLE_NUMBERS[name]):
+            continue
         if name == "callee":
             yield f"→ @{value}"
         elif not shown:

@@ -46,9 +46,8 @@ class AroundChange(Overview):
         if is_beside and (owner.id not in self.holders or self.outlines.size(owner) <= WHOLE_FUNCTION):
             return super().items(block, depth) if self._is_whole else self._clicked_open(block, depth)
         is_carried = owner.id in self.focus.ids and owner.name not in FUNCTIONS
-        is_listed = (
-            owner is self.graph.root and len(self.graph.history.members[block.id]) <= FUNCTIONS_LISTED + 2
-        )
+        is_few = len(self.graph.history.members[block.id]) <= FUNCTIONS_LISTED + 2
+        is_listed = owner is self.graph.root and is_few and self.detail.surroundings
         # A loop's body is not drawn empty because only its condition changed.
         is_untouched = block.id not in self._spine and len(owner.regions) > 1
         is_carried |= is_untouched and block.id not in self._around and not self._is_whole

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from ...ir import Graph, Op, Value
+from ...ir import CALLS, Graph, Op, Value
 from ...ir.syntax import shorten
 from ...numpy_code import name_of
 
@@ -33,6 +33,7 @@ class Names:
         return f"%{shorten(name, _LONGEST)}{mark}{number}"
 
     def letter(self, graph: Graph, value: Value) -> str:
+        value = _inner_value(graph, value)
         if value.id not in self._letters:
             self._letters[value.id] = next(each for each in self._unused if each not in graph.history.names)
         return self._letters[value.id]
@@ -57,7 +58,7 @@ def is_noise(graph: Graph, value: Value) -> bool:
     definer = graph.definer(value)
     if definer and is_fusion(definer) and "xla.name" in definer.attributes:
         return True
-    is_hlo = definer is not None and definer.dialect in ("stablehlo", "mhlo")
+    is_hlo = definer is not None and (definer.dialect in ("stablehlo", "mhlo") or definer.name in CALLS)
     is_from_xla = "." in value.name or "-" in value.name or (is_hlo and _OP_NAME.fullmatch(value.name))
     return bool(is_from_xla) and name_of(value, definer) is None
 
@@ -81,6 +82,16 @@ def outer_value(graph: Graph, value: Value) -> Value:
         return value
     operands = dict(zip(owner.regions[0].block.arguments, owner.operands, strict=False))
     return outer_value(graph, operands[value]) if value in operands else value
+
+
+def _inner_value(graph: Graph, value: Value) -> Value:
+    """A fusion's result is the value that its body returns, which was there before the fusion was made."""
+    definer = graph.definer(value)
+    if not (definer and is_fusion(definer) and definer.regions[0].blocks):
+        return value
+    returned = graph.op(definer.id).regions[0].block.terminator.operands
+    inner = dict(zip(definer.results, returned, strict=False)).get(value, value)
+    return inner if graph.definer(inner) else value
 
 
 def _counter(graph: Graph, value: Value) -> str:

@@ -121,6 +121,10 @@ class Phraser:
         phrases = self._coded([self._graph.op(op.id)], self._outlines.names_inside(op.id), height)
         if not (node.panels or (phrases.code.is_whole and size <= 2)):
             phrases.notes.append(f"+{labels.counted(size, 'op')}")
+        if op.name in FUNCTIONS and (arguments := op.regions[0].block.arguments):
+            phrases.operands = (
+                f"({listed([self.name(value) for value in arguments[:6]], 24, len(arguments))})"
+            )
         if op.short_name == "while" and not phrases.code.is_whole and (rounds := self._rounds(op)):
             phrases.notes.append(labels.counted(rounds, "round"))
         return phrases

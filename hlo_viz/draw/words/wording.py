@@ -112,10 +112,11 @@ class Wording:
         if len(values) > 1 and len({value.type for value in values}) == 1:
             stems = list(dict.fromkeys(name.partition("#")[0] for name in names.values()))
             return [_typed(listed(stems, 18), f"{len(values)} × {labels.type_label(values[0].type)}")]
-        if len(values) > most:
-            # Of equals, the last is most often the result, and the others are kept for later.
-            values = sorted(values, key=lambda value: (value in self._spoken_of, _size(value)))[::-1]
-        lines = [_typed(names.get(value, ""), labels.type_label(value.type)) for value in values[:most]]
+        # Of equals, the last is most often the result, and the others are kept for later.
+        best = sorted(values, key=lambda value: (value in self._spoken_of, _size(value)))[-most:]
+        lines = [
+            _typed(names.get(value, ""), labels.type_label(value.type)) for value in values if value in best
+        ]
         return [*lines, f"+{len(values) - most:,} more"] if len(values) > most else lines
 
     def _own_name(self, value: Value) -> str:
