@@ -22,11 +22,12 @@ _LEAST_LINE = Line("type", "ab")  # Of a node that has no words yet.
 
 
 class Spacing(NamedTuple):
-    """The gap between two ranks, and how wide a row of an op's regions may be."""
+    """The gap between two ranks, and how wide a row of an op's regions may be once it has its least."""
 
     gap: float = 22
     widest_row: float = 820
     numbers_ports: bool = True
+    least_abreast: int = 2
 
 
 @dataclass
@@ -137,7 +138,10 @@ def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
         if fold and not panel.label:
             sized.width = max(sized.width, _bare_size(tuple(node.lines[:2]), 0, 0)[0] + corner + _BUTTON)
         width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(panel.label)
-        if len(rows[-1]) >= 2 and sum(w + PADDING for w, _ in rows[-1]) + width > spacing.widest_row:
+        if (
+            len(rows[-1]) >= spacing.least_abreast
+            and sum(w + PADDING for w, _ in rows[-1]) + width > spacing.widest_row
+        ):
             rows.append([])
         rows[-1].append((width, placed))
     sized.width = max(sized.width, *(sum(w + PADDING for w, _ in row) + PADDING for row in rows))

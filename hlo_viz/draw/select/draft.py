@@ -85,7 +85,12 @@ class Drafter:
         columns = max(columns, _NARROWEST_LINE)
         manner = Manner(detail, columns, "" if detail.noise else self._dialect, self._in_full)
         diagrammers = [self._diagrammer(outlines, detail, folds) for outlines, _ in self._sides]
-        spacing = Spacing(17 if detail.terse else 22, min(max(self._across - 70, 250), 820), not detail.terse)
+        spacing = Spacing(
+            gap=17 if detail.terse else 22,
+            widest_row=min(max(self._across - 70, 250), 820),
+            numbers_ports=not detail.terse,
+            least_abreast=1 if detail.narrow and detail.most <= 1 else 2,
+        )
         word = cache(partial(self._wording, manner))
         return Draft(manner, folds, diagrammers, word, self._arrangers(spacing), self._room)
 

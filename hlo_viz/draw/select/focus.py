@@ -90,7 +90,7 @@ def focus_on(step: Step, change: Change | None) -> Focus:
         if root.id in after and not root.regions:
             changed.append(root.id)
     else:
-        holders = [op for op in new if op.regions]
+        holders = [op for op in new if op.regions and (op.info.control_flow or op.name == "mhlo.fusion")]
         # New branches are told by their blocks, and not by one of them.
         successors = [] if any(op.successors for op in change.created) else holders or new
         essential = [*old[-1:], *successors[-1:]] or list(change.updated[-1:])

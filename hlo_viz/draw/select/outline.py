@@ -13,7 +13,7 @@ from math import ceil
 from ...ir import Block, Op, Value
 from ...ir.nodes import free_values
 from ...rewrite.changes import name_of
-from .scopes import Place, lines_of, scope_names, scopes_of  # noqa: F401
+from .scopes import Place, lines_of, scopes_of
 from .structure import Crossings, crossings, cut, repeats
 
 _OPS_IN_A_RUN = 8  # A shorter run is hardly a line of code.

@@ -91,7 +91,7 @@ class Coder:
                 return self._last([inner for inner in body if not inner.is_terminator])
             if total > MOST_OPS:
                 return tuple(ops[len(ops) - end :])
-            if total <= _OPS_AT_THE_END:
+            if total <= _OPS_AT_THE_END or count == 1:
                 end = count
         return tuple(ops)
 

@@ -53,7 +53,7 @@ class Wording:
         lines += [Line("code", text) for text in phrases.code.lines]
         panels = []
         for inner in node.panels:
-            arguments = self._arguments(node, inner)
+            arguments = "" if is_top else self._arguments(node, inner)
             if arguments and not inner.label:
                 lines.append(Line("type", f"takes {arguments}"))
             panels.append(self._panel(inner, label=inner.label and inner.label + arguments))
