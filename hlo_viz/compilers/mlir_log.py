@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..errors import HloVizError
+from ..errors import HloVizError, LimitError
 from ..ir.syntax import shorten
 from ..mlir.reading.dumps import read_dump
 from ..mlir.tools.tool import Tool
@@ -60,7 +60,7 @@ def _snapshots(
             module = read_dump(text, f"the module as of {dump.place}", printed.op.startswith('"'), tool)
         except HloVizError as error:
             waiting.append(Snapshot(name, error))
-            if change is changes[0] or len(waiting) > _STEPS_TO_WAIT:
+            if change is changes[0] or isinstance(error, LimitError) or len(waiting) > _STEPS_TO_WAIT:
                 break
             continue
         is_inner = op.name and not change.of_functions and place is not None

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import HloVizError
+from ...errors import HloVizError, LimitError
 from ...ir.syntax import shorten
 from ...options import advice
 from ..reading.limits import require_size
@@ -85,7 +85,7 @@ class Tool:
             return process.wait(self.seconds)
         except subprocess.TimeoutExpired:
             problem = f"{self.name} was stopped at the limit of {self.seconds:g} seconds"
-            raise HloVizError(problem + advice("; raise it with {}", timeout=...)) from None
+            raise LimitError(problem + advice("; raise it with {}", timeout=...)) from None
         finally:
             if process.returncode is None:
                 # A tool may be a script that starts the real program, as iree-opt is.
