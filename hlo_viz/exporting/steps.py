@@ -240,7 +240,7 @@ class StepFigure:
         first, second = (scene.bounds.centre for scene in self.scenes)
         x, y = blend(first, second, eased(time * len(self.captions)))
         (marks, width), (graph_width, height) = self._morph, self._largest
-        marks = [_lit(mark) if mark.attributes.get("data-op") in lit else mark for mark in marks]
+        marks = [mark if _ops_of(mark).isdisjoint(lit) else _lit(mark) for mark in marks]
         graph = Figure(0, 0, as_scene(marks, time)).placed(graph_width / 2 - x, height / 2 - y)
         return Figure(width, height, f'<svg width="{number(width)}" height="{number(height)}">{graph}</svg>')
 
@@ -252,6 +252,12 @@ def _abridged(example: str) -> str:
         half = _EXAMPLE_LINES // 2
         lines[half - 1 : -half] = [f"… {len(lines) - _EXAMPLE_LINES + 1:,} more lines …"]
     return "\n".join(lines)
+
+
+def _ops_of(box: Mark) -> set[int]:
+    """Those by which the browser lights it."""
+    listed = (str(box.attributes.get(name, "")) for name in ("data-op", "data-folded", "data-ops"))
+    return {int(word) for words in listed for word in words.split()}
 
 
 def _lit(box: Mark) -> Mark:

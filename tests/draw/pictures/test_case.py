@@ -110,7 +110,7 @@ def test_a_branch_that_cannot_run_is_entered_but_not_computed(others):
     drawn = pictures(case_of([foreign, *hundreds(others)]))[-1]
     assert after(drawn)[2:-2] == [(min(k + 1, others), k, "") for k in range(others + 1)]
     assert "The branches are entered, not computed." in drawn.picture.notes
-    assert drawn.input is None
+    assert (drawn.input is None) == ("the run" not in drawn.text())
 
 
 def test_an_endless_branch_does_not_hold_up_the_picture():
@@ -143,3 +143,26 @@ def test_an_index_lights_the_ops_on_its_path():
     assert sorted(graph.header(id).short_name for id in lit if id in graph) == sorted(
         [*["constant", "compare", "extract", "if"] * 2, "cosine", "yield"]
     )
+
+
+@pytest.mark.parametrize(
+    ("own", "start", "result"), [(0, 0, "103"), (1, 1, "6"), (-1, -1, "103"), (70, 4, "-3")]
+)
+def test_the_slider_starts_at_the_runs_index_and_says_when_it_has_left_it(own, start, result):
+    def choose(i, x):
+        return lax.switch(i, [lambda v: v + 100, lambda v: v * 2, jnp.negative], x)
+
+    for drawn in pictures(viz.from_jax(choose, np.int32(own), np.float32(3))):
+        assert drawn.picture.choices["index"]["value"] == start and drawn.input == 0
+        assert f"gives {result} |" in drawn.text()
+        assert ("as in the run" in drawn.text()) == (own == start)
+        assert f"the run has {own}" in drawn.text(index=2)
+        drawn.assert_legible(index=2)
+
+
+def test_an_export_lights_the_path_through_a_folded_op(tmp_path):
+    lab = viz.CaseLab()
+    lab._shown = {"choices": {"index": 3}}
+    (rest,) = lab.trace[0].roles["rest"]
+    figure = viz.export(lab, tmp_path / "case.svg")[0].read_text()
+    assert re.search(rf'<g class="[^"]*hv-lit"[^>]* data-(op|folded)="{rest.id}"', figure)

@@ -170,6 +170,18 @@ def test_an_fft_that_no_run_reaches_gets_a_signal_and_says_so():
     assert drawn.stems("Spectrum out") == pytest.approx([0, 4, 0, 2, 0], abs=1e-5)
 
 
+def test_the_peaks_of_a_band_can_be_read_and_any_element_can_be_typed():
+    time = np.arange(512) / 512
+    x = (np.cos(2 * np.pi * 37 * time) + 0.5 * np.cos(2 * np.pi * 150 * time)).astype(np.complex64)
+    drawn = picture(viz.from_jax(jnp.fft.fft, x), x)
+    plot = drawn.plot("Spectrum out")
+    assert {"37", "150", "362", "475", "64", "256", "448"} <= {text.text for text in plot.iter("text")}
+    assert "Largest from 32 to 41: magnitude 256 at 37" in [title.text for title in plot.iter("title")]
+    for index in 37, 150, 300:
+        assert drawn.holds("output", (0, index)) == pytest.approx(np.fft.fft(x)[index], abs=0.01)
+    assert_all_legible(drawn)
+
+
 def test_a_large_buffer_is_summarised_with_its_peak():
     x = np.zeros((3, 100_000), np.float32)
     x[0, 54_321] = 7

@@ -32,6 +32,10 @@ def draw(step: Step, run: Run) -> Picture:
 
     hatched = "clamped before the case sees them" if peel.index.ops else "out of range"
     picture.notes.append(f"Bars count comparisons. Hatched indices are {hatched}.")
+    if peel.own_index in peel.indices:
+        picture.notes.append(f"The run has {peel.index.value} = {peel.own_index}, which is framed.")
+    elif peel.own_index is not None:
+        picture.notes.append(f"The run has {peel.index.value} = {peel.own_index}, which is off the scale.")
     if peel.given is None:
         picture.notes.append("The branches are entered, not computed.")
     elif peel.given:
@@ -51,6 +55,8 @@ def _slider(picture: Picture, peel: Peel) -> None:
     column = (WIDTH - _CHART_LEFT - 12) / len(indices)
     tick = max(text_width(str(index), 12) for index in indices) + 5
     stride = math.ceil(tick / column)
+    # With no run to follow, the last branch is the one to see: each peel costs it one more comparison.
+    start = last if peel.own_index is None else peel.own_index
     for place, (index, path) in enumerate(peel.after.paths.items()):
         comparisons, current = counted(path.comparisons, "comparison"), {"index": index}
         title = f"Index {index}: branch {first + path.branch}, after {comparisons}"
@@ -66,6 +72,8 @@ def _slider(picture: Picture, peel: Peel) -> None:
         chosen = bar.group(when=current)
         chosen.rect(-0.3 * column, -height, 0.6 * column, height, fill="matched", stroke="none")
         chosen.rect(-column / 2, 0, column, 16 if stride == 1 else 2, fill="lit", stroke="matched")
+        if index == peel.own_index:
+            bar.rect(-column / 2, -25, column, 41, fill="none", stroke="ink", stroke_width=1.5)
         if index % stride == 0 and (len(indices) - place - 0.5) * column + 12 >= tick / 2:
             bar.text(0, 12.5, str(index), 12)
         readout, room = picture.group(2, foot, when=current), _CHART_LEFT - 10
@@ -76,11 +84,15 @@ def _slider(picture: Picture, peel: Peel) -> None:
             is_clamped = path.operand != index
             fate, colour = (f"clamped to {path.operand}", "erased") if is_clamped else ("in range", "soft")
             readout.text(0, 17, fate, 13, "start", room, fill=colour, bold=is_clamped)
+        if index == peel.own_index:
+            readout.text(0, 34, "as in the run", 12, "start", room, fill="soft")
+        elif peel.own_index is not None:
+            readout.text(0, 34, f"the run has {peel.own_index}", 12, "start", room, fill="erased", bold=True)
     picture.path(f"M{_CHART_LEFT} {foot}h{column * len(indices):.1f}", pointer_events="none")
     picture.choice(
         "index",
         indices,
-        min(last, indices[-1]),  # Each peel costs the last branch one more comparison.
+        min(max(start, indices[0]), indices[-1]),
         control="slider",
         label=f"The index, {name}",
         place=(_CHART_LEFT + (column - _THUMB) / 2, foot + 17, column * (len(indices) - 1) + _THUMB),

@@ -45,7 +45,7 @@ class State:
 
 
 class Peel:
-    """`tests` holds the ops of each test so far. `given` is None if the branches are not computed."""
+    """`tests` holds the ops of each test so far. `given` and `own_index` are those of `Runs`."""
 
     def __init__(self, step: Step, run: Run) -> None:
         peels = _peels_up_to(step)
@@ -59,7 +59,9 @@ class Peel:
         limits = np.iinfo(self.index.value.type.dtype)
         high = min(first + len(blocks) + _PAST_THE_ENDS, limits.max + 1)
         self.indices = range(min(max(first - _PAST_THE_ENDS, limits.min), high - 1), high)
-        recordings, self.given = run_both(run, _sides(step, peels[0], blocks), self.index, self.indices)
+        numbers = range(first, first + len(blocks))
+        runs = run_both(run, _sides(step, peels[0], blocks), self.index, self.indices, numbers)
+        self.given, self.own_index = runs.given, runs.own_index
 
         def path(index: int, recording: Recording) -> Path:
             made = [each["test"][0] for each in roles if recording.counts[each["compare"][0].id]]
@@ -73,7 +75,7 @@ class Peel:
             return Path(operand, taken, len(made), is_matched, ", ".join(results))
 
         old, new = (
-            {n: path(n, each) for n, each in zip(self.indices, side, strict=True)} for side in recordings
+            {n: path(n, each) for n, each in zip(self.indices, side, strict=True)} for side in runs.sides
         )
         self.before = State(len(peels) - 1, root, old)
         self.after = State(len(roles), step.roles.get("rest", [None])[0], new)

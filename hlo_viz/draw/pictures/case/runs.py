@@ -1,6 +1,7 @@
 """Runs a case, or the ifs that it has become, apart from its program, so that it can take any index."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -55,10 +56,21 @@ def find_index(graph: Graph, operand: Value) -> Index:
     return Index(value, tuple(ops))
 
 
-def run_both(
-    run: Run, sides: Sequence[Dispatch], index: Index, indices: range
-) -> tuple[list[list[Recording]], Mapping[Value, Any] | None]:
-    """Each side's run for each index, and what the branches were given: None if they were not computed."""
+@dataclass(frozen=True)
+class Runs:
+    """Each side's run for each index.
+
+    `given` is what the branches took, and None if they were not computed. `own_index` is the one that the
+    whole program came here with, if it did.
+    """
+
+    sides: list[list[Recording]]
+    given: Mapping[Value, Any] | None
+    own_index: int | None
+
+
+def run_both(run: Run, sides: Sequence[Dispatch], index: Index, indices: range, numbers: range) -> Runs:
+    """`numbers` are the branches'."""
 
     def record(dispatch: Dispatch, given: Mapping[Value, Any]) -> list[Recording]:
         module, entry = _as_function(dispatch, index, given)
@@ -66,28 +78,36 @@ def run_both(
         return [input.record(module, _MAX_OPS) for input in inputs]
 
     taken = free_values([*index.ops, *sides[0].ops, Op(-1, "", sides[0].results)])
-    try:
-        given = _values_in_a_run(run, [value for value in taken if value is not index.value])
-        if given is not None:
-            return [record(side, given) for side in sides], given
-    except HloVizError:
-        pass  # The path does not depend on what the branches compute.
-    run.used = None
-    return [record(_with_empty_branches(side), {}) for side in sides], None
+    wanted = [value for value in taken if value is not index.value]
+    values, own_index = _whole_run(run, sides[0], index, wanted, numbers)
+    given = {value: values[value.id] for value in wanted if value.id in values}
+    if len(given) == len(wanted) and sum(getattr(x, "nbytes", 0) for x in given.values()) <= _MAX_BYTES:
+        with suppress(HloVizError):  # The path does not depend on what the branches compute.
+            return Runs([record(side, given) for side in sides], given, own_index)
+    if own_index is None:
+        run.used = None
+    return Runs([record(_with_empty_branches(side), {}) for side in sides], None, own_index)
 
 
-def _values_in_a_run(run: Run, wanted: Sequence[Value]) -> dict[Value, Any] | None:
-    if not wanted:
-        return {}
+def _whole_run(
+    run: Run, dispatch: Dispatch, index: Index, wanted: Sequence[Value], numbers: range
+) -> tuple[Mapping[int, Any], int | None]:
+    """Its values and its index. The user's input if it gets here, else best one whose index is a branch's."""
+    found: list[tuple[RunInput, Mapping[int, Any], int | None]] = []
     for input in islice(run.inputs(), _TRIED_INPUTS):
         try:
-            values = input.record(run.step.before).values
+            recording = input.record(run.step.before)
         except HloVizError:
             continue
-        if all(value.id in values for value in wanted):
-            found = {value: values[value.id] for value in wanted}
-            return found if sum(getattr(x, "nbytes", 0) for x in found.values()) <= _MAX_BYTES else None
-    return None
+        if any(recording.counts[op.id] for op in dispatch.ops):
+            own_index = int(recording.values[index.value.id])
+            if not input.is_made_up or own_index in numbers:
+                return recording.values, own_index
+            found.append((input, recording.values, own_index))
+        elif wanted and all(value.id in recording.values for value in wanted):
+            found.append((input, recording.values, None))
+    run.used, values, own = min(found, key=lambda each: each[2] is None, default=(None, {}, None))
+    return values, own
 
 
 def _as_function(dispatch: Dispatch, index: Index, given: Iterable[Value]) -> tuple[Module, str]:

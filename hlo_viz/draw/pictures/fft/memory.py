@@ -17,6 +17,7 @@ from .style import BOTTOM, LEFT, LINE, RIGHT, SMALL, TOP, brief
 
 # Up to here, a browser works an offset out exactly.
 MAX_BYTES = 2**46
+_MAX_TOLD = 4096
 _POSITIVE, _NEGATIVE, _STRONGEST = "series0", "series1", 0.6
 _GHOST: dict[str, Any] = {"fill": "none", "stroke_dasharray": "2 2", "stroke_width": 0.7}
 
@@ -53,6 +54,8 @@ def draw_memory(
                 cursor.show(mark, cursor.filled, cursor.finished)
     if input.grid.is_cut or output.grid.is_cut:
         picture.notes.append("Type an index to reach the elements that … leaves out.")
+    if ran and max(ran.input.size, ran.output.size) > _MAX_TOLD:
+        picture.notes.append(f"Only the drawn elements and the first {_MAX_TOLD:,} tell what they hold.")
     _draw_key(sheet.group(LEFT, TOP + 2 * height), plan.dims[-1], unstored, has_values=bool(ran))
 
 
@@ -97,11 +100,14 @@ class _Buffer:
         return self._tints
 
     def tell_values(self, array: Array) -> Group:
-        """Says what the probed element holds, if it is a drawn one."""
-        told, array = self._sheet.group(), array.reshape(self._probe.shape)
+        """Says what the probed element holds, if it is a drawn one or among the first."""
+        told, array, probe = self._sheet.group(), array.reshape(self._probe.shape), self._probe
+        texts = [f"holds {_number_text(number)}" for number in array.flat[:_MAX_TOLD].tolist()]
+        told.text(RIGHT, self._readout, "", SMALL, "end").look_up("text", texts, probe.ordinal)
         for index, _, _ in self.grid.cells():
-            text = f"holds {_number_text(array[index])}"
-            told.text(RIGHT, self._readout, text, SMALL, "end", when=self._probe.at(index))
+            if np.ravel_multi_index(index, probe.shape) >= _MAX_TOLD:
+                text = f"holds {_number_text(array[index])}"
+                told.text(RIGHT, self._readout, text, SMALL, "end", when=probe.at(index))
         return told
 
     def tell_state(self, state: str) -> Group:
@@ -172,7 +178,7 @@ def _draw_key(key: Group, length: int, unstored: int, has_values: bool) -> None:
 
 
 def _number_text(number: Any) -> str:
-    if not np.iscomplexobj(number):
+    if not isinstance(number, complex | np.complexfloating):
         return brief(float(number), 4)
     real, imaginary = float(number.real), float(number.imag)
     return f"{brief(real, 4)} {'−' if imaginary < 0 else '+'} {brief(abs(imaginary), 4)}i"

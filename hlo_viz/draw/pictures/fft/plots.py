@@ -1,5 +1,6 @@
 """The Signals tab: the buffers' values in memory order, as stems where they are few and else as a band."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from .style import BOTTOM, LEFT, LINE, RIGHT, SMALL, TOP, brief
 _STEMS, _BINS, _MAX_RULES = 128, 256, 32
 # A correct FFT is off by a few epsilons of its largest value.
 _ROUNDING_EPSILONS = 64
+_STRIPS, _MAX_PEAKS = 48, 8
 _AXIS = 70
 _COLOURS = ("matched", "erased")
 
@@ -53,8 +55,7 @@ def draw_plots(sheet: Group, plan: FftPlan, ran: FftRun, cursor: Cursor) -> None
         # Many rows of a signal would blur into a block.
         is_one_row = plan.rank > 1 and plan.points > _BINS and title.startswith(("Signal", "Output"))
         plot = sheet.group(0, TOP + place * height)
-        plot.text(LEFT, 11, title, SMALL, "start", bold=True)
-        has_bands |= _draw_plot(plot, height, plan, curves, is_one_row, cursor) > _STEMS
+        has_bands |= _draw_plot(plot, title, height, plan, curves, is_one_row, cursor) > _STEMS
 
     is_rounding = epsilons <= _ROUNDING_EPSILONS
     verdict = f"Largest {brief(errors.max())}, or {brief(epsilons, 2)} epsilons of the peak: "
@@ -81,9 +82,16 @@ def _against_numpy(plan: FftPlan, ran: FftRun, function: str) -> tuple[Array, fl
 
 
 def _draw_plot(
-    plot: Group, height: float, plan: FftPlan, curves: list[_Curve], is_one_row: bool, cursor: Cursor
+    plot: Group,
+    title: str,
+    height: float,
+    plan: FftPlan,
+    curves: list[_Curve],
+    is_one_row: bool,
+    cursor: Cursor,
 ) -> int:
     """Of the first batches. Returns how many elements those have."""
+    plot.text(LEFT, 11, title, SMALL, "start", bold=True)
     row, batch = curves[0].values.shape[-1], curves[0].values.size // plan.batch
     batches = min(max(_STEMS // plan.points, 1), plan.batch)
     count = row if is_one_row else batch * batches
@@ -104,16 +112,14 @@ def _draw_plot(
         rule = f"M{_AXIS + width * offset / count:.1f} {top - 3}V{bottom + 3:.1f}"
         plot.path(rule, stroke="faint" if offset % batch else "line")
     plot.path(f"M{_AXIS} {zero:.1f}H{RIGHT}")
-    for x, y, text, anchor in (
-        (_AXIS - 4, top + 6, brief(high), "end"),
-        (_AXIS - 4, bottom + 2, brief(low), "end"),
-        (_AXIS, height - 2, "0", "start"),
-        (_AXIS + width / 2, height - 2, f"offsets in {extent}", "middle"),
-        (RIGHT, height - 2, f"{count - 1:,}", "end"),
-    ):
-        plot.text(x, y, text, SMALL, anchor, fill="soft")
+    plot.text(_AXIS - 4, top + 6, brief(high), SMALL, "end", fill="soft")
+    plot.text(_AXIS - 4, bottom + 2, brief(low), SMALL, "end", fill="soft")
+    plot.text(_AXIS - 14, height - 2, "offset", SMALL, "end", fill="soft")
+    _draw_ticks(plot, count, bottom + 3)
 
     legend = RIGHT - text_width("".join(f"  ● {curve.name}" for curve in curves), SMALL)
+    start = LEFT + text_width(f"{title} ", SMALL)
+    plot.text(start, 11, extent, SMALL, "start", legend - start, fill="soft", title=f"Offsets in {extent}")
     names = plot.text(legend, 11, "", SMALL, "start")
     for place, (curve, (lows, highs)) in enumerate(zip(curves, ranges, strict=True)):
         colour = _COLOURS[place]
@@ -127,7 +133,61 @@ def _draw_plot(
             outline = zip([*xs, *xs[::-1]], [*level(highs), *level(lows)[::-1]], strict=True)
             points = " ".join(f"{x:.1f} {y:.1f}" for x, y in outline if np.isfinite(y))
             drawn.path(points and f"M{points}Z", fill=colour, fill_opacity=0.35, stroke=colour)
+    if count > _STEMS:
+        _draw_tooltips(plot.group(_AXIS, top - 3), curves, count, bottom - top + 6)
+    if curves[0].name == "magnitude":
+        magnitudes, labels = curves[0].values.reshape(-1)[:count], plot.group()
+        cursor.show(labels, curves[0].ready)
+        _name_peaks(labels, magnitudes, level)
     return int(count)
+
+
+def _place(offset: float, count: int) -> float:
+    return _AXIS + (RIGHT - _AXIS) * (offset + 0.5) / count
+
+
+def _draw_ticks(plot: Group, count: int, y: float) -> None:
+    """At the multiples of a power of two, as close as their numbers allow."""
+    widest, stride = text_width(f"{count:,}", SMALL) + 14, 1
+    while (RIGHT - _AXIS) * stride / count < widest:
+        stride *= 2
+    offsets = [each for each in range(0, count, stride) if _place(each, count) + widest / 2 - 7 <= RIGHT]
+    plot.path("".join(f"M{_place(offset, count):.1f} {y:.1f}v2" for offset in offsets))
+    for offset in offsets:
+        plot.text(_place(offset, count), y + 11, f"{offset:,}", SMALL, fill="soft")
+
+
+def _draw_tooltips(area: Group, curves: list[_Curve], count: int, height: float) -> None:
+    """Each strip of a band tells where its largest value is."""
+    width = (RIGHT - _AXIS) / _STRIPS
+    for strip in range(_STRIPS):
+        start, stop = strip * count // _STRIPS, (strip + 1) * count // _STRIPS
+        facts = []
+        for curve in curves:
+            values = curve.values.reshape(-1)[start:stop]
+            largest = int(np.argmax(np.abs(values)))
+            facts.append(f"{curve.name} {brief(values[largest], 6)} at {start + largest:,}")
+        title = f"Largest from {start:,} to {stop - 1:,}: {', '.join(facts)}"
+        area.rect(strip * width, 0, width, height, fill_opacity=0, stroke="none", title=title)
+
+
+def _name_peaks(labels: Group, magnitudes: Array, level: Callable[[Array], Array]) -> None:
+    """Writes its offset beside each peak that stands out, the highest first, where there is room."""
+    count = len(magnitudes)
+    finite = np.where(np.isfinite(magnitudes), magnitudes, 0)
+    around = np.pad(finite, 1)
+    least = max(finite.max() / 8, 4 * finite.mean())
+    peaks = np.flatnonzero((finite > least) & (finite > around[:-2]) & (finite >= around[2:]))
+    taken: list[tuple[float, float]] = []
+    for offset in peaks[np.argsort(-finite[peaks], kind="stable")][:_MAX_PEAKS].tolist():
+        x, width = _place(offset, count), text_width(f"{offset:,}", SMALL)
+        for left in x + 4, x - 4 - width:
+            is_free = all(left + width + 4 < start or stop + 4 < left for start, stop in taken)
+            if is_free and _AXIS <= left <= RIGHT - width:
+                taken.append((min(left, x), max(left + width, x)))
+                y = min(float(level(finite[offset])) + 7, float(level(np.array(0.0))) - 3)
+                labels.text(left, y, f"{offset:,}", SMALL, "start", bold=True)
+                break
 
 
 def _draw_stems(drawn: Group, xs: Array, ys: Array, values: Array, zero: float, colour: str) -> None:

@@ -48,6 +48,11 @@ class Probe:
     def offset(self, index: Index) -> int:
         return sum(each * stride for each, stride in zip(index, self.strides, strict=True))
 
+    @property
+    def ordinal(self) -> Sum:
+        """The chosen element's place in row-major order, whatever strides the rewrite wrote."""
+        return 0, {name: math.prod(self.shape[axis + 1 :]) for axis, name in enumerate(self._names)}
+
     def draw_formula(self, picture: Picture, sheet: Group, top: float, first: Sequence[int]) -> None:
         sheet.text(LEFT, top + 15, "offset", SMALL, "start")
         for axis, name in enumerate(self._names):
