@@ -137,7 +137,7 @@ def _add_export_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--change", type=whole_number, metavar="N", help="of one step, counting from 1")
     parser.add_argument(
         "--mode",
-        choices=["compare", "morph", "text", "picture", "before", "after"],
+        choices=["compare", "morph", "text", "picture", "code", "before", "after"],
         help="as in the stepper, or one side alone; the steps are then checked",
     )
     private = parser.add_argument_group("what a file otherwise leaves out")

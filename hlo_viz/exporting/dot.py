@@ -8,6 +8,8 @@ from ..draw.graph.parts import Node, Panel
 from ..draw.marks.elements import escape
 from ..draw.marks.theme import palette
 from ..draw.select.draft import View
+from ..views.messages import Listing
+from .listing import FILLS
 
 _WIRE_STYLES = {
     "data": "solid",
@@ -23,17 +25,40 @@ _WIRE_STYLES = {
 
 def digraph(views: Sequence[tuple[str, View]], theme: str, transparent: bool = False) -> graphviz.Digraph:
     """A cluster for each titled view."""
-    colours = palette(theme)
-    font = {"fontname": "monospace", "fontcolor": colours["ink"], "color": colours["line"]}
-    background = "transparent" if transparent else colours["paper"]
-    graph = graphviz.Digraph(graph_attr={**font, "bgcolor": background}, node_attr=font, edge_attr=font)
+    graph = _empty(theme, transparent)
     for index, (title, view) in enumerate(views):
-        graph.subgraph(_cluster(view.diagram, title, f"g{index}_", view, colours))
+        graph.subgraph(_cluster(view.diagram, title, f"g{index}_", view, palette(theme)))
     return graph
 
 
+def code_digraph(listings: Sequence[tuple[str, Listing]], theme: str, transparent: bool) -> graphviz.Digraph:
+    """A table for each titled listing, with a row for each line."""
+    graph, colours = _empty(theme, transparent), palette(theme)
+    for index, (title, listing) in enumerate(listings):
+        rows = [f"<tr><td><b>{_escaped(title)}</b></td></tr>"] if title else []
+        for line in listing["lines"]:
+            fill = FILLS.get(line["sign"]) if line.get("marked") else None
+            text = _escaped(f"{line['sign']} {''.join(part for _, part in line['tokens'])}")
+            look = f' bgcolor="{colours[fill]}"' if fill else ""
+            rows.append(f'<tr><td align="left"{look}>{text}</td></tr>')
+        table = "".join(rows) or "<tr><td> </td></tr>"
+        graph.node(f"code{index}", f'<<table cellborder="0" cellspacing="0">{table}</table>>', shape="plain")
+    return graph
+
+
+def _empty(theme: str, transparent: bool) -> graphviz.Digraph:
+    colours = palette(theme)
+    font = {"fontname": "monospace", "fontcolor": colours["ink"], "color": colours["line"]}
+    background = "transparent" if transparent else colours["paper"]
+    return graphviz.Digraph(graph_attr={**font, "bgcolor": background}, node_attr=font, edge_attr=font)
+
+
+def _escaped(text: str) -> str:
+    return escape(text).replace("\\", "&#92;&#92;") or " "
+
+
 def _label(lines: Sequence[str]) -> str:
-    return "<" + "<br/>".join(escape(line).replace("\\", "&#92;&#92;") or " " for line in lines) + ">"
+    return "<" + "<br/>".join(map(_escaped, lines)) + ">"
 
 
 def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[str, str]) -> graphviz.Digraph:

@@ -79,7 +79,7 @@ def side_by_side(panes: Panes) -> Figure:
     return Figure(x - GAP, height, "".join(parts), min(pane.smallest_word for _, pane in panes))
 
 
-def stacked(panes: Panes) -> Figure:
+def stacked(panes: Panes, is_centred: bool = True) -> Figure:
     width = max(pane.width for _, pane in panes)
     parts: list[str] = []
     y = 0.0
@@ -88,7 +88,7 @@ def stacked(panes: Panes) -> Figure:
         top = y + PANE_LABEL * bool(label)
         parts += (
             as_scene([*divider, *_label(label, width / 2, y)]),
-            pane.placed((width - pane.width) / 2, top),
+            pane.placed((width - pane.width) / 2 if is_centred else 0, top),
         )
         y = top + pane.height + GAP
     return Figure(width, y - GAP, "".join(parts), min(pane.smallest_word for _, pane in panes))

@@ -8,7 +8,7 @@ from ..errors import HloVizError, LimitError
 from ..options import advice
 from ..progress import with_progress
 from . import images, video
-from .dot import digraph
+from .dot import code_digraph, digraph
 from .figure import Figure
 from .film import frames
 from .job import Job
@@ -77,7 +77,11 @@ def _html(job: Job) -> Files:
 
 def _dot(job: Job) -> Files:
     for name, figure in zip(job.step_names(), job.figures(), strict=True):
-        graph = digraph(list(figure.views.items()), job.style.theme, job.style.transparent)
+        look = job.style.theme, job.style.transparent
+        if figure.mode == "code":
+            graph = code_digraph(figure.listings, *look)
+        else:
+            graph = digraph(list(figure.views.items()), *look)
         yield name, graph.source.encode()
 
 

@@ -1,34 +1,65 @@
-"""A step's text diff as a figure."""
+"""A step's text diff, or its code before and after, as a figure."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from ..draw.graph.labels import counted
 from ..draw.marks.canvas import Picture, text_width
-from ..draw.select.fitting import Size
+from ..draw.select.fitting import PANE_LABEL, Size
 from ..views.messages import Listing, Token
-from .figure import Figure
+from .figure import GAP, Figure, side_by_side, stacked
 
-_FILLS = {"+": "created-fill", "-": "erased-fill"}
+FILLS = {"+": "created-fill", "-": "erased-fill"}
 _LEADING, _SIZE, _GUTTER = 20, 13, 30
+_LEAST_WIDTH = 30
 
 
-def text_figure(listing: Listing, bounds: Size | None, has_fixed_height: bool) -> Figure:
-    """Long lines wrap to the bounds. With a fixed height, it holds the lines about the change."""
+class _Row(NamedTuple):
+    sign: str
+    fill: str | None
+    tokens: list[Token]
+
+
+def listings_figure(listings: Sequence[tuple[str, Listing]], bounds: Size | None, is_slide: bool) -> Figure:
+    """Side by side, but in a column too narrow for that."""
+    if len(listings) == 1:
+        return _listing_figure(listings[0][1], bounds, is_slide, is_code=False)
+
+    def panes(room: Size | None) -> list[tuple[str, Figure]]:
+        return [(label, _listing_figure(each, room, is_slide, is_code=True)) for label, each in listings]
+
+    beside = side_by_side(panes(None))
+    if not bounds:
+        return beside
+    width, height = bounds
+    if is_slide:
+        shared = width if beside.width <= width else (width - GAP) / len(listings)
+        return side_by_side(panes((shared, height - PANE_LABEL)))
+    return beside if beside.width <= width else stacked(panes(bounds), is_centred=False)
+
+
+def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: bool, is_code: bool) -> Figure:
+    """Long lines wrap to the bounds. With a fixed height, it holds the lines about the change.
+
+    In code, the lines of the step's other changes have their sign but no colour.
+    """
     most = max(int((bounds[0] - _GUTTER) / text_width("x", _SIZE)), 20) if bounds else None
-    rows: list[tuple[str, list[Token]]] = []
+    rows: list[_Row] = []
     centre = 0
     for place, line in enumerate(listing["lines"]):
         centre = len(rows) if place == listing["centre"] else centre
-        rows += ((line["sign"], part) for part in _wrapped(line["tokens"], most))
+        fill = FILLS.get(line["sign"]) if line.get("marked") or not is_code else None
+        rows += (_Row(line["sign"], fill, part) for part in _wrapped(line["tokens"], most))
     if bounds and has_fixed_height and len(rows) > (fitting := int(bounds[1] / _LEADING)):
         start = max(min(centre - 2, len(rows) - fitting + 2), 0)
         stop = start + fitting - 2
         rows = [*_gap(start, "earlier line"), *rows[start:stop], *_gap(len(rows) - stop, "later line")]
     sheet = Picture()
-    width = _GUTTER + max((text_width("".join(part for _, part in row), _SIZE) for _, row in rows), default=0)
-    for place, (sign, tokens) in enumerate(rows):
-        if fill := _FILLS.get(sign):
+    texts = ("".join(part for _, part in row.tokens) for row in rows)
+    width = _GUTTER + max((text_width(text, _SIZE) for text in texts), default=_LEAST_WIDTH)
+    for place, (sign, fill, tokens) in enumerate(rows):
+        if fill:
             sheet.rect(0, place * _LEADING, width, _LEADING, fill=fill, stroke="none")
         written = sheet.text(6, place * _LEADING + 14, f"{sign} ", _SIZE, "start")
         for colour, part in tokens:
@@ -36,12 +67,14 @@ def text_figure(listing: Listing, bounds: Size | None, has_fixed_height: bool) -
     return Figure(width, max(len(rows), 1) * _LEADING, sheet.markup(0))
 
 
-def _gap(count: int, noun: str) -> list[tuple[str, list[Token]]]:
-    return [("…", [("matched", counted(count, noun))])] * (count > 0)
+def _gap(count: int, noun: str) -> list[_Row]:
+    return [_Row("…", None, [("matched", counted(count, noun))])] if count > 0 else []
 
 
 def _wrapped(tokens: Sequence[Token], most: int | None) -> Iterator[list[Token]]:
     rest = [(colour, letter) for colour, part in tokens for letter in part]
+    indent = next((at for at, (_, letter) in enumerate(rest) if letter != " "), 0)
+    hanging = [("ink", " ")] * min(indent + 3, (most or 0) // 3)
     while True:
         end = len(rest)
         if most and end > most:
@@ -50,4 +83,4 @@ def _wrapped(tokens: Sequence[Token], most: int | None) -> Iterator[list[Token]]
         yield [(colour, "".join(letter for _, letter in run)) for colour, run in runs]
         if not rest[end:]:
             return
-        rest = [("ink", " ")] * 4 + rest[end:]
+        rest = hanging + rest[end:]

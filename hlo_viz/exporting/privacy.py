@@ -21,6 +21,8 @@ _FOLDERS = re.compile(
 _ANY_FOLDERS = re.compile(rf"{_FOLDERS.pattern}|(?<![^\s\"'])(?:{_NAME}[/\\])+{_FILE}")
 # The parts of a message that are sentences, and not the program's own text.
 _PROSE = ("explanation", "reason", "notice", "remark", "preview", "picture")
+# These parts are most of a message, and hold only labels and numbers.
+_DRAWN = ("markup", "animation", "text", "ops")
 
 
 def without_folders(data: _Data, is_prose: bool = False) -> _Data:
@@ -29,7 +31,10 @@ def without_folders(data: _Data, is_prose: bool = False) -> _Data:
     if isinstance(data, str) and ("/" in data or "\\" in data):
         cut = (_ANY_FOLDERS if is_prose else _FOLDERS).sub("", data)
     elif isinstance(data, dict):
-        cut = {key: without_folders(value, key in _PROSE) for key, value in data.items()}
+        cut = {
+            key: value if key in _DRAWN else without_folders(value, key in _PROSE)
+            for key, value in data.items()
+        }
     elif isinstance(data, list | tuple):
         cut = [without_folders(each, is_prose) for each in data]
     return cut  # type: ignore[no-any-return]

@@ -23,6 +23,8 @@ from .figure import SMALLEST_WORD, Figure, as_scene, rule
 _MARGIN = 20
 _TITLE_SIZE, _TITLE_LEADING = 20, 26
 _PROSE_SIZE, _PROSE_LEADING = 14, 20
+_FORMULA_SIZE, _FORMULA_LEADING = 16, 22
+_FORMULA_STYLE = f"font-size: {_FORMULA_SIZE}px"
 # A verdict's sign, outline and fill.
 _LOOKS = {
     "same": ("✓", "created", "created-fill"),
@@ -40,10 +42,15 @@ class Heading:
     title: str
     counter: str = ""
     verdict: VerdictData | None = None
+    formula: str = ""
 
     @property
     def width(self) -> float:
-        """On one line."""
+        """With nothing wrapped."""
+        return max(self._first_line, ADVANCE * _FORMULA_SIZE * (columns(self.formula) + 1))
+
+    @property
+    def _first_line(self) -> float:
         aside = columns(self.counter) + (columns(self._judgement) + 5 if self.verdict else 0)
         return ADVANCE * (_TITLE_SIZE * columns(self.title) + _PROSE_SIZE * aside) + _MARGIN
 
@@ -53,7 +60,7 @@ class Heading:
         marks = [text(0, 20 + _TITLE_LEADING * row, "title", line) for row, line in enumerate(titles)]
         y = 19 + _TITLE_LEADING * (len(titles) - 1)
         across = ADVANCE * _PROSE_SIZE * (columns(self._judgement) + 3) * bool(self.verdict)
-        if self.width <= width:
+        if self._first_line <= width:
             marks.append(text(width - across - 14 * bool(across), y, "heading", self.counter, "end"))
             marks += self._badge(width - across, y, across)
         else:
@@ -65,6 +72,12 @@ class Heading:
             if self.verdict and not is_plain:
                 is_beside = ADVANCE * _PROSE_SIZE * (columns(self.counter) + 1) + across <= width
                 marks += self._badge((width - across) * is_beside, y := y + 30 * (not is_beside), across)
+        y += 4 if self.formula else 0
+        for line in _wrapped(self.formula, width, _FORMULA_SIZE):
+            y += _FORMULA_LEADING
+            marks.append(
+                Mark("text", {"class": "prose", "x": 0, "y": y, "style": _FORMULA_STYLE, "text": line})
+            )
         return Figure(width, y + 21, as_scene([*marks, rule(f"M0 {y + 13}H{number(width)}")]))
 
     @property

@@ -18,17 +18,18 @@ from ..draw.select.draft import View
 from ..draw.select.fitting import PANE_LABEL, Room
 from ..draw.trace_scenes import PAGE
 from ..errors import HloVizError
-from ..views.messages import Input, Listing, Viewpoint
+from ..views.messages import Input, Listing, VerdictData, Viewpoint
 from ..views.server import title_of
 from .display import Display, ExportMode
 from .figure import GAP, Figure, as_scene, in_scene, side_by_side, stacked
-from .listing import text_figure
+from .listing import listings_figure
 from .privacy import without_folders
 from .sheets import Heading, Matter, Slide
 
 _ONE_GRAPH, _BESIDE_A_PICTURE = (880, 680), (520, 480)
 _NARROWEST_GRAPH = 300
 _EXAMPLE_LINES = 12
+_WRITTEN = ("text", "code")
 # Advice on what to do with the pointer.
 _HINT = re.compile(r'<text [^>]*data-hint="[^>]*>[^<]*</text>')
 
@@ -45,20 +46,17 @@ class StepFigure:
         self.picture: Picture | None = None
         self._input: Input = self._shown.get("input")
         self._notes: list[str] = []
-        self.mode: ExportMode = display.mode if self._step or display.mode == "text" else "compare"
+        self.mode: ExportMode = display.mode if self._step or display.mode in _WRITTEN else "compare"
         if self._step and self.mode == "picture" and pictures.has_picture(self._step):
             self._draw_picture()
-        elif self._shown.get("values") and self.mode != "text":
+        elif self._shown.get("values") and self.mode not in _WRITTEN:
             self._notes = [self._naming(self._input or 0)]
 
     @cached_property
     def viewpoint(self) -> Viewpoint:
         viewpoint: Viewpoint = {"step": self._index}
         viewpoint["input"] = (self._input or 0) if self._shown.get("values") else None
-        viewpoint["change"], viewpoint["colouring"] = (
-            self._shown.get("change", 0),
-            self._shown.get("colouring"),
-        )
+        viewpoint["change"], viewpoint["colouring"] = self._change, self._shown.get("colouring")
         viewpoint["room"] = self._room
         if "folds" in self._shown:
             viewpoint["folds"] = self._shown["folds"]
@@ -72,19 +70,33 @@ class StepFigure:
     @property
     def scenes(self) -> list[Scene]:
         return (
-            [] if self.mode == "text" or not self._has_graph else [view.scene for view in self.views.values()]
+            []
+            if self.mode in _WRITTEN or not self._has_graph
+            else [view.scene for view in self.views.values()]
         )
+
+    @cached_property
+    def listings(self) -> list[tuple[str, Listing]]:
+        """The code of each side under its label, or the text's diff."""
+        if self.mode == "code":
+            listings = [
+                (pane["label"], pane["listing"]) for pane in self._server.code(self._index, self._change)
+            ]
+        else:
+            listings = [("", self._server.text(self._index, self._change))]
+        return listings if self._display.shares_source else without_folders(listings)
 
     @cached_property
     def heading(self) -> Heading:
         if not self._step:
             name = self._server.trace.graph.root.attr("sym_name")
             return Heading("Module" if name is None else f"Module @{name}"[:60])
-        verdict = self._server.checks.verdict(self._index) if self._display.has_verdicts else None
         counter = f"Step {self._index + 1} of {len(self._server.trace)}"
-        if (count := len(self._server.scenes.changes(self._index))) > 1:
-            counter += f", change {self._shown.get('change', 0) + 1} of {count:,}"
-        return Heading(title_of(self._step), counter, verdict)
+        changes = self._server.scenes.changes(self._index)
+        if len(changes) > 1:
+            counter += f", change {self._change + 1} of {len(changes):,}"
+        formula = changes[self._change].formula if changes else ""
+        return Heading(title_of(self._step), counter, self._verdict, formula)
 
     @cached_property
     def captions(self) -> list[str]:
@@ -95,9 +107,12 @@ class StepFigure:
         """The explanation, what is left out, and why the step is not known to be right."""
         if isinstance(self.sheet, Slide):
             # Its room depends on these words, so they can't tell what it folded. The folds do.
-            return self._prose(*self._findings[:1], self._explanation, *self._notes)
-        notice = self._listing["notice"] if self.mode == "text" else self._panes[1] * self._has_graph
-        return self._prose(self._explanation, *self._notes, notice, *self._findings)
+            return self._prose(*self._findings[:1], self._summary, self._explanation, *self._notes)
+        if self.mode in _WRITTEN:
+            notice = self.listings[0][1]["notice"]
+        else:
+            notice = self._panes[1] if self._has_graph else ""
+        return self._prose(self._summary, self._explanation, *self._notes, notice, *self._findings)
 
     @property
     def is_animated(self) -> bool:
@@ -119,8 +134,8 @@ class StepFigure:
         return self._pages(self._stages)
 
     def content(self, time: float) -> Figure:
-        if self.mode == "text":
-            return text_figure(self._listing, self._bounds, isinstance(self.sheet, Slide))
+        if self.mode in _WRITTEN:
+            return listings_figure(self.listings, self._bounds, isinstance(self.sheet, Slide))
         if not self.is_animated:
             panes = [(label * (len(self.views) > 1), _whole(v.scene)) for label, v in self.views.items()]
             sizes = [view.size for view in self.views.values()]
@@ -154,13 +169,32 @@ class StepFigure:
             times.append(self.picture.poster)
         return [(0, self.words), *((time, self.caption(time)) for time in times)]
 
+    @cached_property
+    def _verdict(self) -> VerdictData | None:
+        return self._server.checks.verdict(self._index) if self._step and self._display.has_verdicts else None
+
+    @cached_property
+    def _change(self) -> int:
+        """The one that was chosen, or else the one on which the stepper opens."""
+        if not self._step:
+            return 0
+        if "change" in self._shown:
+            return max(min(self._shown["change"], len(self._server.scenes.changes(self._index)) - 1), 0)
+        _ = self._verdict  # It tells which change is guilty.
+        return self._server.opening_change(self._index)
+
+    @property
+    def _summary(self) -> str:
+        changes = self._server.scenes.changes(self._index) if self._step else ()
+        return f"This change: {changes[self._change].summary}." if len(changes) > 1 else ""
+
     @property
     def _explanation(self) -> str:
         return self._step.explanation if self._step else self._server.remark
 
     @property
     def _findings(self) -> list[str]:
-        verdict = self.heading.verdict
+        verdict = self._verdict
         if not verdict or (verdict["status"] == "same" and not verdict["hasEdge"]):
             return []
         return [f"{verdict['summary']}. {verdict['reason']}", _abridged(verdict["example"])]
@@ -216,11 +250,6 @@ class StepFigure:
     @cached_property
     def _panes(self) -> tuple[dict[str, View], str]:
         return self._server.panes(self.viewpoint)
-
-    @cached_property
-    def _listing(self) -> Listing:
-        listing = self._server.text(self._index, self._shown.get("change", 0))
-        return listing if self._display.shares_source else without_folders(listing)
 
     @cached_property
     def _morph(self) -> tuple[list[Mark], float]:

@@ -367,17 +367,30 @@ class Drawing(TypedDict):
     morph: MorphData | None
 
 
-class PageStep(TypedDict):
-    """The answers about one step in an exported page.
+# A sign, a place in the page's `lines`, and an op.
+PageLine = tuple[Literal["+", "-", " "], int, int | None]
 
-    For each change, `drawings` holds some for each input, as JSON, from the most detailed down.
-    """
+
+class PageChange(TypedDict):
+    """`drawings` holds some for each input, as JSON, from the most detailed down. It may be empty."""
+
+    formula: str
+    summary: str
+    ops: list[int]
+    code: list[CodePane]
+    drawings: dict[str, list[Drawing]]
+
+
+class PageStep(TypedDict):
+    """The answers about one step in an exported page. Its frames leave `kinds` to it."""
 
     verdict: VerdictData | None
+    kinds: list[ChangeKind]
     openingChange: int
     changeNumbers: dict[int, int]
-    texts: list[Listing]
-    drawings: list[dict[str, list[Drawing]]]
+    changes: list[PageChange]
+    text: list[PageLine]
+    textNotice: str
     details: dict[str, Details | None]
     pattern: str
     picture: PictureData | str | None
@@ -389,6 +402,7 @@ class Page(TypedDict):
     traits: Traits
     inputs: list[str]
     steps: dict[int, PageStep]
+    lines: list[list[Token]]
     sources: dict[str, list[Code]]
     excerpts: dict[str, Excerpt | None]
     ends: list[EndVerdict]

@@ -75,7 +75,7 @@ class BaseWidget(anywidget.AnyWidget):
     def _figure(self) -> Figure:
         """For a reader who has no kernel. Showing a widget never waits for a check."""
         displayed = self._displayed()
-        mode = displayed.mode if displayed.mode == "picture" else "compare"
+        mode = displayed.mode if displayed.mode in ("picture", "code") else "compare"
         return StepFigure(replace(displayed, mode=mode, has_verdicts=False), displayed.step).still()
 
     def open(self) -> None:

@@ -1,13 +1,17 @@
 // Answers the stepper from what hlo_viz/exporting/page.py put in an exported page.
 
 import type { Answer, Args, Kind, Link } from "./link";
-import type { Drawing, Page, Traits, Viewpoint } from "./messages";
+import type { Drawing, Frame, Listing, Page, PageStep, TextLine, Token, Traits, Viewpoint } from "./messages";
+import { counted } from "./dom";
 import { NO_FOLDS, overflow } from "./room";
 import { matching } from "./search";
 
 type Answerers = { [K in Kind]?: (args: Args<K>) => Answer<K> | undefined };
 
 const HITS_AT_A_TIME = 50;
+const LINES_AT_A_TIME = 600;
+const NO_VALUES = "This page holds no values for this step and input.";
+const NO_GRAPH = "This page has a graph for the first change of each kind, and code for the others.";
 const NEEDS_A_KERNEL = "This needs a running notebook: the page holds only what was exported.";
 
 export const bytesOf = (base64: string) =>
@@ -43,11 +47,12 @@ export async function linkToPage(packed: string): Promise<Link> {
   };
 }
 
-function answerersOf({ steps, inputs, sources, traits, excerpts, hits, ends }: Page): Answerers {
+function answerersOf({ steps, lines, inputs, sources, traits, excerpts, hits, ends }: Page): Answerers {
   const holds = (words: string, query = "") => words.includes(query.trim().toLowerCase());
-  const opening = (step: number) => steps[step]?.openingChange ?? 0;
-  const drawings = ({ step, change = opening(step), input }: Viewpoint) =>
-    steps[step]?.drawings[change]?.[JSON.stringify(input ?? null)] ?? [];
+  const changeAt = (step: number, change?: number | null) =>
+    steps[step]?.changes[change ?? steps[step].openingChange];
+  const drawings = ({ step, change, input }: Viewpoint) =>
+    changeAt(step, change)?.drawings[JSON.stringify(input ?? null)] ?? [];
   // The most detailed that fits, or that there is, once a fold has been opened.
   const drawing = (viewpoint: Viewpoint) => {
     const [all, { room, folds }] = [drawings(viewpoint), viewpoint];
@@ -55,17 +60,31 @@ function answerersOf({ steps, inputs, sources, traits, excerpts, hits, ends }: P
     return all.find(({ frame }) => isOpened || !room || overflow(frame.panes, room)[0] <= 1) ?? all.at(-1);
   };
   return {
-    frame: ({ viewpoint }) => drawing(viewpoint)?.frame,
-    morph: ({ viewpoint }) => drawing(viewpoint)?.morph ?? undefined,
-    text: ({ step, change, around }) =>
-      around === undefined ? steps[step]?.texts[change ?? opening(step)] : undefined,
+    frame({ viewpoint }) {
+      const step = steps[viewpoint.step];
+      if (!step) return undefined;
+      const withoutValues = drawing({ ...viewpoint, input: null })?.frame;
+      const frame =
+        drawing(viewpoint)?.frame ??
+        (withoutValues && { ...withoutValues, notice: NO_VALUES }) ??
+        withoutGraph(step, viewpoint.change ?? step.openingChange);
+      return frame && { ...frame, kinds: step.kinds, hasSource: step.pattern !== "" };
+    },
+    morph: ({ viewpoint }) =>
+      (drawing(viewpoint) ?? drawing({ ...viewpoint, input: null }))?.morph ?? undefined,
+    code: ({ step, change }) => changeAt(step, change)?.code,
+    text({ step, change, op, around }) {
+      const sought = typeof op === "number" ? [op] : changeAt(step, change)?.ops;
+      return steps[step] && listingOf(steps[step], lines, new Set(sought), around);
+    },
     change_of: ({ step, op }) => steps[step]?.changeNumbers[op] ?? null,
     ends: () => ends,
     unfold({ viewpoint, what, target }) {
       const has = (name: string, each?: Drawing) =>
         each?.frame.panes.some(({ markup }) => markup.includes(`data-${name}="${target}"`));
-      const richest = drawings(viewpoint)[0];
-      if (what === "op" && has("op", drawing(viewpoint))) return viewpoint.folds;
+      const plain = { ...viewpoint, input: null };
+      const richest = drawings(plain)[0];
+      if (what === "op" && (!richest || has("op", drawing(plain)))) return viewpoint.folds ?? NO_FOLDS;
       const opens = what === "op" ? has("op", richest) || has("folded", richest) : !has(what, richest);
       return opens ? { ...NO_FOLDS, revealed: [target] } : undefined;
     },
@@ -87,5 +106,41 @@ function answerersOf({ steps, inputs, sources, traits, excerpts, hits, ends }: P
       const found = matching(hits, query);
       return { total: found.length, start, hits: found.slice(start, start + HITS_AT_A_TIME) };
     },
+  };
+}
+
+/** The stepper shows a frame with no panes as code. */
+function withoutGraph(step: PageStep, change: number): Frame | undefined {
+  const [other, stored] = [step.changes[step.openingChange]?.drawings.null?.[0]?.frame, step.changes[change]];
+  if (!other || !stored) return undefined;
+  const { formula, summary } = stored;
+  const legend = { markup: "", width: 0 };
+  return { ...other, change, formula, summary, panes: [], legend, isFolded: false, notice: NO_GRAPH };
+}
+
+/** As `Diff.window` in hlo_viz/views/text_diff.py. */
+function listingOf(
+  { text, textNotice }: PageStep,
+  tokens: Token[][],
+  sought: Set<number | null>,
+  around?: number | null,
+): Listing {
+  const centre =
+    around ??
+    Math.max(
+      text.findIndex(([, , op]) => sought.has(op)),
+      0,
+    );
+  const start = Math.max(Math.min(centre - LINES_AT_A_TIME / 3, text.length - LINES_AT_A_TIME), 0);
+  const stop = Math.min(start + LINES_AT_A_TIME, text.length);
+  const gap = (count: number, noun: string, leadsTo: number): TextLine[] =>
+    count > 0 ? [{ sign: "…", tokens: [["matched", counted(count, noun)]], op: null, leadsTo }] : [];
+  const shown = text
+    .slice(start, stop)
+    .map(([sign, line, op]): TextLine => ({ sign, tokens: tokens[line] ?? [], op, marked: sought.has(op) }));
+  return {
+    lines: [...gap(start, "earlier line", start - 1), ...shown, ...gap(text.length - stop, "later line", stop)],
+    centre: centre - start + Number(start > 0),
+    notice: textNotice,
   };
 }
