@@ -93,3 +93,24 @@ def test_an_op_shows_its_python_and_a_line_lights_its_ops(exported):
     expect(stepper(".hv-python [aria-current]")).to_contain_text("y = jnp.tanh(x)")
     stepper(".hv-python button", has_text="return jnp.exp").first.click()
     expect(stepper(".hv-canvas .hv-of-line")).to_have_count(2)
+
+
+def test_every_change_is_there_as_a_graph_or_as_code(exported, monkeypatch):
+    def twice(xs):
+        return [jnp.sin(x) + jnp.sin(x) for x in xs[1:]], jnp.cos(xs[0]) + jnp.cos(xs[0])
+
+    monkeypatch.setattr("hlo_viz.exporting.page_steps._ENOUGH_GRAPHS", 3)
+    trace = viz.trace(viz.from_jax(twice, [jnp.ones(n + 1) for n in range(6)]), viz.passes.mlir("cse"))
+    stepper, graphs = exported(trace), []
+    for number, change in enumerate(trace[0].changes):
+        stepper.settle(step=0, change=number)
+        expect(stepper.root).to_contain_text(change.formula)
+        expect(stepper(".hv-notes > .hv-problem")).to_be_empty()
+        if stepper(".hv-canvas .op:visible").count():
+            graphs.append(change.erased[0].short_name)
+        else:
+            expect(stepper(".hv-lines [data-marked]:visible").first).to_contain_text("sin")
+        stepper.press("3")
+        expect(stepper(f'.hv-lines [data-marked][data-op="{change.erased[0].id}"]:visible')).to_have_count(1)
+        stepper.press("1", "PageDown")
+    assert sorted(graphs) == ["cosine", "sine", "sine"]

@@ -9,6 +9,7 @@ from PIL import Image
 
 import hlo_viz as viz
 from hlo_viz import progress
+from hlo_viz.draw.marks.theme import palette
 from hlo_viz.exporting import images
 from tests.support.chains import einsum_chain
 from tests.support.transformer import transformer_gradient
@@ -163,7 +164,7 @@ def test_a_widget_is_written_as_it_stands(tmp_path):
     assert "then" not in written(stepper).split("Before")[1].split()[:40]
 
 
-@pytest.mark.parametrize("mode", ["compare", "morph", "text", "picture"])
+@pytest.mark.parametrize("mode", ["compare", "morph", "text", "picture", "code"])
 def test_a_miscompiled_step_says_so_in_every_mode(tmp_path, mode):
     wrong = viz.trace(viz.example("einsum_trace"), viz.passes.buggy.einsum_to_dot_general())
     assert "✗ different" in words(viz.export(wrong[0], tmp_path / "wrong.svg", mode=mode)[0])
@@ -173,3 +174,66 @@ def test_one_function_alone(tmp_path):
     module = viz.from_jax(lambda x: jnp.tanh(jnp.sort(x)), jnp.ones(3))
     written = words(viz.export(module.functions["sort"], tmp_path / "sort.svg")[0])
     assert "@sort" in written and "tanh" not in written
+
+
+def test_one_op_alone(tmp_path):
+    result = viz.trace_xla(lambda x: jnp.sort(jnp.tanh(x) * x), jnp.ones(3)).result
+    fusion = next(op for op in result.walk() if op.short_name == "fusion")
+    for mode in None, "code":
+        written = words(viz.export(fusion, tmp_path / "fusion.svg", mode=mode)[0])
+        assert "tanh" in written and "sort" not in written
+    assert viz.export(fusion, tmp_path / "fusion.html")[0].stat().st_size > 1000
+
+
+def two_changes(wrong):
+    """The second change is the smaller."""
+
+    def before(x, y):
+        return jnp.negative(jnp.negative(jnp.negative(jnp.negative(x)))) * x, jnp.cos(jnp.abs(y)) + y
+
+    def after(x, y):
+        return x * x, jnp.cos(y) + y if not wrong else jnp.sin(jnp.abs(y)) + y
+
+    return viz.compare(*(viz.from_jax(each, jnp.ones(3), jnp.ones(3)) for each in (before, after)))[0]
+
+
+@pytest.mark.parametrize("slides", [False, True])
+def test_a_change_is_headed_by_its_formula_and_summed_up(tmp_path, slides):
+    step = two_changes(wrong=False)
+    for number, change in enumerate(step.changes):
+        written = words(viz.export(step, tmp_path / "a.svg", change=number, slides=slides)[0])
+        assert change.formula in written and f"This change: {change.summary}" in written
+
+
+def test_a_figure_opens_on_the_guilty_change_and_else_the_largest(tmp_path):
+    for wrong, number in (False, 1), (True, 2):
+        for subject, mode in (two_changes(wrong), "compare"), (viz.show(two_changes(wrong)), None):
+            written = words(viz.export(subject, tmp_path / "a.svg", mode=mode)[0])
+            assert f"change {number} of 2" in written
+            assert viz.check(two_changes(wrong).trace).verdicts[0].summary in written
+
+
+@pytest.mark.parametrize("suffix", ["svg", "png", "pdf", "gif", "mp4", "html", "dot"])
+def test_code_in_every_format(tmp_path, suffix):
+    step = viz.trace(viz.example("case"))[0]
+    (path,) = viz.export(step, tmp_path / f"code.{suffix}", mode="code", scale=0.5)
+    if suffix == "dot":
+        pygraphviz.AGraph(str(path)).draw(path := tmp_path / "drawn.svg", prog="dot")
+    if path.suffix == ".svg":
+        assert re.search(r"Before.*After.*if\s+index\s+==\s+0", words(path), re.S)
+    assert path.stat().st_size > 1000
+
+
+def test_a_difference_at_an_edge_is_amber(tmp_path):
+    before, after = (viz.from_jax(each, jnp.ones(2)) for each in (lambda x: x - x, jnp.zeros_like))
+    figure = viz.export(viz.compare(before, after)[0], tmp_path / "a.svg", mode="compare")[0].read_text()
+    assert "≈ same, except at" in figure and "✓" not in figure
+    assert f'fill="{palette("light")["edge-fill"]}"' in figure
+
+
+def test_a_wrong_step_of_many_arguments_is_a_figure_of_sane_size(tmp_path):
+    arrays = [jnp.ones((8, 8))] * 66
+    sides = lambda xs: [x * 2 for x in xs], lambda xs: [*(x * 2 for x in xs[:-1]), xs[-1] + 2]
+    (step,) = viz.compare(*(viz.from_jax(side, arrays) for side in sides))
+    (path,) = viz.export(step, tmp_path / "a.png", mode="compare", values=True)
+    assert max(Image.open(path).size) < 1800

@@ -83,7 +83,7 @@ def test_no_file_holds_a_planted_secret(tmp_path, painted, seed):
     widget._answer("frame", None, {"viewpoint": {"step": 0, "input": 0}})  # Its caches now hold the arrays.
     texts = [exported(each, tmp_path) for each in (lowering, compiled[-1], compiled.result, widget)]
     assert all("model.py" in text for text in texts) and "made up" in texts[0]
-    for mode in "compare", "morph", "text", "picture":
+    for mode in "compare", "morph", "text", "picture", "code":
         texts.append(exported(lowering, tmp_path, "out.svg", mode=mode))
     texts.append(exported(widget, tmp_path, "out.svg", mode="picture", slides=True))
     texts.append(exported(compiled.module, tmp_path, "out.dot"))
