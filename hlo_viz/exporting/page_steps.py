@@ -24,7 +24,6 @@ from ..views.messages import (
     Viewpoint,
     What,
 )
-from ..views.text_diff import WIDEST
 from .display import Display
 
 # A page can't ask for more, so it holds a drawing for each room that needs its own.
@@ -36,6 +35,7 @@ _ENOUGH_GRAPHS = 64
 _MAX_STEPS_TIMES_OPS = 50_000
 # In a longer diff, only so many unchanged lines are kept on each side of a change.
 _LONGEST_WHOLE_DIFF, _CONTEXT_LINES = 3000, 100
+_LONGEST_LINE = 600
 
 _Target = tuple[What, int]
 
@@ -182,7 +182,7 @@ class PageSteps:
     def _line_number(self, text: str) -> int:
         if text not in self._line_numbers:
             self._line_numbers[text] = len(self.lines)
-            self.lines.append(mlir_tokens(shorten(text, WIDEST)))
+            self.lines.append(mlir_tokens(shorten(text, _LONGEST_LINE)))
         return self._line_numbers[text]
 
     def _pattern_key(self, step: Step) -> str:

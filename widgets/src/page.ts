@@ -1,8 +1,8 @@
 // Answers the stepper from what hlo_viz/exporting/page.py put in an exported page.
 
+import { counted } from "./dom";
 import type { Answer, Args, Kind, Link } from "./link";
 import type { Drawing, Frame, Listing, Page, PageStep, TextLine, Token, Traits, Viewpoint } from "./messages";
-import { counted } from "./dom";
 import { NO_FOLDS, overflow } from "./room";
 import { matching } from "./search";
 
@@ -139,7 +139,11 @@ function listingOf(
     .slice(start, stop)
     .map(([sign, line, op]): TextLine => ({ sign, tokens: tokens[line] ?? [], op, marked: sought.has(op) }));
   return {
-    lines: [...gap(start, "earlier line", start - 1), ...shown, ...gap(text.length - stop, "later line", stop)],
+    lines: [
+      ...gap(start, "earlier line", start - 1),
+      ...shown,
+      ...gap(text.length - stop, "later line", stop),
+    ],
     centre: centre - start + Number(start > 0),
     notice: textNotice,
   };
