@@ -341,12 +341,22 @@ export interface Drawing {
   morph: MorphData | null;
 }
 
+export interface PageChange {
+  formula: string;
+  summary: string;
+  ops: number[];
+  code: CodePane[];
+  drawings: Record<string, Drawing[]>;
+}
+
 export interface PageStep {
   verdict: VerdictData | null;
+  kinds: ChangeKind[];
   openingChange: number;
   changeNumbers: Record<number, number>;
-  texts: Listing[];
-  drawings: Record<string, Drawing[]>[];
+  changes: PageChange[];
+  text: ["+" | "-" | " ", number, number | null][];
+  textNotice: string;
   details: Record<string, Details | null>;
   pattern: string;
   picture: PictureData | string | null;
@@ -356,6 +366,7 @@ export interface Page {
   traits: Traits;
   inputs: string[];
   steps: Record<number, PageStep>;
+  lines: Token[][];
   sources: Record<string, Code[]>;
   excerpts: Record<string, Excerpt | null>;
   ends: EndVerdict[];
