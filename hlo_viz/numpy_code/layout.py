@@ -15,6 +15,8 @@ from .statements import Assign, Function, Let, Plain, Return, Statement, Store, 
 
 INDENT = "    "
 Pairs = list[tuple[Variable, Code]]
+# From this depth on, an `else` that holds only an `if` is an `elif`. Python allows 100 levels.
+_DEEP = 10
 _AUGMENTED = (" + ", " - ", " * ", " / ")
 
 
@@ -40,6 +42,14 @@ class Row(NamedTuple):
 def _is_code(row: Row | None) -> bool:
     first = row.code.parts[0] if row and row.code.parts else "#"
     return not (isinstance(first, str) and first.startswith("#"))
+
+
+def _is_one_choice(rows: list[Row]) -> bool:
+    """Whether the rows are one `if` with its `elif` and `else`."""
+    words = [
+        str(row.code.parts[0])[:2] if row.code.parts else "" for row in rows if row.depth == rows[0].depth
+    ]
+    return words[:1] == ["if"] and set(words[1:]) <= {"el"}
 
 
 class Layout:
@@ -103,7 +113,7 @@ class Layout:
         movable: dict[Variable, tuple[int, Code]] = {}
 
         def nest(code: Code, besides: int = 0) -> None:
-            room = self.width - depth * len(self.indent) - besides - self.size(code)
+            room = self.width - min(depth, _DEEP) * len(self.indent) - besides - self.size(code)
             ready = [variable for variable in code.variables if variable in movable]
             for variable in sorted(ready, key=lambda each: self.size(movable[each][1])):
                 place, inner = movable.pop(variable)
@@ -163,7 +173,10 @@ class Layout:
                 case Suite(header, body, op):
                     nest(header, 1)
                     inner = self._rows(body, depth + 1)
-                    if inner or header.parts != ("else",):
+                    if header.parts == ("else",) and depth >= _DEEP and _is_one_choice(inner):
+                        rows.append(inner[0]._replace(depth=depth, code=joined("el", inner[0].code)))
+                        rows += [row._replace(depth=row.depth - 1) for row in inner[1:]]
+                    elif inner or header.parts != ("else",):
                         rows += self._suite(header, inner, depth, op)
                 case While():
                     rows += self._while(each, depth)
@@ -178,7 +191,11 @@ class Layout:
 
     def _suite(self, header: Code, body: list[Row], depth: int, op: Op | None) -> list[Row]:
         filler = [] if any(map(_is_code, body)) else [Row(depth + 1, joined("pass"), None)]
-        return [Row(depth, joined(header, ":"), op), *body, *filler]
+        return [
+            Row(depth, header._replace(parts=(*header.parts, ":"), size=header.size + 1), op),
+            *body,
+            *filler,
+        ]
 
     def _while(self, loop: While, depth: int) -> list[Row]:
         *before, _ = self._rows([*loop.before, Plain(joined("while ", loop.test), loop.op)], depth + 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..errors import HloVizError
 from ..ir import Attribute, Block, Graph, Module, Op, Region
@@ -18,6 +19,16 @@ from .writer import Needs, Style, Writer
 
 ENTRY = "main"
 _WIDTH = 88
+
+
+class Source(str):
+    """Text that a notebook shows as code."""
+
+    def _repr_markdown_(self) -> str:
+        return f"```python\n{self}```"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self)
 
 
 def as_numpy(program: Module | Op, function: str | None = None) -> str:
@@ -52,7 +63,7 @@ def as_numpy(program: Module | Op, function: str | None = None) -> str:
     for op in (*globals_, *with_calls_inlined(functions, entry, module.next_id).values()):
         writers.append(w := Writer([op], Style(runs=True), graph, needs=needs))
         w.write([op])
-    return _source(writers, needs, entry, set(functions))
+    return Source(_source(writers, needs, entry, set(functions)))
 
 
 def _entry(functions: dict[str, Op]) -> str:

@@ -104,6 +104,7 @@ def _one_line(layout: Layout, rows: list[Row], width: int) -> str:
             texts[place] = whole if len(whole) <= room else _cut(layout, rows[place].code, room)
         else:
             del texts[place]
+            break
     return shorten(together(), width)
 
 

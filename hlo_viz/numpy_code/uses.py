@@ -63,6 +63,10 @@ class Uses:
     def definer(self, value: Value) -> Op | None:
         return self.definers.get(self.source(value))
 
+    def is_beside(self, value: Value, op: Op) -> bool:
+        """Whether the value is defined in the block in which the op stands."""
+        return value in self._homes and self._homes[value] == self._places.get(op)
+
     def is_last_use(self, op: Op, value: Value) -> bool:
         """Whether nothing that runs after `op` can see the value, or a view of it."""
         value = self.source(value)

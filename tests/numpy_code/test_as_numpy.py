@@ -62,6 +62,15 @@ def test_a_lowered_sort_swaps_in_place():
     assert [line.split()[0] for line in lines if line.endswith(":")] == ["for", "for", "if"]
 
 
+def test_a_switch_of_more_branches_than_python_can_indent():
+    module = viz.from_jax(
+        lambda n, x: lax.switch(n, [lambda x, k=k: x + k for k in range(110)], x), np.int32(0), X
+    )
+    assert (
+        run_code(viz.as_numpy(viz.trace(module).result), np.int32(105), X)[0].tolist() == (X + 105).tolist()
+    )
+
+
 def test_the_authors_names_are_kept():
     module = viz.parse("""func.func @main(%price: f32, %arg1: f32) -> f32 {
       %tax = arith.mulf %price, %arg1 : f32

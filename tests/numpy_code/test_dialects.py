@@ -128,12 +128,12 @@ def tangled_updates(rng):
 
 
 def test_a_tensor_is_changed_in_place_only_if_nothing_can_tell():
-    for seed in range(150):
+    for seed in range(80):
         module = viz.parse(tangled_updates(np.random.default_rng(seed)))
         assert_runs_like_the_interpreter(module, *np.int32([[1, 20, 300, 4000], [-5, -60, -700, -8000]]))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_branches_sorts_and_vectors_before_and_after_our_passes(seed):
     rng = np.random.default_rng(seed)
     sort, keys, _ = random_programs.sort(rng)

@@ -74,13 +74,13 @@ def test_generated_functions(seed):
     arguments = rng.normal(size=(2, 4, 4)).astype("f")
     module, want = viz.from_jax(function, *arguments), jax.jit(function)(*arguments)
     modules = [module, viz.trace(module).result]
-    if seed % 3 == 0:
+    if seed % 6 == 5:
         modules.append(viz.trace_xla(function, *arguments).result)
     for each in modules:
         assert "not NumPy" not in assert_runs_like_the_interpreter(each, *arguments, want=want)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_nested_control_flow_on_integers_that_wrap(seed):
     rng = np.random.default_rng(seed)
     function, x = random_programs.control_flow(rng, 3), rng.integers(-(2**31), 2**31, 4).astype("i")

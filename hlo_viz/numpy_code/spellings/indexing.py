@@ -8,6 +8,7 @@ from ...ir import Op, Value, hlo
 from ..expressions import Code, Piece, listed
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import combiner_of
+from .shapes import spread
 from .subscripts import Index, bind_slice, window
 
 
@@ -71,20 +72,47 @@ def gather(w: Writer, op: Op) -> Spelt:
     axes, vector_axis, shape = numbers["start_index_map"], numbers["index_vector_dim"] or 0, x.type.dims
     batches = _batches(numbers["operand_batching_dims"], numbers["start_indices_batching_dims"], vector_axis)
     first, rank = min(axes, default=0), op.result.type.rank
-    picks_elements = axes == numbers["collapsed_slice_dims"] == tuple(range(first, first + len(axes)))
-    takes_the_rest = all(size == (1 if axis in axes else shape[axis]) for axis, size in enumerate(sizes))
-    after = len(shape) - first - len(axes)
-    is_in_order = numbers["offset_dims"] == (*range(first), *range(rank - after, rank))
-    if axes and picks_elements and takes_the_rest and is_in_order and x.type.is_static and not batches:
-        items: list[Piece] = [":"] * first
-        for axis, index in zip(axes, _components(w, indices, vector_axis, len(axes)), strict=True):
-            last = x.type.static_dims[axis] - 1
-            items.append(index if w.style.is_brief else w.code("np.clip({0}, 0, {1})", index, last))
-        return w.code("{0}[{1}]", w.full(x), listed(items))
     dropped = numbers["collapsed_slice_dims"] + numbers["operand_batching_dims"]
+    is_plain = x.type.is_static and op.result.type.is_static and bool(axes)
+    picks_elements = axes == tuple(range(first, first + len(axes)))
+    takes_the_rest = all(size == (1 if axis in axes else shape[axis]) for axis, size in enumerate(sizes))
+    after = len(shape) - first - len(dropped)
+    is_in_order = numbers["offset_dims"] == (*range(first), *range(rank - after, rank))
+
+    def clipped() -> list[Code]:
+        pairs = zip(axes, _components(w, indices, vector_axis, len(axes)), strict=True)
+        lasts = [size - 1 for size in x.type.static_dims]
+        return [at if w.style.is_brief else w.code("np.clip({0}, 0, {1})", at, lasts[n]) for n, at in pairs]
+
+    if (
+        is_plain
+        and picks_elements
+        and takes_the_rest
+        and is_in_order
+        and dropped in (axes, ())
+        and not batches
+    ):
+        picked = w.code("{0}[{1}]", w.full(x), listed([*[":"] * first, *clipped()]))
+        return (
+            picked
+            if dropped
+            else _with_unit_dims(w, op, picked, range(rank - after, rank - after + len(axes)))
+        )
+    others = [(axis, axis) for axis in range(len(shape)) if axis not in axes]
+    if is_plain and len(axes) == 1 and batches == others and len(dropped) == len(shape) == rank:
+        return w.code("np.take_along_axis({0}, {1}, {2})", w.full(x), *clipped(), first)
     options = _options(w, axes=axes, window_axes=numbers["offset_dims"], dropped=dropped, batches=batches)
     vectors = _vectors(w, indices, vector_axis)
     return w.code("gather({0}, {1}{2}{3})", w.full(x), vectors, w.exact(f", {list(sizes)}"), options)
+
+
+def _with_unit_dims(w: Writer, op: Op, code: Code, units: range) -> Code:
+    """XLA's gathers keep the dimensions that they index, and a reshape then drops them."""
+    shape = op.result.type.static_dims
+    kept = [axis for axis in range(len(shape)) if axis not in units]
+    code = w.let(code._replace(shape=tuple(shape[axis] for axis in kept), op=op))
+    w.notes[op.result, "without unit dims"] = code
+    return spread(w, code, kept, len(shape))
 
 
 @spells(*hlo("scatter"))
@@ -128,10 +156,15 @@ def _components(w: Writer, indices: Value, axis: int, count: int) -> list[Code]:
     if axis == indices.type.rank:
         return [w.full(indices)]
     made = w.uses.definer(indices)
-    is_widened = made and made.short_name in ("broadcast_in_dim", "reshape") and made.id not in w.style.shown
+    widenings = ("broadcast_in_dim", "reshape", *(["bitcast"] if indices.type.rank <= 2 else []))
+    is_widened = made and made.short_name in widenings and made.id not in w.style.shown
     if made and is_widened and axis == indices.type.rank - 1 and count == 1:
         is_in_order = made.ints("broadcast_dimensions") in ((), tuple(range(axis)))
-        if is_in_order and made.operands[0].type.shape == indices.type.dims[:-1] and indices is made.result:
+        if (
+            is_in_order
+            and made.operands[0].type == indices.type.with_shape(indices.type.dims[:-1])
+            and indices is made.result
+        ):
             return [w.full(made.operands[0])]
     whole = w.let(w.full(indices))
     before = ["..."] if axis == indices.type.rank - 1 and axis > 1 else [":"] * axis

@@ -104,6 +104,16 @@ def write_branches(w: Writer, op: Op, branches: Sequence[tuple[Code | None, Bloc
         for result, value in zip(op.results, w.inline(only), strict=True):
             w.bind(result, w.lazy(value))
         return
+    variables = [w.notes.get((result, "goes to")) or w.variable_for(result, "rq") for result in op.results]
+    for end in (block.terminator for _, block in branches if block and block.ops):
+        for value, variable in zip(end.operands, variables, strict=True):
+            # A branch inside this one can give its result straight to our variable.
+            if (
+                w.uses.users[value] == [end]
+                and w.uses.is_beside(value, end)
+                and value.id not in w.style.named
+            ):
+                w.notes[value, "goes to"] = variable
     bodies: list[list[Statement]] = []
     ends: list[Op] = []
     for _, block in branches:
@@ -118,7 +128,7 @@ def write_branches(w: Writer, op: Op, branches: Sequence[tuple[Code | None, Bloc
         codes = [w.plain(value) for value in yielded]
         variable = codes[0].variable
         if variable is None or any(code.variable is not variable for code in codes):
-            variable = w.variable_for(result, "rq")
+            variable = variables[slot]
             for each, code in zip(pairs, codes, strict=True):
                 each.append((variable, code))
         w.codes[result] = w.refer(variable, result.type)

@@ -89,6 +89,9 @@ def reshaped(w: Writer, value: Value, type: Type) -> Code:
     if old == new or code.shape == ():
         return code
     if [size for size in old if size != 1] == [size for size in new if size != 1]:
+        squeezed: Code | None = w.notes.get((value, "without unit dims"))
+        if squeezed and squeezed.shape == new and value.id not in w.style.named:
+            return squeezed
         subscript: Subscript | None = w.notes.get(code.variable)
         if (
             subscript
