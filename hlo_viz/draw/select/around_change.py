@@ -63,7 +63,7 @@ class AroundChange(Overview):
         )
         for kind, run in runs:
             # Stages fold together, so that they read as a list of what is done.
-            is_many = sum(1 + self.outlines.size(op) for op in run) > 1
+            is_many = sum(1 + self.outlines.size(op) for op in run if not op.is_terminator) > 1
             is_folded = kind.startswith("stage") and is_many and self.focus.largest_stage > self.detail.most
             if is_folded and kind == self._kind(owner):
                 # The reader has just opened this stage, and should not meet its box again inside.

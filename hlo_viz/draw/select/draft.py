@@ -81,7 +81,7 @@ class Drafter:
     def draft(self, detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
         columns = min(int((self._across - _FRAMES) / (ADVANCE * SMALL_TEXT[0])), _WIDEST_LINE)
         if detail.narrow:
-            columns = min(columns - 8, _NARROWED_LINE) if detail.remarks else 0
+            columns = min(columns - 8, _NARROWED_LINE) if detail.narrow == 1 else 0
         columns = max(columns, _NARROWEST_LINE)
         manner = Manner(detail, columns, "" if detail.noise else self._dialect, self._in_full)
         diagrammers = [self._diagrammer(outlines, detail, folds) for outlines, _ in self._sides]
@@ -89,7 +89,7 @@ class Drafter:
             gap=17 if detail.terse else 22,
             widest_row=min(max(self._across - 70, 250), 820),
             numbers_ports=not detail.terse,
-            least_abreast=1 if detail.narrow and detail.most <= 1 else 2,
+            least_abreast=1 if detail.narrow == 1 and detail.most <= 1 else 2,
         )
         word = cache(partial(self._wording, manner))
         return Draft(manner, folds, diagrammers, word, self._arrangers(spacing), self._room)

@@ -58,13 +58,13 @@ def best_fit(
     tried: dict[Detail, _Candidate] = {}
 
     def fitting(detail: Detail) -> Detail | None:
-        """Gives the detail if it fits, or else its narrow form if that does."""
-        for each in replace(detail, narrow=False), replace(detail, narrow=True):
+        """Gives the widest form of a detail that fits. Any detail may be narrowed once."""
+        for each in (replace(detail, narrow=narrow) for narrow in range(max(detail.narrow, 1) + 1)):
             if each not in tried:
                 tried[each] = draft(each)
             if tried[each].fits():
                 return each
-            if not tried[each].may_fit_narrowed():
+            if not (detail.narrow > 1 or tried[each].may_fit_narrowed()):
                 break
         return None
 
@@ -105,12 +105,12 @@ AROUND_A_CHANGE = _ladder(
     {"most": 6},
     {"most": 3},
     {"most": 1},
-    *({"lines": lines} for lines in (7, 4, 3)),
-    *({"depth": depth} for depth in (2, 1, 0)),
-    {"lines": 2},
+    *({"lines": lines} for lines in (7, 4, 3, 2)),
+    {"narrow": 2},
+    *({"depth": depth, "narrow": 0} for depth in (2, 1, 0)),
     {"lines": 1},
     {"most": 0},
-    {"remarks": False},
+    {"remarks": False, "narrow": 2},
 )
 _MORE_CODE: list[dict[str, object]] = [{"lines": lines} for lines in (14, 9, 6, 4, 3, 2)]
 # A later loss may leave room for what an earlier one gave up.
@@ -134,6 +134,6 @@ OF_A_PROGRAM = _ladder(
     ),
     *({"most": most, "lines": 3} for most in (12, 10)),
     *({"most": most, "lines": 2} for most in (8, 7, 6, 5, 4, 3)),
-    {"lines": 1},
+    {"lines": 1, "narrow": 2},
 )
 REGAINED_OF_A_PROGRAM: list[dict[str, object]] = [*_MORE_CODE, {"terse": False}]

@@ -51,13 +51,13 @@ class Detail:
     depth: float = inf
     # A terse op still has a word or two of its attributes, and a block says how many ops it hides.
     remarks: bool = True
-    # Lines are broken early, so that more boxes stand abreast.
-    narrow: bool = False
+    # Lines are 0: as long as the room allows, 1: broken early, 2: as short as they can be.
+    narrow: int = 0
 
     @property
     def of_structure(self) -> "Detail":
         """Leaves out what changes only the words in the boxes."""
-        return replace(self, lines=0, narrow=False)
+        return replace(self, lines=0, narrow=0)
 
     @property
     def has_depth_limit(self) -> bool:

@@ -79,7 +79,7 @@ class Wording:
         prefix = f"{shorten(op.dialect, 16)}." if op.dialect and (is_in_full or is_foreign) else ""
         if self._manner.is_brief(node):
             head = Line("name", name, "" if is_long else prefix, phrases.operands)
-            return self._headed(head, phrases.notes, phrases, self._detail.narrow and not op.regions)
+            return self._headed(head, phrases.notes, phrases, self._detail.narrow > 0 and not op.regions)
         head = Line("name", name, prefix)
         lines = [Line("prefix", prefix), Line("name", name)] if prefix and is_long else [head]
         lines += [Line("type", text) for text in self._results(op.results, 3, named=op.results)]
@@ -158,7 +158,7 @@ class Wording:
         if all(value in introduced or value not in self._spoken_of for value in panel.arguments):
             return ""
         names = [self._phraser.name(value) for value in panel.arguments[:8]]
-        return f"({listed(names, self._columns - 16, len(panel.arguments))})"
+        return f"({listed(names, self._columns - 10, len(panel.arguments))})"
 
     def _from_elsewhere(self, node: Node) -> list[str]:
         """Gives the shapes of the values that are spoken of in a function, and that no box there gives."""
