@@ -50,7 +50,8 @@ def costed_boxes(scene: Scene, is_memory: bool) -> list[Box]:
     """Picks the boxes that share out a program's cost. A fusion moves bytes as one, open or not."""
 
     def is_kernel(box: Box) -> bool:
-        return is_memory and box.kind == "holder" and box.key[0] == "o" and not box.ops[0].info.control_flow
+        is_open_op = box.kind == "holder" and box.key.startswith("o") and bool(box.ops)
+        return is_memory and is_open_op and not box.ops[0].info.control_flow
 
     def is_in_a_kernel(box: Box) -> bool:
         parent = scene.boxes.get(box.parent or "")

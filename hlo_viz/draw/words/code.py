@@ -52,7 +52,8 @@ class Coder:
         summary = self._fitted(written, width, height)
         is_whole = is_all and summary.is_whole
         lines = list(summary.lines)
-        if is_whole or height == 1:
+        is_sample = sum(1 for op in written for _ in op.walk()) < held.total()
+        if (is_whole and not is_sample) or height == 1:
             landmarks = []
         elif landmarks:
             lines = list(self._fitted(written, width, height - len(landmarks)).lines)
