@@ -58,23 +58,24 @@ PARTS = [
     scanned,
     swapped,
 ]
+PROGRAMS = 8
 
 
-@pytest.mark.parametrize("seed", range(len(PARTS)))
+@pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_generated_functions(seed):
     rng = np.random.default_rng(seed)
-    plan = [(PARTS[seed], 0), *((PARTS[rng.integers(len(PARTS))], rng.integers(2)) for _ in range(2))]
+    plan = [(part, rng.integers(2)) for part in rng.permutation(PARTS[seed::PROGRAMS])]
 
     def function(x, y):
         values = [x, y]
         for part, other in plan:
             values.append(part(values[-1], values[other]))
-        return values[2], values[-1]
+        return values[2:]
 
     arguments = rng.normal(size=(2, 4, 4)).astype("f")
     module, want = viz.from_jax(function, *arguments), jax.jit(function)(*arguments)
     modules = [module, viz.trace(module).result]
-    if seed % 6 == 5:
+    if seed % 4 == 0:
         modules.append(viz.trace_xla(function, *arguments).result)
     for each in modules:
         assert "not NumPy" not in assert_runs_like_the_interpreter(each, *arguments, want=want)
