@@ -13,29 +13,59 @@ from ..errors import HloVizError
 from ..mlir import machine_code
 from ..mlir.compilation import Compilation
 from ..mlir.eager import EagerFunction
+from ..mlir.jax_internals import static_arguments
+from ..mlir.jit_call import ArrayType, JitCall, as_jit_takes
 from ..mlir.xla import CrashGuard, without_key_type
 from ..rewrite.executable import EagerRun
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class JitExecutable:
-    """`name` is the function's. `eager` is None if it was traced with shapes alone."""
+    """`used` are the places of the arguments that XLA got. `eager` is None if there were only shapes.
+
+    `jit_arguments` is what the line that turns a pass off gives `jax.jit` before the options.
+    """
 
     name: str
-    compilation: Compilation = field(repr=False)
-    eager: EagerFunction | None = field(repr=False)
-    _guard: CrashGuard = field(default_factory=CrashGuard, init=False, repr=False)
+    compilation: Compilation
+    types: tuple[ArrayType, ...]
+    used: tuple[int, ...]
+    eager: EagerFunction | None
+    jit_arguments: str
+    _guard: CrashGuard = field(default_factory=CrashGuard, init=False)
+
+    @staticmethod
+    def of(call: JitCall, compilation: Compilation) -> JitExecutable:
+        eager = EagerFunction(call) if call.is_concrete else None
+        types, used = call.argument_types, call.used_places
+        return JitExecutable(call.name, compilation, types, used, eager, _jit_arguments(call))
+
+    def __repr__(self) -> str:
+        return f"<XLA's executable of {self.name}>"
 
     @property
     def has_function(self) -> bool:
         return self.eager is not None
 
     def __call__(self, *arrays: Any) -> Sequence[Any]:
-        taken = [np.asarray(without_key_type(x)) for x in arrays]
+        if len(arrays) != len(self.types):
+            takes = f"{len(self.types)} array{'s' * (len(self.types) != 1)}"
+            raise HloVizError(f"the executable of {self.name} takes {takes}, but was given {len(arrays)}")
+        taken = [self._accept(place, arrays[place]) for place in self.used]
         results = self._guard.run(machine_code.run_if_loaded, self.compilation.key, taken)
         if results is None:
             return self._guard.run(machine_code.load_and_run, self.compilation, taken)
         return results
+
+    def _accept(self, place: int, given: Any) -> Any:
+        """XLA itself would take any array with as many bytes."""
+        array, wanted = np.asarray(without_key_type(given)), self.types[place]
+        if array.shape != wanted.shape or not np.can_cast(array.dtype, wanted.dtype, "same_kind"):
+            raise HloVizError(
+                f"argument {place} of {self.name} must be {wanted.dtype} of shape {wanted.shape}, "
+                f"but is {array.dtype} of shape {array.shape}"
+            )
+        return array if array.dtype == wanted.dtype else as_jit_takes(array, wanted)
 
     def run_eagerly(self, arrays: Sequence[Any]) -> EagerRun:
         if self.eager is None:
@@ -48,7 +78,17 @@ class JitExecutable:
     def line_without(self, pass_name: str) -> str:
         options = self.compilation.without(pass_name).options
         entries = ", ".join(f"{_literal(name)}: {_literal(value)}" for name, value in options.items())
-        return f"jax.jit({self.name if self.name.isidentifier() else 'f'}, compiler_options={{{entries}}})"
+        return f"jax.jit({self.jit_arguments}, compiler_options={{{entries}}})"
+
+
+def _jit_arguments(call: JitCall) -> str:
+    function = call.name if call.name.isidentifier() else "f"
+    # JAX refuses a jit with options inside another.
+    if call.settings.options and call.is_jitted_by_name:
+        function += ".__wrapped__"
+    places, names = static_arguments(call.function)
+    static = {"static_argnums": tuple(places), "static_argnames": tuple(names)}
+    return ", ".join([function, *(f"{keyword}={value!r}" for keyword, value in static.items() if value)])
 
 
 def _literal(value: object) -> str:

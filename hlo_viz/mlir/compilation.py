@@ -10,10 +10,14 @@ from uuid import uuid4
 
 import numpy as np
 from jax.extend import backend
+from jax.extend.mlir import ir
 
 from .jit_call import JitCall
 
 DISABLED_PASSES = "xla_disable_hlo_passes"
+DUMP_OPTIONS = "xla_dump_"
+# The name goes into that of each dump, with a pipeline's and two passes'.
+_LONGEST_NAME = 60
 
 
 @dataclass(frozen=True)
@@ -34,24 +38,33 @@ class Compilation:
     @staticmethod
     def of(call: JitCall, options: Mapping[str, Any]) -> Compilation:
         """`options` are added to the function's own."""
-        settings, module, code = call.settings, call.lowered.compiler_ir(), io.BytesIO()
-        module.operation.write_bytecode(code)
+        settings, module = call.settings, call.lowered.compiler_ir()
         main = next(op for op in module.body.operations if op.sym_name.value == "main")
         shapes = tuple(tuple(getattr(type, "shape", ())) for type in main.type.results)
         merged = _merged(settings.options, options)
-        own = {name: value for name, value in merged.items() if not name.startswith("xla_dump_")}
+        own = {name: value for name, value in merged.items() if not name.startswith(DUMP_OPTIONS)}
         assignment = np.arange(settings.devices).reshape(1, -1)
         defaults = backend.get_compile_options(1, settings.devices, assignment, own, detailed_logging=False)
         build = defaults.executable_build_options
         build.allow_spmd_sharding_propagation_to_parameters = settings.free_arguments
         build.allow_spmd_sharding_propagation_to_output = settings.free_results
-        return Compilation(code.getvalue(), defaults, own, settings.devices, shapes)
+        return Compilation(_bytecode(module), defaults, merged, settings.devices, shapes)
 
     def without(self, pass_name: str) -> Compilation:
         # The option takes the place of what XLA_FLAGS turned off.
         flagged = self.defaults.executable_build_options.debug_options.xla_disable_hlo_passes
         options = _merged(_merged({DISABLED_PASSES: flagged}, self.options), {DISABLED_PASSES: pass_name})
         return replace(self, options=options, key=uuid4().hex)
+
+
+def _bytecode(module: Any) -> bytes:
+    operation, code = module.operation, io.BytesIO()
+    if len((name := operation.attributes["sym_name"].value).encode()) > _LONGEST_NAME:
+        operation = operation.clone(ip=False)
+        shortened = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
+        operation.attributes["sym_name"] = ir.StringAttr.get(shortened, module.context)
+    operation.write_bytecode(code)
+    return code.getvalue()
 
 
 def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:

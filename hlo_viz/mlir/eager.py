@@ -110,7 +110,7 @@ def _in_the_kind_of(leaf: Any, array: Any) -> Any:
 
 
 def _narrowing(call: JitCall) -> str:
-    paths = call.leaf_paths or [f"argument {place}" for place in range(len(call.leaves))]
+    paths = call.argument_paths[call.settings.tokens :] or [f"argument {n}" for n in range(len(call.leaves))]
     narrowed = [
         f"{path} as {taken.dtype}, but it is {_PYTHON_TYPES.get(type(leaf)) or np.asarray(leaf).dtype}"
         for path, leaf, taken in zip(paths, call.leaves, call.types, strict=True)

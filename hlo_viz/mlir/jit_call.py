@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -18,6 +18,11 @@ from .xla import cpu_device, without_key_type
 
 # A token holds nothing, and JAX passes this for it.
 TOKEN = np.zeros(0, bool)
+
+
+class ArrayType(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,13 @@ class JitCall:
     @cached_property
     def settings(self) -> jax_internals.JitSettings:
         return jax_internals.settings_of(self.lowered)
+
+    @property
+    def is_jitted_by_name(self) -> bool:
+        """Whether the function's name stands for the jitted function, as it does after `@jax.jit`."""
+        plain = self.function.__wrapped__
+        named = getattr(plain, "__globals__", {}).get(self.name)
+        return named is not plain
 
     @cached_property
     def static(self) -> dict[int | str, Any]:
@@ -63,26 +75,38 @@ class JitCall:
         return len(self.leaves) == len(self.types) and all(map(_has_numbers, self.leaves))
 
     @cached_property
+    def argument_types(self) -> tuple[ArrayType, ...]:
+        """Those of `main`, with the arguments that are not used."""
+        tokens = (ArrayType(TOKEN.shape, TOKEN.dtype),) * self.settings.tokens
+        return tokens + tuple(map(_as_held, self.types))
+
+    @property
+    def used_places(self) -> tuple[int, ...]:
+        """The places of the arguments that XLA gets."""
+        tokens = self.settings.tokens
+        return (*range(tokens), *(tokens + place for place in self.settings.kept))
+
+    @cached_property
     def arrays(self) -> tuple[NDArray[Any], ...]:
         """Copies of the arguments of `main`, or none if some are only shapes."""
         if not self.is_concrete:
             return ()
-        return (TOKEN,) * self.settings.tokens + tuple(map(_as_jit_takes, self.leaves, self.types))
+        return tuple(map(as_jit_takes, [TOKEN] * self.settings.tokens + self.leaves, self.argument_types))
 
     @cached_property
-    def leaf_paths(self) -> tuple[str, ...]:
-        return _known(self.traced.jaxpr.jaxpr.debug_info.arg_names)
+    def argument_paths(self) -> tuple[str, ...]:
+        return self._paths(self.traced.jaxpr.jaxpr.debug_info.arg_names)
 
     def attached_to(self, module: Module) -> Module:
         """A program of this call, with its arrays and its paths."""
-        tokens = ("token",) * self.settings.tokens
-        results = _known(self.traced.jaxpr.jaxpr.debug_info.result_paths)
+        results = self._paths(self.traced.jaxpr.jaxpr.debug_info.result_paths)
         return replace(
-            module,
-            arguments=self.arrays,
-            argument_paths=self.leaf_paths and tokens + self.leaf_paths,
-            result_paths=results and tokens + results,
+            module, arguments=self.arrays, argument_paths=self.argument_paths, result_paths=results
         )
+
+    def _paths(self, of_leaves: Any) -> tuple[str, ...]:
+        is_known = isinstance(of_leaves, tuple | list) and all(of_leaves)
+        return ("token",) * self.settings.tokens + tuple(of_leaves) if is_known else ()
 
 
 def lower_call(
@@ -116,14 +140,19 @@ def _has_numbers(leaf: Any) -> bool:
     return isinstance(leaf, int | float | complex) or hasattr(leaf, "__array__")
 
 
-def _as_jit_takes(leaf: Any, type: Any) -> NDArray[Any]:
+def _as_held(type: Any) -> ArrayType:
+    """Some of JAX's types are others in a program."""
     if type.dtype == jax.dtypes.float0:
-        return np.zeros(type.shape, bool)
+        return ArrayType(type.shape, np.dtype(bool))
     if jax.dtypes.issubdtype(type.dtype, jax.dtypes.prng_key):
-        return np.array(without_key_type(leaf))
+        type = jax.eval_shape(jax.random.key_data, jax.ShapeDtypeStruct(type.shape, type.dtype))
+    return ArrayType(type.shape, np.dtype(type.dtype))
+
+
+def as_jit_takes(leaf: Any, type: ArrayType) -> NDArray[Any]:
+    """A copy, narrowed as jit narrows it."""
+    array = np.asarray(without_key_type(leaf))
+    if array.dtype == jax.dtypes.float0:
+        return np.zeros(array.shape, bool)
     with np.errstate(all="ignore"):
-        return np.asarray(leaf).astype(type.dtype, order="C")
-
-
-def _known(paths: Any) -> tuple[str, ...]:
-    return tuple(paths) if isinstance(paths, tuple | list) and all(paths) else ()
+        return array.astype(type.dtype, order="C")

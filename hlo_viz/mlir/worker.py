@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import HloVizError
+from ..errors import HloVizError, writing
 
 T = TypeVar("T")
 
@@ -24,7 +24,9 @@ _BOOT = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
     f"from {__name__} import serve; serve()"
 )
+_REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1], ignore_errors=True)"
 _SECONDS_TO_START = 120
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class WorkerLost(HloVizError):
@@ -41,7 +43,8 @@ def _import_path() -> list[str]:
 class _Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
-        self.log = tempfile.TemporaryFile()  # noqa: SIM115
+        with writing("a temporary file"):
+            self.log = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _BOOT, *_import_path()],
             stdin=subprocess.PIPE,
@@ -96,19 +99,26 @@ _lock = threading.Lock()
 _idle: list[_Worker] = []
 
 
-def run_isolated(job: Callable[..., T], *arguments: Any, seconds: float = 60) -> T:
-    """`job(*arguments)`, in the worker. `job` is a top-level function, and all data must pickle."""
+def run_isolated(
+    job: Callable[..., T], *arguments: Any, seconds: float = 60, scratch: Path | None = None
+) -> T:
+    """`job(*arguments)`, in the worker. `job` is a top-level function, and all data must pickle.
+
+    `scratch` is a temporary folder that the job writes to. The worker removes it if this process is killed.
+    """
     with _lock:
         worker = _take_worker()
         try:
             if not worker.is_ready:
                 worker.ask(os.getpid, (), _SECONDS_TO_START)
                 worker.is_ready = True
+            if scratch:
+                worker.ask(_remove_when_orphaned, (scratch,), _SECONDS_TO_START)
             result, problem = worker.ask(job, arguments, seconds)
         except BaseException as error:
             worker.stop()  # Its late answer would be taken for that of the next job.
             if isinstance(error, WorkerLost) and not worker.is_ready:
-                raise HloVizError(f"the process that runs MLIR could not start: it {error}") from None
+                raise HloVizError(f"the process that runs MLIR and XLA could not start: it {error}") from None
             raise
         _idle.append(worker)
     if problem is not None:
@@ -132,10 +142,32 @@ def _stop_idle_worker() -> None:
             worker.stop()
 
 
+# In the worker: the folder of the latest job that had one.
+_scratch: list[Path] = []
+
+
+def _remove_when_orphaned(folder: Path) -> None:
+    _scratch[:] = [folder]
+
+
+def _outlive(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    _leave()
+
+
+def _leave() -> None:
+    if _scratch and _scratch[0].exists():
+        # Only in a new program has the job stopped, which would else make the folder again.
+        os.execv(sys.executable, [sys.executable, "-I", "-S", "-c", _REMOVE, str(_scratch[0])])
+    os._exit(0)
+
+
 def serve() -> None:
     """The worker's own loop. It ends when the parent closes the pipe."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Some passes print.
+    threading.Thread(target=_outlive, args=(os.getppid(),), daemon=True).start()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         job, arguments, seconds = pickle.load(sys.stdin.buffer)
         faulthandler.dump_traceback_later(seconds + 10, exit=True)  # In case the parent is killed meanwhile.
@@ -145,5 +177,8 @@ def serve() -> None:
         except Exception as error:
             reply = None, str(error) or type(error).__name__
         faulthandler.cancel_dump_traceback_later()
-        pickle.dump(reply, replies)
-        replies.flush()
+        with contextlib.suppress(BrokenPipeError):
+            pickle.dump(reply, replies)
+            replies.flush()
+        del arguments, reply  # They may hold a model's weights.
+    _leave()

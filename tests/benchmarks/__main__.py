@@ -13,6 +13,7 @@ BENCHMARKS = (
     "mlir_log",
     "exports",
     "xla",
+    "weights",
     "hlo_text",
 )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import jax
 
 import hlo_viz as viz
+from hlo_viz.mlir.worker import run_isolated
 from tests.benchmarks.costs import peak_bytes, seconds
 from tests.support.transformer import gradient_and_arguments
 
@@ -14,10 +15,14 @@ DUMPING = {"xla_dump_hlo_pass_re": ".*", "xla_dump_large_constants": True}
 
 
 def timed(work):
-    """By the clock, since XLA compiles on every core, and this process's CPU time."""
-    wall, cpu = time.perf_counter(), time.process_time()
+    """By the clock, since XLA compiles on every core, and the CPU time of this process and the worker."""
+    cpu, wall = cpu_seconds(), time.perf_counter()
     work()
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return time.perf_counter() - wall, cpu_seconds() - cpu
+
+
+def cpu_seconds():
+    return time.process_time() + run_isolated(time.process_time)
 
 
 def compiler(layers, folder):

@@ -35,7 +35,7 @@ def test_unused_arguments_and_the_users_line(function):
 @pytest.mark.parametrize("function", [jnp.cos, jnp.sort, partial(jnp.add, 1), jax.grad(jnp.sum)])
 def test_no_location_is_in_our_own_files(function):
     files = {op.location.partition(":")[0] for op in viz.from_jax(function, X).walk()}
-    assert not files & {"from_jax.py"}
+    assert not files & {"from_jax.py", "jit_call.py", "jax_internals.py"}
 
 
 def test_static_arguments_of_a_jitted_function_stay_static():
@@ -49,6 +49,36 @@ def test_pytrees_keywords_and_shapes():
 
     module = viz.from_jax(layer, {"w": X, "b": [1.0]}, jax.ShapeDtypeStruct((3,), "float32"), function=2.0)
     assert [name for name, _ in arguments(module)] == ["params.b.0", "params.w", "x", "function"]
+
+
+@pytest.mark.parametrize("make", [viz.from_jax, lambda *a, **k: viz.trace_xla(*a, **k).module])
+def test_the_module_keeps_copies_of_the_arguments_of_main(make):
+    def step(params, mode, key, unused, *, rate):
+        return {"loss": params["layers"][0]["w"].sum() * rate, "bits": [jax.random.key_data(key)]}
+
+    w = np.array([0.1, 1e60])
+    jitted = jax.jit(step, static_argnums=1)
+    module = make(jitted, {"layers": [{"w": w}]}, "train", jax.random.key(7), True, rate=2)
+    w[0] = 5
+    kept = [(type(x), x.dtype.name, x.tolist()) for x in module.arguments]
+    wanted = ("float32", [np.float32(0.1), np.inf]), ("uint32", [0, 7]), ("bool", True), ("int32", 2)
+    assert kept == [(np.ndarray, *each) for each in wanted]
+    assert [name for name, _ in arguments(module)] == ["params.layers.0.w", "key", "unused", "rate"]
+    assert module.argument_paths == ("params['layers'][0]['w']", "key", "unused", "rate")
+    assert module.result_paths == ("result['bits'][0]", "result['loss']")
+    assert viz.run(module, *module.arguments)[1] == np.inf
+
+
+def test_a_jitted_method_gets_its_object():
+    class Model:
+        factor = 3
+
+        @jax.jit(static_argnums=0)
+        def forward(self, x):
+            return x * self.factor
+
+    module = viz.from_jax(Model().forward, X)
+    assert viz.run(module, *module.arguments)[0].tolist() == [3, 3, 3]
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, jax.jit], ids=["plain", "jitted"])
@@ -77,6 +107,8 @@ started = []
 backend.register_backend_factory("card", lambda: started.append("card"), fail_quietly=True)
 x = np.diag(np.float32([2, 4]))
 (inverse,) = viz.run(viz.from_jax(jnp.linalg.inv, x), x)
+trace = viz.trace_xla(lambda x: jnp.linalg.inv(x).at[0].set(1), x)
+trace.executable.run_eagerly([x]), trace.executable(x)
 print(started, inverse.diagonal())
 """
 
