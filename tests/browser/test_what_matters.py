@@ -94,3 +94,11 @@ def broken(function):
         expect(stepper(".hv-end[data-status=different]")).to_contain_text("executable")
         expect(stepper(".hv-end-finding")).to_contain_text("different")
         expect(stepper(".hv-end-rows [data-status=different]")).to_have_count(1)
+
+
+def test_a_closed_fusion_shows_its_card_and_then_its_ops(opened):
+    stepper = shown(opened, "viz.show(viz.trace_xla(norm, jnp.ones((8, 16))).result)")
+    stepper(".hv-canvas [data-folded]", has_text="tanh").click()
+    expect(stepper(".hv-inspector .hv-code-lines")).to_contain_text("np.tanh")
+    stepper(".hv-part button", has_text="tanh").click()
+    expect(stepper(".hv-canvas .op.hv-selected")).to_contain_text("tanh")

@@ -34,6 +34,7 @@ export class StepList {
     this.filter.hidden = opening.count < 9;
     this.filter.addEventListener("input", () => this.fetch({ start: 0 }));
     this.element = html("nav", { class: "hv-list" }, this.filter, this.list, declinedList(opening, events));
+    new ResizeObserver(() => this.markCurrent()).observe(this.list);
     this.draw();
   }
 

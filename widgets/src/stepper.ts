@@ -161,7 +161,16 @@ export class Stepper {
 
   private pick(target: Target | null): void {
     if (!target || target.what === "op" || target.what === "value") this.selection.pick(target);
-    else this.unfold(target).catch(this.fail);
+    else this.open(target).catch(this.fail);
+  }
+
+  /** A closed fusion shows its card first, which tells more than its boxes would. */
+  private async open({ what, target }: Target): Promise<void> {
+    const op: Target = { what: "op", target };
+    const isNewOp = what === "folded" && target >= 0 && target !== this.selection.op;
+    const details = isNewOp ? await this.ask("details", { step: this.state.step, ...op }) : null;
+    if (details?.parts) this.selection.pick(op);
+    else await this.unfold({ what, target });
   }
 
   private async unfold(target: Target): Promise<void> {
