@@ -189,8 +189,8 @@ export class Stepper {
     this.transport.pause();
     await this.set({ ...(change === null ? there : atChange(there, change)), textPlace: { op } });
     if (this.state.mode === "code" && !this.stage.has(op)) await this.set({ mode: "compare" });
-    if (this.stage.hasGraphs) await this.unfold({ what: "op", target: op });
     this.selection.pick({ what: "op", target: op });
+    if (this.stage.hasGraphs) await this.unfold({ what: "op", target: op });
   }
 
   /** Draws again if the room has changed. What is selected stays in sight. */
