@@ -71,7 +71,6 @@ FOREIGN = {
     "xla.add": "r = f32[3] add(x, x)",
     "xla.get_tuple_element": "r = f32[2] get-tuple-element(x), index=0",
     "xla.fusion": "r = f32[2] fusion(x, x), kind=kLoop, calls=neg",
-    "xla.constant": "r = (f32[], (s32[2], pred[])) constant((1, ({1, 2}, true)))",
     "xla.fusion_start": "r = ((f32[2]), f32[2], u32[]) fusion-start(x), kind=kLoop, calls=neg",
 }
 
@@ -82,6 +81,11 @@ def test_what_jaxlib_cannot_convert_is_a_foreign_op_among_ordinary_ones(name, tm
     assert {name, "stablehlo.abs"} <= set(names(module)) and verify(module) == [None]
     assert viz.cost(module).flops >= 2
     assert name.removeprefix("xla.") in viz.export(module, tmp_path / "m.dot")[0].read_text()
+
+
+def test_a_constant_that_is_a_tuple_runs():
+    module = entry("r = (c64[], (s32[2], (), pred[])) constant(((1, 2), ({3, 4}, (), true)))")
+    assert [each.tolist() for each in viz.run(module)] == [1 + 2j, [3, 4], True]
 
 
 def test_a_foreign_op_says_why_it_is_one():

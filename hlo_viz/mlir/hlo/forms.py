@@ -16,7 +16,7 @@ from ..reading.naming import Source
 from ..worker import WorkerLost
 from .meshes import with_groups_listed
 from .structure import STRUCTURAL
-from .syntax import ELIDED, Computation, HloText, Shape, shape_text
+from .syntax import ELIDED, Computation, HloText, Shape, array_literals, shape_text
 from .tuples import leaves, look_up
 
 # MLIR has one op for the start and the end of these, which an instruction alone does not give.
@@ -128,6 +128,8 @@ def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | str]:
 
 def _computations(form: Form, name: str) -> str:
     """Each callee is a stub, whose place the real one takes later."""
+    if form.opcode == "constant" and not isinstance(form.shape, str):
+        return _tuple_of_constants(form, name)
     stubs = [
         _computation(
             f"{name}.{key}", parameters, f'{shape_text(result)} custom-call(), custom_call_target="stub"'
@@ -141,6 +143,14 @@ def _computations(form: Form, name: str) -> str:
     # The converter can't return an empty tuple that a call made.
     root += "" if leaves(form.shape) else f"\n{name}.nothing = () tuple()"
     return "".join(stubs) + _computation(name, form.operands, root)
+
+
+def _tuple_of_constants(form: Form, name: str) -> str:
+    """The converter takes no constant that is a tuple."""
+    arrays = list(array_literals(form.shape, form.literal))
+    lines = [f"{name}.c{n} = {shape} constant({literal})\n" for n, (shape, literal) in enumerate(arrays)]
+    parts = ", ".join(f"{name}.c{n}" for n in range(len(arrays)))
+    return f"{name} {{\n{''.join(lines)}{name}.root = {shape_text(leaves(form.shape))} tuple({parts})\n}}\n"
 
 
 def _computation(name: str, parameters: Iterable[Shape], root: str) -> str:

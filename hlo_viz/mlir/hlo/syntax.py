@@ -1,6 +1,7 @@
 """Splits HLO text, as XLA prints it, into computations and instructions. What these mean is left to XLA."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
@@ -212,6 +213,15 @@ def _shape(text: str) -> Shape:
     if not text.startswith("("):
         return text
     return tuple(map(_shape, filter(None, _items(_COMMENT.sub("", text[1:-1])))))
+
+
+def array_literals(shape: Shape, literal: str) -> Iterator[tuple[str, str]]:
+    """The shape and the numbers of each array in a constant."""
+    if isinstance(shape, str):
+        yield shape, literal
+    else:
+        for part in zip(shape, _items(literal[1:-1]), strict=False):
+            yield from array_literals(*part)
 
 
 def shape_text(shape: Shape) -> str:
