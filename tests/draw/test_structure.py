@@ -58,4 +58,4 @@ def test_the_products_and_collectives_of_a_stack_are_in_sight():
     trace = as_trace(stack(np.random.default_rng(0), 24))
     scene = TraceScenes(trace).overview(trace.graph, room=Room(1100, 500)).scene
     words = " ".join(map(said, scene.boxes.values()))
-    assert "24 repeats" in words and "24 dot_general, 24 all_reduce" in words and " @ " in words
+    assert "24 repeats" in words and "24 dot, 24 all_reduce" in words and " @ " in words

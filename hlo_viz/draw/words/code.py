@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from .names import Names, in_code, letters, outer_value
 
 MOST_OPS = 160  # Of more, only the end is written out.
 _OPS_AT_THE_END = 30
+_GLIMPSE = 26  # Characters.
 _VARIABLE = re.compile(r"(?<![\w.])\w+")
 
 _COLLECTIVES = ("all_gather", "all_reduce", "all_to_all", "reduce_scatter", "collective_permute")
@@ -59,18 +60,38 @@ class Coder:
             lines = list(self._fitted(written, width, height - len(landmarks)).lines)
         if not is_all and lines and not lines[0].startswith("…") and len(lines[0]) + 2 <= width:
             lines[0] = f"… {lines[0]}"
-        values = {word: value for value, word in self._spellings(written).items()}
         named: dict[Value, None] = {}
 
-        def final(found: re.Match[str]) -> str:
+        def name(value: Value) -> str:
             """Only the values that are in sight use up a letter of the whole drawing."""
-            if found[0] not in values:
-                return found[0]
-            named[values[found[0]]] = None
-            value = outer_value(self._graph, values[found[0]])
-            return self._constant(value) or in_code(self._graph, value) or names.letter(self._graph, value)
+            named[value] = None
+            outer = outer_value(self._graph, value)
+            return self._plain_name(outer) or names.letter(self._graph, outer)
 
-        return Code([_VARIABLE.sub(final, line) for line in lines], landmarks, list(named), is_whole)
+        return Code([self._renamed(line, written, name) for line in lines], landmarks, list(named), is_whole)
+
+    def glimpse(self, value: Value) -> str:
+        """Says in a few characters what a value is whose op has no box, as `x.sum(1)`."""
+        definer = self._graph.definer(value)
+        if not definer or len(definer.results) > 1:
+            return ""
+        ops = (self._graph.op(definer.id),)
+        if self._last(ops) != ops:
+            return ""
+        line = " ".join(self._fitted(ops, _GLIMPSE, 1).lines)
+        line = self._renamed(line, ops, lambda used: self._plain_name(outer_value(self._graph, used)) or "…")
+        return line if line.strip("… ") else definer.short_name
+
+    def _plain_name(self, value: Value) -> str | None:
+        return self._constant(value) or in_code(self._graph, value)
+
+    def _renamed(self, line: str, ops: tuple[Op, ...], name: Callable[[Value], str]) -> str:
+        """Gives the variables their names in the drawing, and widens the indent."""
+        values = {word: value for value, word in self._spellings(ops).items()}
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        return indent + _VARIABLE.sub(
+            lambda found: name(values[found[0]]) if found[0] in values else found[0], line
+        )
 
     def outputs(self, ops: Sequence[Op]) -> list[Value]:
         return self._outputs(tuple(ops))

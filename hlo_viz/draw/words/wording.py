@@ -23,7 +23,7 @@ _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such op
 
 class Wording:
     def __init__(self, diagrammer: Diagrammer, manner: Manner, names: Names, coder: Coder) -> None:
-        self.diagrammer, self._manner, self._names = diagrammer, manner, names
+        self.diagrammer, self._manner, self._names, self._coder = diagrammer, manner, names, coder
         self._graph, self._outlines = diagrammer.graph, diagrammer.selection.outlines
         self._detail, self._columns = manner.detail, manner.columns
         self._phraser = Phraser(self._outlines, manner, names, coder)
@@ -145,7 +145,13 @@ class Wording:
             return f"{name} +{len(values) - 1:,} more"
         if constant := self._outlines.constant(value):
             return constant if name == constant else f"{name} = {constant}"
-        return name if "%" in name else _typed(name, labels.type_label(value.type))
+        return name if "%" in name else _typed(self._explained(value), labels.type_label(value.type))
+
+    def _explained(self, value: Value) -> str:
+        """A letter leads nowhere if its op has no box, so it comes with a glimpse of that op."""
+        name = self._names.in_a_box(self._graph, value)
+        glimpse = self._coder.glimpse(value) if is_noise(self._graph, value) else ""
+        return f"{name} = {glimpse}" if glimpse else name
 
     def _arguments(self, node: Node, panel: Panel) -> str:
         """Lists a region's arguments in order, if some are spoken of that nothing else introduces."""
@@ -166,12 +172,13 @@ class Wording:
         given = {value for each in inner for value in self._phrases[each.key].gives}
         groups, definers = [each.group for each in inner if each.group], self._graph.history.definers
         blocks = {int(panel.key[1:]) for panel in node.panels}
+        loose = [v for v in self._spoken_of if v not in given and self._graph.block_of(v) in blocks]
+        loose = [v for v in loose if not any(definers.get(v.id) in group.ids for group in groups)]
+        has_room = sum(is_noise(self._graph, value) for value in loose) <= 2 < self._detail.lines
         shapes: dict[str, list[str]] = {}
-        for value in self._spoken_of:
-            is_held = value in given or any(definers.get(value.id) in group.ids for group in groups)
-            if not is_held and self._graph.block_of(value) in blocks:
-                name = self._names.in_a_box(self._graph, value)
-                shapes.setdefault(labels.type_label(value.type), []).append(name)
+        for value in loose:
+            name = self._explained(value) if has_room else self._names.in_a_box(self._graph, value)
+            shapes.setdefault(labels.type_label(value.type), []).append(name)
         lines: list[str] = []
         for shape, names in shapes.items():
             phrase = _typed(listed(names, self._columns - len(shape)), shape)
