@@ -63,7 +63,7 @@ def _number(value, graph):
         op = graph.definer(op.operands[0])
     if op and op.info.constant:
         numbers = np.unique(np.asarray(op.attr("value")))
-        return float(abs(numbers[0])) if len(numbers) == 1 else None
+        return float(abs(numbers[0].item())) if len(numbers) == 1 else None
     return None
 
 

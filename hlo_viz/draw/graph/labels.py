@@ -218,7 +218,11 @@ def _one_number(attribute: Attribute) -> str:
     value = _readable(attribute) if attribute.length < 200 else None
     if isinstance(value, np.ndarray):
         value = value.flat[0] if value.size == 1 or (value.size and not any(value.strides)) else None
-    return value_label(value, 12) if isinstance(value, Number | np.generic) else ""
+    return (
+        value_label(value, 24 if np.iscomplexobj(value) else 12)
+        if isinstance(value, Number | np.generic)
+        else ""
+    )
 
 
 def notes(op: Op) -> list[str]:
