@@ -24,7 +24,7 @@ class EagerFunction:
         self._tree, self._tokens = jax.tree.structure(call.dynamic), call.settings.tokens
         self._x64, self._mesh = bool(jax.config.values["jax_enable_x64"]), _current_mesh()
         self._arrays = call.arrays[self._tokens :]
-        self._leaves = list(map(_kept, call.leaves, self._arrays))
+        self._leaves = list(map(_kept, call.leaves))
         self._narrowing = _narrowing(call)
         self._outcome: list[Any] | str | None = None
 
@@ -88,10 +88,11 @@ def _current_mesh() -> Any:
     return None if mesh.empty else mesh
 
 
-def _kept(leaf: Any, array: Any) -> Any:
+def _kept(leaf: Any) -> Any:
     if isinstance(leaf, jax.Array):
-        is_on_cpu = all(device.platform == "cpu" for device in leaf.devices())
-        return jax.device_put(leaf, leaf.sharding if is_on_cpu else cpu_device(), may_alias=False)
+        if any(device.platform != "cpu" for device in leaf.devices()):
+            return jax.device_put(leaf, cpu_device())
+        return jax.device_put(leaf, may_alias=False)
     return copy(leaf)
 
 
@@ -105,7 +106,8 @@ def _in_the_kind_of(leaf: Any, array: Any) -> Any:
     if is_key(leaf):
         return jax.random.wrap_key_data(array, impl=jax.random.key_impl(leaf))
     if isinstance(leaf, jax.Array):
-        return jax.device_put(array.item() if leaf.weak_type and not leaf.ndim else array, leaf.sharding)
+        is_weak_scalar, place = leaf.weak_type and not leaf.ndim, leaf.sharding if leaf.committed else None
+        return jax.device_put(array.item() if is_weak_scalar else array, place)
     return array if hasattr(leaf, "dtype") else array.item()
 
 

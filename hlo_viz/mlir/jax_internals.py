@@ -1,12 +1,11 @@
-"""The parts of `jax.jit` that JAX does not publish. Nothing else here reads its private names."""
+"""What compiling as `jax.jit` does needs of JAX, and JAX does not publish."""
 
 from collections.abc import Sequence
 from copy import copy
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import jax
-from jax._src.interpreters.pxla import get_prop_to_input_output
-from jax._src.sharding_impls import GSPMDSharding
 from jax.interpreters import mlir
 
 
@@ -14,6 +13,7 @@ class JitSettings(NamedTuple):
     """What jit gives XLA beside the program.
 
     `kept` are the places of the leaves that `main` takes, after one token for each ordered effect.
+    After them it takes the `refs` that the function closes over, which are given by their types.
     XLA may choose the sharding of each argument and result that is `free`.
     """
 
@@ -21,6 +21,7 @@ class JitSettings(NamedTuple):
     devices: int
     tokens: int
     kept: list[int]
+    refs: list[Any]
     free_arguments: list[bool]
     free_results: list[bool]
 
@@ -46,12 +47,25 @@ def lower(traced: Any, platform: str, *, keep_unused: bool) -> Any:
 def settings_of(lowered: Any) -> JitSettings:
     facts = lowered._lowering.compile_args
     tokens = len(facts["ordered_effects"])
-    arguments, results = get_prop_to_input_output(facts["in_shardings"], facts["out_shardings"], tokens)
+    arguments = [False] * tokens + list(map(_is_free, facts["in_shardings"]))
+    results = [False] * tokens + list(map(_is_free, facts["out_shardings"]))
     options = dict(lowered._lowering._compiler_options_kvs)
     kept = sorted(facts["kept_var_idx"])
-    return JitSettings(options, facts["num_devices"], tokens, kept, list(arguments), list(results))
+    refs = list(facts["global_in_avals"][len(kept) :])
+    return JitSettings(options, facts["num_devices"], tokens, kept, refs, arguments, results)
+
+
+def _is_free(sharding: Any) -> bool:
+    if isinstance(sharding, jax.sharding.NamedSharding):
+        return any(axes is jax.sharding.PartitionSpec.UNCONSTRAINED for axes in sharding.spec)
+    return not isinstance(sharding, jax.sharding.Sharding)
 
 
 def sharding_over(devices: Sequence[Any], xla_sharding: Any) -> Any:
     """One of XLA's shardings as one of JAX's."""
-    return GSPMDSharding(devices, xla_sharding)
+    return import_module("jax._src.sharding_impls").GSPMDSharding(devices, xla_sharding)
+
+
+def bind_lapack() -> None:
+    """JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer."""
+    import_module("jaxlib.cpu._lapack").initialize()

@@ -51,8 +51,9 @@ class JitCall:
     def static(self) -> dict[int | str, Any]:
         """The static arguments, by place or keyword."""
         places, names = jax_internals.static_arguments(self.function)
-        by_place = {n: x for n, x in enumerate(self.args) if n in places or n - len(self.args) in places}
-        return {**by_place, **{name: x for name, x in self.kwargs.items() if name in names}}
+        static: dict[int | str, Any] = {name: x for name, x in self.kwargs.items() if name in names}
+        static.update((n, x) for n, x in enumerate(self.args) if n in places or n - len(self.args) in places)
+        return static
 
     @cached_property
     def dynamic(self) -> tuple[list[Any], dict[str, Any]]:
@@ -66,12 +67,12 @@ class JitCall:
 
     @property
     def types(self) -> Sequence[Any]:
-        """JAX's type of each leaf."""
-        return tuple(self.traced.jaxpr.in_avals)
+        """JAX's type of each leaf, and of each tracer or ref that the function closes over."""
+        return (*self.traced.jaxpr.in_avals, *self.settings.refs)
 
     @property
     def is_concrete(self) -> bool:
-        """Whether every leaf has numbers, and the function closes over no tracer."""
+        """Whether every leaf has numbers, and the function closes over no tracer or ref."""
         return len(self.leaves) == len(self.types) and all(map(_has_numbers, self.leaves))
 
     @cached_property
@@ -83,8 +84,9 @@ class JitCall:
     @property
     def used_places(self) -> tuple[int, ...]:
         """The places of the arguments that XLA gets."""
-        tokens = self.settings.tokens
-        return (*range(tokens), *(tokens + place for place in self.settings.kept))
+        tokens, count = self.settings.tokens, len(self.argument_types)
+        leaves = (tokens + place for place in self.settings.kept)
+        return (*range(tokens), *leaves, *range(count - len(self.settings.refs), count))
 
     @cached_property
     def arrays(self) -> tuple[NDArray[Any], ...]:
@@ -95,18 +97,21 @@ class JitCall:
 
     @cached_property
     def argument_paths(self) -> tuple[str, ...]:
-        return self._paths(self.traced.jaxpr.jaxpr.debug_info.arg_names)
+        return self._paths(self.traced.jaxpr.jaxpr.debug_info.arg_names, len(self.argument_types))
 
     def attached_to(self, module: Module) -> Module:
         """A program of this call, with its arrays and its paths."""
-        results = self._paths(self.traced.jaxpr.jaxpr.debug_info.result_paths)
+        results = self._paths(
+            self.traced.jaxpr.jaxpr.debug_info.result_paths, len(self.settings.free_results)
+        )
         return replace(
             module, arguments=self.arrays, argument_paths=self.argument_paths, result_paths=results
         )
 
-    def _paths(self, of_leaves: Any) -> tuple[str, ...]:
-        is_known = isinstance(of_leaves, tuple | list) and all(of_leaves)
-        return ("token",) * self.settings.tokens + tuple(of_leaves) if is_known else ()
+    def _paths(self, of_leaves: Any, count: int) -> tuple[str, ...]:
+        """None unless each of the `count` arguments or results has one."""
+        paths = ("token",) * self.settings.tokens + tuple(of_leaves or ())
+        return paths if len(paths) == count and all(paths) else ()
 
 
 def lower_call(
@@ -144,7 +149,7 @@ def _as_held(type: Any) -> ArrayType:
     """Some of JAX's types are others in a program."""
     if type.dtype == jax.dtypes.float0:
         return ArrayType(type.shape, np.dtype(bool))
-    if jax.dtypes.issubdtype(type.dtype, jax.dtypes.prng_key):
+    if jax.numpy.issubdtype(type.dtype, jax.dtypes.prng_key):
         type = jax.eval_shape(jax.random.key_data, jax.ShapeDtypeStruct(type.shape, type.dtype))
     return ArrayType(type.shape, np.dtype(type.dtype))
 

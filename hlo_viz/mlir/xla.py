@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
-from importlib import import_module
 from typing import Any, TypeVar
 
 import jax
@@ -15,6 +14,7 @@ from jaxlib import xla_client
 from numpy.typing import NDArray
 
 from ..errors import HloVizError
+from .jax_internals import bind_lapack
 from .worker import WorkerLost, run_isolated
 
 T = TypeVar("T")
@@ -47,9 +47,8 @@ def without_key_type(array: Any) -> Any:
 
 def compile_here(code: str | bytes, devices: list[Any], options: Any) -> Any:
     """XLA's executable, made in this process."""
-    if ("lapack_" if isinstance(code, str) else b"lapack_") in code:  # type: ignore[operator]
-        # JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer.
-        import_module("jaxlib.cpu._lapack").initialize()
+    if b"lapack_" in (code.encode() if isinstance(code, str) else code):
+        bind_lapack()
     with _compiling():
         return devices[0].client.compile_and_load(code, devices, options)
 

@@ -172,3 +172,15 @@ def test_a_full_disk_is_named(size, scratch):
     finally:
         run_isolated(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
     assert not list(scratch.iterdir())
+
+
+def test_a_check_leaves_a_closed_over_ref_as_it_was():
+    total = jax.new_ref(jnp.zeros(2))
+
+    def accumulate(unused, x):
+        total[...] += x
+        return x
+
+    trace = viz.trace_xla(accumulate, 1, X)
+    assert viz.check(trace).ok and not trace.executable.has_function
+    assert trace.executable(1, X, X)[-1].tolist() == [190, 2] and total[...].tolist() == [0, 0]

@@ -56,6 +56,7 @@ def generated(seed, mesh=None):
     settings["keep_unused"] = pick([False, False, True])
     if mesh:
         a, b, c = (jax.device_put(x, NamedSharding(mesh, pick(SPECS))) for x in arrays)
+        c = jnp.asarray(arrays[2]) if seed % 2 else c
         settings |= pick([{}, {"out_shardings": NamedSharding(mesh, pick(SPECS))}])
     return jax.jit(function, static_argnums=1, **settings), (a, seed + 2, {"b": b, "c": c})
 
