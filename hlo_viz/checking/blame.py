@@ -1,101 +1,147 @@
-"""Of all that a step changed in a whole module, finds the ops that made a result differ."""
+"""Finds, by experiment, which part of a step makes the difference.
 
-from collections import defaultdict
-from contextlib import suppress
-from typing import Any
+A site is an op that stays, but takes other operands or attributes. The old program is run with only some
+sites rewritten, and the sites are halved for as long as the difference still shows.
+"""
 
-import numpy as np
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from ..errors import HloVizError
-from ..execute.arguments import argument_types
-from ..execute.interpreter import Interpreter
-from ..ir import Graph, Op, Value
+from ..execute.listening import Listener
+from ..ir import Graph, Op, Region, Value
+from ..ir.nodes import free_values
 from ..rewrite import Step
-from .checked_function import Settings, symbols_in, with_own_buffers
-from .tolerance import is_inexact
-from .verdicts import Counterexample
+from ..rewrite.changes import Change
+from .budget import Budget
+from .outcomes import Mismatch
+from .programs.pair import Pair
+from .programs.program import Program
 
-_OPS_TO_NAME = 6
-# A gross difference is looked for first, so that harmless rounding before it is not blamed.
-_TOLERANCES = (1e-2, 1e-5, 0)
+_NAMED_LINES = 2
 
 
-class _Keeper(Interpreter):
+class Blame(NamedTuple):
+    ops: tuple[Op, ...] = ()
+    sentence: str = ""
+
+
+class _Keeper(Listener):
+    """An op that moved into a new region stands twice in a partly rewritten program."""
+
     def keeps(self, value: Value) -> bool:
         return True
 
 
-def blame(step: Step, example: Counterexample, settings: Settings) -> str:
-    """In words, with source lines. Empty if the place can't be found."""
-    old, new = (_values(graph, example, settings) for graph in (step.graph_before, step.graph_after))
-    function = symbols_in(step.graph_after)(example.function)
-    kept = [op for op in function.walk() if op.id in step.graph_before] if function else []
-    erased = {op.id for op in step.erased}
-    for tolerance in _TOLERANCES:
-        for op in kept:
-            was = step.graph_before.header(op.id)
-            for before, after in zip(was.operands, op.operands, strict=False):
-                if _differ(old.get(before.id), new.get(after.id), tolerance):
-                    return _sentence(step, before, after, erased) or _said(step, "changed", [op])
-    return _said(step, "erased", list(step.erased)) if len(erased) <= _OPS_TO_NAME else ""
+def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
+    """Empty if the step has several changes, and the experiment could not tell them apart."""
+    if step.rule:
+        return _told(step, [step.edit.root])
+    before, after = step.graph_before, step.graph_after
+    running = {op.id for op in pair.old.ops}
+    kept = (op for op in step.matched if op.id in running and op.id in after and after.parent(op.id))
+    sites = [op.id for op in kept if before.placement(op.id).block == after.placement(op.id).block]
+
+    def shows_it(chosen: Sequence[int]) -> bool:
+        partly = Pair(pair.old, _with_sites(step, pair, set(chosen)))
+        outcome = partly.judge(mismatch.old.input, budget)
+        return isinstance(outcome, Mismatch) and outcome.is_edge == mismatch.is_edge
+
+    if sites and shows_it(sites):
+        return _told(step, [op for site in _fewest(sites, shows_it, budget) for op in _old_ops(step, site)])
+    if len(step.changes) == 1:
+        (change,) = step.changes
+        return _told(step, [before.op(op.id) for op in (*change.erased, *change.updated) or change.rewired])
+    return Blame()
 
 
-def _values(graph: Graph, example: Counterexample, settings: Settings) -> dict[int, Any]:
-    """What each value of the function last was, as far as the run got."""
-    interpreter = _Keeper(symbols_in(graph), **settings.limits)
-    if function := interpreter.symbol(example.function):
-        with suppress(HloVizError, ValueError):
-            interpreter.run_region(
-                function.regions[0], with_own_buffers(argument_types(function), example.inputs)
-            )
-    return interpreter.values
+def change_with(step: Step, blamed: Iterable[Op]) -> int | None:
+    """The number of the step's change that holds the first of these ops."""
+    for op in blamed:
+        for number, change in enumerate(step.changes):
+            if any(each.id == op.id for each in _old_side(change)):
+                return number
+    return None
 
 
-def _differ(a: Any, b: Any, tolerance: float) -> bool:
-    if not all(isinstance(x, np.ndarray | np.generic) for x in (a, b)) or a.shape != b.shape:
-        return False
-    if not is_inexact(a):
-        return bool(np.any(a != b))
-    return not np.allclose(a.astype(complex), b.astype(complex), tolerance, 0, equal_nan=True)
+def _old_side(change: Change) -> tuple[Op, ...]:
+    return (*change.erased, *change.updated, *change.rewired)
 
 
-def _sentence(step: Step, before: Value, after: Value, erased: set[int]) -> str:
-    gone = _leading_to(before, step.graph_before, erased)
-    made = _leading_to(after, step.graph_after, {op.id for op in step.created})
-    if gone:
-        return _said(step, "erased", gone) + (f", and made {_listed(made)} instead" if made else "")
-    if made:
-        return _said(step, "made", made)
-    definer = step.graph_after.definer(after)
-    return _said(step, "changed", [definer]) if definer and before is after else ""
+def _fewest(sites: list[int], shows_it: Callable[[Sequence[int]], bool], budget: Budget) -> list[int]:
+    """Leaves out ever smaller runs of sites, as long as the rest still shows the difference."""
+    size = (len(sites) + 1) // 2
+    while len(sites) > 1 and not budget.is_spent:
+        for start in reversed(range(0, len(sites), size)):
+            rest = sites[:start] + sites[start + size :]
+            if rest and not budget.is_spent and shows_it(rest):
+                sites = rest
+        if size == 1:
+            break
+        size = (min(size, len(sites)) + 1) // 2
+    return sites
 
 
-def _leading_to(value: Value, graph: Graph, among: set[int]) -> list[Op]:
+def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
+    """The old program, in which each site is as the step left it, after the new ops that it needs."""
+    before, after = step.graph_before, step.graph_after
+
+    def rewritten(op: Op) -> Op:
+        regions = tuple(
+            Region(tuple(replace(block, ops=tuple(ops_of(block.ops))) for block in region.blocks))
+            for region in op.regions
+        )
+        if op.id not in sites:
+            return replace(op, regions=regions) if regions else op
+        new = after.op(op.id)
+        has_same_blocks = [block.id for block in op.blocks] == [block.id for block in new.blocks]
+        return replace(new, regions=regions) if has_same_blocks else new
+
+    def ops_of(old: Sequence[Op]) -> Iterable[Op]:
+        for op in old:
+            if op.id in sites:
+                yield from _leading_to(after.header(op.id).operands, after, before)
+            yield rewritten(op)
+
+    functions: dict[str, Op | None] = {}
+
+    def symbol(name: str) -> Op | None:
+        if name not in functions:
+            old = pair.old.symbol(name)
+            functions[name] = rewritten(old) if old else pair.new.symbol(name)
+        return functions[name]
+
+    program = Program(rewritten(pair.old.function), symbol, [_Keeper()])
+    program.buffers = pair.old.buffers
+    return program
+
+
+def _leading_to(values: Iterable[Value], graph: Graph, other: Graph) -> list[Op]:
+    """The ops that compute these values, as far as the other version lacks them."""
     found: dict[int, Op] = {}
-    pending = [value]
+    pending = list(values)
     while pending:
         op = graph.definer(pending.pop())
-        if op and op.id in among and op.id not in found:
-            found[op.id] = op
-            pending += op.operands
+        if op and op.id not in other and op.id not in found:
+            found[op.id] = graph.op(op.id)
+            pending += free_values([found[op.id]])
     return sorted(found.values(), key=lambda op: graph.position(op.id))
 
 
-def _said(step: Step, verb: str, ops: list[Op]) -> str:
-    if not ops:
-        return ""
-    by_line: defaultdict[str, list[Op]] = defaultdict(list)
-    for op in _telling(ops):
-        by_line[op.location.rpartition(":")[0]].append(op)
-    parts = [_listed(each) + (f" at {line}" if line else "") for line, each in by_line.items()]
-    return f"{step.title} {verb} {'; '.join(parts)}"
+def _old_ops(step: Step, site: int) -> list[Op]:
+    """The erased ops that fed the site. It counts itself if only constants did, or its attributes changed."""
+    old, new = step.graph_before.header(site), step.graph_after.header(site)
+    now = {value.id for value in new.operands}
+    gone = _leading_to([v for v in old.operands if v.id not in now], step.graph_before, step.graph_after)
+    computing = [op for op in gone if not (op.info.constant or op.info.broadcasts)]
+    if computing and old.attributes == new.attributes:
+        return computing
+    return [*computing, old] if computing or not old.is_terminator else gone or [old]
 
 
-def _telling(ops: list[Op]) -> list[Op]:
-    """Constants and their broadcasts are named only if there is nothing else."""
-    return ([op for op in ops if not (op.info.constant or "broadcast" in op.name)] or ops)[-_OPS_TO_NAME:]
-
-
-def _listed(ops: list[Op]) -> str:
-    *others, last = dict.fromkeys(op.short_name for op in _telling(ops))
-    return f"{', '.join(others)} and {last}" if others else last
+def _told(step: Step, ops: Sequence[Op]) -> Blame:
+    ops = tuple({op.id: op for op in ops}.values())
+    number = change_with(step, ops)
+    places = dict.fromkeys(op.location.rpartition(":")[0] for op in ops if op.location)
+    at = f", at {' and '.join(list(places)[:_NAMED_LINES])}" if places else ""
+    return Blame(ops, "" if number is None else f"{step.changes[number].formula}{at}")

@@ -1,5 +1,6 @@
 """The verdicts of a whole trace, as text and as HTML."""
 
+import textwrap
 from collections import Counter
 from dataclasses import dataclass
 from html import escape
@@ -8,7 +9,9 @@ from typing import NamedTuple
 
 from .verdicts import Verdict, counted
 
-_MAX_ROWS = 40
+_MAX_LINES, _WIDTH = 40, 104
+# So many lines are kept for the rows themselves, before any gets its details.
+_LINES_FOR_ROWS = 16
 # Each has enough contrast on white and on JupyterLab's dark background. All else inherits the theme.
 _MARKS = {
     "same": ("✓", "#238636"),
@@ -17,89 +20,136 @@ _MARKS = {
     "unchecked": ("?", "#b07800"),
 }
 _EDGE_MARK = "≈", "#b07800"
-_ENDINGS = {
+_EXECUTABLE = {
     "same": " The executable agrees with the last program.",
     "different": " The executable differs from the last program.",
     "unchecked": " The executable is unchecked.",
+}
+_EAGER = {
+    "different": " With no jit, the function differs from the first program.",
+    "unchecked": " The function with no jit is unchecked.",
 }
 _CELL = "text-align:left;vertical-align:top;padding:2px 10px"
 
 
 class _Row(NamedTuple):
+    """`reason` and `example` are as much of the verdict's as there is room for."""
+
     steps: str
     title: str
     verdict: Verdict
+    reason: tuple[str, ...] = ()
+    example: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """A verdict for each step. `titles` names the steps.
+    """A verdict for each step that was checked. `titles` names those steps, and `numbers` counts them from 1.
 
-    For a trace from `trace_xla`, `executable` compares the last program with the real machine code.
+    For a trace from `trace_xla`, `eager` compares the function, run with no jit, with the first program, and
+    `executable` compares the last program with the real machine code. `cures` are the passes without which
+    that code gives what the first program does, and `advice` names them, with the line to paste.
     """
 
     verdicts: tuple[Verdict, ...]
     titles: tuple[str, ...]
     executable: Verdict | None = None
+    eager: Verdict | None = None
+    cures: tuple[str, ...] = ()
+    advice: str = ""
+    numbers: tuple[int, ...] = ()
 
     @property
     def ok(self) -> bool:
-        """Whether every step is "same", and the executable. An unchecked step is not."""
-        return all(verdict.status == "same" for verdict in (*self.verdicts, self.executable) if verdict)
+        """Whether every step is "same", and both ends. An unchecked one is not."""
+        every = (*self.verdicts, self.eager, self.executable)
+        return all(verdict.status == "same" for verdict in every if verdict)
 
     def __bool__(self) -> bool:
         return self.ok
 
     @property
     def summary(self) -> str:
-        ending = _ENDINGS[self.executable.status] if self.executable else ""
+        ending = _EAGER.get(self.eager.status, "") if self.eager else ""
+        ending += _EXECUTABLE[self.executable.status] if self.executable else ""
         if not self.verdicts:
             return f"No steps to check.{ending}"
-        counts = Counter(verdict.status for verdict in self.verdicts)
-        tally = ", ".join(f"{counts[status]:,} {status}" for status in _MARKS if status in counts)  # type: ignore[index]
-        wrong = (n for n, v in enumerate(self.verdicts, 1) if v.status in ("different", "invalid"))
-        first = next(wrong, None)
+        counts = Counter[str](verdict.status for verdict in self.verdicts)
+        tally = ", ".join(f"{counts[status]:,} {status}" for status in _MARKS if status in counts)
+        numbered = zip(self._numbers, self.verdicts, strict=True)
+        first = next((n for n, verdict in numbered if verdict.status in ("different", "invalid")), None)
         blame = f" The first to go wrong is step {first}." if first else ""
         edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
         caveat = f" {edges:,} differ{'s' * (edges == 1)} at an edge." if edges else ""
         return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}{ending}"
 
     def __str__(self) -> str:
-        rows, footnote = self._rows()
+        rows, footnotes = self._shown()
         width = max((len(row.steps) for row in rows), default=0)
         lines = [self.summary]
-        for steps, title, verdict in rows:
-            lines.append(f"{steps:>{width}}  {title}: {verdict.summary}{_drift(verdict)}")
-            details = f"{verdict.reason}\n{verdict.counterexample or verdict.edge or ''}".strip()
-            lines += [" " * (width + 4) + line for line in details.splitlines()]
-        return "\n".join([*lines, footnote]).rstrip()
+        for steps, title, verdict, reason, example in rows:
+            lines.append(f"{steps:>{width}}  {' '.join(title.split())}: {verdict.summary}{_drift(verdict)}")
+            lines += [" " * (width + 4) + line for line in (*reason, *example)]
+        return "\n".join([*lines, *footnotes])
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        rows, footnote = self._rows()
-        first = next((row for row in rows if row.verdict.counterexample), None)
-        body = "".join(_html_row(row, is_open=row is first) for row in rows)
+        rows, footnotes = self._shown()
         head = "".join(f'<th style="{_CELL}">{name}</th>' for name in ("Step", "Rewrite", "Verdict"))
+        body = "".join(map(_html_row, rows))
         table = f'<table style="margin:4px 0;table-layout:auto"><tr>{head}</tr>{body}</table>' if rows else ""
+        notes = "".join(
+            _pre(note) if note.startswith(" ") else f"<div>{escape(note)}</div>" for note in footnotes
+        )
         # The class keeps MathJax from reading a $ in the program's text.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{self.summary}</b>{table}{footnote}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{self.summary}</b>{table}{notes}</div>'
 
-    def _rows(self) -> tuple[list[_Row], str]:
-        """Like steps in a row share a line. In a long report, those that went wrong come first in line."""
-        rows: list[_Row] = []
-        done = 0
-        steps = zip(self.titles, self.verdicts, strict=True)
-        for (title, *_), run in groupby(steps, lambda step: (*step, step[1].drift > 0)):
-            verdicts = [verdict for _, verdict in run]
-            verdict, length = max(verdicts, key=lambda each: each.drift), len(verdicts)
-            rows.append(_Row(f"{done + 1}-{done + length}" if length > 1 else str(done + 1), title, verdict))
-            done += length
-        last = [_Row("end", "the executable", self.executable)] if self.executable else []
-        if len(rows) <= _MAX_ROWS:
-            return rows + last, ""
-        chosen = sorted(range(len(rows)), key=lambda i: _urgency(rows[i].verdict))[:_MAX_ROWS]
-        return [rows[i] for i in sorted(chosen)] + last, "The other steps are in report.verdicts."
+    @property
+    def _numbers(self) -> tuple[int, ...]:
+        return self.numbers or tuple(range(1, len(self.verdicts) + 1))
+
+    def _rows(self) -> list[_Row]:
+        """Like steps in a row share a line."""
+        rows = [_Row("start", "with no jit", self.eager)] if self.eager else []
+        steps = enumerate(zip(self._numbers, self.titles, self.verdicts, strict=True))
+        for _, run in groupby(steps, lambda s: (s[1][0] - s[0], s[1][1], s[1][2], s[1][2].drift > 0)):
+            numbers, titles, verdicts = zip(*(step for _, step in run), strict=True)
+            span = f"{numbers[0]}-{numbers[-1]}" if len(numbers) > 1 else str(numbers[0])
+            rows.append(_Row(span, titles[0], max(verdicts, key=lambda each: each.drift)))
+        return [*rows, _Row("end", "the executable", self.executable)] if self.executable else rows
+
+    def _shown(self) -> tuple[list[_Row], list[str]]:
+        """The rows that fit, and the lines below them. What went wrong, and first, has the first claim."""
+        rows, footnotes = self._rows(), self.advice.splitlines()
+        urgent = sorted(
+            range(len(rows)), key=lambda n: (_urgency(rows[n].verdict), rows[n].steps[0].isdigit())
+        )
+        chosen = {number: rows[number] for number in urgent[:_LINES_FOR_ROWS]}
+        room = _MAX_LINES - 2 - len(footnotes) - len(chosen)
+        told: set[str] = set()
+        for number in list(chosen):
+            chosen[number] = row = _with_details(rows[number], room, told)
+            room -= len(row.reason) + len(row.example)
+        for number in urgent[len(chosen) : len(chosen) + room]:
+            chosen[number] = rows[number]
+        if len(chosen) < len(rows):
+            footnotes.insert(0, "The other steps are in report.verdicts.")
+        return [chosen[number] for number in sorted(chosen)], footnotes
+
+
+def _with_details(row: _Row, room: int, told: set[str]) -> _Row:
+    """`told` has the reasons that other rows have given at length."""
+    verdict = row.verdict
+    lines = [line for part in verdict.reason.splitlines() for line in textwrap.wrap(part, _WIDTH)]
+    most = min(room, 1 if verdict.reason in told else 8)
+    reason = lines if len(lines) <= most else [*lines[: most - 1], f"{lines[most - 1]} …"][:most]
+    told.add(verdict.reason)
+    example = str(verdict.counterexample or verdict.edge or "").splitlines()
+    room -= len(reason)
+    return row._replace(
+        reason=tuple(reason), example=tuple(example if len(example) <= room else example[: min(room, 1)])
+    )
 
 
 def _drift(verdict: Verdict) -> str:
@@ -110,14 +160,17 @@ def _urgency(verdict: Verdict) -> int:
     return {"unchecked": 1, "same": 2 if verdict.edge else 3}.get(verdict.status, 0)
 
 
-def _html_row(row: _Row, *, is_open: bool) -> str:
+def _pre(text: str) -> str:
+    return f'<pre style="margin:4px 0;background:none">{escape(textwrap.dedent(text))}</pre>'
+
+
+def _html_row(row: _Row) -> str:
     verdict = row.verdict
     mark, colour = _EDGE_MARK if verdict.status == "same" and verdict.edge else _MARKS[verdict.status]
     said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>{_drift(verdict)}'
-    if verdict.reason:
-        said += f"<div>{escape(verdict.reason)}</div>"
-    if example := verdict.counterexample or verdict.edge:
-        block = f'<pre style="margin:4px 0;background:none">{escape(str(example))}</pre>'
-        said += f"<details{' open' * is_open}><summary>Counterexample</summary>{block}</details>"
+    if row.reason:
+        said += f"<div>{escape(' '.join(row.reason))}</div>"
+    if row.example:
+        said += _pre("\n".join(row.example))
     cells = "".join(f'<td style="{_CELL}">{cell}</td>' for cell in (row.steps, escape(row.title), said))
     return f"<tr>{cells}</tr>"

@@ -54,11 +54,18 @@ def require_rewrites(
             raise Mistake("Your pattern leaves this program as it is.", _with_reasons(text, lowering))
     for module, text in declining:
         _, verdicts = _checked_trace(pattern, module, text)
+        if edge := next((verdict for verdict in verdicts if verdict.edge), None):
+            problem = f"Your pattern rewrites this program of {_element_of(module)}, and should decline"
+            raise Mistake(f"{problem}: {edge.reason}.", f"{text}\n\n{edge.edge}")
         if verdicts:
             raise Mistake("Your pattern rewrites this program, and should decline.", text)
     tried = counted(len(firing) + len(declining), "program")
     praise = f"On {tried} it rewrites what it should, and every step keeps the meaning."
     return f"{praise} {sum(proofs)} of its {len(proofs)} rewrites are proved for all inputs."
+
+
+def _element_of(module: Module) -> str:
+    return next(result.type.element for op in module.walk() for result in op.results)
 
 
 def _read(program: Program, place: str) -> tuple[Module, str]:
@@ -90,6 +97,8 @@ def _checked_trace(pattern: Pattern, module: Module, text: str) -> tuple[Trace, 
             raise Mistake("What your pattern makes of this program can't be checked.", f"{text}\n\n{verdict}")
         if verdict.status != "same":
             shown = str(verdict.counterexample or verdict).replace("\n\n", "\n")
+            if verdict.counterexample and verdict.counterexample.undefined:
+                shown += f"\nIt depends on {verdict.counterexample.undefined}."
             raise Mistake("Your pattern changes what this program computes.", f"{text}\n\n{shown}")
     return lowering, [each for each, step in zip(verdicts, lowering, strict=True) if step.rule is pattern]
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from numbers import Real
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -139,8 +139,13 @@ class Interpreter:
         self.entered: set[int] = set()
         self.printed: list[Any] = []
         self.calls: list[tuple[str, list[Any]]] = []
-        for globals in ("globals", "global values"):
-            self.state.pop(globals, None)
+        if self.state:
+            self.state.pop("globals", None)
+            self.state.pop("global values", None)
+
+    def release(self) -> None:
+        """An interpreter and its kernels refer to each other, and so would wait for the collector."""
+        self._plans.clear()
 
     def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
         """Run a function, with values of its own."""
@@ -231,8 +236,9 @@ class Interpreter:
             fetch_results = partial(
                 _raise, RunError(block.terminator, "the program said that no run gets here")
             )
-        shapes = (result.type.shape for op in block.ops for result in op.results)
-        elements = sum(math.prod(shape) for shape in shapes if shape and None not in shape)  # type: ignore[arg-type]
+        elements = sum(
+            v.type.size for op in block.ops for v in op.results if v.type.shape and v.type.is_static
+        )
         plan = Plan(ids, tuple(instructions), fetch_results, len(block.ops) or 1, elements)
         self._plans[block] = plan
         return plan
@@ -328,5 +334,5 @@ def _fetcher(operands: Sequence[Value]) -> Callable[[Mapping[int, Any]], Sequenc
     return lambda values: ()
 
 
-def _raise(error: HloVizError, *operands: Any) -> None:
+def _raise(error: HloVizError, *operands: Any) -> NoReturn:
     raise error

@@ -47,6 +47,11 @@ class ObservedInterpreter(Interpreter):
             if type(listener).run_block is not Listener.run_block:
                 self._run_block = partial(listener.run_block, self._run_block)
 
+    def release(self) -> None:
+        super().release()
+        self.listeners = ()
+        del self._run_block
+
     def prepare(self, op: Op) -> Kernel:
         kernel = super().prepare(op)
         for listener in self.listeners:

@@ -48,4 +48,4 @@ for _name in ("reduce", "reduce_window", "scatter"):
     define_op(f"stablehlo.{_name}", f"mhlo.{_name}", rounding=_of_reduction)
 define_op("vector.reduction", "vector.multi_reduction", "vector.scan", rounding=_of_reduction)
 define_op("stablehlo.custom_call", "mhlo.custom_call", rounding=_of_custom_call)
-define_op("lmhlo.fft", "tfrt_gpu.fft.execute", rounding="products")
+define_op("lmhlo.fft", rounding="products")

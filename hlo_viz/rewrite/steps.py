@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, overload
+from typing import overload
 
 from ..errors import HloVizError
 from ..ir import Graph, Module, Op
 from ..ir.display import Displayable
 from .changes import Change, changes_of
 from .edit import Edit, ModuleEdit
+from .executable import Executable
 from .pattern import Pattern
 
 
@@ -143,7 +144,7 @@ class Trace(Displayable, Sequence[Step]):
     pass_names: tuple[str, ...]
     graph: Graph = field(repr=False)
     notes: tuple[str, ...] = ()
-    executable: Callable[..., Sequence[Any]] | None = None
+    executable: Executable | None = None
 
     def __post_init__(self) -> None:
         for step in self.steps:

@@ -1,17 +1,19 @@
 """Verdicts and inputs for the stepper, in slices short enough to leave the kernel free for key presses."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, field
 from threading import RLock
 from typing import Any
 
 from ..checking import Checker, Counterexample, Verdict
+from ..checking.blame import change_with
+from ..checking.ends import Ends
 from ..draw.run import RunInput
-from ..errors import HloVizError
-from ..execute.arguments import accept_arguments, find_entry
-from ..execute.running import own_copy
 from ..rewrite import Trace
 from .background import POLL_SECONDS, Task
 from .messages import Checked, EndVerdict, Input, VerdictData
@@ -20,55 +22,78 @@ _SLICE_SECONDS = 0.02
 UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user says so.
 
 
+@dataclass
+class _Work:
+    """What has been started or found, which a `Checks` shares with its twin."""
+
+    proofs: dict[int, Task[Verdict]] = field(default_factory=dict)
+    seeded: list[RunInput] = field(default_factory=list)
+    patient_check: Task[Verdict] | None = None
+    ends: Task[Ends] | None = None
+
+
 class Checks:
-    """The checker serves one thread at a time, and a question from the browser never waits for it."""
+    """The checker serves one thread at a time, and a question from the browser never waits for it.
+
+    Without `shares_values`, nothing that it gives holds the user's arrays, but for a cited element.
+    """
 
     def __init__(
         self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None, shares_values: bool = True
     ) -> None:
-        """Without `shares_values`, nothing that it gives holds the user's arrays, but for a cited element."""
-        self.trace, self.entry, self._arrays = trace, entry, tuple(arrays)
-        self.shares_values = shares_values
+        self.trace, self.entry, self.shares_values = trace, entry, shares_values
         self.verdicts: dict[int, Verdict] = {}
         self._checker, self._lock = Checker(trace, arrays, entry=entry, defers_proofs=True), RLock()
-        self._proofs: dict[int, Task[Verdict]] = {}
-        self._checked_inputs: list[tuple[Any, ...]] = []
-        self._patient_check: Task[Verdict] | None = None
+        self._has_arrays, self._work = bool(len(arrays)), _Work()
+        own = self._checker.own
+        self._own = [RunInput(own.arguments, entry)] if own else []
+
+    def without_values(self) -> Checks:
+        """A twin with the same verdicts, for a file that must not hold the user's arrays."""
+        twin = copy(self)
+        twin.shares_values = False
+        return twin
 
     @property
     def inputs(self) -> list[RunInput]:
         """The user's own first. A slow program has no others until a patient check has found some."""
-        if not self._checked_inputs and not self._arrays:
+        if self._has_arrays and self.shares_values:
+            return self._own
+        if not self._work.seeded:
             with self._checker_if_free() as is_free:
-                self._checked_inputs = self._checker.inputs_within(UNASKED_SECONDS) if is_free else []
-        elif not self._checked_inputs and not self.shares_values:
-            self._checked_inputs = Checker(self.trace, entry=self.entry).inputs_within(UNASKED_SECONDS)
-        made_up = [RunInput(arrays, self.entry, is_made_up=True) for arrays in self._checked_inputs]
-        return self._own_input + made_up if self.shares_values else made_up
+                found = self._checker.seeded_inputs(UNASKED_SECONDS) if is_free else []
+            self._work.seeded = [RunInput(arrays, self.entry, is_made_up=True) for arrays in found]
+        return self._own + self._work.seeded if self.shares_values else self._work.seeded
 
     def input(self, index: int, which: Input) -> RunInput | None:
         if isinstance(which, int):
             return next(iter(self.inputs[which : which + 1]), None)
         example = _example(self._judged(index, patience=0)) if which else None
-        if not example or (self._arrays and not self.shares_values):
+        if not example or (example.is_own and not self.shares_values):
             return None
-        return RunInput(example.inputs, example.function, not self._arrays)
+        return RunInput(example.inputs, example.function, is_made_up=not example.is_own)
 
     def guilty_change(self, index: int) -> int | None:
         """The number of the step's change that makes the difference, once its verdict is known."""
-        blamed = {op.id for op in self.verdicts[index].blamed} if index in self.verdicts else set()
-        for number, change in enumerate(self.trace[index].changes if blamed else ()):
-            if any(op.id in blamed for op in (*change.erased, *change.updated, *change.rewired)):
-                return number
-        return None
+        verdict = self.verdicts.get(index)
+        return change_with(self.trace[index], verdict.blamed) if verdict else None
 
-    def ends(self) -> list[EndVerdict] | None:
+    def ends(self, is_patient: bool = False) -> list[EndVerdict] | None:
         """The verdicts on what comes before the first step and after the last. None until they are known."""
-        with self._lock:
-            verdict = self._checker.executable_verdict()
-        return (
-            [{"place": "last", "title": "the executable", "verdict": self._data(verdict)}] if verdict else []
-        )
+        if self.trace.executable is None:
+            return []
+        task = self._work.ends = self._work.ends or Task(self._checker.ends)
+        if not task.ends_within(None if is_patient else _SLICE_SECONDS):
+            return None
+        found, rows = task.result(), list[EndVerdict]()
+        if found.eager:
+            rows.append({"place": "first", "title": "with no jit", "verdict": self._data(found.eager)})
+        if found.executable:
+            data = self._data(found.executable)
+            if found.cures:
+                data["example"] = f"{data['example']}\n\n{found.advice}".strip()
+            rows.append({"place": "last", "title": "the executable", "verdict": data})
+        return rows
 
     def check(self, start: int, is_patient: bool = False) -> Checked:
         """The verdicts from `start` on that fit in a slice."""
@@ -95,35 +120,26 @@ class Checks:
             data["reason"] = "The step changed nothing."  # Its explanation already tells the error.
         return data
 
+    def stop(self) -> None:
+        if self._work.patient_check:
+            self._work.patient_check.stop()
+        self._work.patient_check = None
+
     def _data(self, verdict: Verdict) -> VerdictData:
-        example = str(_example(verdict) or "")
+        example = _example(verdict)
+        is_private = example is not None and example.is_own and not self.shares_values
         return {
             "status": verdict.status,
             "summary": verdict.summary,
             "reason": verdict.reason,
-            "example": example.partition("\n")[0] if self._arrays and not self.shares_values else example,
-            "hasEdge": verdict.counterexample is None and _example(verdict) is not None,
+            "example": example.heading if example and is_private else str(example or ""),
+            "hasEdge": verdict.edge is not None,
         }
 
-    def stop(self) -> None:
-        if self._patient_check:
-            self._patient_check.stop()
-        self._patient_check = None
-
-    @cached_property
-    def _own_input(self) -> list[RunInput]:
-        """The arrays that were given to the widget, or else to `from_jax`."""
-        module = self.trace.module
-        if arrays := self._arrays or (module.arguments if self.entry in (None, "main") else ()):
-            with suppress(HloVizError):
-                accepted = accept_arguments(find_entry(module, self.entry), arrays)
-                return [RunInput(own_copy(tuple(accepted)), self.entry)]
-        return []
-
     def _check_patiently(self, index: int) -> None:
-        task = self._patient_check = self._patient_check or Task(lambda: self._judged(index))
+        task = self._work.patient_check = self._work.patient_check or Task(lambda: self._judged(index))
         if task.ends_within(POLL_SECONDS):
-            self._patient_check = None
+            self._work.patient_check = None
             task.result()
 
     def _judged(self, index: int, seconds: float | None = None, patience: float | None = None) -> Verdict:
@@ -133,8 +149,8 @@ class Checks:
         with self._lock:
             verdict = self._checker.verdict(index, seconds)
             if prove := self._checker.proofs.pop(index, None):
-                self._proofs[index] = Task(prove)
-        if proof := self._proofs.get(index):
+                self._work.proofs[index] = Task(prove)
+        if proof := self._work.proofs.get(index):
             if not proof.ends_within(patience):
                 return verdict
             verdict = proof.result()

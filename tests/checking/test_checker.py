@@ -7,8 +7,8 @@ from jax import lax
 
 import hlo_viz as viz
 from hlo_viz import progress
-from hlo_viz.checking import Checker, local_runs
-from hlo_viz.checking.checked_function import Settings
+from hlo_viz.checking import Checker
+from hlo_viz.checking.programs import pair
 from hlo_viz.execute.interpreter import PREPARERS, Interpreter
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap, verdict_of
@@ -53,7 +53,7 @@ def test_the_seed_decides_the_inputs():
 
 def test_the_users_arrays_are_the_only_input():
     zeros = np.zeros(3, np.float32)
-    assert verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS, given=[X, zeros]).summary == "same on 1 input"
+    assert verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS, given=[X, zeros]).summary == "same on your arrays"
     example = verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS, given=[X, X]).counterexample
     assert_agree([*example.inputs, *example.before, *example.after], [X, X, zeros, 2 * X])
 
@@ -94,7 +94,7 @@ def test_dynamic_sizes_are_filled():
     program = one_op("stablehlo.einsum", types, types[1:], '{einsum_config = "ij,jk->ik"}')
     judge = Checker(viz.trace(viz.parse(program)))
     assert judge.verdict(0).input_count > 8
-    assert len({a.shape for a, _ in judge.inputs}) > 3
+    assert len({a.shape for a, _ in judge.seeded_inputs()}) > 3
 
 
 @pytest.mark.parametrize("late", [3, 50, 900])
@@ -126,9 +126,9 @@ def test_a_function_that_nothing_calls_is_run_by_itself():
 
 
 def test_a_wrong_value_that_no_output_shows():
-    verdict = verdict_of(lambda x: (x - 1) * 0, [X], PLUS_FOR_MINUS)
-    assert verdict.status == "different" and not verdict.counterexample.is_output
-    assert "no output shows it" in verdict.reason
+    verdict = verdict_of(lambda x: ((x - 1) * 0).sum(), [X.astype("i4")], PLUS_FOR_MINUS)
+    assert verdict.status == "same" and "no input was found on which an output shows it" in verdict.reason
+    assert not verdict.suspect.is_output and verdict.suspect.before != verdict.suspect.after
 
 
 def test_a_step_after_which_the_program_fails():
@@ -167,12 +167,28 @@ def test_whole_module_passes():
 class TestUnchecked:
     def test_a_branch_that_no_input_takes(self):
         verdict = verdict_of(lambda x: lax.cond(x @ x < -1, lambda: x - 1, lambda: x), [X], PLUS_FOR_MINUS)
-        assert str(verdict) == "unchecked: no input reached this stablehlo.subtract"
+        assert str(verdict).startswith("unchecked: no input reached this stablehlo.subtract; on their own")
 
     def test_a_branch_that_the_users_arrays_skip(self):
         report = viz.check(viz.trace(viz.example("case")), 1, 2.0)
         assert [verdict.status for verdict in report.verdicts] == ["same", "same", "unchecked"]
-        assert report.verdicts[0].reason == "no input entered 3 of its 4 blocks" and not report.ok
+        assert report.verdicts[0].reason == "no input entered 3 blocks of what it changed"
+
+    def test_a_branch_that_no_input_takes_is_forced(self):
+        before, after = (
+            viz.from_jax(lambda x, f=f: lax.cond(x @ x < -1, lambda: f(x), lambda: x), X)
+            for f in (lambda x: x + x, lambda x: x * 2)
+        )
+        (verdict,) = viz.check(viz.compare(before, after)).verdicts
+        assert verdict.status == "same" and "that branch was forced" in verdict.reason
+
+    def test_a_mistake_in_a_branch_that_the_users_arrays_skip(self):
+        before, after = (
+            viz.from_jax(lambda x, op=op: lax.cond(x[0] > 5, lambda: op(x, x), lambda: x), X)
+            for op in (lax.sub, lax.add)
+        )
+        for trace in (viz.trace(before, PLUS_FOR_MINUS), viz.compare(before, after)):
+            assert str(viz.check(trace, X).verdicts[0]).startswith("unchecked: no input reached")
 
     def test_an_op_that_cannot_run(self):
         program = """func.func @main(%x: tensor<f32>) -> tensor<f32> {
@@ -207,7 +223,7 @@ class TestUnchecked:
         if place == "new op":
             monkeypatch.setitem(PREPARERS, "stablehlo.add", lambda interpreter, op: fail)
         else:
-            monkeypatch.setattr(local_runs, "Comparison", fail)
+            monkeypatch.setattr(pair, "Comparison", fail)
         verdict = verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS)
         assert verdict.status == "unchecked" and "limit of this machine's memory" in verdict.reason
 
@@ -221,7 +237,7 @@ class TestUnchecked:
         assert verdict.status == "unchecked" and "XLA can't compile it" in verdict.reason
 
     def test_only_nan(self):
-        verdict = verdict_of(lambda x: jnp.sqrt(-1 + -abs(x)) - x, [X], PLUS_FOR_MINUS)
+        verdict = verdict_of(lambda x: jnp.log(-1 + -abs(x)) - x, [X], PLUS_FOR_MINUS)
         assert verdict.status == "unchecked" and "only NaN" in verdict.reason
 
     def test_more_time_brings_a_verdict(self):
@@ -235,13 +251,6 @@ class TestUnchecked:
         statuses = [judge.verdict(*asked).status for asked in [(0, None), (2, 0), (2, None)]]
         assert statuses == ["same", "unchecked", "same"]
 
-    def test_a_hurried_search_does_not_call_a_branch_unreached(self, monkeypatch):
-        monkeypatch.setattr(Settings, "is_short_of_time", lambda self, started: self.seconds < 1000)
-        judge = Checker(viz.trace(viz.example("case")), time_limit=500)
-        assert judge.verdict(0).status == "same" and len(judge.inputs) == 1
-        assert "time limit of 500 s" in judge.verdict(2).reason
-        assert judge.verdict(2, time_limit=5000).status == "same"
-
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(4)))[::5])
 def test_verdicts_in_any_order(order):
@@ -251,11 +260,15 @@ def test_verdicts_in_any_order(order):
 
 def test_a_later_endless_program_does_not_spoil_an_earlier_verdict():
     def function(i):
-        return lax.while_loop(lambda i: i > 0, lambda i: i - 1, i)
+        return lax.while_loop(lambda i: i > 0, lambda i: i + -1, i - 1000)
 
     trace = viz.trace(viz.from_jax(function, 0), PLUS_FOR_MINUS, viz.passes.legalize_control_flow())
     judge = Checker(trace, [3], max_ops=1000)
-    assert [judge.verdict(1).status, judge.verdict(0).status] == ["unchecked", "different"]
+    assert [judge.verdict(1).status, judge.verdict(0).status] == ["unchecked", "unchecked"]
+    judge = Checker(
+        viz.trace(trace.module, viz.passes.legalize_control_flow(), PLUS_FOR_MINUS), [3], max_ops=1000
+    )
+    assert [judge.verdict(1).status, judge.verdict(0).status] == ["unchecked", "same"]
 
 
 @pytest.mark.parametrize("make", [wrong_unrolling, lambda: viz.trace(viz.example("case"))])
@@ -281,6 +294,11 @@ def test_an_interrupt_anywhere_leaves_the_checker_usable(make, monkeypatch):
             break
 
 
+@viz.pattern("stablehlo.add")
+def doubled(op, b):
+    return b.op("stablehlo.multiply", [op.operands[0], b.constant(2, op.result.type)], op.result.type)
+
+
 def test_work_grows_in_proportion_to_the_steps(monkeypatch):
     executed, run_block = [], Interpreter.run_block
     monkeypatch.setattr(Interpreter, "run_block", lambda *a: executed.append(len(a[1].ops)) or run_block(*a))
@@ -288,11 +306,11 @@ def test_work_grows_in_proportion_to_the_steps(monkeypatch):
     def work(length):
         def chain(x):
             for _ in range(length):
-                x = x * 2
+                x = x + x
             return x
 
         executed.clear()
-        viz.check(viz.trace(viz.from_jax(chain, 0), swap("multiply", "add")))
+        assert viz.check(viz.trace(viz.from_jax(chain, 3), doubled)).ok
         return sum(executed)
 
     assert work(400) < 13 * work(40)

@@ -7,6 +7,7 @@ from hlo_viz.execute.dialects.numbers import reinterpret, width_of
 from hlo_viz.execute.interpreter import Interpreter
 from hlo_viz.execute.running import running
 from hlo_viz.ir import Attribute, Op, Value, parse_type, tensor
+from hlo_viz.ir.hazards import hazards_of
 
 z3 = pytest.importorskip("z3")
 
@@ -63,29 +64,38 @@ def all_operands(types):
     return [x.ravel() for x in np.meshgrid(*ranges, indexing="ij")]
 
 
+def op_of(name, elements, result, attributes, lanes):
+    values = [Value(n, tensor([lanes], each), "v") for n, each in enumerate([*elements, result])]
+    return Op(0, name, tuple(values[:-1]), (values[-1],), {k: Attribute.of(v) for k, v in attributes.items()})
+
+
 def encoded(name, elements, result, attributes):
     types = list(map(parse_type, elements))
     operands = all_operands(types)
     circuit = Circuit(len(operands[0]))
     given = [terms.from_bits(circuit.input(x, width_of(t)), t) for x, t in zip(operands, types, strict=True)]
     arrays = [x.astype(f"u{t.dtype.itemsize}").view(t.dtype) for x, t in zip(operands, types, strict=True)]
-    return circuit, arrays, encoder(name, attributes, types, parse_type(result))(*given)
+    value = encoder(name, attributes, types, parse_type(result))(*given)
+    op = op_of(name, elements, result, attributes, circuit.lanes)
+    hazards = [hazard for hazard in hazards_of(op) if hazard.kind != "either sign"]
+    left_open = z3.Or(
+        *(terms.where_it_holds(hazard, value, given) for hazard in hazards), z3.BoolVal(False, value.ctx)
+    )
+    return circuit, arrays, op, value, left_open
 
 
 @pytest.mark.parametrize("case", list(cases()), ids=lambda case: " ".join(map(str, case)))
 def test_an_encoding_is_the_interpreter(case):
-    name, elements, result, attributes = case
-    circuit, arrays, meaning = encoded(*case)
-    values = [Value(n, tensor([circuit.lanes], each), "v") for n, each in enumerate([*elements, result])]
-    op = Op(0, name, tuple(values[:-1]), (values[-1],), {k: Attribute.of(v) for k, v in attributes.items()})
+    name, _, result, _ = case
+    circuit, arrays, op, value, left_open = encoded(*case)
     with running():
         expected = Interpreter({}.get).prepare(op)(*arrays)
         # No bits are promised for a NaN.
         is_open = np.isnan(arrays[0]) if "bitcast" in name else False
     type = parse_type(result)
     bits = reinterpret(expected, type, parse_type(f"ui{width_of(type)}")).astype("u8")
-    agrees = meaning.value == terms.from_bits(circuit.input(bits, width_of(type)), type)
-    wrong = ~(circuit.holds(z3.Or(agrees, *meaning.poison, *meaning.undefined)) | is_open)
+    agrees = value == terms.from_bits(circuit.input(bits, width_of(type)), type)
+    wrong = ~(circuit.holds(z3.Or(agrees, left_open)) | is_open)
     assert not wrong.any(), [x[wrong][:5] for x in (*arrays, expected)]
 
 
@@ -109,6 +119,7 @@ SIGNED, UNSIGNED = beyond(-128, 127), beyond(0, 255)
         ("arith.shli", "nsw", lambda a, b: (b % 256 > 7) | SIGNED(a << b % 8)),
         ("arith.shrui", "", lambda a, b: b % 256 > 7),
         ("arith.floordivsi", "", lambda a, b: (b == 0) | ((a == -128) & (b == -1))),
+        ("arith.remsi", "", lambda a, b: (b == 0) | ((a == -128) & (b == -1))),
         ("arith.remui", "", lambda a, b: b == 0),
         ("stablehlo.divide", "", lambda a, b: b == 0),
         ("arith.fptosi", "", lambda x: SIGNED(np.trunc(x))),
@@ -117,7 +128,7 @@ SIGNED, UNSIGNED = beyond(-128, 127), beyond(0, 255)
 )
 def test_just_what_the_specification_leaves_open_is_excused(name, flag, is_left_open):
     elements = [F8] if "fpto" in name else ["i8", "i8"]
-    circuit, arrays, meaning = encoded(name, elements, "i8", {"overflowFlags": flag})
+    circuit, arrays, _, _, left_open = encoded(name, elements, "i8", {"overflowFlags": flag})
     with running():
         expected = is_left_open(*(x.astype("f8" if "fpto" in name else "i8") for x in arrays))
-    np.testing.assert_array_equal(circuit.holds(z3.Or(*meaning.poison, *meaning.undefined)), expected)
+    np.testing.assert_array_equal(circuit.holds(left_open), expected)

@@ -5,6 +5,7 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.checking.proof import prover
+from hlo_viz.checking.stages import proving
 from hlo_viz.views.checks import Checks
 
 pytest.importorskip("z3")
@@ -85,7 +86,7 @@ def test_a_counterexample_that_the_interpreter_does_not_confirm_is_no_verdict(mo
     assert verdict.status == "same" and not verdict.proved
 
 
-@pytest.mark.parametrize(("module", "bound"), [(solver, "RESOURCES"), (prover, "_TOTAL_RESOURCES")])
+@pytest.mark.parametrize(("module", "bound"), [(solver, "RESOURCES"), (prover, "_STEP_RESOURCES")])
 def test_a_bound_leaves_the_step_tested(monkeypatch, module, bound):
     monkeypatch.setattr(module, bound, int(module is solver))
     monkeypatch.setattr(solver, "search", solver.search.__wrapped__)
@@ -94,7 +95,7 @@ def test_a_bound_leaves_the_step_tested(monkeypatch, module, bound):
 
 
 def test_without_z3_a_check_says_that_nothing_was_proved(monkeypatch):
-    monkeypatch.setattr(prover, "has_solver", lambda: False)
+    monkeypatch.setattr(proving, "has_solver", lambda: False)
     verdict = verdict_on(TIMES_8, SHIFT_3)
     assert (verdict.status, verdict.proved) == ("same", False) and "z3-solver" in verdict.reason
 

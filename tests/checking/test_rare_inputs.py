@@ -9,16 +9,17 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.checking import examples, sampling
+from hlo_viz.checking import example_store
+from hlo_viz.checking.samples import needs
 from hlo_viz.cli import main
 from tests.benchmarks import mutations
-from tests.support.wrong_patterns import swap, verdict_of
+from tests.support.wrong_patterns import shape_of, swap, verdict_of
 
 I, F, FLAG = np.int32(0), np.zeros(4, np.float32), np.False_  # noqa: E741
 
 
 def verdict_on(before, after, *arguments, given=(), **options):
-    modules = [viz.from_jax(function, *arguments) for function in (before, after)]
+    modules = [viz.from_jax(function, *map(shape_of, arguments)) for function in (before, after)]
     (verdict,) = viz.check(viz.compare(*modules), *given, **options).verdicts
     if example := verdict.counterexample or verdict.edge:
         for module, results in zip(modules, (example.before, example.after), strict=True):
@@ -85,6 +86,8 @@ def test_a_pattern_is_tried_on_its_own_operands(function):
 
 def test_operands_that_the_program_never_makes_raise_no_alarm():
     verdict = verdict_of(lambda x: lax.min(x & 255, 777), [I], drop_the_bound)
+    assert verdict.proved
+    verdict = verdict_of(lambda x: lax.min((x & 255).max(), 777), [F.astype("i4")], drop_the_bound)
     assert verdict.status == "same" and "on their own, the new ops differ at %" in verdict.reason
 
 
@@ -131,7 +134,7 @@ def test_the_edge_of_a_pattern_in_the_report():
 
 
 def test_strict_on_the_command_line(monkeypatch):
-    trace = viz.compare(viz.from_jax(lambda x: x + 0.0, F), viz.from_jax(lambda x: x, F))
+    trace = viz.compare(viz.from_jax(lambda x: x + 0.0, shape_of(F)), viz.from_jax(lambda x: x, F))
     monkeypatch.setattr("hlo_viz.cli.programs.trace_of", lambda *flags: trace)
     assert [main(["check", "unread.mlir", *flags]) for flags in ([], ["--strict"])] == [0, 1]
 
@@ -207,7 +210,7 @@ def test_a_pattern_that_drops_a_print():
         return []
 
     report = viz.check(viz.trace(viz.parse(PRINTER.replace("OPS", "vector.print %x : i32")), drop))
-    assert "it prints nothing, where it printed [1]" in str(report)
+    assert "it prints nothing, where it printed 1 value" in str(report)
 
 
 def test_an_ordered_print_takes_a_token():
@@ -238,9 +241,9 @@ def test_a_rank_that_numpy_lacks():
 def test_memory_does_not_grow_with_the_steps(patterns, monkeypatch):
     # The arrays have to outweigh the plans of finished runs, which the collector frees when it likes.
     size = 2**17
-    monkeypatch.setattr(sampling, "_BYTES_PER_INPUT", 32 * size)
-    monkeypatch.setattr(examples, "_WHOLE_BYTES", 32 * size)
-    monkeypatch.setattr(examples, "_ALL_BYTES", 32 * size)
+    monkeypatch.setattr(needs, "_BYTES_PER_INPUT", 32 * size)
+    monkeypatch.setattr(example_store, "_WHOLE_BYTES", 32 * size)
+    monkeypatch.setattr(example_store, "_ALL_BYTES", 32 * size)
 
     def peak(length):
         def chain(p, x):

@@ -21,12 +21,13 @@ def wrong_report(x, y, name="main"):
 def test_text():
     assert str(wrong_report(np.int32([5, 6]), np.int32([0, 1]))).splitlines() == [
         "1 step: 1 different. The first to go wrong is step 1.",
-        "1  subtract to add: different at result 0, index [1]",
+        "1  subtract to add: different on your arrays, at result 0, index [1]",
+        "     a0 - a1 → a0 + a1, at <text>:2",
         "     @main differs at result 0, index [1]: 5 before, 7 after",
-        "     input 0  2xi32  [5 6]",
-        "     input 1  2xi32  [0 1]",
-        "     before   2xi32  [5 5]",
-        "     after    2xi32  [5 7]",
+        "     a0      2xi32  [5, 6]",
+        "     a1      2xi32  [0, 1]",
+        "     before  2xi32  [5, 5]",
+        "     after   2xi32  [5, 7]",
     ]
 
 
@@ -50,7 +51,7 @@ def test_a_long_report_keeps_what_went_wrong():
     wrong = Verdict("invalid", "invalid", "the needle")
     report = Report((*[SAME] * 999, wrong), tuple(map(str, range(1000))))
     assert "the needle" in str(report) and "the needle" in report._repr_html_()
-    assert len(str(report).splitlines()) < 50 and str(report).endswith("are in report.verdicts.")
+    assert len(str(report).splitlines()) <= 40 and str(report).endswith("are in report.verdicts.")
 
 
 def test_large_arrays_are_abridged_but_kept():
@@ -62,11 +63,31 @@ def test_large_arrays_are_abridged_but_kept():
 def test_the_programs_text_stays_text_in_html():
     name = "<script>a & b</script>"
     html = wrong_report(np.int32([5]), np.int32([1]), name)._repr_html_()
-    root = ElementTree.fromstring(html.replace("<details open>", "<details>"))
+    root = ElementTree.fromstring(html)
     assert root.find(".//script") is None and f"@{name} differs" in root.find(".//pre").text
-    assert "<details open>" in html
 
 
 def test_a_tiny_number_is_not_shown_as_zero():
     tiny, zero = np.float32([1e-12, 1]), np.float32([0, 1])
-    assert "1.e-12" in str(Counterexample("f", (), (tiny,), (zero,), 0, (0,), "result 0")).splitlines()[1]
+    assert "1e-12" in str(Counterexample("f", (), (tiny,), (zero,), 0, (0,), "result 0")).splitlines()[1]
+
+
+def test_a_report_on_a_pytree_is_short_and_names_paths():
+    params = {f"w{n}": np.ones((16, 16), np.float32) for n in range(60)}
+
+    def shifted(params, shift):
+        return {name: w.at[5, 9].add(shift if name >= "w3" else 0) for name, w in params.items()}
+
+    programs = [viz.from_jax(lambda p, shift=shift: shifted(p, shift), params) for shift in (1, 7, 8, 9, 10)]
+    lines = str(viz.check(viz.compare(*programs))).splitlines()
+    assert len(lines) <= 40 and "at result['w3'], index [5, 9]" in lines[1]
+    assert any("p['w3']" in line for line in lines)
+    assert any(line.endswith("at [5, 6:13]: [1.0, 1.0, 1.0, 8.0, 1.0, 1.0, 1.0]") for line in lines)
+
+
+def test_a_step_or_a_slice_is_checked_under_its_own_number():
+    trace = viz.trace(viz.example("unroll_1d"), viz.passes.buggy.unroll_vectors(tile=(4,)))
+    whole = [str(verdict) for verdict in viz.check(trace).verdicts]
+    assert [str(verdict) for verdict in viz.check(trace[1:3]).verdicts] == whole[1:3]
+    assert viz.check(trace[2]).summary == "1 step: 1 different. The first to go wrong is step 3."
+    assert viz.check(trace[:0]).verdicts == ()

@@ -1,6 +1,13 @@
 """Rewrites, right and wrong, for the checker to judge."""
 
+import jax
+
 import hlo_viz as viz
+
+
+def shape_of(x):
+    """Arrays given to `from_jax` would be tried as the user's own."""
+    return jax.eval_shape(lambda x: x, x)
 
 
 def swap(old, new):
@@ -16,6 +23,6 @@ def swap(old, new):
 def verdict_of(function, arguments, *patterns, given=(), **options):
     """The verdict on the one step that the patterns make in a JAX function."""
     (verdict,) = viz.check(
-        viz.trace(viz.from_jax(function, *arguments), *patterns), *given, **options
+        viz.trace(viz.from_jax(function, *map(shape_of, arguments)), *patterns), *given, **options
     ).verdicts
     return verdict

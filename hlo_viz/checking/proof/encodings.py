@@ -1,9 +1,9 @@
 """What the elementwise ops of stablehlo and arith mean, for z3. The tests hold each to the interpreter."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import z3
 
@@ -11,14 +11,6 @@ from ...execute.dialects.numbers import width_of
 from ...ir import Type
 from . import terms
 from .terms import Encoding, Term, bit, is_nan, is_negative, kind_of, resized
-
-
-class Meaning(NamedTuple):
-    """An op's result, and the conditions under which it is poison, or the whole run is undefined."""
-
-    value: Term
-    poison: Sequence[Term] = ()
-    undefined: Sequence[Term] = ()
 
 
 def _rounded(function: Encoding, mode: Encoding = z3.RNE) -> Encoding:
@@ -127,33 +119,32 @@ _SIGNED = operator.lt, operator.le, operator.gt, operator.ge
 _UNSIGNED = z3.ULT, z3.ULE, z3.UGT, z3.UGE
 _CMPI = operator.eq, operator.ne, *_SIGNED, *_UNSIGNED
 _DIRECTIONS = "EQ", "NE", "LT", "LE", "GT", "GE"
-# The attributes that an encoding reads. An op with any other has none.
-ATTRIBUTES = "predicate", "overflowFlags", "comparison_direction", "compare_type"
+# The attributes that an encoding reads, and those that only add hazards. An op with any other has none.
+ATTRIBUTES = "predicate", "comparison_direction", "compare_type"
+FLAGS = "overflowFlags", "fastmath", "isExact", "nonNeg"
 
 
 def encoder(
     name: str, attributes: Mapping[str, Any], operands: Sequence[Type], result: Type
-) -> Callable[..., Meaning] | None:
-    """A function from the operands' terms to the op's meaning, or None if the op has no encoding."""
+) -> Encoding | None:
+    """A function from the operands' terms to the result's, or None if the op has no encoding."""
     dialect, _, name = name.partition(".")
     if not operands or not all(map(kind_of, (*operands, result))):
         return None
     if name == "select":
-        return lambda condition, a, b: Meaning(z3.If(condition == 1, a, b))
+        return lambda condition, a, b: z3.If(condition == 1, a, b)
     if name in ("bitcast", "bitcast_convert") and width_of(operands[0]) == width_of(result):
-        return lambda x: Meaning(terms.from_bits(terms.to_bits(x), result))
+        return lambda x: terms.from_bits(terms.to_bits(x), result)
     if dialect == "arith":
-        has_encoding = name in ARITH or name in CASTS or name in ("cmpi", "cmpf")
-        return partial(_arith_meaning, name, attributes, result) if has_encoding else None
-    kind = kind_of(operands[0])
-    function = _hlo_function(name, attributes, kind, result) if dialect in ("stablehlo", "mhlo") else None
-    if function is None:
-        return None
-    divides = name in ("divide", "remainder") and kind != "f"
-    return lambda *xs: Meaning(function(*xs), [xs[1] == 0] if divides else ())
+        return _arith_function(name, attributes, result)
+    return (
+        _hlo_function(name, attributes, kind_of(operands[0]), result)
+        if dialect in ("stablehlo", "mhlo")
+        else None
+    )
 
 
-def _hlo_function(name: str, attributes: Mapping[str, Any], kind: str, result: Type) -> Any:
+def _hlo_function(name: str, attributes: Mapping[str, Any], kind: str, result: Type) -> Encoding | None:
     if name == "convert" and kind_of(result) == "b":
         return lambda x: bit(z3.Not(z3.fpIsZero(x, x.ctx)) if kind == "f" else x != 0)
     if name == "convert":
@@ -183,24 +174,10 @@ def _compare_floats(predicate: int, a: Term, b: Term) -> Term:
     return reduce(z3.Or, cases[predicate], z3.BoolVal(False, a.ctx))
 
 
-def _arith_meaning(name: str, attributes: Mapping[str, Any], result: Type, *xs: Term) -> Meaning:
+def _arith_function(name: str, attributes: Mapping[str, Any], result: Type) -> Encoding | None:
     if name == "cmpi":
-        return Meaning(bit(_CMPI[attributes["predicate"]](*xs)))
+        return lambda a, b: bit(_CMPI[attributes["predicate"]](a, b))
     if name == "cmpf":
-        return Meaning(bit(_compare_floats(attributes["predicate"], *xs)))
-    is_signed, poison, undefined = "ui" not in name, [], []
-    value = terms.converted(xs[0], is_signed, result, is_signed) if name in CASTS else ARITH[name](*xs)
-    if name.startswith("fpto"):
-        poison.append(z3.Not(terms.fits_integer(xs[0], value.size(), is_signed)))
-    if name.startswith("sh"):
-        poison.append(z3.UGT(xs[1], value.size() - 1))
-    if name.endswith(("divsi", "divui", "remsi", "remui")):
-        undefined.append(xs[1] == 0)
-    if name.endswith("divsi"):
-        undefined.append(z3.And(xs[0] == 2 ** (value.size() - 1), xs[1] == -1))
-    for flag in ("nsw", "nuw"):
-        if flag in attributes.get("overflowFlags", ""):
-            wide = [resized(x, 2 * xs[0].size(), flag == "nsw") for x in xs]
-            exact = wide[0] if name == "trunci" else ARITH[name](*wide)
-            poison.append(exact != resized(value, exact.size(), flag == "nsw"))
-    return Meaning(value, poison, undefined)
+        return lambda a, b: bit(_compare_floats(attributes["predicate"], a, b))
+    is_signed = "ui" not in name
+    return (lambda x: terms.converted(x, is_signed, result, is_signed)) if name in CASTS else ARITH.get(name)

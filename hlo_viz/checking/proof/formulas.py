@@ -1,35 +1,38 @@
-"""Straight-line ops as a formula for one element. Equal formulas are equal data, and so are solved once.
+"""The claim that two functions give the same results, as plain data. Equal claims are solved once.
 
 All encoded ops are elementwise, so one element of each value stands for all. What has no encoding is a
 variable: the same one wherever the same pure op has the same operands.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...errors import HloVizError
 from ...execute.dialects.numbers import reinterpret, width_of
-from ...ir import Block, Op, Type, Value, hlo, parse_type
-from ...ir.fragment import referenced_symbols
-from ...ir.nodes import free_values
-from .encodings import ATTRIBUTES, encoder
+from ...ir import Type, Value, parse_type
+from ...ir.hazards import Hazard, hazards_of
+from ...ir.known_index_ops import as_arith
+from ...ir.known_rounding import rounds_freely
+from ..inputs.values import wrapped
+from ..programs.program import Program
+from ..programs.straight_line import Node, StraightLine
+from .encodings import ATTRIBUTES, FLAGS, encoder
 from .terms import kind_of
 
-MAX_NODES = 400
-_MAX_CALL_DEPTH = 8
-_SPREADING = *hlo("broadcast", "broadcast_in_dim", "reshape"), "vector.broadcast", "tensor.splat"
-_NO_FLAGS = "#arith.fastmath<none>", "#arith.overflow<none>"
+MAX_OPS = 400
+MAY_BE_POISON = "may be poison"
 
 
-class Node(NamedTuple):
+class Formula(NamedTuple):
     """`name` is an op's, or "variable", or "constant" with its bits as `detail`. `type` is an element."""
 
     name: str
     type: Type
     operands: tuple[int, ...] = ()
     detail: Any = None
+    hazards: tuple[Hazard, ...] = ()
 
 
 class Side(NamedTuple):
@@ -40,7 +43,9 @@ class Side(NamedTuple):
 
 
 class Question(NamedTuple):
-    nodes: tuple[Node, ...]
+    """The first nodes are the arguments."""
+
+    nodes: tuple[Formula, ...]
     before: Side
     after: Side
 
@@ -51,115 +56,72 @@ class Question(NamedTuple):
     @property
     def is_trivial(self) -> bool:
         """Whether the step only dropped or shared ops."""
-        return self.before.results == self.after.results and set(self.after.computed) <= set(
-            self.before.computed
+        adds_nothing = set(self.after.computed) <= set(self.before.computed)
+        return adds_nothing and self.before.results == self.after.results
+
+
+def question_of(old: Program, new: Program, *, is_whole: bool, may_be_poison: bool) -> Question:
+    """Raises HloVizError if the solver could not settle it. A whole function's arguments are never poison."""
+    line = StraightLine(old, new, MAX_OPS)
+    old_types, new_types = (
+        [v.type for v in side.function.regions[0].block.terminator.operands] for side in (old, new)
+    )
+    if not old_types or (old.types, old_types) != (new.types, new_types):
+        raise HloVizError("there are no results of the same types")
+    if not (line.old.is_pure and line.new.is_pure):
+        raise HloVizError("an op is not pure")
+    pairs = zip(old_types, line.old.results, line.new.results, strict=True)
+    if any(a != b and not (type.is_static and kind_of(type)) for type, a, b in pairs):
+        raise HloVizError("a result has no static shape, or no encoding")
+    formulas = []
+    for node in line.nodes:
+        is_clean = not may_be_poison or node.kind == "constant" or (is_whole and node.kind == "argument")
+        variable = Formula(
+            "variable", node.value.type.element_type, detail=None if is_clean else MAY_BE_POISON
         )
+        formulas.append(_encoded(node) or variable)
+    before, after = (Side(tuple(side.results), tuple(side.computed)) for side in (line.old, line.new))
+    replaced, made = set(before.results) - set(after.computed), set(after.computed) - set(before.computed)
+    if any(formulas[n].name == "variable" and line.nodes[n].op for n in replaced | made):
+        raise HloVizError("an op that it replaces or makes has no encoding")
+    return Question(tuple(formulas), before, after)
 
 
-class NoFormula(HloVizError):
-    """The ops are not of the kind that can be proved."""
+def elements_of(bits: dict[int, int], arguments: Sequence[Value]) -> list[tuple[int | None, Any]]:
+    """The solver's counterexample: one element for each argument that it knows, with that one's number."""
+    return [(n, _element(bits[n], value.type.element_type)) for n, value in enumerate(arguments) if n in bits]
 
 
-class Formula:
-    """`unknowns` are the variables that stand for ops' results."""
-
-    def __init__(self) -> None:
-        self.nodes: list[Node] = []
-        self.unknowns: set[int] = set()
-        self._numbers: dict[Hashable, int] = {}
-        # The nodes whose elements are all the same.
-        self._uniform: set[int] = set()
-
-    def variable(self, value: Value) -> int:
-        number = self._add(value, Node("variable", value.type.element_type))
-        if value.type.shape == ():
-            self._uniform.add(number)
-        return number
-
-    def side(self, block: Block, arguments: Sequence[int], symbol: Callable[[str], Op | None]) -> Side:
-        computed: list[int] = []
-
-        def run(block: Block, arguments: Sequence[int], depth: int) -> list[int]:
-            known = {value.id: number for value, number in zip(block.arguments, arguments, strict=True)}
-            for op in block.ops[:-1]:
-                callee = symbol(op.attr("callee")) if op.name == "func.call" else None
-                if callee and len(callee.regions[0].blocks) == 1 and depth < _MAX_CALL_DEPTH:
-                    numbers = run(callee.regions[0].block, [known[v.id] for v in op.operands], depth + 1)
-                else:
-                    numbers = self._results_of(op, known)
-                known.update(zip((value.id for value in op.results), numbers, strict=True))
-                computed.extend(numbers)
-                if len(computed) > MAX_NODES:
-                    raise NoFormula("it has too many ops")
-            if block.terminator.name != "func.return":
-                raise NoFormula("it does not return")
-            return [known[value.id] for value in block.terminator.operands]
-
-        return Side(tuple(run(block, arguments, 0)), tuple(computed))
-
-    def _results_of(self, op: Op, known: dict[int, int]) -> list[int]:
-        operands = tuple(known[value.id] for value in op.operands)
-        if op.name in _SPREADING and len(operands) == 1 and operands[0] in self._uniform:
-            return [operands[0]]
-        if len(op.results) == 1 and (node := _node_of(op, operands)):
-            number = self._add(node, node)
-            if self._uniform.issuperset(operands):
-                self._uniform.add(number)
-            return [number]
-        if not _is_pure(op):
-            raise NoFormula(f"{op.name} is not pure")
-        # An op with regions is the same op only if the step left it alone.
-        what = op if op.regions else (op.name, tuple(sorted(op.attributes.items())))
-        given = tuple((known[v.id], v.type) for v in (free_values([op]) if op.regions else op.operands))
-        numbers = [
-            self._add((what, given, op.result_types, place), node)
-            for place, node in enumerate(Node("variable", type.element_type) for type in op.result_types)
-        ]
-        self.unknowns.update(numbers)
-        return numbers
-
-    def _add(self, key: Hashable, node: Node) -> int:
-        if key not in self._numbers:
-            self._numbers[key] = len(self.nodes)
-            self.nodes.append(node)
-        return self._numbers[key]
+def _element(bits: int, type: Type) -> Any:
+    if kind_of(type) != "f":
+        return wrapped([bits], type)
+    integer = parse_type(f"ui{width_of(type)}")
+    return reinterpret(np.array(bits, integer.dtype), integer, type)
 
 
-def _is_pure(op: Op) -> bool:
-    return all(
-        (inner.info.effects == "none" or inner.is_terminator)
-        and not any(True for _ in referenced_symbols(inner))
-        and all(value.type.kind != "memref" for value in (*inner.operands, *inner.results))
-        for inner in op.walk()
+def _encoded(node: Node) -> Formula | None:
+    type = node.value.type
+    if node.op is None or len(node.op.results) != 1 or not kind_of(type):
+        return None
+    if node.kind == "constant" and node.is_uniform:
+        return Formula("constant", type.element_type, (), _bits(node.elements[0], type))
+    if node.kind != "elementwise" or rounds_freely(node.op):
+        return None
+    op = as_arith(node.op) if node.op.dialect == "index" else node.op
+    # An attribute with a dot in its name is a note for some pass, and no part of the op's meaning.
+    names = sorted(name for name in op.attributes if "." not in name and name not in FLAGS)
+    if not set(names).issubset(ATTRIBUTES):
+        return None
+    attributes = {name: op.attr(name) for name in names}
+    if not encoder(op.name, attributes, [value.type for value in op.operands], type):
+        return None
+    return Formula(
+        op.name, type.element_type, node.operands, tuple(attributes.items()), tuple(hazards_of(op))
     )
 
 
-def _node_of(op: Op, operands: tuple[int, ...]) -> Node | None:
-    type = op.result.type
-    if not kind_of(type) or 0 in (type.shape or ()):
-        return None
-    if op.name in ("arith.constant", *hlo("constant")):
-        bits = _splat_bits(op)
-        return None if bits is None else Node("constant", type.element_type, (), bits)
-    # An attribute with a dot in its name is a note for some pass, and no part of the op's meaning.
-    names = [name for name, each in op.attributes.items() if "." not in name and each.text not in _NO_FLAGS]
-    if not op.info.elementwise or not set(names).issubset(ATTRIBUTES):
-        return None
-    attributes = {name: op.attr(name) for name in sorted(names)}
-    if not encoder(op.name, attributes, [value.type for value in op.operands], type):
-        return None
-    return Node(op.name, type.element_type, operands, tuple(attributes.items()))
-
-
-def _splat_bits(op: Op) -> int | None:
-    """The bits of a constant whose elements are all the same."""
-    type, value = op.result.type, op.attributes["value"]
-    if value.is_elided or isinstance(value.value, str):
-        return None
-    array = np.asarray(value.value, type.dtype)
-    if any(array.strides) and array.tobytes() != array.ravel()[:1].tobytes() * array.size:
-        return None
-    first, width = array[(0,) * array.ndim], width_of(type)
+def _bits(element: Any, type: Type) -> int:
+    width = width_of(type)
     if kind_of(type) == "f":
-        first = reinterpret(first, type, parse_type(f"ui{width}"))[0]
-    return int(first) % (1 << width)
+        element = reinterpret(element, type, parse_type(f"ui{width}"))[0]
+    return int(element) % (1 << width)

@@ -7,8 +7,8 @@ import z3
 
 from ...execute.dialects.numbers import width_of
 from .encodings import encoder
-from .formulas import Question, Side
-from .terms import Term, from_bits, is_nan, kind_of, resized
+from .formulas import MAY_BE_POISON, Formula, Question, Side
+from .terms import Term, from_bits, is_nan, kind_of, resized, where_it_holds
 
 # z3's own count of its work, for one search. Unlike seconds, it is the same on every machine.
 RESOURCES = 5_000_000
@@ -41,23 +41,16 @@ def search(question: Question, scope: Scope) -> Answer:
         return z3.Or(*conditions, z3.BoolVal(False, context))
 
     for number, node in enumerate(question.nodes):
-        value, poison, fails = None, [], []
+        value, poison, fails = None, list[Term](), list[Term]()
         if node.name == "constant":
             value = from_bits(z3.BitVecVal(node.detail, width_of(node.type), context), node.type)
         elif node.name != "variable":
-            encode = encoder(
-                node.name, dict(node.detail), [question.nodes[n].type for n in node.operands], node.type
-            )
-            assert encode
-            value, own_poison, own_failures = encode(*(values[n] for n in node.operands))
-            poison = [poisons[n] for n in node.operands]
-            fails = [*own_failures, poison[1]] if own_failures else []
-            if node.name.endswith(".select"):
-                poison = [poison[0], z3.If(values[node.operands[0]] == 1, *poison[1:])]
-            poison += own_poison
+            operands, inherited = [values[n] for n in node.operands], [poisons[n] for n in node.operands]
+            value, poison, fails = _meaning(node, question, operands, inherited)
         elif kind_of(node.type):
             variables[number] = z3.BitVec(f"v{number}", width_of(node.type), context)
             value = from_bits(variables[number], node.type)
+            poison = [z3.Bool(f"poison{number}", context)] if node.detail == MAY_BE_POISON else []
         values.append(value)
         poisons.append(any_of(poison))
         undefined.append(any_of(fails))
@@ -84,6 +77,29 @@ def search(question: Question, scope: Scope) -> Answer:
         return Answer("none" if outcome == z3.unsat else "gave up", {}, resources)
     model = solver.model()
     return Answer("found", {n: model.eval(x, True).as_long() for n, x in variables.items()}, resources)
+
+
+def _meaning(
+    node: Formula, question: Question, operands: list[Term], inherited: list[Term]
+) -> tuple[Term, list[Term], list[Term]]:
+    """An op's result, the conditions under which it is poison, and those under which the run is undefined."""
+    encode = encoder(node.name, dict(node.detail), [question.nodes[n].type for n in node.operands], node.type)
+    assert encode
+    value, poison, fails = encode(*operands), list(inherited), []
+    if node.name.endswith(".select"):
+        poison = [inherited[0], z3.If(operands[0] == 1, *inherited[1:])]
+    for hazard in node.hazards:
+        holds = where_it_holds(hazard, value, operands)
+        if hazard.kind == "poison":
+            poison.append(holds)
+        elif hazard.kind == "fatal":
+            fails += [holds, inherited[-1]]
+        elif hazard.kind == "either sign":
+            flips = z3.And(holds, z3.FreshConst(z3.BoolSort(value.ctx)))
+            value = z3.If(flips, z3.fpNeg(value, value.ctx), value)
+        else:
+            value = z3.If(holds, z3.FreshConst(value.sort()), value)
+    return value, poison, fails
 
 
 def _differ(a: Term, b: Term, scope: Scope) -> Term:

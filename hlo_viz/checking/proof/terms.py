@@ -1,6 +1,6 @@
 """One element of a value as a z3 term: a bit vector for an integer or a boolean, else an IEEE float."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ml_dtypes
@@ -8,6 +8,7 @@ import z3
 
 from ...execute.dialects.numbers import width_of
 from ...ir import Type
+from ...ir.hazards import Hazard
 
 Term = Any
 Encoding = Callable[..., Term]
@@ -79,7 +80,7 @@ def converted(x: Term, is_signed: bool, type: Type, to_signed: bool) -> Term:
     return z3.If(is_nan(x), 0, z3.If(whole < float(low), low, z3.If(whole >= float(high), high - 1, exact)))
 
 
-def fits_integer(x: Term, width: int, is_signed: bool) -> Term:
+def _fits_integer(x: Term, width: int, is_signed: bool) -> Term:
     whole, low, high = _whole_and_limits(x, width, is_signed)
     return z3.And(whole >= float(low), whole < float(high))
 
@@ -90,3 +91,34 @@ def _whole_and_limits(x: Term, width: int, is_signed: bool) -> tuple[Term, int, 
     if (exponent := width.bit_length() + 1) > x.ebits():
         x = z3.fpFPToFP(z3.RNE(context), x, z3.FPSort(exponent, max(x.sbits(), exponent), context), context)
     return z3.fpRoundToIntegral(z3.RTZ(context), x, context), low, low + 2**width
+
+
+def where_it_holds(hazard: Hazard, result: Term, operands: Sequence[Term]) -> Term:
+    every = [result, *operands]
+    width = 2 * max(x.size() if z3.is_bv(x) else 0 for x in every) + 2
+    assert hazard.rule
+    return hazard.rule(*(_Element(x, width) for x in every))
+
+
+class _Element:
+    """A term as a hazard's rule reads it. Its integers have `width` bits, at which no product wraps."""
+
+    def __init__(self, x: Term, width: int) -> None:
+        self._x = x
+        if z3.is_bv(x):
+            self.bits, self.signed, self.unsigned = (
+                x.size(),
+                resized(x, width, True),
+                resized(x, width, False),
+            )
+            self.is_zero = x == 0
+            self.is_nan = self.is_infinite = z3.BoolVal(False, x.ctx)
+        else:
+            self.is_zero, self.is_negative = z3.fpIsZero(x, x.ctx), is_negative(x)
+            self.is_nan, self.is_infinite = is_nan(x), z3.fpIsInf(x, x.ctx)
+
+    def equals(self, signed: int) -> Term:
+        return self._x == signed
+
+    def is_outside(self, bits: int, is_signed: bool) -> Term:
+        return z3.Not(_fits_integer(self._x, bits, is_signed))

@@ -40,7 +40,7 @@ def expose_xla(recording: Any, x: Any) -> str:
     return found
 
 
-@exercise("b.definer gives the inner add, and b.constant_value each array. Then look at the dtype's kind.")
+@exercise("b.definer gives the inner add, and b.constant_value each array. Only integers are exact.")
 def merge_constants(answer: Any) -> str:
     def added(element: str, shape: list[int], *terms: str, first: str = "add") -> str:
         """`%x` and the terms, from left to right. A term is a constant's value, or `%y`."""
@@ -64,7 +64,9 @@ def merge_constants(answer: Any) -> str:
         declines=[
             added("f32", [3], "8388608.0", "-8388608.0"),
             added("f64", [2], "0.1", "0.2"),
+            added("f16", [2], "2048.0", "-2048.0"),
             added("bf16", [2], "256.0", "-256.0"),
+            added("complex<f32>", [2], "(8388608.0, 0.0)", "(-8388608.0, 0.0)"),
             added("i32", [3], "5"),
             added("i32", [3], "%y", "7"),
             added("i32", [3], "5", "%y"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...checking.seeds import Seeds
+from ...checking.inputs.seeds import Seeds
 from ...errors import HloVizError, LimitError
 from ...execute import Event
 from ...execute.arguments import argument_types, find_entry

@@ -29,8 +29,7 @@ def outcomes(count, seed=0, kinds=tuple(FAMILIES)):
         (verdict,) = viz.check(viz.compare(mutant.before, mutant.after), seed=number, progress=False).verdicts
         if example := verdict.counterexample:
             # A result that became undefined may still hold the same numbers, so brute force confirms it.
-            is_undefined = getattr(example, "undefined", "")
-            assert mutant.is_real() if is_undefined else replays(mutant, example), verdict
+            assert mutant.is_real() if example.undefined else replays(mutant, example), verdict
             yield kind, "caught", mutant
         else:
             yield kind, "missed" if mutant.is_real() else "harmless", mutant

@@ -1,0 +1,1 @@
+"""Compares two runs, and sorts out why elements differ."""

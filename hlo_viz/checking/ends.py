@@ -1,0 +1,182 @@
+"""The two ends of a real compilation: the function with no jit, and the machine code.
+
+Each is judged as a step is, against the program next to it. Where the machine code differs from the first
+program, the compiler is asked which passes decide that.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..errors import HloVizError
+from ..execute.dialects.numbers import kind_of
+from ..execute.running import running
+from ..ir import Graph, Module
+from ..progress import with_progress
+from ..rewrite import Trace
+from ..rewrite.executable import Executable
+from .budget import SEEDED_WORK, SHRINKING_WORK, Budget
+from .evidence import Evidence, cannot_check
+from .inputs.shrinking import shrink
+from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
+from .programs.arrays import Input
+from .programs.pair import Pair, is_difference, try_inputs
+from .programs.program import OpaqueProgram
+from .subject import Subject
+from .verdicts import Verdict
+
+_GENERATOR = (
+    "the code generator, which fuses multiplies with adds, flushes subnormals to zero, and has its own "
+    "functions and order of sums"
+)
+
+
+@dataclass(frozen=True)
+class Ends:
+    """`cures` are the passes without which the machine code gives what the first program does."""
+
+    eager: Verdict | None = None
+    executable: Verdict | None = None
+    cures: tuple[str, ...] = ()
+    cure_line: str = ""
+
+    @property
+    def advice(self) -> str:
+        """A sentence on the cures, and the line to paste."""
+        passes = f"any one of {', '.join(self.cures)}" if len(self.cures) > 1 else "".join(self.cures)
+        return (
+            f"Without {passes}, XLA gives what the first program does:\n    {self.cure_line}"
+            if passes
+            else ""
+        )
+
+
+def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) -> Ends:
+    executable = trace.executable
+    if executable is None:
+        return Ends()
+    first = Graph(trace.graph.history, 0)
+    with running():
+        eager = _judge_eager(executable, trace.module, subject, first, budget, strict)
+        if trace.error:
+            return Ends(eager)
+        if refusal := _why_it_cannot_run(trace.result):
+            return Ends(eager, cannot_check(refusal, trace.module))
+        evidence = _try_executable(executable, trace, subject, budget)
+        last = evidence.verdict(strict=strict)
+        cures = _cures(trace, executable, subject, budget)
+        if evidence.difference:
+            decided = (
+                "the passes decide what it gets to see" if cures else "no pass that is turned off cures it"
+            )
+            evidence.notes.append(f"the difference arises in {_GENERATOR}; {decided}")
+            last = evidence.verdict(strict=strict)
+    return Ends(eager, last, cures, executable.line_without(cures[0]) if cures else "")
+
+
+def _why_it_cannot_run(module: Module) -> str:
+    for op in module.walk():
+        if op.info.effects == "outside" or "callback" in op.attr("call_target_name", ""):
+            return f"its {op.attr('call_target_name', op.name)} needs more than the program"
+    return ""
+
+
+def _try_executable(executable: Executable, trace: Trace, subject: Subject, budget: Budget) -> Evidence:
+    evidence = Evidence(trace.module, "given", sides=("in the last program", "in the executable"))
+    try:
+        last = subject.program(trace.graph)
+        pair = Pair(last, OpaqueProgram(last, executable))
+        if subject.own:
+            evidence.add(pair.judge(subject.own, budget))
+        if subject.makes_inputs and not evidence.is_settled:
+            evidence.stage = "seeded"
+            inputs = subject.seeded(trace.graph, budget).inputs
+            try_inputs(
+                pair.judge,
+                inputs,
+                budget.share(SEEDED_WORK),
+                lambda x: evidence.add(x) or evidence.is_settled,
+            )
+        if evidence.difference:
+            plainer = shrink(pair, evidence.difference.mismatch, budget.share(SHRINKING_WORK // 10))
+            evidence.difference = evidence.difference._replace(mismatch=plainer)
+    except HloVizError as error:
+        if not evidence.own_agrees:
+            evidence.obstacle = str(error)
+    return evidence
+
+
+def _cures(trace: Trace, executable: Executable, subject: Subject, budget: Budget) -> tuple[str, ...]:
+    """For the first standing input on which the executable differs from the first program."""
+    graph = Graph(trace.graph.history, 0)
+    first, inputs, wrong = subject.program(graph), [subject.own] if subject.own else [], list[Input]()
+
+    def note(outcome: Outcome) -> bool:
+        if isinstance(outcome, Mismatch) and not outcome.is_edge:
+            wrong.append(outcome.old.input)
+        return bool(wrong) or isinstance(outcome, Obstacle)
+
+    def restores(name: str) -> bool:
+        outcome = Pair(first, OpaqueProgram(first, executable.without(name))).judge(wrong[0], budget)
+        is_all_nan = isinstance(outcome, Silence) and outcome.why is Why.ONLY_NAN
+        return (
+            is_all_nan
+            or isinstance(outcome, Agreement)
+            or (isinstance(outcome, Mismatch) and outcome.is_edge)
+        )
+
+    with suppress(HloVizError):
+        inputs += subject.seeded(graph, budget).inputs if subject.makes_inputs else ()
+    try_inputs(Pair(first, OpaqueProgram(first, executable)).judge, inputs, budget.share(SEEDED_WORK), note)
+    # A title with a space is that of several passes.
+    names = [name for name in dict.fromkeys(step.title for step in trace) if " " not in name]
+    return tuple(filter(restores, with_progress(names, "Compiling without pass"))) if wrong else ()
+
+
+def _judge_eager(
+    executable: Executable, module: Module, subject: Subject, first: Graph, budget: Budget, strict: bool
+) -> Verdict | None:
+    """On the arrays that the function was traced with, or on the user's others."""
+    if not executable.has_function or subject.own is None:
+        return None
+    evidence = Evidence(module, "given", sides=("with no jit", "in the first program"))
+    try:
+        program = subject.program(first)
+        run = program.run(subject.own, budget)
+        meant = run.outputs
+        eager = executable.run_eagerly(subject.own.arguments)
+    except HloVizError as error:
+        return cannot_check(error, module, "given")
+    if [np.shape(x) for x in eager.results] != [x.shape for x in meant[: len(eager.results)]]:
+        return cannot_check("with no jit the function gives results of other shapes", module, "given")
+    # What the program prints is no result of the function.
+    held = [*map(_held_as, eager.results, meant), *meant[len(eager.results) :]]
+    outcome = Pair(program, OpaqueProgram(program, lambda *_: held, run.places)).judge(subject.own, budget)
+    lost = {n: mask for n, x in enumerate(eager.results) if (mask := _out_of_range(x, meant[n])).any()}
+    if lost and not is_difference(outcome):
+        outcome = Mismatch(Cause.VALUE, False, run, run, lost)
+    if isinstance(outcome, Mismatch):
+        true_results = [*map(np.asarray, eager.results), *meant[len(eager.results) :]]
+        outcome = replace(outcome, old=replace(run, outputs=true_results), new=run)
+        if outcome.cause is Cause.ROUNDING and eager.narrowing:
+            outcome = replace(outcome, cause=Cause.VALUE)
+    if evidence.add(outcome):
+        evidence.notes.append(eager.narrowing)
+    return evidence.verdict(strict=strict)
+
+
+def _held_as(x: Any, like: Any) -> Any:
+    """With no jit, a result may be a float64 or a Python integer where the program has 32 bits."""
+    x = np.asarray(x)
+    if x.dtype.kind == "O":
+        x = np.asarray(x % 2**64).astype("u8")
+    return x.astype(like.dtype)
+
+
+def _out_of_range(x: Any, like: Any) -> Any:
+    """The integers that the program's type can't hold."""
+    if kind_of(like.dtype) not in "iu" or np.asarray(x).dtype.kind not in "iuO":
+        return np.False_
+    return np.asarray(np.asarray(x).astype(object) != _held_as(x, like).astype(object), bool)

@@ -1,0 +1,220 @@
+"""What the stages found out about one step, and the one place that makes a verdict of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import HloVizError
+from ..execute.running import own_copy
+from ..ir import Module, Op
+from .counterexamples import Counterexample, Tally, condition
+from .outcomes import Agreement, Cause, Mismatch, Outcome, Silence, Why
+from .verdicts import Stage, Verdict, counted
+
+_ON = {
+    "given": "your arrays",
+    "seeded": "a seeded input",
+    "search": "a tester's input",
+    "prove": "z3's input",
+}
+_PROVED = {"seeded": "by trying all inputs", "search": "by trying all inputs", "prove": "by z3"}
+# The counterexample says all that there is to say of these.
+_PLAIN_CAUSES = Cause.VALUE, Cause.FAILURE, Cause.EFFECTS, Cause.UNDEFINED
+
+
+class Finding(NamedTuple):
+    """`undefined` names the op that leaves the output undefined, once that is known."""
+
+    stage: Stage
+    mismatch: Mismatch
+    undefined: str = ""
+
+
+@dataclass
+class Evidence:
+    """`module` is the first of the trace, which knows the pytree paths of `main`.
+
+    `obstacle` is what could not be run or finished, and so keeps the step from being "same". `agreed` counts
+    made-up inputs of the whole function, and `agreed_alone` those of the step's own ops.
+    """
+
+    module: Module
+    stage: Stage = "verify"
+    refusal: str = ""
+    obstacle: str = ""
+    difference: Finding | None = None
+    edge: Finding | None = None
+    own_agrees: bool = False
+    agreed: int = 0
+    agreed_alone: int = 0
+    drift: float = 0.0
+    is_exact: bool = True
+    entered: set[int] = field(default_factory=set)
+    silence: Silence | None = None
+    unreached: str = ""
+    suspect: Counterexample | None = None
+    is_followed: bool = True
+    proved_by: Stage | None = None
+    blamed: tuple[Op, ...] = ()
+    notes: list[str] = field(default_factory=list)
+    sides: tuple[str, str] = ("before", "after")
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no later stage could change the verdict."""
+        return bool(self.refusal or self.obstacle or self.difference or self.proved_by)
+
+    def add(self, outcome: Outcome) -> bool:
+        """Count the outcome of a standing input. Returns whether it is a difference."""
+        if isinstance(outcome, Silence):
+            self.silence = self.silence or outcome
+            if self.stage == "given" and outcome.why is Why.UNFINISHED:
+                self.obstacle = str(outcome.error)
+            elif self.stage == "given" and outcome.error:
+                self.notes.append(f"on your arrays the program fails before the step: {outcome.error}")
+        elif not isinstance(outcome, Agreement | Mismatch):
+            self.obstacle = self.obstacle or str(outcome.error)
+        elif self.add_mismatch(outcome):
+            return True
+        else:
+            self.own_agrees |= self.stage == "given"
+            self.agreed += self.stage != "given"
+            self.drift = max(self.drift, outcome.drift)
+            self.is_exact &= isinstance(outcome, Agreement) and outcome.is_exact
+            self.entered |= outcome.entered if isinstance(outcome, Agreement) else outcome.old.entered
+        return False
+
+    def add_mismatch(self, outcome: Outcome) -> bool:
+        """Keep the first difference, and the gravest edge. Returns whether there is a difference."""
+        if isinstance(outcome, Mismatch) and not outcome.is_edge:
+            self.difference = Finding(self.stage, outcome)
+        elif isinstance(outcome, Mismatch) and (self.edge is None or _outweighs(outcome, self.edge.mismatch)):
+            self.edge = Finding(self.stage, outcome)
+        return self.difference is not None
+
+    def verdict(self, *, strict: bool = False) -> Verdict:
+        if self.refusal:
+            return Verdict("invalid", "invalid", self.refusal)
+        if finding := self.difference or (self.edge if strict else None):
+            return self._different(finding)
+        if reason := self._doubt():
+            return Verdict("unchecked", "unchecked", reason, stage=self.stage, suspect=self.suspect)
+        notes, edge, stage, count = self.notes, None, self.stage, self.agreed + self.agreed_alone
+        is_proved = self.proved_by is not None and self.edge is None
+        if self.edge:
+            edge, stage = self._example(self.edge), self.edge.stage
+            summary, notes = f"same, except at {edge.condition}", [self._cause(self.edge), *notes]
+        elif self.proved_by:
+            summary, stage = f"same, proved {_PROVED[self.proved_by]}", self.proved_by
+        elif self.own_agrees:
+            summary = "same on your arrays" + (f" and {counted(count, 'other input')}" if count else "")
+        else:
+            summary = f"same on {counted(count, 'input')}"
+        suspect = None if is_proved else self.suspect
+        if suspect:
+            notes = [*notes, f"{_alone(suspect)}, but no input was found on which an output shows it"]
+        count += self.own_agrees
+        return Verdict(
+            "same", summary, _joined(notes), None, edge, is_proved, self.drift, count, stage, (), suspect
+        )
+
+    def _doubt(self) -> str:
+        """Why a step with no known difference is not "same" either."""
+        pending = f"; {_alone(self.suspect)}" if self.suspect else ""
+        if self.obstacle:
+            return self.obstacle + pending
+        if self.proved_by:
+            return ""
+        if not (self.agreed or self.own_agrees) or (
+            self.unreached and self.silence and not self.silence.error
+        ):
+            return str(self.silence.error or self.silence.why.value) if self.silence else "no input ran"
+        if self.unreached:
+            return self.unreached + pending
+        if self.suspect and not self.is_followed:
+            return (
+                f"{_alone(self.suspect)}, and the program is too long to find out whether an output shows it"
+            )
+        return ""
+
+    def _different(self, finding: Finding) -> Verdict:
+        example = self._example(finding)
+        if finding.mismatch.is_edge:
+            where = f" at {example.condition}"
+        elif example.error and example.place:
+            where = f"{',' if example.is_own else ''} in {example.place}"
+        elif example.error or (example.undefined and example.index is None):
+            where = f": it {'fails' if example.error else 'is undefined'} after the step"
+        else:
+            where = f"{',' if example.is_own else ''} at {example.where}"
+        summary = f"different{' on your arrays' if example.is_own else ''}{where}"
+        found = "" if example.is_own else f"found with {_ON[finding.stage]}"
+        reason = _joined([*self.notes, self._cause(finding), found])
+        return Verdict("different", summary, reason, example, stage=finding.stage, blamed=self.blamed)
+
+    def _cause(self, finding: Finding) -> str:
+        cause = finding.mismatch.cause
+        if finding.undefined:
+            return f"after the step it depends on {finding.undefined}"
+        return "" if cause in _PLAIN_CAUSES else str(cause.value)
+
+    def _example(self, finding: Finding) -> Counterexample:
+        mismatch = finding.mismatch
+        old, program = mismatch.old, mismatch.old.program
+        names, places = [value.name for value in program.arguments], list(old.places)
+        if program.name == "main" and len(self.module.argument_paths) == len(names):
+            names = list(self.module.argument_paths)
+            if len(paths := self.module.result_paths) == sum(p.startswith("result") for p in places) > 1:
+                places[: len(paths)] = paths
+        result, index = mismatch.first
+        place = places[result] if mismatch.masks else ""
+        if mismatch.cause is Cause.EFFECTS:
+            place = "what it prints or calls"
+        masks = ((number, mask) for number, mask in mismatch.masks.items() if mask is not None)
+        at = f"{place}, index {list(index)}" if index else place
+        is_undefined = mismatch.cause is Cause.UNDEFINED
+        return Counterexample(
+            program.name,
+            own_copy(old.input.arguments),
+            own_copy(tuple(old.outputs)),
+            own_copy(tuple(mismatch.new.outputs)) if mismatch.new else (),
+            result,
+            index,
+            place,
+            error=mismatch.error,
+            # A summary may end up in an exported file, so it holds none of the user's numbers.
+            condition=_condition(mismatch, names, at),
+            undefined=finding.undefined or ("something undefined" if is_undefined else ""),
+            names=tuple(names),
+            others=tuple(Tally(places[n], int(np.count_nonzero(mask)), np.size(mask)) for n, mask in masks),
+            is_own=old.input.is_own,
+            sides=self.sides,
+        )
+
+
+def cannot_check(reason: HloVizError | str, module: Module, stage: Stage = "verify") -> Verdict:
+    return Evidence(module, stage, obstacle=str(reason)).verdict()
+
+
+def _condition(mismatch: Mismatch, names: Sequence[str], place: str) -> str:
+    if not mismatch.is_edge:
+        return ""
+    input = mismatch.old.input
+    return place if input.is_own else condition(names, input.arguments) or place
+
+
+def _outweighs(edge: Mismatch, known: Mismatch) -> bool:
+    """The sign of a zero is the least that can differ, but an edge on the user's arrays stays."""
+    is_slight = known.cause is Cause.ZERO_SIGN and not known.old.input.is_own
+    return is_slight and edge.cause is Cause.ROUNDING
+
+
+def _alone(suspect: Counterexample) -> str:
+    results = f": {suspect.before[0]!s} before, {suspect.after[0]!s} after" if suspect.before else ""
+    return f"on their own, the new ops differ at {suspect.condition or 'some values'}{results}"
+
+
+def _joined(notes: Sequence[str]) -> str:
+    return "; ".join(filter(None, notes))

@@ -1,0 +1,74 @@
+"""What a program does to the world: what it prints, and its calls of functions that have no body."""
+
+from collections.abc import Collection, Sequence
+from itertools import groupby
+from typing import Any
+from zlib import crc32
+
+import numpy as np
+
+from ...execute.dialects.numbers import kind_of
+from ...execute.interpreter import Interpreter, RunError
+from ...ir import Op
+from ...ir.types import parse_signature
+from .arrays import arrays_in, fingerprint
+
+PRINTED = "what it prints"
+
+
+def effects_of(interpreter: Interpreter) -> list[tuple[str, Any]]:
+    """Each array that its last run printed or handed to a call, after the name of that place."""
+    effects = [(PRINTED, x) for x in _as_stream(interpreter.printed)]
+    for number, (name, arguments) in enumerate(interpreter.calls, 1):
+        call = f"call {number}, of @{name}"
+        handed = [(f"argument {place} of {call}", x) for place, x in enumerate(arrays_in(arguments))]
+        effects += handed or [(call, np.zeros(0))]
+    return effects
+
+
+def _as_stream(printed: Sequence[Any]) -> list[Any]:
+    """Neighbours of a kind are joined, since a lowering may print a vector one element at a time."""
+    runs = groupby(map(_as_printed, printed), lambda x: "text" if x.dtype.kind == "U" else str(x.dtype))
+    joined = ((kind, np.concatenate(list(arrays))) for kind, arrays in runs)
+    return [np.array("".join(x), object) if kind == "text" else x for kind, x in joined]
+
+
+def _as_printed(entry: Any) -> Any:
+    """Printing widens integers."""
+    flat = np.ravel(entry)
+    return flat.astype("i8") if kind_of(flat.dtype) in "biu" and flat.itemsize < 8 else flat
+
+
+def stand_in(
+    interpreter: Interpreter,
+    refused: Collection[str],
+    inputs: Sequence[Any],
+    function: Op,
+    arguments: Sequence[Any],
+) -> list[Any]:
+    """Makes up what a function with no body returns, and what it writes to its buffers.
+
+    The n-th call of a run gets the same on both sides of a step. That is sound because the calls and their
+    arguments are compared as well. `refused` are the functions that only one side leaves without a body.
+    """
+    name = function.attr("sym_name")
+    if name in refused:
+        problem = f"@{name} has no body, and stands for ops that the other side of the step has"
+        raise RunError(function, problem, cannot_run=True)
+    rng = np.random.default_rng([crc32(name.encode()), len(interpreter.calls), fingerprint(inputs) % 2**64])
+    taken, returned = parse_signature(function.attributes["function_type"].text)
+    made = []
+    for type in returned:
+        if not type.has_dtype or type.shape is None:
+            raise RunError(function, f"@{name} has no body, and a {type} can't be made up", cannot_run=True)
+        made.append(_digits(rng, [3 if size is None else size for size in type.shape], type.dtype))
+    notes = function.attr("arg_attrs") or [""] * len(taken)
+    for type, x, note in zip(taken, arguments, notes, strict=True):
+        if type.kind == "memref" and "'read'" not in str(note):
+            x[...] = _digits(rng, x.shape, x.dtype)
+    return made
+
+
+def _digits(rng: np.random.Generator, shape: Sequence[int], dtype: np.dtype[Any]) -> Any:
+    """Small, so that they will do for an index or a count."""
+    return np.asarray(rng.integers(2 if dtype.kind == "b" else 4, size=shape)).astype(dtype)

@@ -1,0 +1,99 @@
+"""The two programs under test, judged on one input at a time, and the one loop over inputs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from ...errors import HloVizError, LimitError
+from ...execute.interpreter import RunError, TimeLimitError
+from ..budget import Budget
+from ..compare.floats import is_only_nan
+from ..compare.results import USUAL, Comparison
+from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
+from .arrays import Input
+from .outside import PRINTED
+from .program import Program, Run
+
+_Found = TypeVar("_Found")
+
+
+def try_inputs(
+    judge: Callable[[Input, Budget], _Found],
+    inputs: Iterable[Input],
+    budget: Budget,
+    note: Callable[[_Found], bool],
+) -> bool:
+    """Hands each outcome to `note`, until that says that it has enough. False if the budget ran out first."""
+    for input in inputs:
+        if budget.is_spent:
+            return False
+        if note(judge(input, budget)):
+            break
+    return True
+
+
+class Pair:
+    def __init__(self, old: Program, new: Program) -> None:
+        # Bufferization may write to what was a tensor, so only what both take as a memref is an output.
+        buffers = [place for place in old.buffers if place in new.buffers]
+        # A lowering may turn an op into a call, or a call into ops. Nothing can stand in for such a function.
+        refused = {name for name in new.declared if not _lacks_body(old, name)}
+        refused |= {name for name in old.declared if not _lacks_body(new, name) and new.symbol(name)}
+        if refused or old.buffers != new.buffers:
+            old, new = old.heard_by(), new.heard_by()
+            old.buffers = new.buffers = buffers
+            old.refused = new.refused = refused
+        self.old, self.new = old, new
+
+    def judge(self, input: Input, budget: Budget, batches: Sequence[int] = USUAL) -> Outcome:
+        """`batches` are those of the runs that measure rounding noise."""
+        try:
+            old = self.old.run(input, budget)
+        except TimeLimitError:
+            raise
+        except HloVizError as error:
+            error = error.with_traceback(None)
+            return Silence(Why.UNFINISHED if is_inconclusive(error) else Why.FAILS, error)
+        try:
+            new = self.new.run(input, budget)
+        except TimeLimitError:
+            raise
+        except HloVizError as error:
+            if is_inconclusive(error):
+                return Obstacle(error.with_traceback(None))
+            return Comparison(old, budget).with_failure(Cause.FAILURE, str(error))
+        if new.places != old.places:
+            return Comparison(old, budget).with_failure(Cause.EFFECTS, _other_places(old, new))
+        outcome = Comparison(old, budget).with_run(new, batches)
+        if isinstance(outcome, Agreement) and input.arguments and is_only_nan(old.outputs):
+            return Silence(Why.ONLY_NAN)
+        return outcome
+
+
+def is_inconclusive(error: HloVizError) -> bool:
+    """Whether a failed run says more about the interpreter than about the program."""
+    return isinstance(error, LimitError) or not isinstance(error, RunError) or error.cannot_run
+
+
+def is_difference(outcome: Outcome) -> bool:
+    return isinstance(outcome, Mismatch) and not outcome.is_edge
+
+
+def _lacks_body(program: Program, name: str) -> bool:
+    function = program.symbol(name)
+    return function is not None and bool(function.regions) and not function.regions[0].blocks
+
+
+def _other_places(old: Run, new: Run) -> str:
+    was, now = ([place for place in run.places if place != PRINTED] for run in (old, new))
+    if was == now:
+        then, here = (_printed_count(run) for run in (old, new))
+        return f"it prints {here}, where it printed {then}" if here != then else "it prints in another order"
+    for before, after in zip([*was, "nothing more"], [*now, "nothing more"], strict=False):
+        if before != after:
+            return f"it has {after}, where it had {before}"
+    raise AssertionError("the places differ")
+
+
+def _printed_count(run: Run) -> str:
+    count = sum(x.size for x, place in zip(run.outputs, run.places, strict=True) if place == PRINTED)
+    return f"{count:,} value{'s' * (count != 1)}" if count else "nothing"

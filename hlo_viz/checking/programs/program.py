@@ -1,0 +1,195 @@
+"""One side of a comparison, and its runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...errors import HloVizError
+from ...execute.arguments import argument_types
+from ...execute.dialects.indexing import fits
+from ...execute.interpreter import Interpreter, RunError, TimeLimitError, is_printer
+from ...execute.listening import Listener, ObservedInterpreter
+from ...ir import FUNCTIONS, Attribute, Block, Graph, Op, Region, Type, Value
+from ...ir.hazards import hazards_of
+from ...ir.types import signature_text
+from ..budget import Budget, work_of
+from .arrays import Input, arrays_in, bytes_in, is_array, with_own_buffers
+from .outside import effects_of, stand_in
+from .symbols import Symbols, symbols_in, with_callees
+
+if TYPE_CHECKING:
+    from ..compare.undefined import Undefined
+
+# The outputs that a program keeps, so that the next step need not run it again.
+_KEPT_BYTES = 64 * 2**20
+
+
+@dataclass(eq=False)
+class Run:
+    """`outputs` are the results, then the buffers among the arguments, then what went to the outside.
+
+    `places` names each of them. `entered` has the ids of the blocks that ran. `undefined` is filled in by
+    the first comparison that asks for it.
+    """
+
+    program: Program
+    input: Input
+    outputs: list[Any]
+    places: list[str]
+    work: int = 0
+    executed: int = 0
+    entered: set[int] = field(default_factory=set)
+    has_calls: bool = False
+    undefined: Undefined | None = None
+
+    def again(self, variant: Program, budget: Budget) -> list[Any] | None:
+        """The outputs of the same program with a listener. None if that fails, or gives other places."""
+        try:
+            run = variant.run(self.input, budget)
+        except TimeLimitError:
+            raise
+        except HloVizError:
+            return None
+        return run.outputs if run.places == self.places else None
+
+
+class Program:
+    """A function, and a way to find those that it calls.
+
+    `buffers` are the places of the arguments whose contents count as outputs. `refused` names functions
+    with no body for which nothing may stand in.
+    """
+
+    def __init__(self, function: Op, symbol: Symbols, listeners: Sequence[Listener] = ()) -> None:
+        self.function, self.symbol, self.listeners = function, symbol, tuple(listeners)
+        self.types = argument_types(function)
+        self.buffers = [place for place, type in enumerate(self.types) if type.kind == "memref"]
+        self.refused: Collection[str] = ()
+        self._interpreter: Interpreter | None = None
+        self._runs: dict[Input, Run] = {}
+        self._kept_bytes = 0
+
+    @staticmethod
+    def named(name: str, graph: Graph) -> Program:
+        symbol = symbols_in(graph)
+        if (function := symbol(name)) is None:
+            raise HloVizError(f"there is no function @{name}")
+        if function.name not in FUNCTIONS:
+            raise HloVizError(f"@{name} is an op of the kind {function.name}, which can't be run")
+        return Program(function, symbol)
+
+    @staticmethod
+    def of(
+        arguments: Sequence[Value], ops: Sequence[Op], results: Sequence[Value], symbol: Symbols
+    ) -> Program:
+        signature = signature_text((v.type for v in arguments), (v.type for v in results))
+        attributes = {"sym_name": Attribute('""'), "function_type": Attribute(signature)}
+        block = Block(-1, tuple(arguments), (*ops, Op(-1, "func.return", tuple(results))))
+        return Program(Op(-1, "func.func", attributes=attributes, regions=(Region((block,)),)), symbol)
+
+    @property
+    def name(self) -> str:
+        return str(self.function.attr("sym_name"))
+
+    @property
+    def arguments(self) -> tuple[Value, ...]:
+        blocks = self.function.regions[0].blocks
+        return blocks[0].arguments if blocks else ()
+
+    @cached_property
+    def ops(self) -> list[Op]:
+        """Those of the function, and of all that it calls."""
+        return with_callees(self.symbol, self.function)
+
+    @cached_property
+    def has_hazards(self) -> bool:
+        return any(map(hazards_of, self.ops))
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The functions with no body that it calls."""
+        names = (op.attr("sym_name") for op in self.ops if op.name in FUNCTIONS and not op.regions[0].blocks)
+        return {name for name in names if not is_printer(name)}
+
+    def heard_by(self, *listeners: Listener) -> Program:
+        """The same program with an interpreter of its own, and these listeners beside any that it has."""
+        variant = Program(self.function, self.symbol, (*self.listeners, *listeners))
+        variant.buffers, variant.refused = self.buffers, self.refused
+        return variant
+
+    def takes(self, arguments: Sequence[Any]) -> bool:
+        return len(self.types) == len(arguments) and all(map(_holds, self.types, arguments))
+
+    def run(self, input: Input, budget: Budget) -> Run:
+        """A kept run is charged like a new one, so that no verdict depends on what was kept."""
+        if run := self._runs.get(input):
+            budget.spend(run.work)
+            return run
+        run = self._run(input, budget)
+        if input.is_standing and not self.listeners:
+            self._kept_bytes += bytes_in(run.outputs)
+            if self._kept_bytes <= _KEPT_BYTES:
+                self._runs[input] = run
+        return run
+
+    def release(self) -> None:
+        """Its runs and kernels refer back to it, and would wait for the collector. It can still run."""
+        self._runs.clear()
+        if self._interpreter:
+            self._interpreter.release()
+            self._interpreter = None
+
+    def _run(self, input: Input, budget: Budget) -> Run:
+        if not self.takes(input.arguments):
+            problem = f"the inputs of @{self.name} are those of another signature"
+            raise RunError(self.function, problem, cannot_run=True)
+        interpreter = self._interpreter = self._interpreter or self._new_interpreter(budget)
+        budget.start(interpreter)
+        interpreter.stand_in = partial(stand_in, interpreter, self.refused, input.arguments)
+        own = with_own_buffers(self.types, input.arguments)
+        try:
+            results = list(arrays_in(interpreter.call(self.function, own)))
+        finally:
+            interpreter.stand_in = None
+            budget.spend(work_of(interpreter))
+        effects = effects_of(interpreter)
+        outputs = [*results, *(own[place] for place in self.buffers), *(x for _, x in effects)]
+        places = [f"result {number}" for number in range(len(results))]
+        places += [f"argument {place}" for place in self.buffers]
+        places += [place for place, _ in effects]
+        counts = work_of(interpreter), interpreter.executed
+        return Run(self, input, outputs, places, *counts, interpreter.entered, bool(interpreter.calls))
+
+    def _new_interpreter(self, budget: Budget) -> Interpreter:
+        if self.listeners:
+            return ObservedInterpreter(self.symbol, *self.listeners, **budget.limits)
+        return Interpreter(self.symbol, **budget.limits)
+
+
+class OpaqueProgram(Program):
+    """Code that does what `like` is meant to do, and that can only be called, such as an executable."""
+
+    def __init__(self, like: Program, call: Callable[..., Sequence[Any]], places: Sequence[str] = ()) -> None:
+        super().__init__(like.function, like.symbol)
+        self.ops, self._call, self._places = [], call, list(places)
+
+    def heard_by(self, *listeners: Listener) -> Program:
+        """No listener hears anything of it."""
+        return self
+
+    def _run(self, input: Input, budget: Budget) -> Run:
+        results = [np.asarray(x) for x in self._call(*input.arguments)]
+        return Run(
+            self, input, results, self._places or [f"result {number}" for number in range(len(results))]
+        )
+
+
+def _holds(type: Type, argument: Any) -> bool:
+    if not type.has_dtype or not is_array(argument):
+        return True
+    return argument.dtype == type.dtype and fits(argument.shape, type)

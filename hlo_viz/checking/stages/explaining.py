@@ -1,0 +1,43 @@
+"""The last stage: a plain counterexample, and the ops to blame."""
+
+from contextlib import suppress
+
+from ...execute.interpreter import TimeLimitError
+from ..blame import blame
+from ..budget import (
+    BLAMING_WORK,
+    SHRINKING_WORK,
+)
+from ..compare.undefined import culprit
+from ..evidence import Finding
+from ..inputs.shrinking import shrink
+from ..outcomes import Cause
+from ..trial import Trial
+
+
+def explain(trial: Trial, *, strict: bool) -> None:
+    """Make the counterexample plain, and find the ops to blame. If time runs out, it stays as it is."""
+    evidence = trial.evidence
+    if (finding := evidence.difference or evidence.edge) is None:
+        return
+    with suppress(TimeLimitError):
+        budget = trial.budget_for_made_up(SHRINKING_WORK)
+        finding = finding._replace(mismatch=shrink(trial.pair, finding.mismatch, budget))
+        finding = _with_culprit(trial, finding)
+        if evidence.difference or strict:
+            found = blame(trial.step, trial.pair, finding.mismatch, trial.budget.share(BLAMING_WORK))
+            evidence.blamed, evidence.notes = found.ops, [found.sentence]
+    if evidence.difference:
+        evidence.difference = finding
+    else:
+        evidence.edge = finding
+
+
+def _with_culprit(trial: Trial, finding: Finding) -> Finding:
+    mismatch = finding.mismatch
+    if mismatch.cause is not Cause.UNDEFINED or mismatch.new is None:
+        return finding
+    op, hazard = culprit(mismatch.new, mismatch.masks, trial.budget)
+    place = f" at {op.location}" if op.location else ""
+    result = f"{op.results[0]} = " if op.results else ""
+    return finding._replace(undefined=f"{hazard.words} ({result}{op.name}{place})")

@@ -1,0 +1,131 @@
+"""The user's arrays, gross rounding, suspects that stay open, and the ops to blame."""
+
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+import hlo_viz as viz
+from hlo_viz.checking import Checker
+from hlo_viz.checking.stages import confirming
+from hlo_viz.execute.interpreter import TimeLimitError
+from hlo_viz.views.checks import Checks
+from tests.support.wrong_patterns import shape_of
+
+X = np.float32([0.3, 1.7, 2.6])
+
+
+def verdict_on(before, after, *arguments, **options):
+    programs = (viz.from_jax(function, *arguments) for function in (before, after))
+    return viz.check(viz.compare(*programs), **options).verdicts[0]
+
+
+def there_and_back(x):
+    return (x + 1e8) - 1e8
+
+
+def test_gross_rounding_is_different_on_the_users_arrays_and_an_edge_on_others():
+    own, made_up = (verdict_on(there_and_back, lambda x: x, x) for x in (X, shape_of(X)))
+    assert own.summary == "different on your arrays, at result 0, index [0]" and own.stage == "given"
+    assert made_up.status == "same" and "more than a tenth" in made_up.reason and made_up.stage == "seeded"
+    assert np.abs(made_up.edge.inputs[0]).max() >= 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "x"),
+    [
+        (there_and_back, lambda x: x, np.float32([1e9, 1])),
+        (lambda x: (there_and_back(x), x * 1e9), lambda x: (x, x * 1e9), X),
+        (lambda x: jnp.floor(x / 47), lambda x: jnp.floor(x * np.float32(1 / 47)), np.float32([47])),
+    ],
+)
+def test_nothing_large_hides_a_gross_rounding(before, after, x):
+    assert verdict_on(before, after, x).status == "different"
+
+
+def test_a_zero_that_holds_only_noise_is_no_gross_rounding():
+    def centred(divide):
+        return lambda x: (x, divide(x) * 3 - x)
+
+    x = np.random.default_rng(0).standard_normal(64).astype("f")
+    verdict = verdict_on(centred(lambda x: x / 3), centred(lambda x: x * np.float32(1 / 3)), x)
+    assert verdict.status == "same" and verdict.drift
+
+
+def test_made_up_inputs_follow_the_users_unless_they_are_given_to_check():
+    trace = viz.compare(viz.from_jax(lambda x: jnp.minimum(x, 50.0), X), viz.from_jax(lambda x: x, X))
+    assert viz.check(trace, X).verdicts[0].summary == "same on your arrays"
+    verdict = viz.check(trace).verdicts[0]
+    assert (
+        verdict.status == "different" and not verdict.counterexample.is_own and "found with" in verdict.reason
+    )
+
+
+def test_the_stepper_shows_the_users_counterexample_and_an_export_only_its_element():
+    checks = Checks(viz.compare(viz.from_jax(there_and_back, X), viz.from_jax(lambda x: x, X)))
+    assert "2.6" in checks.verdict(0)["example"] and not checks.input(0, "counterexample").is_made_up
+    private = checks.without_values()
+    assert "0.3" in private.verdict(0)["example"] and "2.6" not in str(private.verdict(0))
+    assert private.input(0, "counterexample") is None and all(each.is_made_up for each in private.inputs)
+
+
+@viz.pattern("stablehlo.minimum")
+def drop_the_bound(op, b):
+    return op.operands[0]
+
+
+def bounded():
+    return viz.trace(viz.from_jax(lambda x: lax.min(x >> 4, 2**26), shape_of(np.int32(0))), drop_the_bound)
+
+
+def test_a_suspect_that_the_budget_leaves_is_unchecked(monkeypatch):
+    assert viz.check(bounded()).verdicts[0].status == "different"
+    monkeypatch.setattr(confirming, "FOLLOWING_WORK", 0)
+    verdict = viz.check(bounded()).verdicts[0]
+    assert verdict.status == "unchecked" and verdict.suspect.condition in verdict.reason
+
+
+def test_a_suspect_that_the_clock_leaves_is_unchecked_until_there_is_time(monkeypatch):
+    def out_of_time(*arguments):
+        raise TimeLimitError
+
+    checker = Checker(bounded())
+    with monkeypatch.context() as patched:
+        patched.setattr(confirming, "confirm", out_of_time)
+        verdict = checker.verdict(0, 60)
+    assert verdict.status == "unchecked" and "the new ops differ at" in verdict.reason
+    assert checker.ran_out_of_time(0) and checker.verdict(0).status == "different"
+
+
+@pytest.mark.parametrize(
+    ("name", "rounding", "status"), [("total", "sum", "same"), ("reduce", "exact", "different")]
+)
+def test_how_an_op_rounds_is_a_fact_and_not_its_name(name, rounding, status):
+    viz.runs(f"sums.{name}")(lambda interpreter, op, x: np.cumsum(x)[-1])
+    viz.define_op(f"sums.{name}", rounding=rounding)
+    text = f"""func.func @main(%x: tensor<40xf32>) -> tensor<f32> {{
+      %r = stablehlo.reverse %x, dims = [0] : tensor<40xf32>
+      %y = "sums.{name}"(OPERAND) : (tensor<40xf32>) -> tensor<f32>
+      return %y : tensor<f32> }}"""
+    trace = viz.compare(*(viz.parse(text.replace("OPERAND", operand)) for operand in ("%x", "%r")))
+    assert viz.check(trace).verdicts[0].status == status
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_the_one_change_that_matters_is_blamed(place):
+    def function(is_after):
+        def each(n, x):
+            scaled = jnp.cumsum(x * np.float32(1 / 3) if is_after else x / 3)
+            return jnp.log(jnp.exp(scaled)) if not is_after else scaled
+
+        return lambda xs: [jnp.sort(each(n, x)) for n, x in enumerate(xs)]
+
+    xs = [X * (300 if n == place else 1) for n in range(4)]
+    trace = viz.compare(*(viz.from_jax(function(is_after), xs) for is_after in (False, True)))
+    (verdict,) = viz.check(trace).verdicts
+    logs = [op.id for op in trace.module.walk() if op.short_name == "log"]
+    assert [op.short_name for op in verdict.blamed] == ["exponential", "log"]
+    assert verdict.blamed[1].id == logs[place] and verdict.reason.startswith("log(exp(")
+    checks = Checks(trace)
+    checks.verdict(0)
+    assert logs[place] in [op.id for op in trace[0].changes[checks.guilty_change(0)].erased]
