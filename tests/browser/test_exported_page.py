@@ -109,7 +109,7 @@ def test_every_change_is_there_as_a_graph_or_as_code(exported, monkeypatch):
         if stepper(".hv-canvas .op:visible").count():
             graphs.append(change.erased[0].short_name)
         else:
-            expect(stepper(".hv-lines [data-marked]:visible").first).to_contain_text("sin")
+            expect(stepper(".hv-code-lines [data-marked]:visible").first).to_contain_text("sin")
         stepper.press("3")
         expect(stepper(f'.hv-lines [data-marked][data-op="{change.erased[0].id}"]:visible')).to_have_count(1)
         stepper.press("1", "PageDown")
