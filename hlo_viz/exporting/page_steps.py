@@ -2,17 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
 from ..draw import pictures
 from ..draw.graph.labels import counted
 from ..draw.select.fitting import Room
 from ..errors import HloVizError
+from ..ir.collector import collector_paused
 from ..ir.syntax import shorten
 from ..rewrite import Step
 from ..views.highlighting import mlir_tokens
 from ..views.messages import (
+    ChangeKind,
     Drawing,
     Input,
     PageChange,
@@ -29,7 +31,8 @@ from .display import Display
 # A page can't ask for more, so it holds a drawing for each room that needs its own.
 _UNFOLDED, LAPTOP, _PROJECTOR = Room(3000, 2400), Room(1380, 660), Room(1060, 420)
 _BESIDE_A_PICTURE = [Room(600, 660, False), Room(400, 420, False)]
-# Each kind of change has a graph. Other changes get one until the page has this many.
+# Each kind of change has a graph. Other changes get one until the page has this many. In a page with
+# more kinds than that, only the change on which a step opens can be unfolded, or shows values.
 _ENOUGH_GRAPHS = 64
 # A step's values take two runs of the whole program, so for every step of a long one they would be quadratic.
 _MAX_STEPS_TIMES_OPS = 50_000
@@ -49,7 +52,9 @@ class PageSteps:
         self._line_numbers: dict[str, int] = {}
         nearest = sorted(indices or [0], key=lambda index: abs(index - first))
         self._valued = set(nearest if display.shown.get("values") else nearest[: self._most_with_values()])
-        self._spare_graphs = self._share_out_graphs(nearest if indices else [])
+        kinds = {index: self._server.kinds(index) for index in nearest if indices}
+        self._is_large = sum(map(len, kinds.values())) > _ENOUGH_GRAPHS
+        self._spare_graphs = _share_out_graphs(kinds)
 
     def viewpoint(self, index: int) -> Viewpoint:
         shown = self._display.shown_at(index)
@@ -60,27 +65,29 @@ class PageSteps:
             viewpoint["change"] = shown["change"]
         return viewpoint
 
+    @collector_paused()
     def of(self, index: int) -> PageStep:
         server, step = self._server, self._server.step(index)
         verdict = server.checks.verdict(index) if step else None
         picture = self._picture(step)
         opening, kinds = (server.opening_change(index), server.kinds(index)) if step else (0, [])
         count = max(sum(kind["count"] for kind in kinds), 1)
-        drawn = {opening, self.viewpoint(index).get("change", opening), *(kind["first"] for kind in kinds)}
+        first_seen = {opening, self.viewpoint(index).get("change", opening)}
+        drawn = first_seen | {kind["first"] for kind in kinds}
         others = (number for number in range(count) if number not in drawn)
         drawn.update(list(islice(others, self._spare_graphs.get(index, 0))))
 
-        rooms = [_UNFOLDED, LAPTOP, _PROJECTOR, *(_BESIDE_A_PICTURE if picture is not None else ())]
+        rooms = [LAPTOP, _PROJECTOR, *(_BESIDE_A_PICTURE if picture is not None else ())]
         inputs = self._inputs(index, picture, verdict)
         changes, targets = [], set[_Target]()
         for number in range(count):
             change = self._change(index, number)
             viewpoint = self.viewpoint(index) | {"change": number}
-            for fitted in self._in_rooms(viewpoint, rooms) if number in drawn else ():
-                for input in inputs:
-                    drawing = self._drawing(fitted | {"input": input})
-                    change["drawings"].setdefault(json.dumps(input), []).append(drawing)
-                targets.update(self._drawn_targets(fitted))
+            if number in first_seen or (number in drawn and not self._is_large):
+                targets.update(self._draw(change, viewpoint, [_UNFOLDED, *rooms], inputs))
+            elif number in drawn:
+                shown_inputs = inputs if self._display.shown.get("values") else [None]
+                targets.update(self._draw(change, viewpoint, rooms, shown_inputs))
             targets.update(_targets_in_code(change))
             changes.append(change)
         return {
@@ -99,19 +106,6 @@ class PageSteps:
     def _most_with_values(self) -> int:
         graph = self._server.trace.graph
         return max(_MAX_STEPS_TIMES_OPS // max(self._server.scenes.counts.inside(graph.root, graph), 1), 10)
-
-    def _share_out_graphs(self, indices: Sequence[int]) -> dict[int, int]:
-        """How many changes of each step get a graph besides its kinds. Steps that want few come first."""
-        if len(indices) >= _ENOUGH_GRAPHS:
-            return {}
-        kinds = {index: self._server.kinds(index) for index in indices}
-        wanted = {index: sum(kind["count"] - 1 for kind in each) for index, each in kinds.items()}
-        left = _ENOUGH_GRAPHS - sum(map(len, kinds.values()))
-        given = {}
-        for index in sorted(indices, key=wanted.__getitem__):
-            given[index] = max(min(wanted[index], left), 0)
-            left -= given[index]
-        return given
 
     def _picture(self, step: Step | None) -> PictureData | str | None:
         if not (step and pictures.has_picture(step)):
@@ -145,6 +139,18 @@ class PageSteps:
             stored["formula"], stored["summary"] = change.formula, change.summary
             stored["ops"] = [op.id for op in (*change.erased, *change.created, *change.updated)]
         return stored
+
+    def _draw(
+        self, change: PageChange, viewpoint: Viewpoint, rooms: Sequence[Room], inputs: Sequence[Input]
+    ) -> set[_Target]:
+        """Adds the change's drawings. Returns what can be clicked in them."""
+        targets = set[_Target]()
+        for fitted in self._in_rooms(viewpoint, rooms):
+            for input in inputs:
+                drawing = self._drawing(fitted | {"input": input})
+                change["drawings"].setdefault(json.dumps(input), []).append(drawing)
+            targets.update(self._drawn_targets(fitted))
+        return targets
 
     def _in_rooms(self, viewpoint: Viewpoint, rooms: Sequence[Room]) -> Iterator[Viewpoint]:
         """A room for which the last drawing will do gets none of its own."""
@@ -190,6 +196,17 @@ class PageSteps:
         is_bundled = step.rule and str(getattr(step.rule.function, "__module__", "")).startswith("hlo_viz.")
         has_source = step.source and (self._display.shares_source or is_bundled)
         return f"{step.pattern} {zlib.crc32(step.source.encode())}" if has_source else ""
+
+
+def _share_out_graphs(kinds: Mapping[int, Sequence[ChangeKind]]) -> dict[int, int]:
+    """How many changes of each step get a graph besides its kinds. Steps that want few come first."""
+    wanted = {index: sum(kind["count"] - 1 for kind in each) for index, each in kinds.items()}
+    left = max(_ENOUGH_GRAPHS - sum(map(len, kinds.values())), 0)
+    given = {}
+    for index in sorted(kinds, key=wanted.__getitem__):
+        given[index] = min(wanted[index], left)
+        left -= given[index]
+    return given
 
 
 def _targets_in_code(change: PageChange) -> Iterator[_Target]:

@@ -10,7 +10,7 @@ type Answerers = { [K in Kind]?: (args: Args<K>) => Answer<K> | undefined };
 
 const HITS_AT_A_TIME = 50;
 const LINES_AT_A_TIME = 600;
-const NO_VALUES = "This page holds no values for this step and input.";
+const NO_VALUES = "This page holds no values for this change and input.";
 const NO_GRAPH = "This page has a graph for the first change of each kind, and code for the others.";
 const NEEDS_A_KERNEL = "This needs a running notebook: the page holds only what was exported.";
 
