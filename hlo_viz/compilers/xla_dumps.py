@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise, starmap
 from pathlib import Path
 
 from ..errors import HloVizError
@@ -19,7 +18,7 @@ from .xla_files import (
     module_number,
     options_files,
 )
-from .xla_pipelines import Dump, attributed, dumps_between
+from .xla_pipelines import Dump, attributed, missing_dumps
 from .xla_runs import one_run
 
 _HEADER = re.compile(rb"HloModule ([^\s,]+)")
@@ -114,7 +113,7 @@ def _module(
     key: tuple[int, str], files: list[DumpFile], options: dict[str, str] | None, given: Path
 ) -> DumpedModule:
     run, notes = one_run(files, options, given)
-    if missing := sum(starmap(dumps_between, pairwise(run))):
+    if missing := sum(missing_dumps(run).values()):
         cause = ", as happens with a function whose name is this long" if len(key[1]) > _LONG_NAME else ""
         notes.append(f"The folder lacks {missing} of the module's dumps{cause}.")
     if not notes and all(file.number is None for file in run):

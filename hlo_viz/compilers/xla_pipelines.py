@@ -1,6 +1,8 @@
 """Says whose work each of XLA's dumps holds, from the names of the pipelines and passes around it."""
 
+import filecmp
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,12 +28,13 @@ def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterato
     """`files` are those of one run, in order, and `options` its flags, if XLA noted them."""
     has_every_pass = _has_every_pass(files, options)
     has_every_pipeline = (options or {}).get("xla_dump_hlo_pipeline_re", ".*") in _EVERYTHING
+    missing = missing_dumps(files)
     for index, file in enumerate(files):
         previous = files[max(index - 1, 0)]
         is_complete = (
             has_every_pass
             and (previous.number is not None or file.number is not None)
-            and not dumps_between(previous, file)
+            and file not in missing
             and (has_every_pipeline or (previous.pipeline == file.pipeline and file.after != _START))
         )
         moment = f"before {file.before}" if file.before else f"after {file.after}"
@@ -46,11 +49,18 @@ def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterato
             yield Dump(file.path, file.pipeline, "", moment, is_complete)
 
 
-def dumps_between(earlier: DumpFile, later: DumpFile) -> int:
-    """How many that XLA numbered are not there."""
-    if earlier.number is None or later.number is None:
-        return 0
-    return max(later.number - earlier.number - 1, 0)
+def missing_dumps(files: list[DumpFile]) -> dict[DumpFile, int]:
+    """How many that XLA numbered are not there, by the dump that follows them.
+
+    Most of XLA's dumps repeat the one before. A folder with no repeat was rid of those, and lacks nothing.
+    """
+    missing = {
+        later: later.number - earlier.number - 1
+        for earlier, later in pairwise(files)
+        if earlier.number is not None and later.number is not None and later.number > earlier.number + 1
+    }
+    repeats = (filecmp.cmp(a.path, b.path, shallow=False) for a, b in pairwise(files) if b.number is not None)
+    return missing if missing and any(repeats) else {}
 
 
 def _end_of_running_pass(files: list[DumpFile], index: int) -> DumpFile | None:

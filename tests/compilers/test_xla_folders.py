@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import jax
 import jax.numpy as jnp
@@ -114,6 +115,17 @@ def test_no_pass_is_blamed_for_a_dump_that_is_missing(tmp_path):
     trace = viz.load_trace(tmp_path / "dumps")
     (step,) = (step for step in trace if "tanh" in [op.short_name for op in step.erased])
     assert step.title.startswith("passes before") and "lacks 1 of" in trace.notes[0]
+
+
+def test_a_folder_that_was_rid_of_repeats_tells_the_same(tmp_path):
+    whole = titles(viz.load_trace(dump(tmp_path / "dumps")))
+    files = [*tmp_path.glob("dumps/*.before_optimizations.txt"), *sorted(tmp_path.glob("dumps/*.0*.txt"))]
+    texts = {file: file.read_text() for file in files}
+    for earlier, file in pairwise(texts):
+        if texts[file] == texts[earlier]:
+            file.unlink()
+    trace = viz.load_trace(tmp_path / "dumps")
+    assert titles(trace) == whole and not trace.notes
 
 
 def test_no_pass_is_blamed_for_a_pipeline_that_was_left_out(tmp_path):
