@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from ..ir import Module
+from ..ir.python_lines import with_python_lines
 from ..ir.torch_models import torch_advice
 from . import jax_internals
 from .xla import cpu_device, without_key_type
@@ -100,12 +101,15 @@ class JitCall:
         return self._paths(self.traced.jaxpr.jaxpr.debug_info.arg_names, len(self.argument_types))
 
     def attached_to(self, module: Module) -> Module:
-        """A program of this call, with its arrays and its paths."""
+        """A program of this call, with its arrays, its paths and its lines of Python."""
         results = self._paths(
             self.traced.jaxpr.jaxpr.debug_info.result_paths, len(self.settings.free_results)
         )
         return replace(
-            module, arguments=self.arrays, argument_paths=self.argument_paths, result_paths=results
+            with_python_lines(module),
+            arguments=self.arrays,
+            argument_paths=self.argument_paths,
+            result_paths=results,
         )
 
     def _paths(self, of_leaves: Any, count: int) -> tuple[str, ...]:

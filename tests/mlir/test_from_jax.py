@@ -65,6 +65,7 @@ def test_the_module_keeps_copies_of_the_arguments_of_main(make):
     assert kept == [(np.ndarray, *each) for each in wanted]
     assert [name for name, _ in arguments(module)] == ["params.layers.0.w", "key", "unused", "rate"]
     assert module.argument_paths == ("params['layers'][0]['w']", "key", "unused", "rate")
+    assert any("rate" in line for line in module.python_lines.values())
     assert module.result_paths == ("result['bits'][0]", "result['loss']")
     assert viz.run(module, *module.arguments)[1] == np.inf
 
