@@ -358,7 +358,9 @@ class Writer:
             else self.variable(("parameter", self.function_depth, place))
             for place, value in enumerate(region.block.arguments)
         ]
-        variable = self.variable(region.block.id, identifier(name))
+        # The copies of an inlined function share their blocks' ids, but not their values'.
+        key = region.block.id, *(value.id for value in region.block.arguments[:1]), "function"
+        variable = self.variable(key, identifier(name))
         self.statements.append(Function(variable, parameters, self.body(region, parameters), self.op))
         return reference(variable)
 
