@@ -1,29 +1,47 @@
-"""The bundled pictures. Each module that a pattern can name has a function `draw(step, run)`."""
+"""The bundled pictures. Each module has a function `draw(step, run)`, and a pattern can name it.
+
+A step whose pattern names none, or that has no pattern, gets the first of `FOUND` whose `suits(step)` holds.
+"""
 
 import traceback
 from collections.abc import Callable
 from importlib import import_module
+from weakref import WeakKeyDictionary
 
 from ...errors import HloVizError
+from ...ir import History
 from ...rewrite import Step
 from ..marks.canvas import Picture
 from ..run import Run
 
 NAMES = ("case", "einsum", "fft", "loop", "map", "sort", "unroll")
+# The most particular first. `suits` is asked once for each step that is shown, so it must be quick.
+FOUND: tuple[str, ...] = ()
+_found: WeakKeyDictionary[History, dict[int, str | None]] = WeakKeyDictionary()
 
 
 def has_picture(step: Step) -> bool:
-    return bool(step.rule and step.rule.picture and not step.error)
+    return _picture_of(step) is not None
+
+
+def _picture_of(step: Step) -> str | Callable[..., object] | None:
+    if step.error:
+        return None
+    if step.rule and step.rule.picture:
+        return step.rule.picture
+    known, time = _found.setdefault(step.graph_after.history, {}), step.graph_after.time
+    if time not in known:
+        known[time] = next((name for name in FOUND if import_module(f".{name}", __name__).suits(step)), None)
+    return known[time]
 
 
 def draw(run: Run) -> Picture:
-    """The picture that the step's pattern names. A mistake in it is an error with its place."""
-    step = run.step
-    if not (step.rule and step.rule.picture and has_picture(step)):
+    """The step's picture. A mistake in it is an error with its place."""
+    step, bundled = run.step, (*NAMES, *FOUND)
+    if (named := _picture_of(step)) is None:
         raise HloVizError("This step has no picture of its own.")
-    named = step.rule.picture
-    if isinstance(named, str) and named not in NAMES:
-        raise HloVizError(f"there is no picture {named!r}: give a function, or one of {', '.join(NAMES)}")
+    if isinstance(named, str) and named not in bundled:
+        raise HloVizError(f"there is no picture {named!r}: give a function, or one of {', '.join(bundled)}")
     function: Callable[..., object] = (
         import_module(f".{named}", __name__).draw if isinstance(named, str) else named
     )
