@@ -14,7 +14,8 @@ ExportMode = Literal[Mode, "before", "after"]
 class Display:
     """What a widget shows. Its change, counterexample and time belong to `step` alone.
 
-    `shows_its_input` is true of a lab, whose arrays stand in its controls.
+    `shows_its_input` is true of a lab, whose arrays stand in its controls. `title` names an op that is
+    drawn alone.
     """
 
     server: TraceServer
@@ -25,6 +26,7 @@ class Display:
     sheet: Sheet = field(default_factory=Sheet)
     shows_its_input: bool = False
     shares_source: bool = False
+    title: str = ""
 
     def shown_at(self, index: int) -> Shown:
         shown = self.shown.copy()

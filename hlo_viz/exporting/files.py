@@ -12,7 +12,9 @@ from ..draw import pictures
 from ..draw.marks.theme import palette
 from ..draw.trace_scenes import Subject, as_trace
 from ..errors import HloVizError
+from ..ir import Op
 from ..rewrite import Step, Trace
+from ..views.inspection import headline
 from ..views.server import TraceServer
 from .display import Display, ExportMode
 from .figure import Style
@@ -108,6 +110,7 @@ def _display(subject: Subject | Display, options: Options, format: Format) -> Di
     else:
         step = subject.index if isinstance(subject, Step) else 0
         display = Display(TraceServer(as_trace(subject)), step, has_verdicts=options.mode is not None)
+        display = replace(display, title=headline(subject) if isinstance(subject, Op) else "")
     if not (shows_own_values(display) if options.values is None else options.values):
         display = without_own_values(display)
     mode = options.mode or display.mode

@@ -42,7 +42,8 @@ def listings_figure(listings: Sequence[tuple[str, Listing]], bounds: Size | None
 def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: bool, is_code: bool) -> Figure:
     """Long lines wrap to the bounds. With a fixed height, it holds the lines about the change.
 
-    In code, the lines of the step's other changes have their sign but no colour.
+    In code, the lines of the step's other changes have their sign but no colour, and a line that only
+    moved has a bar.
     """
     most = max(int((bounds[0] - _GUTTER) / text_width("x", _SIZE)), 20) if bounds else None
     rows: list[_Row] = []
@@ -50,7 +51,10 @@ def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: boo
     for place, line in enumerate(listing["lines"]):
         centre = len(rows) if place == listing["centre"] else centre
         fill = FILLS.get(line["sign"]) if line.get("marked") or not is_code else None
-        rows += (_Row(line["sign"], fill, part) for part in _wrapped(line["tokens"], most))
+        has_moved = is_code and line.get("marked") and line["sign"] == " "
+        rows += (
+            _Row("|" if has_moved else line["sign"], fill, part) for part in _wrapped(line["tokens"], most)
+        )
     if bounds and has_fixed_height and len(rows) > (fitting := int(bounds[1] / _LEADING)):
         start = max(min(centre - 2, len(rows) - fitting + 2), 0)
         stop = start + fitting - 2

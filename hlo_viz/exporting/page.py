@@ -57,7 +57,7 @@ def _content(display: Display, indices: list[int], style: Style) -> Page:
         "lines": answers.lines,
         "excerpts": _excerpts(display, steps),
         "hits": server.hits,
-        "ends": server.ends() or [],
+        "ends": server.checks.ends(is_patient=True) or [],
         "sources": {pattern: server.source(index) for pattern, index in patterns.items()},
     }
 

@@ -1,6 +1,5 @@
 """What is kept out of a file unless its author saw it or asked for it: their arrays, and their folders."""
 
-import copy
 import re
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -51,8 +50,7 @@ def without_own_values(display: Display) -> Display:
     server = display.server
     private = TraceServer(server.trace, settings=server.settings)
     private.scenes = server.scenes
-    private.checks = copy.copy(server.checks)
-    private.checks.shares_values = False
+    private.checks = server.checks.without_values()
     shown = display.shown.copy()
     if isinstance(chosen := shown.get("input"), int):
         own = sum(not each.is_made_up for each in server.checks.inputs)

@@ -90,7 +90,7 @@ class StepFigure:
     def heading(self) -> Heading:
         if not self._step:
             name = self._server.trace.graph.root.attr("sym_name")
-            return Heading("Module" if name is None else f"Module @{name}"[:60])
+            return Heading(self._display.title or ("Module" if name is None else f"Module @{name}"[:60]))
         counter = f"Step {self._index + 1} of {len(self._server.trace)}"
         changes = self._server.scenes.changes(self._index)
         if len(changes) > 1:

@@ -58,7 +58,9 @@ def exported(subject, folder, name="out.html", **options):
 
 
 def found(secrets, text):
-    return [secret for secret in secrets if secret in text]
+    """A number may be part of a longer one, such as a fold's id, by chance."""
+    patterns = {each: rf"{each}(?<![\d.]{each})(?!\d)" if each.isdigit() else each for each in secrets}
+    return [secret for secret, pattern in patterns.items() if re.search(pattern, text)]
 
 
 @pytest.fixture
@@ -158,7 +160,7 @@ def test_the_users_own_pattern_is_their_python(tmp_path):
 
     trace = viz.trace(viz.from_jax(abs, np.ones(2, "f")), drop_abs)
     page = exported(trace, tmp_path)
-    assert HELPER not in page and '"hasSource":true' not in page.replace(" ", "")
+    assert HELPER not in page and json.loads(page)["sources"] == {}
     assert HELPER in exported(trace, tmp_path, source=True)
     assert json.loads(exported(viz.trace(viz.example("einsum")), tmp_path))["sources"]
 
