@@ -177,7 +177,8 @@ class Checker:
         if root.name not in ("builtin.module", "memref.global", *FUNCTIONS):
             return []
         before, after = step.before.functions, step.after.functions
-        changed = [name for name in before if name in after and _differs(before[name], after[name])]
+        uncalled = (name for name in before if name in after and name not in self._called_at_first)
+        changed = [name for name in uncalled if _differs(before[name], after[name])]
         names = [self._entry] if self._entry else [] if changed else list(before)[:1]
         return list(dict.fromkeys(self._caller_of(name, graph) for name in (*names, *changed)))
 
