@@ -42,6 +42,7 @@ class Evidence:
 
     module: Module
     stage: Stage = "verify"
+    function: str = "main"
     refusal: str = ""
     obstacle: str = ""
     difference: Finding | None = None
@@ -50,6 +51,7 @@ class Evidence:
     agreed: int = 0
     agreed_alone: int = 0
     drift: float = 0.0
+    drift_place: str = ""
     is_exact: bool = True
     entered: set[int] = field(default_factory=set)
     silence: Silence | None = None
@@ -81,7 +83,9 @@ class Evidence:
         else:
             self.own_agrees |= self.stage == "given"
             self.agreed += self.stage != "given"
-            self.drift = max(self.drift, outcome.drift)
+            if outcome.drift > self.drift:
+                self.drift = outcome.drift
+                self.drift_place = outcome.drift_place if isinstance(outcome, Agreement) else ""
             self.is_exact &= isinstance(outcome, Agreement) and outcome.is_exact
             self.entered |= outcome.entered if isinstance(outcome, Agreement) else outcome.old.entered
         return False
@@ -115,9 +119,24 @@ class Evidence:
         suspect = None if is_proved else self.suspect
         if suspect:
             notes = [*notes, f"{_alone(suspect)}, but no input was found on which an output shows it"]
-        count += self.own_agrees
         return Verdict(
-            "same", summary, _joined(notes), None, edge, is_proved, self.drift, count, stage, (), suspect
+            "same",
+            summary,
+            _joined(notes),
+            edge=edge,
+            proved=is_proved,
+            drift=self.drift,
+            drift_place=self._path(self.drift_place),
+            input_count=count + self.own_agrees,
+            stage=stage,
+            suspect=suspect,
+        )
+
+    def _path(self, place: str) -> str:
+        """A result of a traced function goes by its pytree path, unless it is the only one."""
+        paths = self.module.result_paths if self.function == "main" else ()
+        return {f"result {number}": path for number, path in enumerate(paths) if len(paths) > 1}.get(
+            place, place
         )
 
     def _doubt(self) -> str:
@@ -163,11 +182,9 @@ class Evidence:
     def _example(self, finding: Finding) -> Counterexample:
         mismatch = finding.mismatch
         old, program = mismatch.old, mismatch.old.program
-        names, places = [value.name for value in program.arguments], list(old.places)
+        names, places = [value.name for value in program.arguments], list(map(self._path, old.places))
         if program.name == "main" and len(self.module.argument_paths) == len(names):
             names = list(self.module.argument_paths)
-            if len(paths := self.module.result_paths) == sum(p.startswith("result") for p in places) > 1:
-                places[: len(paths)] = paths
         result, index = mismatch.first
         place = places[result] if mismatch.masks else ""
         if mismatch.cause is Cause.EFFECTS:
@@ -202,7 +219,13 @@ def _condition(mismatch: Mismatch, names: Sequence[str], place: str) -> str:
     if not mismatch.is_edge:
         return ""
     input = mismatch.old.input
-    return place if input.is_own else condition(names, input.arguments) or place
+    if input.is_own:
+        return place
+    arguments, (result, index) = input.arguments, mismatch.first
+    if index and mismatch.cause is Cause.ROUNDING:
+        shape = mismatch.old.outputs[result].shape
+        arguments = tuple(x[index] if np.shape(x) == shape else x for x in arguments)
+    return condition(names, arguments) or place
 
 
 def _outweighs(edge: Mismatch, known: Mismatch) -> bool:

@@ -21,7 +21,7 @@ class Cause(Enum):
     FAILURE = "the program fails after the step"
     EFFECTS = "the program prints or calls other things after the step"
     UNDEFINED = "a result that was defined is undefined after the step"
-    ROUNDING = "only their rounding differs, but here that changes a result by more than a tenth"
+    ROUNDING = "rounding could explain the difference, but it is more than a tenth of the result"
     FREE_ROUNDING = "terms cancel in a sum whose rounding each compiler may choose, so both results are right"
     SPECIAL_INPUT = "they differ only for an input that is NaN, infinite, subnormal or -0"
     OUT_OF_RANGE = "they differ only where a value overflows or underflows"
@@ -42,12 +42,13 @@ class Why(Enum):
 class Agreement:
     """`entered` has the ids of the blocks that ran, and `drift` the largest difference due to rounding.
 
-    Only an exact agreement goes towards a proof.
+    `drift_place` names its output, if there are several. Only an exact agreement goes towards a proof.
     """
 
     entered: set[int]
     drift: float = 0.0
     is_exact: bool = True
+    drift_place: str = ""
 
 
 @dataclass(frozen=True, eq=False)

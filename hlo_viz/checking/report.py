@@ -153,7 +153,8 @@ def _with_details(row: _Row, room: int, told: set[str]) -> _Row:
 
 
 def _drift(verdict: Verdict) -> str:
-    return f" (drift {verdict.drift:.2g})" if verdict.drift else ""
+    place = f" in {verdict.drift_place}" if verdict.drift_place else ""
+    return f" (drift {verdict.drift:.2g}{place})" if verdict.drift else ""
 
 
 def _urgency(verdict: Verdict) -> int:
@@ -167,7 +168,7 @@ def _pre(text: str) -> str:
 def _html_row(row: _Row) -> str:
     verdict = row.verdict
     mark, colour = _EDGE_MARK if verdict.status == "same" and verdict.edge else _MARKS[verdict.status]
-    said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>{_drift(verdict)}'
+    said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>{escape(_drift(verdict))}'
     if row.reason:
         said += f"<div>{escape(' '.join(row.reason))}</div>"
     if row.example:

@@ -35,7 +35,7 @@ class Trial:
             budget,
             searches,
         )
-        self.evidence = Evidence(traits.module)
+        self.evidence = Evidence(traits.module, function=subject.name)
         around = step.graph_before.ancestors(step.edit.root.id)
         # Whether the step replaces one op inside a function, so that its ops can run alone.
         self.is_local = step.rule is not None and any(op.name in FUNCTIONS for op in around)

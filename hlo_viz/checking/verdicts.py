@@ -22,8 +22,8 @@ class Verdict:
     `stage` is the one that decided it. A step that is "different" has a `counterexample`, and `blamed` are
     the old ops of the smallest change that makes the difference. A step that is "same" has an `edge` if it
     is not so at some edge of the floats, and is `proved` if it holds for all inputs. `drift` is the largest
-    difference that was put down to rounding. `suspect` holds operands on which the step's ops differ by
-    themselves, though no run of the program showed it.
+    difference that was put down to rounding, at `drift_place` if there are several outputs. `suspect` holds
+    operands on which the step's ops differ by themselves, though no run of the program showed it.
     """
 
     status: Status
@@ -37,6 +37,7 @@ class Verdict:
     stage: Stage = field(default="verify", compare=False)
     blamed: tuple[Op, ...] = ()
     suspect: Counterexample | None = field(default=None, compare=False)
+    drift_place: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         heading = f"{self.summary}: {self.reason}" if self.reason else self.summary

@@ -49,7 +49,7 @@ def test_a_zero_that_holds_only_noise_is_no_gross_rounding():
 
     x = np.random.default_rng(0).standard_normal(64).astype("f")
     verdict = verdict_on(centred(lambda x: x / 3), centred(lambda x: x * np.float32(1 / 3)), x)
-    assert verdict.status == "same" and verdict.drift
+    assert verdict.status == "same" and verdict.drift and verdict.drift_place == "result[1]"
 
 
 def test_made_up_inputs_follow_the_users_unless_they_are_given_to_check():

@@ -32,6 +32,7 @@ class Differences:
     real: dict[Cause, Masks] = field(default_factory=dict)
     edges: dict[Cause, Masks] = field(default_factory=dict)
     drift: float = 0.0
+    drift_place: str = ""
     is_undefined: bool = False
 
     def add(self, cause: Cause, masks: Masks, *, is_edge: bool) -> None:
@@ -64,7 +65,8 @@ class Comparison:
         if found.is_undefined:
             return Silence(Why.UNDEFINED)
         is_exact = not found.drift and not new.has_calls
-        return Agreement(self.old.entered | new.entered, found.drift, is_exact)
+        place = found.drift_place if len(new.outputs) > 1 else ""
+        return Agreement(self.old.entered | new.entered, found.drift, is_exact, place)
 
     def sort_out(self, new: Run, batches: Sequence[int]) -> Differences:
         """The outputs of the two runs must have the same shapes and types."""
@@ -81,8 +83,8 @@ class Comparison:
         differing = _without({n: unequal(a, b) for n, (a, b) in changed.items()}, was.masks, lost)
         real = self._beyond_rounding(new, differing, batches)
         rounded = _without(differing, real)
-        gaps = (distance(*changed[n])[mask] for n, mask in rounded.items())
-        found.drift = max((float(each.max(initial=0)) for each in gaps), default=0.0)
+        gaps = [(float(distance(*changed[n])[mask].max()), old.places[n]) for n, mask in rounded.items()]
+        found.drift, found.drift_place = max(gaps, default=(0.0, ""))
         if now.is_fatal and not lost:
             found.real[Cause.UNDEFINED] = {}
         self._add_unless_at_an_edge(found, Cause.UNDEFINED, lost, new)
