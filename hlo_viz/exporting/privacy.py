@@ -12,14 +12,15 @@ from .display import Display
 
 _Data = TypeVar("_Data")
 _NAME = r"""[^\s/\\:"'<>()\[\]{},;=&|*]+"""
-_FILE = rf"(?={_NAME}\.[A-Za-z]\w*(?![\w/\\]))"
-# In a whole path a folder's name may have spaces. What follows must be a file, or it might be a scope.
-_FOLDERS = re.compile(
-    rf"""(?<![^\s"'(\[=;>])(?:(?:[A-Za-z]:|~)?[/\\]+(?:{_NAME}(?: [^\s/\\:"'<>]+){{0,6}}[/\\]+)+){_FILE}"""
-)
-_ANY_FOLDERS = re.compile(rf"{_FOLDERS.pattern}|(?<![^\s\"'])(?:{_NAME}[/\\])+{_FILE}")
-# The parts of a message that are sentences, and not the program's own text.
-_PROSE = ("explanation", "reason", "notice", "remark", "preview", "picture")
+_FILE = rf"{_NAME}\.[A-Za-z]\w*(?![\w/\\])"
+# Its name may hold spaces and punctuation, but does not run on from a file's name into the sentence.
+_FOLDER = rf"""(?!{_FILE}['\s,)])[^\s/\\:"<>](?:[^/\\:"<>\n]{{0,80}}[^\s/\\:"'<>])?[/\\]+"""
+_FROM_THE_ROOT = rf"""(?<![^\s"'(\[=;>])(?:[A-Za-z]:|~)?[/\\]+(?:{_FOLDER})+"""
+# In the program's own text a path must lead to a file, or it might be a scope.
+_FOLDERS = re.compile(rf"{_FROM_THE_ROOT}(?={_FILE})")
+_FOLDERS_IN_PROSE = re.compile(rf"""{_FROM_THE_ROOT}|(?<![^\s"'(])(?:{_NAME}[/\\])+(?={_FILE})""")
+# The parts of a message that are sentences or titles.
+_PROSE = ("explanation", "reason", "notice", "remark", "preview", "picture", "title", "passName", "history")
 # These parts are most of a message, and hold only labels and numbers.
 _DRAWN = ("markup", "animation", "text", "ops")
 
@@ -27,15 +28,17 @@ _DRAWN = ("markup", "animation", "text", "ops")
 def without_folders(data: _Data, is_prose: bool = False) -> _Data:
     """A text or a message, with each path cut to its file's name. In prose, relative paths are cut too."""
     cut: Any = data
-    if isinstance(data, str) and ("/" in data or "\\" in data):
-        cut = (_ANY_FOLDERS if is_prose else _FOLDERS).sub("", data)
+    if isinstance(data, str):
+        if "/" in data or "\\" in data:
+            cut = (_FOLDERS_IN_PROSE if is_prose else _FOLDERS).sub("", data)
+    elif isinstance(data, (list, tuple)):
+        cut = [without_folders(each, is_prose) for each in data]
     elif isinstance(data, dict):
+        is_row = "passName" in data  # Its words for searching hold its title.
         cut = {
-            key: value if key in _DRAWN else without_folders(value, key in _PROSE)
+            key: value if key in _DRAWN else without_folders(value, is_row or key in _PROSE)
             for key, value in data.items()
         }
-    elif isinstance(data, list | tuple):
-        cut = [without_folders(each, is_prose) for each in data]
     return cut  # type: ignore[no-any-return]
 
 

@@ -96,7 +96,7 @@ class StepFigure:
         if len(changes) > 1:
             counter += f", change {self._change + 1} of {len(changes):,}"
         formula = changes[self._change].formula if changes else ""
-        return Heading(title_of(self._step), counter, self._verdict, formula)
+        return Heading(self._prose(title_of(self._step)), counter, self._verdict, formula)
 
     @cached_property
     def captions(self) -> list[str]:

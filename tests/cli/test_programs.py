@@ -10,6 +10,7 @@ from PIL import Image
 
 import hlo_viz as viz
 from hlo_viz.rewrite import ModulePass
+from tests.support.exports import unpacked
 
 UNKNOWN_OP = """func.func @main(%a: tensor<2x2xf32>) -> tensor<2x2xf32> {
   %0 = "foreign.op"(%a) : (tensor<2x2xf32>) -> tensor<2x2xf32>
@@ -226,3 +227,14 @@ from hlo_viz.cli import main
 main(["example"])"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (130, "hlo-viz: interrupted\n")
+
+
+def test_compared_files_are_exported_without_their_folders(cli, tmp_path):
+    (tmp_path / "takeover").mkdir()
+    trace = viz.trace(viz.example("einsum"))
+    for name, module in ("a", trace.module), ("b", trace.result):
+        (tmp_path / "takeover" / f"{name}.mlir").write_text(str(module))
+    for name in "out.svg", "out.html":
+        assert cli(f"export takeover/a.mlir {tmp_path}/takeover/b.mlir -o {name} --step 1").status == 0
+        text = unpacked(tmp_path / name)
+        assert "a.mlir to b.mlir" in text and "takeover" not in text

@@ -237,3 +237,13 @@ def test_a_wrong_step_of_many_arguments_is_a_figure_of_sane_size(tmp_path):
     (step,) = viz.compare(*(viz.from_jax(side, arrays) for side in sides))
     (path,) = viz.export(step, tmp_path / "a.png", mode="compare", values=True)
     assert max(Image.open(path).size) < 1800
+
+
+def test_a_chosen_tile_lights_its_slice_even_in_a_fold(tmp_path):
+    lab = viz.UnrollLab()
+    step = next(step for step in lab.trace if step.title == "Fork to slices")
+    lab.step = step.index
+    lab._shown = {"choices": {"tile": 3}}
+    boxes = xml.parse(viz.export(lab, tmp_path / "a.svg")[0]).iter()
+    lit = [f"{box.get('data-op')} {box.get('data-ops')}" for box in boxes if "hv-lit" in box.get("class", "")]
+    assert str(step.roles["slice"][3].id) in " ".join(lit).split()

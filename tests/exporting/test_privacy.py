@@ -1,7 +1,5 @@
 """The law: an exported file holds nothing that its author did not see or ask for."""
 
-import base64
-import gzip
 import importlib.util
 import json
 import random
@@ -14,6 +12,7 @@ import pytest
 import hlo_viz as viz
 from hlo_viz.exporting.figure import Figure
 from hlo_viz.exporting.privacy import without_folders
+from tests.support.exports import unpacked
 
 FOLDER, TOKEN, HELPER = "take over", "sk0not0for0you", "helper0of0mine"
 STATEMENTS = (
@@ -42,15 +41,6 @@ def planted(folder, seed):
     spec = importlib.util.spec_from_file_location("model", path)
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     return SimpleNamespace(traced=module.traced, path=path, numbers=list(map(str, numbers)))
-
-
-def unpacked(path):
-    text = path.read_text()
-    packed = re.findall(r'data-hlo-viz-page="([^"]+)"', text)
-    # A font's bytes would spell a short number now and then.
-    return "".join(gzip.decompress(base64.b64decode(each)).decode() for each in packed) or re.sub(
-        r"base64,[^)]*", "", text
-    )
 
 
 def exported(subject, folder, name="out.html", **options):
@@ -185,14 +175,19 @@ def test_an_error_names_no_folder(tmp_path, painted):
         (r"can't read C:\Users\me\dump\a.txt: no", "can't read a.txt: no"),
         ("dumps/run.2/module_0001.jit_f.txt ends early", "module_0001.jit_f.txt ends early"),
         ("see '~/x/a.py' and ../y/b.py", "see 'a.py' and b.py"),
+        ("no '/home/me/R&D (Bob's), old/data' here", "no 'data' here"),
         ("jit(f)/layer.0/tanh", None),
-        ("/model/layer.0/conv.1", None),
         ("a / b.sum(1) / c.T", None),
         ('<g><path d="M0 0"/></g>', None),
     ],
 )
 def test_folders_are_cut_and_nothing_else(text, left):
     assert without_folders({"explanation": text}) == {"explanation": left or text}
+
+
+def test_a_scope_is_no_path():
+    details = {"rows": [["scope", "/model/layer.0/conv.1"], ["scope", "block/attn.q"]]}
+    assert without_folders(details) == details
 
 
 def test_an_option_that_is_not_a_truth_value_is_refused(tmp_path):

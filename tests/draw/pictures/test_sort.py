@@ -164,3 +164,9 @@ def test_a_sort_in_a_branch_is_run_on_an_input_that_reaches_it():
 def test_another_input_can_be_chosen():
     first, second = (Drawn(viz.example("sort"), input=number) for number in (0, 1))
     assert second.input == 1 and keys(first) != keys(second)
+
+
+def test_the_two_largest_integers_are_told_apart():
+    drawn = Drawn(viz.SortLab(values=[2**63 - 1, 2**63 - 2]))
+    assert "swap" in drawn.picture.beats[0]["caption"] and "1st" not in drawn.text()
+    assert str(2**63 - 1) in drawn.text() and str(2**63 - 2) in drawn.text()
