@@ -1,7 +1,9 @@
 """What is known about the ops of the tosa dialect."""
 
 import math
+from dataclasses import replace
 
+from .hazards import hazards_of
 from .nodes import Op
 from .op_info import define_op
 
@@ -14,6 +16,13 @@ _ELEMENTWISE = """
 """
 _MOVES = "concat gather pad reshape reverse scatter slice tile transpose"
 _REDUCTIONS = "argmax reduce_all reduce_any reduce_max reduce_min reduce_product reduce_sum"
+# Each is undefined just where its twin in arith is.
+_TWINS = {
+    "tosa.intdiv": "arith.divsi",
+    "tosa.logical_left_shift": "arith.shli",
+    "tosa.logical_right_shift": "arith.shrui",
+    "tosa.arithmetic_right_shift": "arith.shrsi",
+}
 
 
 def tosa(short_names: str) -> list[str]:
@@ -29,6 +38,7 @@ define_op("tosa.*", effects="none")
 define_op(*tosa("custom variable variable_read variable_write while_loop"), effects="unknown")
 define_op(*tosa("const const_shape"), constant=True)
 define_op(*tosa(_ELEMENTWISE), elementwise=True)
+define_op(*_TWINS, hazards=lambda op: hazards_of(replace(op, name=_TWINS[op.name])))
 define_op("tosa.cond_if", control_flow=True, regions=["then", "else"], cost=lambda op: (0, 0))
 define_op(
     "tosa.while_loop",

@@ -123,6 +123,7 @@ def _transferred(
         takes_part &= mask[tuple(lanes[axis] for axis in sorted(lanes))] if lanes else mask.all()
     for axis, is_promised in zip(axes, op.attr("in_bounds") or [False] * len(axes), strict=True):
         if axis is not None and not is_promised:
-            takes_part &= (where[axis] >= 0) & (where[axis] < array.shape[axis])
+            # Only lanes past the end are padded. MLIR's lowerings take it that none is before the start.
+            takes_part &= where[axis] < array.shape[axis]
     chosen = all_inside(array, [np.asarray(index)[takes_part] for index in where])
     return takes_part, (np.zeros(np.count_nonzero(takes_part), np.intp), *chosen)

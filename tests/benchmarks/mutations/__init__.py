@@ -28,8 +28,11 @@ def outcomes(count, seed=0, kinds=tuple(FAMILIES)):
         mutant = FAMILIES[kind].mutant(kind, rng)
         (verdict,) = viz.check(viz.compare(mutant.before, mutant.after), seed=number, progress=False).verdicts
         if example := verdict.counterexample:
-            # A result that became undefined may still hold the same numbers, so brute force confirms it.
-            assert mutant.is_real() if example.undefined else replays(mutant, example), verdict
+            if not example.undefined:
+                assert replays(mutant, example), verdict
+            elif kind in structure.KINDS:
+                # Junk in new memory shows what is undefined there. Nothing shows poison in plain numbers.
+                assert mutant.is_real(), verdict
             yield kind, "caught", mutant
         else:
             yield kind, "missed" if mutant.is_real() else "harmless", mutant

@@ -25,6 +25,7 @@ FAULTS = {
         r"index \[4\] is outside",
     "vector.transfer_write %v, %m[%two] {in_bounds = [true]} : vector<4xf32>, memref<4xf32>":
         r"index \[4\] is outside",
+    "%r = vector.transfer_read %m[%minus], %f : memref<4xf32>, vector<4xf32>": r"index \[-2\] is outside",
     "%r = memref.alloc(%minus) : memref<?xf32>": r"would have the shape \[-2\]",
     "%r = memref.reinterpret_cast %m to offset: [%two], sizes: [4], strides: [1]"
     " : memref<4xf32> to memref<4xf32, strided<[1], offset: ?>>": "leaves its 16 bytes",
@@ -112,3 +113,14 @@ def test_a_parallel_loop_costs_all_its_rounds(loop):
 def test_a_stride_of_zero_repeats_an_element():
     line = "%r = tensor.extract_slice %t[%two] [3] [%zero] : tensor<4xf32> to tensor<3xf32>"
     np.testing.assert_array_equal(run(line, "tensor<3xf32>")[0], [3, 3, 3])
+
+
+@pytest.mark.parametrize("name", ["intdiv", "logical_left_shift", "logical_right_shift"])
+def test_what_tosa_leaves_undefined_does_not_count_against_its_lowering(name):
+    type = "tensor<3xi32>"
+    program = f"""func.func @main(%a: {type}, %b: tensor<1xi32>) -> {type} {{
+      %r = tosa.{name} %a, %b : ({type}, tensor<1xi32>) -> {type}
+      return %r : {type}
+    }}"""
+    lowering = viz.passes.mlir("func.func(tosa-to-linalg)", tool=TOOL)
+    assert viz.check(viz.trace(viz.parse(program, tool=TOOL), lowering)).ok

@@ -22,7 +22,9 @@ def _maybe_masked(case, shape, text, type):
 
 def _transfer(case, broadcasts):
     """A buffer, where to start, the attributes, and the shapes of the vector and of its mask."""
-    sizes, axes = case.shape(3, 2), case.order(3)[: case.number(1, 3)]
+    # MLIR's own lowering mixes up the mask of a transfer that both permutes axes and skips an inner one.
+    rank = case.number(1, 3)
+    sizes, axes = case.shape(3, 2), [3 - rank + axis for axis in case.order(rank)]
     if broadcasts and len(axes) < 3:
         axes.insert(case.number(0, len(axes)), None)
     shape, starts = case.shape(len(axes), 2, 3), [case.number(0, size - 1) for size in sizes]
