@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import HloVizError
+from ..mlir import meshes
 from ..mlir.compilation import DUMP_OPTIONS, Compilation
 from ..mlir.jit_call import lower_call
 from ..mlir.large_constants import constants_over
@@ -12,17 +13,24 @@ from ..rewrite import Trace
 from ..rewrite.whole_module import trace_snapshots
 from .jit_arguments import with_arguments_of
 from .jit_constants import MOST_PRINTED
+from .jit_devices import on_mesh
 from .jit_dumps import dumped
 from .jit_executable import JitExecutable
 
 
 @dataclass(frozen=True, kw_only=True)
 class Xla:
-    """The XLA compiler. `options` are added to a jitted function's own `compiler_options`."""
+    """The XLA compiler. `options` are added to a jitted function's own `compiler_options`.
 
+    `mesh`, such as `{"rows": 4}`, compiles for devices that this process need not have.
+    """
+
+    mesh: Mapping[str, int] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.mesh is not None:
+            meshes.abstract_mesh(self.mesh)
         if not isinstance(self.options, Mapping) or not all(isinstance(name, str) for name in self.options):
             example = '{"xla_disable_hlo_passes": "fusion"}'
             raise HloVizError(f"options must be a dict of XLA's options by name, such as {example}")
@@ -32,17 +40,32 @@ class Xla:
                 "option to jax.jit, and open the folder with viz.load_trace"
             )
 
+    @property
+    def abstract_mesh(self) -> Any:
+        """The mesh as JAX's `AbstractMesh`, for a `NamedSharding` or a `shard_map` that wants one."""
+        if self.mesh is None:
+            raise HloVizError('this Xla has one device: give it a mesh, as in viz.Xla(mesh={"rows": 4})')
+        return meshes.abstract_mesh(self.mesh)
+
+    def shard(self, arrays: Any, spec: Any) -> Any:
+        """An array, or a pytree of them, as an argument of `trace` that a `PartitionSpec` splits."""
+        return meshes.shard(arrays, spec, self.abstract_mesh)
+
     def trace(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Trace:
         """What XLA's passes do to a JAX function as jit compiles it for the CPU: a step for each change.
 
         The arguments are those of `from_jax`. `viz.check` ends by running the real executable.
         """
-        call = lower_call(function, args, kwargs, "trace_xla", keep_unused=False)
+        mesh = self.mesh and self.abstract_mesh
+        call = lower_call(function, args, kwargs, "trace_xla", keep_unused=False, mesh=mesh)
         compilation = Compilation.of(call, self.options)
         has_large_constants = any(
             True for _ in constants_over(MOST_PRINTED, call.lowered.compiler_ir().operation)
         )
-        with dumped(compilation, has_large_constants) as (snapshots, notes):
+        with dumped(compilation, has_large_constants) as (snapshots, notes, shardings):
+            if compilation.devices > 1:
+                named = meshes.mesh_of(call.lowered.compiler_ir(), compilation.devices)
+                snapshots = on_mesh(named, shardings, snapshots)
             trace = trace_snapshots(with_arguments_of(call, snapshots))
         return replace(trace, notes=notes, executable=JitExecutable.of(call, compilation))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..ir import Attribute, Module, Op, Region, Value, tensor
+from ..ir.devices import PARTITIONED
 from ..ir.syntax import quote, split_items
 from ..ir.types import element_name, signature_text
 from ..mlir.jit_call import JitCall
@@ -40,6 +41,8 @@ def _taking(unused: dict[int, Value], module: Module) -> Module:
     main = module.functions["main"]
     block, attributes = main.regions[0].block, dict(main.attributes)
     arguments = list(block.arguments)
+    if PARTITIONED in attributes:
+        attributes.setdefault("arg_attrs", Attribute("[]"))
     notes = split_items(attributes["arg_attrs"].text[1:-1]) if "arg_attrs" in attributes else []
     for place, value in unused.items():
         arguments.insert(place, value)
@@ -49,7 +52,16 @@ def _taking(unused: dict[int, Value], module: Module) -> Module:
     types = ([value.type for value in values] for values in (arguments, block.terminator.operands))
     attributes["function_type"] = Attribute(signature_text(*types))
     body = Region((replace(block, arguments=tuple(arguments)),))
-    return _replacing(main, replace(main, attributes=attributes, regions=(body,)), module)
+    return _replacing(
+        main,
+        replace(
+            main,
+            attributes=attributes,
+            regions=(body,),
+            properties=main.properties | (attributes.keys() & {"arg_attrs"}),
+        ),
+        module,
+    )
 
 
 def _replacing(old: Op, new: Op, module: Module) -> Module:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..errors import HloVizError
 from ..mlir import machine_code
 from ..mlir.compilation import Compilation
+from ..mlir.machine_code import Shardings
 from ..mlir.tools.scratch import require_room, scratch_folder
 from ..mlir.worker import WorkerLost, run_isolated
 from ..mlir.xla import XLA_SECONDS
@@ -40,6 +41,7 @@ _LAST = "after_optimizations.txt"
 class Dumped(NamedTuple):
     snapshots: Iterator[Snapshot]
     notes: tuple[str, ...] = ()
+    shardings: Shardings | None = None
 
 
 @contextmanager
@@ -48,7 +50,8 @@ def dumped(compilation: Compilation, has_large_constants: bool) -> Iterator[Dump
     with scratch_folder() as folder:
         reader = ConstantsReader()
         with reader.watching(folder):
-            failure = _compile(compilation, folder, has_large_constants)
+            outcome = _compile(compilation, folder, has_large_constants)
+        failure = outcome if isinstance(outcome, HloVizError) else None
         require_room(folder)
         # Any later ones are small modules that XLA compiled along the way.
         dumps = [dump for module in modules_at(folder)[:1] for dump in module.dumps]
@@ -63,10 +66,12 @@ def dumped(compilation: Compilation, has_large_constants: bool) -> Iterator[Dump
             )
         if has_large_constants or not any(LEFT_OUT.encode() in dump.file.read_bytes() for dump in dumps):
             snapshots = snapshots_of(dumps, reader)
-            if failure and not has_ended:
-                yield Dumped(_ending_in(failure, snapshots))
+            if isinstance(outcome, Shardings):
+                yield Dumped(snapshots, (), outcome)
+            elif has_ended:
+                yield Dumped(snapshots, (f"There is no machine code: {outcome}",))
             else:
-                yield Dumped(snapshots, (f"There is no machine code: {failure}",) if failure else ())
+                yield Dumped(_ending_in(outcome, snapshots))
             return
     # A pass made a large constant out of small ones.
     with dumped(compilation, True) as again:
@@ -79,15 +84,14 @@ def _are_whole(dumps: Sequence[Dump], folder: Path) -> bool:
     return not has_proto and all(dump.file.read_bytes().rstrip().endswith(b"}") for dump in dumps)
 
 
-def _compile(compilation: Compilation, folder: Path, with_protos: bool) -> HloVizError | None:
+def _compile(compilation: Compilation, folder: Path, with_protos: bool) -> Shardings | HloVizError:
     dumping = {**_DUMPING, "xla_dump_to": str(folder), "xla_dump_hlo_as_proto": with_protos}
     try:
-        run_isolated(machine_code.load, compilation, dumping, seconds=XLA_SECONDS, scratch=folder)
+        return run_isolated(machine_code.load, compilation, dumping, seconds=XLA_SECONDS, scratch=folder)
     except WorkerLost as error:
         return HloVizError(f"XLA {error}")
     except HloVizError as error:
         return error
-    return None
 
 
 def _ending_in(failure: HloVizError, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:

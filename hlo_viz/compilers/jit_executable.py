@@ -36,7 +36,7 @@ class JitExecutable:
 
     @staticmethod
     def of(call: JitCall, compilation: Compilation) -> JitExecutable:
-        eager = EagerFunction(call) if call.is_concrete else None
+        eager = EagerFunction(call) if call.runs_with_no_jit else None
         types, used = call.argument_types, call.used_places
         return JitExecutable(call.name, compilation, types, used, eager, _jit_arguments(call))
 

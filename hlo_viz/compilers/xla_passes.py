@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from ..ir import Op
+from ..ir.collectives import AXES, CAUSE
 from ..rewrite.matching.differences import Difference, tally
 from ..rewrite.matching.module_index import is_fusion
 
@@ -12,7 +13,8 @@ _ATTRIBUTES = {
     **dict.fromkeys(("result_layout", "source_layout", "xla_shape"), "layout"),
     **dict.fromkeys(("sym_name", "xla.name"), "name"),
     "known_trip_count": "known trip count",
-    "mhlo.sharding": "sharding",
+    **dict.fromkeys(("mhlo.sharding", "hlo_viz.sharding", "arg_attrs", "res_attrs"), "sharding"),
+    **dict.fromkeys(("function_type", "hlo_viz.partitioned"), "signature"),
 }
 _PURPOSES = {
     "algsimp": "applies rules of algebra, such as x * 1 = x, and drops needless reshapes and broadcasts",
@@ -60,6 +62,7 @@ _PURPOSES = {
     "scatter-simplifier": "brings every scatter into one standard form",
     "scheduling": "fixes the order in which the ops run, so that few arrays are alive at once",
     "select-and-scatter-expander": "spells the gradient of pooling with a reduce_window and a scatter",
+    "shardy-xla": "works out how each value is split, from the shardings of the arguments and the results",
     "sharding-remover": "drops the notes on sharding, since there is only one device",
     "simplify-conditional": "takes a branch whose condition is known, and drops unused results",
     "simplify-fp-conversions": "drops a conversion to a narrow float and straight back, and so its rounding",
@@ -89,7 +92,8 @@ def purpose_of(pass_name: str) -> str:
 def in_xlas_terms(found: Difference) -> str:
     """What a pass did. An op that only got another operand, or went with its region, is not news."""
     fusions = [op for op in found.created if is_fusion(op)]
-    fused = {inner.id for fusion in fusions for inner in fusion.walk()}
+    told = {inner.id for fusion in fusions for inner in fusion.walk()}
+    told |= {inner.id for op in found.created if AXES in op.attributes for inner in op.walk()}
     attributes = defaultdict(list)
     for old, new in found.updated:
         names = {name for name, _ in old.attributes.items() ^ new.attributes.items()}
@@ -97,15 +101,26 @@ def in_xlas_terms(found: Difference) -> str:
             attributes[name].append(new)
     listed = {
         "erased": _outermost(found.erased),
-        "created": _outermost([op for op in found.created if op.id not in fused]),
-        "moved": _outermost([op for _, op in found.moved if op.id not in fused]),
+        "created": _outermost([op for op in found.created if op.id not in told]),
+        "moved": _outermost([op for _, op in found.moved if op.id not in told]),
         **{f"changed the {name} of": ops for name, ops in list(attributes.items())[:2]},
     }
     said = [f"{verb} {tally(map(_short, ops))}" for verb, ops in listed.items() if ops]
-    said = [_fused(fusions)] * bool(fusions) + said
+    said = [*_collectives(found.created), *([_fused(fusions)] if fusions else ()), *said]
     return "; ".join(said) or (
         f"gave other operands to {tally(_short(op) for op, _ in found.updated)}" if found.updated else ""
     )
+
+
+def _collectives(created: list[Op]) -> list[str]:
+    """They are what a partitioning is about, however few they are among its ops."""
+    causes = {
+        op: f" for {op.attr(CAUSE)}" if CAUSE in op.attributes else ""
+        for op in created
+        if AXES in op.attributes
+    }
+    listed = tally(f"{op.short_name} over {op.attr(AXES)}{cause}" for op, cause in causes.items())
+    return [f"put in {listed}"] if listed else []
 
 
 def _outermost(ops: list[Op]) -> list[Op]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import HloVizError
+from .collectives import bytes_sent, kind_of
 from .fragment import referenced_symbols
 from .graph import Graph
 from .module import Module
@@ -14,20 +15,21 @@ from .nodes import Op, Region, Value
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """`unknown` says what could not be counted."""
+    """`unknown` says what could not be counted. `sent` are the bytes that one device sends to others."""
 
     flops: int = 0
     bytes: int = 0
     unknown: tuple[str, ...] = ()
+    sent: int = 0
 
     @staticmethod
     def total(costs: Iterable[Cost]) -> Cost:
-        flops, size, unknown = 0, 0, dict[str, None]()
+        flops, size, sent, unknown = 0, 0, 0, dict[str, None]()
         for each in costs:
-            flops, size = flops + each.flops, size + each.bytes
+            flops, size, sent = flops + each.flops, size + each.bytes, sent + each.sent
             if each.unknown:
                 unknown.update(dict.fromkeys(each.unknown))
-        return Cost(flops, size, tuple(unknown))
+        return Cost(flops, size, tuple(unknown), sent)
 
 
 def cost(subject: Module | Op, module: Module | None = None) -> Cost:
@@ -83,9 +85,9 @@ class Costs:
             has_body = callee and any(callee.blocks)
             return self.of(callee.id) if callee and has_body else Cost(unknown=(f"the body of @{name}",))
         if not op.regions:
-            return _own_cost(op)
+            return Cost.total((_own_cost(op), _traffic(op))) if kind_of(op) else _own_cost(op)
         whole = op if op.info.control_flow else self.graph.op(op.id)
-        return Cost.total((_own_cost(whole), self._inside(op)))
+        return Cost.total((_own_cost(whole), self._inside(op), _traffic(op)))
 
     def _entries(self, module: Op) -> list[Op]:
         """`@main`, or without one, all that nothing else calls."""
@@ -115,13 +117,16 @@ class Costs:
             else:
                 counts = [counts] * len(regions) if isinstance(counts, int) else counts
                 times = zip(regions, counts, strict=False)
-                inside = Cost.total(Cost(each.flops * n, each.bytes * n, each.unknown) for each, n in times)
+                inside = Cost.total(
+                    Cost(each.flops * n, each.bytes * n, each.unknown, each.sent * n) for each, n in times
+                )
         elif op.info.control_flow and len(regions) > 1:
-            sizes = {(each.flops, each.bytes) for each in regions}
+            sizes = {(each.flops, each.bytes, each.sent) for each in regions}
             notes = [f"which branch of {_named(op)} runs, so the costliest is counted"] * (len(sizes) > 1)
-            inside = Cost(max(sizes)[0], max(size for _, size in sizes), (*notes, *inside.unknown))
+            flops, size, sent = map(max, zip(*sizes, strict=True))
+            inside = Cost(flops, size, (*notes, *inside.unknown), sent)
         # What a reducer or a fusion works on stays in registers.
-        return inside if op.info.control_flow or not op.info.cost else Cost(inside.flops, 0, inside.unknown)
+        return inside if op.info.control_flow or not op.info.cost else replace(inside, bytes=0)
 
     def _region(self, op: Op, region: Region) -> Cost:
         costs = [self.of(child.id) for block in region.blocks for child in self.graph.children(block.id)]
@@ -149,6 +154,16 @@ def _own_cost(op: Op) -> Cost:
         return _unsized(op)
     except Exception as error:
         raise HloVizError(f"the cost rule of {_named(op)} failed: {type(error).__name__}: {error}") from error
+
+
+def _traffic(op: Op) -> Cost:
+    try:
+        sent = bytes_sent(op)
+    except HloVizError:
+        return _unsized(op)
+    return (
+        Cost(unknown=(f"between how many devices {_named(op)} sends",)) if sent is None else Cost(sent=sent)
+    )
 
 
 def _unsized(op: Op) -> Cost:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from string import ascii_lowercase
 
+from .collectives import AXES
 from .nodes import Op
 from .op_info import define_op, hlo
 
@@ -100,7 +101,7 @@ def _collective(op: Op) -> list[str]:
     }
     lines = [f"{words} {op.attr(name)}" for name, words in dimensions.items() if name in op.attributes]
     shape = getattr(op.attr("replica_groups"), "shape", ())
-    if len(shape) == 2 and all(shape):
+    if len(shape) == 2 and all(shape) and AXES not in op.attributes:
         groups, devices = shape
         lines.append(f"{devices} devices" if groups == 1 else f"{groups} groups of {devices} devices")
     return lines

@@ -25,22 +25,19 @@ class Compilation:
     """`code` is StableHLO as bytecode. `options` are jit's `compiler_options`.
 
     `defaults` is XLA's CompileOptions, with all that JAX's configuration and XLA_FLAGS set in this process.
-    `result_shapes` are those of the whole results, and `key` names the compilation in the worker.
+    `key` names the compilation in the worker.
     """
 
     code: bytes = field(repr=False)
     defaults: Any
     options: Mapping[str, Any]
     devices: int
-    result_shapes: tuple[tuple[int, ...], ...]
     key: str = field(default_factory=lambda: uuid4().hex)
 
     @staticmethod
     def of(call: JitCall, options: Mapping[str, Any]) -> Compilation:
         """`options` are added to the function's own."""
         settings, module = call.settings, call.lowered.compiler_ir()
-        main = next(op for op in module.body.operations if op.sym_name.value == "main")
-        shapes = tuple(tuple(getattr(type, "shape", ())) for type in main.type.results)
         merged = _merged(settings.options, options)
         own = {name: value for name, value in merged.items() if not name.startswith(DUMP_OPTIONS)}
         assignment = np.arange(settings.devices).reshape(1, -1)
@@ -48,7 +45,7 @@ class Compilation:
         build = defaults.executable_build_options
         build.allow_spmd_sharding_propagation_to_parameters = settings.free_arguments
         build.allow_spmd_sharding_propagation_to_output = settings.free_results
-        return Compilation(_bytecode(module), defaults, merged, settings.devices, shapes)
+        return Compilation(_bytecode(module), defaults, merged, settings.devices)
 
     def without(self, pass_name: str) -> Compilation:
         # The option takes the place of what XLA_FLAGS turned off.

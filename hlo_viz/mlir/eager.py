@@ -22,7 +22,7 @@ class EagerFunction:
     def __init__(self, call: JitCall) -> None:
         self._function, self._name, self._static = call.function, call.name, call.static
         self._tree, self._tokens = jax.tree.structure(call.dynamic), call.settings.tokens
-        self._x64, self._mesh = bool(jax.config.values["jax_enable_x64"]), _current_mesh()
+        self._x64, self._mesh = bool(jax.config.values["jax_enable_x64"]), _mesh_for(call)
         self._arrays = call.arrays[self._tokens :]
         self._leaves = list(map(_kept, call.leaves))
         self._narrowing = _narrowing(call)
@@ -77,8 +77,11 @@ class EagerFunction:
         return [np.array(without_key_type(x)) if hasattr(x, "dtype") else x for x in results]
 
 
-def _current_mesh() -> Any:
-    """The one of `jax.set_mesh`, if any."""
+def _mesh_for(call: JitCall) -> Any:
+    """The one of `jax.set_mesh`, if any. One device stands for a mesh that exists only in name."""
+    if call.mesh:
+        names = call.mesh.axis_names
+        return jax.sharding.Mesh(np.array([cpu_device()]).reshape((1,) * len(names)), names)
     if jax.sharding.get_abstract_mesh().empty:
         return None
     try:

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from ..ir import Module
 from ..ir.python_lines import with_python_lines
 from ..ir.torch_models import torch_advice
 from . import jax_internals
+from .meshes import arrays_and_shapes
 from .xla import cpu_device, without_key_type
 
 # A token holds nothing, and JAX passes this for it.
@@ -36,6 +38,7 @@ class JitCall:
     kwargs: dict[str, Any]
     traced: Any
     lowered: Any
+    mesh: Any
 
     @cached_property
     def settings(self) -> jax_internals.JitSettings:
@@ -75,6 +78,15 @@ class JitCall:
     def is_concrete(self) -> bool:
         """Whether every leaf has numbers, and the function closes over no tracer or ref."""
         return len(self.leaves) == len(self.types) and all(map(_has_numbers, self.leaves))
+
+    @property
+    def runs_with_no_jit(self) -> bool:
+        """A `shard_map` needs real devices."""
+        if not (self.is_concrete and self.mesh):
+            return self.is_concrete
+        return "sdy.manual_computation" not in self.lowered.compiler_ir().operation.get_asm(
+            large_elements_limit=0
+        )
 
     @cached_property
     def argument_types(self) -> tuple[ArrayType, ...]:
@@ -119,9 +131,15 @@ class JitCall:
 
 
 def lower_call(
-    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], caller: str, *, keep_unused: bool
+    function: Any,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    caller: str,
+    *,
+    keep_unused: bool,
+    mesh: Any = None,
 ) -> JitCall:
-    """`caller` is the public function that an error should name."""
+    """`caller` is the public function that an error should name. `mesh` is an abstract one to trace under."""
     if cure := torch_advice(function):
         raise HloVizError(f"{caller} takes a JAX function: {cure}")
     if not callable(function):
@@ -131,14 +149,18 @@ def lower_call(
     if inspect.ismethod(function) and jax_internals.is_jitted(function.__func__):
         function, args = function.__func__, (function.__self__, *args)
     try:
+        (args, kwargs), shapes = arrays_and_shapes((args, kwargs))
         # To choose a device itself, JAX would start its back ends, and reserve a GPU's memory.
-        with jax.default_device(cpu_device()):
+        with (
+            jax.default_device(cpu_device()),
+            jax.sharding.use_abstract_mesh(mesh) if mesh else nullcontext(),
+        ):
             jitted = function if jax_internals.is_jitted(function) else jax.jit(function)
-            traced = jitted.trace(*args, **kwargs)
+            traced = jitted.trace(*shapes[0], **shapes[1])
             lowered = jax_internals.lower(traced, "cpu", keep_unused=keep_unused)
     except Exception as error:
         raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
-    return JitCall(jitted, name, args, kwargs, traced, lowered)
+    return JitCall(jitted, name, args, kwargs, traced, lowered, mesh)
 
 
 def _has_numbers(leaf: Any) -> bool:

@@ -3,12 +3,15 @@
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+from jaxlib import xla_client
 from numpy.typing import NDArray
 
+from ..errors import HloVizError
+from ..ir.devices import Sharding
 from .compilation import DISABLED_PASSES, Compilation
 from .jax_internals import sharding_over
 from .xla import compile_here, cpu_devices
@@ -18,6 +21,13 @@ _KEPT = 4
 _loaded: OrderedDict[str, "_MachineCode"] = OrderedDict()
 
 
+class Shardings(NamedTuple):
+    """Those of a compiled program's arguments and results, as XLA writes them."""
+
+    arguments: list[str]
+    results: list[str]
+
+
 class _MachineCode:
     def __init__(self, compilation: Compilation, dumping: Mapping[str, Any]) -> None:
         options = deepcopy(compilation.defaults)
@@ -25,8 +35,9 @@ class _MachineCode:
         if disabled := compilation.options.get(DISABLED_PASSES):
             overrides[DISABLED_PASSES] = disabled
         options.env_option_overrides = list(overrides.items())
-        self._devices, self._result_shapes = cpu_devices(compilation.devices), compilation.result_shapes
+        self._devices = cpu_devices(compilation.devices)
         self._compiled = compile_here(compilation.code, self._devices, options)
+        self.shardings = shardings_of(self._compiled)
 
     def __call__(self, arrays: Sequence[Any]) -> list[NDArray[Any]]:
         with jax.enable_x64(True):
@@ -42,23 +53,25 @@ class _MachineCode:
             for x, split in zip(arrays, splits, strict=True)
         ]
         results = self._compiled.execute_sharded(inputs).disassemble_into_single_device_arrays()
-        return list(
-            map(self._whole, results, self._compiled.get_output_shardings() or (), self._result_shapes)
-        )
-
-    def _whole(self, shards: Sequence[Any], sharding: Any, shape: tuple[int, ...]) -> NDArray[Any]:
-        places = sharding_over(self._devices, sharding).devices_indices_map(shape)
-        whole = np.empty(shape, shards[0].dtype)
-        for device, shard in zip(self._devices, shards, strict=True):
-            whole[places[device]] = np.asarray(shard)
-        return whole
+        wholes = []
+        for text, shards in zip(self.shardings.results, results, strict=True):
+            if not (sharding := Sharding.parse(text, len(self._devices))):
+                raise HloVizError(f"a result has the sharding {text}, whose parts can't be joined")
+            wholes.append(sharding.join([np.asarray(shard) for shard in shards]))
+        return wholes
 
 
-def load(compilation: Compilation, dumping: Mapping[str, Any]) -> None:
+def shardings_of(compiled: Any) -> Shardings:
+    given = compiled.get_parameter_shardings(), compiled.get_output_shardings()
+    return Shardings(*([str(xla_client.HloSharding.from_proto(x)) for x in each or ()] for each in given))
+
+
+def load(compilation: Compilation, dumping: Mapping[str, Any]) -> Shardings:
     """`dumping` are more of XLA's options."""
     _loaded[compilation.key] = _MachineCode(compilation, dumping)
     if len(_loaded) > _KEPT:
         _loaded.popitem(last=False)
+    return _loaded[compilation.key].shardings
 
 
 def run_if_loaded(key: str, arrays: Sequence[Any]) -> list[NDArray[Any]] | None:

@@ -1,6 +1,7 @@
 """The few words that stand for an op, a type or a region in a picture."""
 
 import re
+import textwrap
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 
 from ...errors import HloVizError
 from ...ir import Attribute, Block, Graph, Op, Type, Value
+from ...ir.collectives import traffic_in_words
+from ...ir.devices import SHARDING, SHARDING_WORDS
 from ...ir.known_labels import ATTRIBUTE_LABELS, IDLE_NUMBERS
-from ...ir.syntax import shorten, split_items
+from ...ir.syntax import shorten, split_items, unquote
 
 LINE_WIDTH = 34
 _MAX_ATTRIBUTE_LINES = 4
@@ -237,9 +240,10 @@ def _equation(op: Op) -> list[str]:
 
 
 def placement_lines(op: Op) -> list[str]:
-    """Layouts and shardings, where they are not the default."""
-    placing = (name for name in op.attributes if "." in name or name == "xla_shape")
-    return [line for name in placing if (line := _placed_by(name, op.attributes[name].text))]
+    """Layouts and shardings, where they are not the default, and what a collective sends."""
+    texts = {name: each.text for name, each in op.attributes.items() if "." in name or name == "xla_shape"}
+    traffic = [line for phrase in traffic_in_words(op) for line in textwrap.wrap(phrase, LINE_WIDTH)]
+    return traffic + _placing(texts)
 
 
 def argument_lines(graph: Graph, value: Value) -> list[str]:
@@ -250,7 +254,16 @@ def argument_lines(graph: Graph, value: Value) -> list[str]:
     entries = split_items(owner.attributes["arg_attrs"].text[1:-1])
     entry = entries[owner.regions[0].block.arguments.index(value)].strip()
     pairs = (pair.partition("=") for pair in split_items(entry[1:-1]))
-    return [line for name, _, text in pairs if (line := _placed_by(name.strip(), text.strip()))]
+    return _placing({name.strip(): text.strip() for name, _, text in pairs})
+
+
+def _placing(attributes: dict[str, str]) -> list[str]:
+    """A sharding in the user's words takes the place of XLA's."""
+    in_words = []
+    if text := attributes.pop(SHARDING_WORDS, None):
+        attributes.pop(SHARDING, None)
+        in_words = textwrap.wrap(unquote(text), LINE_WIDTH)
+    return in_words + [line for name, text in attributes.items() if (line := _placed_by(name, text))]
 
 
 def _placed_by(name: str, text: str) -> str:

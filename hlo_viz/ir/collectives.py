@@ -1,0 +1,79 @@
+"""The ops by which devices exchange data: which devices take part, and how much each one sends."""
+
+import re
+from collections.abc import Callable
+
+from .devices import iota_devices
+from .nodes import Op
+
+# What a trace notes on a collective: its axes, and the op that called for it.
+AXES, CAUSE = "hlo_viz.axes", "hlo_viz.cause"
+# How many times its operands each of n devices sends, when they pass the parts round a ring.
+_SHARES: dict[str, Callable[[int], float]] = {
+    "all_gather": lambda n: n - 1,
+    "all_reduce": lambda n: 2 * (n - 1) / n,
+    "all_to_all": lambda n: (n - 1) / n,
+    "reduce_scatter": lambda n: (n - 1) / n,
+    "collective_broadcast": lambda n: n > 1,
+    "collective_permute": lambda n: n > 1,
+}
+KINDS = tuple(_SHARES)
+_GROUP = re.compile(r"\{([\d, ]+)\}")
+_IOTA = re.compile(r"\[(\d+),(\d+)\]<=\[([\d,]+)\](?:T\(([\d,]+)\))?")
+
+
+def kind_of(op: Op) -> str:
+    """Such as "all_reduce", also for the op that starts one. Empty for other ops."""
+    kind = op.short_name.removesuffix("_start")
+    return kind if kind in _SHARES and op.dialect in ("stablehlo", "mhlo", "xla") else ""
+
+
+def device_groups(op: Op) -> list[list[int]]:
+    """Those that exchange data: a permute's pairs that move something, or the groups. Empty if not told."""
+    is_permute = kind_of(op) == "collective_permute"
+    given = op.attr("source_target_pairs" if is_permute else "replica_groups")
+    if isinstance(given, str):
+        groups = _from_hlo_text(given)
+    else:
+        groups = given.tolist() if getattr(given, "ndim", 0) == 2 else []
+    # A short group is padded with -1.
+    return [[n for n in group if n >= 0] for group in groups if not is_permute or len(set(group)) > 1]
+
+
+def _from_hlo_text(text: str) -> list[list[int]]:
+    if iota := _IOTA.fullmatch(text):
+        count, size, shape, order = (_integers(each or "") for each in iota.groups())
+        return list(iota_devices(shape, order).reshape(*count, *size).tolist())
+    return [_integers(group) for group in _GROUP.findall(text)]
+
+
+def _integers(text: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", text)]
+
+
+def bytes_sent(op: Op) -> int | None:
+    """By one device. None if the op does not tell between how many devices."""
+    if not (kind := kind_of(op)):
+        return 0
+    devices = max(map(len, device_groups(op)), default=1 if kind == "collective_permute" else 0)
+    if not devices:
+        return None
+    held = sum(value.type.size * value.type.dtype.itemsize for value in op.operands)
+    return round(_SHARES[kind](devices) * held)
+
+
+def traffic_in_words(op: Op) -> list[str]:
+    """What a trace knows of a collective: its axes and bytes, and which op called for it."""
+    if AXES not in op.attributes:
+        return []
+    sent = bytes_sent(op) if all(value.type.is_static for value in op.operands) else None
+    phrases = [f"over {op.attr(AXES)}" + (f", each sends {_in_bytes(sent)}" if sent else "")]
+    return [*phrases, f"for {op.attr(CAUSE)}"] if CAUSE in op.attributes else phrases
+
+
+def _in_bytes(count: float) -> str:
+    for prefix in ("", "k", "M", "G"):
+        if count < 999.5:
+            return f"{count:.3g} {prefix}B"
+        count /= 1000
+    return f"{count:.3g} TB"

@@ -1,0 +1,176 @@
+"""A mesh of devices, and how a program's arrays are split over it."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import HloVizError
+from .attributes import Attribute
+from .module import Module
+from .nodes import Op
+
+# On the module.
+MESH = "hlo_viz.mesh"
+# On `main`, once it is the program of one device.
+PARTITIONED = "hlo_viz.partitioned"
+# On an op, an argument or a result: as XLA spells it, and in the user's words.
+SHARDING, SHARDING_WORDS = "mhlo.sharding", "hlo_viz.sharding"
+REPLICATED = "{replicated}"
+
+_TILED = re.compile(r"\{devices=\[([\d,]+)\](?:<=\[([\d,]+)\](?:T\(([\d,]+)\))?|([\d,]+))(.*)\}")
+
+
+def iota_devices(shape: Sequence[int], order: Sequence[int]) -> NDArray[Any]:
+    """What XLA writes as `<=[2,2]T(1,0)`: all devices, reshaped and transposed."""
+    return np.arange(math.prod(shape)).reshape(shape).transpose(order or range(len(shape)))
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """`axes` are sizes by name. Devices are numbered in row-major order."""
+
+    axes: Mapping[str, int]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.axes.values())
+
+    def as_attribute(self) -> Attribute:
+        """A list, since MLIR sorts a dictionary."""
+        return Attribute.of([list(axis) for axis in self.axes.items()])
+
+    def axes_that_count(self, numbers: Sequence[int]) -> tuple[str, ...] | None:
+        """The axes along which a number for each device counts up, the slowest first."""
+        for names in self._subsets():
+            if math.prod(self.axes[name] for name in names) == max(numbers) + 1:
+                for order in permutations(names):
+                    if self._places_along(order) == list(numbers):
+                        return order
+        return None
+
+    def axes_of_groups(self, groups: Sequence[Sequence[int]]) -> tuple[str, ...]:
+        """The axes along which the devices within a group differ."""
+        places = {name: self._places_along((name,)) for name in self.axes}
+        return tuple(
+            name for name, at in places.items() if any(len({at[n] for n in group}) > 1 for group in groups)
+        )
+
+    def _subsets(self) -> Iterator[tuple[str, ...]]:
+        names = [name for name, size in self.axes.items() if size > 1]
+        for count in range(len(names) + 1):
+            yield from combinations(names, count)
+
+    def _places_along(self, names: Sequence[str]) -> list[int]:
+        coordinates = np.unravel_index(np.arange(self.size), tuple(self.axes.values()))
+        by_name, places = dict(zip(self.axes, coordinates, strict=True)), np.zeros(self.size, int)
+        for name in names:
+            places = places * self.axes[name] + by_name[name]
+        return list(places.tolist())
+
+
+@dataclass(frozen=True)
+class Sharding:
+    """An array is cut into `counts` parts along its dimensions. `places` has each device's part.
+
+    Both are empty for each device if the array is replicated.
+    """
+
+    counts: tuple[int, ...]
+    places: tuple[tuple[int, ...], ...]
+
+    @staticmethod
+    def parse(text: str, devices: int) -> Sharding | None:
+        """From XLA's text. None unless it gives each of the devices a tile of one array."""
+        if text == REPLICATED:
+            return Sharding((), ((),) * devices)
+        found = _TILED.fullmatch(text)
+        if not found or found[5].strip() not in ("", "last_tile_dim_replicate"):
+            return None
+        shape, sizes, order, listed = (
+            tuple(map(int, re.findall(r"\d+", x or ""))) for x in found.groups()[:4]
+        )
+        if math.prod(shape) != devices:
+            return None
+        numbers = np.array(listed) if listed else iota_devices(sizes, order)
+        rank = len(shape) - bool(found[5].strip())
+        places = np.transpose(np.unravel_index(np.argsort(numbers, axis=None), shape))[:, :rank]
+        return Sharding(shape[:rank], tuple(map(tuple, places.tolist())))
+
+    def tiles(self, rank: int) -> tuple[int, ...]:
+        return self.counts or (1,) * rank
+
+    def whole_shape(self, shard: Sequence[int]) -> tuple[int, ...]:
+        return tuple(size * count for size, count in zip(shard, self.tiles(len(shard)), strict=True))
+
+    def slices(self, whole: Sequence[int]) -> list[tuple[slice, ...]]:
+        """Each device's tile. Where a size does not divide, the last tiles are short."""
+        sizes = [-(-size // count) for size, count in zip(whole, self.tiles(len(whole)), strict=True)]
+        places = (place or (0,) * len(whole) for place in self.places)
+        return [
+            tuple(slice(n * size, (n + 1) * size) for n, size in zip(at, sizes, strict=True)) for at in places
+        ]
+
+    def split(self, whole: NDArray[Any]) -> list[NDArray[Any]]:
+        return [whole[(*tile, ...)] for tile in self.slices(whole.shape)]
+
+    def join(self, shards: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        """Of the devices that hold a tile, the first gives it."""
+        whole = np.empty(self.whole_shape(shards[0].shape), shards[0].dtype)
+        for tile, shard in reversed(list(zip(self.slices(whole.shape), shards, strict=True))):
+            whole[tile] = shard
+        return whole
+
+    def words(self, mesh: Mesh) -> str:
+        """As in "dimension 0 over rows"."""
+        phrases = []
+        for dimension, count in enumerate(self.counts):
+            if count > 1:
+                axes = mesh.axes_that_count([place[dimension] for place in self.places])
+                how = f"over {' and '.join(axes)}" if axes else f"in {count} parts"
+                phrases.append(f"dimension {dimension} {how}")
+        return ", ".join(phrases) or "replicated"
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Once it `is_partitioned`, `main` is one device's program, with these shardings."""
+
+    mesh: Mesh
+    is_partitioned: bool = False
+    arguments: tuple[Sharding, ...] = ()
+    results: tuple[Sharding, ...] = ()
+
+
+def placement_of(module: Module) -> Placement | None:
+    """None for a program on one device."""
+    return placement_in(module.op, module.functions.get("main"))
+
+
+def placement_in(root: Op, main: Op | None) -> Placement | None:
+    if MESH not in root.attributes:
+        return None
+    try:
+        mesh = Mesh({str(name): int(size) for name, size in root.attr(MESH)})
+    except (TypeError, ValueError):
+        raise HloVizError(f'{MESH} must list the axes with their sizes, as in [["rows", 4]]') from None
+    if main is None or PARTITIONED not in main.attributes:
+        return Placement(mesh)
+    return Placement(mesh, True, _shardings(main, "arg_attrs", mesh), _shardings(main, "res_attrs", mesh))
+
+
+def _shardings(main: Op, name: str, mesh: Mesh) -> tuple[Sharding, ...]:
+    shardings = []
+    for notes in main.attr(name, ()):
+        text = notes.get(SHARDING, REPLICATED)
+        if not (sharding := Sharding.parse(text, mesh.size)):
+            raise HloVizError(f"the sharding {text} of @main does not tile an array over {mesh.size} devices")
+        shardings.append(sharding)
+    return tuple(shardings)
