@@ -75,7 +75,9 @@ def uncounted(scene, graph, changed):
         if not box.is_container:
             held.update(op.id for op in inside)
             count = len(inside) - box.key.startswith("o")
-            assert count <= 2 or f"{count:,} ops" in said(box), said(box)
+            assert count <= 2 or re.search(rf"{count:,} (ops|{inside[0].short_name[:20]})", said(box)), said(
+                box
+            )
         elif box.key.startswith("o"):
             held.update(op.id for op in box.ops)
     left = [graph.header(op.id) for op in changed if op.id in graph and op.id not in held]

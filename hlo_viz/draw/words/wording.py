@@ -65,7 +65,9 @@ class Wording:
         )
 
     def _group_lines(self, node: Node, group: Group, phrases: Phrases) -> list[Line]:
-        count = labels.counted(group.names.total(), "op")
+        total, is_one_kind = group.names.total(), len(group.names) == 1
+        # Code does not tell which op it is, and copies of one op can say so in a word.
+        count = f"{total:,} {shorten(min(group.names), 24)}" if is_one_kind else labels.counted(total, "op")
         if not group.title:
             return self._headed(Line("fold", count), [], phrases)
         title = Line("name", shorten(group.title, self._columns * 6 // 7))
