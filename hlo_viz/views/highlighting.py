@@ -1,5 +1,6 @@
 """Python and MLIR as tokens, each with the name of its colour in the theme."""
 
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, ClassVar
 
@@ -50,6 +51,8 @@ def mlir_tokens(text: str) -> list[Token]:
     return _tokens(_MLIR, text)
 
 
+# The changes of one step share most of their lines.
+@lru_cache(maxsize=4096)
 def python_tokens(text: str) -> list[Token]:
     return _tokens(_PYTHON, text)
 

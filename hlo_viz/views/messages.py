@@ -287,11 +287,12 @@ class VerdictData(TypedDict):
 
 
 class EndVerdict(TypedDict):
-    """A verdict on what comes before a trace's first step, or after its last."""
+    """A verdict on what comes before a trace's first step, or after its last. `advice` has XLA's cures."""
 
     place: Literal["first", "last"]
     title: str
     verdict: VerdictData
+    advice: NotRequired[str]
 
 
 class Checked(TypedDict):

@@ -80,15 +80,18 @@ export class Ends {
     return element;
   }
 
-  /** An end that differs always gives its reason. A click adds the values. */
+  /** An end that differs or has a cure always says so. A click adds the values. */
   private tell(): void {
-    const told = this.ends.filter((end) => end === this.opened || end.verdict.status === "different");
+    const told = this.ends.filter(
+      (end) => end === this.opened || end.advice || end.verdict.status === "different",
+    );
     const findings = told.map((end) => {
       const { summary, reason, example } = end.verdict;
       return html(
         "div",
         { class: "hv-end-finding", "data-status": statusOf(end.verdict) },
         div("", html("b", {}, `${end.title}: ${summary}. `), reason),
+        end.advice && html("pre", { class: "hv-advice" }, end.advice),
         end === this.opened && example && html("pre", {}, example),
       );
     });

@@ -87,6 +87,7 @@ export interface EndVerdict {
   place: "first" | "last";
   title: string;
   verdict: VerdictData;
+  advice?: string;
 }
 
 export interface SourceLine {

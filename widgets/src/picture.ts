@@ -8,6 +8,7 @@ export interface PictureEvents {
   /** Lights these ops in the graph, and no others. */
   light(ops: number[]): void;
   reveal(op: number): void;
+  select(op: number): void;
   seek(time: number): void;
   chose(): void;
   tryOtherInputs(): void;
@@ -162,7 +163,9 @@ export class PictureView {
     }
     const time = parts.findLast((part) => part.behaviour.seek !== undefined)?.behaviour.seek;
     if (time !== undefined) this.events.seek(time);
-    if (ops[0] !== undefined) this.events.reveal(ops[0]);
+    // A mark that chooses nothing and plays nothing just stands for its op.
+    const isPlain = time === undefined && !Object.keys(key).length;
+    if (ops[0] !== undefined) this.events[isPlain ? "select" : "reveal"](ops[0]);
     this.refresh();
   }
 

@@ -64,15 +64,15 @@ export class Stage {
   }
 
   /**
-   * The room for the graphs of a state, or its own if that will still do. A card takes its `cardWidth` only
+   * The room for the graphs of a state, or its own if that will still do. A `card` takes room only
    * from graphs that it would crop, so that a click on a small one moves nothing.
    */
-  roomFor({ mode, room: old }: ViewState, cardWidth: number): RoomSize | undefined {
+  roomFor({ mode, room: old }: ViewState, card: HTMLElement): RoomSize | undefined {
     if (!this.element.clientWidth || !hasGraphs(mode)) return old;
-    const [whole, beside] = [this.measured(mode, 0), this.measured(mode, cardWidth)];
+    const [whole, beside] = [this.measured(mode, null), this.measured(mode, card)];
     const fits = (room: RoomSize) =>
       Boolean(this.content) && overflow(this.content?.frame.panes ?? [], room)[0] <= 1;
-    const room = old?.[0] === beside[0] || !fits(beside) ? beside : whole;
+    const room = `${old}` === `${beside}` || !fits(beside) ? beside : whole;
     // Longer notes take a line from one step's room. That is worth no new drawing if the old one fits.
     const isSame = old && old[0] === room[0] && old[2] === room[2] && Math.abs(old[1] - room[1]) <= 40;
     return isSame && (old[1] <= room[1] || fits(room)) ? old : room;
@@ -86,17 +86,19 @@ export class Stage {
     return this.content?.text ? this.listing : this.content?.code ? this.code : this.graphs;
   }
 
-  private measured(mode: Mode, cardWidth: number): RoomSize {
+  private measured(mode: Mode, card: HTMLElement | null): RoomSize {
     const { element } = this;
-    // The list of steps is about to give way to the picture.
-    const widest = mode === "picture" && this.content?.state.mode !== mode ? element.parentElement : element;
-    const width = (widest ?? element).clientWidth * (mode === "picture" ? BESIDE_A_PICTURE : 1);
-    // Beside a picture the card lies over that, and leaves the graph alone.
+    const { clientWidth, clientHeight } = element;
+    if (mode !== "picture")
+      return roomOf(element, clientWidth - (card?.offsetWidth ?? 0), clientHeight, mode === "compare");
+    // Until the picture is there, the list of steps has yet to give way, and the card to move.
+    const isThere = this.content?.state.mode === mode;
+    const width = isThere ? clientWidth : (element.parentElement?.clientWidth ?? clientWidth);
     return roomOf(
       element,
-      mode === "picture" ? width : width - cardWidth,
-      element.clientHeight,
-      mode === "compare",
+      width * BESIDE_A_PICTURE,
+      clientHeight - (isThere && card ? card.offsetHeight : 0),
+      false,
     );
   }
 }

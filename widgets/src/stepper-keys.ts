@@ -10,7 +10,7 @@ export function stepperKeys(stepper: Stepper, root: HTMLElement): Record<string,
   const nudge = (by: 1 | -1) => () => transport.hasBeats && transport.nudge(by);
   const play = (by: 1 | -1) => () => transport.element.hidden || transport.toggle(by);
   return {
-    ...Object.fromEntries(MODES.map((mode, index) => [index + 1, () => stepper.set({ mode })])),
+    ...Object.fromEntries(MODES.map((mode, index) => [index + 1, () => stepper.setMode(mode)])),
     ArrowRight: arrow(1),
     ArrowLeft: arrow(-1),
     ArrowDown: () => stepper.click(1),

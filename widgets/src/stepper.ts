@@ -93,7 +93,7 @@ export class Stepper {
   }
 
   /** Resolves when the result is on screen. */
-  set(wish: Partial<ViewState>): Promise<void> {
+  private set(wish: Partial<ViewState>): Promise<void> {
     const old = this.state;
     this.state = { ...old, ...wish, mode: this.offered(wish.mode ?? old.mode) };
     const { step, mode } = this.state;
@@ -129,6 +129,10 @@ export class Stepper {
   /** A clicker goes through the changes, then the steps. */
   click(by: 1 | -1): void {
     if (!this.goToChange(this.change + by)) this.turn(by, by > 0 ? "opening" : "last");
+  }
+
+  setMode(mode: Mode): void {
+    this.set({ mode }).then(() => this.drawSelected());
   }
 
   toggleUnfolded(): void {
@@ -196,12 +200,18 @@ export class Stepper {
   /** Draws again if the room has changed. What is selected stays in sight. */
   private async refit(): Promise<void> {
     const { op, inspector } = this.selection;
-    const room = this.stage.roomFor(this.state, inspector.element.offsetWidth);
+    const room = this.stage.roomFor(this.state, inspector.element);
     if (room === this.state.room) return;
     const wasDrawn = op !== null && this.stage.has(op);
     await this.set({ room });
-    if (wasDrawn && op === this.selection.op && !this.stage.has(op))
-      await this.unfold({ what: "op", target: op }).catch(this.fail);
+    if (wasDrawn) await this.drawSelected();
+  }
+
+  /** Opens the folds about the selected op. A page may not hold that drawing, and its card then has to do. */
+  private async drawSelected(): Promise<void> {
+    const { op } = this.selection;
+    if (op === null || !this.stage.hasGraphs || this.stage.has(op)) return;
+    await this.unfold({ what: "op", target: op }).catch((error) => this.link.isLive && this.fail(error));
   }
 
   /** One load at a time: keys that are pressed meanwhile cost the kernel nothing. */
@@ -217,7 +227,7 @@ export class Stepper {
     // The caller may have more to set.
     await Promise.resolve();
     if (this.stage.content || !this.link.isLive) {
-      const room = this.stage.roomFor(this.state, this.selection.inspector.element.offsetWidth);
+      const room = this.stage.roomFor(this.state, this.selection.inspector.element);
       this.state = { ...this.state, room };
     }
     for (let loaded = ""; loaded !== keyOf(this.state) && !this.signal.aborted; ) {
@@ -364,7 +374,7 @@ export class Stepper {
       link.isLive ? downloadMenu(opening.count, ask, themeShown, this.signal) : null,
       {
         fail: this.fail,
-        setMode: (mode) => this.set({ mode }),
+        setMode: (mode) => this.setMode(mode),
         toggleList: () => this.element.classList.toggle("hv-list-toggled"),
         present: () => this.present(),
         search: (query) => this.selection.search(query),
@@ -398,6 +408,10 @@ export class Stepper {
         unfold: () => this.toggleUnfolded(),
         turnTo: (around) => this.set({ textPlace: { around } }),
         seek: (time) => this.transport.scrub(time),
+        select: (target) => {
+          this.selection.pick({ what: "op", target });
+          this.drawSelected();
+        },
         chose: () => this.shareSoon(),
         tryOtherInputs: () => this.set({ input: null }),
       },
