@@ -39,8 +39,8 @@ class Coder:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._spellings = cache(self._spell)
-        self._summary = cache(self._summarise)
-        self._fitted = cache(lambda ops, width, height: self._summary(ops).fitted(width, height))
+        self._summaries: dict[tuple[Op, ...], Summary] = {}
+        self._fitted = cache(self._fit)
         self._outputs = cache(self._find_outputs)
 
     def code(self, ops: Sequence[Op], held: Counter[str], names: Names, width: int, height: int) -> Code:
@@ -133,11 +133,16 @@ class Coder:
         definer = self._graph.definer(value)
         return constant_of(self._graph, definer) if definer else ""
 
-    def _summarise(self, ops: tuple[Op, ...]) -> Summary:
+    def _fit(self, ops: tuple[Op, ...], width: int, height: int) -> Summary:
+        if ops in self._summaries:
+            return self._summaries[ops].fitted(width, height)
         names = self._spellings(ops)
         if ops[0].name in FUNCTIONS:
-            return summarise_region(self._graph, ops[0], names=names)
-        return summarise(self._graph, ops, names=names)
+            summary = summarise_region(self._graph, ops[0], names=names, width=width, height=height)
+        else:
+            summary = summarise(self._graph, ops, names=names, width=width, height=height)
+        self._summaries[ops] = summary
+        return summary
 
 
 def _landmarks(names: Counter[str], width: int, height: int) -> list[str]:
