@@ -222,7 +222,7 @@ def _one_number(attribute: Attribute) -> str:
     if isinstance(value, np.ndarray):
         value = value.flat[0] if value.size == 1 or (value.size and not any(value.strides)) else None
     return (
-        value_label(value, 24 if np.iscomplexobj(value) else 12)
+        value_label(value, 24 if isinstance(value, complex | np.complexfloating) else 12)
         if isinstance(value, Number | np.generic)
         else ""
     )
