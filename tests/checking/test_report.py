@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+import jax.numpy as jnp
 import numpy as np
 
 import hlo_viz as viz
@@ -76,7 +77,10 @@ def test_a_report_on_a_pytree_is_short_and_names_paths():
     params = {f"w{n}": np.ones((16, 16), np.float32) for n in range(60)}
 
     def shifted(params, shift):
-        return {name: w.at[5, 9].add(shift if name >= "w3" else 0) for name, w in params.items()}
+        return {
+            name: w + jnp.pad(jnp.float32([[shift if name >= "w3" else 0]]), [(5, 10), (9, 6)])
+            for name, w in params.items()
+        }
 
     programs = [viz.from_jax(lambda p, shift=shift: shifted(p, shift), params) for shift in (1, 7, 8, 9, 10)]
     lines = str(viz.check(viz.compare(*programs))).splitlines()

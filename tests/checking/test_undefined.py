@@ -3,6 +3,7 @@
 import pytest
 
 import hlo_viz as viz
+from tests.support.tools import TOOL, needs_tool
 
 CELL = "%m = memref.alloc() : memref<2xf32>; %i = arith.constant 0 : index; %j = arith.constant 1 : index"
 STORE, LOAD = "memref.store %x, %m[%i] : memref<2xf32>", "%y = memref.load %m[%i] : memref<2xf32>"
@@ -137,3 +138,21 @@ def test_what_holds_only_by_one_implementations_choice_is_not_proved(type, resul
         *(viz.parse(text.replace("BODY", ops).replace(";", "\n")) for ops in (before, after))
     )
     assert not verdict.proved and (verdict.counterexample or verdict.edge)
+
+
+@needs_tool
+def test_an_affine_map_that_overflows_is_no_alarm():
+    text = "func.func @main(%x: index) -> index {{ {}\nreturn %r : index }}"
+    before = "%r = affine.apply affine_map<(d0) -> (d0 * 4 + 1)>(%x)"
+    after = """%c = arith.constant 4 : index\n%o = arith.constant 1 : index
+      %m = arith.muli %x, %c overflow<nsw> : index\n%r = arith.addi %m, %o : index"""
+    assert (
+        verdict_on(*(viz.parse(text.format(ops), tool=TOOL) for ops in (before, after))).status == "same"
+    )
+
+
+def test_made_up_indices_stay_in_bounds():
+    text = """func.func @main(%t: tensor<2x2x2x2xf32>, %a: index, %b: index, %c: index, %d: index) -> f32 {{
+      %r = tensor.extract %t[%a, %b, {}] : tensor<2x2x2x2xf32>
+      return %r : f32 }}"""
+    assert verdict_on(*(viz.parse(text.format(last)) for last in ("%c, %d", "%d, %c"))).status == "different"

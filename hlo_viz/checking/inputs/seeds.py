@@ -93,6 +93,9 @@ class Seeds:
         self, shape: tuple[int, ...], style: str, number: int, place: int, rng: np.random.Generator
     ) -> Any:
         pool = self.integers
+        if number >= len(_STYLES) and number % 4 == 2:
+            # Where the integers are indices, few other candidates stay in bounds.
+            return rng.integers(2 + number // 4 % 2, size=shape)
         if math.prod(shape) == 1:
             # The first lap gives each argument each number. Later ones try combinations.
             turn = (number + place) % len(pool) if number < len(pool) else rng.integers(len(pool))

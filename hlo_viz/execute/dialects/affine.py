@@ -9,19 +9,33 @@ import numpy as np
 from ...errors import HloVizError
 from ...ir import Op
 from ...ir.affine_maps import map_of
-from ..interpreter import Interpreter
+from ..interpreter import Interpreter, RunError
 from .combining import atomic_kind, combined, identity
 from .handlers import runs
 from .indexing import block_at, element_at, inside, mixed, segments
 from .scf import rounds, steps
 from .vector import shape_of
 
+_SAFE = 2**31
+
 
 def _apply(op: Op, name: str, operands: Sequence[Any]) -> list[Any]:
+    numbers = [int(operand) for operand in operands]
+    if any(abs(number) > _SAFE for number in numbers):
+        _require_no_overflow(op, name, numbers)
     try:
-        return map_of(op, name)([int(operand) for operand in operands])
+        return map_of(op, name)(numbers)
     except ZeroDivisionError:
         raise HloVizError("its map divides by zero") from None
+
+
+def _require_no_overflow(op: Op, name: str, numbers: Sequence[int]) -> None:
+    """MLIR rearranges a map as if nothing in it overflowed, and lowers it to ops that promise the same."""
+    try:
+        with np.errstate(over="raise"):
+            map_of(op, name)([np.int64(number) for number in numbers])
+    except FloatingPointError:
+        raise RunError(op, "its map overflows, and has no one right value then", cannot_run=True) from None
 
 
 def _as_index(number: int) -> Any:
