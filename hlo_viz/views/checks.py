@@ -89,10 +89,9 @@ class Checks:
         if found.eager:
             rows.append({"place": "first", "title": "with no jit", "verdict": self._data(found.eager)})
         if found.executable:
-            data = self._data(found.executable)
+            rows.append({"place": "last", "title": "the executable", "verdict": self._data(found.executable)})
             if found.cures:
-                data["example"] = f"{data['example']}\n\n{found.advice}".strip()
-            rows.append({"place": "last", "title": "the executable", "verdict": data})
+                rows[-1]["advice"] = found.advice
         return rows
 
     def check(self, start: int, is_patient: bool = False) -> Checked:

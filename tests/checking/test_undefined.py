@@ -146,9 +146,7 @@ def test_an_affine_map_that_overflows_is_no_alarm():
     before = "%r = affine.apply affine_map<(d0) -> (d0 * 4 + 1)>(%x)"
     after = """%c = arith.constant 4 : index\n%o = arith.constant 1 : index
       %m = arith.muli %x, %c overflow<nsw> : index\n%r = arith.addi %m, %o : index"""
-    assert (
-        verdict_on(*(viz.parse(text.format(ops), tool=TOOL) for ops in (before, after))).status == "same"
-    )
+    assert verdict_on(*(viz.parse(text.format(ops), tool=TOOL) for ops in (before, after))).status == "same"
 
 
 def test_made_up_indices_stay_in_bounds():
