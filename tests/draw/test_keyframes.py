@@ -1,5 +1,6 @@
 import re
 
+import jax.numpy as jnp
 import pytest
 
 import hlo_viz as viz
@@ -84,3 +85,15 @@ def test_the_wires_of_many_tiles_move_as_a_few_paths():
 
     for time, view in enumerate((comparison.before, comparison.after)):
         assert routes(markup(wires, time)) == routes(scene_markup(view.scene))
+
+
+def test_ops_fly_into_the_shut_fusion_that_takes_them():
+    trace = viz.trace_xla(lambda x: jnp.tanh(jnp.exp(-x) + 1), jnp.ones(4))
+    (step,) = (step for step in trace if step.title == "fusion")
+    comparison = TraceScenes(trace).comparison(step.index, room=Room(1000, 300))
+    rows = {track.key: track.rows for track in plan(comparison).tracks}
+    (fusion,) = (box for box in comparison.after.scene.boxes.values() if "created" in box.marks)
+    moved = [box for box in comparison.before.scene.boxes.values() if "matched" in box.marks]
+    assert not fusion.is_container and len(moved) > 1
+    for box in moved:
+        assert centre(rows[box.key][-1]) == fusion.rect.centre

@@ -81,6 +81,7 @@ class _Planner:
             for key, op in new.items()
             if op.id in origins
         }
+        self.new_homes = {op.id: key for key, box in self.after.boxes.items() for op in box.ops}
         self.slots = {key: timeline.slot_of(op) for key, op in new.items() if key not in self.before.boxes}
         self._schedule_the_rest()
 
@@ -184,7 +185,7 @@ class _Planner:
         return box
 
     def _heir(self, box: Box) -> Box | None:
-        """The op that an erased one folds into."""
+        """The box that one folds into: its op's successor, or the shut box that its op moves into."""
         edit, graph = self.step.edit, self.step.graph_after
         keys = [new for new, old in reversed(self.origins.items()) if old == box.key]
         if box.key == self.root and edit.values:
@@ -193,6 +194,8 @@ class _Planner:
                 # No one op replaces it, so it meets the op that it cancelled against.
                 definer = next((op for op in edit.matched if op.id in graph), definer)
             keys.insert(0, f"o{definer.id}" if definer else f"v{edit.values[0].id}")
+        if box.ops and not box.is_container:
+            keys.append(_home(self.new_homes, graph, box.ops[-1].id))
         return next((self.after.boxes[key] for key in keys if key in self.after.boxes), None)
 
     def _recoloured(self, track: Track) -> list[Track]:
