@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .mlir.reading.programs import load, parse
     from .numpy_code import as_numpy
     from .passes.tracing import trace
+    from .reducing import reduce
     from .rewrite import Builder, Pass, Step, Trace
     from .rewrite.matching.comparing import compare
     from .rewrite.pattern import pattern
@@ -66,6 +67,7 @@ __all__ = [
     "parse",
     "passes",
     "pattern",
+    "reduce",
     "run",
     "runs",
     "show",
@@ -103,6 +105,7 @@ _LOADED_ON_FIRST_USE = {
     "run": "execute",
     "runs": "execute",
     "check": "checking",
+    "reduce": "reducing",
     "as_numpy": "numpy_code",
     "show": "widgets.show",
     "export": "exporting.files",

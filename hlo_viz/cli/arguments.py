@@ -9,6 +9,7 @@ from ..flags import add_pass_flags, whole_number
 from . import programs
 from .doctor import doctor, installed_version
 from .lab import lab
+from .reduce import reduce
 from .status import Status
 from .view import view
 
@@ -51,6 +52,7 @@ def _parser() -> ArgumentParser:
     _add_steps_flags(add(programs.steps, "print the steps of a lowering"))
     _add_program_flags(add(programs.lower, "print the lowered program"))
     _add_check_flags(add(programs.check, "run each step before and after; exit with 1 on a miscompile"))
+    _add_reduce_flags(add(reduce, "cut a step that goes wrong down to a few ops, and write a bug report"))
     _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF, MP4 or HTML"))
     _add_view_flags(add(view, "step through a lowering in a browser, with no notebook"))
     add(programs.example, "print an example program, or list them").add_argument(
@@ -116,6 +118,15 @@ def _add_check_flags(parser: ArgumentParser) -> None:
         "--max-ops", type=whole_number, metavar="N", help="the most ops that one run executes"
     )
     parser.add_argument("--max-bytes", type=whole_number, metavar="N", help="the size of the largest array")
+
+
+def _add_reduce_flags(parser: ArgumentParser) -> None:
+    _add_program_flags(parser)
+    _add_input_flag(parser)
+    parser.add_argument("--entry", metavar="NAME", help="the function to run")
+    parser.add_argument("--step", type=whole_number, metavar="N", help="(default: the first that goes wrong)")
+    parser.add_argument("-o", "--output", metavar="OUT", help="a report: .py for XLA, else .mlir")
+    parser.add_argument("--values", action="store_true", help="write it even if it needs many numbers")
 
 
 def _add_view_flags(parser: ArgumentParser) -> None:

@@ -111,9 +111,9 @@ def _subject(flags: Namespace) -> tuple[Module | Step | Trace, range | None]:
         return _with_arrays(trace.result, flags), None
     trace = replace(trace, module=_with_arrays(trace.module, flags))
     if flags.step is not None:
-        return trace[_index(flags.step, trace)], None
+        return trace[step_index(flags.step, trace)], None
     if flags.steps is not None:
-        first, last = (_index(number, trace) for number in flags.steps)
+        first, last = (step_index(number, trace) for number in flags.steps)
         return trace, range(first, last + 1)
     return trace, None
 
@@ -130,7 +130,7 @@ def _change_index(number: int, subject: Module | Step | Trace) -> int:
     return number - 1
 
 
-def _index(number: int, trace: Trace) -> int:
+def step_index(number: int, trace: Trace) -> int:
     """On the command line steps count from 1, as they do on screen."""
     if not 1 <= number <= len(trace):
         choices = f"the steps are 1 to {len(trace)}" if trace else "no rewrite applies to this program"

@@ -9,6 +9,7 @@ from ..mlir.reading.dumps import read_dump
 from ..mlir.tools.tool import Tool
 from ..progress import with_progress
 from ..rewrite import Trace
+from ..rewrite.pass_run import PassRun
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
 from .mlir_changes import UNDUMPED, Change, changes_in
@@ -32,7 +33,8 @@ def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None, module: int 
         notes.append(
             f"The log starts after {first.pass_name}; --mlir-print-ir-before-all shows that pass too."
         )
-    trace = trace_snapshots(_snapshots(changes, failure, tool, notes))
+    snapshots = _snapshots(changes, failure, tool, notes)
+    trace = trace_snapshots(each._replace(pass_run=_pass_run(each.title, tool)) for each in snapshots)
     return replace(trace, notes=tuple(notes))
 
 
@@ -77,6 +79,13 @@ def _snapshots(
         waiting.clear()
     if end := waiting[0] if waiting else failure:
         yield end
+
+
+def _pass_run(title: str, tool: Tool | None) -> PassRun | None:
+    """A title with a space is that of several passes. The log's options are not kept."""
+    if " " in title:
+        return None
+    return PassRun("tool", title, tool.command, tool.seconds) if tool else PassRun("jaxlib", title)
 
 
 def _actor(names: list[str], target: str) -> str:

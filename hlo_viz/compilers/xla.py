@@ -12,6 +12,7 @@ from ..mlir.hlo.reader import HloReader
 from ..mlir.reading.limits import MAX_INPUT_BYTES, require_size
 from ..progress import with_progress
 from ..rewrite import Trace
+from ..rewrite.pass_run import PassRun
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
 from .xla_dumps import DumpedModule
@@ -43,7 +44,12 @@ def snapshots_of(dumps: Sequence[Dump], reader: HloReader) -> Iterator[Snapshot]
         actor = f"XLA's {name} pass" if name else "Passes that left no dump of their own"
         purpose = purpose_of(name)
         yield Snapshot(
-            name or unnamed, module, group, f"{purpose} Here it" if purpose else actor, in_xlas_terms
+            name or unnamed,
+            module,
+            group,
+            f"{purpose} Here it" if purpose else actor,
+            in_xlas_terms,
+            PassRun("xla"),
         )
 
 

@@ -50,6 +50,7 @@ def export(
 
     The formats are svg, png, pdf, gif, mp4, html and dot. A trace as svg, png or dot gives a file for each
     step: `name-01.svg`, `name-02.svg` and so on. `steps` picks some by index, as in `range(2, 5)`.
+    What `reduce` gives is a bug report as py, for XLA, or as mlir.
     A widget is written as it stands, with its verdict. So is anything else that is given a `mode`.
 
     `width="3.3in"` lays a figure out for a column of print, and `bare` leaves out all but the drawing.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..errors import HloVizError, LimitError
 from ..options import advice
 from ..progress import with_progress
-from . import images, video
+from . import bug_reports, images, video
 from .dot import code_digraph, digraph
 from .figure import Figure
 from .film import frames
@@ -93,6 +93,8 @@ FORMATS = {
     "mp4": Format(_mp4, is_film=True),
     "html": Format(_html, has_layout=False, holds_all_steps=True),
     "dot": Format(_dot, has_layout=False),
+    "py": Format(bug_reports.python_script, has_layout=False, holds_all_steps=True),
+    "mlir": Format(bug_reports.mlir_file, has_layout=False, holds_all_steps=True),
 }
 
 

@@ -11,6 +11,7 @@ from ..mlir.tools.tool_passes import ToolPass, pattern_by_pattern, run_tool_pass
 from ..options import advice
 from ..rewrite import ModulePass
 from ..rewrite.matching.renumbering import Renumbering
+from ..rewrite.pass_run import PassRun
 from ..rewrite.snapshot import Snapshot
 
 
@@ -30,13 +31,16 @@ def mlir(
     if tool is not None:
         found = find_tool(tool, timeout)
         run = _pattern_steps if each_pattern else _tool_step
-        runs = [partial(run, found, each) for each in tool_passes(found, names)]
-        return ModulePass(",".join(names), list(zip(names, runs, strict=True)))
+        passes = list(zip(names, tool_passes(found, names), strict=True))
+        transforms = [(name, partial(run, found, each)) for name, each in passes]
+        runs = {name: PassRun("tool", each.pipeline, found.command, timeout) for name, each in passes}
+        return ModulePass(",".join(names), transforms, runs)
     if each_pattern:
         cure = advice("name a program that can, as in {}", "a program like mlir-opt can", tool="mlir-opt")
         raise HloVizError(f"jaxlib can't tell a pass's patterns apart: {cure}; {INSTALL_ADVICE}")
     require_in_jaxlib(names)
-    return ModulePass(",".join(names), [(name, partial(_jaxlib_step, name, timeout)) for name in names])
+    runs = {name: PassRun("jaxlib", name, seconds=timeout) for name in names}
+    return ModulePass(",".join(names), [(name, partial(_jaxlib_step, name, timeout)) for name in names], runs)
 
 
 def _jaxlib_step(name: str, seconds: float, module: Module) -> Iterator[Snapshot]:

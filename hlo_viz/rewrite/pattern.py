@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from numbers import Real
@@ -11,6 +11,7 @@ from typing import Any
 from ..errors import HloVizError
 from ..ir import Module, Value
 from ..mlir.reading.op_names import name_error
+from .pass_run import PassRun
 from .snapshot import Snapshot
 from .source_code import helpers_of, source_of
 
@@ -115,3 +116,5 @@ class ModulePass:
 
     name: str
     transforms: Sequence[tuple[str, Transform]]
+    # How to run each again, by name.
+    runs: Mapping[str, PassRun] = field(default_factory=dict)

@@ -10,6 +10,7 @@ from ..ir import History, Module, Op
 from ..options import advice
 from .attempt import PatternError, line_to_blame
 from .edit import Edit, ModuleEdit
+from .pass_run import PassRun
 from .pattern import Pattern
 from .steps import Declined, Step, Trace
 
@@ -51,7 +52,9 @@ class TraceRecorder:
         module, now = self.history.module, self.history.now
         return Trace(module, tuple(self.steps), tuple(declined), tuple(pass_names), now, tuple(notes))
 
-    def apply(self, pass_name: str, rule: Pattern | str, edit: Edit) -> list[Op]:
+    def apply(
+        self, pass_name: str, rule: Pattern | str, edit: Edit, pass_run: PassRun | None = None
+    ) -> list[Op]:
         """Make the edit a step. Returns the ops whose operands it redirected."""
         if len(self.steps) >= self.max_steps:
             recent = ", ".join(dict.fromkeys(step.pattern for step in self.steps[-20:]))
@@ -63,7 +66,9 @@ class TraceRecorder:
         redirected = self.history.replace(edit.root, edit.ops, values, edit.next_id)
         if isinstance(edit, ModuleEdit) and edit.resources != self.history.resources[-1][1]:
             self.history.resources.append((self.history.time, edit.resources))
-        step = Step(len(self.steps), pass_name, *_identify(rule), edit, before, self.history.now)
+        step = Step(
+            len(self.steps), pass_name, *_identify(rule), edit, before, self.history.now, None, pass_run
+        )
         self.steps.append(step)
         parent = self._ancestries.get(edit.root.id)
         generation = parent.generation if parent else 0
@@ -75,12 +80,14 @@ class TraceRecorder:
             self._ancestries.update(dict.fromkeys(edit.origins, _Ancestry(step, generation + 1, parent)))
         return redirected
 
-    def fail(self, pass_name: str, rule: Pattern | str, op: Op, error: HloVizError) -> None:
+    def fail(
+        self, pass_name: str, rule: Pattern | str, op: Op, error: HloVizError, pass_run: PassRun | None = None
+    ) -> None:
         """End the trace with a step that changes nothing."""
         matched = (op,) if isinstance(rule, Pattern) else ()
         edit = Edit(op, (op,), op.results, matched, {}, (), str(error), self.history.next_id)
         now = self.history.now
-        self.steps.append(Step(len(self.steps), pass_name, *_identify(rule), edit, now, now, error))
+        self.steps.append(Step(len(self.steps), pass_name, *_identify(rule), edit, now, now, error, pass_run))
 
     def endless_loop(self, rule: Pattern, op: Op) -> PatternError | None:
         """An error if `op` is the outcome of rewrites that will never end."""

@@ -7,6 +7,7 @@ from ..errors import HloVizError
 from ..ir import Module
 from ..mlir.tools.tagged import TaggedModule
 from .matching.differences import Difference, in_words
+from .pass_run import PassRun
 
 
 class Snapshot(NamedTuple):
@@ -20,3 +21,4 @@ class Snapshot(NamedTuple):
     pass_name: str = ""
     actor: str = "This step"
     describe: Callable[[Difference], str] = in_words
+    pass_run: PassRun | None = None

@@ -13,6 +13,7 @@ from ..ir.display import Displayable
 from .changes import Change, changes_of
 from .edit import Edit, ModuleEdit
 from .executable import Executable
+from .pass_run import PassRun
 from .pattern import Pattern
 
 
@@ -41,6 +42,7 @@ class Step(Displayable):
     graph_before: Graph
     graph_after: Graph
     error: HloVizError | None = None
+    pass_run: PassRun | None = None
     trace: Trace = field(init=False)
     _change: tuple[tuple[Op, ...], tuple[Op, ...]] | None = field(init=False, default=None)
 
@@ -145,6 +147,8 @@ class Trace(Displayable, Sequence[Step]):
     graph: Graph = field(repr=False)
     notes: tuple[str, ...] = ()
     executable: Executable | None = None
+    # Whether `viz.reduce` made it, so that its user has seen all of its numbers.
+    is_reduced: bool = False
 
     def __post_init__(self) -> None:
         for step in self.steps:

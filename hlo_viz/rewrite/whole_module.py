@@ -30,7 +30,10 @@ def trace_snapshots(snapshots: Iterable[Snapshot], *, keep_unchanged: bool = Fal
 def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
     for name, transform in module_pass.transforms:
         snapshots = _snapshots_of(name, transform, recorder.history.now.module())
-        _record(recorder, (each._replace(pass_name=module_pass.name) for each in snapshots), True)
+        run = module_pass.runs.get(name)
+        _record(
+            recorder, (each._replace(pass_name=module_pass.name, pass_run=run) for each in snapshots), True
+        )
         if recorder.has_failed:
             return
 
@@ -48,11 +51,13 @@ def _record(recorder: TraceRecorder, snapshots: Iterable[Snapshot], keep_unchang
         graph, pass_name = recorder.history.now, snapshot.pass_name or snapshot.title
         root = graph.op(graph.root.id)
         if isinstance(snapshot.module, HloVizError):
-            recorder.fail(pass_name, snapshot.title, root, snapshot.module)
+            recorder.fail(pass_name, snapshot.title, root, snapshot.module, snapshot.pass_run)
             return
         after, origins = renumbering.follow(snapshot.module)
         if keep_unchanged or after.op is not root:
-            recorder.apply(pass_name, snapshot.title, _edit(root, after, origins, snapshot))
+            recorder.apply(
+                pass_name, snapshot.title, _edit(root, after, origins, snapshot), snapshot.pass_run
+            )
 
 
 def _edit(root: Op, after: Module, origins: dict[int, tuple[int, ...]], snapshot: Snapshot) -> ModuleEdit:

@@ -14,6 +14,7 @@ BENCHMARKS = (
     "exports",
     "xla",
     "weights",
+    "reducing",
     "hlo_text",
 )
 

@@ -33,6 +33,10 @@ class ToolRefusal(HloVizError):
         self.position = position
 
 
+class ToolCrash(HloVizError):
+    """The tool died."""
+
+
 @dataclass(frozen=True)
 class Tool:
     command: tuple[str, ...]
@@ -95,7 +99,7 @@ class Tool:
     def _failure(self, status: int, said: str) -> HloVizError:
         if status < 0 or CRASH.search(said):
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            return HloVizError(f"{self.name} crashed ({how}){cause_of_crash(said)}")
+            return ToolCrash(f"{self.name} crashed ({how}){cause_of_crash(said)}")
         if error := _ERROR.search(said):
             return ToolRefusal(error[3], (int(error[1]), int(error[2])) if error[1] else None)
         reason = shorten(said.strip().partition("\n")[0], 300) or "it gave no reason"

@@ -13,7 +13,7 @@ from ...ir.generic import to_generic
 from ...progress import with_progress
 from .scratch import scratch_folder
 from .tagged import TaggedModule
-from .tool import Tool, ToolRefusal
+from .tool import Tool, ToolCrash, ToolRefusal
 
 # Each costs a few runs of the tool. What a pass does after so many is one step.
 MAX_PATTERN_STEPS = 200
@@ -46,7 +46,7 @@ def tool_passes(tool: Tool, names: list[str]) -> list[ToolPass]:
 
 def _all_anchored(tool: Tool, names: list[str]) -> list[str]:
     """Each pass, nested under the ops that it runs on."""
-    with suppress(ToolRefusal):
+    with suppress(ToolRefusal, ToolCrash):
         tool.output("", _pipeline(",".join(names)))
         return names
     return [_anchored(tool, name) for name in names]
@@ -54,7 +54,9 @@ def _all_anchored(tool: Tool, names: list[str]) -> list[str]:
 
 def _anchored(tool: Tool, name: str) -> str:
     try:
-        tool.output("", _pipeline(name))
+        # A pass that crashes on the empty program was set up, and its step will tell of the crash.
+        with suppress(ToolCrash):
+            tool.output("", _pipeline(name))
     except ToolRefusal as refusal:
         said = str(refusal)
         if unknown := _UNKNOWN.search(said):

@@ -1,0 +1,137 @@
+"""What goes wrong in a trace, and whether the same goes wrong when its pass runs on another program."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..checking import Checker, Verdict
+from ..compilers.jit_executable import JitExecutable
+from ..compilers.xla_again import executable_of, trace_module
+from ..errors import HloVizError
+from ..ir import Module
+from ..passes import mlir
+from ..passes.tracing import trace as apply_passes
+from ..rewrite import Step, Trace
+from ..rewrite.driver import run_passes
+from ..rewrite.pass_run import PassRun
+from ..rewrite.recorder import TraceRecorder
+
+# What a message says of one program: its values, types, places and sizes.
+_PARTICULARS = re.compile(r"[%@]\S+|\w+<[^ ]*>|\S+:\d+(?::\d+)?|\d+")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`step` is None if it is the executable that differs."""
+
+    trace: Trace
+    step: Step | None
+    verdict: Verdict
+    is_edge: bool = False
+
+    @property
+    def pass_run(self) -> PassRun | None:
+        is_xla = isinstance(self.trace.executable, JitExecutable)
+        return PassRun("xla") if is_xla else self.step and self.step.pass_run
+
+    @property
+    def is_xlas(self) -> bool:
+        return self.pass_run is not None and self.pass_run.compiler == "xla"
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether the pass crashed or made no valid program, so that no input matters."""
+        return self.verdict.status == "invalid"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        executable = self.trace.executable
+        return dict(executable.compilation.options) if isinstance(executable, JitExecutable) else {}
+
+    @property
+    def culprit(self) -> str:
+        return self.step.title if self.step else "XLA's code generator"
+
+
+def find_fault(
+    trace: Trace, step: Step | None = None, *, arrays: Sequence[Any], entry: str | None = None, strict: bool
+) -> Fault:
+    """That of the step, or else the first. If `strict`, an edge of the floats will do for want of any."""
+    checker = Checker(trace, arrays, entry=entry)
+    edge = None
+    for each in [step] if step else trace:
+        if (verdict := checker.verdict(each.index)).status in ("different", "invalid"):
+            return Fault(trace, each, verdict)
+        edge = edge or (each if verdict.edge else None)
+    if strict and edge:
+        return Fault(trace, edge, Checker(trace, arrays, entry=entry, strict=True).verdict(edge.index), True)
+    if step:
+        raise HloVizError(
+            f"step {step.index + 1} is {verdict.status}, so there is nothing to reduce: {verdict}"
+        )
+    if (last := checker.ends().executable) and last.status == "different":
+        return Fault(trace, None, last)
+    raise HloVizError(
+        "no step is different or invalid, so there is nothing to reduce. viz.check has the verdicts"
+    )
+
+
+class Reproducer:
+    """Runs the pass of a fault on other programs. One that fails must fail as the first of them did."""
+
+    def __init__(self, fault: Fault) -> None:
+        self._fault, self._run = fault, _runner(fault)
+        self._failure: str | None = None
+
+    def traced(self, module: Module) -> Trace:
+        return self._run(module)
+
+    def __call__(self, module: Module) -> Fault | None:
+        """Raises if the pass can't be run on the program at all."""
+        if self._fault.step is None:
+            # With no steps, the executable is held against the program itself, and XLA need dump nothing.
+            trace = replace(_idle(module), executable=executable_of(module, self._fault.options))
+            verdict = Checker(trace, module.arguments).ends().executable
+            return Fault(trace, None, verdict) if verdict and verdict.status == "different" else None
+        trace = self._run(module)
+        checker = Checker(trace, module.arguments, strict=self._fault.is_edge)
+        for step in self._suspects(trace):
+            verdict = checker.verdict(step.index)
+            if verdict.status == self._fault.verdict.status and self._is_same_failure(verdict):
+                return Fault(trace, step, verdict)
+        return None
+
+    def _suspects(self, trace: Trace) -> Sequence[Step]:
+        fault = self._fault
+        if fault.step and fault.step.error:
+            return trace[-1:] if trace.error else ()
+        is_named = fault.is_xlas and " " not in fault.culprit
+        return [step for step in trace if not is_named or step.title == fault.culprit]
+
+    def _is_same_failure(self, verdict: Verdict) -> bool:
+        if verdict.status != "invalid":
+            return True
+        failure = _PARTICULARS.sub("", verdict.reason.partition("\n")[0])
+        self._failure = self._failure or failure
+        return failure == self._failure
+
+
+def _idle(module: Module) -> Trace:
+    return run_passes(TraceRecorder(module), [])
+
+
+def _runner(fault: Fault) -> Callable[[Module], Trace]:
+    run = fault.pass_run
+    if fault.is_xlas:
+        return partial(trace_module, options=fault.options)
+    if fault.step and (pattern := fault.step.rule):
+        return lambda module: apply_passes(module, pattern)
+    if run is None:
+        raise HloVizError(
+            f'"{fault.culprit}" is no pass that can be run again, so it can\'t be reduced. '
+            "Trace the pass itself, with viz.trace"
+        )
+    again = mlir(run.pipeline, tool=run.command or None, timeout=run.seconds)
+    return lambda module: apply_passes(module, again)
