@@ -24,9 +24,9 @@ def executable_of(module: Module, options: Mapping[str, Any]) -> JitExecutable:
 
 def trace_module(module: Module, options: Mapping[str, Any]) -> Trace:
     executable = executable_of(module, options)
-    with dumped(executable.compilation, False) as (snapshots, notes):
-        trace = trace_snapshots(_starting_as(module, snapshots))
-    return replace(trace, notes=notes, executable=executable)
+    with dumped(executable.compilation, False) as dumps:
+        trace = trace_snapshots(_starting_as(module, dumps.snapshots))
+    return replace(trace, notes=dumps.notes, executable=executable)
 
 
 def _starting_as(module: Module, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:

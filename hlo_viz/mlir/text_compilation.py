@@ -7,7 +7,6 @@ from jax.extend import backend
 
 from ..ir import Module
 from ..ir.generic import to_generic
-from ..ir.types import parse_signature
 from .compilation import DUMP_OPTIONS, Compilation
 
 
@@ -15,5 +14,4 @@ def compilation_of(module: Module, options: Mapping[str, Any]) -> Compilation:
     """`options` are as jit's `compiler_options`."""
     own = {name: value for name, value in options.items() if not name.startswith(DUMP_OPTIONS)}
     defaults = backend.get_compile_options(1, 1, None, own, detailed_logging=False)
-    _, results = parse_signature(module.functions["main"].attributes["function_type"].text)
-    return Compilation(to_generic(module).encode(), defaults, own, 1, tuple(t.static_dims for t in results))
+    return Compilation(to_generic(module).encode(), defaults, own, 1)

@@ -33,8 +33,9 @@ class Fault:
 
     @property
     def pass_run(self) -> PassRun | None:
-        is_xla = isinstance(self.trace.executable, JitExecutable)
-        return PassRun("xla") if is_xla else self.step and self.step.pass_run
+        if isinstance(self.trace.executable, JitExecutable):
+            return PassRun("xla")
+        return self.step.pass_run if self.step else None
 
     @property
     def is_xlas(self) -> bool:
