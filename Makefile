@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL ?= $(BIN)/python -m pip install
 
-.PHONY: help lab test test-hosts test-homework test-torch lint bench gpu-check bundle
+.PHONY: help lab test test-hosts test-homework test-torch test-xla-gpu lint bench gpu-check bundle
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
@@ -24,6 +24,9 @@ test-homework: $(VENV)-homework/.installed ## mark the example assignment with n
 
 test-torch: $(VENV)-torch/.installed ## hold viz.from_torch to PyTorch's own results
 	$(VENV)-torch/bin/python -m pytest tests/torch_models
+
+test-xla-gpu: $(VENV)-xla-gpu/.installed ## compile for the H100 and the A100, which needs no card
+	$(VENV)-xla-gpu/bin/python -m pytest tests/gpu_compiler
 
 lint: $(VENV)/.has-dev widgets/node_modules/.installed ## run the linters and type checkers (needs Node.js)
 	$(BIN)/ruff check .
@@ -58,10 +61,11 @@ $(VENV)-binder/.installed: pyproject.toml
 	$(@D)/bin/python -m pip install --editable ".[dev]" "jupyterlab==4.4.*" ipykernel==7.0.1
 	touch $@
 
-# nbgrader turns on JupyterLab extensions and PyTorch is large, so each gets an environment on top of the main one.
+# nbgrader turns on JupyterLab extensions and PyTorch and the CUDA plugin are large, so each gets an environment on top of the main one.
 $(VENV)-homework/.installed: PACKAGES = nbgrader
 $(VENV)-torch/.installed: PACKAGES = torch==2.13.0 torch-mlir
-$(VENV)-homework/.installed $(VENV)-torch/.installed: $(VENV)/.has-dev
+$(VENV)-xla-gpu/.installed: PACKAGES = "jax[cuda12-local]" nvidia-cuda-nvcc-cu12 nvidia-cuda-runtime-cu12
+$(VENV)-homework/.installed $(VENV)-torch/.installed $(VENV)-xla-gpu/.installed: $(VENV)/.has-dev
 	$(BIN)/python -m venv --without-pip $(@D)
 	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		> "$$($(@D)/bin/python -c 'import site; print(site.getsitepackages()[0])')/main.pth"

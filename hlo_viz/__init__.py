@@ -4,6 +4,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from .cuda_plugin import quieten
+
 if TYPE_CHECKING:
     from . import passes
     from .checking import check
@@ -117,6 +119,8 @@ _LOADED_ON_FIRST_USE = {
     "SortLab": "widgets.labs.sort",
     "UnrollLab": "widgets.labs.unroll",
 }
+
+quieten()
 
 
 def __getattr__(name: str) -> Any:

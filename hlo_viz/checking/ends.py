@@ -31,6 +31,8 @@ _GENERATOR = (
     "the code generator, which fuses multiplies with adds, flushes subnormals to zero, and has its own "
     "functions and order of sums"
 )
+_DECIDED = "the passes decide what it gets to see"
+_INPUTS_AFTER_THE_USERS = 3
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,17 @@ def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) 
         if refusal := _why_it_cannot_run(trace.result):
             return Ends(eager, cannot_check(refusal, trace.module))
         evidence = _try_executable(executable, trace, subject, budget)
-        last = evidence.verdict(strict=strict)
-        cures = _cures(trace, executable, subject, budget)
+        wrong = (
+            None
+            if evidence.obstacle
+            else _input_that_goes_wrong(trace, executable, subject, evidence, budget)
+        )
+        cures = _cures(trace, executable, subject, wrong, budget) if wrong else ()
         if evidence.difference:
-            decided = (
-                "the passes decide what it gets to see" if cures else "no pass that is turned off cures it"
-            )
-            evidence.notes.append(f"the difference arises in {_GENERATOR}; {decided}")
-            last = evidence.verdict(strict=strict)
+            evidence.notes.append(f"the difference arises in {_GENERATOR}")
+            if wrong:
+                evidence.notes.append(_DECIDED if cures else "no pass that is turned off cures it")
+        last = evidence.verdict(strict=strict)
     return Ends(eager, last, cures, executable.line_without(cures[0]) if cures else "")
 
 
@@ -95,7 +100,7 @@ def _try_executable(executable: Executable, trace: Trace, subject: Subject, budg
             inputs = subject.seeded(trace.graph, budget).inputs
             try_inputs(
                 pair.judge,
-                inputs,
+                inputs[:_INPUTS_AFTER_THE_USERS] if evidence.own_agrees else inputs,
                 budget.share(SEEDED_WORK),
                 lambda x: evidence.add(x) or evidence.is_settled,
             )
@@ -105,21 +110,39 @@ def _try_executable(executable: Executable, trace: Trace, subject: Subject, budg
     except HloVizError as error:
         if not evidence.own_agrees:
             evidence.obstacle = str(error)
+    if evidence.obstacle.startswith("XLA crashed"):
+        evidence.obstacle += ", so only the steps could be checked"
     return evidence
 
 
-def _cures(trace: Trace, executable: Executable, subject: Subject, budget: Budget) -> tuple[str, ...]:
-    """For the first standing input on which the executable differs from the first program."""
+def _input_that_goes_wrong(
+    trace: Trace, executable: Executable, subject: Subject, evidence: Evidence, budget: Budget
+) -> Input | None:
+    """One on which the executable differs from the first program. The user's comes first."""
     graph = Graph(trace.graph.history, 0)
     first, inputs, wrong = subject.program(graph), [subject.own] if subject.own else [], list[Input]()
+    if evidence.difference:
+        inputs.append(evidence.difference.mismatch.old.input)
+    if subject.makes_inputs and not subject.own:
+        with suppress(HloVizError):
+            inputs += subject.seeded(graph, budget).inputs
 
     def note(outcome: Outcome) -> bool:
         if isinstance(outcome, Mismatch) and not outcome.is_edge:
             wrong.append(outcome.old.input)
         return bool(wrong) or isinstance(outcome, Obstacle)
 
+    try_inputs(Pair(first, OpaqueProgram(first, executable)).judge, inputs, budget.share(SEEDED_WORK), note)
+    return wrong[0] if wrong else None
+
+
+def _cures(
+    trace: Trace, executable: Executable, subject: Subject, wrong: Input, budget: Budget
+) -> tuple[str, ...]:
+    first = subject.program(Graph(trace.graph.history, 0))
+
     def restores(name: str) -> bool:
-        outcome = Pair(first, OpaqueProgram(first, executable.without(name))).judge(wrong[0], budget)
+        outcome = Pair(first, OpaqueProgram(first, executable.without(name))).judge(wrong, budget)
         is_all_nan = isinstance(outcome, Silence) and outcome.why is Why.ONLY_NAN
         return (
             is_all_nan
@@ -127,12 +150,9 @@ def _cures(trace: Trace, executable: Executable, subject: Subject, budget: Budge
             or (isinstance(outcome, Mismatch) and outcome.is_edge)
         )
 
-    with suppress(HloVizError):
-        inputs += subject.seeded(graph, budget).inputs if subject.makes_inputs else ()
-    try_inputs(Pair(first, OpaqueProgram(first, executable)).judge, inputs, budget.share(SEEDED_WORK), note)
     # A title with a space is that of several passes.
     names = [name for name in dict.fromkeys(step.title for step in trace) if " " not in name]
-    return tuple(filter(restores, with_progress(names, "Compiling without pass"))) if wrong else ()
+    return tuple(filter(restores, with_progress(names, "Compiling without pass")))
 
 
 def _judge_eager(

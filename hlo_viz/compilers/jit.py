@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import HloVizError
 from ..mlir import meshes
 from ..mlir.compilation import DUMP_OPTIONS, Compilation
+from ..mlir.gpu_cards import CARDS, require_plugin
 from ..mlir.jit_call import lower_call
 from ..mlir.large_constants import constants_over
 from ..rewrite import Trace
@@ -17,18 +18,24 @@ from .jit_devices import on_mesh
 from .jit_dumps import dumped
 from .jit_executable import JitExecutable
 
+_NO_CARD = "Compiled for an {} with no card and no autotuning, so a real one may get other kernels."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Xla:
     """The XLA compiler. `options` are added to a jitted function's own `compiler_options`.
 
+    `target` is "cpu", "h100" or "a100", and needs no card.
     `mesh`, such as `{"rows": 4}`, compiles for devices that this process need not have.
     """
 
+    target: str = "cpu"
     mesh: Mapping[str, int] | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.target not in ("cpu", *CARDS):
+            raise HloVizError(f"there is no target {self.target!r}: there are cpu, {', '.join(CARDS)}")
         if self.mesh is not None:
             meshes.abstract_mesh(self.mesh)
         if not isinstance(self.options, Mapping) or not all(isinstance(name, str) for name in self.options):
@@ -52,21 +59,28 @@ class Xla:
         return meshes.shard(arrays, spec, self.abstract_mesh)
 
     def trace(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Trace:
-        """What XLA's passes do to a JAX function as jit compiles it for the CPU: a step for each change.
+        """What XLA's passes do to a JAX function as jit compiles it: a step for each change.
 
-        The arguments are those of `from_jax`. `viz.check` ends by running the real executable.
+        The arguments are those of `from_jax`. For the CPU, `viz.check` ends by running the real executable.
         """
-        mesh = self.mesh and self.abstract_mesh
-        call = lower_call(function, args, kwargs, "trace_xla", keep_unused=False, mesh=mesh)
+        card, mesh = CARDS.get(self.target), self.mesh and self.abstract_mesh
+        if card:
+            require_plugin(self.target)
+        platform = "cuda" if card else "cpu"
+        call = lower_call(
+            function, args, kwargs, "trace_xla", keep_unused=False, mesh=mesh, platform=platform
+        )
         compilation = Compilation.of(call, self.options)
         has_large_constants = any(
             True for _ in constants_over(MOST_PRINTED, call.lowered.compiler_ir().operation)
         )
-        with dumped(compilation, has_large_constants) as (snapshots, notes, shardings):
+        with dumped(compilation, has_large_constants, self.target) as (snapshots, notes, shardings):
             if compilation.devices > 1:
                 named = meshes.mesh_of(call.lowered.compiler_ir(), compilation.devices)
                 snapshots = on_mesh(named, shardings, snapshots)
             trace = trace_snapshots(with_arguments_of(call, snapshots))
+        if card:
+            return replace(trace, notes=(_NO_CARD.format(card.name), *notes))
         return replace(trace, notes=notes, executable=JitExecutable.of(call, compilation))
 
 

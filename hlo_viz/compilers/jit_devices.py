@@ -98,9 +98,11 @@ class _Notes:
         """As in "8x8 f32, dimension 0 over rows", with "of" before it once `type` is that of a part."""
         key = text, type.text, self.is_partitioned
         if key not in self.words:
-            sharding = Sharding.parse(text, self.mesh.size) if text != REPLICATED else None
+            sharding = Sharding.parse(text, self.mesh.size)
             self.words[key] = ""
-            if sharding and type.is_static and len(sharding.counts) == type.rank:
+            if sharding and not sharding.counts and text != REPLICATED:
+                self.words[key] = "replicated"
+            elif sharding and sharding.counts and type.is_static and len(sharding.counts) == type.rank:
                 shape = sharding.whole_shape(type.static_dims) if self.is_partitioned else type.static_dims
                 words = f"{'x'.join(map(str, shape))} {type.element}, {sharding.words(self.mesh)}"
                 self.words[key] = f"of {words}" if self.is_partitioned else words

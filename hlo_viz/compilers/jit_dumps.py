@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import HloVizError
 from ..mlir import machine_code
 from ..mlir.compilation import Compilation
+from ..mlir.gpu_cards import compile_for_card
 from ..mlir.machine_code import Shardings
 from ..mlir.tools.scratch import require_room, scratch_folder
 from ..mlir.worker import WorkerLost, run_isolated
@@ -16,6 +18,7 @@ from ..rewrite.snapshot import Snapshot
 from .jit_constants import LEFT_OUT, PROTO, ConstantsReader
 from .xla import snapshots_of
 from .xla_dumps import modules_at
+from .xla_launches import with_launches
 from .xla_pipelines import Dump
 
 # All that XLA_FLAGS could have set otherwise.
@@ -45,12 +48,12 @@ class Dumped(NamedTuple):
 
 
 @contextmanager
-def dumped(compilation: Compilation, has_large_constants: bool) -> Iterator[Dumped]:
+def dumped(compilation: Compilation, has_large_constants: bool, target: str = "cpu") -> Iterator[Dumped]:
     """If XLA fails in a pass, the last snapshot is that error."""
     with scratch_folder() as folder:
         reader = ConstantsReader()
         with reader.watching(folder):
-            outcome = _compile(compilation, folder, has_large_constants)
+            outcome = _compile(compilation, target, folder, has_large_constants)
         failure = outcome if isinstance(outcome, HloVizError) else None
         require_room(folder)
         # Any later ones are small modules that XLA compiled along the way.
@@ -65,7 +68,7 @@ def dumped(compilation: Compilation, has_large_constants: bool) -> Iterator[Dump
                 "Free some room, or set TMPDIR to another disk"
             )
         if has_large_constants or not any(LEFT_OUT.encode() in dump.file.read_bytes() for dump in dumps):
-            snapshots = snapshots_of(dumps, reader)
+            snapshots = with_launches(snapshots_of(dumps, reader), dumps)
             if isinstance(outcome, Shardings):
                 yield Dumped(snapshots, (), outcome)
             elif has_ended:
@@ -74,7 +77,7 @@ def dumped(compilation: Compilation, has_large_constants: bool) -> Iterator[Dump
                 yield Dumped(_ending_in(outcome, snapshots))
             return
     # A pass made a large constant out of small ones.
-    with dumped(compilation, True) as again:
+    with dumped(compilation, True, target) as again:
         yield again
 
 
@@ -84,10 +87,13 @@ def _are_whole(dumps: Sequence[Dump], folder: Path) -> bool:
     return not has_proto and all(dump.file.read_bytes().rstrip().endswith(b"}") for dump in dumps)
 
 
-def _compile(compilation: Compilation, folder: Path, with_protos: bool) -> Shardings | HloVizError:
+def _compile(
+    compilation: Compilation, target: str, folder: Path, with_protos: bool
+) -> Shardings | HloVizError:
     dumping = {**_DUMPING, "xla_dump_to": str(folder), "xla_dump_hlo_as_proto": with_protos}
+    job = machine_code.load if target == "cpu" else partial(compile_for_card, target)
     try:
-        return run_isolated(machine_code.load, compilation, dumping, seconds=XLA_SECONDS, scratch=folder)
+        return run_isolated(job, compilation, dumping, seconds=XLA_SECONDS, scratch=folder)
     except WorkerLost as error:
         return HloVizError(f"XLA {error}")
     except HloVizError as error:

@@ -16,12 +16,14 @@ from ..rewrite.pass_run import PassRun
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
 from .xla_dumps import DumpedModule
+from .xla_launches import with_launches
 from .xla_passes import in_xlas_terms, purpose_of
 from .xla_pipelines import Dump
 
 
 def trace_xla_dumps(module: DumpedModule) -> Trace:
-    return replace(trace_snapshots(snapshots_of(module.dumps, HloReader())), notes=module.notes)
+    snapshots = with_launches(snapshots_of(module.dumps, HloReader()), module.dumps)
+    return replace(trace_snapshots(snapshots), notes=module.notes)
 
 
 def snapshots_of(dumps: Sequence[Dump], reader: HloReader) -> Iterator[Snapshot]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .cost import bytes_in
+from .gemms import gemm_of, is_gemm
 from .graph import Graph
 from .known_ops import ELEMENTWISE
 from .nodes import Op, Value
@@ -69,6 +70,17 @@ def _dot(op: Op) -> int:
     contracted = numbers.get("lhs_contracting_dimensions", ()) if op.short_name == "dot_general" else [-1]
     sizes = op.operands[0].type.static_dims
     return 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in contracted)
+
+
+def _custom_call(op: Op) -> tuple[int, int] | None:
+    if not is_gemm(op):
+        return (0, 0) if op.attr("call_target_name") in _MARKERS else None
+    sizes, summed = (
+        op.operands[0].type.static_dims,
+        gemm_of(op).dimensions.get("lhs_contracting_dimensions", ()),
+    )
+    flops = 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in summed)
+    return flops, _total_bytes((*op.operands, op.results[0]))
 
 
 def _foreign_dot(op: Op) -> int:
@@ -192,7 +204,7 @@ define_op("vector.reduction", cost=lambda op: _elements(op.operands[0]) - 1)
 define_op("vector.fma", "math.fma", *hlo("fma"), cost=lambda op: 2 * _elements(op.result))
 define_op(*hlo(*_MOVES.split()), "memref.copy", "tensor.from_elements", "tensor.splat", cost=_moves)
 define_op(*_FREE.split(), *hlo(*_HLO_FREE.split()), "sdy.*", cost=_free)
-define_op(*hlo("custom_call"), cost=lambda op: (0, 0) if op.attr("call_target_name") in _MARKERS else None)
+define_op(*hlo("custom_call"), cost=_custom_call)
 
 define_op(*hlo("dot", "dot_general"), cost=_dot)
 define_op(*hlo("einsum", "unary_einsum"), cost=_einsum)

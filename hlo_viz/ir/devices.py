@@ -26,6 +26,12 @@ SHARDING, SHARDING_WORDS = "mhlo.sharding", "hlo_viz.sharding"
 REPLICATED = "{replicated}"
 
 _TILED = re.compile(r"\{devices=\[([\d,]+)\](?:<=\[([\d,]+)\](?:T\(([\d,]+)\))?|([\d,]+))(.*)\}")
+# Newer versions name the axes: `{mesh['a'=2,'b'=4], [{'a', 'b':(1)2}, {}]}`.
+_NAMED = re.compile(r"\{mesh\[([^]]*)\](?:, device_ids=\((.*?)\))?, \[([^]]*)\](?:, replicated=\{[^}]*\})?\}")
+_NAMED_REPLICATED = re.compile(r"\{mesh\[[^]]*\](?:, device_ids=\(.*?\))?, replicated\}")
+_AXIS = re.compile(r"'([^']*)'=(\d+)")
+# A whole axis, or the part of it that has some size and comes after parts of some size.
+_PART = re.compile(r"'([^']*)'(?::\((\d+)\)(\d+))?")
 
 
 def iota_devices(shape: Sequence[int], order: Sequence[int]) -> NDArray[Any]:
@@ -89,8 +95,10 @@ class Sharding:
     @staticmethod
     def parse(text: str, devices: int) -> Sharding | None:
         """From XLA's text. None unless it gives each of the devices a tile of one array."""
-        if text == REPLICATED:
+        if text == REPLICATED or _NAMED_REPLICATED.fullmatch(text):
             return Sharding((), ((),) * devices)
+        if named := _NAMED.fullmatch(text):
+            return _by_axes(*named.groups(), devices)
         found = _TILED.fullmatch(text)
         if not found or found[5].strip() not in ("", "last_tile_dim_replicate"):
             return None
@@ -137,6 +145,31 @@ class Sharding:
                 how = f"over {' and '.join(axes)}" if axes else f"in {count} parts"
                 phrases.append(f"dimension {dimension} {how}")
         return ", ".join(phrases) or "replicated"
+
+
+def _by_axes(axes: str, order: str | None, dimensions: str, devices: int) -> Sharding | None:
+    """`order` lists the devices in the mesh's order, or is an iota such as `[2,2]T(1,0)`."""
+    mesh = Mesh({name: int(size) for name, size in _AXIS.findall(axes)})
+    listed, transposed = (list(map(int, re.findall(r"\d+", x))) for x in (order or "").partition("T")[::2])
+    numbers = (
+        iota_devices(listed, transposed) if order and order.startswith("[") else listed or range(devices)
+    )
+    parts = [_PART.findall(each) for each in re.findall(r"\{([^}]*)\}", dimensions)]
+    if not any(parts):
+        return Sharding((), ((),) * devices)
+    if not mesh.size == np.size(numbers) == devices or any(x[0] not in mesh.axes for p in parts for x in p):
+        return None
+    coordinates = np.unravel_index(np.argsort(numbers, axis=None), tuple(mesh.axes.values()))
+    by_name, counts, places = dict(zip(mesh.axes, coordinates, strict=True)), [], []
+    for dimension in parts:
+        count, place = 1, np.zeros(devices, int)
+        for name, before, given in dimension:
+            size = int(given or mesh.axes[name])
+            after = mesh.axes[name] // (int(before or 1) * size)
+            count, place = count * size, place * size + by_name[name] // after % size
+        counts.append(count)
+        places.append(place)
+    return Sharding(tuple(counts), tuple(map(tuple, np.transpose(places).tolist())))
 
 
 @dataclass(frozen=True)

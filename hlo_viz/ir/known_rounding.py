@@ -39,7 +39,7 @@ def _of_reduction(op: Op) -> Rounding:
 
 
 def _of_custom_call(op: Op) -> Rounding:
-    return "products" if op.attr("call_target_name", "").startswith("lapack") else "exact"
+    return "products" if op.attr("call_target_name", "").startswith(("lapack", "__cublas")) else "exact"
 
 
 for _rounding, _names in _NAMES.items():

@@ -81,7 +81,9 @@ def _mesh_for(call: JitCall) -> Any:
     """The one of `jax.set_mesh`, if any. One device stands for a mesh that exists only in name."""
     if call.mesh:
         names = call.mesh.axis_names
-        return jax.sharding.Mesh(np.array([cpu_device()]).reshape((1,) * len(names)), names)
+        return jax.sharding.Mesh(
+            np.array([cpu_device()]).reshape((1,) * len(names)), names, axis_types=call.mesh.axis_types
+        )
     if jax.sharding.get_abstract_mesh().empty:
         return None
     try:

@@ -138,6 +138,7 @@ def lower_call(
     *,
     keep_unused: bool,
     mesh: Any = None,
+    platform: str = "cpu",
 ) -> JitCall:
     """`caller` is the public function that an error should name. `mesh` is an abstract one to trace under."""
     if cure := torch_advice(function):
@@ -157,7 +158,7 @@ def lower_call(
         ):
             jitted = function if jax_internals.is_jitted(function) else jax.jit(function)
             traced = jitted.trace(*shapes[0], **shapes[1])
-            lowered = jax_internals.lower(traced, "cpu", keep_unused=keep_unused)
+            lowered = jax_internals.lower(traced, platform, keep_unused=keep_unused)
     except Exception as error:
         raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
     return JitCall(jitted, name, args, kwargs, traced, lowered, mesh)

@@ -30,13 +30,8 @@ class Shardings(NamedTuple):
 
 class _MachineCode:
     def __init__(self, compilation: Compilation, dumping: Mapping[str, Any]) -> None:
-        options = deepcopy(compilation.defaults)
-        overrides = {**dict(options.env_option_overrides), **dumping}
-        if disabled := compilation.options.get(DISABLED_PASSES):
-            overrides[DISABLED_PASSES] = disabled
-        options.env_option_overrides = list(overrides.items())
         self._devices = cpu_devices(compilation.devices)
-        self._compiled = compile_here(compilation.code, self._devices, options)
+        self._compiled = compile_here(compilation.code, self._devices, options_of(compilation, dumping))
         self.shardings = shardings_of(self._compiled)
 
     def __call__(self, arrays: Sequence[Any]) -> list[NDArray[Any]]:
@@ -59,6 +54,16 @@ class _MachineCode:
                 raise HloVizError(f"a result has the sharding {text}, whose parts can't be joined")
             wholes.append(sharding.join([np.asarray(shard) for shard in shards]))
         return wholes
+
+
+def options_of(compilation: Compilation, more: Mapping[str, Any]) -> Any:
+    """XLA's CompileOptions, in which `more` has the last word."""
+    options = deepcopy(compilation.defaults)
+    overrides = {**dict(options.env_option_overrides), **more}
+    if disabled := compilation.options.get(DISABLED_PASSES):
+        overrides[DISABLED_PASSES] = disabled
+    options.env_option_overrides = list(overrides.items())
+    return options
 
 
 def shardings_of(compiled: Any) -> Shardings:

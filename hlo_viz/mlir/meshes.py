@@ -8,7 +8,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.sharding import AbstractMesh, NamedSharding, PartitionSpec
+from jax.sharding import AbstractMesh, AxisType, NamedSharding, PartitionSpec
 
 from ..errors import HloVizError
 from ..ir.devices import Mesh
@@ -39,7 +39,7 @@ def abstract_mesh(axes: object) -> Any:
         raise HloVizError(f"mesh must be a dict of {wanted}, but is {shorten(repr(axes))}")
     if (count := math.prod(map(int, sizes))) > MAX_DEVICES:
         raise HloVizError(f"the mesh has {count:,} devices, which is past the limit of {MAX_DEVICES}")
-    return AbstractMesh(tuple(map(int, sizes)), tuple(axes))
+    return AbstractMesh(tuple(map(int, sizes)), tuple(axes), (AxisType.Auto,) * len(sizes))
 
 
 def shard(arrays: Any, specs: Any, mesh: Any) -> Any:

@@ -49,12 +49,13 @@ def compile_here(code: str | bytes, devices: list[Any], options: Any) -> Any:
     """XLA's executable, made in this process."""
     if b"lapack_" in (code.encode() if isinstance(code, str) else code):
         bind_lapack()
-    with _compiling():
+    with compiling():
         return devices[0].client.compile_and_load(code, devices, options)
 
 
 @contextmanager
-def _compiling() -> Iterator[None]:
+def compiling() -> Iterator[None]:
+    """Turns what XLA raises into our error."""
     try:
         yield
     except Exception as error:
@@ -68,7 +69,7 @@ class CpuProgram:
     """
 
     def __init__(self, text: str, infers_shapes: bool = False) -> None:
-        with _compiling():
+        with compiling():
             code = refine_polymorphic_shapes(text.encode(), True, True) if infers_shapes else text
         self._compiled = compile_here(code, [cpu_device()], backend.get_compile_options(1, 1))
 

@@ -15,6 +15,7 @@ BENCHMARKS = (
     "xla",
     "weights",
     "reducing",
+    "devices",
     "hlo_text",
 )
 

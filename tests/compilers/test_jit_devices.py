@@ -36,11 +36,18 @@ def test_xlas_text_of_each_spec_reads_as_that_spec():
     for spec in specs(list(axes)):
         named = NamedSharding(AbstractMesh(tuple(axes.values()), tuple(axes)), P(*(x or None for x in spec)))
         sharding = Sharding.parse(str(named._to_xla_hlo_sharding(2)), 12)
+        dimensions = ", ".join("{" + ", ".join(map(repr, names)) + "}" for names in spec)
+        assert Sharding.parse(f"{{mesh['c'=2,'a'=3,'b'=2], [{dimensions}]}}", 12) == sharding
         said = [f"dimension {n} over {' and '.join(names)}" for n, names in enumerate(spec) if names]
         assert sharding.words(Mesh(axes)) == (", ".join(said) or "replicated")
         shards = sharding.split(whole)
         assert {shard.shape for shard in shards} == {named.shard_shape(whole.shape)}
         np.testing.assert_array_equal(sharding.join(shards), whole)
+
+
+def test_the_halves_of_an_axis():
+    sharding = Sharding.parse("{mesh['a'=4], device_ids=(3,2,1,0), [{'a':(2)2}, {'a':(1)2, ?}]}", 4)
+    assert sharding == Sharding((2, 2), ((1, 1), (0, 1), (1, 0), (0, 0)))
 
 
 def test_a_matmul_gets_its_all_reduce_and_every_step_keeps_the_names(tmp_path):

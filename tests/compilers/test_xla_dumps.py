@@ -107,25 +107,6 @@ def test_a_damaged_dump_ends_the_trace_and_keeps_the_steps_before_it(tmp_path, t
         _ = trace.result
 
 
-def test_a_gpu_dump_is_read_and_what_needs_the_gpu_is_unchecked(tmp_path):
-    square = "%m.2 = f32[2,2]{1,0} broadcast(%x.1), dimensions={0}"
-    dot = "ROOT %dot.3 = f32[2]{0} dot(%m.2, %x.1), lhs_contracting_dims={1}, rhs_contracting_dims={0}"
-    gemm = (
-        '%gemm.4 = (f32[2]{0}, s8[64]{0}) custom-call(%m.2, %x.1), custom_call_target="__cublas$gemm", '
-        'backend_config={"gemm_backend_config":{"alpha_real":1,"epilogue":"DEFAULT"}}',
-        "ROOT %out.5 = f32[2]{0} get-tuple-element(%gemm.4), index=0",
-    )
-    files = {
-        "before_optimizations.txt": program(square, dot),
-        "sm_9.0a_gpu_after_optimizations.txt": program(square, *gemm),
-    }
-    trace = viz.load_trace(write(tmp_path, files))
-    (call,) = trace[0].created
-    assert len(call.results) == 2 and trace[0].origins[call.id] == trace[0].erased[0].id
-    (verdict,) = viz.check(trace).verdicts
-    assert verdict.status == "unchecked" and "__cublas$gemm" in verdict.reason
-
-
 def test_a_tpu_dump_with_tiles_copies_and_an_op_from_a_newer_xla(tmp_path):
     tiled = "f32[2]{0:T(128)S(1)}"
     negate = unary("neg.0", "negate", "p", 13).replace("f32[2]{0}", tiled)

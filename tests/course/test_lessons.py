@@ -104,6 +104,15 @@ def test_fft(length):
     assert plan.ints("out_strides") == (20, 5, 1)
 
 
+def test_xlas_fft_has_the_strides_of_our_plan():
+    scope = variables(7)
+    launched = [op for op in scope["for_h100"].result.walk() if op.attr("hlo_viz.launch")]
+    assert [op.result.type.shape for op in launched] == [(2, 4, 8), (2, 4, 5), (4, 5, 2)]
+    assert "xla_shape" not in scope["call"].attributes
+    assert scope["strides"] == scope["plan"].ints("out_strides") == (20, 5, 1)
+    assert shown(7, "viz.show(for_h100").step == len(scope["for_h100"]) - 1
+
+
 def test_patterns():
     doubled = shown(8, "viz.show(viz.trace(program, times_two)").trace
     assert [str(step.matched[0].result) for step in doubled] == ["%first"]

@@ -42,5 +42,5 @@ def test_the_start_page_lists_the_lessons_and_each_leads_to_the_next():
 
 
 def test_the_recordings_name_no_folder_of_the_machine_that_made_them():
-    for file in [FOLDER / "recordings" / "matmul.log", *(FOLDER / "recordings" / "xla").iterdir()]:
+    for file in [FOLDER / "recordings" / "matmul.log", *(FOLDER / "recordings").glob("*/module_*")]:
         assert not re.search(r'"(/|[A-Z]:)', file.read_text()), file

@@ -242,8 +242,17 @@ def _equation(op: Op) -> list[str]:
 def placement_lines(op: Op) -> list[str]:
     """Layouts and shardings, where they are not the default, and what a collective sends."""
     texts = {name: each.text for name, each in op.attributes.items() if "." in name or name == "xla_shape"}
-    traffic = [line for phrase in traffic_in_words(op) for line in textwrap.wrap(phrase, LINE_WIDTH)]
-    return traffic + _placing(texts)
+    return device_lines(op) + _placing(texts)
+
+
+def device_lines(op: Op) -> list[str]:
+    """What a collective sends, and how a GPU launches the op. No code tells either."""
+    launches = op.attr("hlo_viz.launch", "").split("; ")
+    return [
+        line
+        for phrase in (*traffic_in_words(op), *launches)
+        for line in textwrap.wrap(phrase, LINE_WIDTH + 6)
+    ]
 
 
 def argument_lines(graph: Graph, value: Value) -> list[str]:

@@ -98,7 +98,9 @@ class Phraser:
         # Whole code says all that the attributes do.
         is_said = phrases.code.is_whole and op.short_name != "fusion"
         notes = labels.placement_lines(op) if is_said else self._outlines.notes(op)
-        notes = self._remarks(op, notes) if self._manner.is_brief(node) else notes
+        if self._manner.is_brief(node):
+            on_devices = [] if self._detail.terse else labels.device_lines(op)
+            notes = self._remarks(op, [note for note in notes if note not in on_devices]) + on_devices
         phrases.notes[:0] = [self._respelt(note, op, phrases.told) for note in notes]
         if op.name == "scf.for" and len(op.operands) >= 3 and not is_said:
             phrases.notes.insert(0, self._loop_header(op, phrases.told))

@@ -11,11 +11,13 @@ import numpy as np
 from ...errors import HloVizError, LimitError
 from ...ir import Attribute, Block, Module, Op, Region, Value, hlo, tensor
 from ...ir.fragment import referenced_symbols
+from ...ir.gemms import is_gemm
 from ...ir.generic import to_generic
 from ...ir.nodes import free_values
 from ...ir.types import element_name, signature_text
 from ...mlir.xla import IsolatedProgram, compile_for_cpu
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
+from .cublas import gemm
 from .indexing import fits
 from .printing import debug_print, is_debug_print
 from .xla_backend import top_k
@@ -39,6 +41,8 @@ def custom_call(interpreter: Interpreter, op: Op) -> Kernel:
     target = op.attr("call_target_name")
     if target in ("Sharding", "LayoutConstraint", "annotate_device_placement", "xla.sdy.FuncResultSharding"):
         return as_kernel(op, lambda *operands: operands)
+    if is_gemm(op):
+        return gemm(interpreter, op)
     if target == "TopK":
         return partial(top_k, op)
     if target == "shape_assertion":

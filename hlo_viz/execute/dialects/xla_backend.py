@@ -59,3 +59,18 @@ def copy_start(interpreter: Interpreter, op: Op, x: Any) -> Sequence[Any]:
 @runs("xla.copy_done")
 def copy_done(interpreter: Interpreter, op: Op, copy: Any, *source_and_context: Any) -> Any:
     return copy
+
+
+@runs("xla.async_start")
+def async_start(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
+    """Its operands, what its computation gives, and a handle."""
+    outputs = interpreter.run_region(op.regions[0], operands)
+    if len(op.results) != len(operands) + len(outputs) + 1:
+        raise HloVizError("its results are not its operands, its outputs and a handle")
+    return *operands, *outputs, np.zeros((), op.results[-1].type.dtype)
+
+
+@runs("xla.async_done")
+def async_done(interpreter: Interpreter, op: Op, *started: Any) -> Sequence[Any]:
+    outputs = started[-1 - len(op.results) : -1]
+    return outputs[0] if len(outputs) == 1 else outputs

@@ -11,6 +11,7 @@ from ...ir import MAX_NESTING, Attribute, Block, Module, Op, Region, Type, Value
 from ...ir.syntax import quote_name
 from ...ir.types import signature_text
 from ..reading.naming import Names, Source
+from .meshes import with_groups_listed
 from .sources import Sources, fields
 from .structure import STRUCTURAL, fits
 from .syntax import ELIDED, Computation, HloText, Instruction, Shape
@@ -238,7 +239,8 @@ class Builder:
 
     def _foreign(self, each: Instruction, converted: Block | str | None) -> Op:
         """An op that stands for an instruction with no meaning here, still without operands and results."""
-        texts = (*each.attributes, ("literal", each.literal))
+        listed = ((key, with_groups_listed(f"{key}={text}")[len(key) + 1 :]) for key, text in each.attributes)
+        texts = (*listed, ("literal", each.literal))
         given = {key: Attribute.of(_PLAIN_STRING.sub(r"\1", text)) for key, text in texts if text}
         if isinstance(converted, str):
             given["unconverted"] = Attribute.of(converted)
