@@ -84,16 +84,18 @@ def test_graphs_fit_beside_the_search_list(opened):
     assert [word["text"] for word in stepper.words() if word["isOfGraph"] and not word["isInSight"]] == []
 
 
-def test_an_executable_that_differs_shows_at_every_step_and_with_none(opened):
-    opened.execute("""import dataclasses
-def broken(function):
-    trace = viz.trace_xla(function, np.float32([1, 2]))
-    return viz.show(dataclasses.replace(trace, executable=lambda x: [x + 7]))""")
-    for function in ("norm", "lambda x: x"):
-        stepper = shown(opened, f"broken({function})")
-        expect(stepper(".hv-end[data-status=different]")).to_contain_text("executable")
-        expect(stepper(".hv-end-finding")).to_contain_text("different")
-        expect(stepper(".hv-end-rows [data-status=different]")).to_have_count(1)
+def test_a_function_that_jit_changes_before_any_step_does_not_look_green(opened):
+    stepper = shown(opened, "viz.show(viz.trace_xla(lambda x: x, np.float64([1e300])))")
+    expect(stepper(".hv-end-badges [data-status=different]")).to_contain_text("no jit")
+    expect(stepper(".hv-end-finding")).to_contain_text("different")
+    expect(stepper(".hv-end-rows button")).to_have_count(2)
+
+
+def test_the_cure_of_a_wrong_step_is_in_sight(opened):
+    stepper = shown(opened, "viz.show(viz.trace_xla(lambda y: (y + 1e8) - 1e8, np.float32([1, 2])))")
+    expect(stepper(".hv-advice")).to_contain_text("xla_disable_hlo_passes")
+    advice, notes = (stepper(name).bounding_box() for name in (".hv-advice", ".hv-notes"))
+    assert advice["y"] + advice["height"] <= notes["y"] + notes["height"]
 
 
 def test_a_closed_fusion_shows_its_card_and_then_its_ops(opened):

@@ -86,11 +86,12 @@ export class Ends {
       (end) => end === this.opened || end.advice || end.verdict.status === "different",
     );
     const findings = told.map((end) => {
-      const { summary, reason, example } = end.verdict;
+      const { summary, reason, example, status } = end.verdict;
+      const isTold = end === this.opened || status === "different";
       return html(
         "div",
-        { class: "hv-end-finding", "data-status": statusOf(end.verdict) },
-        div("", html("b", {}, `${end.title}: ${summary}. `), reason),
+        { class: "hv-end-finding", "data-status": isTold ? statusOf(end.verdict) : "different" },
+        isTold && div("", html("b", {}, `${end.title}: ${summary}. `), reason),
         end.advice && html("pre", { class: "hv-advice" }, end.advice),
         end === this.opened && example && html("pre", {}, example),
       );

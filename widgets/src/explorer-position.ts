@@ -114,7 +114,12 @@ export class Position {
       html(
         "header",
         { class: "hv-header" },
-        div("hv-heading", this.title, this.counter, this.verdicts.badge),
+        div(
+          "hv-heading",
+          this.title,
+          this.counter,
+          div("hv-verdicts", this.verdicts.alarm, this.verdicts.badge),
+        ),
         div("hv-tools", ...tools.slice(0, -1), div("hv-remark", state.remark), modes, tools.at(-1)),
       ),
       div(

@@ -83,7 +83,7 @@ export class Stepper {
     this.selection = this.newSelection();
     this.transport = this.newTransport();
     this.transport.time = shown.time ?? 1;
-    this.notes = new Notes([this.verdicts.panel, this.ends.panel], this.ask, (op) =>
+    this.notes = new Notes([this.ends.panel, this.verdicts.panel], this.ask, (op) =>
       this.jump(op).catch(this.fail),
     );
     this.assemble();
@@ -264,7 +264,8 @@ export class Stepper {
     this.list.follow(step);
     this.verdicts.show(step);
     this.notes.show(
-      frame,
+      // A morph's captions take the place of the figures.
+      content.morph ? { ...frame, unknownCost: "" } : frame,
       text?.notice ?? (code ? (mode === "code" ? "" : frame.notice) : undefined),
       picture?.notes,
     );
@@ -370,7 +371,7 @@ export class Stepper {
     const ask: Ask = (kind, args) => link.ask(kind, args);
     return new Header(
       opening.count,
-      [ends.badges.first, this.verdicts.badge, ends.badges.last],
+      [ends.badges.first, this.verdicts.alarm, this.verdicts.badge, ends.badges.last],
       link.isLive ? downloadMenu(opening.count, ask, themeShown, this.signal) : null,
       {
         fail: this.fail,

@@ -10,6 +10,8 @@ export const SIGNS: Record<string, string> = {
   unchecked: "?",
 };
 
+const HOW = "Each step is checked by running the program before and after it.";
+
 export function statusOf({ hasEdge, status }: VerdictData): string {
   return hasEdge ? "edge" : status;
 }
@@ -26,6 +28,13 @@ export interface VerdictEvents {
 /** Has the steps checked in the background, a slice at a time, and shows the current one's verdict. */
 export class Verdicts {
   readonly badge = html("button", { type: "button", class: "hv-verdict" });
+  /** Leads to the first step that goes wrong, from any other. */
+  readonly alarm = html("button", {
+    type: "button",
+    class: "hv-end",
+    "data-status": "different",
+    hidden: true,
+  });
   readonly panel = div("hv-finding");
   private readonly known: (VerdictData | null)[] = [];
   private firstWrong = -1;
@@ -43,6 +52,7 @@ export class Verdicts {
     private readonly signal: AbortSignal,
   ) {
     this.badge.hidden = !count;
+    this.alarm.addEventListener("click", () => events.go(this.firstWrong));
     this.badge.addEventListener("click", () => {
       this.isOpen = !this.isOpen;
       this.show(this.step);
@@ -106,15 +116,24 @@ export class Verdicts {
       this.badge,
       verdict ? `${SIGNS[status]} ${verdict.summary}` : this.stopped ? "? not checked" : "checking…",
     );
-    this.badge.title = verdict?.reason || "Each step is checked by running the program before and after it.";
+    const reason = verdict?.reason || (verdict?.example ? "" : HOW);
+    this.badge.title = verdict ? `${verdict.summary}. ${reason}` : HOW;
     const isTold = verdict?.status !== "same" || this.isOpen;
-    const earlier = this.firstWrong >= 0 && this.firstWrong !== step && this.firstWrong + 1;
+    this.alarm.hidden = this.firstWrong < 0 || this.firstWrong === step;
+    this.alarm.textContent = `✗ step ${this.firstWrong + 1} goes wrong`;
+    this.alarm.title = this.alarm.ariaLabel = `Step ${this.firstWrong + 1} is the first that goes wrong`;
     const lead = (text: string, onClick: () => void) => button(text, text, onClick);
     fill(
       this.panel,
-      verdict && isTold && div("", html("b", {}, `${verdict.summary}. `), this.badge.title),
+      verdict &&
+        isTold &&
+        div(
+          "",
+          html("b", {}, `${verdict.summary}. `),
+          `${reason} `,
+          verdict.example && lead("Show these values on the graph", this.events.showCounterexample),
+        ),
       isTold && verdict?.example && html("pre", {}, verdict.example),
-      isTold && verdict?.example && lead("Show these values on the graph", this.events.showCounterexample),
       this.isPatient &&
         div(
           "",
@@ -129,8 +148,6 @@ export class Verdicts {
           `Not checked yet. ${this.stopped} `,
           lead("Check anyway", () => this.collect(true)),
         ),
-      earlier !== false &&
-        lead(`✗ Step ${earlier} is the first that goes wrong`, () => this.events.go(earlier - 1)),
     );
   }
 }
