@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .gallery import example, examples
     from .ir import Attribute, Module, Op, Type, Value, define_op
     from .ir.cost import cost
+    from .ir.memory import memory
     from .mlir.from_jax import from_jax
     from .mlir.from_torch import from_torch
     from .mlir.reading.programs import load, parse
@@ -66,6 +67,7 @@ __all__ = [
     "from_torch",
     "load",
     "load_trace",
+    "memory",
     "parse",
     "passes",
     "pattern",
@@ -93,6 +95,7 @@ _LOADED_ON_FIRST_USE = {
     "Value": "ir",
     "define_op": "ir",
     "cost": "ir.cost",
+    "memory": "ir.memory",
     "from_jax": "mlir.from_jax",
     "from_torch": "mlir.from_torch",
     "load": "mlir.reading.programs",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..flags import add_pass_flags, whole_number
-from . import programs
+from . import programs, sizes
 from .doctor import doctor, installed_version
 from .lab import lab
 from .reduce import reduce
@@ -54,6 +54,10 @@ def _parser() -> ArgumentParser:
     _add_check_flags(add(programs.check, "run each step before and after; exit with 1 on a miscompile"))
     _add_reduce_flags(add(reduce, "cut a step that goes wrong down to a few ops, and write a bug report"))
     _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF, MP4 or HTML"))
+    _add_size_flags(add(sizes.cost, "print a program's FLOPs and bytes, and the ops that cost the most"))
+    memory = add(sizes.memory, "print a program's peak of memory, and the arrays that are alive there")
+    _add_size_flags(memory)
+    memory.add_argument("--entry", metavar="NAME", help="the function to measure")
     _add_view_flags(add(view, "step through a lowering in a browser, with no notebook"))
     add(programs.example, "print an example program, or list them").add_argument(
         "name", nargs="?", metavar="NAME", help="without it, the names are listed"
@@ -127,6 +131,16 @@ def _add_reduce_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--step", type=whole_number, metavar="N", help="(default: the first that goes wrong)")
     parser.add_argument("-o", "--output", metavar="OUT", help="a report: .py for XLA, else .mlir")
     parser.add_argument("--values", action="store_true", help="write it even if it needs many numbers")
+
+
+def _add_size_flags(parser: ArgumentParser) -> None:
+    _add_program_flags(parser)
+    parser.add_argument(
+        "--step",
+        type=whole_number,
+        metavar="N",
+        help="measure the program after this step, or with 0 the first one (default: the last one)",
+    )
 
 
 def _add_view_flags(parser: ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from ..rewrite import Trace
 from ..rewrite.pass_run import PassRun
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
+from .xla_buffers import assignment_beside, with_buffers
 from .xla_dumps import DumpedModule
 from .xla_launches import with_launches
 from .xla_passes import in_xlas_terms, purpose_of
@@ -32,10 +33,10 @@ def snapshots_of(dumps: Sequence[Dump], reader: HloReader) -> Iterator[Snapshot]
         name, group = dump.pass_name, dump.pipeline.replace("_", " ") or "XLA"
         unnamed = f"passes {dump.moment}" if dump.pipeline or len(dumps) > 2 else "all passes"
         try:
-            text = _text(dump.file)
-            if text == earlier:
+            text, assignment = _text(dump.file), assignment_beside(dump.file)
+            if text == earlier and not assignment:
                 continue
-            module = reader.read(text, str(dump.file))
+            module = with_buffers(reader.read(text, str(dump.file)), assignment)
         except HloVizError as error:
             yield Snapshot(name or unnamed, error, group)
             return

@@ -72,4 +72,7 @@ class Job:
             kinds = server.kinds(index) if step and self.options.change is None else []
             changes: list[int | None] = [kind["first"] for kind in kinds]
             for change in changes or [None]:
-                yield from StepFigure(display, index, change).slides()
+                figure = StepFigure(display, index, change)
+                yield from figure.slides()
+                if figure.is_of_whole_step:
+                    break

@@ -92,7 +92,7 @@ class StepFigure:
             name = self._server.trace.graph.root.attr("sym_name")
             return Heading(self._display.title or ("Module" if name is None else f"Module @{name}"[:60]))
         counter = f"Step {self._index + 1} of {len(self._server.trace)}"
-        changes = self._server.scenes.changes(self._index)
+        changes = () if self.is_of_whole_step else self._server.scenes.changes(self._index)
         if len(changes) > 1:
             counter += f", change {self._change + 1} of {len(changes):,}"
         formula = changes[self._change].formula if changes else ""
@@ -113,6 +113,11 @@ class StepFigure:
         else:
             notice = self._panes[1] if self._has_graph else ""
         return self._prose(self._summary, self._explanation, *self._notes, notice, *self._findings)
+
+    @property
+    def is_of_whole_step(self) -> bool:
+        """The picture of a step with no pattern tells of all its changes, so it stands alone."""
+        return bool(self.picture and self._step and not self._step.rule)
 
     @property
     def is_animated(self) -> bool:
@@ -164,6 +169,9 @@ class StepFigure:
     def _stages(self) -> list[tuple[float, str]]:
         if not self.is_animated:
             return [(1, self.words)]
+        if self.picture and self.is_of_whole_step:
+            start = self._prose(*self.picture.notes[:1], *self._findings[:1], self._explanation)
+            return [(0, start), (self.picture.poster, self._prose(*self._notes))]
         times = [slot / len(self.captions) for slot in range(1, len(self.captions) + 1)]
         if self.picture and self.picture.poster > 1:
             times.append(self.picture.poster)
@@ -185,7 +193,7 @@ class StepFigure:
 
     @property
     def _summary(self) -> str:
-        changes = self._server.scenes.changes(self._index) if self._step else ()
+        changes = self._server.scenes.changes(self._index) if self._step and not self.is_of_whole_step else ()
         return f"This change: {changes[self._change].summary}." if len(changes) > 1 else ""
 
     @property
@@ -230,6 +238,8 @@ class StepFigure:
     @cached_property
     def _has_graph(self) -> bool:
         """A graph that can't be read in what a picture leaves of a sheet is left out."""
+        if self.is_of_whole_step:
+            return False
         if not (self.picture and self._bounds):
             return True
         return self._room.overflow([view.size for view in self.views.values()]) <= 1

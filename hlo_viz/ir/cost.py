@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..errors import HloVizError
 from .collectives import bytes_sent, kind_of
+from .cost_table import cost_table
 from .fragment import referenced_symbols
 from .graph import Graph
 from .module import Module
@@ -21,6 +24,14 @@ class Cost:
     bytes: int = 0
     unknown: tuple[str, ...] = ()
     sent: int = 0
+    # What was counted, for the table.
+    _subject: tuple[Costs, int] | None = field(default=None, repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return cost_table(self, *(self._subject or (None, 0)))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
     @staticmethod
     def total(costs: Iterable[Cost]) -> Cost:
@@ -38,14 +49,14 @@ def cost(subject: Module | Op, module: Module | None = None) -> Cost:
     An op's `module` lets its calls be followed, and the bounds of its loops be found.
     """
     if isinstance(subject, Module):
-        return Costs(Graph.of(subject)).of_program()
+        return Costs(Graph.of(subject)).itemised(subject.op.id)
     if not isinstance(subject, Op) or not isinstance(module, Module | None):
         given = type(module if isinstance(subject, Op) else subject).__name__
         raise HloVizError(f"cost takes a module, or an op and its module, but got a {given}")
     graph = Graph.of(module or Module(subject, 0))
     if subject.id not in graph or graph.header(subject.id).name != subject.name:
         raise HloVizError(f"this {subject.name} is not in the module that was given")
-    return Costs(graph).of(subject.id)
+    return Costs(graph).itemised(subject.id)
 
 
 def bytes_in(value: Value) -> int:
@@ -60,9 +71,44 @@ class Costs:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._known: dict[int, Cost] = {}
+        self._runs: dict[int, Counter[int]] = {}
 
     def of_program(self) -> Cost:
         return self.of(self.graph.root.id)
+
+    def itemised(self, op_id: int) -> Cost:
+        return replace(self.of(op_id), _subject=(self, op_id))
+
+    def runs_within(self, op_id: int) -> Counter[int]:
+        """How often each op runs in one run of this one, through calls and loops but not branches."""
+        if op_id not in self._runs:
+            self._runs[op_id] = Counter()  # A function that calls itself adds nothing.
+            runs: Counter[int] = Counter()
+            parts = self._parts(self.graph.header(op_id))
+            for part, times in parts or ():
+                runs.update({inner: count * times for inner, count in self.runs_within(part.id).items()})
+            self._runs[op_id] = Counter([op_id]) if parts is None else runs
+        return self._runs[op_id]
+
+    def _parts(self, op: Op) -> list[tuple[Op, int]] | None:
+        """The ops whose costs add up to this one's, and how often each runs. None if it is not such a sum."""
+        if op.name == "builtin.module":
+            return [(entry, 1) for entry in self._entries(op)]
+        if op.name == "func.call" and (callee := self.graph.symbol(op.attr("callee"))):
+            return [(callee, 1)]
+        if not (op.info.control_flow and op.regions and (op.info.repeats or len(op.regions) == 1)):
+            return None
+        try:
+            counts = op.info.repeats(op, self.graph) if op.info.repeats else None
+        except HloVizError:
+            return None
+        times = (
+            [1 if counts is None else counts] * len(op.regions)
+            if not isinstance(counts, Sequence)
+            else counts
+        )
+        blocks = ((block, n) for region, n in zip(op.regions, times, strict=False) for block in region.blocks)
+        return [(child, n) for block, n in blocks for child in self.graph.children(block.id)]
 
     def of(self, op_id: int) -> Cost:
         """One run of the op, with all that it holds and calls."""

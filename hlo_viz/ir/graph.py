@@ -13,6 +13,7 @@ from math import inf
 from operator import itemgetter
 from typing import NamedTuple
 
+from .buffers import Buffers
 from .collector import collector_paused
 from .module import Module
 from .nodes import Block, Op, Region, Value
@@ -41,6 +42,7 @@ class History:
         self.names: set[str] = set()
         self.module = module
         self.resources = [(0, module.resources)]
+        self.buffers: dict[int, Buffers] = {}
         self.versions: defaultdict[int, list[Placement]] = defaultdict(list)
         self.definers: dict[int, int] = {}
         self.argument_blocks: dict[int, int] = {}
@@ -276,9 +278,11 @@ class Graph:
         return Block(block.id, block.arguments, tuple(ops))
 
     def module(self) -> Module:
-        original = self.history.module
+        original, buffers = self.history.module, self.history.buffers.get(self.time)
         if self.time == 0:
-            return original
+            return replace(original, buffers=buffers) if buffers else original
         _, resources = self.history.resources[bisect_right(self.history.resources, self.time, key=_TIME) - 1]
         root = self.op(original.op.id)
-        return Module(root, self.history.next_id, resources, python_lines=original.python_lines)
+        return Module(
+            root, self.history.next_id, resources, python_lines=original.python_lines, buffers=buffers
+        )

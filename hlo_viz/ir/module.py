@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .buffers import Buffers
 from .display import Displayable
 from .known_function_ops import FUNCTIONS
 from .nodes import Op
@@ -19,6 +20,7 @@ class Module(Displayable):
     `arguments` are the arrays that it was traced with, if all were concrete, in the types that `main` takes.
     The `argument_paths` and `result_paths` of a traced function say where each stands in its pytree.
     `python_lines` are the lines that made its ops, by file and number, if it was traced in this process.
+    `buffers` say where a compiler put the arrays of its last program.
     """
 
     op: Op
@@ -28,6 +30,7 @@ class Module(Displayable):
     argument_paths: tuple[str, ...] = ()
     result_paths: tuple[str, ...] = ()
     python_lines: Mapping[tuple[str, int], str] = field(default_factory=dict)
+    buffers: Buffers | None = None
 
     def __str__(self) -> str:
         from ..mlir.printing import to_text

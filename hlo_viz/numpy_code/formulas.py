@@ -136,8 +136,9 @@ def _fused(before: Graph, after: Graph, change: Changed) -> str | None:
 
 def _connect(old: _Side, new: _Side, change: Changed) -> None:
     """Adds unchanged ops to the sides until, if they can, both start from the same values."""
-    rewired = {op.id for op in change.rewired}
+    rewired, joints = {op.id for op in change.rewired}, list[int]()
     for _ in range(_LONGEST_BRIDGE):
+        count = len(old.bridges) + len(new.bridges)
         inside = {inner.id for side in (old, new) for op in side.ops for inner in op.walk()}
         users = [
             op for op in (*change.rewired[:_MOST_OPS], *change.updated[:_MOST_OPS]) if op.id not in inside
@@ -149,15 +150,27 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
         }
         pairs = [pair for pair in pairs if not own.isdisjoint(pair)] or ([] if own else pairs)
         old.swapped, new.swapped = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        count = len(old.bridges) + len(new.bridges)
+        # Where one op takes several of the new values, they are equal to the old only through it.
+        for op in users:
+            is_plain = len(op.results) == 1 and not op.regions
+            taken = {pair[1] for pair in set(pairs).intersection(replacements(old.graph, new.graph, [op]))}
+            operands = new.graph.header(op.id).operands if is_plain and taken else ()
+            through = {
+                value for value in operands if (made := new.graph.definer(value)) and made.id in rewired
+            }
+            if is_plain and len(taken | through) > 1:
+                joints.append(op.id)
+        for side in (old, new):
+            side.bridges |= {op_id: side.graph.op(op_id) for op_id in joints}
+            side.swapped += [side.bridges[op_id].result for op_id in joints]
         for side, other in ((old, new), (new, old)):
             theirs = {value.id for value in other.inputs}
             goals = theirs | {value.id for op in side.changed for value in op.results}
             for value in side.inputs[:_MOST_OPS]:
-                op = side.graph.definer(value)
+                maker = side.graph.definer(value)
                 # A rewired op gives another value afterwards, so no one name can stand for it.
-                if op and op.id in rewired and not op.regions:
-                    side.bridges[op.id] = op
+                if maker and maker.id in rewired and not maker.regions:
+                    side.bridges[maker.id] = maker
                 elif value.id not in theirs:
                     side.bridges |= {
                         each.id: each for each in _bridge(side.graph, value, goals, _LONGEST_BRIDGE)

@@ -50,7 +50,9 @@ def number_text(element: Any, prefix: str = "np.") -> str:
         return f"{'-' if number < 0 else ''}{prefix}{abs(number)}"
     if number == int(number) and abs(number) < _PLAIN_BELOW and str(number) != "-0.0":
         return str(int(number))
-    return repr(float(str(element if isinstance(element, np.floating) else np.float32(number))))
+    shortest = float(str(element if isinstance(element, np.floating) else np.float32(number)))
+    scientific = np.format_float_scientific(shortest, trim="-", exp_digits=1).replace("e+", "e")
+    return min(repr(shortest), scientific, key=len) if abs(shortest) >= _PLAIN_BELOW else repr(shortest)
 
 
 def array_text(array: Any, prefix: str = "np.") -> str:

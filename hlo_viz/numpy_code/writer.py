@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -429,5 +428,7 @@ def splat_of(op: Op) -> Any:
     if attribute.is_elided or len(attribute.text) > 200 or isinstance(attribute.value, str | tuple | dict):
         return None
     array = np.asarray(attribute.value, op.result.type.dtype)
-    is_splat = array.size > 0 and (math.prod(array.shape) == 1 or not any(array.strides))
+    is_splat = array.size > 0 and (
+        not any(array.strides) or array.tobytes() == array.flat[:1].tobytes() * array.size
+    )
     return array.flat[0] if is_splat else None

@@ -77,6 +77,9 @@ def changes_of(step: Step) -> tuple[Change, ...]:
                 groups.join(old, new)
     rewirings = [(op, _join_replacements(groups, step, op, apart)) for op in kept]
     _join_through_reused_ops(groups, step, rewirings)
+    _join_regrouped_ops(
+        after, [(op, causes) for op, causes in rewirings if op.id in causes and op.id not in groups]
+    )
     members: defaultdict[int, tuple[list[Op], ...]] = defaultdict(lambda: ([], [], [], []))
     for kind, ops in enumerate((erased, created, updated)):
         for op in ops:
@@ -94,10 +97,12 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     return tuple(change for alike in shapes for change in alike)
 
 
-def _size(change: Change) -> tuple[int, int]:
-    """How many of its ops compute something, and how many it has."""
+def _size(change: Change) -> tuple[int, int, int]:
+    """How many of its ops compute something, how large their largest result is, and how many ops it has."""
     ops = (*change.erased, *change.created, *change.updated)
-    return sum(not (op.info.constant or op.info.broadcasts or op.is_terminator) for op in ops), len(ops)
+    computing = [op for op in ops if not (op.info.constant or op.info.broadcasts or op.is_terminator)]
+    sizes = (type.size for op in computing for type in op.result_types if type.is_static)
+    return len(computing), max(sizes, default=0), len(ops)
 
 
 def op_names(ops: Iterable[Op], most: int = 3) -> str:
@@ -205,6 +210,15 @@ def _join_through_reused_ops(groups: _Groups, step: Step, rewirings: list[tuple[
             users[:1] if users[0] in groups and is_of_a_constant else causes.get(users[0], ()) if new else ()
         ):
             groups.join(own[0], other)
+
+
+def _join_regrouped_ops(after: Graph, rewirings: list[tuple[Op, list[int]]]) -> None:
+    """Neighbours that only trade operands, as when brackets move, get one cause."""
+    leaders: dict[int, int] = {}
+    for op, causes in rewirings:
+        definers = filter(None, map(after.definer, after.header(op.id).operands))
+        leaders[op.id] = next((leaders[each.id] for each in definers if each.id in leaders), op.id)
+        causes[:] = [leaders[op.id] if cause == op.id else cause for cause in causes]
 
 
 def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op], rewired: list[Op]) -> str:

@@ -58,6 +58,8 @@ def _record(recorder: TraceRecorder, snapshots: Iterable[Snapshot], keep_unchang
             recorder.apply(
                 pass_name, snapshot.title, _edit(root, after, origins, snapshot), snapshot.pass_run
             )
+        if after.buffers:
+            recorder.history.buffers[recorder.history.time] = after.buffers
 
 
 def _edit(root: Op, after: Module, origins: dict[int, tuple[int, ...]], snapshot: Snapshot) -> ModuleEdit:

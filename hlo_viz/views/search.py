@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from ..draw.graph.labels import attribute_lines, type_label
-from ..draw.select.scopes import scope_names
 from ..ir import Op
 from ..ir.fragment import referenced_symbols
+from ..ir.scopes import scope_names
 from ..rewrite import Trace
 from .inspection import headline, python_place
 from .messages import Found, Hit

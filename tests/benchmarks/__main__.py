@@ -13,6 +13,7 @@ BENCHMARKS = (
     "mlir_log",
     "exports",
     "xla",
+    "memory",
     "weights",
     "reducing",
     "devices",

@@ -173,6 +173,20 @@ def traffic(trace):
     return viz.cost(trace.module).bytes, viz.cost(trace.result).bytes
 
 
+def test_the_memory_of_attention():
+    written, best = shown(11, "def attention"), variables(11)["best"]
+    assert [(array.shape, array.op.short_name) for array in written.live[:2]] == [
+        ((1024, 1024), "dot_general"),
+        ((1024, 1024), "broadcast_in_dim"),
+    ]
+    assert sum(array.bytes for array in written.live if array.is_argument) == 196_608
+    before, after = (
+        [array.op.short_name for array in viz.memory(side).arrays if array.shape == (1024, 1024)]
+        for side in (best.before, best.after)
+    )
+    assert "broadcast_in_dim" in before and after and "broadcast_in_dim" not in after
+
+
 def test_fusion():
     scope = variables(11)
     compiled, x = scope["compiled"], scope["x"]

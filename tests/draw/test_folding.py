@@ -7,8 +7,8 @@ import pytest
 import hlo_viz as viz
 from hlo_viz.draw.select.fitting import Room
 from hlo_viz.draw.select.folds import NO_FOLDS, Folds
-from hlo_viz.draw.select.scopes import scope_names
 from hlo_viz.draw.trace_scenes import TraceScenes, as_trace
+from hlo_viz.ir.scopes import scope_names
 
 LAPTOP = Room(1100, 540)
 

@@ -12,6 +12,7 @@ from jax import lax
 import hlo_viz as viz
 from hlo_viz.ir import Graph
 from hlo_viz.numpy_code import change_code, code_lines, summarise, summarise_region
+from tests.course.lessons import FOLDER
 
 X = np.random.default_rng(0).normal(size=(4, 4)).astype("f")
 
@@ -51,6 +52,20 @@ def test_formulas_of_small_changes():
     (step,) = viz.trace(viz.from_jax(lambda x: jnp.sin(x) + jnp.sin(x), X), viz.passes.mlir("cse"))
     assert step.changes[0].formula == "sin(x), sin(x) → sin(x)"
     assert trace_of("einsum")[0].changes[0].formula == 'einsum("ij,jk->ki", a, b) → (a @ b).T'
+
+
+def test_an_op_that_takes_several_of_a_changes_values_is_in_its_formula():
+    before, after = (
+        viz.parse(f"""func.func @main(%y: f32, %c: f32, %d: f32) -> f32 {{
+          %0 = arith.addf {first} : f32
+          %1 = arith.addf {second} : f32
+          return %1 : f32 }}""")
+        for first, second in (("%y, %c", "%0, %d"), ("%c, %d", "%y, %0"))
+    )
+    (step,) = viz.compare(before, after)
+    assert [change.formula for change in step.changes] == ["y + c + d → y + (c + d)"]
+    recorded = viz.load_trace(FOLDER / "recordings" / "xla", module="round_by_adding")
+    assert recorded[2].changes[0].formula == "x + 8388608.0 - 8388608.0 → x + (8388608.0 - 8388608.0)"
 
 
 def test_both_sides_of_a_formula_start_from_the_same_values():
