@@ -14,6 +14,7 @@ from .expressions import joined
 from .layout import Layout, Line
 from .names import Names
 from .statements import Plain, Return
+from .uses import is_fusion
 from .writer import Spelt, Style, Writer, spells
 
 _GAP = "hlo_viz.gap"
@@ -52,7 +53,7 @@ def code_lines(graph: Graph, op_id: int, *, most_ops: int = 2000, width: int = 7
     results = [value for op in excerpt.ops for value in op.results]
     w = Writer(excerpt.ops, Style(), graph, [*excerpt.escaping, *results])
     w.write(excerpt.ops)
-    if results:
+    if results and not is_fusion(excerpt.ops[0]):  # A fusion's results have their lines.
         w.statements.append(Return([w.plain(value) for value in results], None))
     return _lines([w], [excerpt], Names(), width)[0]
 

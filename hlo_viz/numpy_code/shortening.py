@@ -105,6 +105,10 @@ def _one_line(layout: Layout, rows: list[Row], width: int) -> str:
         else:
             del texts[place]
             break
+    (place, *others) = texts or [0]
+    if not others and place < len(rows) - 1 and (defined := rows[place].defined):
+        # Alone, a line's name would stand for nothing.
+        return shorten(f"{GAP} {_cut(layout, defined[1], width - 4).strip(f' {GAP}')} {GAP}", width)
     return shorten(together(), width)
 
 

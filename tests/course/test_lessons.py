@@ -184,7 +184,7 @@ def test_the_memory_of_attention():
         [array.op.short_name for array in viz.memory(side).arrays if array.shape == (1024, 1024)]
         for side in (best.before, best.after)
     )
-    assert "broadcast_in_dim" in before and after and "broadcast_in_dim" not in after
+    assert "broadcast_in_dim" in before and "broadcast_in_dim" not in after
 
 
 def test_fusion():

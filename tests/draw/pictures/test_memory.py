@@ -51,8 +51,8 @@ def assert_is_true_and_legible(drawn):
 
 def test_each_of_xlas_steps_that_changes_the_peak_has_it():
     trace, seen = viz.trace_xla(attention, shaped(256, 8)), ""
-    for step in trace[:-1]:
-        before, after = viz.memory(step.before).peak, viz.memory(step.after).peak
+    for step in trace:
+        before, after = viz.memory(step.before).peak, max(viz.memory(step.after).totals)
         if abs(after - before) > 0.01 * max(before, after):
             assert_is_true_and_legible(drawn := Drawn(trace, step=step.index))
             seen += drawn.text()
