@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from math import dist, inf
 from statistics import median
+from types import MappingProxyType
 
 from ..errors import HloVizError
 from ..ir import FUNCTIONS, Attribute, Block, Graph, Module, Op, Region, Value
@@ -37,6 +38,7 @@ from .words.code import Coder
 Subject = Module | Step | Trace | Op
 # For a file. It has no screen to fit and its folds can't be opened, so it is taller than a screen.
 PAGE = Room(1500, 1200)
+_NO_LETTERS: Mapping[Value, str] = MappingProxyType({})
 _WATCHED = ("op", "group", "argument")
 
 
@@ -114,7 +116,7 @@ class TraceScenes:
         matched = {op.id for op in step.matched if step.rule or step.error}
         if chosen or (step.error and step.graph_before.parent(step.edit.root.id)):
             focus = focus_on(step, chosen)
-            before, after = self._around(focus, folds, room)
+            before, after = self._around(focus, folds, room, chosen.letters if chosen else _NO_LETTERS)
             matched = matched or {op.id for op in (chosen.updated if chosen else ())}
             if len(changes) > 1:
                 matched |= focus.ids
@@ -133,7 +135,9 @@ class TraceScenes:
         shift = _stillest_shift(before.scene, after.scene)
         return Comparison(step, before, replace(after, scene=after.scene.moved(*shift)))
 
-    def _around(self, focus: Focus, folds: Folds, room: Room) -> list[View]:
+    def _around(
+        self, focus: Focus, folds: Folds, room: Room, letters: Mapping[Value, str] = _NO_LETTERS
+    ) -> list[View]:
         def function_size(graph: Graph, op_id: int) -> int:
             return self.counts.inside([graph.header(op_id), *graph.ancestors(op_id)][-2:][0], graph)
 
@@ -145,7 +149,7 @@ class TraceScenes:
         ):
             details = [replace(details[1], context=12), *details[2:]]
         return self._fitted(
-            focus.graphs, details, room, folds, partial(AroundChange, focus=focus), focus.essential
+            focus.graphs, details, room, folds, partial(AroundChange, focus=focus), focus.essential, letters
         )
 
     @collector_paused()
@@ -157,10 +161,11 @@ class TraceScenes:
         folds: Folds,
         select: Callable[[Outlines, Detail, Folds], Overview],
         in_full: Sequence[int] = (),
+        letters: Mapping[Value, str] = _NO_LETTERS,
     ) -> list[View]:
         """The reader's folds come last, so that opening one folds nothing else."""
         sides = [(self._outlines(graph), self._coders(graph)) for graph in graphs]
-        drafter = Drafter(sides, select, room, self._commonest_dialect, frozenset(in_full))
+        drafter = Drafter(sides, select, room, self._commonest_dialect, frozenset(in_full), letters)
         best = best_fit(
             details, drafter.draft, REGAINED_AROUND_A_CHANGE if in_full else REGAINED_OF_A_PROGRAM
         )

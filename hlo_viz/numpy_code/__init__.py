@@ -2,13 +2,14 @@
 
 from . import spellings  # noqa: F401 - they fill the op table
 from .excerpts import change_code, code_lines
-from .formulas import formula
+from .formulas import Formula, formula
 from .layout import Line
 from .names import name_of
 from .programs import as_numpy
 from .summaries import Summary, summarise, summarise_region
 
 __all__ = [
+    "Formula",
     "Line",
     "Summary",
     "as_numpy",

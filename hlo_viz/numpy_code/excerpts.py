@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Protocol
 
 from ..ir import Attribute, Block, Graph, Op, Region, Value
 from ..ir.known_function_ops import FUNCTIONS, RETURNS
-from .expressions import joined
+from .expressions import Variable, joined
 from .layout import Layout, Line
 from .names import Names
 from .statements import Plain, Return
@@ -34,6 +34,8 @@ class Changed(Protocol):
     def updated(self) -> Sequence[Op]: ...
     @property
     def rewired(self) -> Sequence[Op]: ...
+    @property
+    def letters(self) -> Mapping[Value, str]: ...
 
 
 @spells(_GAP)
@@ -79,6 +81,11 @@ def change_code(
         if before.block_of(new) is None and after.block_of(old) is None
     }
     named = {value.id for excerpt in excerpts for value in (*_crossing(excerpt, changed), *excerpt.escaping)}
+    for value, letter in change.letters.items():
+        # What a fusion gives was, before, the result of the op at its root.
+        for id in (value.id, _fused_value(after, value).id):
+            names.fix(Variable(names.successors.get(id, id)), letter)
+            named.add(id)
     named |= {
         id
         for pair in names.successors.items()
@@ -94,6 +101,14 @@ def change_code(
     if [line.text for line in old] == [line.text for line in new]:
         return _with_op_names(old, before, after, changed), _with_op_names(new, after, before, changed)
     return old, new
+
+
+def _fused_value(graph: Graph, value: Value) -> Value:
+    fusion = graph.definer(value)
+    if not fusion or fusion.name != "mhlo.fusion":
+        return value
+    inner = graph.op(fusion.id).regions[0].block.terminator.operands[fusion.results.index(value)]
+    return inner if graph.definer(inner) else value
 
 
 def replacements(before: Graph, after: Graph, ops: Iterable[Op]) -> list[tuple[Value, Value]]:

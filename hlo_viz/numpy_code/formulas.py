@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..ir import Graph, Op, Value
 from ..ir.known_function_ops import CALLS, FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
-from .names import Names
+from .names import INPUTS, Names
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
 from .writer import Style, Writer
 
@@ -22,12 +24,20 @@ _MOST_OPS = 300
 _LONGEST_BRIDGE = 3
 
 
+class Formula(NamedTuple):
+    """`letters` are the names that it made up for the values that it starts from."""
+
+    text: str
+    letters: dict[Value, str]
+
+
 @dataclass
 class _Side:
     """`changed` ops, the unchanged `bridges` that tie them to the other side's inputs, and what they give."""
 
     graph: Graph
     changed: list[Op]
+    letters: dict[Value, str]
     bridges: dict[int, Op] = field(default_factory=dict)
     swapped: list[Value] = field(default_factory=list)
     by_name: dict[int, Collection[str]] = field(default_factory=dict)
@@ -57,13 +67,18 @@ class _Side:
         return w
 
 
-def formula(before: Graph, after: Graph, change: Changed) -> str:
-    if fused := _fused(before, after, change):
-        return fused
+def formula(before: Graph, after: Graph, change: Changed) -> Formula:
+    letters: dict[Value, str] = {}
+    text = _fused(before, after, change, letters) or _rewritten(before, after, change, letters)
+    words = set(re.findall(r"\w+", text))
+    return Formula(text, {value: letter for value, letter in letters.items() if letter in words})
+
+
+def _rewritten(before: Graph, after: Graph, change: Changed, letters: dict[Value, str]) -> str:
     erased, created, updated = _essentials(before, after, change)
-    new = _Side(after, _outermost(after, [*created, *updated]))
+    new = _Side(after, _outermost(after, [*created, *updated]), letters)
     inside = [inner for op in new.changed for inner in op.walk() if inner.id in before]
-    old = _Side(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]))
+    old = _Side(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]), letters)
     ids = [{op.id for op in side.changed if not op.info.constant} for side in (old, new)]
     if not (ids[0] and ids[0] == ids[1] and _has_moved(before, after, before.header(min(ids[0])))):
         _connect(old, new, change)
@@ -116,7 +131,7 @@ def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
     ]
 
 
-def _fused(before: Graph, after: Graph, change: Changed) -> str | None:
+def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, str]) -> str | None:
     """A fusion computes what its ops did, so that is said once."""
     new = _outermost(after, [*change.created, *change.updated])
     homes = [op if op.name == "mhlo.fusion" else after.parent(op.id) for op in new if not op.info.constant]
@@ -131,7 +146,7 @@ def _fused(before: Graph, after: Graph, change: Changed) -> str | None:
         return None
     outcome = "one fusion" if len(fusions) == 1 else f"{len(fusions)} fusions"
     w = write_briefly(after, list(fusions.values()))
-    return _text(w, _names([w]), _WIDTH - len(_ARROW + outcome)) + _ARROW + outcome
+    return _text(w, _names([w], after, letters), _WIDTH - len(_ARROW + outcome)) + _ARROW + outcome
 
 
 def _connect(old: _Side, new: _Side, change: Changed) -> None:
@@ -234,7 +249,7 @@ def _with_notes(text: str, notes: Sequence[str]) -> list[str]:
 
 def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     writers = [side.written(shown) for side in (old, new)]
-    names, room = _names(writers), _WIDTH - len(_ARROW)
+    names, room = _names(writers, old.graph, old.letters), _WIDTH - len(_ARROW)
     texts = [_text(w, names.copy(), room) for w in writers]
     if sum(map(len, texts)) <= room:
         return texts
@@ -242,14 +257,16 @@ def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     return [_text(w, names.copy(), width) for w, width in zip(writers, widths, strict=True)]
 
 
-def _names(writers: Sequence[Writer]) -> Names:
+def _names(writers: Sequence[Writer], graph: Graph, letters: dict[Value, str]) -> Names:
+    """Fills `letters`. The graphs use them too, so none may be the name of another value of the program."""
+    letters.clear()
     names = Names()
     for w in writers:
         name_symbols(w, names)
         names.claim(w.inputs.values())
+    names.reserve(letter for letter in INPUTS if letter in graph.history.names)
     for w in writers:
-        for variable in w.inputs.values():
-            names.of(variable)
+        letters |= {value: names.of(variable) for value, variable in w.inputs.items() if not variable.wanted}
     return names
 
 

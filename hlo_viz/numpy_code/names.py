@@ -89,6 +89,9 @@ class Names:
         self._given[variable.key] = name
         self._taken.add(name)
 
+    def reserve(self, names: Iterable[str]) -> None:
+        self._taken.update(names)
+
     def claim(self, variables: Iterable[Variable]) -> None:
         """The author's names are given out first, so that no made-up name takes one."""
         for variable in variables:

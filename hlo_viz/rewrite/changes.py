@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..ir import Graph, Op
-from ..numpy_code import formula
+from ..ir import Graph, Op, Value
+from ..numpy_code import Formula, formula
 from .effects import is_there_for_its_effects
 
 if TYPE_CHECKING:
@@ -32,9 +32,18 @@ class Change:
     graph_before: Graph
     graph_after: Graph
 
-    @cached_property
+    @property
     def formula(self) -> str:
         """What it did, in one line of NumPy, such as `log(exp(x)) → x`."""
+        return self._formula.text
+
+    @property
+    def letters(self) -> dict[Value, str]:
+        """The names that the formula made up for values. The graphs and the code use the same."""
+        return self._formula.letters
+
+    @cached_property
+    def _formula(self) -> Formula:
         return formula(self.graph_before, self.graph_after, self)
 
     def __repr__(self) -> str:

@@ -12,6 +12,7 @@ from hlo_viz.draw.graph.overlays import RunData, costed_boxes, with_values
 from hlo_viz.draw.select.fitting import Room
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes, as_trace
 from hlo_viz.execute import record
+from hlo_viz.numpy_code import change_code
 from tests.support.drawing_laws import said
 
 LAPTOP = Room(1100, 540)
@@ -111,3 +112,18 @@ def test_the_first_nan_is_marked_on_the_box_that_holds_its_op(room):
     module = viz.from_jax(lambda x: jnp.cos(jnp.tanh(jnp.log(jnp.sin(jnp.tanh(x))) + 1)) * x, x)
     (marked,) = (box for box in values_on(module, x, room=room).boxes.values() if "nan" in box.marks)
     assert "log" in [op.short_name for op in marked.ops]
+
+
+def test_a_value_has_one_name_in_the_formula_the_graphs_and_the_code(compiled):
+    scenes, letters = TraceScenes(compiled), 0
+    for step in compiled:
+        change, comparison = step.changes[0], scenes.comparison(step.index, room=LAPTOP)
+        views = comparison.before, comparison.after
+        drawn = " ".join(said(box) for view in views for box in view.scene.boxes.values())
+        sides = change_code(step.graph_before, step.graph_after, change)
+        written = " ".join(line.text for side in sides for line in side)
+        for letter in change.letters.values():
+            letters += 1
+            assert letter not in ("x", "gain")
+            assert all(re.search(rf"\b{letter}\b", text) for text in (change.formula, drawn, written)), step
+    assert letters

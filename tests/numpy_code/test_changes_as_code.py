@@ -70,7 +70,7 @@ def test_an_op_that_takes_several_of_a_changes_values_is_in_its_formula():
 
 def test_both_sides_of_a_formula_start_from_the_same_values():
     found = {change.formula for _, change in changes_of(norm)}
-    assert "x[:, None] * 0.25 → (x * 0.25)[:, None]" in found
+    assert "y[:, None] * 0.25 → (y * 0.25)[:, None]" in found
     assert any("tanh" in each and "fusion" in each for each in found)
 
 

@@ -45,7 +45,7 @@ def _is_named(value, words, scene, graph, user):
     ):
         return True
     # A name that the picture made up is also in the box that gives the value, if there is one.
-    made_up = {name for name in names if re.fullmatch(r"[A-Z]\d*|i\d", name)}
+    made_up = {name for name in names if re.fullmatch(r"[A-Zu-z]\d*|i\d", name)}
     homes = [box for box in scene.boxes.values() if value in box.gives and len(box.gives) <= 2]
     return bool(made_up) and (not homes or any(made_up & set(re.findall(r"\w+", said(box))) for box in homes))
 

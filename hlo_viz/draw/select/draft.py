@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
+from ...ir import Value
 from ..graph.diagram import Diagrammer
 from ..graph.labels import counted
 from ..graph.parts import Panel
@@ -47,7 +48,7 @@ class View:
     def notice(self) -> str:
         sentences = []
         if self.shown < self.total:
-            sentences.append(f"{self.shown:,} of {counted(self.total, 'op')} are shown.")
+            sentences.append(f"{self.total - self.shown:,} of {counted(self.total, 'op')} are left out.")
         elif any(box.kind == "group" for box in self.scene.boxes.values()):
             sentences.append(f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box of their own.")
         if self.dialect:
@@ -61,6 +62,7 @@ class Drafter:
     """Makes the drafts of one drawing, which share their names, their diagrams and their placed panels.
 
     `dialect` is left off its ops' names, but for those `in_full`.
+    `letters` are names that some values have already.
     """
 
     def __init__(
@@ -70,11 +72,13 @@ class Drafter:
         room: Room,
         dialect: str,
         in_full: frozenset[int],
+        letters: Mapping[Value, str],
     ) -> None:
         self._sides, self._select, self._room = sides, select, room
         self._dialect, self._in_full = dialect, in_full
         self._across = room.width / (len(sides) if room.is_shared else 1)
-        self._arrangers, self._names = cache(Arranger), Names()
+        self._new_names = partial(Names, [outlines.graph for outlines, _ in sides], letters)
+        self._arrangers, self._names = cache(Arranger), self._new_names()
         self._diagrammers: dict[object, Diagrammer] = {}
         self._wordings: defaultdict[object, list[Wording]] = defaultdict(list)
 
@@ -98,7 +102,7 @@ class Drafter:
         """Starts the alphabet again, if the drafts that were dropped have used it up."""
         if not self._names.is_crowded:
             return draft
-        self._names = Names()
+        self._names = self._new_names()
         self._wordings.clear()
         again = self.draft(draft.detail, draft.folds)
         return again if again.overflow() <= max(draft.overflow(), 1) else draft

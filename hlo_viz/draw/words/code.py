@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from ...ir import FUNCTIONS, Graph, Op, Value
@@ -15,7 +16,7 @@ from .names import Names, in_code, letters, outer_value
 
 MOST_OPS = 160  # Of more, only the end is written out.
 _OPS_AT_THE_END = 30
-_GLIMPSE = 26  # Characters.
+_GLIMPSE, _OPS_GLIMPSED = 36, 4  # Characters, and ops.
 _VARIABLE = re.compile(r"(?<![\w.])\w+")
 
 _COLLECTIVES = ("all_gather", "all_reduce", "all_to_all", "reduce_scatter", "collective_permute")
@@ -41,6 +42,7 @@ class Coder:
         self._spellings = cache(self._spell)
         self._summaries: dict[tuple[Op, ...], Summary] = {}
         self._fitted = cache(self._fit)
+        self._makers = cache(self._find_makers)
         self._outputs = cache(self._find_outputs)
 
     def code(self, ops: Sequence[Op], held: Counter[str], names: Names, width: int, height: int) -> Code:
@@ -66,24 +68,44 @@ class Coder:
             """Only the values that are in sight use up a letter of the whole drawing."""
             named[value] = None
             outer = outer_value(self._graph, value)
-            return self._plain_name(outer) or names.letter(self._graph, outer)
+            return self._plain_name(outer, names) or names.letter(self._graph, outer)
 
         return Code([self._renamed(line, written, name) for line in lines], landmarks, list(named), is_whole)
 
-    def glimpse(self, value: Value) -> str:
+    def glimpse(self, value: Value, names: Names) -> str:
         """Says in a few characters what a value is whose op has no box, as `x.sum(1)`."""
         definer = self._graph.definer(value)
         if not definer or len(definer.results) > 1:
             return ""
-        ops = (self._graph.op(definer.id),)
+        ops = self._makers(definer.id)
         if self._last(ops) != ops:
             return ""
         line = " ".join(self._fitted(ops, _GLIMPSE, 1).lines)
-        line = self._renamed(line, ops, lambda used: self._plain_name(outer_value(self._graph, used)) or "…")
-        return line if line.strip("… ") else definer.short_name
+        line = self._renamed(line, ops, lambda v: self._plain_name(outer_value(self._graph, v), names) or "…")
+        return line if re.search(r"[^…\s;]", line) else definer.short_name
 
-    def _plain_name(self, value: Value) -> str | None:
-        return self._constant(value) or in_code(self._graph, value)
+    def _find_makers(self, op_id: int) -> tuple[Op, ...]:
+        """Gives an op and the few before it whose results only it uses, which nest in its expression."""
+        graph, ops = self._graph, [self._graph.op(op_id)]
+        for op in ops:
+            for value in dict.fromkeys(op.operands[:3]):
+                maker = graph.definer(value)
+                is_plain = (
+                    maker and len(maker.results) == 1 and not maker.regions and not self._constant(value)
+                )
+                is_near = maker and graph.placement(maker.id).block == graph.placement(op_id).block
+                if (
+                    maker
+                    and is_plain
+                    and is_near
+                    and len(ops) < _OPS_GLIMPSED
+                    and len([*islice(graph.users(value), 2)]) == 1
+                ):
+                    ops.append(maker)
+        return tuple(sorted(ops, key=lambda op: graph.position(op.id)))
+
+    def _plain_name(self, value: Value, names: Names) -> str | None:
+        return self._constant(value) or names.in_code(self._graph, value)
 
     def _renamed(self, line: str, ops: tuple[Op, ...], name: Callable[[Value], str]) -> str:
         """Gives the variables their names in the drawing, and widens the indent."""

@@ -1,24 +1,30 @@
 """What a value is called, in a box and in code."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
 from ...ir import CALLS, Graph, Op, Value
 from ...ir.syntax import shorten
 from ...numpy_code import name_of
 
-# Code keeps to small letters for its own variables. T is NumPy's, and I and O look like digits.
-_LETTERS = "ABCDEFGHJKLMNPQRSUVWXYZ"
+# Code keeps to small letters for its own variables, from a on. T is NumPy's, and I and O look like digits.
+_LETTERS = "KLMNPQRSUVWEFGHJABCD"
 _COUNTED_LOOPS = ("scf.for", "affine.for", "scf.forall", "scf.parallel", "affine.parallel")
 _LONGEST = 20
 _OP_NAME = re.compile(r"(?!cst)[a-z_]{3,}(#\d+)?")
 
 
 class Names:
-    """A value that XLA named, such as `%multiply.4`, gets a letter when it is first spoken of."""
+    """A value that XLA named, such as `%multiply.4`, gets a letter when it is first spoken of.
 
-    def __init__(self) -> None:
+    The values that head the drawing, in its change's formula, keep the letters `given` to them there.
+    """
+
+    def __init__(self, graphs: Sequence[Graph], given: Mapping[Value, str]) -> None:
+        self.given = {
+            _inner_value(graph, value).id: letter for graph in graphs for value, letter in given.items()
+        }
         self._letters: dict[int, str] = {}
         self._unused = letters()
 
@@ -26,17 +32,31 @@ class Names:
     def is_crowded(self) -> bool:
         return len(self._letters) > len(_LETTERS)
 
+    def is_given(self, graph: Graph, value: Value) -> bool:
+        return bool(self.given) and _inner_value(graph, value).id in self.given
+
+    def is_lettered(self, graph: Graph, value: Value) -> bool:
+        return self.is_given(graph, value) or is_noise(graph, value)
+
     def in_a_box(self, graph: Graph, value: Value) -> str:
-        if is_noise(graph, value):
-            return self.letter(graph, value)
-        name, mark, number = (_counter(graph, value) or value.name).partition("#")
-        return f"%{shorten(name, _LONGEST)}{mark}{number}"
+        return self.letter(graph, value) if self.is_lettered(graph, value) else as_written(graph, value)
+
+    def in_code(self, graph: Graph, value: Value) -> str | None:
+        """Gives None for a value that would use up a letter."""
+        return self.letter(graph, value) if self.is_given(graph, value) else in_code(graph, value)
 
     def letter(self, graph: Graph, value: Value) -> str:
-        value = _inner_value(graph, value)
-        if value.id not in self._letters:
-            self._letters[value.id] = next(each for each in self._unused if each not in graph.history.names)
-        return self._letters[value.id]
+        id = _inner_value(graph, value).id
+        if id in self.given:
+            return self.given[id]
+        if id not in self._letters:
+            self._letters[id] = next(each for each in self._unused if each not in graph.history.names)
+        return self._letters[id]
+
+
+def as_written(graph: Graph, value: Value) -> str:
+    name, mark, number = (_counter(graph, value) or value.name).partition("#")
+    return f"%{shorten(name, _LONGEST)}{mark}{number}"
 
 
 def letters() -> Iterator[str]:

@@ -59,6 +59,9 @@ class Phraser:
         self.spoken_of: dict[Value, None] = {}
 
     def phrases(self, node: Node) -> Phrases:
+        self.spoken_of |= dict.fromkeys(
+            value for op in node.ops[-1:] for value in op.results if self._names.is_given(self._graph, value)
+        )
         if node.group:
             return self._of_group(node, node.group)
         if node.ops:

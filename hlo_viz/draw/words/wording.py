@@ -15,9 +15,10 @@ from ..graph.diagram import Diagrammer
 from ..graph.parts import Line, Node, Panel
 from ..select.outline import Group
 from .code import Coder
-from .names import Names, is_fusion, is_noise, listed, outer_value
+from .names import Names, as_written, is_fusion, is_noise, listed, outer_value
 from .phrases import Manner, Phraser, Phrases
 
+_LINES_FROM_ELSEWHERE = 3
 _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such ops stays narrow.
 
 
@@ -123,11 +124,16 @@ class Wording:
 
     def _own_name(self, value: Value) -> str:
         """A name that is noise is shown only where all is, and its letter only if some box uses that."""
-        if not is_noise(self._graph, value):
-            return self._names.in_a_box(self._graph, value)
-        letter = self._names.in_a_box(self._graph, value) if value in self._spoken_of else ""
-        is_shown = self._detail.noise and not is_fusion(self._graph.definer(value))
-        return " = ".join(filter(None, (letter, shorten(str(value), 24) if is_shown else "")))
+        graph, names = self._graph, self._names
+        has_letter = names.is_given(graph, value) or (value in self._spoken_of and is_noise(graph, value))
+        is_written = not is_noise(graph, value) or (
+            self._detail.noise and not is_fusion(graph.definer(value))
+        )
+        parts = (
+            names.letter(graph, value) if has_letter else "",
+            as_written(graph, value) if is_written else "",
+        )
+        return " = ".join(filter(None, parts))
 
     def _argument_lines(self, node: Node, panel: Panel) -> list[Line]:
         value, *others = node.gives
@@ -147,13 +153,14 @@ class Wording:
             return f"{name} +{len(values) - 1:,} more"
         if constant := self._outlines.constant(value):
             return constant if name == constant else f"{name} = {constant}"
-        return name if "%" in name else _typed(self._explained(value), labels.type_label(value.type))
+        return name if name.startswith("%") else _typed(self._explained(value), labels.type_label(value.type))
 
     def _explained(self, value: Value) -> str:
         """A letter leads nowhere if its op has no box, so it comes with a glimpse of that op."""
-        name = self._names.in_a_box(self._graph, value)
-        glimpse = self._coder.glimpse(value) if is_noise(self._graph, value) else ""
-        return f"{name} = {glimpse}" if glimpse else name
+        glimpse = (
+            self._coder.glimpse(value, self._names) if self._names.is_lettered(self._graph, value) else ""
+        )
+        return " = ".join(filter(None, [self._own_name(value), glimpse]))
 
     def _arguments(self, node: Node, panel: Panel) -> str:
         """Lists a region's arguments in order, if some are spoken of that nothing else introduces."""
@@ -176,20 +183,30 @@ class Wording:
         blocks = {int(panel.key[1:]) for panel in node.panels}
         loose = [v for v in self._spoken_of if v not in given and self._graph.block_of(v) in blocks]
         loose = [v for v in loose if not any(definers.get(v.id) in group.ids for group in groups)]
-        has_room = sum(is_noise(self._graph, value) for value in loose) <= 2 < self._detail.lines
+        most = _LINES_FROM_ELSEWHERE if self._detail.lines > 2 else 1
+        lettered = [value for value in loose if self._names.is_lettered(self._graph, value)]
+        if len(lettered) <= most + 1 and len(lines := self._shapes(loose, explained=lettered)) <= most:
+            return lines
+        lines = self._shapes(loose, explained=[])
+        return [*lines[: most - 1], f"{lines[most - 1]}; …"] if len(lines) > most else lines
+
+    def _shapes(self, values: Sequence[Value], explained: Sequence[Value]) -> list[str]:
+        """Lists values by their shapes. Each one that is `explained` stands alone."""
         shapes: dict[str, list[str]] = {}
-        for value in loose:
-            name = self._explained(value) if has_room else self._names.in_a_box(self._graph, value)
-            shapes.setdefault(labels.type_label(value.type), []).append(name)
+        for value in values:
+            if value not in explained:
+                shapes.setdefault(labels.type_label(value.type), []).append(self._own_name(value))
+        phrases = [
+            _typed(listed(names, self._columns - len(shape)), shape) for shape, names in shapes.items()
+        ]
+        phrases += [_typed(self._explained(value), labels.type_label(value.type)) for value in explained]
         lines: list[str] = []
-        for shape, names in shapes.items():
-            phrase = _typed(listed(names, self._columns - len(shape)), shape)
+        for phrase in phrases:
             if lines and len(lines[-1] + phrase) + 2 <= self._columns:
                 lines[-1] += f"; {phrase}"
             else:
                 lines.append(phrase)
-        most = 2 if self._detail.lines > 2 else 1
-        return [*lines[: most - 1], f"{lines[most - 1]}; …"] if len(lines) > most else lines
+        return lines
 
 
 def _nodes(panel: Panel) -> Iterator[Node]:
