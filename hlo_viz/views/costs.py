@@ -18,17 +18,18 @@ def step_cost(step: Step, costs: Callable[[Graph], Costs]) -> tuple[str, str]:
     after = Cost.total(costs(step.graph_after).of(op.id) for op in step.edit.ops)
     if not any((before.flops, before.bytes, after.flops, after.bytes)):
         return "", ""
+    unknown, scope = _unknown(before, after), "Here" if step.rule else "In all"
     pairs = (f"{_amount(before, what)} → {_amount(after, what)}" for what in ("flops", "bytes"))
-    return f"{'Here' if step.rule else 'In all'}: {', '.join(pairs)}.", _unknown(before, after)
+    return f"{scope}{', as far as known' if unknown else ''}: {', '.join(pairs)}.", unknown
 
 
 def coloured(scene: Scene, costs: Costs, what: Literal["flops", "bytes"]) -> tuple[Scene, str]:
-    """Each box that pays for its own ops by its share of the costliest, and what that leaves out."""
+    """Each box that pays for its own ops by its share of the costliest, and what a `?` leaves out."""
     boxes = costed_boxes(scene, is_memory=what == "bytes")
     totals = {box.key: Cost.total(costs.of(op.id) for op in box.ops) for box in boxes}
     most = max((getattr(cost, what) for cost in totals.values()), default=0) or 1
     tints = {
-        key: (getattr(cost, what) / most, _amount(cost, what))
+        key: (getattr(cost, what) / most, _amount(cost, what) + ("?" if cost.unknown else ""))
         for key, cost in totals.items()
         if getattr(cost, what) or cost.unknown
     }
@@ -36,12 +37,11 @@ def coloured(scene: Scene, costs: Costs, what: Literal["flops", "bytes"]) -> tup
 
 
 def _amount(cost: Cost, what: str) -> str:
-    """A question mark follows a figure that is not all there is."""
     count, prefix = float(getattr(cost, what)), ""
     for larger in "kMGTPE":
         if count >= 999.5:
             count, prefix = count / 1000, larger
-    return f"{count:.3g} {prefix}{'FLOP' if what == 'flops' else 'B'}{'?' * bool(cost.unknown)}"
+    return f"{count:.3g} {prefix}{'FLOP' if what == 'flops' else 'B'}"
 
 
 def _unknown(*costs: Cost) -> str:

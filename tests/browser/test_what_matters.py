@@ -85,7 +85,7 @@ def test_graphs_fit_beside_the_search_list(opened):
 
 
 def test_a_function_that_jit_changes_before_any_step_does_not_look_green(opened):
-    stepper = shown(opened, "viz.show(viz.trace_xla(lambda x: x, np.float64([1e300])))")
+    stepper = shown(opened, "viz.show(viz.trace_xla(lambda x: x - 1e8, np.float64([1e8 + 1])))")
     expect(stepper(".hv-end-badges [data-status=different]")).to_contain_text("no jit")
     expect(stepper(".hv-end-finding")).to_contain_text("different")
     expect(stepper(".hv-end-rows button")).to_have_count(2)

@@ -12,7 +12,11 @@ export interface EndsEvents {
 }
 
 const POLL_MS = 300;
-const PLACES: Record<Place, string> = { first: "before the first step", last: "after the last step" };
+const COUNTERPARTS: Record<Place, string> = { first: "first program", last: "last program" };
+
+function comparison({ title, place }: EndVerdict): string {
+  return `${title} vs. ${COUNTERPARTS[place]}`;
+}
 
 /** The verdicts on what no step covers: the function with no jit, and the executable. */
 export class Ends {
@@ -61,16 +65,21 @@ export class Ends {
   }
 
   private badge(end: EndVerdict): HTMLElement {
-    return this.opener(end, "hv-end", `${SIGNS[statusOf(end.verdict)]} ${end.title}`);
+    return this.opener(
+      end,
+      "hv-end",
+      `${SIGNS[statusOf(end.verdict)]} ${end.title}`,
+      html("span", {}, ` vs. ${COUNTERPARTS[end.place]}`),
+    );
   }
 
   private row(end: EndVerdict): HTMLElement {
-    const words = html("span", {}, end.title, html("small", {}, end.verdict.summary));
+    const words = html("span", {}, comparison(end), html("small", {}, end.verdict.summary));
     return this.opener(end, "", words, html("span", { class: "hv-sign" }, SIGNS[statusOf(end.verdict)]));
   }
 
   private opener(end: EndVerdict, className: string, ...content: (Node | string)[]): HTMLElement {
-    const title = `${end.title}, ${PLACES[end.place]}: ${end.verdict.summary}`;
+    const title = `${comparison(end)}: ${end.verdict.summary}`;
     const attributes = { type: "button", class: className, title, "data-status": statusOf(end.verdict) };
     const element = html("button", attributes, ...content);
     element.addEventListener("click", () => {
@@ -91,7 +100,7 @@ export class Ends {
       return html(
         "div",
         { class: "hv-end-finding", "data-status": isTold ? statusOf(end.verdict) : "different" },
-        isTold && div("", html("b", {}, `${end.title}: ${summary}. `), reason),
+        isTold && div("", html("b", {}, `${comparison(end)}: ${summary}. `), reason),
         end.advice && html("pre", { class: "hv-advice" }, end.advice),
         end === this.opened && example && html("pre", {}, example),
       );

@@ -32,11 +32,11 @@ export class Notes {
 
   /** `textNotice` is given when text or code is shown in place of the graphs. */
   show(
-    { step, summary, explanation, unknownCost, failed, notice, legend, hasSource, firstNan }: Frame,
+    { step, summary, explanation, failed, notice, legend, hasSource, firstNan }: Frame,
     textNotice?: string,
     notes: string[] = [],
   ): void {
-    const aside = ` ${[...notes, unknownCost].join(" ")}`.trimEnd();
+    const aside = ` ${notes.join(" ")}`.trimEnd();
     const lead = summary && html("b", {}, `This change: ${summary}. `);
     fill(this.explanation, lead, explanation, html("span", { class: "hv-aside" }, aside));
     const maker = firstNan && button(firstNan.label, "Go to this op", () => this.jump(firstNan.op));

@@ -264,8 +264,7 @@ export class Stepper {
     this.list.follow(step);
     this.verdicts.show(step);
     this.notes.show(
-      // A morph's captions take the place of the figures.
-      content.morph ? { ...frame, unknownCost: "" } : frame,
+      frame,
       text?.notice ?? (code ? (mode === "code" ? "" : frame.notice) : undefined),
       picture?.notes,
     );
@@ -306,7 +305,8 @@ export class Stepper {
     const { content, graphs, picture } = this.stage;
     const captions = content?.morph?.captions;
     const caption = captions ? captionAt(time, captions, picture.data?.beats) : (content?.frame.cost ?? "");
-    if (this.caption.title !== caption) this.caption.title = this.caption.textContent = caption;
+    const title = captions ? caption : `${caption} ${content?.frame.unknownCost ?? ""}`.trim();
+    if (this.caption.title !== title) [this.caption.title, this.caption.textContent] = [title, caption];
     if (!captions) return;
     graphs.seek(Math.min(time, 1));
     picture.seek(time);
