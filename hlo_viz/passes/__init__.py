@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..rewrite import Pass
-from . import buggy, control_flow, dead_ops, einsum, elementwise_map, sort, unrolling
+from . import buggy, control_flow, dead_ops, einsum, elementwise_map, loop_order, sort, unrolling
 from .fft import lower_fft_to_gpu
 from .mlir_passes import mlir
 
@@ -11,10 +11,12 @@ __all__ = [
     "buggy",
     "collapse_elementwise_map",
     "einsum_to_dot_general",
+    "interchange_loops",
     "legalize_control_flow",
     "lower_fft_to_gpu",
     "mlir",
     "remove_dead_ops",
+    "tile_loops",
     "unroll_vectors",
 ]
 
@@ -38,6 +40,16 @@ def legalize_control_flow() -> Pass:
 def unroll_vectors(tile: Sequence[int] | int = (2, 2)) -> Pass:
     """Elementwise ops on vectors larger than `tile` become one op per tile."""
     return unrolling.unroll_pass(tile)
+
+
+def tile_loops(tile: Sequence[int] | int = 4) -> Pass:
+    """Each nest of `affine.for` loops goes tile by tile. `tile` is a size for all loops, or for each."""
+    return loop_order.tiling_pass(tile)
+
+
+def interchange_loops(*order: str) -> Pass:
+    """Each nest of `affine.for` loops takes this order of its counters' names, from the outermost in."""
+    return loop_order.interchange_pass(order)
 
 
 def remove_dead_ops() -> Pass:

@@ -13,11 +13,12 @@ LOWERINGS = [
     "unroll_vectors",
     "lower_fft_to_gpu",
 ]
+OTHERS = ["interchange_loops", "remove_dead_ops", "tile_loops"]
 
 
 def test_the_default_is_the_five_lowerings_in_order():
     assert [each.name for each in default_passes()] == LOWERINGS
-    assert sorted(viz.passes.__all__) == sorted([*LOWERINGS, "buggy", "mlir", "remove_dead_ops"])
+    assert sorted(viz.passes.__all__) == sorted([*LOWERINGS, "buggy", "mlir", *OTHERS])
 
 
 @pytest.mark.parametrize("name", [*LOWERINGS, "remove_dead_ops"])
@@ -34,7 +35,8 @@ def test_a_buggy_pass_runs_the_very_same_patterns(name):
     assert [p.picture for p in wrong.patterns] == [p.picture for p in right.patterns]
 
 
-PATTERNS = [rule for each in (*default_passes(), viz.passes.remove_dead_ops()) for rule in each.patterns]
+OPTIONAL = viz.passes.remove_dead_ops(), viz.passes.tile_loops(), viz.passes.interchange_loops("j", "i")
+PATTERNS = [rule for each in (*default_passes(), *OPTIONAL) for rule in each.patterns]
 MANUAL = (Path(__file__).parents[2] / "docs" / "patterns.md").read_text(encoding="utf-8")
 
 
