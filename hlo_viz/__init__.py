@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .draw.marks.canvas import Picture
     from .errors import HloVizError
     from .execute import run, runs
+    from .execute.cache import cache_misses
     from .exporting.files import export
     from .gallery import example, examples
     from .ir import Attribute, Module, Op, Type, Value, define_op
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from .rewrite.matching.comparing import compare
     from .rewrite.pattern import pattern
     from .widgets.explorer import explore
+    from .widgets.labs.cache import CacheLab
     from .widgets.labs.case import CaseLab
     from .widgets.labs.einsum import EinsumLab
     from .widgets.labs.fft import FftLab
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Attribute",
     "Builder",
+    "CacheLab",
     "CaseLab",
     "EinsumLab",
     "FftLab",
@@ -55,6 +58,7 @@ __all__ = [
     "Value",
     "Xla",
     "as_numpy",
+    "cache_misses",
     "check",
     "compare",
     "cost",
@@ -109,6 +113,7 @@ _LOADED_ON_FIRST_USE = {
     "compare": "rewrite.matching.comparing",
     "run": "execute",
     "runs": "execute",
+    "cache_misses": "execute.cache",
     "check": "checking",
     "reduce": "reducing",
     "as_numpy": "numpy_code",
@@ -116,6 +121,7 @@ _LOADED_ON_FIRST_USE = {
     "export": "exporting.files",
     "Picture": "draw.marks.canvas",
     "explore": "widgets.explorer",
+    "CacheLab": "widgets.labs.cache",
     "CaseLab": "widgets.labs.case",
     "EinsumLab": "widgets.labs.einsum",
     "FftLab": "widgets.labs.fft",

@@ -135,7 +135,7 @@ class StepFigure:
         return self._pages([(time, f"{caption}\n{self.words}")])[0]
 
     def slides(self) -> list[Figure]:
-        """The start, the end of each stage, and the moment of its run that a picture chose."""
+        """The start, the end of each stage, and the moments of its run that a picture chose."""
         return self._pages(self._stages)
 
     def content(self, time: float) -> Figure:
@@ -173,8 +173,8 @@ class StepFigure:
             start = self._prose(*self.picture.notes[:1], *self._findings[:1], self._explanation)
             return [(0, start), (self.picture.poster, self._prose(*self._notes))]
         times = [slot / len(self.captions) for slot in range(1, len(self.captions) + 1)]
-        if self.picture and self.picture.poster > 1:
-            times.append(self.picture.poster)
+        if self.picture:
+            times += sorted({time for time in (*self.picture.stills, self.picture.poster) if time > 1})
         return [(0, self.words), *((time, self.caption(time)) for time in times)]
 
     @cached_property

@@ -18,6 +18,7 @@ BENCHMARKS = (
     "reducing",
     "devices",
     "hlo_text",
+    "cache",
 )
 
 chosen = sys.argv[1:] or BENCHMARKS

@@ -15,7 +15,9 @@ text = '''func.func @main(%a: vector<10x40xf32>) -> vector<10x40xf32> {
 viz.show(viz.trace(viz.parse(text), viz.passes.unroll_vectors(tile=(2, 2)))[0], mode="morph")
 """
 PICTURES = {
-    **{name: f"viz.{name.capitalize()}Lab()" for name in ("unroll", "case", "sort", "einsum", "fft")},
+    **{
+        name: f"viz.{name.capitalize()}Lab()" for name in ("unroll", "case", "sort", "einsum", "fft", "cache")
+    },
     **{name: f"viz.show(viz.trace(viz.example('{name}')), mode='picture')" for name in ("while", "map")},
 }
 LARGE_MODEL = """import ipywidgets, time

@@ -148,10 +148,10 @@ class Picture(Group):
     """600 wide and 400 high. The step plays from time 0 to 1, and each beat adds 1 to that.
 
     `notes` are shown under it. With `autoplay`, the beats follow the step unasked. A still export shows the
-    time `poster`.
+    time `poster`, and slides stop before it at each time in `stills`.
     """
 
-    __slots__ = ("autoplay", "beats", "choices", "lit", "notes", "poster")
+    __slots__ = ("autoplay", "beats", "choices", "lit", "notes", "poster", "stills")
 
     def __init__(self) -> None:
         super().__init__("g", **{"class": "hv-picture"})
@@ -159,6 +159,7 @@ class Picture(Group):
         self.choices: dict[str, Choice] = {}
         self.lit: list[tuple[float, list[int]]] = []
         self.notes: list[str] = []
+        self.stills: list[float] = []
         self.autoplay, self.poster = True, 1.0
 
     def beat(self, caption: str, milliseconds: int = 1000) -> float:
