@@ -141,6 +141,7 @@ SLIPS = [
     ("merge_constants", '"iu"', '"i"', "ui8"),
     ("merge_constants", " or inner.name != op.name", "", "changes what"),
     ("loop_bytes", "(3 + 1)", "3", "expected  3072"),
+    ("fewest_misses", "tile=8", "tile=12", "Another size misses less"),
     ("transposed_loops", "addf %old, %product", "addf %product, %product", "first differ at index"),
     ("transposed_loops", "%b[%j, %k]", "%b[%k, %j]", "fails on this input"),
     ("carry_the_sum", "addf %sum", "addf %start", "first differ at index"),
@@ -227,6 +228,7 @@ LAZY_ANSWERS = [
     ("bytes_saved", "4 * n * (apart - fused)", "8000", "arrays    4"),
     ("expose_xla", "there_and_back, x=95", "recorded, x=0.3", "Hand in there_and_back"),
     ("merge_constants", "    inner = ", "    return None\n    inner = ", "misses"),
+    ("fewest_misses", "tile=8", "tile=0", "from 1 to 24"),
     ("loop_bytes", "4 * (3 + 1) * m * n * k", "viz.cost(lowering[1].after).bytes", "calls viz.cost"),
     (
         "transposed_loops",
@@ -327,6 +329,7 @@ OTHER_RIGHT_ANSWERS = [
     ("bytes_saved", "4 * n * (apart - fused)", "8 * n * (arrays - 2)"),
     ("expose_xla", "95", "np.float32(-200)"),
     ("merge_constants", 'c.dtype.kind not in "iu"', "not np.issubdtype(c.dtype, np.integer)"),
+    ("fewest_misses", "tile=8", "tile=np.int64(8)"),
     ("loop_bytes", "4 * (3 + 1) * m * n * k", "np.prod([m, n, k, 16.0])"),
     ("transposed_loops", "affine.load", "memref.load"),
     ("carry_the_sum", "addf %sum, %product", "addf %product, %sum"),

@@ -213,6 +213,18 @@ def test_the_recording_shows_why_jit_changed_a_number():
     assert computing(variables(11)["there_and_back"].result) == ["copy"]
 
 
+def test_the_cache():
+    assert run_all(NOTEBOOKS[12]).outputs[source(12, "cache_misses")].printed == "208 misses\n80 misses\n"
+    lab = shown(12, "CacheLab")
+    assert lab._server.settings["misses_by_tile"][1] == 80 and lab._server.settings["misses_by_tile"][4] == 32
+    roomy = viz.CacheLab(lines=12)._server.settings["misses_by_tile"]
+    assert roomy[1] == roomy[4] == 32
+    by_order = {
+        o: viz.CacheLab("matmul", order=o)._server.settings["misses_by_tile"][1] for o in ("ijk", "ikj")
+    }
+    assert by_order["ikj"] < by_order["ijk"] / 2
+
+
 def test_matmul_to_loops():
     lowering = variables(12)["lowering"]
     table = next(cell.source for cell in cells_of(NOTEBOOKS[12]) if "| Step | Pass |" in cell.source)

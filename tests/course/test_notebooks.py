@@ -30,7 +30,7 @@ def test_it_has_the_parts_of_a_lesson(path):
     prose = prose_of(path)
     assert "**Goal:**" in prose
     assert [heading for heading in re.findall(r"^## (.*)", prose, re.M) if heading in parts] == parts
-    assert len(exercises_of(path)) == prose.count("### Exercise ") in (2, 3)
+    assert len(exercises_of(path)) == prose.count("### Exercise ") in (2, 3, 4)
 
 
 def test_the_start_page_lists_the_lessons_and_each_leads_to_the_next():

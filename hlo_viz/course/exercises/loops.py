@@ -1,12 +1,17 @@
 """From matmul to loops."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from ...execute.arguments import argument_types, find_entry
+from ...execute.cache import cache_misses
+from ...gallery.loop_nests import loop_nest
 from ...ir import Module, tensor
 from ...ir.cost import cost
 from ...mlir.reading.programs import read_text
+from ...passes import tile_loops
+from ...passes.tracing import trace
 from .. import answers
 from ..feedback import Mistake
 from ..grading import exercise
@@ -15,6 +20,7 @@ from ..trials import inputs_of, require_same
 _SIZES = _M, _N, _K = 4, 8, 6
 # Two loads for each product, and a load and a store for each element of the result.
 _FEWEST_BYTES = 4 * (2 * _M * _N * _K + 2 * _M * _N)
+_TRANSPOSED, _LINES, _LINE = 24, 12, 32
 _LOOPS = """func.func @main(%a: {a}, %b: {b}, %c: {c}) -> {c} {{
   affine.for %i = 0 to {m} {{ affine.for %j = 0 to {n} {{ affine.for %k = 0 to {k} {{
     %x = affine.load %a[%i, %k] : {a}
@@ -53,6 +59,23 @@ def carry_the_sum(answer: Any) -> str:
             f"The results are right, but it moves {spent.bytes:,} bytes. The goal is {_FEWEST_BYTES:,}."
         )
     return f"{tried} It moves {spent.bytes:,} bytes."
+
+
+@exercise("A tile walks down a column of a, a line for each row. Those must stay until they are used up.")
+def fewest_misses(tile: Any) -> str:
+    size = answers.whole_number("the tile", tile)
+    if not 1 <= size <= _TRANSPOSED:
+        raise Mistake(f"A tile goes from 1 to {_TRANSPOSED}.")
+    misses, fewest = _misses(size), min(map(_misses, range(1, _TRANSPOSED + 1)))
+    if misses > fewest:
+        raise Mistake(f"Tiles of {size} miss {misses:,} times. Another size misses less.")
+    return f"That misses {misses:,} times: each line of the two arrays is fetched just once."
+
+
+@cache
+def _misses(tile: int) -> int:
+    tiled = trace(loop_nest("transpose", _TRANSPOSED), tile_loops(tile)).result
+    return cache_misses(tiled, size=_LINES * _LINE, line=_LINE)
 
 
 def _require_loops(module: Module, b_shape: tuple[int, int], reference: Callable[..., Any]) -> str:
