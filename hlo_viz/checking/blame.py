@@ -8,17 +8,22 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ..execute.listening import Listener
-from ..ir import Graph, Op, Region, Value
+from ..ir import FUNCTIONS, Graph, Op, Region, Value
 from ..ir.nodes import free_values
 from ..rewrite import Step
 from ..rewrite.changes import Change
 from .budget import Budget
+from .compare.floats import distance
 from .outcomes import Mismatch
 from .programs.pair import Pair
 from .programs.program import Program
 
-_NAMED_LINES = 2
+_NAMED_LINES = _NAMED_CHANGES = 2
+# A part of a step may miss the step's result by this share of the difference.
+_NEAR = 0.1
 
 
 class Blame(NamedTuple):
@@ -43,9 +48,11 @@ def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
     sites = [op.id for op in kept if before.placement(op.id).block == after.placement(op.id).block]
 
     def shows_it(chosen: Sequence[int]) -> bool:
-        partly = Pair(pair.old, _with_sites(step, pair, set(chosen)))
-        outcome = partly.judge(mismatch.old.input, budget)
-        return isinstance(outcome, Mismatch) and outcome.is_edge == mismatch.is_edge
+        program = _with_sites(step, pair, set(chosen))
+        if not all(map(_is_whole, (op for op in program.ops if op.name in FUNCTIONS))):
+            return False
+        outcome = Pair(pair.old, program).judge(mismatch.old.input, budget)
+        return isinstance(outcome, Mismatch) and _is_like(outcome, mismatch)
 
     if sites and shows_it(sites):
         return _told(step, [op for site in _fewest(sites, shows_it, budget) for op in _old_ops(step, site)])
@@ -53,6 +60,25 @@ def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
         (change,) = step.changes
         return _told(step, [before.op(op.id) for op in (*change.erased, *change.updated) or change.rewired])
     return Blame()
+
+
+def _is_whole(function: Op) -> bool:
+    """Whether it defines all that it uses. Some sites can't do without others."""
+    ops = list(function.walk())
+    defined = {value.id for op in ops for value in op.results}
+    defined.update(value.id for op in ops for block in op.blocks for value in block.arguments)
+    return all(value.id in defined for op in ops for value in op.operands)
+
+
+def _is_like(part: Mismatch, whole: Mismatch) -> bool:
+    """Half of a rewrite can be wrong in a way of its own. It has to give what the whole step gives."""
+    (number, index), (old, new) = whole.first, whole.first_elements
+    if whole.is_undefined or new is None or part.new is None:
+        return (part.is_undefined, part.cause) == (whole.is_undefined, whole.cause)
+    if part.new.outputs[number].shape != whole.old.outputs[number].shape:
+        return False
+    miss = distance(np.asarray(part.new.outputs[number][index]), np.asarray(new))
+    return bool(miss < _NEAR * distance(np.asarray(old), np.asarray(new)))
 
 
 def change_with(step: Step, blamed: Iterable[Op]) -> int | None:
@@ -88,7 +114,7 @@ def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
 
     def rewritten(op: Op) -> Op:
         regions = tuple(
-            Region(tuple(replace(block, ops=tuple(ops_of(block.ops))) for block in region.blocks))
+            Region(tuple(replace(block, ops=_in_order(list(ops_of(block.ops)))) for block in region.blocks))
             for region in op.regions
         )
         if op.id not in sites:
@@ -112,8 +138,27 @@ def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
         return functions[name]
 
     program = Program(rewritten(pair.old.function), symbol, [_Keeper()])
-    program.buffers = pair.old.buffers
+    program.observed = pair.old.observed
     return program
+
+
+def _in_order(ops: Sequence[Op]) -> tuple[Op, ...]:
+    """Each op once, and after those whose results it takes: a new op may need an old one that came later."""
+    definers = {value.id: op for op in ops for value in op.results}
+    placed: dict[int, Op] = {}
+    seen: set[int] = set()
+
+    def place(op: Op) -> None:
+        if op.id not in seen:
+            seen.add(op.id)
+            for value in free_values([op]):
+                if value.id in definers:
+                    place(definers[value.id])
+            placed[op.id] = op
+
+    for op in ops:
+        place(op)
+    return tuple(placed.values())
 
 
 def _leading_to(values: Iterable[Value], graph: Graph, other: Graph) -> list[Op]:
@@ -141,7 +186,11 @@ def _old_ops(step: Step, site: int) -> list[Op]:
 
 def _told(step: Step, ops: Sequence[Op]) -> Blame:
     ops = tuple({op.id: op for op in ops}.values())
-    number = change_with(step, ops)
+    ids = {op.id for op in ops}
+    formulas = [change.formula for change in step.changes if any(op.id in ids for op in _old_side(change))]
+    said = " together with ".join(formulas[:_NAMED_CHANGES])
+    if more := len(formulas[_NAMED_CHANGES:]):
+        said += f" and {more} more"
     places = dict.fromkeys(op.location.rpartition(":")[0] for op in ops if op.location)
     at = f", at {' and '.join(list(places)[:_NAMED_LINES])}" if places else ""
-    return Blame(ops, "" if number is None else f"{step.changes[number].formula}{at}")
+    return Blame(ops, said and said + at)

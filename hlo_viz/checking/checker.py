@@ -12,10 +12,11 @@ import numpy as np
 
 from ..errors import HloVizError
 from ..execute import gpu
-from ..execute.arguments import accept_arguments, default_entry, find_entry
+from ..execute.arguments import accept_arguments, argument_types, default_entry, find_entry
 from ..execute.interpreter import MAX_BYTES, MAX_OPS, TimeLimitError, require_limits
 from ..execute.running import own_copy, running
 from ..ir import FUNCTIONS, Graph, Op
+from ..mlir.from_jax import as_traced_arguments
 from ..progress import with_progress
 from ..rewrite import Step, Trace
 from ..rewrite.edit import ModuleEdit
@@ -71,7 +72,10 @@ class Checker:
         if len(arrays) or entry is not None:
             self._entry = find_entry(trace.module, entry).attr("sym_name")
         if len(arrays) or (trace.module.arguments and self._entry == "main"):
-            accepted = accept_arguments(find_entry(trace.module, entry), arrays or trace.module.arguments)
+            function = find_entry(trace.module, entry)
+            if len(arrays) and trace.module.argument_paths and self._entry == "main":
+                arrays = as_traced_arguments(arrays, argument_types(function))
+            accepted = accept_arguments(function, arrays or trace.module.arguments)
             self.own = Input(own_copy(accepted) if len(arrays) else accepted, is_own=True, is_standing=True)
         self.proofs: dict[int, Callable[[], Verdict]] = {}
         self._traits, self._examples = Traits(trace.graph.history), ExampleStore()

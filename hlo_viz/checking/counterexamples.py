@@ -100,14 +100,16 @@ class Counterexample:
         listed = [f"{n:,} of {size:,} in {place}" for place, n, size in self.others[:_SHOWN_OTHERS]]
         if more := len(self.others[_SHOWN_OTHERS:]):
             listed.append(f"and some in {more:,} more")
-        return [f"Elements that differ: {', '.join(listed)}."]
+        return [f"Elements that differ: {'; '.join(listed)}."]
 
 
 def condition(names: Sequence[str], arguments: Sequence[Any]) -> str:
     """An input in a few words, as in "x = inf"."""
     arrays = [(name, x) for name, x in zip(names, arguments, strict=False) if is_array(x) and x.size]
     special = [(name, x[is_special(x)][0]) for name, x in arrays if is_special(x).any()]
-    shown = special or [(name, _telling_element(x)) for name, x in arrays]
+    # A plain input has zeros wherever the value does not matter.
+    telling = [(name, x) for name, x in arrays if len(arrays) <= _NAMED_IN_A_CONDITION or x.any()]
+    shown = special or [(name, _telling_element(x)) for name, x in telling or arrays]
     said = [f"{name} = {x!s}" for name, x in shown[:_NAMED_IN_A_CONDITION]]
     return ", ".join(said) + (", …" if len(shown) > len(said) else "")
 

@@ -109,7 +109,12 @@ class Evidence:
         is_proved = self.proved_by is not None and self.edge is None
         if self.edge:
             edge, stage = self._example(self.edge), self.edge.stage
-            summary, notes = f"same, except at {edge.condition}", [self._cause(self.edge), *notes]
+            # Rounding seldom matters at one point alone.
+            is_rounding = self.edge.mismatch.cause is Cause.ROUNDING
+            summary = (
+                "same, except where rounding decides" if is_rounding else f"same, except at {edge.condition}"
+            )
+            notes = [self._cause(self.edge), *notes]
         elif self.proved_by:
             summary, stage = f"same, proved {_PROVED[self.proved_by]}", self.proved_by
         elif self.own_agrees:
@@ -175,9 +180,8 @@ class Evidence:
 
     def _cause(self, finding: Finding) -> str:
         cause = finding.mismatch.cause
-        if finding.undefined:
-            return f"after the step it depends on {finding.undefined}"
-        return "" if cause in _PLAIN_CAUSES else str(cause.value)
+        undefined = finding.undefined and f"after the step it depends on {finding.undefined}"
+        return _joined(["" if cause in _PLAIN_CAUSES else cause.value, undefined])
 
     def _example(self, finding: Finding) -> Counterexample:
         mismatch = finding.mismatch
@@ -191,7 +195,7 @@ class Evidence:
             place = "what it prints or calls"
         masks = ((number, mask) for number, mask in mismatch.masks.items() if mask is not None)
         at = f"{place}, index {list(index)}" if index else place
-        is_undefined = mismatch.cause is Cause.UNDEFINED
+        is_undefined = mismatch.is_undefined
         return Counterexample(
             program.name,
             own_copy(old.input.arguments),
@@ -219,13 +223,7 @@ def _condition(mismatch: Mismatch, names: Sequence[str], place: str) -> str:
     if not mismatch.is_edge:
         return ""
     input = mismatch.old.input
-    if input.is_own:
-        return place
-    arguments, (result, index) = input.arguments, mismatch.first
-    if index and mismatch.cause is Cause.ROUNDING:
-        shape = mismatch.old.outputs[result].shape
-        arguments = tuple(x[index] if np.shape(x) == shape else x for x in arguments)
-    return condition(names, arguments) or place
+    return place if input.is_own else condition(names, input.arguments) or place
 
 
 def _outweighs(edge: Mismatch, known: Mismatch) -> bool:

@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 
 
 class Cause(Enum):
-    """Why two runs part. Each value is what a verdict says of it."""
+    """Why two runs part, the gravest first. Each value is what a verdict says of it."""
 
     VALUE = "the ops compute another value"
     FAILURE = "the program fails after the step"
     EFFECTS = "the program prints or calls other things after the step"
     UNDEFINED = "a result that was defined is undefined after the step"
+    OUT_OF_RANGE = "they differ where a value overflows or underflows"
     ROUNDING = "rounding could explain the difference, but it is more than a tenth of the result"
-    FREE_ROUNDING = "terms cancel in a sum whose rounding each compiler may choose, so both results are right"
+    FREE_ROUNDING = "the first result hangs on a sum that cancels, whose rounding each compiler may choose"
     SPECIAL_INPUT = "they differ only for an input that is NaN, infinite, subnormal or -0"
-    OUT_OF_RANGE = "they differ only where a value overflows or underflows"
     ZERO_SIGN = "they differ only through the sign of a zero"
 
 
@@ -78,6 +78,14 @@ class Mismatch:
         if mask is None:
             return number, None
         return number, tuple(map(int, np.unravel_index(np.argmax(mask), np.shape(mask))))
+
+    @property
+    def is_undefined(self) -> bool:
+        """Whether the new side leaves that element undefined, or its whole run."""
+        undefined, (number, index) = self.new and self.new.undefined, self.first
+        if not undefined or index is None:
+            return self.cause is Cause.UNDEFINED
+        return number in undefined.masks and bool(undefined.masks[number][index])
 
     @property
     def first_elements(self) -> tuple[Any, Any]:

@@ -72,6 +72,8 @@ class Report:
     def summary(self) -> str:
         ending = _EAGER.get(self.eager.status, "") if self.eager else ""
         ending += _EXECUTABLE[self.executable.status] if self.executable else ""
+        if self.executable and self.executable.edge:
+            ending = ending.removesuffix(".") + ", but for an edge."
         if not self.verdicts:
             return f"No steps to check.{ending}"
         counts = Counter[str](verdict.status for verdict in self.verdicts)
@@ -80,7 +82,9 @@ class Report:
         first = next((n for n, verdict in numbered if verdict.status in ("different", "invalid")), None)
         blame = f" The first to go wrong is step {first}." if first else ""
         edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
-        caveat = f" {edges:,} differ{'s' * (edges == 1)} at an edge." if edges else ""
+        caveat = (
+            f" {edges:,}{' more' if first else ''} differ{'s' * (edges == 1)} at an edge." if edges else ""
+        )
         return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}{ending}"
 
     def __str__(self) -> str:
@@ -134,7 +138,9 @@ class Report:
         for number in urgent[len(chosen) : len(chosen) + room]:
             chosen[number] = rows[number]
         if len(chosen) < len(rows):
-            footnotes.insert(0, "The other steps are in report.verdicts.")
+            footnotes.insert(
+                0, f"{len(rows) - len(chosen):,} more rows are left out. All steps are in report.verdicts."
+            )
         return [chosen[number] for number in sorted(chosen)], footnotes
 
 

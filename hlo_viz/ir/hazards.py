@@ -43,10 +43,13 @@ class Hazard(NamedTuple):
     | "fatal"       | the whole run is undefined                                               |
 
     For "frees", the rule takes the operands as arrays, and gives the buffers that are freed.
+    A "scoped" result is a buffer that ends with its function, and a "global" one may be a constant.
     "races" is a loop whose rounds run in any order, and "atomic" an op that such rounds may share.
     """
 
-    kind: Literal["poison", "unspecified", "either sign", "fatal", "frees", "races", "atomic"]
+    kind: Literal[
+        "poison", "unspecified", "either sign", "fatal", "frees", "scoped", "global", "races", "atomic"
+    ]
     words: str
     rule: Callable[..., Any] | None = None
 
@@ -193,7 +196,9 @@ define_op(*hlo("divide", "remainder"), hazards=_of_hlo_division)
 define_op(*hlo("convert"), hazards=_of_hlo_conversion)
 
 _define("ub.poison", _POISON)
-_define("tensor.empty memref.alloc memref.alloca", _UNWRITTEN)
+_define("tensor.empty memref.alloc", _UNWRITTEN)
+_define("memref.alloca", _UNWRITTEN, Hazard("scoped", "stack memory whose scope has ended"))
+_define("memref.get_global", Hazard("global", "a write to a constant global"))
 define_op("bufferization.alloc_tensor", hazards=_of_new_tensor)
 _define("memref.dealloc memref.realloc", Hazard("frees", _FREED, lambda buffer, *sizes: [buffer]))
 define_op("bufferization.dealloc", hazards=_of_owned_buffers)

@@ -1,9 +1,12 @@
 """From a JAX function to a Module."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..ir import Module
+import jax
+import numpy as np
+
+from ..ir import Module, Type
 from .jit_call import lower_call
 from .large_constants import generic_text_and_blobs
 from .reading.lifting import lift
@@ -21,3 +24,20 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
     require_size(len(generic), f"the program of {call.name}")
     module, _ = lift(generic, Source("", call.name), blobs=blobs)
     return call.attached_to(module)
+
+
+def as_traced_arguments(given: Sequence[Any], types: Sequence[Type]) -> list[Any]:
+    """Arguments as `from_jax` takes them: pytrees are opened, and 64-bit arrays are narrowed as jit does."""
+    has_trees = len(given) != len(types) or any(isinstance(each, dict) for each in given)
+    leaves = jax.tree.leaves(given) if has_trees else list(given)
+    if len(leaves) != len(types):
+        return list(given)
+    return [
+        x.astype(type.dtype) if _is_narrowed(x, type) else x for x, type in zip(leaves, types, strict=True)
+    ]
+
+
+def _is_narrowed(x: Any, type: Type) -> bool:
+    if not isinstance(x, np.ndarray | np.generic) or not type.has_dtype:
+        return False
+    return bool(x.dtype != type.dtype and jax.dtypes.canonicalize_dtype(x.dtype) == type.dtype)

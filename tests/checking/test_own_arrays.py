@@ -1,5 +1,6 @@
 """The user's arrays, gross rounding, suspects that stay open, and the ops to blame."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -27,7 +28,11 @@ def there_and_back(x):
 def test_gross_rounding_is_different_on_the_users_arrays_and_an_edge_on_others():
     own, made_up = (verdict_on(there_and_back, lambda x: x, x) for x in (X, shape_of(X)))
     assert own.summary == "different on your arrays, at result 0, index [0]" and own.stage == "given"
-    assert made_up.status == "same" and "more than a tenth" in made_up.reason and made_up.stage == "seeded"
+    assert (
+        made_up.summary == "same, except where rounding decides"
+        and "more than a tenth" in made_up.reason
+        and made_up.stage == "seeded"
+    )
     assert np.abs(made_up.edge.inputs[0]).max() >= 1
 
 
@@ -35,6 +40,8 @@ def test_gross_rounding_is_different_on_the_users_arrays_and_an_edge_on_others()
     ("before", "after", "x"),
     [
         (there_and_back, lambda x: x, np.float32([1e9, 1])),
+        (there_and_back, lambda x: x, np.float32([1, 1024, 2048, 4096])),
+        (jnp.var, lambda x: (x * x).mean() - x.mean() ** 2, np.float32([10000, 10001, 10002, 10003])),
         (lambda x: (there_and_back(x), x * 1e9), lambda x: (x, x * 1e9), X),
         (lambda x: jnp.floor(x / 47), lambda x: jnp.floor(x * np.float32(1 / 47)), np.float32([47])),
     ],
@@ -129,3 +136,30 @@ def test_the_one_change_that_matters_is_blamed(place):
     checks = Checks(trace)
     checks.verdict(0)
     assert logs[place] in [op.id for op in trace[0].changes[checks.guilty_change(0)].erased]
+
+
+def test_blame_survives_sites_that_need_each_other():
+    verdict = verdict_on(lambda y: y // 2, lambda y: lax.div(y, 2), np.int32([2, 4]))
+    assert verdict.status == "different" and (verdict.counterexample.inputs[0] < 0).any()
+
+
+def test_an_overflow_is_not_put_down_to_rounding():
+    verdict = verdict_on(jax.nn.softmax, lambda y: jnp.exp(y) / jnp.exp(y).sum(), X)
+    assert "overflows" in verdict.reason and np.abs(verdict.edge.inputs[0]).max() <= 1000
+
+
+def test_check_takes_arguments_as_from_jax_does():
+    arguments = {"w": np.ones(3), "b": np.zeros(3)}, np.ones(3)
+    trace = viz.compare(
+        *(viz.from_jax(lambda p, x, k=k: p["w"] * x + k * p["b"], *arguments) for k in (1, 2))
+    )
+    assert viz.check(trace, *arguments).ok and not viz.check(trace, {"w": X, "b": X}, X).ok
+
+
+def test_blame_among_changes_that_reorder_ops():
+    def function(p, x):
+        return jnp.log(jnp.exp(x @ p)) + (x + 1e8) - 1e8, jnp.tanh(x) * 2 / 3
+
+    trace = viz.trace_xla(function, np.eye(4, dtype="f") * 100, np.ones((4, 4), "f"))
+    for verdict in viz.check(trace[:1]).verdicts:
+        assert verdict.status == "same" or {op.short_name for op in verdict.blamed} == {"exponential", "log"}

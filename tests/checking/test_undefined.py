@@ -154,3 +154,50 @@ def test_made_up_indices_stay_in_bounds():
       %r = tensor.extract %t[%a, %b, {}] : tensor<2x2x2x2xf32>
       return %r : f32 }}"""
     assert verdict_on(*(viz.parse(text.format(last)) for last in ("%c, %d", "%d, %c"))).status == "different"
+
+
+GLOBAL = 'memref.global "private" KIND @g : memref<f32> = dense<1.0>'
+BUMP = [
+    "%g = memref.get_global @g : memref<f32>; %v = memref.load %g[] : memref<f32>",
+    "%y = arith.addf %v, %x : f32",
+]
+KEEP = "memref.store %y, %g[] : memref<f32>"
+
+
+def test_a_global_is_an_output_and_a_constant_one_may_not_be_written():
+    mutable, constant = GLOBAL.replace("KIND", ""), GLOBAL.replace("KIND", "constant")
+    before = function(*BUMP, KEEP, prelude=mutable)
+    assert verdict_on(before, function(*BUMP, prelude=mutable)).summary == "different at the global @g"
+    assert "a write to a constant" in verdict_on(before, function(*BUMP, KEEP, prelude=constant)).reason
+
+
+@pytest.mark.parametrize(
+    ("ending", "result", "cause"),
+    [
+        ("return %m : memref<f32>", "memref<f32>", "stack memory whose scope has ended"),
+        (
+            "memref.dealloc %m : memref<f32>\nreturn %x : f32",
+            "f32",
+            "a free of memory that was never allocated",
+        ),
+    ],
+)
+def test_a_buffer_that_may_not_move_to_the_stack(ending, result, cause):
+    text = f"""func.func @main(%x: f32) -> {result} {{
+      %m = memref.ALLOC() : memref<f32>
+      memref.store %x, %m[] : memref<f32>
+      {ending} }}"""
+    verdict = verdict_on(*(viz.parse(text.replace("ALLOC", name)) for name in ("alloc", "alloca")))
+    assert verdict.status == "different" and cause in verdict.reason
+
+
+def test_a_dropped_assertion():
+    text = """func.func @main(%x: i32) -> i32 {{
+      %least = arith.constant 0 : i32
+      %holds = arith.cmpi sge, %x, %least : i32
+      {}
+      return %x : i32 }}"""
+    verdict = verdict_on(viz.parse(text.format('cf.assert %holds, "negative"')), viz.parse(text.format("")))
+    assert (
+        "no longer stops at the assertion 'negative'" in str(verdict) and verdict.counterexample.inputs[0] < 0
+    )

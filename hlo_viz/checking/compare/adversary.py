@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, partial, reduce
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -12,15 +12,26 @@ from ...execute.dialects.memref import allocation_of
 from ...execute.dialects.numbers import kind_of, width_of
 from ...execute.interpreter import Kernel
 from ...execute.listening import Listener, RunRound
-from ...ir import Op, Type
+from ...ir import CALLS, Op, Type
 from ...ir.hazards import Hazard, hazards_of
 from ...ir.nodes import free_values
-from ..programs.arrays import is_array
+from ..programs.arrays import are_identical, is_array
 from ..programs.symbols import with_callees
 from .floats import unequal, wide
 
 _SECOND_FREE = Hazard("fatal", "a second free")
+_FREE_OF_NO_ALLOCATION = Hazard("fatal", "a free of memory that was never allocated")
 _WRITE_AFTER_FREE = Hazard("fatal", "a write to freed memory")
+_OF_VALUES = "poison", "unspecified", "either sign", "fatal"
+
+
+class _Buffer(NamedTuple):
+    """`at_first` is a copy of a constant's memory."""
+
+    op: Op
+    hazard: Hazard
+    memory: Any
+    at_first: Any = None
 
 
 class Adversary(Listener):
@@ -44,6 +55,15 @@ class Adversary(Listener):
         # Both go by the identity of an array, which calls and regions hand on as it is.
         self._poisoned: dict[int, tuple[Any, Any]] = {}
         self._freed: dict[int, Any] = {}
+        # The buffers that no op may free, by the identity of their memory: the stack's, and the globals'.
+        self._stack: dict[int, _Buffer] = {}
+        self._globals: dict[int, _Buffer] = {}
+
+    def finish(self) -> None:
+        """Call this once the function has returned, and before its outputs are read."""
+        self._end_scope(0)
+        for op, hazard, memory, at_first in self._globals.values():
+            self._fail(op, hazard, at_first is not None and not are_identical(memory, at_first))
 
     def poison_in(self, x: Any) -> Any:
         return self._poisoned.get(id(x), (x, np.False_))[1]
@@ -52,7 +72,11 @@ class Adversary(Listener):
         hazards = hazards_of(op) if self.only is None or op.id in self.only else ()
         if freeing := [hazard for hazard in hazards if hazard.kind == "frees"]:
             return partial(self._free, op, kernel, freeing[0])
-        of_values = [hazard for hazard in hazards if hazard.kind not in ("races", "atomic")]
+        if op.name in (*CALLS, "memref.alloca_scope"):
+            return partial(self._in_a_scope, kernel)
+        of_values = [hazard for hazard in hazards if hazard.kind in _OF_VALUES]
+        if lasting := [hazard for hazard in hazards if hazard.kind in ("scoped", "global")]:
+            return partial(self._note_buffer, op, partial(self._compute, op, kernel, of_values), lasting[0])
         if op.results and (of_values or op.info.elementwise or op.info.broadcasts):
             return partial(self._compute, op, kernel, of_values)
         if not op.info.control_flow and any(value.type.kind == "memref" for value in op.operands):
@@ -126,10 +150,39 @@ class Adversary(Listener):
         assert hazard.rule
         for memory in map(allocation_of, hazard.rule(*operands)):
             self._fail(op, _SECOND_FREE, id(memory) in self._freed)
+            self._fail(op, _FREE_OF_NO_ALLOCATION, id(memory) in self._stack or id(memory) in self._globals)
             self.met.setdefault(op.id, (op, hazard))
-            self._freed[id(memory)] = memory
-            memory[...] = self._junk(memory.dtype)
+            self._spoil_memory(memory)
         return outcome
+
+    def _spoil_memory(self, memory: Any) -> None:
+        self._freed[id(memory)] = memory
+        memory[...] = self._junk(memory.dtype)
+
+    def _note_buffer(self, op: Op, kernel: Kernel, hazard: Hazard, *operands: Any) -> Any:
+        buffer = kernel(*operands)
+        memory = allocation_of(buffer)
+        if hazard.kind == "scoped":
+            self._stack[id(memory)] = _Buffer(op, hazard, memory)
+        elif id(memory) not in self._globals:
+            declaration = self.interpreter.symbol(op.attr("name"))
+            is_constant = declaration is not None and declaration.attr("constant")
+            self._globals[id(memory)] = _Buffer(op, hazard, memory, memory.copy() if is_constant else None)
+        return buffer
+
+    def _in_a_scope(self, kernel: Kernel, *operands: Any) -> Any:
+        depth = len(self._stack)
+        outcome = kernel(*operands)
+        self._end_scope(depth)
+        return outcome
+
+    def _end_scope(self, depth: int) -> None:
+        while len(self._stack) > depth:
+            op, hazard, memory, _ = self._stack.popitem()[1]
+            # What is left of a buffer that was written in full can only be blamed on its end.
+            if not (memory == self._junk(memory.dtype)).any():
+                self.met[op.id] = op, hazard
+            self._spoil_memory(memory)
 
     def _access(self, op: Op, kernel: Kernel, *operands: Any) -> Any:
         outcome = kernel(*operands)

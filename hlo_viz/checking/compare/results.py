@@ -64,7 +64,7 @@ class Comparison:
                 return Mismatch(cause, is_edge, self.old, new, masks, drift=found.drift)
         if found.is_undefined:
             return Silence(Why.UNDEFINED)
-        is_exact = not found.drift and not new.has_calls
+        is_exact = not found.drift and not new.calls
         place = found.drift_place if len(new.outputs) > 1 else ""
         return Agreement(self.old.entered | new.entered, found.drift, is_exact, place)
 
@@ -114,12 +114,12 @@ class Comparison:
             special = self._special_lanes() if self.in_lanes else has_special(self.input.arguments)
             at_edge = _without({n: mask & special for n, mask in masks.items()})
             found.add(Cause.SPECIAL_INPUT, at_edge, is_edge=True)
-            if (masks := _without(masks, at_edge)) and cause is Cause.VALUE:
+            if masks := _without(masks, at_edge):
                 moved, edge = moved_by_the_range([self.old, new], self.budget)
                 at_edge = _without({n: mask & moved[n] for n, mask in masks.items()})
                 found.add(edge, at_edge, is_edge=True)
                 masks = _without(masks, at_edge)
-        found.add(cause, masks, is_edge=False)
+        found.add(cause, masks, is_edge=cause is Cause.ROUNDING and not self.input.is_own)
 
     def _add_gross_rounding(self, found: Differences, rounded: Masks, new: Run) -> None:
         masks = _without(gross(self.old, new, rounded, in_lanes=self.in_lanes)) if rounded else {}
@@ -128,7 +128,7 @@ class Comparison:
             free = _without({n: mask & moved[n] for n, mask in masks.items()})
             found.add(Cause.FREE_ROUNDING, free, is_edge=True)
             masks = _without(masks, free)
-        found.add(Cause.ROUNDING, masks, is_edge=not self.input.is_own)
+        self._add_unless_at_an_edge(found, Cause.ROUNDING, masks, new)
 
     def _special_lanes(self) -> Any:
         return np.any([is_special(x) for x in self.input.arguments], axis=0)

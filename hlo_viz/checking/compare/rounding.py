@@ -23,7 +23,8 @@ from .floats import distance, is_inexact, real_type, wide
 
 _GROSS_SHARE = 0.1
 # Beside the results and the arguments, so small a difference is that of a zero which holds only noise.
-_NEGLIGIBLE_SHARE, _NEGLIGIBLE_EPSILONS = 1e-3, 8
+_NEGLIGIBLE_SHARE, _NEGLIGIBLE_EPSILONS = 1e-4, 8
+_NOISE_EPSILONS = 256
 _FREE_RUNS = 6
 
 
@@ -113,7 +114,7 @@ def noise_estimates(
 def gross(old: Run, new: Run, rounded: dict[int, Any], *, in_lanes: bool) -> dict[int, Any]:
     """Of the elements that differ by rounding, those that it changes by more than a tenth.
 
-    An element that is small for its array is measured against that array's typical element.
+    An element near zero does not count if it moves only by some roundings of its array's typical element.
     """
     found = {}
     for number, mask in rounded.items():
@@ -126,7 +127,8 @@ def gross(old: Run, new: Run, rounded: dict[int, Any], *, in_lanes: bool) -> dic
         is_seen = gap > float(ml_dtypes.finfo(a.dtype).smallest_normal)
         found[number] = mask & is_seen & (np.isinf(gap) | (gap > _GROSS_SHARE * size))
         if found[number].any() and not in_lanes:
-            found[number] = found[number] & (gap > _GROSS_SHARE * _typical(size))
+            noise = min(_NOISE_EPSILONS * _epsilon(a.dtype), _GROSS_SHARE) * _typical(size)
+            found[number] = found[number] & (gap > noise)
     if in_lanes or not any(mask.any() for mask in found.values()):
         return found
     sizes = [abs(wide(x)) for x in (*old.outputs, *new.outputs) if is_inexact(x)]
@@ -144,9 +146,9 @@ def moved_by_free_rounding(old: Run, new: Run, budget: Budget) -> list[Any]:
     """For each output, the elements whose difference could come from sums, which we round our own way."""
     shared = _shared(old, new, budget)
     spread = [np.zeros(x.shape) for x in old.outputs]
-    for run in (old, new):
-        if any(map(rounds_freely, run.program.ops)):
-            _widen(spread, run, run.program.heard_by(Nudger(rounds_freely, shared)), _FREE_RUNS, budget)
+    # Only the old side counts: a step that brings in a sum which cancels does make the result worse.
+    if any(map(rounds_freely, old.program.ops)):
+        _widen(spread, old, old.program.heard_by(Nudger(rounds_freely, shared)), _FREE_RUNS, budget)
     pairs = zip(spread, old.outputs, new.outputs, strict=True)
     return [moved >= _GROSS_SHARE * distance(a, b) for moved, a, b in pairs]
 

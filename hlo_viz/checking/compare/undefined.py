@@ -66,6 +66,7 @@ def _find(
         adversary.restart(is_high=is_high)
         # These runs are not charged, or a verdict would depend on whether the last step had made them.
         outputs = run.again(hostile, budget.share(0, max_ops=_SLACK * run.executed + _LEAST_OPS))
+        adversary.finish()
         found.met |= adversary.met
         found.failure = adversary.failure
         if not adversary.met:

@@ -92,7 +92,7 @@ class Search:
             return False
         differences = Comparison(old, budget, in_lanes=True).sort_out(new, THOROUGH)
         for is_edge, causes in ((False, differences.real), (True, differences.edges)):
-            for masks in causes.values():
+            for masks in (causes[cause] for cause in Cause if cause in causes):
                 rows = np.flatnonzero(reduce(np.logical_or, masks.values(), np.zeros(count, bool)))
                 scores = sum((oddness(column[rows]) for column in columns), np.zeros(len(rows)))
                 for row in _spread_out(rows[np.argsort(scores, kind="stable")]):

@@ -15,6 +15,7 @@ from .values import oddness
 
 _WORK_PER_TRY = 50
 _FEW_VALUES = 8
+_POWERS_OF_TEN = 10, 100, 1e3, 1e5, 1e10, 1e20
 
 
 class _Shrinker:
@@ -124,5 +125,6 @@ def _plainer(value: Any) -> Iterator[Any]:
         yield from (1, 2) if kind_of(value.dtype) == "u" or number.real > 0 else (1, -1)
     elif np.isfinite(number):
         rounded = (float(f"{number:.{digits}g}") for digits in (1, 2, 3))
-        plain = np.array([1, -1, 2, 0.5, *rounded]).astype(value.dtype)
-        yield from plain[(oddness(plain) < oddness(value)) & np.isfinite(plain)]
+        plain = np.array([1, -1, 2, 0.5, *np.copysign(_POWERS_OF_TEN, number), *rounded]).astype(value.dtype)
+        is_plainer = (oddness(plain) < oddness(value)) | (abs(plain) < abs(value) / 10)
+        yield from plain[is_plainer & np.isfinite(plain)]

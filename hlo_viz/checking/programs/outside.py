@@ -1,4 +1,4 @@
-"""What a program does to the world: what it prints, and its calls of functions that have no body."""
+"""What a program does to the world: its globals, what it prints, and its calls of functions with no body."""
 
 from collections.abc import Collection, Sequence
 from itertools import groupby
@@ -9,7 +9,7 @@ import numpy as np
 
 from ...execute.dialects.numbers import kind_of
 from ...execute.interpreter import Interpreter, RunError
-from ...ir import Op
+from ...ir import Attribute, Op, Value, parse_type
 from ...ir.types import parse_signature
 from .arrays import arrays_in, fingerprint
 
@@ -20,10 +20,19 @@ def effects_of(interpreter: Interpreter) -> list[tuple[str, Any]]:
     """Each array that its last run printed or handed to a call, after the name of that place."""
     effects = [(PRINTED, x) for x in _as_stream(interpreter.printed)]
     for number, (name, arguments) in enumerate(interpreter.calls, 1):
-        call = f"call {number}, of @{name}"
+        call = f"@{name} (call {number})"
         handed = [(f"argument {place} of {call}", x) for place, x in enumerate(arrays_in(arguments))]
         effects += handed or [(call, np.zeros(0))]
     return effects
+
+
+def contents_of(interpreter: Interpreter, name: str) -> Any:
+    """What a global buffer holds after the last run, whether or not that touched it."""
+    declaration = interpreter.symbol(name)
+    assert declaration
+    buffer = Value(-1, parse_type(declaration.attributes["type"].text), name)
+    reference = {"name": Attribute(f"@{declaration.attributes['sym_name'].text}")}
+    return interpreter.prepare(Op(-1, "memref.get_global", (), (buffer,), reference))()
 
 
 def _as_stream(printed: Sequence[Any]) -> list[Any]:

@@ -1,6 +1,7 @@
 """The two programs under test, judged on one input at a time, and the one loop over inputs."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 from ...errors import HloVizError, LimitError
@@ -11,7 +12,7 @@ from ..compare.results import USUAL, Comparison
 from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .arrays import Input
 from .outside import PRINTED
-from .program import Program, Run
+from .program import Observed, Program, Run
 
 _Found = TypeVar("_Found")
 
@@ -34,14 +35,16 @@ def try_inputs(
 class Pair:
     def __init__(self, old: Program, new: Program) -> None:
         # Bufferization may write to what was a tensor, so only what both take as a memref is an output.
-        buffers = [place for place in old.buffers if place in new.buffers]
+        buffers = tuple(place for place in old.observed.buffers if place in new.observed.buffers)
+        used = sorted({*old.observed.globals, *new.observed.globals})
+        globals = tuple(name for name in used if old.symbol(name) and new.symbol(name))
         # A lowering may turn an op into a call, or a call into ops. Nothing can stand in for such a function.
         refused = {name for name in new.declared if not _lacks_body(old, name)}
         refused |= {name for name in old.declared if not _lacks_body(new, name) and new.symbol(name)}
-        if refused or old.buffers != new.buffers:
+        observed = Observed(buffers, globals, frozenset(refused))
+        if old.observed != observed or new.observed != observed:
             old, new = old.heard_by(), new.heard_by()
-            old.buffers = new.buffers = buffers
-            old.refused = new.refused = refused
+            old.observed = new.observed = observed
         self.old, self.new = old, new
 
     def judge(self, input: Input, budget: Budget, batches: Sequence[int] = USUAL) -> Outcome:
@@ -52,6 +55,9 @@ class Pair:
             raise
         except HloVizError as error:
             error = error.with_traceback(None)
+            if isinstance(error, RunError) and error.op.name == "cf.assert" and self._ends_now(input, budget):
+                problem = f"it no longer stops at the assertion {error.op.attr('msg')!r}"
+                return Mismatch(Cause.EFFECTS, False, Run(self.old, input, [], []), error=problem)
             return Silence(Why.UNFINISHED if is_inconclusive(error) else Why.FAILS, error)
         try:
             new = self.new.run(input, budget)
@@ -67,6 +73,16 @@ class Pair:
         if isinstance(outcome, Agreement) and input.arguments and is_only_nan(old.outputs):
             return Silence(Why.ONLY_NAN)
         return outcome
+
+    def _ends_now(self, input: Input, budget: Budget) -> bool:
+        """Whether the new side runs to its end."""
+        try:
+            self.new.run(input, budget)
+        except TimeLimitError:
+            raise
+        except HloVizError:
+            return False
+        return True
 
 
 def is_inconclusive(error: HloVizError) -> bool:
@@ -84,14 +100,14 @@ def _lacks_body(program: Program, name: str) -> bool:
 
 
 def _other_places(old: Run, new: Run) -> str:
-    was, now = ([place for place in run.places if place != PRINTED] for run in (old, new))
-    if was == now:
-        then, here = (_printed_count(run) for run in (old, new))
-        return f"it prints {here}, where it printed {then}" if here != then else "it prints in another order"
-    for before, after in zip([*was, "nothing more"], [*now, "nothing more"], strict=False):
-        if before != after:
-            return f"it has {after}, where it had {before}"
-    raise AssertionError("the places differ")
+    for number, (was, now) in enumerate(zip_longest(old.calls, new.calls), 1):
+        if was != now:
+            then, here = (f"of @{name}" if name else "missing" for name in (was, now))
+            return f"call {number} was {then}, and is {here}"
+    then, here = _printed_count(old), _printed_count(new)
+    if then != here:
+        return f"it prints {here}, where it printed {then}"
+    return f"it has {len(new.places)} outputs, and had {len(old.places)}"
 
 
 def _printed_count(run: Run) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ...ir.hazards import hazards_of
 from ...ir.types import signature_text
 from ..budget import Budget, work_of
 from .arrays import Input, arrays_in, bytes_in, is_array, with_own_buffers
-from .outside import effects_of, stand_in
+from .outside import contents_of, effects_of, stand_in
 from .symbols import Symbols, symbols_in, with_callees
 
 if TYPE_CHECKING:
@@ -31,10 +31,10 @@ _KEPT_BYTES = 64 * 2**20
 
 @dataclass(eq=False)
 class Run:
-    """`outputs` are the results, then the buffers among the arguments, then what went to the outside.
+    """`outputs` are the results, the buffers among the arguments, the globals, and what went to the outside.
 
-    `places` names each of them. `entered` has the ids of the blocks that ran. `undefined` is filled in by
-    the first comparison that asks for it.
+    `places` names each of them. `entered` has the ids of the blocks that ran, and `calls` the names of the
+    functions with no body that it called. `undefined` is filled in by the first comparison that asks for it.
     """
 
     program: Program
@@ -44,7 +44,7 @@ class Run:
     work: int = 0
     executed: int = 0
     entered: set[int] = field(default_factory=set)
-    has_calls: bool = False
+    calls: Sequence[str] = ()
     undefined: Undefined | None = None
 
     def again(self, variant: Program, budget: Budget) -> list[Any] | None:
@@ -58,18 +58,23 @@ class Run:
         return run.outputs if run.places == self.places else None
 
 
-class Program:
-    """A function, and a way to find those that it calls.
+class Observed(NamedTuple):
+    """What counts as an output beside the results: `buffers` among the arguments, by place, and `globals`.
 
-    `buffers` are the places of the arguments whose contents count as outputs. `refused` names functions
-    with no body for which nothing may stand in.
+    `refused` names the functions with no body for which nothing may stand in.
     """
+
+    buffers: tuple[int, ...] = ()
+    globals: tuple[str, ...] = ()
+    refused: frozenset[str] = frozenset()
+
+
+class Program:
+    """A function, and a way to find those that it calls."""
 
     def __init__(self, function: Op, symbol: Symbols, listeners: Sequence[Listener] = ()) -> None:
         self.function, self.symbol, self.listeners = function, symbol, tuple(listeners)
         self.types = argument_types(function)
-        self.buffers = [place for place, type in enumerate(self.types) if type.kind == "memref"]
-        self.refused: Collection[str] = ()
         self._interpreter: Interpreter | None = None
         self._runs: dict[Input, Run] = {}
         self._kept_bytes = 0
@@ -107,6 +112,12 @@ class Program:
         return with_callees(self.symbol, self.function)
 
     @cached_property
+    def observed(self) -> Observed:
+        buffers = (place for place, type in enumerate(self.types) if type.kind == "memref")
+        mutable = (op for op in self.ops if op.name == "memref.global" and not op.attr("constant"))
+        return Observed(tuple(buffers), tuple(sorted(op.attr("sym_name") for op in mutable)))
+
+    @cached_property
     def has_hazards(self) -> bool:
         return any(map(hazards_of, self.ops))
 
@@ -119,7 +130,7 @@ class Program:
     def heard_by(self, *listeners: Listener) -> Program:
         """The same program with an interpreter of its own, and these listeners beside any that it has."""
         variant = Program(self.function, self.symbol, (*self.listeners, *listeners))
-        variant.buffers, variant.refused = self.buffers, self.refused
+        variant.observed, variant.ops = self.observed, self.ops
         return variant
 
     def takes(self, arguments: Sequence[Any]) -> bool:
@@ -150,20 +161,30 @@ class Program:
             raise RunError(self.function, problem, cannot_run=True)
         interpreter = self._interpreter = self._interpreter or self._new_interpreter(budget)
         budget.start(interpreter)
-        interpreter.stand_in = partial(stand_in, interpreter, self.refused, input.arguments)
+        interpreter.stand_in = partial(stand_in, interpreter, self.observed.refused, input.arguments)
         own = with_own_buffers(self.types, input.arguments)
         try:
             results = list(arrays_in(interpreter.call(self.function, own)))
         finally:
             interpreter.stand_in = None
             budget.spend(work_of(interpreter))
-        effects = effects_of(interpreter)
-        outputs = [*results, *(own[place] for place in self.buffers), *(x for _, x in effects)]
+        buffers, globals, _ = self.observed
+        effects = [(f"the global @{name}", contents_of(interpreter, name)) for name in globals]
+        effects += effects_of(interpreter)
+        outputs = [*results, *(own[place] for place in buffers), *(x for _, x in effects)]
         places = [f"result {number}" for number in range(len(results))]
-        places += [f"argument {place}" for place in self.buffers]
+        places += [f"argument {place}" for place in buffers]
         places += [place for place, _ in effects]
         counts = work_of(interpreter), interpreter.executed
-        return Run(self, input, outputs, places, *counts, interpreter.entered, bool(interpreter.calls))
+        return Run(
+            self,
+            input,
+            outputs,
+            places,
+            *counts,
+            interpreter.entered,
+            [name for name, _ in interpreter.calls],
+        )
 
     def _new_interpreter(self, budget: Budget) -> Interpreter:
         if self.listeners:

@@ -54,7 +54,7 @@ class Shortcut:
         self.is_possible = (
             all(type.has_dtype for type in (*self.types, *self.root.result_types))
             and all(type.kind != "memref" for type in self.root.result_types)
-            and all(hazard.kind != "frees" for hazard in hazards)
+            and all(hazard.kind not in ("frees", "global") for hazard in hazards)
             and not self.root.is_terminator
         )
         self.around = [self.root, *graph.ancestors(self.root.id)]

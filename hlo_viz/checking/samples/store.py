@@ -96,6 +96,7 @@ class SampleStore:
             raise
         except HloVizError:
             return None
+        adversary.finish()
         self.meets_hazards |= bool(adversary.met)
         return None if adversary.fatal or adversary.has_spread_poison else run
 

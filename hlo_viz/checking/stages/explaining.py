@@ -11,7 +11,6 @@ from ..budget import (
 from ..compare.undefined import culprit
 from ..evidence import Finding
 from ..inputs.shrinking import shrink
-from ..outcomes import Cause
 from ..trial import Trial
 
 
@@ -35,7 +34,7 @@ def explain(trial: Trial, *, strict: bool) -> None:
 
 def _with_culprit(trial: Trial, finding: Finding) -> Finding:
     mismatch = finding.mismatch
-    if mismatch.cause is not Cause.UNDEFINED or mismatch.new is None:
+    if not mismatch.is_undefined or mismatch.new is None:
         return finding
     op, hazard = culprit(mismatch.new, mismatch.masks, trial.budget)
     place = f" at {op.location}" if op.location else ""
