@@ -15,7 +15,7 @@ HITS_AT_A_TIME = 50
 
 def index(trace: Trace) -> list[Hit]:
     """Every op that ever stands in it, by name, value, function, shape, scope, line or a constant's value."""
-    history, hits = trace.graph.history, []
+    history, hits = trace.graph.history, list[Hit]()
     for op_id, versions in history.versions.items():
         first, last = versions[0], versions[-1]
         if not first.op or first.parent is None or first.time > len(trace):
