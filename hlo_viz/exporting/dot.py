@@ -10,6 +10,7 @@ from ..draw.marks.theme import palette
 from ..draw.select.draft import View
 from ..views.messages import Listing
 from .listing import FILLS
+from .privacy import label_without_folders
 
 _WIRE_STYLES = {
     "data": "solid",
@@ -58,7 +59,7 @@ def _escaped(text: str) -> str:
 
 
 def _label(lines: Sequence[str]) -> str:
-    return "<" + "<br/>".join(map(_escaped, lines)) + ">"
+    return "<" + "<br/>".join(_escaped(label_without_folders(line)) for line in lines) + ">"
 
 
 def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[str, str]) -> graphviz.Digraph:

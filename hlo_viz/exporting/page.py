@@ -45,7 +45,7 @@ def _content(display: Display, indices: list[int], style: Style) -> Page:
     opening = server.opening(answers.viewpoint(first) | {"room": LAPTOP})
     opening["only"] = indices
     opening["rows"] = {"total": len(indices), "start": 0, "rows": [row(server.trace[i]) for i in indices]}
-    opening["frame"]["hasSource"] = bool(steps[first]["pattern"])
+    answers.redact(opening["frame"])
     traits: Traits = {"_view": "stepper", "_opening": opening, "_shown": display.shown_at(first)}
     traits |= {"step": first, "mode": cast(Mode, display.mode)}
     traits["theme"] = "dark" if style.theme == "dark" else "light"

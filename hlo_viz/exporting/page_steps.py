@@ -16,6 +16,7 @@ from ..views.highlighting import mlir_tokens
 from ..views.messages import (
     ChangeKind,
     Drawing,
+    Frame,
     Input,
     PageChange,
     PageLine,
@@ -27,6 +28,7 @@ from ..views.messages import (
     What,
 )
 from .display import Display
+from .privacy import explanation_without_code
 
 # A page can't ask for more, so it holds a drawing for each room that needs its own.
 _UNFOLDED, LAPTOP, _PROJECTOR = Room(3000, 2400), Room(1380, 660), Room(1060, 420)
@@ -103,6 +105,11 @@ class PageSteps:
             "picture": picture,
         }
 
+    def redact(self, frame: Frame) -> None:
+        if (step := self._server.step(frame["step"])) and not self._display.shares_source:
+            frame["explanation"] = explanation_without_code(step)
+        frame["hasSource"] = bool(step and self._pattern_key(step))
+
     def _most_with_values(self) -> int:
         graph = self._server.trace.graph
         return max(_MAX_STEPS_TIMES_OPS // max(self._server.scenes.counts.inside(graph.root, graph), 1), 10)
@@ -165,6 +172,7 @@ class PageSteps:
     def _drawing(self, viewpoint: Viewpoint) -> Drawing:
         frame = self._server.frame(viewpoint)
         frame["kinds"] = []
+        self.redact(frame)
         return {"frame": frame, "morph": self._server.morph(viewpoint) if self._server.trace else None}
 
     def _drawn_targets(self, viewpoint: Viewpoint) -> Iterator[_Target]:

@@ -1,11 +1,15 @@
 """What is kept out of a file unless its author saw it or asked for it: their arrays, and their folders."""
 
+import html
 import re
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from ..draw import pictures
+from ..draw.marks.elements import escape
 from ..errors import HloVizError
+from ..rewrite import Step
+from ..rewrite.attempt import PatternError
 from ..views.messages import Input
 from ..views.server import TraceServer
 from .display import Display
@@ -21,8 +25,11 @@ _FOLDERS = re.compile(rf"{_FROM_THE_ROOT}(?={_FILE})")
 _FOLDERS_IN_PROSE = re.compile(rf"""{_FROM_THE_ROOT}|(?<![^\s"'(])(?:{_NAME}[/\\])+(?={_FILE})""")
 # The parts of a message that are sentences or titles.
 _PROSE = ("explanation", "reason", "notice", "remark", "preview", "picture", "title", "passName", "history")
-# These parts are most of a message, and hold only labels and numbers.
-_DRAWN = ("markup", "animation", "text", "ops")
+# The words of a drawing that have a slash. A box may have cut them short.
+_WORDS_WITH_A_SLASH = re.compile(r">([^</\\]*[/\\][^<]*)")
+_CUT_PATH = re.compile(rf"{_FROM_THE_ROOT}[^/\\]*(?=…)|{_FROM_THE_ROOT}")
+# These parts are much of a message, and hold only numbers.
+_NUMBERS = ("behaviours", "text", "ops")
 
 
 def without_folders(data: _Data, is_prose: bool = False) -> _Data:
@@ -35,11 +42,32 @@ def without_folders(data: _Data, is_prose: bool = False) -> _Data:
         cut = [without_folders(each, is_prose) for each in data]
     elif isinstance(data, dict):
         is_row = "passName" in data  # Its words for searching hold its title.
-        cut = {
-            key: value if key in _DRAWN else without_folders(value, is_row or key in _PROSE)
-            for key, value in data.items()
-        }
+        cut = dict(data)
+        for key, value in data.items():
+            if key == "markup":
+                cut[key] = drawn_without_folders(value)
+            elif key not in _NUMBERS:
+                cut[key] = without_folders(value, is_row or key in _PROSE)
     return cut  # type: ignore[no-any-return]
+
+
+def label_without_folders(label: str) -> str:
+    return _CUT_PATH.sub("", label)
+
+
+def drawn_without_folders(markup: str) -> str:
+    def cut(words: re.Match[str]) -> str:
+        return ">" + escape(label_without_folders(html.unescape(words[1])))
+
+    has_none = markup.count("/") == markup.count("</") and "\\" not in markup
+    return markup if has_none else _WORDS_WITH_A_SLASH.sub(cut, markup)
+
+
+def explanation_without_code(step: Step) -> str:
+    """The error of a pattern ends by quoting the line that failed."""
+    if isinstance(step.error, PatternError) and step.error.line and "\n    " in step.explanation:
+        return step.explanation.rpartition("\n    ")[0]
+    return step.explanation
 
 
 def shows_own_values(display: Display) -> bool:

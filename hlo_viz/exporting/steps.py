@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from ..draw import pictures
@@ -23,7 +24,7 @@ from ..views.server import title_of
 from .display import Display, ExportMode
 from .figure import GAP, Figure, as_scene, in_scene, side_by_side, stacked
 from .listing import listings_figure
-from .privacy import without_folders
+from .privacy import drawn_without_folders, explanation_without_code, without_folders
 from .sheets import Heading, Matter, Slide
 
 _ONE_GRAPH, _BESIDE_A_PICTURE = (880, 680), (520, 480)
@@ -95,7 +96,7 @@ class StepFigure:
         changes = () if self.is_of_whole_step else self._server.scenes.changes(self._index)
         if len(changes) > 1:
             counter += f", change {self._change + 1} of {len(changes):,}"
-        formula = changes[self._change].formula if changes else ""
+        formula = without_folders(changes[self._change].formula) if changes else ""
         return Heading(self._prose(title_of(self._step)), counter, self._verdict, formula)
 
     @cached_property
@@ -139,6 +140,12 @@ class StepFigure:
         return self._pages(self._stages)
 
     def content(self, time: float) -> Figure:
+        figure = self._content(time)
+        if self._display.shares_source or self.mode in _WRITTEN:
+            return figure
+        return replace(figure, markup=drawn_without_folders(figure.markup))
+
+    def _content(self, time: float) -> Figure:
         if self.mode in _WRITTEN:
             return listings_figure(self.listings, self._bounds, isinstance(self.sheet, Slide))
         if not self.is_animated:
@@ -198,7 +205,9 @@ class StepFigure:
 
     @property
     def _explanation(self) -> str:
-        return self._step.explanation if self._step else self._server.remark
+        if not self._step:
+            return self._server.remark
+        return self._step.explanation if self._display.shares_source else explanation_without_code(self._step)
 
     @property
     def _findings(self) -> list[str]:

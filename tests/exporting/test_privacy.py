@@ -165,6 +165,7 @@ def test_an_error_names_no_folder(tmp_path, painted):
     widget._repr_mimebundle_()
     texts = exported(trace, tmp_path), exported(trace, tmp_path, "out.svg"), json.dumps(widget.get_state())
     assert all("table.json" in text for text in texts)
+    assert "read_text" not in "".join([*texts[:2], *painted])
     assert found([FOLDER, tmp_path.name], "".join([*texts, *painted])) == []
 
 
@@ -183,6 +184,19 @@ def test_an_error_names_no_folder(tmp_path, painted):
 )
 def test_folders_are_cut_and_nothing_else(text, left):
     assert without_folders({"explanation": text}) == {"explanation": left or text}
+
+
+@pytest.mark.parametrize(
+    "path", ["/home/takeover/w.bin", r"C:\\Users\\takeover\\w.bin", f"/a/{'takeover' * 9}/w.bin"]
+)
+def test_an_attribute_names_no_folder(tmp_path, path):
+    text = 'func.func @main(%x: f32) -> f32 {{\n%a = "my.op"(%x) {} : (f32) -> f32\nreturn %a : f32 }}'
+    trace = viz.compare(viz.parse(text.format("")), viz.parse(text.format(f'{{file = "{path}"}}')))
+    texts = [exported(trace, tmp_path, name) for name in ("out.html", "out.dot")]
+    texts += (
+        exported(trace, tmp_path, "out.svg", mode=mode) for mode in ("compare", "morph", "text", "code")
+    )
+    assert [re.findall(".{0,60}takeo.{0,30}", text)[:3] for text in texts] == [[]] * len(texts)
 
 
 def test_a_scope_is_no_path():

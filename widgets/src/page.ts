@@ -68,7 +68,7 @@ function answerersOf({ steps, lines, inputs, sources, traits, excerpts, hits, en
         drawing(viewpoint)?.frame ??
         (withoutValues && { ...withoutValues, notice: NO_VALUES }) ??
         withoutGraph(step, viewpoint.change ?? step.openingChange);
-      return frame && { ...frame, kinds: step.kinds, hasSource: step.pattern !== "" };
+      return frame && { ...frame, kinds: step.kinds };
     },
     morph: ({ viewpoint }) =>
       (drawing(viewpoint) ?? drawing({ ...viewpoint, input: null }))?.morph ?? undefined,
