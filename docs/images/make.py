@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import jax
 import jax.numpy as jnp
 
 import hlo_viz as viz
@@ -12,5 +13,11 @@ FILM = {"slides": True, "scale": 0.65}
 viz.export(viz.trace(viz.example("unroll"))[0], HERE / "unroll.gif", mode="picture", **FILM)
 viz.export(viz.trace(viz.example("case")), HERE / "case.gif", mode="morph", **FILM)
 
-compiled = viz.trace_xla(lambda x, y: jnp.tanh(x * y + x), jnp.ones((64, 64)), jnp.ones((64, 64)))
+
+def layer_norm(x):
+    centred = x - x.mean(-1, keepdims=True)
+    return centred * jax.lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+
+
+compiled = viz.trace_xla(layer_norm, jnp.ones((8, 16)))
 viz.export(next(step for step in compiled if step.pattern == "fusion"), HERE / "fusion.svg", mode="compare")

@@ -152,7 +152,8 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
 def _connect(old: _Side, new: _Side, change: Changed) -> None:
     """Adds unchanged ops to the sides until, if they can, both start from the same values."""
     rewired, joints = {op.id for op in change.rewired}, list[int]()
-    for _ in range(_LONGEST_BRIDGE):
+    altered = {value.id for op in change.rewired if not op.regions for value in op.results}
+    for _ in range(2 * _LONGEST_BRIDGE):
         count = len(old.bridges) + len(new.bridges)
         inside = {inner.id for side in (old, new) for op in side.ops for inner in op.walk()}
         users = [
@@ -186,6 +187,8 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
                 # A rewired op gives another value afterwards, so no one name can stand for it.
                 if maker and maker.id in rewired and not maker.regions:
                     side.bridges[maker.id] = maker
+                elif path := _bridge(side.graph, value, altered, _LONGEST_BRIDGE):
+                    side.bridges |= {each.id: each for each in path}
                 elif value.id not in theirs:
                     side.bridges |= {
                         each.id: each for each in _bridge(side.graph, value, goals, _LONGEST_BRIDGE)

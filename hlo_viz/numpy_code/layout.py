@@ -177,7 +177,9 @@ class Layout:
                         rows.append(inner[0]._replace(depth=depth, code=joined("el", inner[0].code)))
                         rows += [row._replace(depth=row.depth - 1) for row in inner[1:]]
                     elif inner or header.parts != ("else",):
-                        rows += self._suite(header, inner, depth, op)
+                        first, *rest = self._suite(header, inner, depth, op)
+                        remark = f"  # {each.remark}" if each.remark else ""
+                        rows += first._replace(code=joined(first.code, remark)) if remark else first, *rest
                 case While():
                     rows += self._while(each, depth)
             movable.clear()

@@ -59,6 +59,7 @@ class Suite:
     header: Code
     body: list[Statement]
     op: Op | None
+    remark: str = ""
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op, Value
@@ -14,6 +15,8 @@ from .effects import is_there_for_its_effects
 
 if TYPE_CHECKING:
     from .steps import Step
+
+_LONGEST_REUSE = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -203,22 +206,35 @@ def _join_through_reused_ops(groups: _Groups, step: Step, rewirings: list[tuple[
     """An op with a new operand and only new users gives another value now, so neither half stands alone."""
     before, after = step.graph_before, step.graph_after
     causes = {op.id: found for op, found in rewirings if found}
+
+    def has_old_users(op: Op) -> bool:
+        results = before.header(op.id).results
+        return any(user.id in after for value in results for user in before.users(value))
+
     for op_id, own in causes.items():
-        op, new = after.header(op_id), [cause for cause in own if cause in groups and cause not in before]
-        is_of_a_constant = op.info.broadcasts and all(
-            (definer := after.definer(value)) and definer.info.constant for value in op.operands
+        op = after.header(op_id)
+        definers = [after.definer(value) for value in op.operands]
+        new = [each for each in definers if each and each.id not in before]
+        is_of_a_constant = op.info.broadcasts and all(each and each.info.constant for each in definers)
+        # A factor made of two others changes what follows it too, up to where one of them used to be.
+        is_regrouped = op.info.broadcasts and any(
+            len(each.operands) > 1 and each.info.elementwise for each in new
         )
-        if op_id in groups or op.regions or not (new or is_of_a_constant):
+        is_put_in = any(cause not in before for cause in own)
+        if op_id in groups or op.regions or not (is_regrouped or is_put_in or is_of_a_constant):
             continue
-        users = [user.id for value in op.results for user in after.users(value)]
-        if not users or any(
-            user.id in after for value in before.header(op_id).results for user in before.users(value)
-        ):
-            continue
-        for other in (
-            users[:1] if users[0] in groups and is_of_a_constant else causes.get(users[0], ()) if new else ()
-        ):
-            groups.join(own[0], other)
+        for _ in range(_LONGEST_REUSE if is_regrouped else 1):
+            users = list(islice((user for value in op.results for user in after.users(value)), 2))
+            if users and not has_old_users(op):
+                is_changed = users[0].id in groups and is_of_a_constant
+                is_followed = is_put_in or is_regrouped
+                for other in (
+                    [users[0].id] if is_changed else causes.get(users[0].id, []) if is_followed else []
+                ):
+                    groups.join(own[0], other)
+            if len(users) != 1 or users[0].id not in before or users[0].regions:
+                break
+            op = users[0]
 
 
 def _join_regrouped_ops(after: Graph, rewirings: list[tuple[Op, list[int]]]) -> None:

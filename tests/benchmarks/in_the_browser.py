@@ -8,6 +8,7 @@ from tests.support.jupyterlab import JupyterLab
 from tests.support.stepper_page import StepperPage
 
 SETUP = "import hlo_viz as viz\nfrom tests.support.chains import einsum_chain"
+SETUP += "\nfrom tests.benchmarks.memory import fusion_of_a_gradient"
 UNROLLED = """
 text = '''func.func @main(%a: vector<10x40xf32>) -> vector<10x40xf32> {
   %b = math.absf %a : vector<10x40xf32>
@@ -19,6 +20,7 @@ PICTURES = {
         name: f"viz.{name.capitalize()}Lab()" for name in ("unroll", "case", "sort", "einsum", "fft", "cache")
     },
     **{name: f"viz.show(viz.trace(viz.example('{name}')), mode='picture')" for name in ("while", "map")},
+    "memory": "viz.show(fusion_of_a_gradient(), mode='picture')",
 }
 LARGE_MODEL = """import ipywidgets, time
 from tests.support.transformer import transformer_gradient

@@ -3,6 +3,7 @@
 import hlo_viz as viz
 from hlo_viz.views.server import TraceServer
 from tests.benchmarks.costs import seconds
+from tests.support.transformer import gradient_and_arguments
 
 OPS, ROUNDS = 20_000, 3
 TYPE = "tensor<64x64xf32>"
@@ -18,6 +19,11 @@ def there_and_back(count):
     return "\n".join(
         [f"func.func @main(%v0: {TYPE}) -> {TYPE} {{", *lines, f"return %v{2 * half} : {TYPE} }}"]
     )
+
+
+def fusion_of_a_gradient():
+    """A step whose picture the browser's benchmark plays."""
+    return next(step for step in viz.trace_xla(*gradient_and_arguments(2)) if step.title == "fusion")
 
 
 def measure():

@@ -68,6 +68,27 @@ def test_an_op_that_takes_several_of_a_changes_values_is_in_its_formula():
     assert recorded[2].changes[0].formula == "x + 8388608.0 - 8388608.0 → x + (8388608.0 - 8388608.0)"
 
 
+def test_a_factor_that_moves_through_an_unchanged_op_is_one_change():
+    trace = viz.trace_xla(lambda x: jnp.tanh(x) * 2 / 3, X)
+    found = [change.formula for step in trace for change in step.changes if "2" in change.formula]
+    assert not [each for each in found if each.startswith(("full", "3 "))]
+    assert not any(change.formula == "x / 3 → x" for step in trace for change in step.changes)
+
+
+def test_a_parallel_loop_says_so():
+    plain, parallel = (
+        viz.parse(f"""func.func @main(%b: memref<8xindex>) {{
+          %c1 = arith.constant 1 : index
+          %c8 = arith.constant 8 : index
+          {loop} {{ memref.store %i, %b[%i] : memref<8xindex> }}
+          return }}""")
+        for loop in ("scf.for %i = %c1 to %c8 step %c1", "scf.parallel (%i) = (%c1) to (%c8) step (%c1)")
+    )
+    assert "for i in range(1, 8):  # parallel" in viz.as_numpy(parallel)
+    old, new = viz.compare(plain, parallel)[0].changes[0].formula.split(" → ")
+    assert old.startswith("for i in") and new.startswith("parallel for i in")
+
+
 def test_both_sides_of_a_formula_start_from_the_same_values():
     found = {change.formula for _, change in changes_of(norm)}
     assert "y[:, None] * 0.25 → (y * 0.25)[:, None]" in found

@@ -46,7 +46,9 @@ def _loop(w: Writer, bounds: Bounds, value: Value | None) -> Iterator[Code]:
     counter, op = reference(w.counter(value), ()), w.op
     with w.nested(loops=1) as body:
         yield counter._replace(is_weak=True, bounds=reach)
-    w.statements.append(Suite(joined("for ", counter, " in range(", listed(arguments), ")"), body, op))
+    remark = "parallel" if op and op.short_name in ("parallel", "forall") else ""
+    word, remark = (f"{remark} for ".lstrip(), "") if w.style.is_brief else ("for ", remark)
+    w.statements.append(Suite(joined(word, counter, " in range(", listed(arguments), ")"), body, op, remark))
 
 
 class Slot(NamedTuple):
