@@ -20,4 +20,6 @@ def layer_norm(x):
 
 
 compiled = viz.trace_xla(layer_norm, jnp.ones((8, 16)))
-viz.export(next(step for step in compiled if step.pattern == "fusion"), HERE / "fusion.svg", mode="compare")
+fusion = next(step for step in compiled if step.pattern == "fusion")
+(slide,) = viz.export(fusion, HERE / "fusion.svg", mode="compare", change=0, slides=True)
+slide.replace(HERE / "fusion.svg")

@@ -207,6 +207,11 @@ def _join_through_reused_ops(groups: _Groups, step: Step, rewirings: list[tuple[
     before, after = step.graph_before, step.graph_after
     causes = {op.id: found for op, found in rewirings if found}
 
+    def causes_of_taking(user: Op, op: Op) -> list[int]:
+        pairs = zip(before.header(user.id).operands, user.operands, strict=False)
+        taken = [new for old, new in pairs if old.id != new.id]
+        return [cause for value, cause in zip(taken, causes[user.id], strict=True) if value in op.results]
+
     def has_old_users(op: Op) -> bool:
         results = before.header(op.id).results
         return any(user.id in after for value in results for user in before.users(value))
@@ -226,12 +231,11 @@ def _join_through_reused_ops(groups: _Groups, step: Step, rewirings: list[tuple[
         for _ in range(_LONGEST_REUSE if is_regrouped else 1):
             users = list(islice((user for value in op.results for user in after.users(value)), 2))
             if users and not has_old_users(op):
-                is_changed = users[0].id in groups and is_of_a_constant
-                is_followed = is_put_in or is_regrouped
-                for other in (
-                    [users[0].id] if is_changed else causes.get(users[0].id, []) if is_followed else []
-                ):
-                    groups.join(own[0], other)
+                if users[0].id in groups and is_of_a_constant:
+                    groups.join(own[0], users[0].id)
+                elif users[0].id in causes and (is_put_in or is_regrouped):
+                    for other in causes_of_taking(users[0], op):
+                        groups.join(own[0], other)
             if len(users) != 1 or users[0].id not in before or users[0].regions:
                 break
             op = users[0]
