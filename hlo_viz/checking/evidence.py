@@ -20,6 +20,11 @@ _ON = {
     "prove": "z3's input",
 }
 _PROVED = {"seeded": "by trying all inputs", "search": "by trying all inputs", "prove": "by z3"}
+_ON_OWN_ARRAYS = {
+    Why.FAILS: "the program fails on them before the step",
+    Why.UNDEFINED: "the program is undefined on them",
+    Why.ONLY_NAN: "they give only NaN",
+}
 # The counterexample says all that there is to say of these.
 _PLAIN_CAUSES = Cause.VALUE, Cause.FAILURE, Cause.EFFECTS, Cause.UNDEFINED
 
@@ -74,8 +79,8 @@ class Evidence:
             self.silence = self.silence or outcome
             if self.stage == "given" and outcome.why is Why.UNFINISHED:
                 self.obstacle = str(outcome.error)
-            elif self.stage == "given" and outcome.error:
-                self.notes.append(f"on your arrays the program fails before the step: {outcome.error}")
+            elif self.stage == "given":
+                self.notes.append(f"your arrays tell nothing, since {_ON_OWN_ARRAYS[outcome.why]}")
         elif not isinstance(outcome, Agreement | Mismatch):
             self.obstacle = self.obstacle or str(outcome.error)
         elif self.add_mismatch(outcome):
@@ -140,9 +145,8 @@ class Evidence:
     def _path(self, place: str) -> str:
         """A result of a traced function goes by its pytree path, unless it is the only one."""
         paths = self.module.result_paths if self.function == "main" else ()
-        return {f"result {number}": path for number, path in enumerate(paths) if len(paths) > 1}.get(
-            place, place
-        )
+        by_place = {f"result {number}": path for number, path in enumerate(paths)}
+        return by_place.get(place, place) if len(paths) > 1 else place
 
     def _doubt(self) -> str:
         """Why a step with no known difference is not "same" either."""
@@ -151,9 +155,9 @@ class Evidence:
             return self.obstacle + pending
         if self.proved_by:
             return ""
-        if not (self.agreed or self.own_agrees) or (
-            self.unreached and self.silence and not self.silence.error
-        ):
+        # Inputs that reached the step may all have given NaN, or nothing defined.
+        is_hidden = self.unreached and self.silence and not self.silence.error
+        if is_hidden or not (self.agreed or self.own_agrees):
             return str(self.silence.error or self.silence.why.value) if self.silence else "no input ran"
         if self.unreached:
             return self.unreached + pending

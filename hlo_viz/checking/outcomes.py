@@ -35,7 +35,6 @@ class Why(Enum):
     FAILS = "the program fails before the step"
     UNDEFINED = "the program is undefined on every input that was tried"
     ONLY_NAN = "every input gives only NaN here, which would hide any mistake"
-    NOT_REACHED = "no input reached what the step changed"
 
 
 @dataclass(frozen=True, slots=True)

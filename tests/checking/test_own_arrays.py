@@ -163,3 +163,8 @@ def test_blame_among_changes_that_reorder_ops():
     trace = viz.trace_xla(function, np.eye(4, dtype="f") * 100, np.ones((4, 4), "f"))
     for verdict in viz.check(trace[:1]).verdicts:
         assert verdict.status == "same" or {op.short_name for op in verdict.blamed} == {"exponential", "log"}
+
+
+def test_a_verdict_says_when_the_users_arrays_tell_nothing():
+    verdict = verdict_on(lambda x: jnp.log(x) * 1, jnp.log, -X)
+    assert verdict.status == "same" and "they give only NaN" in verdict.reason
