@@ -1,10 +1,13 @@
 """From a PyTorch model to a Module, through torch.export and torch-mlir."""
 
 import io
+import logging
 import re
+import traceback
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import replace
 from importlib import import_module
 from types import FunctionType
@@ -33,6 +36,7 @@ _PIPELINE = """builtin.module(
 _SECONDS = 600
 _GENERIC = {"print_generic_op_form": True, "enable_debug_info": True}
 _TORCH_OP = re.compile(r'"torch\.(aten\.[\w.]+)".* (loc\(.*)')
+_IN_TORCH = re.compile(r"-packages[/\\]torch[/\\]")
 _FRAME = re.compile(r'File "(.*)", line (\d+), in (.*)')
 
 
@@ -55,10 +59,10 @@ def from_torch(model: Any, /, *tensors: Any, **named: Any) -> Module:
     # Given one tensor twice, PyTorch would read one argument for both.
     tensors, named = trees.tree_map_only(torch.Tensor, lambda each: each.detach().clone(), (tensors, named))
     weights = _weights(model, name)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)  # PyTorch warns of its own use of its own functions.
+    caller = traceback.extract_stack(limit=2)[0]
+    with _quietly():
         program = _export(torch, fx, model, name, tensors, named)
-        source = _NodeSource(program, name)
+        source = _NodeSource(program, name, SourceLocation(caller.filename, caller.lineno or 0, 0))
         text = _lower(fx, program, source, name)
     require_size(len(text), f"the program of {name}")
     module, _ = lift(generic_form(text, Source(text, f"torch-mlir's program of {name}"), None), source)
@@ -73,6 +77,19 @@ def _import(name: str) -> Any:
     except ImportError as error:
         cure = 'install the "torch" extra, or pip install torch torch-mlir'
         raise HloVizError(f"from_torch needs PyTorch and torch-mlir ({error}): {cure}") from None
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Before it raises an error, PyTorch prints its graphs and logs a traceback. It also warns of itself."""
+    level = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with redirect_stderr(io.StringIO()), warnings.catch_warnings():
+            warnings.simplefilter("ignore", FutureWarning)
+            yield
+    finally:
+        logging.disable(level)
 
 
 def _weights(model: Any, name: str) -> dict[str, Any]:
@@ -92,8 +109,7 @@ def _export(torch: Any, fx: Any, model: Any, name: str, tensors: Any, named: Any
     try:
         program = torch.export.export(model, tensors, named).run_decompositions(fx.get_decomposition_table())
     except Exception as error:
-        reason = shorten(str(error).strip().partition("\n\n")[0], 600)
-        raise HloVizError(f"PyTorch can't export {name}: {type(error).__name__}: {reason}") from error
+        raise HloVizError(f"PyTorch can't export {name}{_cause(error)}") from error
     signature = program.graph_signature
     if changed := [*signature.buffers_to_mutate.values(), *signature.user_inputs_to_mutate.values()]:
         cure = (
@@ -104,6 +120,18 @@ def _export(torch: Any, fx: Any, model: Any, name: str, tensors: Any, named: Any
     # torch-mlir looks for every buffer among those that a checkpoint would hold.
     program.state_dict.update({name: program.constants[name] for name in signature.non_persistent_buffers})
     return program
+
+
+def _cause(error: Exception) -> str:
+    """The user's last line on the way to the error, if there is one, and what went wrong."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    places = (SourceLocation(frame.filename, frame.lineno or 0, 0) for frame in reversed(frames))
+    where = next((f", at {place}" for place in places if not place.is_in_library), "")
+    if type(error).__name__ == "GuardOnDataDependentSymNode":
+        cure = "For an if, use torch.where"
+        return f"{where}: an if, a loop or a size depends on a tensor's values, not yet known. {cure}"
+    reason = shorten(str(error).strip().partition("\n\n")[0], 600)
+    return f"{where}: {type(error).__name__}: {reason}"
 
 
 def _as_model(torch: Any, function: Any) -> Any:
@@ -129,13 +157,13 @@ def _drop_fixed_arguments(program: Any) -> None:
 class _NodeSource(Source):
     """torch-mlir keeps only files and lines. So a node crosses it as a number, which is looked up here."""
 
-    def __init__(self, program: Any, name: str) -> None:
+    def __init__(self, program: Any, name: str, caller: SourceLocation) -> None:
         super().__init__("", name)
         self.places: list[SourceLocation | None] = [None]
         for _, graph in program.graph_module.named_modules():
             for node in getattr(getattr(graph, "graph", None), "nodes", ()):
                 if node.op == "call_function":
-                    self.places.append(_place(node, name))
+                    self.places.append(_place(node, name, caller))
                     node.meta["stack_trace"] = f'File "node", line {len(self.places) - 1},'
 
     def locate(self, location: str, own: str | None) -> SourceLocation | None:
@@ -143,14 +171,16 @@ class _NodeSource(Source):
         return self.places[found.line] if found and found.file == "node" else None
 
 
-def _place(node: Any, name: str) -> SourceLocation | None:
+def _place(node: Any, name: str, caller: SourceLocation) -> SourceLocation | None:
+    """A model that is all PyTorch's own layers has no line of the user's but the `caller`'s."""
     frames = _FRAME.findall(node.meta.get("stack_trace") or "")
     stack = tuple(SourceLocation(file, int(line), 0, function) for file, line, function in reversed(frames))
     if not stack:
         return None
     path, _ = [("", None), *node.meta.get("nn_module_stack", {}).values()][-1]
     op = getattr(node.target, "__name__", "").partition(".")[0]
-    return from_the_users_frame(stack)._replace(scope="/".join(filter(None, (name, *path.split("."), op))))
+    place = caller if all(_IN_TORCH.search(frame.file) for frame in stack) else from_the_users_frame(stack)
+    return place._replace(scope="/".join(filter(None, (name, *path.split("."), op))))
 
 
 def _lower(fx: Any, program: Any, source: _NodeSource, name: str) -> str:

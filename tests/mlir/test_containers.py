@@ -101,6 +101,24 @@ def test_a_program_in_markdown(program, opener, closer):
     assert str(viz.parse(page)) == str(viz.parse(program))
 
 
+@pytest.mark.parametrize("program", [MLIR, HLO])
+def test_a_program_from_a_ci_log_or_a_web_page(program):
+    stamped = "".join(f"2026-01-01T10:00:00.1234567Z {line}" for line in program.splitlines(keepends=True))
+    for text in stamped, program.replace(" ", "\u00a0"):
+        assert str(viz.parse(text)) == str(viz.parse(program))
+
+
+def test_a_string_keeps_its_no_break_space():
+    module = viz.parse('"a.b"()\u00a0{note = "1\u00a0kB"} : () -> ()')
+    assert list(module.walk())[1].attr("note") == "1\u00a0kB"
+
+
+def test_a_compressed_file_in_an_archive(tmp_path):
+    (tmp_path / "in").mkdir()
+    packed(tmp_path / "in", "gz", {"a.hlo": HLO})
+    assert str(viz.load(shutil.make_archive(tmp_path / "a", "zip", tmp_path / "in"))) == str(viz.parse(HLO))
+
+
 def test_an_error_in_markdown_has_the_files_line():
     assert refusal(viz.parse, f"See:\n\n```mlir\n{MLIR.replace('abs', 'abz')}```").startswith("<text>:5:")
 
@@ -156,6 +174,9 @@ def test_vhlo_text_reads_as_its_artifact_does():
         ("#loc2 = /a/b.mlir:1:17\n" + MLIR, "--mlir-pretty-debuginfo"),
         ('name: "m"\nentry_computation_name: "e"\n', "protobuf's text form"),
         ("BufferAssignment:\nallocation 0: size 16, shape = f32[4]", "XLA's reports.*optimizations.txt"),
+        (repr(HLO), "a Python string.*Print it"),
+        (repr(MLIR), "a Python string.*Print it"),
+        (f"WARNING: no GPU found\n{MLIR}", "starts on line 2. Leave out what comes before"),
         ("<!DOCTYPE html>\n<html>", "a web page"),
     ],
 )

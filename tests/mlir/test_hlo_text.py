@@ -97,7 +97,8 @@ def test_a_foreign_op_says_why_it_is_one():
 @pytest.mark.parametrize(
     ("right", "wrong", "hint"),
     [
-        ("  x", "\u00a0 x", "U+00A0"),
+        ("  x", "\u200b x", "U+200B"),
+        ("HloModule m", 'FileNames\n1 "a.py"\n', "first line, which starts with HloModule, is missing"),
         ("  x", "\x1b[1m x", "colour codes"),
         ("HloModule", "I0101 12:00:00 dump.cc:1] HloModule", "before HloModule"),
         ("\n}", "", "cut short"),
@@ -137,6 +138,8 @@ def test_what_another_xla_printed_is_read_though_this_one_refuses_it(text, name)
 def test_a_slip_by_hand_is_an_error_with_its_place():
     with pytest.raises(viz.HloVizError, match=r"<text>:5:.*negat"):
         entry("x = f32[2] parameter(0)", "y = f32[2] negat(x)")
+    with pytest.raises(viz.HloVizError, match=r"<text>:5:.*nothing above defines the operand q"):
+        entry("x = f32[2] parameter(0)", "y = f32[2] add(x, q)")
     with pytest.raises(viz.HloVizError, match=r"<text>:5:"):
         viz.parse(printed("f32[2]{0} add(%x)"))
 
@@ -229,8 +232,11 @@ def test_the_axes_of_a_mesh_become_groups_of_devices(mesh, groups):
 
 def test_a_collective_in_two_halves_costs_what_it_does_whole():
     add = "add { a = f32[] parameter(0) b = f32[] parameter(1) ROOT c = f32[] add(a, b) }"
-    whole = ["y = f32[6] all-reduce(x), to_apply=add"]
-    halves = ["s = f32[6] all-reduce-start(x), to_apply=add", "y = f32[6] all-reduce-done(s)"]
+    whole = ["y = f32[6] all-reduce(x), replica_groups={{0,1}}, to_apply=add"]
+    halves = [
+        "s = f32[6] all-reduce-start(x), replica_groups={{0,1}}, to_apply=add",
+        "y = f32[6] all-reduce-done(s)",
+    ]
     for lines in whole, halves:
         cost = viz.cost(entry("x = f32[6] parameter(0)", *lines, before=add))
         assert (cost.flops, cost.bytes, cost.unknown) == (6, 48, ())

@@ -95,6 +95,12 @@ def test_ops_have_the_users_lines_and_values_their_names():
     assert {"hidden.weight", "out.bias"} <= {value.name for op in module.walk() for value in op.results}
 
 
+def test_a_model_of_pytorchs_own_layers_is_placed_at_the_call():
+    module = viz.from_torch(nn.Sequential(nn.Linear(4, 8)), torch.ones(2, 4))
+    source = next(op.source for op in module.walk() if op.short_name == "dot_general")
+    assert (source.file, source.scope, module.python_lines) == (__file__, "Sequential/0/mm", {})
+
+
 def test_a_function_has_its_lines_too():
     module = viz.from_torch(causal, torch.randn(1, 2, 4, 8), torch.randn(1, 2, 4, 8))
     source = next(op.source for op in module.walk() if op.short_name == "dot_general")
@@ -138,13 +144,19 @@ def test_arguments_are_copies_in_their_own_type():
         (Mlp(), np.ones((4, 5)), "torch.as_tensor"),
         (nn.Upsample(scale_factor=2), torch.ones(1, 1, 2, 2), "upsample_nearest2d: it has no way to do aten"),
         (nn.Linear(8000, 8000, device="meta"), torch.ones(8000), "256 MB of weights, past the limit"),
+        (
+            lambda x: x if x.sum() > 0 else -x,
+            torch.ones(3),
+            r"at test_from_torch.py:\d+.*depends on a tensor",
+        ),
         (Mlp, torch.ones(4, 5), "not the class Mlp"),
         (lambda x: torch.linalg.eigvalsh(x), torch.eye(3), "torch-mlir can't turn .*eigh"),
     ],
 )
-def test_what_cannot_be_converted_says_why(model, given, said):
+def test_what_cannot_be_converted_says_why(model, given, said, capfd):
     with pytest.raises(viz.HloVizError, match=said):
         viz.from_torch(model, given)
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("read", [viz.parse, viz.load])

@@ -12,13 +12,14 @@ from ..reading.limits import require_shallow
 from ..worker import WorkerLost
 from .reader import HloReader
 
-_KEYWORD = re.compile(r"^[ \t\xa0]*(?:HloModule\b|ENTRY\s)", re.M)
+_KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
 _COMMENTS = r"//[^\n]*+|/\*.*?\*/"
 # XLA needs neither keyword. Then the first `=` outside the comments has an array's shape after it.
 _FIRST_INSTRUCTION = re.compile(
     rf'(?:{_COMMENTS}|<=|[^="])*+=(?:[\s(]|{_COMMENTS})*+(?:pred|token|opaque|bf16|[sufc]\d\w*)\[', re.S
 )
 _ONLY_COMMENTS = re.compile(rf"(?:\s|{_COMMENTS})*+", re.S)
+_UNDEFINED = re.compile(r"instruction does not exist: (\S+)")
 _ERROR = re.compile(r"was parsing (\d+):(\d+): error: (.*)")
 _PRINTED = re.compile(r"^HloModule .*entry_computation_layout=", re.M)
 _UNKNOWN_WORD = re.compile(
@@ -57,7 +58,9 @@ def _reprinted(text: str, filename: str) -> str:
         if found and 0 < int(found[1]) <= len(lines):
             line = lines[int(found[1]) - 1]
             column = min(max(int(found[2]) - 1, 0), len(line))
-            said = pointing_at(filename, int(found[1]), line, column, found[3])
+            undefined = _UNDEFINED.search(str(error))
+            message = f"nothing above defines the operand {undefined[1]}" if undefined else found[3]
+            said = pointing_at(filename, int(found[1]), line, column, message)
             raise HloVizError(f"{said}\n{_hint(text, line)}".rstrip("\n")) from None
         raise HloVizError(f"{filename}: XLA can't read this HLO text: {error}") from None
     return printed.replace(_ELIDED_AS_CALL, "constant({...})")
@@ -67,6 +70,8 @@ def _hint(text: str, line: str) -> str:
     start = text.find("HloModule")
     if said := character_hint(line):
         return said
+    if start < 0 and line.strip() == "FileNames":
+        return "The text's first line, which starts with HloModule, is missing. Put HloModule m before it."
     if start > 0 and not _ONLY_COMMENTS.fullmatch(text, 0, start):
         return "What comes before HloModule is no part of the program. Leave it out."
     return "A } is missing: the text may have been cut short." if text.count("{") > text.count("}") else ""

@@ -10,7 +10,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,9 @@ def unpacked(path: Path) -> Iterator[tuple[Path, str]]:
         files = list(islice(files_in(place), 2))
         content = files[0] if len(files) == 1 else place
         try:
-            yield content, str(path / content.relative_to(place))
+            # The one file of an archive may be compressed in its turn.
+            with unpacked(content) if content != place else nullcontext((place, "")) as (innermost, _):
+                yield innermost, str(path / content.relative_to(place))
         except HloVizError as error:
             error.args = (str(error).replace(str(place), str(path)),)
             raise

@@ -95,6 +95,7 @@ _TOOLS = {
     "onnx-mlir-opt": ("onnx", "krnl"),
     "triton-opt": _TRITON_DIALECTS,
 }
+_PROGRAM_START = re.compile(r'^(?:#\w+ = |module\b|func\.func |"builtin\.module")', re.M)
 _MISSING_DIALECT = re.compile(r"Dialect `(\w+)' not found")
 
 
@@ -132,6 +133,10 @@ def hint(message: str, text: str, line: str, column: int) -> str:
     for shape, said in _BY_LINE:
         if re.search(shape, nearby):
             return said
+    if (start := _PROGRAM_START.search(text)) and _is_stray(line, text[: start.start()]):
+        return (
+            f"The program starts on line {_line_number(text, start.start())}. Leave out what comes before it."
+        )
     if "dense<" in nearby and re.search(r"dense array attribute|in property conversion: dense<", message):
         return _DENSE_FOR_ARRAY
     for shape, said in _BY_MESSAGE:
@@ -148,9 +153,15 @@ def hint(message: str, text: str, line: str, column: int) -> str:
     return _unmatched_brace(text) if message.startswith("expected") else ""
 
 
+def _is_stray(line: str, before_program: str) -> bool:
+    """Such as a warning that was printed ahead of the program."""
+    is_code = any(sign in line for sign in "%{") or line.lstrip().startswith(("#", "!"))
+    return bool(line.strip()) and line in before_program and not is_code
+
+
 def character_hint(line: str) -> str:
     """For a line that a parser refused, if it holds something that came along when it was copied."""
-    if unusual := re.search("[“”‘’\u00a0\u200b]", line):
+    if unusual := re.search("[“”‘’\u200b]", line):
         code = f"U+{ord(unusual[0]):04X}"
         return f"The line holds {code}, as text from a slide or a web page does. Type it again."
     return _COLOUR if "\x1b[" in line else ""

@@ -23,6 +23,10 @@ _TEXT = [
         r"\s*IR \{\s",
         "torch_xla's own IR, not MLIR or HLO. Run the program again with XLA_SAVE_TENSORS_FMT=hlo.",
     ),
+    (
+        r"""\s*['"](HloModule |module |func\.func |#loc).*\\n""",
+        "a Python string as a cell shows it, with quotes and \\n in it. Print it, and copy that.",
+    ),
     (r"\s*digraph\b", "a drawing for Graphviz. Have the compiler write the program as text."),
     (r"\s*<(!DOCTYPE html|html)\b", "a web page. Save the raw file, or have XLA dump the program as text."),
     (

@@ -25,6 +25,7 @@ from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
 from .naming import Source, without_locations
 from .other_formats import other_format
+from .pasting import as_written
 
 _LOOKS_LIKE_A_PATH = re.compile(r'(?!//)[^\n{}%"=]*(\.(mlir|mlirbc|hlo|txt|pb|md|gz|zip)|[/\\][\w.-]+)')
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
@@ -124,7 +125,7 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     require_size(len(text), filename)
     require_plain_text(text, filename)
     text = io.StringIO(text, newline=None).read() if "\r" in text else text
-    text = choose_chunk(text.removeprefix("\ufeff"), filename, chunk)
+    text = choose_chunk(as_written(text.removeprefix("\ufeff")), filename, chunk)
     _refuse_other_format(text, filename)
     if is_hlo_text(text):
         return read_hlo(text, filename)

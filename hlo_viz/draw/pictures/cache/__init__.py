@@ -72,6 +72,8 @@ def draw(step: Step, run: Run) -> Picture:
             picture.group(WIDTH - 2 - SIDE_WIDTH, _PLOTS_TOP), by_tile, run.settings["tile"], SIDE_WIDTH
         )
     picture.notes += _notes(replays, [*before.grids.values(), *after.grids.values()])
+    if not step.rule:  # The slides of a compiler's pass have the notes, and no captions.
+        picture.notes.append(picture.beats[-1]["caption"])
     return picture
 
 
