@@ -1,6 +1,7 @@
 import re
 from random import Random
 
+import numpy as np
 import pytest
 
 import hlo_viz as viz
@@ -121,3 +122,20 @@ def test_only_a_step_that_changes_the_order_has_it_from_a_tool_or_a_log(text, fi
         drawn = Drawn(trace)
         assert "A model of a cache" in drawn.text()
         drawn.assert_legible(drawn.end)
+
+
+@needs_tool
+def test_a_long_run_is_told_apart_by_its_start():
+    pipeline = "func.func(affine-loop-tile{tile-size=4},affine-loop-unroll{unroll-factor=2}),lower-affine"
+    trace = viz.trace(loop_nest("matmul", 64), viz.passes.mlir(pipeline + ",convert-scf-to-cf", tool=TOOL))
+    assert [pictures.has_picture(step) for step in trace] == [True, False, False, False]
+
+
+@needs_tool
+def test_a_nest_of_any_size_runs_on_the_users_arrays():
+    module = viz.parse("""func.func @main(%a: memref<?x6xf32>, %n: index) {
+      affine.for %i = 0 to %n { affine.for %j = 0 to 6 { %x = affine.load %a[%i, %j] : memref<?x6xf32> } }
+      return }""")
+    trace = viz.trace(module, viz.passes.mlir("affine-loop-tile{tile-size=2}", tool=TOOL))
+    drawn = Drawn(trace, np.zeros((5, 6), "f"), 5)
+    assert [sum(side) for side in counts(drawn, drawn.end)] == [30, 30]

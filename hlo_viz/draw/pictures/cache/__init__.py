@@ -30,15 +30,22 @@ def suits(step: Step) -> bool:
     changed = (*step.created, *step.erased, *step.matched)
     if not any(op.name in (*_LOOPS, *LOADS, *STORES) for op in changed):
         return False
+    if (entry := _entry(step)) is None or entry not in step.after.functions:
+        return False
     try:
-        entry = _entry(step)
-        before, after = (_addresses(first_accesses(m, entry, _COMPARED)) for m in (step.before, step.after))
+        before, after = (first_accesses(module, entry, _COMPARED) for module in (step.before, step.after))
     except HloVizError:
-        return False
-    if not before or not after:
-        return False
-    # A long nest that was left alone may come first.
-    return before != after or (len(before) >= _COMPARED - 1 and _nesting(step.before) != _nesting(step.after))
+        before = after = Accesses()
+    if not (before.order and after.order):
+        return _needs_input(step.before, entry) and _is_nested_otherwise(step)
+    if _addresses(before) != _addresses(after):
+        return True
+    # A long nest that was left alone may have come first.
+    reached = {access.op_id for access in before.order}
+    has_seen_a_change = any(
+        inner.id in reached for op in step.erased if op.name in _LOOPS for inner in op.walk()
+    )
+    return len(before.order) >= _COMPARED - 1 and not has_seen_a_change and _is_nested_otherwise(step)
 
 
 def draw(step: Step, run: Run) -> Picture:
@@ -90,9 +97,14 @@ def _addresses(accesses: Accesses) -> list[tuple[int, int, bool]]:
     return [(numbers.setdefault(a.buffer, len(numbers)), a.byte, a.is_store) for a in accesses.order]
 
 
-def _nesting(module: Module) -> list[int]:
-    """How many loops each loop holds."""
-    return [sum(inner.name in _LOOPS for inner in op.walk()) for op in module.walk() if op.name in _LOOPS]
+def _is_nested_otherwise(step: Step) -> bool:
+    """For where a run can't tell: whether both sides have loops and accesses, but other loops in loops."""
+    sides = [list(module.walk()) for module in (step.before, step.after)]
+    if not all(any(op.name in (*LOADS, *STORES) for op in ops) for ops in sides):
+        return False
+    loops = ([op for op in ops if op.name in _LOOPS] for ops in sides)
+    before, after = ([sum(inner.name in _LOOPS for inner in op.walk()) for op in each] for each in loops)
+    return bool(before and after) and before != after
 
 
 @offering()
