@@ -14,6 +14,7 @@ from ..errors import HloVizError
 from ..execute.dialects.numbers import kind_of
 from ..execute.running import running
 from ..ir import Graph, Module
+from ..ir.collectives import kind_of as collective_kind
 from ..progress import with_progress
 from ..rewrite import Trace
 from ..rewrite.executable import Executable
@@ -83,7 +84,9 @@ def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) 
 
 def _why_it_cannot_run(module: Module) -> str:
     for op in module.walk():
-        if op.info.effects == "outside" or "callback" in op.attr("call_target_name", ""):
+        if (op.info.effects == "outside" and not collective_kind(op)) or "callback" in op.attr(
+            "call_target_name", ""
+        ):
             return f"its {op.attr('call_target_name', op.name)} needs more than the program"
     return ""
 

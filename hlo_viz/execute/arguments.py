@@ -7,8 +7,9 @@ import numpy as np
 
 from ..errors import HloVizError
 from ..ir import Module, Op, Type, parse_type
+from ..ir.devices import whole_signature
 from ..ir.syntax import shorten, split_items
-from ..ir.types import element_name, parse_signature
+from ..ir.types import element_name
 from ..mlir.xla import without_key_type
 from ..options import advice
 from .dialects.indexing import fits
@@ -44,7 +45,7 @@ def find_entry(module: Module, entry: str | None) -> Op:
 
 
 def argument_types(function: Op) -> tuple[Type, ...]:
-    return parse_signature(function.attributes["function_type"].text)[0]
+    return whole_signature(function)[0]
 
 
 def tuple_elements(type: Type) -> list[Type] | None:

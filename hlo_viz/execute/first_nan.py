@@ -14,6 +14,7 @@ import numpy as np
 
 from ..ir import Op, Value
 from .arguments import argument_types
+from .devices.entry import call_entry
 from .dialects.numbers import DType, kind_of
 from .interpreter import Kernel, as_kernel
 from .listening import Listener, ObservedInterpreter
@@ -35,7 +36,7 @@ def first_nan(
 ) -> Op | None:
     tracer = _Tracer()
     given = [tracer.from_outside(x) for x in arguments]
-    results = ObservedInterpreter(symbol, tracer, **limits).call(function, given)
+    results = call_entry(ObservedInterpreter(symbol, tracer, **limits), function, given)
     buffers = [x for x, type in zip(given, argument_types(function), strict=True) if type.kind == "memref"]
     made = [origin for origin in tracer.marks.found_in([*results, *buffers]) if origin >= 0]
     return list(tracer.makers)[made[0]] if made else None

@@ -11,10 +11,13 @@ import numpy as np
 
 from ..errors import LimitError
 from ..ir import Module, Op
+from ..ir.devices import MODULE
 from ..ir.known_util_ops import initializer_name
 from ..rewrite.driver import require_module
 from . import dialects, gpu  # noqa: F401 - they register the ops
 from .arguments import accept_arguments, argument_types, find_entry
+from .devices import collectives  # noqa: F401 - it registers the ops
+from .devices.entry import call_entry
 from .first_nan import first_nan, has_nan
 from .interpreter import MAX_BYTES, MAX_OPS, Interpreter, require_limits
 
@@ -85,7 +88,7 @@ def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], e
         buffers = [x for x, type in pairs if type.kind == "memref"]
         # A second run must start from the buffers as they were.
         given = [own_copy(x) if type.kind == "memref" else x for x, type in pairs]
-        results = tuple(map(own_copy, interpreter.call(function, arguments)))
+        results = tuple(map(own_copy, call_entry(interpreter, function, arguments)))
         find_nan = None
         if any(map(has_nan, (*results, *buffers))):
             limits = {name: getattr(interpreter, name) for name in ("device", "max_ops", "max_bytes")}
@@ -99,6 +102,7 @@ def symbols_of(module: Module) -> Callable[[str], Op | None]:
     """Finds the module's functions, globals and initializers by name."""
     members = [op for block in require_module(module).op.blocks for op in block.ops]
     symbols = {op.attr("sym_name"): op for op in members if "sym_name" in op.attributes}
+    symbols[MODULE] = module.op
     initializers = [op for op in members if op.name == "util.initializer"]
     return (symbols | {initializer_name(number): op for number, op in enumerate(initializers)}).get
 

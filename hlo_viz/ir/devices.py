@@ -16,6 +16,7 @@ from ..errors import HloVizError
 from .attributes import Attribute
 from .module import Module
 from .nodes import Op
+from .types import Type, parse_signature
 
 # On the module.
 MESH = "hlo_viz.mesh"
@@ -24,6 +25,8 @@ PARTITIONED = "hlo_viz.partitioned"
 # On an op, an argument or a result: as XLA spells it, and in the user's words.
 SHARDING, SHARDING_WORDS = "mhlo.sharding", "hlo_viz.sharding"
 REPLICATED = "{replicated}"
+# The name under which a run finds the module itself among its symbols.
+MODULE = "<module>"
 
 _TILED = re.compile(r"\{devices=\[([\d,]+)\](?:<=\[([\d,]+)\](?:T\(([\d,]+)\))?|([\d,]+))(.*)\}")
 # Newer versions name the axes: `{mesh['a'=2,'b'=4], [{'a', 'b':(1)2}, {}]}`.
@@ -58,13 +61,13 @@ class Mesh:
         for names in self._subsets():
             if math.prod(self.axes[name] for name in names) == max(numbers) + 1:
                 for order in permutations(names):
-                    if self._places_along(order) == list(numbers):
+                    if self.places_along(order) == list(numbers):
                         return order
         return None
 
     def axes_of_groups(self, groups: Sequence[Sequence[int]]) -> tuple[str, ...]:
         """The axes along which the devices within a group differ."""
-        places = {name: self._places_along((name,)) for name in self.axes}
+        places = {name: self.places_along((name,)) for name in self.axes}
         return tuple(
             name for name, at in places.items() if any(len({at[n] for n in group}) > 1 for group in groups)
         )
@@ -74,7 +77,7 @@ class Mesh:
         for count in range(len(names) + 1):
             yield from combinations(names, count)
 
-    def _places_along(self, names: Sequence[str]) -> list[int]:
+    def places_along(self, names: Sequence[str]) -> list[int]:
         coordinates = np.unravel_index(np.arange(self.size), tuple(self.axes.values()))
         by_name, places = dict(zip(self.axes, coordinates, strict=True)), np.zeros(self.size, int)
         for name in names:
@@ -197,6 +200,30 @@ def placement_in(root: Op, main: Op | None) -> Placement | None:
     if main is None or PARTITIONED not in main.attributes:
         return Placement(mesh)
     return Placement(mesh, True, _shardings(main, "arg_attrs", mesh), _shardings(main, "res_attrs", mesh))
+
+
+def whole_signature(function: Op) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
+    """The types that a caller gives and gets: for the program of one device, those of the whole arrays."""
+    inputs, results = parse_signature(function.attributes["function_type"].text)
+    if PARTITIONED not in function.attributes:
+        return inputs, results
+    return _whole_types(inputs, function.attr("arg_attrs", ())), _whole_types(
+        results, function.attr("res_attrs", ())
+    )
+
+
+def _whole_types(types: tuple[Type, ...], notes: Sequence[Mapping[str, Any]]) -> tuple[Type, ...]:
+    def whole(type: Type, text: str) -> Type:
+        found = _TILED.fullmatch(text)
+        counts = map(int, found[1].split(",")) if found else ()
+        return (
+            type.with_shape([a * b for a, b in zip(type.static_dims, counts, strict=False)])
+            if found
+            else type
+        )
+
+    texts = [each.get(SHARDING, "") for each in notes]
+    return tuple(map(whole, types, texts)) if len(texts) == len(types) else types
 
 
 def _shardings(main: Op, name: str, mesh: Mesh) -> tuple[Sharding, ...]:

@@ -44,8 +44,9 @@ def _of_custom_call(op: Op) -> Rounding:
 
 for _rounding, _names in _NAMES.items():
     define_op(*(f"{dialect}.{name}" for dialect in _DIALECTS for name in _names.split()), rounding=_rounding)
-for _name in ("reduce", "reduce_window", "scatter"):
+for _name in ("reduce", "reduce_window", "scatter", "all_reduce", "reduce_scatter"):
     define_op(f"stablehlo.{_name}", f"mhlo.{_name}", rounding=_of_reduction)
+define_op("xla.all_reduce_start", "xla.reduce_scatter_start", rounding=_of_reduction)
 define_op("vector.reduction", "vector.multi_reduction", "vector.scan", rounding=_of_reduction)
 define_op("stablehlo.custom_call", "mhlo.custom_call", rounding=_of_custom_call)
 define_op("lmhlo.fft", rounding="products")

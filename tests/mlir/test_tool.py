@@ -50,8 +50,9 @@ def test_a_tools_complaint_points_at_the_line():
 
 
 @needs_tool
-def test_a_pass_on_functions_is_nested_for_the_user():
-    assert not viz.trace(viz.parse(SUM), viz.passes.mlir("affine-loop-tile", tool=TOOL)).error
+@pytest.mark.parametrize("name", ["affine-loop-tile", "tosa-to-linalg"])
+def test_a_pass_on_functions_is_nested_for_the_user(name):
+    assert not viz.trace(viz.parse(SUM), viz.passes.mlir(name, tool=TOOL)).error
 
 
 @needs_tool

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import HloVizError
 from ...execute.arguments import argument_types
+from ...execute.devices.entry import call_entry
 from ...execute.dialects.indexing import fits
 from ...execute.interpreter import Interpreter, RunError, TimeLimitError, is_printer
 from ...execute.listening import Listener, ObservedInterpreter
@@ -164,7 +165,7 @@ class Program:
         interpreter.stand_in = partial(stand_in, interpreter, self.observed.refused, input.arguments)
         own = with_own_buffers(self.types, input.arguments)
         try:
-            results = list(arrays_in(interpreter.call(self.function, own)))
+            results = list(arrays_in(call_entry(interpreter, self.function, own)))
         finally:
             interpreter.stand_in = None
             budget.spend(work_of(interpreter))

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ...execute.arguments import tuple_elements
 from ...ir import FUNCTIONS, Op, Type
+from ...ir.devices import whole_signature
 from ...ir.syntax import shorten
-from ...ir.types import parse_signature
 
 
 def signature_change(before: Op | None, after: Op | None) -> str | None:
@@ -16,7 +16,7 @@ def signature_change(before: Op | None, after: Op | None) -> str | None:
     if foreign := next((op.name for op in (before, after) if op.name not in FUNCTIONS), None):
         return f"@{name} is an op of the kind {foreign}, which can't be run"
     old, new = (op.attributes["function_type"].text for op in (before, after))
-    (old_inputs, old_results), (new_inputs, new_results) = map(parse_signature, (old, new))
+    (old_inputs, old_results), (new_inputs, new_results) = map(whole_signature, (before, after))
     if _alike(old_inputs, new_inputs) and _alike(list(_opened(old_results)), list(_opened(new_results))):
         return None
     change = f"from {shorten(old, 120)} to {shorten(new, 120)}"

@@ -1,8 +1,10 @@
 """Finds a program's functions and globals by name, at one time of its history."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ...ir import Graph, Op
+from ...ir.devices import MODULE
 from ...ir.fragment import referenced_symbols
 from ...ir.known_util_ops import initializer_name
 
@@ -22,6 +24,8 @@ def symbols_in(graph: Graph) -> Symbols:
 
 
 def _symbol(graph: Graph, name: str) -> Op | None:
+    if name == MODULE:
+        return replace(graph.root, regions=())
     if (function := graph.symbol(name)) is not None:
         return graph.op(function.id)
     members = graph.children(graph.root.regions[0].block.id)

@@ -16,6 +16,7 @@ from ...ir.generic import to_generic
 from ...ir.nodes import free_values
 from ...ir.types import element_name, signature_text
 from ...mlir.xla import IsolatedProgram, compile_for_cpu
+from ..devices import manual
 from ..interpreter import Interpreter, Kernel, RunError, as_kernel, prepares
 from .cublas import gemm
 from .indexing import fits
@@ -43,6 +44,8 @@ def custom_call(interpreter: Interpreter, op: Op) -> Kernel:
         return as_kernel(op, lambda *operands: operands)
     if is_gemm(op):
         return gemm(interpreter, op)
+    if target in manual.BORDERS:
+        return manual.border(interpreter, op)
     if target == "TopK":
         return partial(top_k, op)
     if target == "shape_assertion":

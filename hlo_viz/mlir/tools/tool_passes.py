@@ -65,7 +65,7 @@ def _anchored(tool: Tool, name: str) -> str:
             ) from None
         if not name.endswith(")") and (anchor := _ANCHOR.search(said)):
             return _anchored(tool, f"{anchor[1]}({name})")
-        if not name.endswith(")") and "trying to schedule" in said:
+        if not name.endswith(")") and re.search("(trying|unable) to schedule", said):
             return f"any({name})"
         # With a position, it is about the empty program, on which a sound pass may well fail.
         if refusal.position is None:

@@ -1,0 +1,1 @@
+"""Runs a program for a mesh as one copy for each device."""
