@@ -25,6 +25,8 @@ class Change:
     pass_name: str
     of_functions: bool
     dumps: list[tuple[Dump, int | None]] = field(default_factory=list)
+    # Whether the log shows what the pass started from.
+    has_start: bool = True
 
 
 def changes_in(entries: list[Entry]) -> tuple[list[Change], Snapshot | None]:
@@ -34,6 +36,7 @@ def changes_in(entries: list[Entry]) -> tuple[list[Change], Snapshot | None]:
     # The latest change that holds each function, and the pass that was last seen to start on it.
     latest: dict[tuple[Key, int | None], Change] = {}
     started: dict[tuple[Key, int | None], str] = {}
+    begun: set[tuple[str, Key]] = set()
     running = on_all = ""
     first_open, error = 0, ""
     for entry in entries:
@@ -50,6 +53,9 @@ def changes_in(entries: list[Entry]) -> tuple[list[Change], Snapshot | None]:
         unended = started.get(function, on_all) if entry.is_function else running
         name = unended or entry.outer_pass or UNDUMPED if dump.is_before else dump.pass_name
         name = UNDUMPED if name == ADAPTOR else name
+        has_start = name != UNDUMPED and (dump.is_before or (name, entry.key) in begun)
+        if dump.is_before:
+            begun.add((dump.pass_name, entry.key))
         running = dump.pass_name if dump.is_before else ""
         if entry.is_function:
             start = changes.index(latest[function], first_open) + 1 if function in latest else first_open
@@ -57,9 +63,10 @@ def changes_in(entries: list[Entry]) -> tuple[list[Change], Snapshot | None]:
             if change is None:
                 changes.insert(start, change := Change(name, True))
             change.dumps.append((dump, place))
+            change.has_start &= has_start
             latest[function], started[function] = change, running
         else:
-            changes.append(Change(name, False, [(dump, place)]))
+            changes.append(Change(name, False, [(dump, place)], has_start))
             latest, started, first_open, on_all = {}, {}, len(changes), running
         if entry.crash is not None:
             when = f"in {dump.pass_name}" if dump.is_before else f"in a pass after {dump.pass_name}"

@@ -3,7 +3,7 @@
 import mmap
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -66,6 +66,8 @@ class Dump:
     place: str
     content: Callable[[], bytes]
     margin: str
+    # Whether it is the first of a log that begins with the end of another.
+    follows_a_cut: bool = False
 
     def read(self) -> Printed:
         data = self.content()
@@ -111,9 +113,10 @@ def dumps_in(log: Log, filename: str) -> Iterator[Dump]:
         passed, counted = log[counted : header.start()], header.start()
         line += passed.count(b"\n") or passed.count(b"\r")
         end = following.start() if following else len(log)
-        yield _dump(
-            header, f"{filename}, line {line}", partial(_part, log, header.end(), end), _margin(passed)
-        )
+        content, margin = partial(_part, log, header.end(), end), _margin(passed)
+        dump = _dump(header, f"{filename}, line {line}", content, margin)
+        is_first = len(passed) == header.start()
+        yield replace(dump, follows_a_cut=_ends_a_dump(passed, margin)) if is_first else dump
         header = following
 
 
@@ -129,6 +132,11 @@ def _dump(header: re.Match[bytes], place: str, content: Callable[[], bytes], mar
     named = _PASS.search(title)
     name = named[1] or named[2] if named else title.removesuffix(" ()")
     return Dump(header[1] == b"Before", name, failures > 0, target, place, content, margin)
+
+
+def _ends_a_dump(text: bytes, margin: str) -> bool:
+    last_line = as_printed(text[-2000:].decode(errors="replace"), margin).strip().rpartition("\n")[2]
+    return last_line.startswith(("}", "#loc"))
 
 
 def _margin(before_header: bytes) -> str:

@@ -1,7 +1,9 @@
 """A trace from a log of MLIR's passes. Dumps of functions and inner modules go back into their module."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 from ..errors import HloVizError, LimitError
 from ..ir.syntax import shorten
@@ -19,6 +21,11 @@ from .mlir_outline import EMPTY_MODULE, Key, Outline, Program
 from .mlir_programs import choose_program
 
 _STEPS_TO_WAIT = 20
+_POSITION = re.compile(r"(, line \d+):(\d+):\d+:")
+_DOUBT = (
+    "the log does not show what this step started from, so the dump at {} may hold the work of other passes, "
+    "or be where a second program starts"
+)
 
 
 def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None, module: int | str | None = None) -> Trace:
@@ -29,7 +36,9 @@ def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None, module: int 
         assert failure and isinstance(failure.module, HloVizError)
         raise failure.module
     first, _ = changes[0].dumps[0]
-    if not first.is_before:
+    if dumps[0].follows_a_cut and first is dumps[0]:
+        notes.append("The log starts in the middle of a dump, so its earlier passes are lost.")
+    elif not first.is_before:
         notes.append(
             f"The log starts after {first.pass_name}; --mlir-print-ir-before-all shows that pass too."
         )
@@ -61,21 +70,20 @@ def _snapshots(
         try:
             module = read_dump(text, f"the module as of {dump.place}", printed.op.startswith('"'), tool)
         except HloVizError as error:
-            waiting.append(Snapshot(name, error))
+            waiting.append(Snapshot(name, HloVizError(_POSITION.sub(r"\1, in its line \2:", str(error)))))
             if change is changes[0] or isinstance(error, LimitError) or len(waiting) > _STEPS_TO_WAIT:
                 break
             continue
         is_inner = op.name and not change.of_functions and place is not None
         target = dump.target or (f"@{op.name}" if is_inner else "")
-        names = list(dict.fromkeys([*(each.title for each in waiting), name]))
-        yield Snapshot(
-            name if len(names) == 1 else f"{names[0]} to {name}", module, actor=_actor(names, target)
-        )
+        titles = dict.fromkeys([*(each.title for each in waiting), name])
+        names = [title for title in titles if title != UNDUMPED] or [UNDUMPED]
+        title = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
+        doubt = "" if change.has_start or waiting else _DOUBT.format(PurePath(dump.place).name)
+        yield Snapshot(title, module, actor=_actor(names, target), doubt=doubt)
         if waiting:
             problem = shorten(str(waiting[0].module).partition("\n")[0], 400)
-            notes.append(
-                f"The passes from {names[0]} to {name} are one step, as a dump can't be read: {problem}"
-            )
+            notes.append(f'The step "{title}" goes past a dump that can\'t be read: {problem}')
         waiting.clear()
     if end := waiting[0] if waiting else failure:
         yield end

@@ -4,6 +4,8 @@ No line marks where one ends. The next shows by its other functions, or by the p
 program that does not go on from the last.
 """
 
+from pathlib import PurePath
+
 from ..errors import HloVizError
 from ..ir.syntax import shorten
 from ..options import advice
@@ -18,7 +20,11 @@ def choose_program(entries: list[Entry], wanted: int | str | None) -> tuple[list
     programs = [run for part in _by_functions(entries) for run in split_at_restarts(part)]
     functions = [dict.fromkeys(name for each in run for name in sorted(each.functions)) for run in programs]
     titles = [shorten(", ".join(f"@{name}" for name in names), 60) for names in functions]
-    lines = [f"{number}: {title}" for number, title in enumerate(titles, 1)]
+    starts = [run[0].dump.place.rpartition(", ")[2] for run in programs]
+    lines = [
+        f"{n}: {title}, from {PurePath(at).name}"
+        for n, (title, at) in enumerate(zip(titles, starts, strict=True), 1)
+    ]
     listed = "; ".join(lines[:_PROGRAMS_TO_LIST]) + ("; ..." if len(lines) > _PROGRAMS_TO_LIST else "")
     name = "1" if wanted is None else str(wanted).removeprefix("@")
     chosen = next((n for n, names in enumerate(functions, 1) if name == str(n) or name in names), None)

@@ -48,13 +48,22 @@ class _Log:
                 found = _functions(entry)
                 if _differs(found, self.state(found, gaps[-1], index)):
                     gaps.append(index)
+            elif _may_start_another_pipeline(entries, index) and self.has_come_back(gaps[-1], index):
+                gaps.append(index)
         joins = gaps[1:]
-        if not joins:
-            return []
+        if not any(is_restart(entries[0], entries[join]) for join in joins):
+            return joins
         if len({entry.dump.pass_name for entry in entries}) > 1 and _has_every_pass(entries[: joins[0]]):
             return joins
         # The passes that the log leaves out would explain a gap too, above all one that brings a new dialect.
         return joins if self.starts_afresh(joins, may_be_lowered=True) else []
+
+    def has_come_back(self, start: int, index: int) -> bool:
+        """Whether a dump has more of what the passes since `start` took out than of what they made."""
+        found = _functions(self.entries[index])
+        sides = _functions(self.entries[start]), self.state(found, start, index), found
+        began, ended, now = map(_bare_lines, sides)
+        return len(now & (began - ended)) > len(now & (ended - began))
 
     def repeats(self) -> list[int]:
         """In a log of one side of each pass: the places after which all of its passes come again."""
@@ -115,6 +124,19 @@ class _Log:
                 state |= {name: dumped.get(name, []) for name in names}
             is_past_the_whole |= entry.is_module and self.main in entry.functions
         return state
+
+
+def _may_start_another_pipeline(entries: list[Entry], index: int) -> bool:
+    """Whether a pass finds the whole program otherwise than the one before left it."""
+    last, entry = entries[max(index - 1, 0)], entries[index]
+    is_next = entry.dump.is_before and not last.dump.is_before and not entry.outer_pass
+    return (
+        is_next
+        and entry.is_module
+        and last.is_module
+        and entry.digest != last.digest
+        and entry.functions == last.functions
+    )
 
 
 def _has_every_pass(entries: list[Entry]) -> bool:

@@ -44,3 +44,4 @@ class ModuleEdit(Edit):
     erased: tuple[Op, ...]
     all_origins: dict[int, tuple[int, ...]]
     resources: str
+    doubt: str = ""

@@ -22,3 +22,5 @@ class Snapshot(NamedTuple):
     actor: str = "This step"
     describe: Callable[[Difference], str] = in_words
     pass_run: PassRun | None = None
+    # A clause on what else may have made the change, for a verdict that finds it wrong.
+    doubt: str = ""

@@ -79,4 +79,5 @@ def _edit(root: Op, after: Module, origins: dict[int, tuple[int, ...]], snapshot
         erased=tuple(found.erased),
         all_origins=origins,
         resources=after.resources,
+        doubt=snapshot.doubt,
     )

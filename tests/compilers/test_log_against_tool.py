@@ -86,3 +86,16 @@ def test_a_call_that_was_inlined_is_replaced():
       return }"""
     (step,) = viz.trace(viz.parse(text), viz.passes.mlir("inline", tool=TOOL))
     assert [change.summary for change in step.changes] == ["@clear replaced by store"]
+
+
+def test_a_fused_loop_is_the_larger_one_and_a_converted_loop_keeps_its_body(tmp_path):
+    text = """func.func @main(%a: memref<4x4xf32>, %b: memref<4x4xf32>, %c: memref<4x4xf32>) {
+      %zero = arith.constant 0.0 : f32
+      linalg.fill ins(%zero : f32) outs(%c : memref<4x4xf32>)
+      linalg.matmul ins(%a, %b : memref<4x4xf32>, memref<4x4xf32>) outs(%c : memref<4x4xf32>)
+      return }"""
+    pipeline = "convert-linalg-to-affine-loops,affine-loop-fusion,lower-affine"
+    for _, fusion, lowering in logged_and_live(text, pipeline, tmp_path):
+        assert (
+            not re.search("moved[^;]*(mulf|load)", fusion.explanation) and "moved" not in lowering.explanation
+        )

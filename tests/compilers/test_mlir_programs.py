@@ -92,7 +92,9 @@ def test_a_program_is_chosen_by_a_function_or_they_are_listed(loaded, tmp_path, 
         log_of(ONE_OP.format(*each), "canonicalize", BOTH) for each in (["f", "addi"], ["g", "muli"])
     )
     assert list(loaded(log, module="g").module.functions) == ["g"]
-    with pytest.raises(viz.HloVizError, match="no program 3, but only these: 1: @f; 2: @g"):
+    with pytest.raises(
+        viz.HloVizError, match=r"no program 3, but only these: 1: @f, from line 1; 2: @g, from line \d+"
+    ):
         loaded(log, module=3)
     assert main(["lower", str(tmp_path / "log"), "--module", "2"]) == 0 and "@g" in capsys.readouterr().out
 
@@ -107,3 +109,28 @@ def test_the_inliner_keeps_its_work(loaded, flags, earlier):
     assert [step.title for step in trace if "call" in [op.short_name for op in step.erased]] == ["inline"]
     if flags != BEFORE:
         assert [step.title for step in trace] == (["canonicalize", "inline"] if earlier else ["inline"])
+
+
+def test_runs_of_two_pipelines_are_two_programs_or_the_verdict_says_that_they_may_be(loaded):
+    programs = [
+        ONE_OP.format("main", "addi").replace("return %y", f"%z = arith.{op} %y, %y : i32\n return %z")
+        for op in ("muli", "addi")
+    ]
+
+    def log(flags):
+        return log_of(programs[0], "canonicalize", flags) + log_of(programs[1], "cse,sccp", flags)
+
+    assert "holds 2 programs" in loaded(log(BOTH)).notes[0] and viz.check(loaded(log(BOTH))).ok
+    verdict = viz.check(loaded(log(AFTER))).verdicts[0]
+    assert verdict.status == "different" and "where a second program starts" in verdict.reason
+
+
+def test_a_log_that_lost_its_start_or_holds_a_stray_line_says_so(loaded):
+    log = log_of(CALLER, "canonicalize,inline,symbol-dce", BOTH)
+    assert "middle of a dump" in loaded(log[200:]).notes[0]
+    start = log.index("module {\n", log.index("After Canonicalizer")) + len("module {\n")
+    trace = loaded(f"{log[:start]}[12/40] Building CXX object\n{log[start:]}")
+    assert [step.title for step in trace] == [
+        "canonicalize",
+        "inline",
+    ] and "line 16, in its line" in trace.notes[0]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ...execute.interpreter import TimeLimitError
+from ...rewrite.edit import ModuleEdit
 from ..blame import blame
 from ..budget import (
     BLAMING_WORK,
@@ -26,6 +27,8 @@ def explain(trial: Trial, *, strict: bool) -> None:
         if evidence.difference or strict:
             found = blame(trial.step, trial.pair, finding.mismatch, trial.budget.share(BLAMING_WORK))
             evidence.blamed, evidence.notes = found.ops, [found.sentence]
+    if isinstance(edit := trial.step.edit, ModuleEdit) and edit.doubt:
+        evidence.notes.append(edit.doubt)
     if evidence.difference:
         evidence.difference = finding
     else:

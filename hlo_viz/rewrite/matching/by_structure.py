@@ -4,8 +4,8 @@ Rules run from the surest to the loosest. Each is one sweep over the ops that ar
 """
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Literal
@@ -20,6 +20,7 @@ _XLA_NAME = re.compile(r".*\.\d+(#\d+)?")
 _PRINTERS_NAME = re.compile(r"(\d+|cst|.*_\d+)(#\d+)?")
 _ROUNDS = 3
 _USES_TO_TRY = 8
+_REGIONS_TO_WEIGH = 16
 
 Key = Callable[[ModuleIndex, Op], Hashable | None]
 Shared = Literal["never", "if as many", "always"]
@@ -132,7 +133,8 @@ class StructurePairing(Pairing):
         for found, ops in self._groups(self.new, self.created, key).items() if old_groups else ():
             olds = old_groups.get(found, ())
             if shared == "always" or (len(olds) == len(ops) and (shared == "if as many" or len(ops) == 1)):
-                for old, new in zip(olds, ops, strict=False):
+                is_choice = len(ops) < len(olds) <= _REGIONS_TO_WEIGH and ops[0].regions
+                for old, new in zip(_most_alike(olds, ops) if is_choice else olds, ops, strict=False):
                     self._pair(old, new)
 
     def _by_operands(self, decides_ties: bool) -> None:
@@ -334,12 +336,28 @@ class StructurePairing(Pairing):
             for op in block.ops if block not in self.blocks and owner in self.ops else ():
                 if op in self.ops and self.old.parent(self.ops[op]) is self.ops[owner]:
                     self._pair_blocks(self.old.block[self.ops[op]], block)
+            for op in block.ops if owner not in self.ops and owner.info.control_flow else ():
+                if op in self.ops and self._is_converted(home := self.old.block[self.ops[op]], block):
+                    self._pair_blocks(home, block)
         self._is_finished()
+
+    def _is_converted(self, old: Block, new: Block) -> bool:
+        """A loop that becomes the same loop of another dialect hands its body on."""
+        was, now = self.old.owner[old], self.new.owner[new]
+        is_alike = [value.type for value in old.arguments] == [value.type for value in new.arguments]
+        return is_alike and was not in self.kept and was.short_name == now.short_name and was.name != now.name
 
 
 def _is_ordinary(op: Op) -> bool:
     """A terminator goes with its block, and a fusion or a function with its name."""
     return not (op.is_terminator or is_fusion(op) or "sym_name" in op.attributes)
+
+
+def _most_alike(olds: Sequence[Op], news: Sequence[Op]) -> list[Op]:
+    """As many of the old ops as there are new ones, in order: those that share most of what they hold."""
+    held = Counter(inner.name for op in news for inner in op.walk())
+    ranked = sorted(olds, key=lambda old: -(held & Counter(inner.name for inner in old.walk())).total())
+    return sorted(ranked[: len(news)], key=olds.index)
 
 
 def _nest_size(op: Op) -> int:
