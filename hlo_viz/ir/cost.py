@@ -73,9 +73,6 @@ class Costs:
         self._known: dict[int, Cost] = {}
         self._runs: dict[int, Counter[int]] = {}
 
-    def of_program(self) -> Cost:
-        return self.of(self.graph.root.id)
-
     def itemised(self, op_id: int) -> Cost:
         return replace(self.of(op_id), _subject=(self, op_id))
 

@@ -12,6 +12,7 @@ from functools import lru_cache
 from .buffers import Place
 from .known_function_ops import CALLS
 from .nodes import Block, Op, Value
+from .op_kinds import BRANCHES, updated_operand
 from .scopes import authors_scopes, scope_names
 from .types import Type
 
@@ -21,9 +22,6 @@ _VIEWS = {
     *("to_buffer", "to_memref", "to_tensor"),
 }
 _ALLOCATIONS = ("alloc", "alloca", "clone")
-BRANCHES = ("if", "case", "case_from", "index_switch", "cond_if")
-# For the ops that give a changed copy of an operand, which operand that is.
-_UPDATED = {"dynamic_update_slice": 0, "scatter": 0, "insert": 1, "insert_slice": 1}
 _DONATED = ("tf.aliasing_output", "jax.buffer_donor")
 _MOST_MOMENTS, _DEEPEST_CALL = 1_000_000, 60
 
@@ -277,8 +275,10 @@ def _overwritable(op: Op, result: Value) -> Sequence[Value]:
     """The operands of which the op reads each element before it writes that of the result."""
     if op.info.elementwise:
         return op.operands
-    if (place := _UPDATED.get(op.short_name)) is not None:
-        return op.operands[place : place + 1]
+    if updated := updated_operand(op):
+        return [updated]
+    if op.short_name == "scatter":
+        return op.operands[:1]
     if op.dialect == "linalg":
         return _last(op.operands, len(op.results))[op.results.index(result) :][:1]
     if op.name != "mhlo.fusion" or len(op.results) != 1:

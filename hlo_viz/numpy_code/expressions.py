@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from string import Formatter
@@ -178,3 +178,12 @@ def _need(parent: ast.AST, child: ast.Name) -> int:
         case ast.Attribute(value=head) | ast.Subscript(value=head) | ast.Call(func=head) if child is head:
             return ATOM
     return LOOSE
+
+
+def broadcast_shape(codes: Sequence[Code]) -> Shape | None:
+    shapes = [code.shape for code in codes if code.shape is not None]
+    if len(shapes) < len(codes):
+        return None
+    rank = max(map(len, shapes), default=0)
+    columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
+    return tuple([next((size for size in column if size != 1), 1) for column in columns])

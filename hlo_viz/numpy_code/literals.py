@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..ir import Type
+from ..ir import Op, Type
 from .expressions import ATOM, NUMBER, SUM, UNARY, Code, joined
 from .prelude import STAND_INS
 
@@ -75,3 +75,17 @@ def attribute_text(value: Any, prefix: str = "np.") -> str:
         case float():
             return repr(value) if math.isfinite(value) else number_text(value, prefix)
     return array_text(value, prefix)
+
+
+def splat_of(op: Op) -> Any:
+    """The one number that a constant holds everywhere, or None."""
+    attribute = op.attributes.get("value")
+    if not (op.info.constant and attribute and len(op.results) == 1 and op.result.type.has_dtype):
+        return None
+    if attribute.is_elided or len(attribute.text) > 200 or isinstance(attribute.value, str | tuple | dict):
+        return None
+    array = np.asarray(attribute.value, op.result.type.dtype)
+    is_splat = array.size > 0 and (
+        not any(array.strides) or array.tobytes() == array.flat[:1].tobytes() * array.size
+    )
+    return array.flat[0] if is_splat else None

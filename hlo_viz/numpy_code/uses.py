@@ -4,13 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..ir import Block, Op, Value
+from ..ir.op_kinds import BRANCHES, updated_operand
 
-BRANCHES = ("if", "case", "case_from", "index_switch")
-# For the ops that give a changed copy of an operand, which operand that is.
-_UPDATED = {
-    "dynamic_update_slice": 0,
-    **dict.fromkeys(("insert", "insert_slice", "insert_strided_slice", "transfer_write"), 1),
-}
 _MOST_ALIASES = 64
 
 
@@ -120,8 +115,3 @@ class Uses:
 
 def is_fusion(op: Op) -> bool:
     return op.name == "mhlo.fusion" and [bool(block.ops) for block in op.blocks] == [True]
-
-
-def updated_operand(op: Op) -> Value | None:
-    place = _UPDATED.get(op.short_name)
-    return op.operands[place] if place is not None and op.results and place < len(op.operands) else None

@@ -8,14 +8,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from ..errors import HloVizError
 from ..ir import Block, Graph, Op, Region, Type, Value, define_op
 from ..ir.known_function_ops import RETURNS
 from ..ir.types import Shape
-from .expressions import ATOM, NOTHING, Code, Piece, Variable, filled, joined, listed, one_or_tuple, reference
-from .literals import is_native, kind_of, number_code
+from .expressions import (
+    ATOM,
+    NOTHING,
+    Code,
+    Piece,
+    Variable,
+    broadcast_shape,
+    filled,
+    joined,
+    listed,
+    one_or_tuple,
+    reference,
+)
+from .literals import is_native, kind_of, number_code, splat_of
 from .names import COUNTERS, INPUTS, LOCALS, identifier, letters_for, name_of
 from .prelude import STAND_INS, helpers_in
 from .statements import Function, Let, Plain, Return, Statement, Store
@@ -409,26 +419,3 @@ class SpellingError(HloVizError):
 
 def shape_of(type: Type) -> Shape:
     return (None,) if type.shape is None else type.shape
-
-
-def broadcast_shape(codes: Sequence[Code]) -> Shape | None:
-    shapes = [code.shape for code in codes if code.shape is not None]
-    if len(shapes) < len(codes):
-        return None
-    rank = max(map(len, shapes), default=0)
-    columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
-    return tuple([next((size for size in column if size != 1), 1) for column in columns])
-
-
-def splat_of(op: Op) -> Any:
-    """The one number that a constant holds everywhere, or None."""
-    attribute = op.attributes.get("value")
-    if not (op.info.constant and attribute and len(op.results) == 1 and op.result.type.has_dtype):
-        return None
-    if attribute.is_elided or len(attribute.text) > 200 or isinstance(attribute.value, str | tuple | dict):
-        return None
-    array = np.asarray(attribute.value, op.result.type.dtype)
-    is_splat = array.size > 0 and (
-        not any(array.strides) or array.tobytes() == array.flat[:1].tobytes() * array.size
-    )
-    return array.flat[0] if is_splat else None

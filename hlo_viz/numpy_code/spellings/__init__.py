@@ -3,7 +3,9 @@
 from . import (  # noqa: F401
     affine,
     arrays,
+    constants,
     control_flow,
+    conversions,
     elementwise,
     gpu_fft,
     indexing,

@@ -7,7 +7,7 @@ from ...ir import Op, Type, Value, parse_type
 from ...ir.affine_maps import map_of
 from ..expressions import Code, Piece, listed, one_or_tuple
 from ..writer import Spelt, Unspelt, Writer, spells
-from .elementwise import array_code
+from .constants import array_code
 from .loops import loop_nest
 from .shapes import reshaped, transposed, with_padding, with_shape
 from .subscripts import Index, Subscript, bind_slice, indices, mixed, segments, window

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...ir import Block, Type, Value
 from ..expressions import Code, Piece, joined, listed, one_or_tuple
-from ..literals import is_native, kind_of, number_text
-from ..writer import Writer, splat_of
+from ..literals import is_native, kind_of, number_text, splat_of
+from ..writer import Writer
 
 
 class Combiner(NamedTuple):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from ...ir import Op, Value, hlo
 from ...ir.known_function_ops import CALLS, FUNCTIONS
 from ..expressions import NOTHING, Code, joined, listed
+from ..literals import splat_of
 from ..names import INPUTS, identifier, name_of
 from ..statements import Assign, Function, Let, Plain, While
 from ..uses import is_fusion
-from ..writer import Spelt, Unspelt, Writer, spells, splat_of
+from ..writer import Spelt, Unspelt, Writer, spells
 from .arrays import strided_window
 from .loops import Bounds, Carried, loop_nest, write_branches
 from .subscripts import mixed, segments

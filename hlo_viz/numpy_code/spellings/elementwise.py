@@ -1,14 +1,14 @@
-"""Constants, arithmetic, comparisons and conversions, of StableHLO and of MLIR's own dialects."""
+"""Arithmetic and comparisons, of StableHLO and of MLIR's own dialects."""
 
 import operator
-from collections.abc import Sequence
 
 import numpy as np
 
 from ...ir import Op, Type, Value, define_op, hlo
 from ..expressions import Code
-from ..literals import array_text, is_native, kind_of
-from ..writer import Rule, Spelt, Unspelt, Writer, spells, splat_of
+from ..literals import is_native, kind_of
+from ..writer import Rule, Spelt, Unspelt, Writer, spells
+from .conversions import can_hold, cast, is_not_negative, require_usual_rounding
 
 _AS_IN_NUMPY = "sin cos tan sinh cosh tanh exp2 log log2 sqrt cbrt ceil floor"
 _INVERSES = "sin cos tan sinh cosh tanh"
@@ -90,21 +90,14 @@ _FLOAT_PREDICATES = (
     *("~(({0} < {1}) | ({0} > {1}))", "~({0} <= {1})", "~({0} < {1})", "~({0} >= {1})", "~({0} > {1})"),
     *("{0} != {1}", "np.isnan({0}) | np.isnan({1})", "np.isnan({0}) | np.isnan({1}) | True"),
 )
-_MOST_SHOWN = 16
 
 
 def template_rule(template: str) -> Rule:
     def write(w: Writer, op: Op) -> Spelt:
-        _require_usual_rounding(op)
+        require_usual_rounding(op)
         return w.elementwise(template, *w.operands(op.operands))
 
     return Rule(write)
-
-
-def _require_usual_rounding(op: Op) -> None:
-    """NumPy rounds only to the nearest."""
-    if op.attr("roundingmode", 0) != 0:
-        raise Unspelt
 
 
 for _dialects, _table in (
@@ -116,40 +109,6 @@ for _dialects, _table in (
     for _name, _text in _table.items():
         define_op(*(f"{dialect}.{_name}" for dialect in _dialects), numpy=template_rule(_text))
 define_op("vector.fma", numpy=template_rule(_MATH["fma"]))
-
-
-@spells("arith.constant", "chlo.constant", "index.constant", "index.bool.constant", *hlo("constant"))
-def constant(w: Writer, op: Op) -> Spelt:
-    if (element := splat_of(op)) is not None:
-        return w.number(element)
-    return array_code(w, op, "value", op.result.type)
-
-
-def array_code(w: Writer, op: Op, name: str, type: Type) -> Code:
-    if not w.style.runs and (type.size > _MOST_SHOWN or op.attributes[name].is_elided):
-        return w.code("np.array(...)")
-    array, dtype = np.asarray(op.attr(name), type.dtype), w.exact(", ", w.dtype(type))
-    if array.size == 0:
-        return w.code("np.zeros({0}{1})", str(array.shape), dtype)
-    if not any(array.strides):
-        return w.filled_with(w.number(array.flat[0]), type.static_dims, type)
-    text = array_text(array, w.prefix)
-    return w.code("[{0}]", text[1:-1]) if w.style.is_brief else w.code("np.array({0}{1})", text, dtype)
-
-
-@spells("complex.constant")
-def complex_constant(w: Writer, op: Op) -> Spelt:
-    return w.number(op.result.type.dtype.type(complex(*op.attr("value"))))
-
-
-@spells("chlo.constant_like")
-def constant_like(w: Writer, op: Op) -> Spelt:
-    number = w.number(np.asarray(op.attr("value"), op.result.type.dtype)[()])
-    return (
-        number
-        if op.result.type.is_static
-        else w.code("np.full_like({0}, {1})", w.full(op.operands[0]), number)
-    )
 
 
 @spells(
@@ -164,7 +123,7 @@ def sum_or_product(w: Writer, op: Op) -> Spelt:
     bounds = None
     if a.bounds and b.bounds and kind_of(type) in "iu":
         ends = [function(x, y) for x in a.bounds for y in b.bounds]
-        bounds = (min(ends), max(ends)) if _holds(type, ends) else None
+        bounds = (min(ends), max(ends)) if can_hold(type, ends) else None
     # Python's integers will do for an index, and wherever nothing can wrap.
     is_weak = a.is_weak and b.is_weak and (bounds is not None or type.text == "index")
     if not is_weak:
@@ -172,13 +131,6 @@ def sum_or_product(w: Writer, op: Op) -> Spelt:
     if sign == "+" and isinstance(b.number, int | float) and b.number < 0 and _has_negative(b.number, type):
         sign, codes[1] = "-", w.number(-type.dtype.type(b.number))._replace(op=b.op)
     return w.elementwise(f"{{0}} {sign} {{1}}", *codes)._replace(is_weak=is_weak, bounds=bounds)
-
-
-def _holds(type: Type, numbers: Sequence[int]) -> bool:
-    return (
-        is_native(type)
-        and np.iinfo(type.dtype).min <= min(numbers) <= max(numbers) <= np.iinfo(type.dtype).max
-    )
 
 
 def _has_negative(number: float, type: Type) -> bool:
@@ -203,7 +155,7 @@ def division(w: Writer, op: Op) -> Spelt:
     is_safe = bool(b.bounds and b.bounds[0] > 0)
     if kind in "fc":
         template = "{0} / {1}" if is_division else "np.fmod({0}, {1})"
-    elif is_safe and (kind == "u" or _is_not_negative(w.lazy(op.operands[0]))):
+    elif is_safe and (kind == "u" or is_not_negative(w.lazy(op.operands[0]))):
         template = _NOT_NEGATIVE[op.short_name[:3]]
     elif is_division:
         template = "trunc_divide({0}, {1})"
@@ -212,14 +164,10 @@ def division(w: Writer, op: Op) -> Spelt:
     return w.elementwise(template, a, b)
 
 
-def _is_not_negative(code: Code) -> bool:
-    return bool(code.bounds and code.bounds[0] >= 0)
-
-
 @spells(*hlo("power"))
 def power(w: Writer, op: Op) -> Spelt:
     a, b = w.operands(op.operands)
-    is_plain = kind_of(op.result.type) != "i" or _is_not_negative(b) or w.style.is_brief
+    is_plain = kind_of(op.result.type) != "i" or is_not_negative(b) or w.style.is_brief
     return w.elementwise("{0} ** {1}" if is_plain else "int_power({0}, {1})", a, b)
 
 
@@ -266,7 +214,7 @@ def shift_right(w: Writer, op: Op) -> Spelt:
 def with_sign(w: Writer, op: Op) -> Spelt:
     name, sign = op.short_name.removesuffix("i")[:-1], op.short_name.removesuffix("i")[-1]
     codes = [w.lazy(value) for value in op.operands]
-    is_plain = all(map(_is_not_negative, codes))
+    is_plain = all(map(is_not_negative, codes))
     template = _NOT_NEGATIVE.get(name, _WITH_SIGN[name]) if is_plain or sign == "u" else _WITH_SIGN[name]
     if (
         op.result.type.text == "index"
@@ -289,7 +237,7 @@ def _read_as(w: Writer, op: Op, kind: str, template: str) -> Code:
     there, back = ("unsigned({0})", "signed({0})") if kind == "u" else ("signed({0})", "unsigned({0})")
     codes = [w.lazy(value) for value in op.operands]
     for place, code in enumerate(codes):
-        if place == 0 or code.number is None or not _is_not_negative(code):
+        if place == 0 or code.number is None or not is_not_negative(code):
             codes[place] = w.let(w.elementwise(there, w.strong(code, type)))
     result = w.elementwise(template, *codes)
     return result if op.result.type.element == "i1" or w.style.is_brief else w.elementwise(back, result)
@@ -333,7 +281,7 @@ def compare_integers(w: Writer, op: Op) -> Spelt:
     is_one_bit, is_unsigned = op.operands[0].type.element == "i1", predicate >= 6
     if is_one_bit and 2 <= predicate < 6:  # As a signed number, true is -1.
         return _compared(w, op, f"{{1}} {sign} {{0}}")
-    if is_unsigned and not is_one_bit and not all(_is_not_negative(w.lazy(value)) for value in op.operands):
+    if is_unsigned and not is_one_bit and not all(is_not_negative(w.lazy(value)) for value in op.operands):
         return _read_as(w, op, "u", f"{{0}} {sign} {{1}}")
     return _compared(w, op, f"{{0}} {sign} {{1}}")
 
@@ -351,89 +299,8 @@ def select(w: Writer, op: Op) -> Spelt:
     return w.elementwise("np.where({0}, {1}, {2})", condition, *w.operands(op.operands[1:]))
 
 
-def cast(w: Writer, code: Code, type: Type, *, is_exact_only: bool = False) -> Code:
-    if is_exact_only and w.style.is_brief:
-        return code
-    if type.text == "index" and code.shape == ():
-        return w.elementwise("int({0})", code)._replace(bounds=code.bounds)
-    return w.elementwise("{0}.astype({dtype})", code, dtype=w.dtype(type))
-
-
-@spells(*hlo("convert"), *(f"arith.{name}" for name in ("extf", "truncf", "convertf", "fptosi")))
-def convert(w: Writer, op: Op) -> Spelt:
-    (value,), target = op.operands, op.result.type
-    code, old, new = w.lazy(value), kind_of(value.type), kind_of(target)
-    _require_usual_rounding(op)
-    if new == "b" and op.dialect == "arith":
-        return w.elementwise("abs({0}) >= 1", w.strong(code, value.type))
-    if value.type.element == target.element:
-        return code
-    if isinstance(code.number, int | float) and new == "f" and op.id not in w.style.shown:
-        with np.errstate(over="ignore"):
-            return w.number(value.type.dtype.type(code.number).astype(target.dtype))
-    code = w.strong(code, value.type)
-    if old == "c" and new != "c":
-        code, old = w.elementwise("{0}.real", code), "f"
-    if target.element == "bf16" and not w.style.is_brief:
-        return w.elementwise("reduce_precision({0}, 8, 7)", cast(w, code, target))
-    if new == "b":
-        return w.elementwise("{0} != 0", code)
-    if old == "f" and new in "iu" and op.dialect != "arith" and not w.style.is_brief:
-        return w.elementwise("to_int({0}, {dtype})", code, dtype=w.dtype(target))
-    return cast(w, code, target)
-
-
-@spells(*hlo("reduce_precision"))
-def reduce_precision(w: Writer, op: Op) -> Spelt:
-    bits = {name: int(op.attr(f"{name}_bits")) for name in ("exponent", "mantissa")}
-    return w.elementwise("reduce_precision({0}, {exponent}, {mantissa})", *w.operands(op.operands), **bits)
-
-
 @spells("chlo.next_after")
 def next_after(w: Writer, op: Op) -> Spelt:
     if not is_native(op.result.type):
         raise Unspelt
     return w.elementwise("np.nextafter({0}, {1})", *w.operands(op.operands))
-
-
-@spells("arith.fptoui")
-def float_to_unsigned(w: Writer, op: Op) -> Spelt:
-    if op.result.type.element == "i1":
-        return convert(w, op)
-    whole = w.elementwise("{0}.astype(np.uint64)", *w.operands(op.operands))
-    return cast(w, whole, op.result.type)
-
-
-@spells(
-    *(
-        f"arith.{name}"
-        for name in ("extsi", "extui", "trunci", "index_cast", "index_castui", "sitofp", "uitofp")
-    ),
-    *("index.casts", "index.castu"),
-)
-def cast_integer(w: Writer, op: Op) -> Spelt:
-    (value,), target = op.operands, op.result.type
-    is_unsigned, code = "ui" in op.short_name or op.name == "index.castu", w.lazy(value)
-    if target.element == "i1":
-        return w.elementwise("{0} & 1 != 0", w.strong(code, value.type))
-    if value.type.element == "i1":
-        widened = cast(w, w.strong(code, value.type), target)
-        return widened if is_unsigned else w.elementwise("-{0}", widened)
-    if is_unsigned and not _is_not_negative(code):
-        return cast(w, w.elementwise("unsigned({0})", w.strong(code, value.type)), target)
-    if code.is_weak and code.bounds and kind_of(target) == "i" and _holds(target, code.bounds):
-        return code
-    return cast(w, code if target.text == "index" else w.strong(code, value.type), target)
-
-
-@spells(*hlo("bitcast_convert"), "arith.bitcast", "tensor.bitcast", "vector.bitcast")
-def bitcast(w: Writer, op: Op) -> Spelt:
-    source, target = op.operands[0].type, op.result.type
-    if not w.style.is_brief and not all(
-        is_native(type) and type.element != "i1" for type in (source, target)
-    ):
-        raise Unspelt
-    if source.shape == target.shape:
-        return w.elementwise("{0}.view({dtype})", *w.operands(op.operands), dtype=w.dtype(target))
-    flat = w.code("{0}.ravel().view({1})", w.full(op.operands[0]), w.dtype(target))
-    return w.code("{0}.reshape({1})", flat, str(target.static_dims))

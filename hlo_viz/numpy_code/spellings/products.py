@@ -7,7 +7,7 @@ from string import ascii_letters
 from ...ir import Op, Type, Value, hlo
 from ..expressions import Code, listed
 from ..writer import Spelt, Unspelt, Writer, spells
-from .elementwise import cast
+from .conversions import cast
 from .reductions import top_k, window_options
 from .shapes import transposed, unchanged
 

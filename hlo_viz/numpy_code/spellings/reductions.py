@@ -9,7 +9,7 @@ from ..expressions import Code, Piece, listed
 from ..literals import kind_of
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import combiner_of, is_neutral, outline, reduced
-from .elementwise import cast
+from .conversions import cast
 from .loops import loop_nest, works_on_arrays
 
 

@@ -7,7 +7,9 @@ from ..expressions import listed, tupled
 from ..literals import kind_of
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import named_combiner, reduced
-from .elementwise import array_code, cast, template_rule
+from .constants import array_code
+from .conversions import cast
+from .elementwise import template_rule
 from .shapes import reshaped, transposed, with_padding
 from .subscripts import bind_slice, window
 

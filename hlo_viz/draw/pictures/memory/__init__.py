@@ -4,8 +4,8 @@ from weakref import WeakKeyDictionary
 
 from ....errors import HloVizError
 from ....ir import Graph, History
-from ....ir.liveness import BRANCHES
 from ....ir.memory import Memory, entry_of, measured, memory, shape_of, sizes_by
+from ....ir.op_kinds import BRANCHES
 from ....ir.tables import amount
 from ....rewrite import Step
 from ...marks.canvas import Picture
