@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op, Value
+from ..ir.collectives import kind_of
 from ..numpy_code import Formula, formula
 from .effects import is_there_for_its_effects
 from .grouping import grouped
@@ -45,6 +46,8 @@ class Change:
 
     @cached_property
     def _formula(self) -> Formula:
+        if _only_takes_notes(self):
+            return Formula("", {})
         return formula(self.graph_before, self.graph_after, self)
 
     def __repr__(self) -> str:
@@ -79,12 +82,25 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     return tuple(change for alike in shapes for change in alike)
 
 
-def _size(change: Change) -> tuple[int, int, int]:
-    """How many of its ops compute something, how large their largest result is, and how many ops it has."""
-    ops = (*change.erased, *change.created, *change.updated)
+def _size(change: Change) -> tuple[int, ...]:
+    """Whether it has a collective, how many of its ops compute, their largest result, and all its ops."""
+    ops = () if _only_takes_notes(change) else (*change.erased, *change.created, *change.updated)
     computing = [op for op in ops if not (op.info.constant or op.info.broadcasts or op.is_terminator)]
     sizes = (type.size for op in computing for type in op.result_types if type.is_static)
-    return len(computing), max(sizes, default=0), len(ops)
+    return any(map(kind_of, ops)), len(computing), max(sizes, default=0), len(ops)
+
+
+def _only_takes_notes(change: Change) -> bool:
+    """Whether all that differs is in hlo_viz's own attributes, such as how a kernel is launched."""
+
+    def facts(graph: Graph, op_id: int) -> object:
+        op = graph.header(op_id)
+        attributes = {name: each for name, each in op.attributes.items() if not name.startswith("hlo_viz.")}
+        return op.result_types, attributes, op.operands, graph.placement(op_id).block
+
+    if change.erased or change.created or not change.updated:
+        return False
+    return all(facts(change.graph_before, op.id) == facts(change.graph_after, op.id) for op in change.updated)
 
 
 def op_names(ops: Iterable[Op], most: int = 3) -> str:

@@ -89,6 +89,11 @@ def test_a_parallel_loop_says_so():
     assert old.startswith("for i in") and new.startswith("parallel for i in")
 
 
+def test_a_note_on_a_kernels_launch_is_no_formula():
+    step = viz.load_trace(FOLDER / "recordings" / "h100", module="attention")[-1]
+    assert {change.formula for change in step.changes} == {""}
+
+
 def test_both_sides_of_a_formula_start_from_the_same_values():
     found = {change.formula for _, change in changes_of(norm)}
     assert "y[:, None] * 0.25 → (y * 0.25)[:, None]" in found
