@@ -32,9 +32,10 @@ from .privacy import explanation_without_code
 
 # A page can't ask for more, so it holds a drawing for each room that needs its own.
 _UNFOLDED, LAPTOP, _PROJECTOR = Room(3000, 2400), Room(1380, 660), Room(1060, 420)
+_ANY_SCREEN = Room(1100, 520)
 _BESIDE_A_PICTURE = [Room(600, 660, False), Room(400, 420, False)]
 # Each kind of change has a graph. Other changes get one until the page has this many. In a page with
-# more kinds than that, only the change on which a step opens can be unfolded, or shows values.
+# more kinds than that, only the change on which a step opens has several rooms, and values.
 _ENOUGH_GRAPHS = 64
 # A step's values take two runs of the whole program, so for every step of a long one they would be quadratic.
 _MAX_STEPS_TIMES_OPS = 50_000
@@ -79,17 +80,17 @@ class PageSteps:
         others = (number for number in range(count) if number not in drawn)
         drawn.update(list(islice(others, self._spare_graphs.get(index, 0))))
 
-        rooms = [LAPTOP, _PROJECTOR, *(_BESIDE_A_PICTURE if picture is not None else ())]
+        rooms = [_UNFOLDED, LAPTOP, _PROJECTOR, *(_BESIDE_A_PICTURE if picture is not None else ())]
         inputs = self._inputs(index, picture, verdict)
         changes, targets = [], set[_Target]()
         for number in range(count):
             change = self._change(index, number)
             viewpoint = self.viewpoint(index) | {"change": number}
             if number in first_seen or (number in drawn and not self._is_large):
-                targets.update(self._draw(change, viewpoint, [_UNFOLDED, *rooms], inputs))
+                targets.update(self._draw(change, viewpoint, rooms, inputs))
             elif number in drawn:
                 shown_inputs = inputs if self._display.shown.get("values") else [None]
-                targets.update(self._draw(change, viewpoint, rooms, shown_inputs))
+                targets.update(self._draw(change, viewpoint, [_ANY_SCREEN], shown_inputs))
             targets.update(_targets_in_code(change))
             changes.append(change)
         return {

@@ -191,7 +191,8 @@ def _extent(shape: _Shape) -> Extent | None:
         xs, ys = ([number(name) - number("r"), number(name) + number("r")] for name in ("cx", "cy"))
     elif shape.tag == "text":
         size = number("font-size", _LARGEST_CLASS_OF_TEXT if values.get("class") == "title" else 14)
-        size = max([size, *map(float, re.findall(r'font-size="([\d.]+)"', shape.inside))])
+        others = re.findall(r'font-size[=:][" ]?([\d.]+)', values.get("style", "") + shape.inside)
+        size = max([size, *map(float, others)])
         width = ADVANCE * size * columns(re.sub("<[^>]*>", "", shape.inside))
         x -= width * {"middle": 0.5, "end": 1}.get(values.get("text-anchor", ""), 0)
         xs, ys = [x, x + width], [y - size, y + size / 2]
