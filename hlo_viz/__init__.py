@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from .widgets.labs.case import CaseLab
     from .widgets.labs.einsum import EinsumLab
     from .widgets.labs.fft import FftLab
+    from .widgets.labs.shard import ShardLab
     from .widgets.labs.sort import SortLab
     from .widgets.labs.unroll import UnrollLab
     from .widgets.show import show
@@ -50,6 +51,7 @@ __all__ = [
     "Op",
     "Pass",
     "Picture",
+    "ShardLab",
     "SortLab",
     "Step",
     "Trace",
@@ -125,6 +127,7 @@ _LOADED_ON_FIRST_USE = {
     "CaseLab": "widgets.labs.case",
     "EinsumLab": "widgets.labs.einsum",
     "FftLab": "widgets.labs.fft",
+    "ShardLab": "widgets.labs.shard",
     "SortLab": "widgets.labs.sort",
     "UnrollLab": "widgets.labs.unroll",
 }

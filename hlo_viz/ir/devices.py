@@ -207,23 +207,23 @@ def whole_signature(function: Op) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
     inputs, results = parse_signature(function.attributes["function_type"].text)
     if PARTITIONED not in function.attributes:
         return inputs, results
-    return _whole_types(inputs, function.attr("arg_attrs", ())), _whole_types(
-        results, function.attr("res_attrs", ())
-    )
+    return _whole_types(inputs, function, "arg_attrs"), _whole_types(results, function, "res_attrs")
 
 
-def _whole_types(types: tuple[Type, ...], notes: Sequence[Mapping[str, Any]]) -> tuple[Type, ...]:
+def _whole_types(types: tuple[Type, ...], function: Op, attribute: str) -> tuple[Type, ...]:
     def whole(type: Type, text: str) -> Type:
-        found = _TILED.fullmatch(text)
-        counts = map(int, found[1].split(",")) if found else ()
-        return (
-            type.with_shape([a * b for a, b in zip(type.static_dims, counts, strict=False)])
-            if found
-            else type
-        )
+        sharding = Sharding.parse(text, _devices_in(text))
+        return type.with_shape(sharding.whole_shape(type.static_dims)) if sharding else type
 
-    texts = [each.get(SHARDING, "") for each in notes]
+    texts = [notes.get(SHARDING, "") for notes in function.attr(attribute, ())]
     return tuple(map(whole, types, texts)) if len(texts) == len(types) else types
+
+
+def _devices_in(sharding: str) -> int:
+    if named := _NAMED.fullmatch(sharding):
+        return math.prod(int(size) for _, size in _AXIS.findall(named[1]))
+    tiled = _TILED.fullmatch(sharding)
+    return math.prod(map(int, tiled[1].split(","))) if tiled else 1
 
 
 def _shardings(main: Op, name: str, mesh: Mesh) -> tuple[Sharding, ...]:

@@ -19,6 +19,9 @@ ABS_OUTSIDE = """%gaps = stablehlo.subtract %a, %b : tensor<4xf32>
 
 # The exercise, a part of its solution, what stands there instead, and what the feedback must then say.
 SLIPS = [
+    ("silent_split", 'b="columns"', 'b="rows"', "each device sends"),
+    ("silent_split", '"whole"', '"all"', "one of"),
+    ("gathered_bytes", "(n - 1) * tile", "n * tile", "256"),
     ("read_ir", "(b - a)", "(a - b)", "first differ at index"),
     ("read_ir", "np.maximum", "max", "raised ValueError"),
     ("write_ir", "subtract %a, %b", "subtract %b, %a", "first differ at index"),
@@ -148,6 +151,8 @@ SLIPS = [
 ]
 # Answers that dodge the task, though many of them give the right numbers.
 LAZY_ANSWERS = [
+    ("silent_split", 'b="columns"', 'b="whole"', "all of b"),
+    ("gathered_bytes", "(n - 1) * tile", "192", "128"),
     ("read_ir", "np.maximum((b - a) * b, a)", "viz.run(mystery, a, b)[0]", "calls viz.run"),
     ("read_ir", "np.maximum((b - a) * b, a)", "(b - a) * b", "first differ at index"),
     ("write_ir", "return %product", "return %sum", "first differ at index"),
@@ -241,6 +246,8 @@ LAZY_ANSWERS = [
     ("carry_the_sum", '"carry_the_sum", answer', '"carry_the_sum", lowering.result', "can't be counted"),
 ]
 OTHER_RIGHT_ANSWERS = [
+    ("silent_split", 'a="whole", b="columns"', '"whole", "columns"'),
+    ("gathered_bytes", "(n - 1) * tile", "256 - 256 / n"),
     ("read_ir", "np.maximum((b - a) * b, a)", "np.clip(b**2 - a * b, a, None)"),
     ("read_ir", "np.maximum((b - a) * b, a)", "[max((y - x) * y, x) for x, y in zip(a, b)]"),
     (

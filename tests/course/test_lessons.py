@@ -259,6 +259,16 @@ def test_with_no_tool_it_says_that_it_shows_the_recording(capsys):
     assert stepper.trace is variables(12)["lowering"] and "this is the recording" in capsys.readouterr().out
 
 
+def test_many_devices():
+    def collectives(*splits):
+        return [name for name in names(viz.ShardLab(*splits).trace.result.walk()) if name.startswith("all_")]
+
+    assert collectives("rows", "whole") == [] and collectives("rows", "rows") == ["all_gather"]
+    assert collectives() == ["all_reduce"] and collectives("columns", "whole", "rows") == ["all_to_all"]
+    output = run_all(NOTEBOOKS[13]).outputs[source(13, "xla.trace")]
+    assert output.value.ok and output.printed == "each device sends 384 bytes\n"
+
+
 def answer(name, source):
     """The feedback on `source`, typed into an exercise's cell."""
     return run_cell(source, dict(run_all(EXERCISES[name].lesson).variables))

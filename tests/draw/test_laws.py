@@ -58,7 +58,7 @@ TRACES = {
     **{name: lambda name=name: viz.trace(viz.example(name)) for name in viz.examples()},
     **{
         lab: lambda lab=lab: getattr(viz, lab)().trace
-        for lab in ("UnrollLab", "CaseLab", "SortLab", "EinsumLab", "FftLab")
+        for lab in ("UnrollLab", "CaseLab", "SortLab", "ShardLab", "EinsumLab", "FftLab")
     },
     **{make.__name__: lambda make=make: make(SEED) for make in (control_flow, compiled, tiled)},
     "real passes": lambda: viz.trace(transformer_gradient(1), viz.passes.mlir("inline,canonicalize,cse")),

@@ -5,9 +5,37 @@ from typing import Any
 from ...errors import HloVizError
 from ..feedback import Feedback
 from ..grading import Exercise, feedback_on
-from . import bugs, control_flow, einsum, fft, jax_functions, loops, maps, patterns, reading, sort, tiles, xla
+from . import (
+    bugs,
+    control_flow,
+    devices,
+    einsum,
+    fft,
+    jax_functions,
+    loops,
+    maps,
+    patterns,
+    reading,
+    sort,
+    tiles,
+    xla,
+)
 
-_LESSONS = reading, einsum, maps, control_flow, sort, tiles, fft, patterns, bugs, jax_functions, xla, loops
+_LESSONS = (
+    reading,
+    einsum,
+    maps,
+    control_flow,
+    sort,
+    tiles,
+    fft,
+    patterns,
+    bugs,
+    jax_functions,
+    xla,
+    loops,
+    devices,
+)
 # Students' copies of the lessons hold these names, so they must not change.
 EXERCISES = {
     name: each for lesson in _LESSONS for name, each in vars(lesson).items() if isinstance(each, Exercise)

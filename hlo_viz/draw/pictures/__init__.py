@@ -16,7 +16,7 @@ from ..run import Run
 
 NAMES = ("case", "einsum", "fft", "loop", "map", "sort", "unroll")
 # The most particular first. `suits` is asked once for each step that is shown, so it must be quick.
-FOUND: tuple[str, ...] = ("cache", "layout", "memory")
+FOUND: tuple[str, ...] = ("cache", "devices", "layout", "memory")
 _found: WeakKeyDictionary[History, dict[int, str | None]] = WeakKeyDictionary()
 
 

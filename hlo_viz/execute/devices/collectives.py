@@ -30,7 +30,7 @@ def collective(interpreter: Interpreter, op: Op) -> Kernel:
 
     def exchange(*operands: Any) -> Sequence[Any]:
         devices = Devices.of(interpreter, op)
-        group = _group_of(op, devices.current, devices.mesh.size)
+        group = group_of(op, devices.current, devices.mesh.size)
         if group is None:
             return [np.zeros_like(x) for x in operands]
         received = list(devices.exchange(op, group, [np.asarray(x) for x in operands], combine))
@@ -49,7 +49,7 @@ def done(interpreter: Interpreter, op: Op) -> Kernel:
     return as_kernel(op, lambda *started: started if len(started) == count else started[count : 2 * count])
 
 
-def _group_of(op: Op, device: int, count: int) -> list[int] | None:
+def group_of(op: Op, device: int, count: int) -> list[int] | None:
     """None for a device that a broadcast leaves out."""
     kind, groups = kind_of(op), device_groups(op)
     # Without these attributes, the groups count replicas.
@@ -68,17 +68,19 @@ def _group_of(op: Op, device: int, count: int) -> list[int] | None:
 def _combiner(interpreter: Interpreter, op: Op) -> Callable[[Arrays], Arrays]:
     match kind_of(op):
         case "all_gather":
-            return partial(_gathered, _dimension(op, "all_gather_dim"))
+            return partial(_gathered, dimension_of(op, "all_gather_dim"))
         case "all_reduce":
             return partial(_reduced, lanewise(interpreter, op), None)
         case "reduce_scatter":
-            return partial(_reduced, lanewise(interpreter, op), _dimension(op, "scatter_dimension"))
+            return partial(_reduced, lanewise(interpreter, op), dimension_of(op, "scatter_dimension"))
         case "all_to_all" if "split_dimension" in op.attributes or "dimensions" in op.attributes:
-            return partial(_transposed, _dimension(op, "split_dimension"), _dimension(op, "concat_dimension"))
+            return partial(
+                _transposed, dimension_of(op, "split_dimension"), dimension_of(op, "concat_dimension")
+            )
         case "all_to_all":
             return lambda sent: list(zip(*sent, strict=True))
         case "collective_permute":
-            return partial(_permuted, _pairs(op))
+            return partial(_permuted, sources_of(op))
     return lambda sent: [sent[0]] * len(sent)
 
 
@@ -108,7 +110,7 @@ def _permuted(sources: dict[int, int], sent: Arrays) -> Arrays:
     return [sent[sources[n]] if n in sources else list(map(np.zeros_like, sent[n])) for n in range(len(sent))]
 
 
-def _pairs(op: Op) -> dict[int, int]:
+def sources_of(op: Op) -> dict[int, int]:
     """The source of each target, also where a device sends to itself."""
     given = op.attr("source_target_pairs")
     numbers = (
@@ -117,6 +119,6 @@ def _pairs(op: Op) -> dict[int, int]:
     return dict(zip(numbers[1::2], numbers[::2], strict=True))
 
 
-def _dimension(op: Op, name: str) -> int:
+def dimension_of(op: Op, name: str) -> int:
     """An op that jaxlib did not convert has HLO's attribute, as text."""
     return int(op.attr(name) if name in op.attributes else op.attr("dimensions").strip("{}"))

@@ -1,0 +1,77 @@
+"""A partitioned program: its arrays in tiles coloured by device, and the collectives that move them."""
+
+from ....ir import Graph, Op
+from ....ir.collectives import kind_of
+from ....ir.devices import Placement, placement_in
+from ....rewrite import Step
+from ...marks.canvas import Picture
+from ...run import Run
+from .arrays import draw_arrays
+from .exchanges import MOST_DEVICES, draw_devices_alone, draw_exchanges
+
+_MOST_COLLECTIVES = 6
+_REARRANGING = "copy", "reshape", "transpose", "bitcast", "slice"
+
+
+def suits(step: Step) -> bool:
+    """The step that partitions a program, and any later one that makes a collective."""
+    return _is_partitioned(step.graph_after) and (_partitions(step) or bool(_new_collectives(step)))
+
+
+def draw(step: Step, run: Run) -> Picture:
+    picture, graph = Picture(), step.graph_after
+    placement, main = _placement(graph), graph.symbol("main")
+    assert placement and main
+    shown = draw_arrays(picture, graph.op(main.id), placement)
+    collectives = _new_collectives(step)
+    if collectives:
+        subjects = {op: _subject_of(graph, op) for op in collectives[:_MOST_COLLECTIVES]}
+        draw_exchanges(picture, subjects, placement.mesh)
+    else:
+        draw_devices_alone(picture, shown, placement.mesh)
+    if len(collectives) > _MOST_COLLECTIVES:
+        picture.notes.append(f"The first {_MOST_COLLECTIVES} of {len(collectives):,} collectives play.")
+    if placement.mesh.size > MOST_DEVICES:
+        picture.notes.append(
+            f"{MOST_DEVICES} of the {placement.mesh.size} devices have a column, and colours repeat."
+        )
+    return picture
+
+
+def _placement(graph: Graph) -> Placement | None:
+    return placement_in(graph.root, graph.symbol("main"))
+
+
+def _new_collectives(step: Step) -> list[Op]:
+    """The partitioner also makes some that nothing uses, and leaves them to the next pass."""
+    ops = step.after.walk() if _partitions(step) else step.created
+    return [op for op in ops if kind_of(op) and _is_live(step.graph_after, op)]
+
+
+def _is_partitioned(graph: Graph) -> bool:
+    placement = _placement(graph)
+    return placement is not None and placement.is_partitioned
+
+
+def _partitions(step: Step) -> bool:
+    return not _is_partitioned(step.graph_before)
+
+
+def _subject_of(graph: Graph, op: Op) -> str:
+    """What a collective sends: an argument by its name, or else the result of some op."""
+    value = op.operands[0]
+    while (maker := graph.definer(value)) and maker.short_name in _REARRANGING:
+        value = maker.operands[0]
+    return f"{maker.short_name}'s result" if maker else value.name
+
+
+def _is_live(graph: Graph, op: Op) -> bool:
+    seen, pending = {op.id}, [op]
+    while pending:
+        for user in (user for value in pending.pop().results for user in graph.users(value)):
+            if not user.results:
+                return True
+            if user.id not in seen:
+                seen.add(user.id)
+                pending.append(user)
+    return False

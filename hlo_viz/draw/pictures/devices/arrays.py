@@ -1,0 +1,101 @@
+"""The top of the picture: the program's whole arrays, which fork into the devices' tiles."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....ir import Op, Value
+from ....ir.devices import Mesh, Placement, Sharding
+from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
+
+_MOST_ARRAYS, _MOST_RESULTS = 4, 2
+_TOP, _HEIGHT, _GAP, _CHIP = 24, 104, 4, 15
+_LEAST_SIDE = 48
+
+
+def colour_of(device: int) -> str:
+    return f"series{device % 8}"
+
+
+def tile(group: Group, x: float, y: float, width: float, height: float, device: int) -> None:
+    """It has paper under it, so that tiles which overlap keep their colours."""
+    group.rect(x, y, width, height, fill="paper", stroke="none")
+    group.rect(x, y, width, height, fill=colour_of(device), fill_opacity=0.5, stroke=colour_of(device))
+
+
+def draw_arrays(picture: Picture, main: Op, placement: Placement) -> list[tuple[str, Value]]:
+    """Returns the name of each that it drew, with a device's part of it."""
+    block = main.regions[0].block
+    given = list(zip(block.arguments, placement.arguments, strict=False))
+    made = list(zip(block.terminator.operands, placement.results, strict=False))
+    results = _most_telling(made, _MOST_RESULTS)
+    arguments = _most_telling(given, _MOST_ARRAYS - len(results))
+    named = [(given[n][0].name, *given[n]) for n in arguments]
+    named += [(f"result {n}" if len(made) > 1 else "result", *made[n]) for n in results]
+    room = WIDTH / max(len(named), 1)
+    for column, (name, value, sharding) in enumerate(named):
+        _draw_array(picture.group(room * (column + 0.5)), name, value, sharding, placement.mesh, room - 12)
+    if len(named) < len(given) + len(made):
+        picture.notes.append(f"{len(named)} of {len(given) + len(made):,} arguments and results are drawn.")
+    return [(name, value) for name, value, _ in named]
+
+
+def _most_telling(arrays: Sequence[tuple[Value, Sharding]], count: int) -> list[int]:
+    """Their places, with split ones before those that each device has whole."""
+    return sorted(sorted(range(len(arrays)), key=lambda n: not arrays[n][1].counts)[:count])
+
+
+def _draw_array(group: Group, name: str, value: Value, sharding: Sharding, mesh: Mesh, room: float) -> None:
+    shape = sharding.whole_shape(value.type.static_dims)
+    counts = sharding.tiles(len(shape))
+    title = f"{name}: {'x'.join(map(str, shape)) or 'a number'}"
+    group.text(0, 14, title, 14, width=room, bold=True)
+    # All dimensions but the last run down the page.
+    columns, rows = (counts[-1], math.prod(counts[:-1])) if counts else (1, 1)
+    across, down = (shape[-1], math.prod(shape[:-1])) if shape else (1, 1)
+    widest, highest = min(room, 170) - _GAP * (columns - 1), _HEIGHT - _GAP * (rows - 1)
+    scale = min(widest / max(across, 1), highest / max(down, 1))
+    width = max(across * scale, min(widest, max(_LEAST_SIDE, _CHIP * columns))) / columns
+    height = max(down * scale, min(highest, max(_LEAST_SIDE / 2, _CHIP * rows))) / rows
+    holders = defaultdict(list)
+    for device, place in enumerate(sharding.places):
+        row = int(np.ravel_multi_index(place[:-1], counts[:-1])) if len(place) > 1 else 0
+        holders[row, place[-1] if place else 0].append(device)
+    for (row, column), devices in holders.items():
+        x, y = (column - columns / 2) * width, _TOP + _HEIGHT / 2 + (row - rows / 2) * height
+        part = group.group(x, y, title=f"device{'s' * (len(devices) > 1)} {', '.join(map(str, devices))}")
+        part.to(0.2, 0.8, x=x + _GAP * (column - (columns - 1) / 2), y=y + _GAP * (row - (rows - 1) / 2))
+        _draw_tile(part, width, height, devices)
+    y = _TOP + _HEIGHT + 15
+    for line in sharding.words(mesh).split(", ")[:2]:
+        group.text(0, y, line, 12, width=room, fill="soft")
+        y += 14
+
+
+def _draw_tile(group: Group, width: float, height: float, devices: Sequence[int]) -> None:
+    """One that several devices hold is plain, with a chip for each."""
+    if len(devices) == 1:
+        tile(group, 0, 0, width, height, devices[0])
+        label(group, width, height, str(devices[0]))
+        return
+    group.rect(0, 0, width, height, fill="holder")
+    across = max(min(len(devices), 4, int(width // (_CHIP + 2))), 1)
+    down = -(-len(devices) // across)
+    side = min(_CHIP + 2, width / across, height / down)
+    for number, device in enumerate(devices):
+        x, y = (
+            width / 2 + (number % across - across / 2) * side,
+            height / 2 + (number // across - down / 2) * side,
+        )
+        chip = group.group(x + side / 16, y + side / 16)
+        tile(chip, 0, 0, side * 7 / 8, side * 7 / 8, device)
+        label(chip, side * 7 / 8, side * 7 / 8, str(device))
+
+
+def label(group: Group, width: float, height: float, text: str) -> None:
+    """In the middle of a tile, if it fits."""
+    size = 12 if height >= 15 else SMALLEST_TEXT
+    if text_width(text, size) <= width and size <= height:
+        group.text(width / 2, height / 2 + 0.35 * size, text, size)

@@ -1,0 +1,138 @@
+"""The bottom of the picture: a column for each device, in which the collectives play one after another."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ....ir import Op, Value
+from ....ir.collectives import kind_of, traffic_in_words
+from ....ir.devices import Mesh
+from ...marks.canvas import HEIGHT, WIDTH, Group, Picture
+from .arrays import colour_of, label, tile
+from .moves import Move, Part, ends_of, is_a_reduction, moves_of, sheet_of
+
+MOST_DEVICES = 8
+_HEADING, _TOP, _MARGIN = 186, 196, 52
+# The middles of the operand's row and the result's, and the most that either is high.
+_SENT, _RECEIVED, _SLOT = 256, 350, 72
+_LEAST_SIDE, _FANNED = 14, 9
+_MILLISECONDS = 2600
+_MEANINGS = {
+    "all_gather": "each device gets the parts of all, side by side",
+    "all_reduce": "each device gets the arrays of all, combined",
+    "reduce_scatter": "each device gets one part of every array, combined",
+    "all_to_all": "each device sends another part to each",
+    "collective_permute": "each device's array goes to one other",
+    "collective_broadcast": "the first device's array goes to all",
+}
+
+
+class _Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def part(self, part: Part) -> "_Box":
+        if part.is_across:
+            return self._replace(
+                x=self.x + part.place * self.width / part.count, width=self.width / part.count
+            )
+        return self._replace(
+            y=self.y + part.place * self.height / part.count, height=self.height / part.count
+        )
+
+
+def _draw_columns(picture: Picture, mesh: Mesh, margin: float) -> float:
+    """Returns the width of one."""
+    count = min(mesh.size, MOST_DEVICES)
+    room = (WIDTH - margin) / count
+    for device in range(count):
+        x = margin + room * device
+        picture.rect(x + 2, _TOP, room - 4, HEIGHT - _TOP - 1, fill="holder", stroke=colour_of(device), rx=5)
+        picture.text(x + room / 2, _TOP + 15, f"device {device}", 12, width=room - 6, bold=True)
+    return room
+
+
+def draw_devices_alone(picture: Picture, arrays: Sequence[tuple[str, Value]], mesh: Mesh) -> None:
+    room = _draw_columns(picture, mesh, 0)
+    picture.text(WIDTH / 2, _HEADING, "No collective: each device has all that it needs.", 13, bold=True)
+    width, height = min(room - 12, 110), (HEIGHT - _TOP - 30) / max(len(arrays), 3)
+    for device in range(min(mesh.size, MOST_DEVICES)):
+        for row, (name, value) in enumerate(arrays):
+            part = picture.group(room * (device + 0.5), _TOP + 25 + row * height)
+            tile(part, -width / 2, 0, width, height - 5, device)
+            part.text(0, height / 2 - 5, name, 12, width=width - 4, bold=True)
+            part.text(0, height / 2 + 9, _shape_of(value), 12, width=width - 4)
+
+
+def draw_exchanges(picture: Picture, collectives: Mapping[Op, str], mesh: Mesh) -> None:
+    """With each collective are the words for what it sends."""
+    room = _draw_columns(picture, mesh, _MARGIN)
+    for number, (op, subject) in enumerate(collectives.items()):
+        name = kind_of(op).replace("_", "-")
+        start = picture.beat(f"{name}: {_MEANINGS[kind_of(op)]}", _MILLISECONDS)
+        picture.light(start, [op])
+        scene = picture.group(ops=[op], opacity=int(number == 0)).at(start, opacity=1)
+        if number < len(collectives) - 1:
+            scene.at(start + 1, opacity=0)
+        order = f"{number + 1} of {len(collectives)}: " if len(collectives) > 1 else ""
+        heading = f"{order}{name} of {subject} {''.join(traffic_in_words(op)[:1])}"
+        scene.text(WIDTH / 2, _HEADING, heading.strip(), 13, width=WIDTH - 8, bold=True)
+        _play(scene, op, mesh.size, room, start)
+    picture.poster = 2.0
+
+
+def _play(scene: Group, op: Op, devices: int, room: float, start: float) -> None:
+    shown = min(devices, MOST_DEVICES)
+    sheets = [sheet_of(op, value) for value in ends_of(op)]
+    rows, columns = map(max, zip(*sheets, strict=True))
+    widest = room - 12 - _FANNED
+    square = min(widest / columns, _SLOT / rows)
+    across, down = max(square, min(widest, 3 * _LEAST_SIDE) / columns), max(square, 2 * _LEAST_SIDE / rows)
+
+    def box(device: int, side: int) -> _Box:
+        height, width = sheets[side][0] * down, sheets[side][1] * across
+        middle = _MARGIN + room * (device + 0.5)
+        return _Box(middle - width / 2, (_SENT, _RECEIVED)[side] - height / 2, width, height)
+
+    for y, word, value in zip((_SENT, _RECEIVED), ("has", "gets"), ends_of(op), strict=True):
+        scene.text(_MARGIN / 2, y - 2, word, 12, bold=True)
+        scene.text(_MARGIN / 2, y + 12, _shape_of(value), 11, width=_MARGIN - 2, fill="soft")
+    for device in range(shown):
+        held = box(device, 0)
+        tile(scene, *held, device)
+        label(scene.group(held.x, held.y), held.width, held.height, str(device))
+        scene.rect(*box(device, 1), fill="none", stroke_dasharray="3 3")
+    arrivals: defaultdict[int, list[Move]] = defaultdict(list)
+    for move in moves_of(op, devices):
+        if move.receiver < shown:
+            arrivals[move.receiver].append(move)
+    for receiver, moves in arrivals.items():
+        for layer, move in enumerate(moves):
+            end = box(receiver, 1).part(move.received)
+            if is_a_reduction(op):
+                # They land in a fanned stack, since each element is made of them all.
+                shift = _FANNED * (0.5 - layer / max(len(moves) - 1, 1))
+                end = end._replace(x=end.x + shift, y=end.y - shift)
+            # What a device that has no column sends comes in from the right.
+            origin = box(min(move.sender, shown), 0).part(move.sent)
+            leaves = start + 0.1 + 0.35 * layer / len(moves)
+            piece = scene.group(origin.x, origin.y, opacity=0).at(leaves, opacity=1)
+            piece.to(leaves, leaves + 0.45, x=end.x, y=end.y)
+            tile(piece, 0, 0, end.width, end.height, move.sender)
+            if not is_a_reduction(op):
+                label(piece, end.width, end.height, str(move.sender))
+            elif layer == len(moves) - 1:
+                total = piece.group(opacity=0).to(start + 0.88, start + 0.98, opacity=1)
+                total.rect(0, 0, end.width, end.height)
+                label(total, end.width, end.height, _operation(op))
+
+
+def _shape_of(value: Value) -> str:
+    return "x".join(map(str, value.type.static_dims))
+
+
+def _operation(op: Op) -> str:
+    names = [inner.short_name for inner in op.regions[0].block.ops[:-1]] if op.regions else []
+    return {"add": "sum", "maximum": "max", "minimum": "min"}.get(names[0], names[0]) if names else ""
