@@ -7,6 +7,7 @@ from ..draw.graph.overlays import costed_boxes, with_tints
 from ..draw.graph.scene import Scene
 from ..ir import Graph
 from ..ir.cost import Cost, Costs
+from ..ir.tables import amount
 from ..rewrite import Step
 
 
@@ -37,11 +38,7 @@ def coloured(scene: Scene, costs: Costs, what: Literal["flops", "bytes"]) -> tup
 
 
 def _amount(cost: Cost, what: str) -> str:
-    count, prefix = float(getattr(cost, what)), ""
-    for larger in "kMGTPE":
-        if count >= 999.5:
-            count, prefix = count / 1000, larger
-    return f"{count:.3g} {prefix}{'FLOP' if what == 'flops' else 'B'}"
+    return amount(cost.flops, "FLOP") if what == "flops" else amount(cost.bytes)
 
 
 def _unknown(*costs: Cost) -> str:
