@@ -199,7 +199,9 @@ def _held_as(x: Any, like: Any) -> Any:
 
 
 def _out_of_range(x: Any, like: Any) -> Any:
-    """The integers that the program's type can't hold."""
+    """The numbers that the program's type can't hold."""
+    if kind_of(like.dtype) in "fc" and np.asarray(x).dtype.kind in "fc":
+        return np.isfinite(x) & ~np.isfinite(_held_as(x, like))
     if kind_of(like.dtype) not in "iu" or np.asarray(x).dtype.kind not in "iuO":
         return np.False_
     return np.asarray(np.asarray(x).astype(object) != _held_as(x, like).astype(object), bool)

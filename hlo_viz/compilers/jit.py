@@ -1,6 +1,6 @@
 """Has XLA compile a JAX function as `jax.jit` would, and traces its passes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +11,9 @@ from ..mlir.gpu_cards import CARDS, require_plugin
 from ..mlir.jit_call import lower_call
 from ..mlir.large_constants import constants_over
 from ..rewrite import Trace
+from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
+from . import xla_launches
 from .jit_arguments import with_arguments_of
 from .jit_constants import MOST_PRINTED
 from .jit_devices import on_mesh
@@ -78,10 +80,18 @@ class Xla:
             if compilation.devices > 1:
                 named = meshes.mesh_of(call.lowered.compiler_ir(), compilation.devices)
                 snapshots = on_mesh(named, shardings, snapshots)
+            if card:
+                snapshots = _with_caveat(_NO_CARD.format(card.name), snapshots)
             trace = trace_snapshots(with_arguments_of(call, snapshots))
         if card:
             return replace(trace, notes=(_NO_CARD.format(card.name), *notes))
         return replace(trace, notes=notes, executable=JitExecutable.of(call, compilation))
+
+
+def _with_caveat(caveat: str, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:
+    """A picture of the launches travels without the trace's notes."""
+    for each in snapshots:
+        yield each._replace(actor=f"{caveat} {each.actor}") if each.title == xla_launches.TITLE else each
 
 
 trace_xla = Xla().trace

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from ..ir import Attribute, Module, Op, Region, Type
 from ..ir.collectives import AXES, CAUSE, device_groups, kind_of
-from ..ir.devices import MESH, PARTITIONED, REPLICATED, SHARDING, SHARDING_WORDS, Mesh, Sharding
+from ..ir.devices import MESH, PARTITIONED, SHARDING, SHARDING_WORDS, Mesh, Sharding
+from ..ir.sharding_text import REPLICATED
 from ..mlir.machine_code import Shardings
 from ..rewrite.snapshot import Snapshot
 

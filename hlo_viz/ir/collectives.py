@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from .devices import iota_devices
 from .nodes import Op
+from .sharding_text import devices_in, integers_in
 
 # What a trace notes on a collective: its axes, and the op that called for it.
 AXES, CAUSE = "hlo_viz.axes", "hlo_viz.cause"
@@ -19,7 +19,7 @@ _SHARES: dict[str, Callable[[int], float]] = {
 }
 KINDS = tuple(_SHARES)
 _GROUP = re.compile(r"\{([\d, ]+)\}")
-_IOTA = re.compile(r"\[(\d+),(\d+)\]<=\[([\d,]+)\](?:T\(([\d,]+)\))?")
+_IOTA = re.compile(r"\[(\d+),(\d+)\]<=(.*)")
 
 
 def kind_of(op: Op) -> str:
@@ -42,13 +42,9 @@ def device_groups(op: Op) -> list[list[int]]:
 
 def _from_hlo_text(text: str) -> list[list[int]]:
     if iota := _IOTA.fullmatch(text):
-        count, size, shape, order = (_integers(each or "") for each in iota.groups())
-        return list(iota_devices(shape, order).reshape(*count, *size).tolist())
-    return [_integers(group) for group in _GROUP.findall(text)]
-
-
-def _integers(text: str) -> list[int]:
-    return [int(digits) for digits in re.findall(r"\d+", text)]
+        count, size = int(iota[1]), int(iota[2])
+        return list(devices_in(iota[3], count * size).reshape(count, size).tolist())
+    return [integers_in(group) for group in _GROUP.findall(text)]
 
 
 def bytes_sent(op: Op) -> int | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, permutations
@@ -16,6 +15,7 @@ from ..errors import HloVizError
 from .attributes import Attribute
 from .module import Module
 from .nodes import Op
+from .sharding_text import REPLICATED, device_count, read_tiling
 from .types import Type, parse_signature
 
 # On the module.
@@ -24,22 +24,8 @@ MESH = "hlo_viz.mesh"
 PARTITIONED = "hlo_viz.partitioned"
 # On an op, an argument or a result: as XLA spells it, and in the user's words.
 SHARDING, SHARDING_WORDS = "mhlo.sharding", "hlo_viz.sharding"
-REPLICATED = "{replicated}"
 # The name under which a run finds the module itself among its symbols.
 MODULE = "<module>"
-
-_TILED = re.compile(r"\{devices=\[([\d,]+)\](?:<=\[([\d,]+)\](?:T\(([\d,]+)\))?|([\d,]+))(.*)\}")
-# Newer versions name the axes: `{mesh['a'=2,'b'=4], [{'a', 'b':(1)2}, {}]}`.
-_NAMED = re.compile(r"\{mesh\[([^]]*)\](?:, device_ids=\((.*?)\))?, \[([^]]*)\](?:, replicated=\{[^}]*\})?\}")
-_NAMED_REPLICATED = re.compile(r"\{mesh\[[^]]*\](?:, device_ids=\(.*?\))?, replicated\}")
-_AXIS = re.compile(r"'([^']*)'=(\d+)")
-# A whole axis, or the part of it that has some size and comes after parts of some size.
-_PART = re.compile(r"'([^']*)'(?::\((\d+)\)(\d+))?")
-
-
-def iota_devices(shape: Sequence[int], order: Sequence[int]) -> NDArray[Any]:
-    """What XLA writes as `<=[2,2]T(1,0)`: all devices, reshaped and transposed."""
-    return np.arange(math.prod(shape)).reshape(shape).transpose(order or range(len(shape)))
 
 
 @dataclass(frozen=True)
@@ -98,22 +84,8 @@ class Sharding:
     @staticmethod
     def parse(text: str, devices: int) -> Sharding | None:
         """From XLA's text. None unless it gives each of the devices a tile of one array."""
-        if text == REPLICATED or _NAMED_REPLICATED.fullmatch(text):
-            return Sharding((), ((),) * devices)
-        if named := _NAMED.fullmatch(text):
-            return _by_axes(*named.groups(), devices)
-        found = _TILED.fullmatch(text)
-        if not found or found[5].strip() not in ("", "last_tile_dim_replicate"):
-            return None
-        shape, sizes, order, listed = (
-            tuple(map(int, re.findall(r"\d+", x or ""))) for x in found.groups()[:4]
-        )
-        if math.prod(shape) != devices:
-            return None
-        numbers = np.array(listed) if listed else iota_devices(sizes, order)
-        rank = len(shape) - bool(found[5].strip())
-        places = np.transpose(np.unravel_index(np.argsort(numbers, axis=None), shape))[:, :rank]
-        return Sharding(shape[:rank], tuple(map(tuple, places.tolist())))
+        tiling = read_tiling(text, devices)
+        return Sharding(*tiling) if tiling else None
 
     def tiles(self, rank: int) -> tuple[int, ...]:
         return self.counts or (1,) * rank
@@ -130,7 +102,7 @@ class Sharding:
         ]
 
     def split(self, whole: NDArray[Any]) -> list[NDArray[Any]]:
-        return [whole[(*tile, ...)] for tile in self.slices(whole.shape)]
+        return [np.asarray(whole[tile]) for tile in self.slices(whole.shape)]
 
     def join(self, shards: Sequence[NDArray[Any]]) -> NDArray[Any]:
         """Of the devices that hold a tile, the first gives it."""
@@ -148,31 +120,6 @@ class Sharding:
                 how = f"over {' and '.join(axes)}" if axes else f"in {count} parts"
                 phrases.append(f"dimension {dimension} {how}")
         return ", ".join(phrases) or "replicated"
-
-
-def _by_axes(axes: str, order: str | None, dimensions: str, devices: int) -> Sharding | None:
-    """`order` lists the devices in the mesh's order, or is an iota such as `[2,2]T(1,0)`."""
-    mesh = Mesh({name: int(size) for name, size in _AXIS.findall(axes)})
-    listed, transposed = (list(map(int, re.findall(r"\d+", x))) for x in (order or "").partition("T")[::2])
-    numbers = (
-        iota_devices(listed, transposed) if order and order.startswith("[") else listed or range(devices)
-    )
-    parts = [_PART.findall(each) for each in re.findall(r"\{([^}]*)\}", dimensions)]
-    if not any(parts):
-        return Sharding((), ((),) * devices)
-    if not mesh.size == np.size(numbers) == devices or any(x[0] not in mesh.axes for p in parts for x in p):
-        return None
-    coordinates = np.unravel_index(np.argsort(numbers, axis=None), tuple(mesh.axes.values()))
-    by_name, counts, places = dict(zip(mesh.axes, coordinates, strict=True)), [], []
-    for dimension in parts:
-        count, place = 1, np.zeros(devices, int)
-        for name, before, given in dimension:
-            size = int(given or mesh.axes[name])
-            after = mesh.axes[name] // (int(before or 1) * size)
-            count, place = count * size, place * size + by_name[name] // after % size
-        counts.append(count)
-        places.append(place)
-    return Sharding(tuple(counts), tuple(map(tuple, np.transpose(places).tolist())))
 
 
 @dataclass(frozen=True)
@@ -212,18 +159,11 @@ def whole_signature(function: Op) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
 
 def _whole_types(types: tuple[Type, ...], function: Op, attribute: str) -> tuple[Type, ...]:
     def whole(type: Type, text: str) -> Type:
-        sharding = Sharding.parse(text, _devices_in(text))
+        sharding = Sharding.parse(text, device_count(text))
         return type.with_shape(sharding.whole_shape(type.static_dims)) if sharding else type
 
     texts = [notes.get(SHARDING, "") for notes in function.attr(attribute, ())]
     return tuple(map(whole, types, texts)) if len(texts) == len(types) else types
-
-
-def _devices_in(sharding: str) -> int:
-    if named := _NAMED.fullmatch(sharding):
-        return math.prod(int(size) for _, size in _AXIS.findall(named[1]))
-    tiled = _TILED.fullmatch(sharding)
-    return math.prod(map(int, tiled[1].split(","))) if tiled else 1
 
 
 def _shardings(main: Op, name: str, mesh: Mesh) -> tuple[Sharding, ...]:

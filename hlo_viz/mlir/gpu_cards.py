@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-import jaxlib
 from jax.experimental import topologies
 from jax.extend.mlir import ir
 from jax.interpreters import mlir
@@ -45,10 +45,11 @@ NO_AUTOTUNING = {"xla_gpu_autotune_level": 0}
 
 
 def require_plugin(target: str) -> None:
-    if not any(find_spec(f"jax_cuda{version}_plugin") for version in (12, 13)):
+    if not any(find_spec(f"jax_cuda{cuda}_plugin") for cuda in (12, 13)):
+        installed = version("jax")
         raise HloVizError(
             f"compiling for the {CARDS[target].name} needs JAX's CUDA plugin, though no card. On Linux, "
-            f'install the "xla-gpu" extra, or pip install "jax[cuda12-local]=={jaxlib.__version__}" '
+            f'install the "xla-gpu" extra, or pip install "jax[cuda12-local]=={installed}" '
             "nvidia-cuda-nvcc-cu12 nvidia-cuda-runtime-cu12"
         )
 

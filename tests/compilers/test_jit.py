@@ -184,3 +184,8 @@ def test_a_check_leaves_a_closed_over_ref_as_it_was():
     trace = viz.trace_xla(accumulate, 1, X)
     assert viz.check(trace).ok and not trace.executable.has_function
     assert trace.executable(1, X, X)[-1].tolist() == [190, 2] and total[...].tolist() == [0, 0]
+
+
+def test_a_float64_that_float32_cannot_hold_is_a_difference():
+    assert viz.check(viz.trace_xla(lambda x: x + 1, np.float64([1e300]))).eager.status == "different"
+    assert viz.check(viz.trace_xla(lambda x: x + 1, np.float64([np.inf, 0.1]))).eager.status == "same"

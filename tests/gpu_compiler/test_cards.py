@@ -51,6 +51,7 @@ def test_every_step_is_checked_and_the_last_lists_the_launches(target, name):
     assert_computes(trace, function, arguments)
     assert trace.executable is None and "no card and no autotuning" in trace.notes[0]
     assert trace[-1].title == "kernel launches" and "grid" in trace[-1].explanation
+    assert trace[-1].explanation.startswith(trace.notes[0])
     main = trace.result.functions["main"].regions[0].block
     assert all(op.attr("hlo_viz.launch") for op in main.ops if op.short_name in ("fusion", "fft"))
     assert [step.title for step in trace[:-1] if not purpose_of(step.title)] == []

@@ -7,12 +7,9 @@ import math
 import re
 from itertools import pairwise
 
-import numpy as np
+from ...ir.sharding_text import AXIS_PART, MESH_AXIS, devices_in
 
 _GROUPS = re.compile(r"(?<=replica_groups=)mesh\[([^]]*)\](?:, device_ids=\((.*?)\))? \{([^}]*)\}")
-_AXIS = re.compile(r"'([^']*)'=(\d+)")
-# A whole axis, or the part of it that has some size and comes after parts of some size.
-_PART = re.compile(r"'([^']*)'(?::\((\d+)\)(\d+))?")
 
 
 def with_groups_listed(attributes: str) -> str:
@@ -20,10 +17,10 @@ def with_groups_listed(attributes: str) -> str:
 
 
 def _listed(found: re.Match[str]) -> str:
-    sizes = {name: int(size) for name, size in _AXIS.findall(found[1])}
+    sizes = {name: int(size) for name, size in MESH_AXIS.findall(found[1])}
     parts = [
         (name, int(before or 1), int(before or 1) * int(size or sizes[name]))
-        for name, before, size in _PART.findall(found[3])
+        for name, before, size in AXIS_PART.findall(found[3])
     ]
     # Each axis is cut where a part starts or ends, so that each part is a dimension of its own.
     dimensions = [
@@ -34,16 +31,6 @@ def _listed(found: re.Match[str]) -> str:
     shape = [end // start for _, start, end in dimensions]
     inside = [dimensions.index(part) for part in parts if part in dimensions]
     outside = [axis for axis in range(len(shape)) if axis not in inside]
-    devices = _devices(found[2], math.prod(shape)).reshape(shape).transpose(outside + inside)
+    devices = devices_in(found[2], math.prod(shape)).reshape(shape).transpose(outside + inside)
     groups = devices.reshape(-1, math.prod(shape[axis] for axis in inside))
     return str(groups.tolist()).replace("[", "{").replace("]", "}")
-
-
-def _devices(order: str | None, count: int) -> np.ndarray:
-    """`order` is a list such as `0,2,1,3`, or all devices reshaped and transposed, as in `[2,2]T(1,0)`."""
-    if not order:
-        return np.arange(count)
-    listed, transposed = (list(map(int, re.findall(r"\d+", each))) for each in order.partition("T")[::2])
-    if not order.startswith("["):
-        return np.array(listed)
-    return np.arange(count).reshape(listed).transpose(transposed or range(len(listed)))
