@@ -13,6 +13,12 @@ from .figure import GAP, Figure, side_by_side, stacked
 FILLS = {"+": "created-fill", "-": "erased-fill"}
 _LEADING, _SIZE, _GUTTER = 20, 13, 30
 _LEAST_WIDTH = 30
+# By whether a line is of this change, and whether it has a sign.
+_MEANINGS = {
+    (True, True): "Coloured lines are this change's: - goes, + comes.",
+    (True, False): "A line with | is part of it, and reads as before.",
+    (False, True): "A sign with no colour is elsewhere in the step.",
+}
 
 
 class _Row(NamedTuple):
@@ -37,6 +43,13 @@ def listings_figure(listings: Sequence[tuple[str, Listing]], bounds: Size | None
         shared = width if beside.width <= width else (width - GAP) / len(listings)
         return side_by_side(panes((shared, height - PANE_LABEL)))
     return beside if beside.width <= width else stacked(panes(bounds), is_centred=False)
+
+
+def key_to_signs(listings: Sequence[tuple[str, Listing]]) -> str:
+    """What the signs beside some code mean, for those that it has."""
+    lines = (line for _, listing in listings for line in listing["lines"])
+    present = {(bool(line.get("marked")), line["sign"] in FILLS) for line in lines}
+    return " ".join(meaning for look, meaning in _MEANINGS.items() if look in present)
 
 
 def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: bool, is_code: bool) -> Figure:

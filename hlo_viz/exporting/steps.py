@@ -23,7 +23,7 @@ from ..views.messages import Input, Listing, VerdictData, Viewpoint
 from ..views.server import title_of
 from .display import Display, ExportMode
 from .figure import GAP, Figure, as_scene, in_scene, side_by_side, stacked
-from .listing import listings_figure
+from .listing import key_to_signs, listings_figure
 from .privacy import drawn_without_folders, explanation_without_code, without_folders
 from .sheets import Heading, Matter, Slide
 
@@ -109,7 +109,9 @@ class StepFigure:
         if isinstance(self.sheet, Slide):
             # Its room depends on these words, so they can't tell what it folded. The folds do.
             return self._prose(*self._findings[:1], self._summary, self._explanation, *self._notes)
-        if self.mode in _WRITTEN:
+        if self.mode == "code":
+            notice = key_to_signs(self.listings)
+        elif self.mode == "text":
             notice = self.listings[0][1]["notice"]
         else:
             notice = self._panes[1] if self._has_graph else ""

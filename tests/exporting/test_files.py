@@ -221,6 +221,7 @@ def test_code_in_every_format(tmp_path, suffix):
         pygraphviz.AGraph(str(path)).draw(path := tmp_path / "drawn.svg", prog="dot")
     if path.suffix == ".svg":
         assert re.search(r"Before.*After.*if\s+index\s+==\s+0", words(path), re.S)
+        assert suffix == "dot" or "Coloured lines are this change's" in words(path)
     assert path.stat().st_size > 1000
 
 
