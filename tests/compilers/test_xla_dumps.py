@@ -52,7 +52,7 @@ def test_the_verdict_names_the_pass_its_ops_and_their_line(tmp_path):
     assert [(step.pass_name, step.pattern) for step in trace] == [("simplify", "algsimp")]
     report = viz.check(trace, np.array([95, 1], np.float32))
     assert report.verdicts[0].status == "different" and report.executable is None
-    assert report.verdicts[0].reason == "algsimp erased exponential and log at model.py:12"
+    assert report.verdicts[0].reason == "log(exp(x_1)) → x_1, at model.py:12"
 
 
 def test_a_difference_that_cancellation_would_excuse_is_still_told(tmp_path):
@@ -60,7 +60,7 @@ def test_a_difference_that_cancellation_would_excuse_is_still_told(tmp_path):
     start = program(large, "%a.3 = f32[2]{0} add(%x.1, %c.2)", "ROOT %s.4 = f32[2]{0} subtract(%a.3, %c.2)")
     write(tmp_path, {"before_optimizations.txt": start, "after_optimizations.txt": program()})
     (verdict,) = viz.check(viz.load_trace(tmp_path), np.ones(2, np.float32)).verdicts
-    assert (verdict.status, verdict.reason) == ("different", "all passes erased add and subtract")
+    assert verdict.status == "different" and verdict.reason.startswith("x_1 + 1e8 - 1e8 → x_1; rounding")
 
 
 def test_with_only_some_passes_dumped_none_is_blamed_for_the_others(tmp_path):
