@@ -98,7 +98,7 @@ def _try_executable(executable: Executable, trace: Trace, subject: Subject, budg
         pair = Pair(last, OpaqueProgram(last, executable))
         if subject.own:
             evidence.add(pair.judge(subject.own, budget))
-        if subject.makes_inputs and not evidence.is_settled:
+        if (subject.makes_inputs or _is_only_nan(evidence.silence)) and not evidence.is_settled:
             evidence.stage = "seeded"
             inputs = subject.seeded(trace.graph, budget).inputs
             try_inputs(
@@ -146,9 +146,8 @@ def _cures(
 
     def restores(name: str) -> bool:
         outcome = Pair(first, OpaqueProgram(first, executable.without(name))).judge(wrong, budget)
-        is_all_nan = isinstance(outcome, Silence) and outcome.why is Why.ONLY_NAN
         return (
-            is_all_nan
+            _is_only_nan(outcome)
             or isinstance(outcome, Agreement)
             or (isinstance(outcome, Mismatch) and outcome.is_edge)
         )
@@ -185,9 +184,17 @@ def _judge_eager(
         outcome = replace(outcome, old=replace(run, outputs=true_results), new=run)
         if outcome.cause is Cause.ROUNDING and eager.narrowing:
             outcome = replace(outcome, cause=Cause.VALUE)
-    if evidence.add(outcome):
+    # This row asks only whether jit changes the user's own result, and a NaN that stays one is an answer.
+    if _is_only_nan(outcome):
+        evidence.own_agrees = True
+    elif evidence.add(outcome):
         evidence.notes.append(eager.narrowing)
     return evidence.verdict(strict=strict)
+
+
+def _is_only_nan(outcome: Outcome | None) -> bool:
+    """Whether both sides gave NaN throughout."""
+    return isinstance(outcome, Silence) and outcome.why is Why.ONLY_NAN
 
 
 def _held_as(x: Any, like: Any) -> Any:

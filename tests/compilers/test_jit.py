@@ -189,3 +189,8 @@ def test_a_check_leaves_a_closed_over_ref_as_it_was():
 def test_a_float64_that_float32_cannot_hold_is_a_difference():
     assert viz.check(viz.trace_xla(lambda x: x + 1, np.float64([1e300]))).eager.status == "different"
     assert viz.check(viz.trace_xla(lambda x: x + 1, np.float64([np.inf, 0.1]))).eager.status == "same"
+
+
+def test_a_result_that_is_nan_at_both_ends():
+    report = viz.check(viz.trace_xla(jnp.log, -X), -X)
+    assert (report.eager.status, report.executable.status, report.cures) == ("same", "same", ())
