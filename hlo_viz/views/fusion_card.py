@@ -3,20 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from ..ir import Graph, Op
+from ..ir import Graph, Op, Value
 from ..ir.syntax import shorten
-from ..numpy_code import code_lines
-from .code_diff import text_line
+from ..numpy_code import summarise
 from .highlighting import python_tokens
 from .messages import OpLink, Part, TextLine
 
 _CARD_WIDTH = 38
-_MOST_OPS = 200
+_MOST_LINES = 80
 _LONGEST_LINE = 200
 
 
-def code_of(graph: Graph, fusion: Op) -> list[TextLine]:
-    return [text_line(line) for line in code_lines(graph, fusion.id, most_ops=_MOST_OPS, width=_CARD_WIDTH)]
+def code_of(graph: Graph, fusion: Op) -> tuple[list[TextLine], dict[Value, str]]:
+    """As in its box, but whole. With the name that each operand has there."""
+    summary = summarise(graph, [fusion], width=_CARD_WIDTH, height=_MOST_LINES)
+    lines = [TextLine(sign=" ", tokens=python_tokens(text), op=None) for text in summary.lines]
+    return lines, summary.inputs
 
 
 def parts_of(graph: Graph, fusion: Op, python_lines: Mapping[tuple[str, int], str]) -> list[Part]:

@@ -46,7 +46,8 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     if graph is None:
         return None
     op = graph.header(op_id)
-    rows = [("operand", f"{v}: {v.type}") for v in op.operands[:_MAX_ROWS]]
+    python, names = fusion_card.code_of(graph, op) if is_fusion(op) else ([], {})
+    rows = [(f"operand {names.get(v, '')}".strip(), f"{v}: {v.type}") for v in op.operands[:_MAX_ROWS]]
     rows += [("result", f"{v}: {v.type}") for v in op.results[:_MAX_ROWS]]
     rows += [(name, attribute.text) for name, attribute in op.attributes.items()]
     rows += [("scope", op.source.scope)] if op.source and op.source.scope else []
@@ -77,7 +78,7 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
         details["source"] = _line_name(op.source), op.source.line
     if is_fusion(op):
         details["title"] = shorten(f"fusion {op.attr('xla.name', '')}".strip(), 70)
-        details["python"] = fusion_card.code_of(graph, op)
+        details["python"] = python
         details["parts"] = fusion_card.parts_of(graph, op, trace.module.python_lines)
     return details
 

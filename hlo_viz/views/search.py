@@ -1,16 +1,19 @@
 """Finds ops anywhere in a trace."""
 
+import re
 from functools import lru_cache
 
 from ..draw.graph.labels import attribute_lines, type_label
-from ..ir import Op
+from ..ir import Graph, Op
 from ..ir.fragment import referenced_symbols
 from ..ir.scopes import scope_names
+from ..numpy_code import summarise
 from ..rewrite import Trace
 from .inspection import headline, python_place
 from .messages import Found, Hit
 
 HITS_AT_A_TIME = 50
+_CALLED = re.compile(r"(\w+)\(")
 
 
 def index(trace: Trace) -> list[Hit]:
@@ -21,9 +24,13 @@ def index(trace: Trace) -> list[Hit]:
         if not first.op or first.parent is None or first.time > len(trace):
             continue
         # A compiler may rename an op that it keeps.
-        op = next(each.op for each in reversed(versions) if each.op and each.time <= len(trace))
+        op, time = next(
+            (each.op, each.time) for each in reversed(versions) if each.op and each.time <= len(trace)
+        )
         note = _note(op)
         words = dict.fromkeys([*_words(first.op), *(_words(op) if op is not first.op else ()), note])
+        if op.regions and op.results and not op.info.control_flow:
+            words |= dict.fromkeys(_numpy_words(Graph(history, time), op))
         hits.append(
             {
                 "op": op_id,
@@ -59,6 +66,11 @@ def _scope_path(scope: str) -> str:
     names = scope_names(scope)
     plain = [name.removesuffix(" (backward)") for name in names]
     return "/".join(plain) + ("" if plain == list(names) else " (backward)")
+
+
+def _numpy_words(graph: Graph, op: Op) -> list[str]:
+    """A reduction or a fusion is drawn as code, so that is what a reader looks for."""
+    return _CALLED.findall(" ".join(summarise(graph, [op], width=100, height=40).lines))
 
 
 def _words(op: Op) -> list[str]:

@@ -79,3 +79,11 @@ def test_a_fusions_card_has_its_code_and_each_of_its_lines(compiled):
     assert "tanh" in lines["return jnp.tanh(centred / spread * gain)"]
     assert "subtract" in lines["centred = x - x.mean(-1, keepdims=True)"]
     assert fusion.id in [hit["op"] for hit in compiled.search(fusion.attr("xla.name"))["hits"]]
+
+
+def test_a_fusion_of_several_results_has_its_code_and_is_found_by_it():
+    server = TraceServer(viz.trace_xla(lambda x: (x * x).argmin(1), np.ones((4, 3), "f")))
+    (hit,) = server.search("mhlo.fusion argmin")["hits"]
+    card = server.details(len(server.trace) - 1, "op", hit["op"])
+    assert ".argmin(1)" in text_of(card["python"][-1])
+    assert card["rows"][0][0] == "operand x"

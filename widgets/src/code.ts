@@ -19,6 +19,12 @@ export function codeLine({ sign, tokens, ops = [], op, marked }: TextLine): HTML
   );
 }
 
+export function codeKey(panes: CodePane[]): string {
+  return panes.length > 1
+    ? "A bar marks the lines of this change. Lines with - go, and those with + are new."
+    : "";
+}
+
 /** The program as Python, before and after a change. */
 export class CodeView {
   readonly element = div("hv-code-panes");

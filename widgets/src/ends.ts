@@ -41,7 +41,11 @@ export class Ends {
         if (this.signal.aborted) return;
         const ends = await this.ask("ends", {});
         if (ends) return this.show(ends);
-        this.showPending("the executable…", "checking", "It is being compared with the last program.");
+        this.showPending(
+          "checking the executable",
+          "checking",
+          "It is being compared with the last program.",
+        );
         await new Promise((resolve) => setTimeout(resolve, POLL_MS));
       }
     } catch (error) {
@@ -74,7 +78,7 @@ export class Ends {
   }
 
   private row(end: EndVerdict): HTMLElement {
-    const words = html("span", {}, comparison(end), html("small", {}, end.verdict.summary));
+    const words = html("span", {}, end.title, html("small", {}, `vs. ${COUNTERPARTS[end.place]}`));
     return this.opener(end, "", words, html("span", { class: "hv-sign" }, SIGNS[statusOf(end.verdict)]));
   }
 

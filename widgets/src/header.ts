@@ -127,7 +127,8 @@ export class Header {
 
   private showChanges(frame: Frame): void {
     const [{ change, kinds, formula }, total] = [frame, changeCount(frame)];
-    this.formula.title = this.formula.textContent = formula;
+    const isIdle = !total && !frame.failed;
+    this.formula.title = this.formula.textContent = isIdle ? "no op is made, erased or altered" : formula;
     this.change = change;
     this.changes.hidden = total < 2;
     fill(this.changeCounter, `change ${change + 1} of ${total.toLocaleString("en")}`);

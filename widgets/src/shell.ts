@@ -8,7 +8,7 @@ const DARK_HOST = `body[data-jp-theme-light="false"], body.vscode-dark,
   body.vscode-high-contrast:not(.vscode-high-contrast-light), html[theme="dark"], body.dark`;
 const KERNEL_NOTICES: Record<KernelState, string> = {
   answering: "",
-  busy: "Waiting for the kernel. If a cell is running, this goes on when it ends.",
+  busy: "Waiting for the kernel. If a cell is running, or a step is being checked, this goes on when it ends.",
   gone: "The kernel that made this has gone. Run the cell again to go on.",
 };
 

@@ -1,4 +1,5 @@
 import { AnswerCache } from "./cache";
+import { codeKey } from "./code";
 import { type Content, changeCount, contentOf } from "./content";
 import { div, fill, messageOf } from "./dom";
 import { downloadMenu } from "./downloads";
@@ -265,7 +266,7 @@ export class Stepper {
     this.verdicts.show(step);
     this.notes.show(
       frame,
-      text?.notice ?? (code ? (mode === "code" ? "" : frame.notice) : undefined),
+      text?.notice ?? (code ? (mode === "code" ? codeKey(code) : frame.notice) : undefined),
       picture?.notes,
     );
     this.transport.markEnds(step === this.neighbour("first"), step === this.neighbour("last"));
