@@ -22,7 +22,8 @@ class AroundChange(Overview):
         if detail.context is not None:
             inside = (i for i in focus.neighbours if i in self.graph and self._is_in_sight(i))
             wanted = (i for i in inside if detail.noise or not outlines.is_constant(i))
-            context = tuple(islice(wanted, detail.context))
+            nearest = islice(wanted, detail.context)
+            context = tuple(i for i in nearest if not self._carries_all(self.graph.parent(i)))
             self._around = ops_by_block(self.graph, (*self.forced, *context))
             self.key = replace(detail.of_structure, context=min(detail.context, 1)), context, folds
         self.forced |= self._essential
@@ -45,7 +46,7 @@ class AroundChange(Overview):
         )
         if is_beside and (owner.id not in self.holders or self.outlines.size(owner) <= WHOLE_FUNCTION):
             return super().items(block, depth) if self._is_whole else self._clicked_open(block, depth)
-        is_carried = owner.id in self.focus.ids and owner.name not in FUNCTIONS
+        is_carried = self._carries_all(owner)
         is_few = len(self.graph.history.members[block.id]) <= FUNCTIONS_LISTED + 2
         is_listed = owner is self.graph.root and is_few and self.detail.surroundings
         # A loop's body is not drawn empty because only its condition changed.
@@ -78,6 +79,10 @@ class AroundChange(Overview):
                 ("kept", block.id), unchanged, WHOLE_FUNCTION if self.detail.moved == 2 else 1
             )
         return sorted(items, key=lambda item: self.graph.position(ops_of(item)[-1].id))
+
+    def _carries_all(self, op: Op | None) -> bool:
+        """All that a changed op holds is drawn with it, unless it is a whole function."""
+        return op is not None and op.id in self.focus.ids and op.name not in FUNCTIONS
 
     def _clicked_open(self, block: Block, depth: int) -> list[Item]:
         """A block beside the change is drawn as if it lay at the limit of the depth."""
