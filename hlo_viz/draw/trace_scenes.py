@@ -121,9 +121,9 @@ class TraceScenes:
             if len(changes) > 1:
                 matched |= focus.ids
         else:
-            before, after = self._fitted(
-                graphs, [d for d in OF_A_PROGRAM if d.depth == 1], room, folds, Overview
-            )
+            # At most the order of the ops differs, which is no reason to fold the two sides differently.
+            details = [detail for detail in OF_A_PROGRAM if detail.depth == 1]
+            before, after = self._fitted([step.graph_after] * 2, details, room, folds, Overview)
         for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
             _mark(view.scene, matched, "matched")
             _mark(
@@ -133,7 +133,7 @@ class TraceScenes:
             )
         _mark_rewired(step, before.scene, after.scene)
         shift = _stillest_shift(before.scene, after.scene)
-        return Comparison(step, before, replace(after, scene=after.scene.moved(*shift)))
+        return Comparison(step, before, replace(after, scene=after.scene.moved(*shift), side="After"))
 
     def _around(
         self, focus: Focus, folds: Folds, room: Room, letters: Mapping[Value, str] = _NO_LETTERS

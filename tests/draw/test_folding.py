@@ -136,3 +136,32 @@ def test_layouts_and_shardings_show_unless_they_are_the_default():
     said = words(scene)
     assert "sharded {devices=[2,1]0,1}" in said and "layout {0,1}" in said and "strided<[1, 4]>" in said
     assert "replicated" not in said and "{1,0}" not in said
+
+
+def test_a_fold_of_several_lines_has_none_of_them_as_its_title():
+    def plain(x):
+        a = jnp.tanh(x @ x) + 1
+        b = jnp.exp(a * a) - a
+        c = jnp.sin(b + 2) * b
+        d = jnp.cos(c * 3) / c
+        return jnp.sqrt(d * d) + d
+
+    scene = overview(viz.from_jax(plain, jnp.ones((4, 4))), room=Room(600, 260))
+    folds = [box for box in scene.boxes.values() if box.kind == "group"]
+    mixed = [box for box in folds if len({op.source.line for op in box.ops}) > 1]
+    assert mixed and all(box.lines[0].text.endswith(" ops") for box in mixed)
+
+
+def test_a_fold_has_a_wire_from_one_whose_ops_come_mostly_later():
+    def interleaved(x):
+        with jax.named_scope("source"):
+            early = jnp.sin(x)
+        with jax.named_scope("user"):
+            used = jnp.exp(jnp.cos(early))
+        with jax.named_scope("source"):
+            late = jnp.tanh(jnp.sqrt(jnp.abs(jnp.floor(jnp.ceil(x)))))
+        return used, late
+
+    scene = overview(viz.from_jax(interleaved, jnp.ones(4)), room=Room(600, 260))
+    keys = {box.lines[0].text: box.key for box in scene.boxes.values()}
+    assert (keys["source"], keys["user"]) in {(w.edge.source, w.edge.target) for w in scene.wires.values()}

@@ -152,6 +152,8 @@ class Diagrammer:
         node = Node(f"o{op.id}", "op", lines, ("op", op.id), inputs, outputs, [op])
         node.is_mirrored = op.info.mirrored
         if not (size := self.size(op)):
+            # A line has no room for a gather's attributes, and its code is an index.
+            node.has_code = self.detail.terse and op.short_name == "gather"
             return node, []
         if depth >= _DEEPEST or not self.selection.is_open(op, depth):
             node.target, node.has_code = ("folded", op.id), True

@@ -43,12 +43,11 @@ class Wiring:
         wanted = {definers.get(use.value.id, -1) for use in uses}
         owners = {op.id: node for node in self.panel.nodes for op in node.ops if op.id in wanted}
         sources = [owners.get(definers.get(use.value.id, -1)) for use in uses]
-        forward = {
-            (source.key, use.user.key)
-            for use, source in zip(uses, sources, strict=True)
-            if source and self.order[source.key] < self.order[use.user.key]
-        }
         ordering = _memory_order(uses)
+        links = {(source.key, use.user.key) for use, source in zip(uses, sources, strict=True) if source}
+        if not ordering and any(self.order[source] > self.order[user] for source, user in links):
+            self._put_sources_first(links)
+        forward = {(source, user) for source, user in links if self.order[source] < self.order[user]}
         height = _heights(self.order, [*sorted(forward), *ordering])
         self.panel.edges += [Edge(f"m{a}.{b}", "order", a, None, b, None) for a, b in ordering]
         outside: dict[Value, None] = {}
@@ -83,6 +82,20 @@ class Wiring:
         if is_whole and self.block and not self.detail.terse:
             self._add_unused(self.block, {use.value for use in uses})
         return list(outside)
+
+    def _put_sources_first(self, links: set[tuple[str, str]]) -> None:
+        """Groups may interleave in their block. A wire only runs down, so each goes below what it takes."""
+        waiting, self.panel.nodes = self.panel.nodes, []
+        sources = defaultdict(set)
+        for source, user in links:
+            if source != user:
+                sources[user].add(source)
+        self.order = {}
+        while waiting:
+            ready = next((node for node in waiting if sources[node.key] <= self.order.keys()), waiting[0])
+            waiting = [node for node in waiting if node is not ready]
+            self.order[ready.key] = len(self.panel.nodes)
+            self.panel.nodes.append(ready)
 
     def _is_in_block(self, value: Value) -> bool:
         return self.block is not None and self.graph.block_of(value) == self.block.id

@@ -25,7 +25,11 @@ class Timeline:
 
 
 def _growing(step: Step) -> str:
-    names = list(dict.fromkeys(op.name for op in step.created))
+    if fusions := [op for op in step.created if op.name == "mhlo.fusion"]:
+        home = fusions[0].attr("xla.name", "a fusion") if len(fusions) == 1 else "their fusion"
+        return f"The ops move into {home}. One that is also needed elsewhere is copied."
+    telling = [op for op in step.created if not (op.info.constant or op.is_terminator)]
+    names = list(dict.fromkeys(op.name for op in telling or step.created))
     return f"Create {', '.join(names[:3])}{', …' * (len(names) > 3)}."
 
 

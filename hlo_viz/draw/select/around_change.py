@@ -134,9 +134,7 @@ class AroundChange(Overview):
         if len(ops) <= max(most, 1):
             return list(ops)
         group = self.outlines.group(identity, "", ops)
-        parts = group.outline(min(most, 12)) if most > 2 else []
-        is_named = any(isinstance(part, Group) and part.title for part in parts)
-        return parts if parts and (is_named or len(ops) > OPS_IN_ONE_BOX) else [group]
+        return group.outline(min(most, 12)) if most > 2 and len(ops) > OPS_IN_ONE_BOX else [group]
 
     def _is_in_sight(self, op_id: int) -> bool:
         """A neighbour is not worth opening a region for."""

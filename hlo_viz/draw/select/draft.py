@@ -39,6 +39,7 @@ class View:
     total: int
     dialect: str
     detail: Detail
+    side: str = ""
 
     @cached_property
     def size(self) -> tuple[float, float]:
@@ -47,14 +48,15 @@ class View:
     @property
     def notice(self) -> str:
         sentences = []
-        if self.shown < self.total:
-            sentences.append(f"{self.total - self.shown:,} of {counted(self.total, 'op')} are left out.")
+        of_all, hidden = f"of {counted(self.total, 'op')}", self.total - self.shown
+        side = f"{self.side}: " if self.side else ""
+        if hidden:
+            sentences.append(f"{side}{hidden:,} {of_all} {'is' if hidden == 1 else 'are'} left out.")
         elif any(box.kind == "group" for box in self.scene.boxes.values()):
-            sentences.append(f"{len(self.drawn):,} of {counted(self.total, 'op')} have a box of their own.")
+            sentences.append(f"{side}{len(self.drawn):,} {of_all} have a box of their own.")
         if self.dialect:
-            sentences.append(
-                "Dialects are left off." if self.detail.terse else f"Bare names are {self.dialect} ops."
-            )
+            bare = f"Bare names are {self.dialect} ops."
+            sentences.append("Most dialects are left off." if self.detail.terse else bare)
         return " ".join(sentences)
 
 

@@ -16,6 +16,7 @@ from ...rewrite.changes import name_of
 from .scopes import Place, lines_of, scopes_of
 from .structure import Crossings, crossings, cut, repeats
 
+_NAMED_SHARE = 0.8
 _OPS_IN_A_RUN = 8  # A shorter run is hardly a line of code.
 
 
@@ -34,6 +35,7 @@ class Group:
     parts: Sequence[Item] = ()
     blocks: Sequence[Block] = ()
     is_repeat: bool = False
+    is_line: bool = False
     is_whole_block: bool = False
     python_lines: Mapping[Place, str] | None = field(default=None, repr=False)
     outlines: dict[int, list[Item]] = field(default_factory=dict, repr=False)
@@ -85,7 +87,8 @@ class Group:
         return self.outlines[most]
 
     def part(self, name: object, title: str, ops: Sequence[Op]) -> Group:
-        return Group(group_id(self.id, name), title, ops, python_lines=self.python_lines)
+        is_line = isinstance(name, tuple)
+        return Group(group_id(self.id, name), title, ops, is_line=is_line, python_lines=self.python_lines)
 
     @cached_property
     def _crossings(self) -> Crossings:
@@ -100,7 +103,9 @@ class Group:
         repeated = self._by_repeats()
         if 2 * sum(len(item.ops) for item in repeated if isinstance(item, Group)) > len(self.ops):
             return repeated
-        return (_split(self, lines_of) if self.python_lines is not None else []) or repeated
+        # A fusion has one line as its source, and the ops of many inside.
+        has_lines = self.python_lines is not None and not any(op.name == "mhlo.fusion" for op in self.ops)
+        return (_split(self, lines_of) if has_lines else []) or repeated
 
     def _by_repeats(self) -> list[Item]:
         items: list[Item] = []
@@ -153,16 +158,20 @@ def joined(items: Sequence[Item]) -> Item:
     if len(items) == 1:
         return items[0]
     groups = [item for item in items if isinstance(item, Group)]
-    titles = [
-        group.title for group in groups if group.title and not (group.is_repeat or _main_repeat(group.parts))
-    ]
-    title = (
-        " … ".join(dict.fromkeys([titles[0].split(" … ")[0], titles[-1].split(" … ")[-1]])) if titles else ""
-    )
-    if not title and (repeat := _main_repeat(items)):
-        title = f"{repeat.title} and more"
+    title = _joint_title(items)
     ops, blocks = [op for item in items for op in ops_of(item)], [b for group in groups for b in group.blocks]
     return Group(group_id(items[0].id, items[-1].id), title, ops, parts=items, blocks=blocks)
+
+
+def _joint_title(items: Sequence[Item]) -> str:
+    """Names a run by its first and last scope, if scopes are nearly all of it. No line names another."""
+    if repeat := _main_repeat(items):
+        return f"{repeat.title} and more"
+    groups = (item for item in items if isinstance(item, Group) and item.title)
+    named = [group for group in groups if not (group.is_line or group.is_repeat or _main_repeat(group.parts))]
+    if not named or sum(map(_weight, named)) < _NAMED_SHARE * sum(map(_weight, items)):
+        return ""
+    return " … ".join(dict.fromkeys([named[0].title.split(" … ")[0], named[-1].title.split(" … ")[-1]]))
 
 
 def _main_repeat(items: Sequence[Item]) -> Group | None:

@@ -3,9 +3,8 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from itertools import islice
 from typing import NamedTuple
 
 from ...ir import FUNCTIONS, Graph, Op, Value
@@ -72,37 +71,40 @@ class Coder:
 
         return Code([self._renamed(line, written, name) for line in lines], landmarks, list(named), is_whole)
 
-    def glimpse(self, value: Value, names: Names) -> str:
-        """Says in a few characters what a value is whose op has no box, as `x.sum(1)`."""
+    def glimpse(self, value: Value, names: Names, known: Collection[Value]) -> str:
+        """Says in a few characters what a value is whose op has no box. Only `known` values have letters."""
         definer = self._graph.definer(value)
-        if not definer or len(definer.results) > 1:
+        if not definer:
             return ""
+        if len(definer.results) > 1:
+            return f"{definer.short_name}(…)[{definer.results.index(value)}]"
         ops = self._makers(definer.id)
         if self._last(ops) != ops:
-            return ""
-        line = " ".join(self._fitted(ops, _GLIMPSE, 1).lines)
-        line = self._renamed(line, ops, lambda v: self._plain_name(outer_value(self._graph, v), names) or "…")
-        return line if re.search(r"[^…\s;]", line) else definer.short_name
+            return f"{definer.short_name}(…)"
+
+        def name(used: Value) -> str:
+            used = outer_value(self._graph, used)
+            return self._plain_name(used, names) or (
+                names.letter(self._graph, used) if used in known else "…"
+            )
+
+        line = self._renamed(" ".join(self._fitted(ops, _GLIMPSE, 1).lines), ops, name)
+        return line if re.search(r"\w", line) else f"{definer.short_name}(…)"
 
     def _find_makers(self, op_id: int) -> tuple[Op, ...]:
-        """Gives an op and the few before it whose results only it uses, which nest in its expression."""
-        graph, ops = self._graph, [self._graph.op(op_id)]
+        """Gives an op and the few before it that nest in its expression."""
+        ops = [self._graph.op(op_id)]
         for op in ops:
-            for value in dict.fromkeys(op.operands[:3]):
-                maker = graph.definer(value)
-                is_plain = (
-                    maker and len(maker.results) == 1 and not maker.regions and not self._constant(value)
-                )
-                is_near = maker and graph.placement(maker.id).block == graph.placement(op_id).block
-                if (
-                    maker
-                    and is_plain
-                    and is_near
-                    and len(ops) < _OPS_GLIMPSED
-                    and len([*islice(graph.users(value), 2)]) == 1
-                ):
-                    ops.append(maker)
-        return tuple(sorted(ops, key=lambda op: graph.position(op.id)))
+            makers = (self._graph.definer(value) for value in dict.fromkeys(op.operands[:3]))
+            nested = [maker for maker in makers if maker and self._nests_in(maker, op)]
+            ops += nested[: _OPS_GLIMPSED - len(ops)]
+        return tuple(sorted(ops, key=lambda op: self._graph.position(op.id)))
+
+    def _nests_in(self, maker: Op, user: Op) -> bool:
+        if len(maker.results) != 1 or maker.regions or self._constant(maker.result):
+            return False
+        is_near = self._graph.placement(maker.id).block == self._graph.placement(user.id).block
+        return is_near and all(op.id == user.id for op in self._graph.users(maker.result))
 
     def _plain_name(self, value: Value, names: Names) -> str | None:
         return self._constant(value) or names.in_code(self._graph, value)

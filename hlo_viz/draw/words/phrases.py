@@ -124,7 +124,7 @@ class Phraser:
             return Phrases(notes=[f"+{labels.counted(size, 'op')}"])
         height = min(self._detail.lines, _LINES_OVER_A_BODY) if node.panels else self._detail.lines
         phrases = self._coded([self._graph.op(op.id)], self._outlines.names_inside(op.id), height)
-        if not (node.panels or (phrases.code.is_whole and size <= 2)):
+        if size and not (node.panels or (phrases.code.is_whole and size <= 2)):
             phrases.notes.append(f"+{labels.counted(size, 'op')}")
         if op.name in FUNCTIONS and (arguments := op.regions[0].block.arguments):
             phrases.operands = (

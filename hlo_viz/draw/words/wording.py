@@ -69,6 +69,8 @@ class Wording:
         total, is_one_kind = group.names.total(), len(group.names) == 1
         # Code does not tell which op it is, and copies of one op can say so in a word.
         count = f"{total:,} {shorten(min(group.names), 24)}" if is_one_kind else labels.counted(total, "op")
+        if fusions := group.names["fusion"]:
+            count += f", {labels.counted(fusions, 'fusion')}"
         if not group.title:
             return self._headed(Line("fold", count), [], phrases)
         title = Line("name", shorten(group.title, self._columns * 6 // 7))
@@ -120,7 +122,7 @@ class Wording:
         lines = [
             _typed(names.get(value, ""), labels.type_label(value.type)) for value in values if value in best
         ]
-        return [*lines, f"+{len(values) - most:,} more"] if len(values) > most else lines
+        return [*lines, f"+{labels.counted(len(values) - most, 'result')}"] if len(values) > most else lines
 
     def _own_name(self, value: Value) -> str:
         """A name that is noise is shown only where all is, and its letter only if some box uses that."""
@@ -158,7 +160,9 @@ class Wording:
     def _explained(self, value: Value) -> str:
         """A letter leads nowhere if its op has no box, so it comes with a glimpse of that op."""
         glimpse = (
-            self._coder.glimpse(value, self._names) if self._names.is_lettered(self._graph, value) else ""
+            self._coder.glimpse(value, self._names, self._spoken_of)
+            if self._names.is_lettered(self._graph, value)
+            else ""
         )
         return " = ".join(filter(None, [self._own_name(value), glimpse]))
 
