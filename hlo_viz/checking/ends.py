@@ -98,7 +98,7 @@ def _try_executable(executable: Executable, trace: Trace, subject: Subject, budg
         pair = Pair(last, OpaqueProgram(last, executable))
         if subject.own:
             evidence.add(pair.judge(subject.own, budget))
-        if (subject.makes_inputs or _is_only_nan(evidence.silence)) and not evidence.is_settled:
+        if subject.makes_inputs and not evidence.is_settled:
             evidence.stage = "seeded"
             inputs = subject.seeded(trace.graph, budget).inputs
             try_inputs(

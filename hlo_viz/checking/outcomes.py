@@ -23,7 +23,7 @@ class Cause(Enum):
     UNDEFINED = "a result that was defined is undefined after the step"
     OUT_OF_RANGE = "they differ where a value overflows or underflows"
     ROUNDING = "rounding could explain the difference, but it is more than a tenth of the result"
-    FREE_ROUNDING = "the first result hangs on a sum that cancels, whose rounding each compiler may choose"
+    FREE_ROUNDING = "terms cancel here, so the result hangs on last digits that each compiler may choose"
     SPECIAL_INPUT = "they differ only for an input that is NaN, infinite, subnormal or -0"
     ZERO_SIGN = "they differ only through the sign of a zero"
 

@@ -21,8 +21,8 @@ _MARKS = {
 }
 _EDGE_MARK = "≈", "#b07800"
 _EXECUTABLE = {
-    "same": " The executable agrees with the last program.",
-    "different": " The executable differs from the last program.",
+    "same": " The executable agrees with the steps' result.",
+    "different": " The executable differs from the steps' result.",
     "unchecked": " The executable is unchecked.",
 }
 _EAGER = {
@@ -107,7 +107,7 @@ class Report:
             _pre(note) if note.startswith(" ") else f"<div>{escape(note)}</div>" for note in footnotes
         )
         # The class keeps MathJax from reading a $ in the program's text.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{self.summary}</b>{table}{notes}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(self.summary)}</b>{table}{notes}</div>'
 
     @property
     def _numbers(self) -> tuple[int, ...]:

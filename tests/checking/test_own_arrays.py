@@ -168,3 +168,8 @@ def test_blame_among_changes_that_reorder_ops():
 def test_a_verdict_says_when_the_users_arrays_tell_nothing():
     verdict = verdict_on(lambda x: jnp.log(x) * 1, jnp.log, -X)
     assert verdict.status == "same" and "they give only NaN" in verdict.reason
+
+
+def test_a_nan_that_the_user_hands_in_and_gets_back_is_the_same():
+    trace = viz.compare(viz.from_jax(lambda x: (x * 1).min(), X), viz.from_jax(jnp.min, X))
+    assert viz.check(trace, X * np.float32([1, np.nan, 1])).ok

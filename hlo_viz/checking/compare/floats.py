@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from ...execute.dialects.numbers import DType, kind_of, summing_type
-from ..programs.arrays import is_array
+from ..programs.arrays import Input, is_array
 
 # By the size in bytes of a real: how many epsilons of the value, and how many times the noise.
 _EPSILONS = {1: 0.5, 2: 2, 4: 64, 8: 64}
@@ -48,6 +48,13 @@ def beyond(a: Any, b: Any, noise: Any = 0.0) -> Any:
         allowed = _EPSILONS[size] * float(info.eps) * np.maximum(abs(x), abs(y)) + _NOISES[size] * noise
         is_explained = is_explained | (abs(x - y) <= allowed + floor) & np.isfinite(x) & np.isfinite(y)
     return unequal(a, b) & ~is_explained
+
+
+def hides_all(input: Input, outputs: Sequence[Any]) -> bool:
+    """Whether a run gave only NaN, which would hide any mistake. A user who hands in a NaN asks just that."""
+    if not input.arguments or not is_only_nan(outputs):
+        return False
+    return not (input.is_own and any(is_inexact(x) and np.isnan(x).any() for x in input.arguments))
 
 
 def is_only_nan(arrays: Sequence[Any]) -> bool:

@@ -18,7 +18,7 @@ from ...ir import Op
 from ...ir.known_rounding import rounding_of, rounds_freely
 from ..budget import Budget
 from ..programs.arrays import arrays_in, is_array
-from ..programs.program import Program, Run
+from ..programs.program import OpaqueProgram, Program, Run
 from .floats import distance, is_inexact, real_type, wide
 
 _GROSS_SHARE = 0.1
@@ -144,11 +144,16 @@ def gross(old: Run, new: Run, rounded: dict[int, Any], *, in_lanes: bool) -> dic
 
 def moved_by_free_rounding(old: Run, new: Run, budget: Budget) -> list[Any]:
     """For each output, the elements whose difference could come from sums, which we round our own way."""
+
+    def is_free(op: Op) -> bool:
+        # Code that we only call has its own tanh and exp, too.
+        return rounds_freely(op) or (isinstance(new.program, OpaqueProgram) and rounding_of(op) == "function")
+
     shared = _shared(old, new, budget)
     spread = [np.zeros(x.shape) for x in old.outputs]
     # Only the old side counts: a step that brings in a sum which cancels does make the result worse.
-    if any(map(rounds_freely, old.program.ops)):
-        _widen(spread, old, old.program.heard_by(Nudger(rounds_freely, shared)), _FREE_RUNS, budget)
+    if any(map(is_free, old.program.ops)):
+        _widen(spread, old, old.program.heard_by(Nudger(is_free, shared)), _FREE_RUNS, budget)
     pairs = zip(spread, old.outputs, new.outputs, strict=True)
     return [moved >= _GROSS_SHARE * distance(a, b) for moved, a, b in pairs]
 

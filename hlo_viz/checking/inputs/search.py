@@ -61,11 +61,12 @@ class Search:
         self._edges: dict[Cause, Suspect] = {}
         self._has_gaps = False
 
-    def run(self, budget: Budget) -> Findings:
+    def run(self, budget: Budget, least_inputs: int = 1) -> Findings:
+        """Whole arrays are tried only if the budget allows for `least_inputs` of them."""
         lanes = in_lanes(self.pair.old, self.pair.new)
         is_covered = lanes is not None and self._try_lanes(lanes, budget.share(0)) and lanes.is_whole
         if not is_covered:
-            self._try_arrays(budget)
+            self._try_arrays(budget, least_inputs)
         self.found.suspects.sort(key=lambda suspect: suspect.is_edge)
         self.found.is_exact &= not self.found.suspects
         self.found.is_proof &= self.found.is_exact
@@ -107,11 +108,11 @@ class Search:
         self.found.is_proof = is_all and not differences.is_undefined
         return True
 
-    def _try_arrays(self, budget: Budget) -> None:
+    def _try_arrays(self, budget: Budget, least: int) -> None:
         ops = self.pair.old.ops + self.pair.new.ops
         sizes = [type.size for op in ops for type in op.result_types if type.is_static]
         charge = _WORK_PER_INPUT + sum(x.size for x in self.template if is_array(x)) / ELEMENTS_PER_WORK
-        if len(ops) + sum(sizes) / ELEMENTS_PER_WORK + charge > budget.left:
+        if least * (len(ops) + sum(sizes) / ELEMENTS_PER_WORK + charge) > budget.left:
             return
         # A large integer may well make a loop endless, or ask for a huge array.
         max_bytes = max(_MAX_BYTES, 16 * max(sizes, default=0))

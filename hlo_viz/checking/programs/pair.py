@@ -7,7 +7,7 @@ from typing import TypeVar
 from ...errors import HloVizError, LimitError
 from ...execute.interpreter import RunError, TimeLimitError
 from ..budget import Budget
-from ..compare.floats import is_only_nan
+from ..compare.floats import hides_all
 from ..compare.results import USUAL, Comparison
 from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .arrays import Input
@@ -70,7 +70,7 @@ class Pair:
         if new.places != old.places:
             return Comparison(old, budget).with_failure(Cause.EFFECTS, _other_places(old, new))
         outcome = Comparison(old, budget).with_run(new, batches)
-        if isinstance(outcome, Agreement) and input.arguments and is_only_nan(old.outputs):
+        if isinstance(outcome, Agreement) and hides_all(input, old.outputs):
             return Silence(Why.ONLY_NAN)
         return outcome
 

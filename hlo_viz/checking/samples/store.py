@@ -11,7 +11,7 @@ from ...ir.collector import collector_paused
 from ...rewrite import Step
 from ..budget import Budget
 from ..compare.adversary import Adversary
-from ..compare.floats import is_only_nan, unequal
+from ..compare.floats import hides_all, unequal
 from ..programs.arrays import Input
 from ..programs.program import Program, Run
 from .needs import Needs
@@ -76,8 +76,7 @@ class SampleStore:
                 break
         if len(outputs) > 1 and _have_nothing_in_common(*outputs):
             return None
-        hides_all = bool(input.arguments) and is_only_nan(outputs[0])
-        sampled = self._sampled[input] = Sampled(graph.time, variants, hides_all)
+        sampled = self._sampled[input] = Sampled(graph.time, variants, hides_all(input, outputs[0]))
         return sampled
 
     def _sample(self, program: Program, input: Input, budget: Budget, samples: Samples) -> Run | None:

@@ -18,6 +18,7 @@ from ..trial import Trial
 from .confirming import follow
 
 _DYNAMIC_SIZE = 3
+_FEW_INPUTS = 8
 _REMEMBERED, _REMEMBERED_BYTES = 256, 2**18
 
 
@@ -62,7 +63,8 @@ def _search_own_ops(trial: Trial) -> Findings:
 def _search_function(trial: Trial, earlier: Sequence[Suspect]) -> None:
     evidence = trial.evidence
     tester = Search(trial.pair, trial.bases[0].arguments, trial.subject.seed, numbers_in(earlier))
-    found = tester.run(trial.budget.share(FUNCTION_WORK))
+    # With no suspect to look for, a handful of inputs would add little to the seeded ones.
+    found = tester.run(trial.budget.share(FUNCTION_WORK), least_inputs=1 if earlier else _FEW_INPUTS)
     evidence.entered |= found.entered
     if any(not suspect.is_edge for suspect in earlier) and not found.has_tried:
         evidence.is_followed = False
