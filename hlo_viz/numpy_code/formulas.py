@@ -12,7 +12,8 @@ from ..ir.known_function_ops import CALLS, FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
-from .names import INPUTS, Names
+from .names import INPUTS, Names, identifier
+from .shortening import GAP
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
 from .writer import Style, Writer
 
@@ -51,11 +52,17 @@ class _Side:
         defined = {value for op in self.ops for value in op.results}
         return [*free_values(self.ops), *(value for value in self.swapped if value not in defined)]
 
+    def _is_dead(self, op: Op) -> bool:
+        return op.info.broadcasts and not any(map(self.graph.is_used, op.results))
+
     def written(self, shown: Collection[int]) -> Writer:
         computed = [op for op in self.changed if not op.info.constant]
         own = {value for op in computed or ([] if self.swapped else self.changed) for value in op.results}
         used = {*self.swapped, *(value for op in self.ops for inner in op.walk() for value in inner.operands)}
-        ops = [op for op in self.ops if not (computed and op.info.constant and used.isdisjoint(op.results))]
+        noise = [
+            op for op in self.ops if (computed and op.info.constant) or (self.swapped and self._is_dead(op))
+        ]
+        ops = [op for op in self.ops if not (op in noise and used.isdisjoint(op.results))]
         if self.swapped:
             own -= used
         others = [value for value in leaving(self.graph, ops) if value in own]
@@ -76,6 +83,22 @@ def formula(before: Graph, after: Graph, change: Changed) -> Formula:
 
 def _rewritten(before: Graph, after: Graph, change: Changed, letters: dict[Value, str]) -> str:
     erased, created, updated = _essentials(before, after, change)
+    text = _equation(before, after, change, (erased, created, updated), letters)
+    is_adapted = updated and not any(_has_moved(before, after, op) for op in updated)
+    if GAP in text and is_adapted and (erased or created):
+        # An op that only adapts to its new operand would crowd that out.
+        text = _equation(before, after, change, (erased, created, ()), letters)
+    gone = [op.attr("sym_name") for op in erased if op.name in FUNCTIONS]
+    if text.count(GAP) > 1 and gone and any(_has_moved(before, after, op) for op in updated):
+        names = dict.fromkeys(identifier(re.sub(r"(\.\d+|\.clone)+$", "", name)) for name in gone)
+        return shorten(", ".join(f"{name}({GAP})" for name in names), _WIDTH - 10) + f"{_ARROW}inlined"
+    return text
+
+
+def _equation(
+    before: Graph, after: Graph, change: Changed, ops: Sequence[Sequence[Op]], letters: dict[Value, str]
+) -> str:
+    erased, created, updated = ops
     new = _Side(after, _outermost(after, [*created, *updated]), letters)
     inside = [inner for op in new.changed for inner in op.walk() if inner.id in before]
     old = _Side(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]), letters)
@@ -86,7 +109,12 @@ def _rewritten(before: Graph, after: Graph, change: Changed, letters: dict[Value
     shown |= {op.id for side in (old, new) for op in side.bridges.values() if op.short_name == "copy"}
     texts = _texts(old, new, shown)
     if texts[0] == texts[1] and not new.changed and old.changed and _have_one_root(old, new):
-        return _shared(texts[0], len(set(old.swapped)) + 1)
+        old.bridges = {}
+        return _shared(_alone(old, shown), len(set(old.swapped)) + 1)
+    makers = [op for op in new.bridges.values() if len(op.results) > 1 and {*new.swapped} & {*op.results}]
+    if old.changed and not new.changed and len(makers) == 1:
+        new.swapped = [*makers[0].results]
+        return f"{_alone(new, shown)}{_ARROW}one {identifier(makers[0].short_name)}"
     has_regions = [op for op in old.changed if op.regions and op.short_name not in ("func", "fusion")]
     if has_regions and texts[0].split(":")[0] == texts[1].split(":")[0]:
         old.by_name = {op.id: () for op in has_regions if op.id not in after}
@@ -152,7 +180,7 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
 def _connect(old: _Side, new: _Side, change: Changed) -> None:
     """Adds unchanged ops to the sides until, if they can, both start from the same values."""
     rewired, joints = {op.id for op in change.rewired}, list[int]()
-    altered = {value.id for op in change.rewired if not op.regions for value in op.results}
+    altered = {value.id for op in change.rewired if _is_plain(op) for value in op.results}
     for _ in range(2 * _LONGEST_BRIDGE):
         count = len(old.bridges) + len(new.bridges)
         inside = {inner.id for side in (old, new) for op in side.ops for inner in op.walk()}
@@ -185,8 +213,8 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
             for value in side.inputs[:_MOST_OPS]:
                 maker = side.graph.definer(value)
                 # A rewired op gives another value afterwards, so no one name can stand for it.
-                if maker and maker.id in rewired and not maker.regions:
-                    side.bridges[maker.id] = maker
+                if maker and maker.id in rewired and _is_plain(maker):
+                    side.bridges[maker.id] = side.graph.op(maker.id)
                 elif path := _bridge(side.graph, value, altered, _LONGEST_BRIDGE):
                     side.bridges |= {each.id: each for each in path}
                 elif value.id not in theirs:
@@ -195,6 +223,11 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
                     }
         if count == len(old.bridges) + len(new.bridges):
             break
+
+
+def _is_plain(op: Op) -> bool:
+    """Whether it is one short expression."""
+    return not op.regions or op.short_name == "reduce"
 
 
 def _bridge(graph: Graph, value: Value, goals: Collection[int], length: int) -> list[Op]:
@@ -206,6 +239,12 @@ def _bridge(graph: Graph, value: Value, goals: Collection[int], length: int) -> 
         return [graph.op(op.id)]
     paths = (_bridge(graph, operand, goals, length - 1) for operand in op.operands[:3])
     return next(([*path, graph.op(op.id)] for path in paths if path), [])
+
+
+def _alone(side: _Side, shown: Collection[int]) -> str:
+    """One side, with room left for a few words."""
+    w = side.written(shown)
+    return _text(w, _names([w], side.graph, side.letters), _WIDTH - 20)
 
 
 def _have_one_root(old: _Side, new: _Side) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ class Change:
     summary: str
     graph_before: Graph
     graph_after: Graph
+    is_a_patterns: bool = False
 
     @property
     def formula(self) -> str:
@@ -48,7 +50,11 @@ class Change:
     def _formula(self) -> Formula:
         if _only_takes_notes(self):
             return Formula("", {})
-        return formula(self.graph_before, self.graph_after, self)
+        found = formula(self.graph_before, self.graph_after, self)
+        is_mostly_gaps = found.text.count("…") > 2 and not re.search(r"\b(for|if|while) |fusion", found.text)
+        if is_mostly_gaps and not self.is_a_patterns:
+            return Formula(self.summary.replace(" replaced by ", " → "), {})
+        return found
 
     def __repr__(self) -> str:
         return f"<Change: {self.summary}>"
@@ -61,7 +67,7 @@ def changes_of(step: Step) -> tuple[Change, ...]:
         return ()
     if step.rule:
         users = (user for old in step.edit.redirections for user in before.users(old) if user.id in after)
-        return (Change(erased, created, (), tuple(dict.fromkeys(users)), step.title, before, after),)
+        return (Change(erased, created, (), tuple(dict.fromkeys(users)), step.title, before, after, True),)
     kept = [op for op in step.matched if op.id in after and after.parent(op.id)]
     updated = [op for op in kept if _own_facts(before, op.id) != _own_facts(after, op.id)]
     groups, rewirings = grouped(step, kept, updated)

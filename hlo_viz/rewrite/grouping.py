@@ -139,6 +139,15 @@ def _join_through_reused_ops(groups: Groups, step: Step, rewirings: list[tuple[O
             len(each.operands) > 1 and each.info.elementwise for each in new
         )
         is_put_in = any(cause not in before for cause in own)
+        # An op may sink past this one, as `-` does past a sum.
+        dropped = (
+            before.definer(value) for value in before.header(op_id).operands if value not in op.operands
+        )
+        gone = {each.name for each in dropped if each}
+        users = list(islice((user for value in op.results for user in after.users(value)), 2))
+        if users and users[0].id not in before and users[0].name in gone and not has_old_users(op):
+            groups.join(own[0], users[0].id)
+            own[0] = users[0].id
         if op_id in groups or op.regions or not (is_regrouped or is_put_in or is_of_a_constant):
             continue
         for _ in range(_LONGEST_REUSE if is_regrouped else 1):

@@ -33,6 +33,7 @@ def toy(name, attributes=""):
         (lambda x: jax.nn.softmax(x), ["e = np.exp(x - x.max(1)[:, None])", "return e / e.sum(1)[:, None]"]),
         (lambda x: jax.nn.relu(x @ x.T - 1), ["return np.maximum(x @ x.T - 1, 0)"]),
         (lambda x: (x[1, ::2], jnp.cumsum(x, 1)), ["return x[1, ::2], x.cumsum(1)"]),
+        (lambda x: jnp.roll(x, 1, 1).at[0].set(0.0), ["a = np.roll(x, 1, 1).copy()", "a[0] = 0", "return a"]),
         (lambda x: jnp.argmax(x, 0), ["return x.argmax(0).astype(np.int32)"]),
         (
             lambda x: lax.scan(lambda total, row: (total + row,) * 2, x[0], x)[1],

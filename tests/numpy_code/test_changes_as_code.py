@@ -94,6 +94,12 @@ def test_a_note_on_a_kernels_launch_is_no_formula():
     assert {change.formula for change in step.changes} == {""}
 
 
+def test_an_op_that_sinks_past_a_sum_is_one_change():
+    assert formulas(lambda x: jnp.sin((-x).sum(0)[None].sum(0)), lambda x: jnp.sin(-x.sum(0))) == [
+        "(-x).sum(0)[None].sum(0) → -x.sum(0)"
+    ]
+
+
 def test_both_sides_of_a_formula_start_from_the_same_values():
     found = {change.formula for _, change in changes_of(norm)}
     assert "y[:, None] * 0.25 → (y * 0.25)[:, None]" in found
@@ -103,6 +109,8 @@ def test_both_sides_of_a_formula_start_from_the_same_values():
 @every_trace
 def test_a_formula_is_short_and_has_two_different_sides(source):
     for _, change in changes_of(source):
+        if change.formula == change.summary:
+            continue
         old, new = change.formula.split(" → ")
         assert old and new and old != new and len(change.formula) <= 80 and "\n" not in change.formula
 

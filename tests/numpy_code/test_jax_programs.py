@@ -55,6 +55,8 @@ PARTS = [
     lambda a, b: jnp.fft.irfft(jnp.fft.rfft(a) * jnp.fft.rfft(b)) / 4,
     lambda a, b: jnp.tile(lax.top_k(a, 2)[0], 2) * b.prod(0).clip(-1, 1),
     lambda a, b: lax.while_loop(lambda x: abs(x).max() > 0.3, lambda x: x / 2, a) + b,
+    lambda a, b: jnp.roll(a, 1, 0).at[0].set(0.0).at[2].mul(b[0]) + jnp.roll(b, -1, 1),
+    lambda a, b: a.at[jnp.argsort(b[0]) * 2 - 1].set(b).at[whole(b[1, 1])].max(b[2]),
     scanned,
     swapped,
 ]

@@ -78,6 +78,9 @@ def fusion(w: Writer, op: Op) -> Spelt:
         code = w.lazy(value)
         if is_marked and code.variable and value not in op.regions[0].block.arguments and _is_local(w, code):
             code.variable.is_pinned = True
+            # Its user may have a word that takes it in, as argsort does an iota, but the fusion needs a line.
+            if isinstance(last := w.statements[-1], Let) and code.variable in last.variables:
+                last.is_kept = True
         elif is_marked or (code.variable is None and result.id in w.style.named):
             variable = w.variable_for(result)
             w.define(variable, w.full(value))

@@ -130,7 +130,9 @@ def sum_or_product(w: Writer, op: Op) -> Spelt:
         codes = w.operands(op.operands)
     if sign == "+" and isinstance(b.number, int | float) and b.number < 0 and _has_negative(b.number, type):
         sign, codes[1] = "-", w.number(-type.dtype.type(b.number))._replace(op=b.op)
-    return w.elementwise(f"{{0}} {sign} {{1}}", *codes)._replace(is_weak=is_weak, bounds=bounds)
+    code = w.elementwise(f"{{0}} {sign} {{1}}", *codes)._replace(is_weak=is_weak, bounds=bounds)
+    (w.fresh if code.shape and code.shape == type.shape else w.bind)(op.result, code)
+    return None
 
 
 def _has_negative(number: float, type: Type) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...ir import Op, Value, hlo
-from ..expressions import Code, Piece, listed
+from ..expressions import Code, Piece, listed, reference
 from ..writer import Spelt, Unspelt, Writer, spells
-from .combiners import combiner_of
+from .combiners import Combiner, combiner_of
 from .shapes import spread
 from .subscripts import Index, bind_slice, window
 
@@ -122,6 +122,8 @@ def scatter(w: Writer, op: Op) -> Spelt:
     (x, indices, updates), block = op.operands, op.regions[0].block
     numbers: dict[str, Any] = defaultdict(tuple, op.attr("scatter_dimension_numbers"))
     vector_axis, combiner = numbers["index_vector_dim"] or 0, combiner_of(w, block)
+    if _scattered_rows(w, op, numbers, combiner):
+        return None
     combine: Piece = w.prefix + combiner.ufunc if combiner else w.function(op.regions[0], "combine")
     options = _options(
         w,
@@ -134,6 +136,36 @@ def scatter(w: Writer, op: Op) -> Spelt:
     )
     vectors = _vectors(w, indices, vector_axis)
     return w.code("scatter({0}, {1}, {2}, {3}{4})", combine, w.full(x), vectors, w.full(updates), options)
+
+
+def _scattered_rows(w: Writer, op: Op, numbers: dict[str, Any], combiner: Combiner | None) -> bool:
+    """Writes a scatter into whole rows as NumPy's own indexing. Returns whether it is one."""
+    (x, indices, updates), block = op.operands, op.regions[0].block
+    rank, inner = updates.type.rank, x.type.dims[1:]
+    is_by_row = numbers["scatter_dims_to_operand_dims"] == numbers["inserted_window_dims"] == (0,)
+    is_whole = numbers["update_window_dims"] == tuple(range(rank - len(inner), rank))
+    is_plain = combiner or block.terminator.operands == block.arguments[1:]
+    if not (is_by_row and is_whole and is_plain and x.type.is_static and updates.type.is_static):
+        return False
+    if updates.type.dims[rank - len(inner) :] != inner or numbers["input_batching_dims"]:
+        return False
+    count, at = x.type.static_dims[0], w.lazy(indices)
+    if rank == len(inner) and type(at.number) is int and 0 <= at.number < count:
+        array, row = w.writable(x, op.result), w.lazy(updates)
+        w.store(array, at, w.code(combiner.binary, w.code("{0}[{1}]", array, at), row) if combiner else row)
+        return True
+    (at,), rows = _components(w, indices, numbers["index_vector_dim"] or 0, 1), w.full(updates)
+    if not w.style.is_brief:
+        at = w.let(at)
+        variable = w.variable((op.result.id, "inside"), "inside", is_pinned=True)
+        w.define(variable, w.code("({0} >= 0) & ({0} < {1})", at, count))
+        at, rows = (w.code("{0}[{1}]", each, reference(variable)) for each in (at, rows))
+    array = w.writable(x, op.result)
+    if combiner:
+        w.line(w.code(f"np.{combiner.ufunc}.at({{0}}, {{1}}, {{2}})", array, at, rows)._replace(op=op))
+    else:
+        w.store(array, at, rows)
+    return True
 
 
 def _batches(of_array: Sequence[int], of_indices: Sequence[int], vector_axis: int) -> list[tuple[int, int]]:

@@ -69,6 +69,9 @@ def _arg_extreme(w: Writer, op: Op) -> str | None:
 
 def _is_iota(w: Writer, value: Value, axis: int) -> bool:
     op = w.uses.definer(value) or (w.graph.definer(value) if w.graph else None)
+    if op and op.short_name == "broadcast_in_dim" and axis in (axes := op.ints("broadcast_dimensions")):
+        is_as_long = op.operands[0].type.dims[axes.index(axis)] == value.type.dims[axis]
+        return is_as_long and _is_iota(w, op.operands[0], axes.index(axis))
     return bool(op and op.short_name == "iota" and op.attr("iota_dimension") == axis)
 
 

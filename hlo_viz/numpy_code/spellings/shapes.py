@@ -89,6 +89,8 @@ def reshaped(w: Writer, value: Value, type: Type) -> Code:
     if old == new or code.shape == ():
         return code
     if [size for size in old if size != 1] == [size for size in new if size != 1]:
+        if earlier := _before_unit_dims(w, value, type):
+            return w.lazy(earlier)
         squeezed: Code | None = w.notes.get((value, "without unit dims"))
         if squeezed and squeezed.shape == new and value.id not in w.style.named:
             return squeezed
@@ -105,6 +107,20 @@ def reshaped(w: Writer, value: Value, type: Type) -> Code:
         if 1 not in new:
             return Subscript.of(w.full(value), old).reduced_to(new).code(w)  # type: ignore[union-attr]
     return with_shape(w, w.full(value), new)
+
+
+def _before_unit_dims(w: Writer, value: Value, type: Type) -> Value | None:
+    """The value of this type from which reshapes and broadcasts made `value`, without repeating anything."""
+    for _ in range(3):
+        op = w.uses.definers.get(value)
+        if not op or not op.info.broadcasts or op.id in w.style.shown or value.id in w.style.named:
+            break
+        axes, value = list(op.ints("broadcast_dimensions")), op.operands[0]
+        if axes != sorted(axes) or value.type.size != type.size:
+            break
+        if value.type == type:
+            return value
+    return None
 
 
 def with_shape(w: Writer, code: Code, sizes: Sequence[Piece]) -> Code:
@@ -158,7 +174,27 @@ def reverse(w: Writer, op: Op) -> Spelt:
 @spells(*hlo("concatenate"), "tensor.concat")
 def concatenate(w: Writer, op: Op) -> Spelt:
     axis = op.attr("dimension", op.attr("dim"))
+    if rolled := _rolled(w, op, axis):
+        return rolled
     return w.code("np.concatenate([{0}]{1})", listed(map(w.full, op.operands)), f", {axis:d}" if axis else "")
+
+
+def _rolled(w: Writer, op: Op, axis: int) -> Code | None:
+    """The end of an array followed by its start is a roll."""
+    parts = [
+        part for value in op.operands if (part := w.uses.definers.get(value)) and part.short_name == "slice"
+    ]
+    if len(parts) != 2 or len(op.operands) != 2 or any(part.id in w.style.shown for part in parts):
+        return None
+    end, start = parts
+    x = end.operands[0]
+    is_whole = x is start.operands[0] and x.type == op.result.type and "strides" in end.attributes
+    if not is_whole or {*end.ints("strides"), *start.ints("strides")} != {1}:
+        return None
+    size, cut = x.type.static_dims[axis], end.ints("start_indices")[axis]
+    if (start.ints("start_indices")[axis], start.ints("limit_indices")[axis]) != (0, cut):
+        return None
+    return w.code("np.roll({0}, {1}, {2})", w.full(x), size - cut if size - cut <= cut else -cut, axis)
 
 
 @spells(*hlo("pad"))

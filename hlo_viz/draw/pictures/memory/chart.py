@@ -15,7 +15,7 @@ from .rows import MOST_ROWS, Row
 _LEFT, _RIGHT = 204, 532
 _TOP, _LAST_ROW_ENDS = 52, 380
 _ROW, _BAR = 21, 15
-_MOST_COLUMNS = 80
+_MOST_COLUMNS = 60
 # The bars move between these times.
 _START, _END = 0.1, 0.9
 _COLOURS = ("series0", "series1", "series2", "series3", "series5", "series6", "series4")
@@ -34,7 +34,7 @@ def draw_chart(picture: Picture, sides: Sequence[Memory], rows: Sequence[Row]) -
         outlines.append([_steps(edges, floor - scale * levels, floor) for levels in stacked])
     for number in reversed(range(len(rows))):
         # Each band is painted over those above it, so its top edge is all that it needs.
-        band = picture.path(outlines[0][number], fill=_colour(rows, number), stroke="paper", stroke_width=0.5)
+        band = picture.path(outlines[0][number], fill=_colour(rows, number), stroke="none")
         band.to(_START, _END, d=outlines[1][number])
     if rows:
         ghost = picture.path(outlines[0][-1], stroke="ink", stroke_dasharray="4 3", opacity=0)
