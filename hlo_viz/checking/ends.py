@@ -21,7 +21,7 @@ from ..rewrite.executable import Executable
 from .budget import SEEDED_WORK, SHRINKING_WORK, Budget
 from .evidence import Evidence, cannot_check
 from .inputs.shrinking import shrink
-from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
+from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome
 from .programs.arrays import Input
 from .programs.pair import Pair, is_difference, try_inputs
 from .programs.program import OpaqueProgram
@@ -146,11 +146,7 @@ def _cures(
 
     def restores(name: str) -> bool:
         outcome = Pair(first, OpaqueProgram(first, executable.without(name))).judge(wrong, budget)
-        return (
-            _is_only_nan(outcome)
-            or isinstance(outcome, Agreement)
-            or (isinstance(outcome, Mismatch) and outcome.is_edge)
-        )
+        return isinstance(outcome, Agreement) or (isinstance(outcome, Mismatch) and outcome.is_edge)
 
     # A title with a space is that of several passes.
     names = [name for name in dict.fromkeys(step.title for step in trace) if " " not in name]
@@ -184,17 +180,9 @@ def _judge_eager(
         outcome = replace(outcome, old=replace(run, outputs=true_results), new=run)
         if outcome.cause is Cause.ROUNDING and eager.narrowing:
             outcome = replace(outcome, cause=Cause.VALUE)
-    # This row asks only whether jit changes the user's own result, and a NaN that stays one is an answer.
-    if _is_only_nan(outcome):
-        evidence.own_agrees = True
-    elif evidence.add(outcome):
+    if evidence.add(outcome):
         evidence.notes.append(eager.narrowing)
     return evidence.verdict(strict=strict)
-
-
-def _is_only_nan(outcome: Outcome | None) -> bool:
-    """Whether both sides gave NaN throughout."""
-    return isinstance(outcome, Silence) and outcome.why is Why.ONLY_NAN
 
 
 def _held_as(x: Any, like: Any) -> Any:

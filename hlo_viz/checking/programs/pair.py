@@ -12,7 +12,7 @@ from ..compare.results import USUAL, Comparison
 from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .arrays import Input
 from .outside import PRINTED
-from .program import Observed, Program, Run
+from .program import Observed, OpaqueProgram, Program, Run
 
 _Found = TypeVar("_Found")
 
@@ -70,7 +70,9 @@ class Pair:
         if new.places != old.places:
             return Comparison(old, budget).with_failure(Cause.EFFECTS, _other_places(old, new))
         outcome = Comparison(old, budget).with_run(new, batches)
-        if isinstance(outcome, Agreement) and hides_all(input, old.outputs):
+        # Of real code we ask only whether it gives the same, and a NaN that stays one is an answer.
+        is_a_step = not isinstance(self.new, OpaqueProgram)
+        if is_a_step and isinstance(outcome, Agreement) and hides_all(input, old.outputs):
             return Silence(Why.ONLY_NAN)
         return outcome
 
