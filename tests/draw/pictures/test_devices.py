@@ -18,7 +18,7 @@ COLLECTIVES = {
 
 
 def part_of(array, part):
-    return np.split(array, part.count, int(part.is_across))[part.place]
+    return np.split(array, part.total, int(part.is_across))[part.place]
 
 
 @pytest.mark.parametrize("kind", COLLECTIVES)

@@ -36,10 +36,10 @@ class _Box(NamedTuple):
     def part(self, part: Part) -> "_Box":
         if part.is_across:
             return self._replace(
-                x=self.x + part.place * self.width / part.count, width=self.width / part.count
+                x=self.x + part.place * self.width / part.total, width=self.width / part.total
             )
         return self._replace(
-            y=self.y + part.place * self.height / part.count, height=self.height / part.count
+            y=self.y + part.place * self.height / part.total, height=self.height / part.total
         )
 
 

@@ -10,10 +10,10 @@ from ....ir.collectives import kind_of
 
 
 class Part(NamedTuple):
-    """Number `place` of `count` equal parts of an array, which lie side by side or one above the other."""
+    """Number `place` of `total` equal parts of an array, which lie side by side or one above the other."""
 
     place: int = 0
-    count: int = 1
+    total: int = 1
     is_across: bool = False
 
 
