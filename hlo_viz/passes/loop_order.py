@@ -14,6 +14,7 @@ from .tiling import Sizes, as_tile, by
 
 # Each loop triples the directions that a dependence may have.
 _DEEPEST = 8
+_REORDERED = "The work is the same, but in another order."
 
 
 @pattern("affine.for", title="Tile the loops", picture="cache")
@@ -63,6 +64,8 @@ def tiling_pass(tile: Sequence[int] | int) -> Pass:
 def interchange_pass(order: Sequence[str]) -> Pass:
     is_names = all(isinstance(name, str) for name in order)
     names = tuple(name.removeprefix("%") for name in order) if is_names else ()
+    if len(names) == 1 and names[0].isalpha():  # As in "ikj".
+        names = tuple(names[0])
     if len(names) < 2 or len(set(names)) < len(names):
         example = 'viz.passes.interchange_loops("j", "i")'
         raise HloVizError(f"name two or more counters, each once, from the outermost in, as in {example}")
@@ -178,11 +181,18 @@ def move_body(b: Builder, loops: Sequence[Op]) -> None:
         b.keep(op)
 
 
+def keeps_the_order(loops: Sequence[Op], sizes: Sizes) -> bool:
+    """It does unless a tile has several rounds of one loop, and only some of those of a loop inside it."""
+    trips = [len(constant_range(loop) or ()) for loop in loops]
+    several = next((depth for depth, size in enumerate(sizes) if min(size, trips[depth]) > 1), len(loops))
+    return all(size >= count for size, count in zip(sizes[several + 1 :], trips[several + 1 :], strict=True))
+
+
 def narrate_tiling(b: Builder, loops: Sequence[Op], sizes: Sizes) -> None:
     counters = listed([counter(loop) for loop in loops])
     b.explain(
         f"The loops over {counters} now finish one tile of {by(sizes)} before they start the next. "
-        "The work is the same, but in another order."
+        + ("With these sizes, the order is as it was." if keeps_the_order(loops, sizes) else _REORDERED)
     )
     b.caption("tiles", f"New outer loops go from tile to tile, in steps of {by(sizes)}.")
     b.caption("points", f"Inside them, {counters} go through one tile.")

@@ -29,6 +29,7 @@ def assert_reorders_or_declines(nest, rules, rounds):
     assert [array.tolist() for array in arrays] == nest.run(nest.rounds), nest.text
     assert len(trace) == 1 and not trace.declined and verify(trace.result) == [None]
     assert addresses(trace.result) == nest.addresses(rounds)
+    assert ("the order is as it was" in trace[0].explanation) == (rounds == nest.rounds)
     return True
 
 
@@ -107,13 +108,13 @@ def test_options_that_do_not_fit_the_nest():
         in viz.trace(module, viz.passes.tile_loops((2, 2))).declined[0].reason
     )
     assert "has no %z" in viz.trace(module, viz.passes.interchange_loops("z", "i")).declined[0].reason
-    for order in ("ji",), ("i", "i"), (1, 0):
+    for order in ("j",), ("i", "i"), (1, 0):
         with pytest.raises(viz.HloVizError, match="name two or more counters"):
             viz.passes.interchange_loops(*order)
 
 
 def test_a_huge_nest_is_judged_without_being_run():
     trace = viz.trace(
-        loop_nest("matmul", 10**6), viz.passes.interchange_loops("k", "j"), viz.passes.tile_loops(32)
+        loop_nest("matmul", 10**6), viz.passes.interchange_loops("kj"), viz.passes.tile_loops(32)
     )
     assert [step.pattern for step in trace] == ["interchange_loops", "tile_loops"]

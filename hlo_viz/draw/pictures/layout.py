@@ -57,8 +57,14 @@ def draw(step: Step, run: Run) -> Picture:
     tinted = next(
         min(a, b) for a, b in zip(before.long_axes[::-1], after.long_axes[::-1], strict=True) if a != b
     )
+    is_copied = after.op is not None and before.value in after.op.operands
+    titles = ("Source", "Copy") if is_copied else ("Before", "After")
+    if is_copied:
+        picture.notes.append(
+            f"{before.value} stays as it lies. The new copy holds its values in another order."
+        )
     picture.choice("element", range(len(drawn)))
-    for half, title, placed in zip(halves, ("Before", "After"), (before, after), strict=True):
+    for half, title, placed in zip(halves, titles, (before, after), strict=True):
         _draw_heading(half, title, placed)
         _draw_cells(half.group(0, 2 * LINE + 2), grid, placed, drawn, tinted)
         _draw_tape(half.group(0, _HALF - _TAPE_HEIGHT - 2), placed, drawn, tinted)
@@ -115,7 +121,7 @@ def _draw_heading(sheet: Group, title: str, placed: Placed) -> None:
     sheet.text(LEFT, 12, title, 14, "start", bold=True)
     layout = ",".join(map(str, placed.order[::-1]))
     name = (
-        f"{'×'.join(map(str, placed.shape))} {placed.value.type.element}, layout {{{layout}}}: {placed.value}"
+        f"{'x'.join(map(str, placed.shape))} {placed.value.type.element}, layout {{{layout}}}: {placed.value}"
     )
     sheet.text(LEFT + 62, 12, name, 12, "start", RIGHT - LEFT - 62)
     line = sheet.text(LEFT, 12 + LINE, "strides", SMALL, "start")
@@ -123,10 +129,8 @@ def _draw_heading(sheet: Group, title: str, placed: Placed) -> None:
         line.span(", " if axis else " [")
         line.span(str(stride), fill=AXIS_COLOURS[axis % len(AXIS_COLOURS)], bold=True)
     fastest = placed.long_axes[-1]
-    along = {len(placed.shape) - 1: "a row", len(placed.shape) - 2: "a column"}.get(
-        fastest, f"axis {fastest}"
-    )
-    line.span(f"]: neighbours in memory lie along {along}")
+    named = {len(placed.shape) - 1: ", a row", len(placed.shape) - 2: ", a column"}.get(fastest, "")
+    line.span(f"]: neighbours lie along axis {fastest}{named}")
 
 
 def _draw_cells(sheet: Group, grid: Grid, placed: Placed, drawn: dict[Index, int], tinted: int) -> None:

@@ -37,7 +37,7 @@ class CacheLab(Lab):
 
     kernel = traitlets.Enum(KERNELS, "transpose").tag(sync=True)
     size = traitlets.Int(8).tag(sync=True)
-    order = traitlets.Enum(_ORDERS, "ijk").tag(sync=True)
+    order = traitlets.Enum((*_ORDERS, "ij", "ji"), "ijk").tag(sync=True)
     tile = traitlets.Int(4).tag(sync=True)
     lines = traitlets.Int(8).tag(sync=True)
     per_line = traitlets.Int(4).tag(sync=True)
@@ -53,6 +53,10 @@ class CacheLab(Lab):
     def __init__(self, kernel: str = "transpose", **traits: Any) -> None:
         super().__init__(kernel=kernel, **traits)
 
+    @traitlets.validate("order")
+    def _as_in_the_menu(self, proposal: Json) -> str:
+        return str(proposal["value"]).ljust(3, "k")
+
     def _build(self) -> TraceServer:
         for name, (low, high) in _RANGES.items():
             if not low <= getattr(self, name) <= high:
@@ -64,7 +68,11 @@ class CacheLab(Lab):
         reordered = _reordered(*nest, self.tile)
         # Tiles of 1 keep the order, so that run stands for the nest before tiling.
         runs = {len(reordered) - 1: [_accesses(*nest, 1), _accesses(*nest, self.tile)]}
-        settings = {"cache": model, "runs": runs, "tile": self.tile, "misses_by_tile": misses}
+        settings: dict[str, Any] = {"cache": model, "runs": runs, "tile": self.tile, "misses_by_tile": misses}
+        if len(reordered) > 1:
+            written = Cache(*model).misses(_accesses(self.kernel, self.size, "".join(sorted(order)), 1).order)
+            note = f"Before has the order {order}, from step 1. As written, it misses {written:,} times."
+            settings["notes"] = {1: [note]}
         return TraceServer(reordered, settings=settings)
 
     def _first_step(self, server: TraceServer) -> int:

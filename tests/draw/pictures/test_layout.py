@@ -61,4 +61,4 @@ def test_xlas_layout_assignment_has_it():
     trace = viz.trace_xla(lambda x: x.T, np.ones((4, 6), "f"))
     (step,) = (step for step in trace if step.title == "layout-assignment")
     text = Drawn(trace, step=step.index).text()
-    assert text.index("along a column") < text.index("After") < text.index("along a row")
+    assert text.index("axis 0, a column") < text.index("Copy") < text.index("axis 1, a row")

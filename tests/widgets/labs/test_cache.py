@@ -24,6 +24,12 @@ def test_a_control_goes_to_the_step_that_it_changes():
     assert viz.check(lab.trace).ok
 
 
+def test_a_nest_of_two_takes_an_order_of_two_and_tells_its_misses_as_written():
+    lab = viz.CacheLab("stencil", order="ji")
+    written = viz.cache_misses(lab.trace.module, size=128, line=16)
+    assert lab.order == "jik" and f"As written, it misses {written} times" in Drawn(lab).picture.notes[0]
+
+
 def test_a_value_out_of_range_keeps_the_last_picture():
     lab = viz.CacheLab()
     lab.size = 99

@@ -49,7 +49,7 @@ def suits(step: Step) -> bool:
 
 
 def draw(step: Step, run: Run) -> Picture:
-    """A lab's settings hold its `cache`, the `runs` that it has made, its `tile` and the `misses_by_tile`."""
+    """A lab's settings hold its `cache`, `tile` and `misses_by_tile`, and by step its `runs` and `notes`."""
     picture, runs = Picture(), run.settings.get("runs", {}).get(step.index) or _runs(step, run)
     model = run.settings.get("cache") or _model_for(runs[0])
     ends = beat_ends(max(len(each.order) for each in runs))
@@ -78,9 +78,13 @@ def draw(step: Step, run: Run) -> Picture:
         draw_by_tile(
             picture.group(WIDTH - 2 - SIDE_WIDTH, _PLOTS_TOP), by_tile, run.settings["tile"], SIDE_WIDTH
         )
+    picture.notes += run.settings.get("notes", {}).get(step.index, [])
     picture.notes += _notes(replays, [*before.grids.values(), *after.grids.values()])
     if not step.rule:  # The slides of a compiler's pass have the notes, and no captions.
         picture.notes.append(picture.beats[-1]["caption"])
+    if "cache" not in run.settings:
+        options = f"size={model.lines * model.line}, line={model.line}"
+        picture.notes.append(f"The counts are those of viz.cache_misses with {options}.")
     return picture
 
 

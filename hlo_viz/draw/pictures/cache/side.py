@@ -66,7 +66,8 @@ class Side:
                 self._draw_path(number, path)
 
     def _draw_path(self, number: int, path: str) -> Shape:
-        width = min(self.grids[number].pitch / 12, 1.5)
+        # Between small cells it must leave their colours to be seen.
+        width = min(self.grids[number].pitch ** 2 / 190, 1.5)
         return self._paths[number].path(path, stroke="matched", stroke_width=width, stroke_opacity=0.8)
 
     def show(self, beat: int, time: float) -> None:
