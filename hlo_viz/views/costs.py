@@ -20,6 +20,13 @@ def step_cost(step: Step, costs: Callable[[Graph], Costs]) -> tuple[str, str]:
     if not any((before.flops, before.bytes, after.flops, after.bytes)):
         return "", ""
     unknown, scope = _unknown(before, after), "Here" if step.rule else "In all"
+    if len(before.unknown) != len(after.unknown):
+        # One side leaves out more than the other, so their figures would tell of a change that is none.
+        if before.unknown and after.unknown:
+            return "", ""
+        known, side = (after, "after") if before.unknown else (before, "before")
+        figures = f"{_amount(known, 'flops')}, {_amount(known, 'bytes')}"
+        return f"{scope}: {figures} {side}; the other side is not known.", unknown
     pairs = (f"{_amount(before, what)} → {_amount(after, what)}" for what in ("flops", "bytes"))
     return f"{scope}{', as far as known' if unknown else ''}: {', '.join(pairs)}.", unknown
 

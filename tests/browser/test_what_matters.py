@@ -101,6 +101,6 @@ def test_the_cure_of_a_wrong_step_is_in_sight(opened):
 def test_a_closed_fusion_shows_its_card_and_then_its_ops(opened):
     stepper = shown(opened, "viz.show(viz.trace_xla(norm, jnp.ones((8, 16))).result)")
     stepper(".hv-canvas [data-folded]", has_text="tanh").click()
-    expect(stepper(".hv-inspector .hv-code-lines")).to_contain_text("np.tanh")
+    expect(stepper(".hv-inspector .hv-code-lines")).to_contain_text("tanh(")
     stepper(".hv-part button", has_text="tanh").click()
     expect(stepper(".hv-canvas .op.hv-selected")).to_contain_text("tanh")

@@ -248,3 +248,13 @@ def test_a_fusion_moves_the_bytes_of_its_ops():
     result = viz.trace_xla(lambda x: jnp.tanh(x * 2 + 1), jnp.ones(1024)).result
     scene = TraceServer(as_trace(result)).panes({"step": 0, "colouring": "bytes"})[0][""].scene
     assert [box.ops[0].short_name for box in scene.boxes.values() if box.tint] == ["fusion"]
+
+
+def test_a_cost_is_not_compared_with_one_that_leaves_more_out():
+    def repeated(x, count):
+        return jax.lax.fori_loop(0, count, lambda _, y: y * y, x)
+
+    modules = (viz.from_jax(f, jnp.ones(8), 3) for f in (lambda x, count: x * x * count, repeated))
+    frame = TraceServer(viz.compare(*modules)).frame({"step": 0})
+    assert "→" not in frame["cost"] and "before; the other side is not known" in frame["cost"]
+    assert "trip count" in frame["unknownCost"]
