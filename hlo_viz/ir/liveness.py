@@ -86,7 +86,16 @@ class Liveness:
                 array.is_argument, array.start, array.end, array.scopes = True, 0, 0, ()
                 if number >= len(notes) or not any(name in notes[number] for name in _DONATED):
                     kept.append(array)
-        kept += [array for result in self._body(entry, held) for array in result]
+        results, end = self._body(entry, held), entry.regions[0].blocks[-1].terminator
+        taken = set(kept)
+        # A returned tensor needs memory of its own, also if it is an argument, a constant or a repeat.
+        for value, arrays in zip(end.operands, results, strict=False):
+            if value.type.kind == "tensor" and self._places is None and (not arrays or arrays[0] in taken):
+                if self.moments[-1:] != [end]:
+                    self.moments.append(end)
+                arrays = self._make(end, value, held)
+            taken.update(arrays)
+        kept = list(taken)
         if not self.moments:
             self.moments.append(entry)
         for array in kept:

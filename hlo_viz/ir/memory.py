@@ -77,8 +77,12 @@ class Memory:
             groups = [
                 (amount(size), f"{counts[group]:,}", group) for group, size in sizes.most_common(MOST_ROWS)
             ]
-            lines += ["", *table(("bytes", "arrays", "of"), groups, 2)]
+            lines += ["", *table(("bytes", "arrays", "in all, of"), groups, 2)]
         lines.append(_BASES[self.basis])
+        if self.basis == "liveness" and any(each.op.info.broadcasts for each in self.live[:2]):
+            lines.append(
+                "XLA seldom stores a broadcast: for what it reserves, measure viz.trace_xla(...).result."
+            )
         if (spare := self.peak - self.totals[self.moment]) > _NOTABLE_SHARE * self.peak:
             lines.append(f"Of that, {amount(spare)} holds no array at this moment.")
         if self.constants > _NOTABLE_SHARE * self.peak:
@@ -98,7 +102,7 @@ def memory(module: Module, entry: str | None = None) -> Memory:
     """
     if not isinstance(module, Module):
         raise HloVizError(
-            f"memory takes a module, such as trace.result or step.after, but got a {type(module).__name__}"
+            f"memory takes a module, such as trace.result or viz.from_jax(f, *args), but got a {type(module).__name__}"
         )
     function = entry_of(module, entry)
     buffers = module.buffers if function is module.functions.get("main") else None
@@ -187,7 +191,8 @@ def folding(peaks: Sequence[Sequence[Array]], most: int) -> Callable[[Array], st
 
     def by_scope(depth: int, has_numbers: bool) -> Callable[[Array], str]:
         def name(array: Array) -> str:
-            path = "/".join(array.scopes[:depth]) or "no scope"
+            path = "/".join(array.scopes[:depth])
+            path = unnamed if path in ("", "forward") else path
             return path if has_numbers else re.sub(r"\d+", "*", path)
 
         return name
@@ -200,6 +205,8 @@ def folding(peaks: Sequence[Sequence[Array]], most: int) -> Callable[[Array], st
 
     made = [array for arrays in peaks for array in arrays if not array.is_argument]
     total = sum(array.bytes for array in made) or 1
+    outermost = {array.scopes[0] for array in made if array.scopes}
+    unnamed = "forward" if outermost and outermost <= {"forward", "backward", "recomputed"} else "no scope"
 
     def faults(name: Callable[[Array], str]) -> float:
         """The share of the largest group, or of all that are left over, or at least a half."""

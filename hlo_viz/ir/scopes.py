@@ -7,7 +7,8 @@ from functools import lru_cache
 _TRANSFORMS = {"jit": "{}", "pjit": "{}", "jvp": "{}", "vmap": "{}", "transpose": "{} (backward)"}
 _UNNAMED = {"jvp": "forward", "transpose": "backward"}
 _WRAPPED = re.compile(r"(\w+)\((.*)\)")
-_PLUMBING = re.compile(r"while|body|cond|closed_call|branch_\d+_fun|checkpoint|_\w*")
+_PLUMBING = re.compile(r"while|body|cond|closed_call|branch_\d+_fun|checkpoint|dynamic_\w+_in_dim|_\w*")
+_PLAINLY = {"rematted_computation": "recomputed", "forward (backward)": "backward"}
 _SLASH = re.compile(r"/(?![^()]*\))")
 
 
@@ -21,7 +22,8 @@ def scope_names(scope: str) -> tuple[str, ...]:
 def authors_scopes(scope: str) -> tuple[str, ...]:
     """Without the function that was traced, and without the parts of JAX's loops and branches."""
     names = scope_names(scope)[1:] if scope.startswith("jit(") else scope_names(scope)
-    return tuple(name for name in names if not _PLUMBING.fullmatch(name))
+    names = tuple(_PLAINLY.get(name, name) for name in names if not _PLUMBING.fullmatch(name))
+    return names[1:] if names[:2] == ("backward", "recomputed") else names
 
 
 def _unwrapped(name: str) -> str:

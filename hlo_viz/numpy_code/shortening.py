@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from ..ir import Op
+from ..ir.op_kinds import updated_operand
 from ..ir.syntax import shorten
 from .expressions import ATOM, LOOSE, Code, Hole, joined
 from .layout import Layout, Row
@@ -137,7 +138,10 @@ def _kinds(layout: Layout, row: Row, place: int) -> dict[str, int]:
     if row.code.parts[-1:] == (":",):
         is_a_def = row.op and not row.op.info.control_flow
         return {f"header {place}": 2 if is_a_def else 4 if row.depth else 5}
-    return {op.short_name: weight_of(op) for op in (row.op, *_ops(layout, row.code)) if op}
+    kinds = {op.short_name: weight_of(op) for op in (row.op, *_ops(layout, row.code)) if op}
+    is_a_store = row.op and not row.defined and (updated_operand(row.op) or "store" in row.op.name)
+    is_named_result = row.defined and any(each.wanted and each.is_pinned for each in row.defined[0])
+    return kinds | ({f"outcome {place}": _TELLING} if is_a_store or is_named_result else {})
 
 
 def _ops(layout: Layout, code: Code) -> Iterator[Op]:

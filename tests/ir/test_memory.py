@@ -96,6 +96,16 @@ def test_an_elementwise_op_writes_over_only_what_nothing_needs():
     assert peak_of(chain + "return %1 : T", "%x: T {tf.aliasing_output = 0 : i32}") == 1
 
 
+def test_each_result_has_memory_of_its_own():
+    assert viz.memory(viz.from_jax(lambda x: (x, x.reshape(-1)), shaped(N, N))).peak == 3 * SQUARE
+
+
+def test_what_a_checkpoint_makes_again_is_called_recomputed():
+    gradient = jax.grad(lambda x: jax.checkpoint(lambda y: jnp.tanh(y @ y) @ y)(x).sum())
+    scopes = {array.scope for array in viz.memory(viz.from_jax(gradient, shaped(N, N))).arrays}
+    assert "recomputed" in scopes and scopes <= {"", "forward", "backward", "recomputed"}
+
+
 def test_what_a_loop_reads_lives_until_it_ends():
     def function(x):
         bias = jnp.outer(x, x)
@@ -133,7 +143,7 @@ def test_a_gradient_keeps_each_layers_activations():
     forward, backward = (viz.memory(viz.from_jax(f, *arguments)) for f in (loss, jax.grad(loss)))
     assert backward.peak > 3 * forward.peak
     assert {f"layer_{n}" for n in range(6)} <= {array.scope for array in backward.live}
-    assert "x = jnp.tanh(x @ w)" in str(backward) and "arrays  of" in str(backward)
+    assert "x = jnp.tanh(x @ w)" in str(backward) and "in all, of" in str(backward)
 
 
 def test_what_is_not_known_is_said():

@@ -100,6 +100,13 @@ def test_an_op_that_sinks_past_a_sum_is_one_change():
     ]
 
 
+def test_each_fusion_has_code_under_its_comment():
+    graph = trace_of(recurrent).graph
+    for op in graph.module().walk():
+        if op.name == "mhlo.fusion":
+            assert sum("=" in line.text for line in code_lines(graph, op.id)) >= len(op.results)
+
+
 def test_both_sides_of_a_formula_start_from_the_same_values():
     found = {change.formula for _, change in changes_of(norm)}
     assert "y[:, None] * 0.25 → (y * 0.25)[:, None]" in found

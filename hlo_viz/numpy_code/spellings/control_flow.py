@@ -73,14 +73,16 @@ def fusion(w: Writer, op: Op) -> Spelt:
     if is_marked:
         name = op.attr("xla.name")
         w.statements.append(Plain(joined(f"# fusion {identifier(str(name))}" if name else "# a fusion"), op))
+    first = len(w.statements)
     yielded = w.inline(op.regions[0].block, [w.lazy(value) for value in op.operands])
     for result, value in zip(op.results, yielded, strict=True):
         code = w.lazy(value)
         if is_marked and code.variable and value not in op.regions[0].block.arguments and _is_local(w, code):
             code.variable.is_pinned = True
             # Its user may have a word that takes it in, as argsort does an iota, but the fusion needs a line.
-            if isinstance(last := w.statements[-1], Let) and code.variable in last.variables:
-                last.is_kept = True
+            for statement in w.statements[first:]:
+                if isinstance(statement, Let) and code.variable in statement.variables:
+                    statement.is_kept = True
         elif is_marked or (code.variable is None and result.id in w.style.named):
             variable = w.variable_for(result)
             w.define(variable, w.full(value))

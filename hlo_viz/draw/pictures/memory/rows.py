@@ -47,7 +47,12 @@ def rows_of(step: Step, sides: Sequence[Memory]) -> list[Row]:
     """The arguments first, then in the order in which they begin, and last whatever has no row of its own."""
     rows = _grouped(sides, _identities(step, sides))
     if not all(_share_at_peak(rows, side, n) >= _MOST_OF_THE_PEAK for n, side in enumerate(sides)):
-        rows = _grouped(sides, folding([side.live for side in sides], MOST_ROWS - 1))
+        name = folding([side.live for side in sides], MOST_ROWS - 1)
+        is_crowded = len({name(array) for side in sides for array in side.arrays}) > MOST_ROWS
+        # Rows for only some layers of a backward pass would read as if the others had none.
+        rows = _grouped(
+            sides, lambda each: "backward" if is_crowded and "backward" in name(each) else name(each)
+        )
     for row in rows:
         before, after = map(_label, [row] * 2, row.sides, (step.graph_before, step.graph_after))
         row.labels = before or after, after or before
@@ -84,7 +89,7 @@ def _grouped(sides: Sequence[Memory], key_of: Callable[[Array], Hashable]) -> li
         for array in side.arrays:
             rows[key := key_of(array)].sides[number].append(array)
             rows[key].name = key if isinstance(key, str) else ""
-            sizes[key] = max(sizes[key], array.bytes)
+            sizes[key] = sizes[key] + array.bytes if rows[key].name else max(sizes[key], array.bytes)
             if array.start <= side.moment <= array.end:
                 shares[key] += array.bytes
     first = [rows.pop(_ARGUMENTS)] if _ARGUMENTS in rows else []
