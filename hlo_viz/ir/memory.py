@@ -102,7 +102,8 @@ def memory(module: Module, entry: str | None = None) -> Memory:
     """
     if not isinstance(module, Module):
         raise HloVizError(
-            f"memory takes a module, such as trace.result or viz.from_jax(f, *args), but got a {type(module).__name__}"
+            "memory takes a module, such as trace.result or viz.from_jax(f, *args), "
+            f"but got a {type(module).__name__}"
         )
     function = entry_of(module, entry)
     buffers = module.buffers if function is module.functions.get("main") else None
