@@ -22,6 +22,7 @@ from .folds import NO_FOLDS, Detail, Folds
 from .selection import Outlines, Overview
 
 _WIDEST_LINE, _NARROWED_LINE, _NARROWEST_LINE = 66, 44, 24
+_WIDEST_IN_A_FILE, _HIGHER_THAN_A_SCREEN = 88, 1000
 _FRAMES = 84  # What the margins and a few frames around a box take of a pane's width.
 
 
@@ -54,7 +55,8 @@ class View:
             sentences.append(f"{side}{hidden:,} {of_all} {'is' if hidden == 1 else 'are'} left out.")
         elif any(box.kind == "group" for box in self.scene.boxes.values()):
             sentences.append(f"{side}{len(self.drawn):,} {of_all} have a box of their own.")
-        if self.dialect:
+        ops = (box.ops[0] for key, box in self.scene.boxes.items() if key.startswith("o") and box.ops)
+        if self.dialect and (self.detail.terse or any(op.dialect == self.dialect for op in ops)):
             bare = f"Bare names are {self.dialect} ops."
             sentences.append("Most dialects are left off." if self.detail.terse else bare)
         return " ".join(sentences)
@@ -85,7 +87,8 @@ class Drafter:
         self._wordings: defaultdict[object, list[Wording]] = defaultdict(list)
 
     def draft(self, detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
-        columns = min(int((self._across - _FRAMES) / (ADVANCE * SMALL_TEXT[0])), _WIDEST_LINE)
+        widest = _WIDEST_LINE if self._room.height < _HIGHER_THAN_A_SCREEN else _WIDEST_IN_A_FILE
+        columns = min(int((self._across - _FRAMES) / (ADVANCE * SMALL_TEXT[0])), widest)
         if detail.narrow:
             columns = min(columns - 8, _NARROWED_LINE) if detail.narrow == 1 else 0
         columns = max(columns, _NARROWEST_LINE)

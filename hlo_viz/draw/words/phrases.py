@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...errors import HloVizError
 from ...ir import FUNCTIONS, Op, Value
+from ...ir.syntax import shorten
 from ...rewrite.changes import name_of
 from ..graph import labels
 from ..graph.diagram import LARGEST_LOOKED_INTO
@@ -143,7 +144,9 @@ class Phraser:
 
     def _remarks(self, op: Op, notes: list[str]) -> list[str]:
         """Picks the notes that are worth their room beside an op's name."""
-        if op.short_name in ("fusion", "dot_general", "call", "custom_call"):
+        if op.short_name == "fusion" and "xla.name" in op.attributes:
+            return [shorten(str(op.attr("xla.name")), self._manner.columns)]
+        if op.short_name in ("dot_general", "call", "custom_call"):
             return [note.removeprefix("→ ") for note in notes[:1]]
         is_telling = bool(op.regions or op.info.label)
         kept = [note for note in notes[:2] if is_telling or len(note) <= _LONGEST_REMARK]
