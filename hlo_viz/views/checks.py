@@ -29,11 +29,12 @@ class _Work:
     proofs: dict[int, Task[Verdict]] = field(default_factory=dict)
     seeded: list[RunInput] = field(default_factory=list)
     patient_check: Task[Verdict] | None = None
+    pass_check: Task[Verdict] | None = None
     ends: Task[Ends] | None = None
 
 
 class Checks:
-    """The checker serves one thread at a time, and a question from the browser never waits for it.
+    """The checker serves one thread at a time, and the browser waits only for what needs it.
 
     Without `shares_values`, nothing that it gives holds the user's arrays, but for a cited element.
     """
@@ -101,6 +102,8 @@ class Checks:
         for index in range(start, len(self.trace)):
             if index not in self.verdicts and is_patient:
                 self._check_patiently(index)
+            elif index not in self.verdicts and self.trace[index].rule is None:
+                checked["paused"] = self._check_aside(index) and self._checker.ran_out_of_time(index)
             elif index not in self.verdicts:
                 with self._checker_if_free() as is_free:
                     if is_free:
@@ -141,6 +144,16 @@ class Checks:
             self._work.patient_check = None
             task.result()
 
+    def _check_aside(self, index: int) -> bool:
+        """A pass takes whole runs, which keys must not wait for. Returns whether its check has ended."""
+        work = self._work
+        task = work.pass_check = work.pass_check or Task(lambda: self._judged(index, UNASKED_SECONDS))
+        if not task.ends_within(2 * _SLICE_SECONDS):
+            return False
+        work.pass_check = None
+        task.result()
+        return True
+
     def _judged(self, index: int, seconds: float | None = None, patience: float | None = None) -> Verdict:
         """A proof goes on in the background after `patience` seconds, and the verdict is then not final."""
         if index in self.verdicts:
@@ -159,7 +172,8 @@ class Checks:
 
     @contextmanager
     def _checker_if_free(self) -> Iterator[bool]:
-        is_free = self._lock.acquire(timeout=POLL_SECONDS)
+        """Only a patient check, which has no time limit, is not waited for."""
+        is_free = self._lock.acquire(timeout=POLL_SECONDS if self._work.patient_check else -1)
         try:
             yield is_free
         finally:

@@ -1,5 +1,7 @@
 """The user's arrays, gross rounding, suspects that stay open, and the ops to blame."""
 
+import threading
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -173,3 +175,17 @@ def test_a_verdict_says_when_the_users_arrays_tell_nothing():
 def test_a_nan_that_the_user_hands_in_and_gets_back_is_the_same():
     trace = viz.compare(viz.from_jax(lambda x: (x * 1).min(), X), viz.from_jax(jnp.min, X))
     assert viz.check(trace, X * np.float32([1, np.nan, 1])).ok
+
+
+def test_the_stepper_answers_while_a_pass_is_checked(monkeypatch):
+    may_end, confirm = threading.Event(), confirming.confirm
+    monkeypatch.setattr(confirming, "confirm", lambda *arguments: may_end.wait() and confirm(*arguments))
+    monkeypatch.setattr("hlo_viz.views.checks.UNASKED_SECONDS", 600)
+    checks = Checks(viz.compare(bounded().module, bounded().result))
+    try:
+        assert checks.check(0) == {"verdicts": [], "paused": False}
+    finally:
+        may_end.set()
+    while not (verdicts := checks.check(0)["verdicts"]):
+        pass
+    assert verdicts[0]["status"] == "different"
