@@ -12,7 +12,7 @@ from ..ir.known_function_ops import CALLS, FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
-from .names import INPUTS, Names, identifier
+from .names import COUNTERS, INPUTS, Names, identifier
 from .shortening import GAP
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
 from .writer import Style, Writer
@@ -69,7 +69,7 @@ class _Side:
         style = Style(is_brief=True, shown=shown, by_name=self.by_name)
         w = write_briefly(self.graph, ops, [*dict.fromkeys(self.swapped), *others], style)
         for variable in w.variables:
-            if variable.letters and variable not in w.inputs.values():
+            if variable.letters and variable.letters != COUNTERS and variable not in w.inputs.values():
                 variable.wanted = None
         return w
 

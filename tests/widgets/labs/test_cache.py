@@ -36,3 +36,8 @@ def test_a_value_out_of_range_keeps_the_last_picture():
     assert lab._problem == "size goes from 4 to 16, but is 99" and "%a 8x8" in Drawn(lab).text()
     with pytest.raises(viz.HloVizError, match="kernel"):
         viz.CacheLab("fft")
+
+
+def test_a_steps_formula_has_the_programs_own_counters():
+    swapped, tiled = (step.changes[0].formula for step in viz.CacheLab("stencil", order="ji").trace)
+    assert swapped.startswith("for i in") and "→ for j in" in swapped and "→ for j_tile in" in tiled
