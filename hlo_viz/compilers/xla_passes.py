@@ -92,7 +92,7 @@ _PURPOSES = {
     "sort-iota-fusion": "lets a sort's kernel count its own indices",
     "sort-rewriter": "hands a long sort to the library CUB",
     "splitk-rewriter": "splits a product's long sum among more blocks, which changes the order of its sums",
-    "spmd-partitioning": "turns the program into that of one device, with collectives between the shards",
+    "spmd-partitioning": "turns the program into that of one device, with any collectives that it needs",
     "stable-sort-expander": "makes a sort stable by sorting the indices along, to break ties",
     "sub-byte-size-setter": "notes how integers narrower than a byte are packed",
     "topk-decomposer": "spells top-k as a sort and a slice",

@@ -250,7 +250,9 @@ class Graph:
     def symbol(self, name: str) -> Op | None:
         """The function, or other op with regions, of this name."""
         found = (self._find(op_id) for op_id in self.history.symbols.get(name, ()))
-        return next((p.op for p in found if p and p.op and p.parent is not None), None)
+        ops = (p.op for p in found if p and p.op and p.parent is not None)
+        # A pass may have renamed it.
+        return next((op for op in ops if str(op.attr("sym_name")) == name), None)
 
     def op(self, op_id: int) -> Op:
         """The op with everything inside it. What has not changed is shared between times."""

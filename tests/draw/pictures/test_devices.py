@@ -6,6 +6,7 @@ from jax.sharding import PartitionSpec as P
 import hlo_viz as viz
 from hlo_viz.draw.pictures import devices
 from hlo_viz.draw.pictures.devices.moves import ends_of, is_a_reduction, moves_of
+from hlo_viz.draw.pictures.devices.views import view_of
 from hlo_viz.ir.collectives import kind_of
 
 COLLECTIVES = {
@@ -45,10 +46,20 @@ def test_the_lab_names_the_collective_what_it_sends_and_its_bytes(tmp_path):
     lab = viz.ShardLab()
     assert devices.suits(lab.trace[lab.step]) and "all-reduce of dot" in words() and "384 B" in words()
     lab.a, lab.devices = "rows", "2"
-    assert lab.devices == 2 and "all-gather of b over devices, each sends 128 B" in words()
+    assert lab.devices == 2 and "all-gather of %b over devices, each sends 128 B" in words()
     lab.b = "whole"
     assert "No collective" in words()
     lab.b = "diagonals"
     assert "b is one of 'rows'" in lab._problem and "No collective" in words()
     with pytest.raises(viz.HloVizError, match="devices is 2, 4 or 8"):
         viz.ShardLab(devices=3)
+
+
+def test_columns_are_seen_to_become_rows():
+    lab = viz.ShardLab("columns", "whole", "rows")
+    step = lab.trace[lab.step]
+    (view,) = (view_of(step.graph_after, op) for op in step.created if kind_of(op))
+    assert [(side.value.type.shape, side.is_across) for side in (view.has, view.gets)] == [
+        ((8, 2), False),
+        ((2, 8), True),
+    ]

@@ -67,6 +67,12 @@ def test_a_shard_map_gives_what_the_devices_do(name):
     assert_every_step_is_what_the_devices_give(xla.trace(function, xla.shard(x, P("a"))), x)
 
 
+def test_every_step_of_a_shard_map_is_checked():
+    xla, x = viz.Xla(mesh=MESHES[1]), numbers(0)
+    function = jax.shard_map(MANUAL["ppermute"], in_specs=P("b", "a"), out_specs=P("a", "b"), check_vma=False)
+    assert viz.check(xla.trace(function, xla.shard(x, P("a"))), x).ok
+
+
 def test_a_shard_map_over_one_axis_of_two():
     xla, x = viz.Xla(mesh=MESHES[1]), numbers(0)
     function = jax.shard_map(MANUAL["psum"], in_specs=P("a"), out_specs=P("a"), axis_names={"a"})

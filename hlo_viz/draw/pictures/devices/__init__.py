@@ -8,9 +8,9 @@ from ...marks.canvas import Picture
 from ...run import Run
 from .arrays import draw_arrays
 from .exchanges import MOST_DEVICES, draw_devices_alone, draw_exchanges
+from .views import view_of
 
 _MOST_COLLECTIVES = 6
-_REARRANGING = "copy", "reshape", "transpose", "bitcast", "slice"
 
 
 def suits(step: Step) -> bool:
@@ -25,10 +25,13 @@ def draw(step: Step, run: Run) -> Picture:
     shown = draw_arrays(picture, graph.op(main.id), placement)
     collectives = _new_collectives(step)
     if collectives:
-        subjects = {op: _subject_of(graph, op) for op in collectives[:_MOST_COLLECTIVES]}
-        draw_exchanges(picture, subjects, placement.mesh)
+        views = {op: view_of(graph, op) for op in collectives[:_MOST_COLLECTIVES]}
+        draw_exchanges(picture, views, placement.mesh)
     else:
         draw_devices_alone(picture, shown, placement.mesh)
+    if len(axes := placement.mesh.axes) > 1:
+        sizes = " by ".join(f"{name} ({size})" for name, size in axes.items())
+        picture.notes.append(f"The mesh is {sizes}. Device numbers count along {list(axes)[-1]} first.")
     if len(collectives) > _MOST_COLLECTIVES:
         picture.notes.append(f"The first {_MOST_COLLECTIVES} of {len(collectives):,} collectives play.")
     if placement.mesh.size > MOST_DEVICES:
@@ -55,14 +58,6 @@ def _is_partitioned(graph: Graph) -> bool:
 
 def _partitions(step: Step) -> bool:
     return not _is_partitioned(step.graph_before)
-
-
-def _subject_of(graph: Graph, op: Op) -> str:
-    """What a collective sends: an argument by its name, or else the result of some op."""
-    value = op.operands[0]
-    while (maker := graph.definer(value)) and maker.short_name in _REARRANGING:
-        value = maker.operands[0]
-    return f"{maker.short_name}'s result" if maker else value.name
 
 
 def _is_live(graph: Graph, op: Op) -> bool:

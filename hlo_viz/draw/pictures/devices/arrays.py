@@ -1,6 +1,7 @@
 """The top of the picture: the program's whole arrays, which fork into the devices' tiles."""
 
 import math
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -10,9 +11,9 @@ from ....ir import Op, Value
 from ....ir.devices import Mesh, Placement, Sharding
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 
-_MOST_ARRAYS, _MOST_RESULTS = 4, 2
+_MOST_ARRAYS = 4
 _TOP, _HEIGHT, _GAP, _CHIP = 24, 104, 4, 15
-_LEAST_SIDE = 48
+_LEAST_SIDE, _MOST_LINES = 48, 3
 
 
 def colour_of(device: int) -> str:
@@ -30,7 +31,7 @@ def draw_arrays(picture: Picture, main: Op, placement: Placement) -> list[tuple[
     block = main.regions[0].block
     given = list(zip(block.arguments, placement.arguments, strict=False))
     made = list(zip(block.terminator.operands, placement.results, strict=False))
-    results = _most_telling(made, _MOST_RESULTS)
+    results = _most_telling(made, max(1, _MOST_ARRAYS - len(given)))
     arguments = _most_telling(given, _MOST_ARRAYS - len(results))
     named = [(given[n][0].name, *given[n]) for n in arguments]
     named += [(f"result {n}" if len(made) > 1 else "result", *made[n]) for n in results]
@@ -43,8 +44,12 @@ def draw_arrays(picture: Picture, main: Op, placement: Placement) -> list[tuple[
 
 
 def _most_telling(arrays: Sequence[tuple[Value, Sharding]], count: int) -> list[int]:
-    """Their places, with split ones before those that each device has whole."""
-    return sorted(sorted(range(len(arrays)), key=lambda n: not arrays[n][1].counts)[:count])
+    """Their places. The first with each sharding goes before its like, and a split one before a whole one."""
+    first: dict[Sharding, int] = {}
+    for place, (_, sharding) in enumerate(arrays):
+        first.setdefault(sharding, place)
+    ranked = sorted(range(len(arrays)), key=lambda n: (first[arrays[n][1]] != n, not arrays[n][1].counts))
+    return sorted(ranked[:count])
 
 
 def _draw_array(group: Group, name: str, value: Value, sharding: Sharding, mesh: Mesh, room: float) -> None:
@@ -55,7 +60,8 @@ def _draw_array(group: Group, name: str, value: Value, sharding: Sharding, mesh:
     # All dimensions but the last run down the page.
     columns, rows = (counts[-1], math.prod(counts[:-1])) if counts else (1, 1)
     across, down = (shape[-1], math.prod(shape[:-1])) if shape else (1, 1)
-    widest, highest = min(room, 170) - _GAP * (columns - 1), _HEIGHT - _GAP * (rows - 1)
+    gap = _GAP if max(rows, columns) <= 4 else 1
+    widest, highest = min(room, 170) - gap * (columns - 1), _HEIGHT - gap * (rows - 1)
     scale = min(widest / max(across, 1), highest / max(down, 1))
     width = max(across * scale, min(widest, max(_LEAST_SIDE, _CHIP * columns))) / columns
     height = max(down * scale, min(highest, max(_LEAST_SIDE / 2, _CHIP * rows))) / rows
@@ -66,10 +72,14 @@ def _draw_array(group: Group, name: str, value: Value, sharding: Sharding, mesh:
     for (row, column), devices in holders.items():
         x, y = (column - columns / 2) * width, _TOP + _HEIGHT / 2 + (row - rows / 2) * height
         part = group.group(x, y, title=f"device{'s' * (len(devices) > 1)} {', '.join(map(str, devices))}")
-        part.to(0.2, 0.8, x=x + _GAP * (column - (columns - 1) / 2), y=y + _GAP * (row - (rows - 1) / 2))
+        part.to(0.2, 0.8, x=x + gap * (column - (columns - 1) / 2), y=y + gap * (row - (rows - 1) / 2))
         _draw_tile(part, width, height, devices)
     y = _TOP + _HEIGHT + 15
-    for line in sharding.words(mesh).split(", ")[:2]:
+    phrases = sharding.words(mesh).split(", ")
+    lines = [line for phrase in phrases for line in textwrap.wrap(phrase, int(room / text_width("x", 12)))]
+    if len(lines) > _MOST_LINES:
+        lines = [phrase.replace("dimension", "dim") for phrase in phrases[:_MOST_LINES]]
+    for line in lines:
         group.text(0, y, line, 12, width=room, fill="soft")
         y += 14
 

@@ -2,28 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from ....ir import Op, Value
-from ....ir.collectives import kind_of, traffic_in_words
+from ....ir.collectives import device_groups, kind_of, traffic_in_words
 from ....ir.devices import Mesh
 from ...marks.canvas import HEIGHT, WIDTH, Group, Picture
 from .arrays import colour_of, label, tile
-from .moves import Move, Part, ends_of, is_a_reduction, moves_of, sheet_of
+from .moves import Move, Part, is_a_reduction, moves_of, sheet_of
+from .views import Side, View
 
 MOST_DEVICES = 8
-_HEADING, _TOP, _MARGIN = 186, 196, 52
+_HEADING, _TOP, _GROUP, _MARGIN = 190, 198, 226, 52
 # The middles of the operand's row and the result's, and the most that either is high.
-_SENT, _RECEIVED, _SLOT = 256, 350, 72
+_SENT, _RECEIVED, _SLOT = 266, 354, 66
 _LEAST_SIDE, _FANNED = 14, 9
 _MILLISECONDS = 2600
 _MEANINGS = {
-    "all_gather": "each device gets the parts of all, side by side",
-    "all_reduce": "each device gets the arrays of all, combined",
-    "reduce_scatter": "each device gets one part of every array, combined",
-    "all_to_all": "each device sends another part to each",
-    "collective_permute": "each device's array goes to one other",
-    "collective_broadcast": "the first device's array goes to all",
+    "all_gather": "each device gets the parts of {}, joined",
+    "all_reduce": "each device gets the arrays of {}, combined",
+    "reduce_scatter": "each device gets one part of the arrays of {}, combined",
+    "all_to_all": "each device trades a part with {}",
+    "collective_permute": "arrays go from one device to another, and who is sent none gets zeros",
+    "collective_broadcast": "one device's array goes to {}",
 }
 
 
@@ -66,26 +68,37 @@ def draw_devices_alone(picture: Picture, arrays: Sequence[tuple[str, Value]], me
             part.text(0, height / 2 + 9, _shape_of(value), 12, width=width - 4)
 
 
-def draw_exchanges(picture: Picture, collectives: Mapping[Op, str], mesh: Mesh) -> None:
-    """With each collective are the words for what it sends."""
+def draw_exchanges(picture: Picture, collectives: Mapping[Op, View], mesh: Mesh) -> None:
     room = _draw_columns(picture, mesh, _MARGIN)
-    for number, (op, subject) in enumerate(collectives.items()):
+    for number, (op, view) in enumerate(collectives.items()):
         name = kind_of(op).replace("_", "-")
-        start = picture.beat(f"{name}: {_MEANINGS[kind_of(op)]}", _MILLISECONDS)
+        groups = device_groups(op) if kind_of(op) != "collective_permute" else []
+        meaning = _MEANINGS[kind_of(op)].format("all in its group" if len(groups) > 1 else "all")
+        then = ", and then keeps its own part" if view.is_cut_after else ""
+        start = picture.beat(f"{name}: {meaning}{then}", _MILLISECONDS)
         picture.light(start, [op])
         scene = picture.group(ops=[op], opacity=int(number == 0)).at(start, opacity=1)
         if number < len(collectives) - 1:
             scene.at(start + 1, opacity=0)
         order = f"{number + 1} of {len(collectives)}: " if len(collectives) > 1 else ""
-        heading = f"{order}{name} of {subject} {''.join(traffic_in_words(op)[:1])}"
+        traffic = "".join(traffic_in_words(op)[:1])
+        if kind_of(op) == "collective_permute":
+            traffic = traffic.replace("each sends", "a sender sends")
+        heading = f"{order}{name} of {view.subject} {traffic}"
         scene.text(WIDTH / 2, _HEADING, heading.strip(), 13, width=WIDTH - 8, bold=True)
-        _play(scene, op, mesh.size, room, start)
+        _play(scene, op, view, mesh.size, room, start)
+        # The columns of a group need not stand together.
+        for device in range(min(mesh.size, MOST_DEVICES)) if len(groups) > 1 else ():
+            letter = next((n for n, group in enumerate(groups) if device in group), None)
+            if letter is not None and letter < len(ascii_uppercase):
+                middle = _MARGIN + room * (device + 0.5)
+                scene.text(middle, _GROUP, f"group {ascii_uppercase[letter]}", 11, fill="soft")
     picture.poster = 2.0
 
 
-def _play(scene: Group, op: Op, devices: int, room: float, start: float) -> None:
+def _play(scene: Group, op: Op, view: View, devices: int, room: float, start: float) -> None:
     shown = min(devices, MOST_DEVICES)
-    sheets = [sheet_of(op, value) for value in ends_of(op)]
+    sheets = [sheet_of(op, value) for value in (view.has.value, view.gets.value)]
     rows, columns = map(max, zip(*sheets, strict=True))
     widest = room - 12 - _FANNED
     square = min(widest / columns, _SLOT / rows)
@@ -96,18 +109,27 @@ def _play(scene: Group, op: Op, devices: int, room: float, start: float) -> None
         middle = _MARGIN + room * (device + 0.5)
         return _Box(middle - width / 2, (_SENT, _RECEIVED)[side] - height / 2, width, height)
 
-    for y, word, value in zip((_SENT, _RECEIVED), ("has", "gets"), ends_of(op), strict=True):
+    for y, word, value in zip(
+        (_SENT, _RECEIVED), ("has", "gets"), (view.has.value, view.gets.value), strict=True
+    ):
         scene.text(_MARGIN / 2, y - 2, word, 12, bold=True)
         scene.text(_MARGIN / 2, y + 12, _shape_of(value), 11, width=_MARGIN - 2, fill="soft")
     for device in range(shown):
         held = box(device, 0)
         tile(scene, *held, device)
-        label(scene.group(held.x, held.y), held.width, held.height, str(device))
         scene.rect(*box(device, 1), fill="none", stroke_dasharray="3 3")
     arrivals: defaultdict[int, list[Move]] = defaultdict(list)
     for move in moves_of(op, devices):
+        move = move._replace(sent=_turned(move.sent, view.has), received=_turned(move.received, view.gets))
         if move.receiver < shown:
             arrivals[move.receiver].append(move)
+        if move.sender < shown and move.sent.total > 1:
+            scene.rect(*box(move.sender, 0).part(move.sent), fill="none", stroke=colour_of(move.sender))
+    for device in range(shown):
+        held, got = box(device, 0), box(device, 1)
+        label(scene.group(held.x, held.y), held.width, held.height, str(device))
+        if device not in arrivals:
+            label(scene.group(got.x, got.y), got.width, got.height, "zeros")
     for receiver, moves in arrivals.items():
         for layer, move in enumerate(moves):
             end = box(receiver, 1).part(move.received)
@@ -127,6 +149,10 @@ def _play(scene: Group, op: Op, devices: int, room: float, start: float) -> None
                 total = piece.group(opacity=0).to(start + 0.88, start + 0.98, opacity=1)
                 total.rect(0, 0, end.width, end.height)
                 label(total, end.width, end.height, _operation(op))
+
+
+def _turned(part: Part, side: Side) -> Part:
+    return part if side.is_across is None else part._replace(is_across=side.is_across)
 
 
 def _shape_of(value: Value) -> str:
