@@ -1,5 +1,6 @@
 """What goes wrong in a trace, and whether the same goes wrong when its pass runs on another program."""
 
+import cmath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -72,8 +73,12 @@ def find_fault(
         raise HloVizError(
             f"step {step.index + 1} is {verdict.status}, so there is nothing to reduce: {verdict}"
         )
-    if (last := checker.ends().executable) and last.status == "different":
+    ends = checker.ends()
+    if (last := ends.executable) and last.status == "different":
         return Fault(trace, None, last)
+    if ends.eager and ends.eager.status == "different":
+        why = ends.eager.reason or ends.eager.summary
+        raise HloVizError(f"the difference arises before any pass, so there is no step to reduce: {why}")
     raise HloVizError(
         "no step is different or invalid, so there is nothing to reduce. viz.check has the verdicts"
     )
@@ -95,12 +100,12 @@ class Reproducer:
             # With no steps, the executable is held against the program itself, and XLA need dump nothing.
             trace = replace(_idle(module), executable=executable_of(module, self._fault.options))
             verdict = Checker(trace, module.arguments).ends().executable
-            return Fault(trace, None, verdict) if verdict and verdict.status == "different" else None
+            return Fault(trace, None, verdict) if verdict and self._is_alike(verdict) else None
         trace = self._run(module)
         checker = Checker(trace, module.arguments, strict=self._fault.is_edge)
         for step in self._suspects(trace):
             verdict = checker.verdict(step.index)
-            if verdict.status == self._fault.verdict.status and self._is_same_failure(verdict):
+            if self._is_alike(verdict):
                 return Fault(trace, step, verdict)
         return None
 
@@ -111,12 +116,26 @@ class Reproducer:
         is_named = fault.is_xlas and " " not in fault.culprit
         return [step for step in trace if not is_named or step.title == fault.culprit]
 
-    def _is_same_failure(self, verdict: Verdict) -> bool:
+    def _is_alike(self, verdict: Verdict) -> bool:
+        """Of XLA's, a NaN must not dwindle to the rounding behind it, which a reader would take for noise."""
+        wanted = self._fault.verdict
+        if verdict.status != wanted.status:
+            return False
         if verdict.status != "invalid":
-            return True
+            return not (self._fault.is_xlas and _is_stark(wanted)) or _is_stark(verdict)
         failure = _PARTICULARS.sub("", verdict.reason.partition("\n")[0])
         self._failure = self._failure or failure
         return failure == self._failure
+
+
+def _is_stark(verdict: Verdict) -> bool:
+    """Whether the element that differs is infinite or NaN on one side."""
+    example = verdict.counterexample
+    if example is None or example.index is None or not example.after:
+        return False
+    return not all(
+        cmath.isfinite(side[example.result][example.index]) for side in (example.before, example.after)
+    )
 
 
 def _idle(module: Module) -> Trace:

@@ -1,12 +1,17 @@
 """A fault of XLA's as a script that needs only JAX."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from ..checking import Checker
+from ..errors import HloVizError
 from ..execute.running import run
+from ..ir import Module
 from ..mlir.compilation import DISABLED_PASSES
+from ..numpy_code import as_numpy
 from .faults import Fault
 
 _SCRIPT = """\
@@ -18,7 +23,7 @@ import ml_dtypes  # noqa: F401 - it gives NumPy the names of the narrow types
 import numpy as np
 from jax.extend import backend
 
-PROGRAM = {program}
+{meaning}PROGRAM = {program}
 OPTIONS = {options!r}
 INPUTS = {inputs}
 {expected}
@@ -59,22 +64,50 @@ print("got:     ", *got)
 
 def python_report(fault: Fault, heading: str, version: str) -> str:
     module = fault.trace.module
-    expected = () if fault.is_failure else run(module, *module.arguments)
+    cure, cured = (None, ()) if fault.is_failure else _cure(fault)
+    if cure:
+        expected = f"# What XLA gives without {cure}.\nEXPECTED = {_arrays(cured)}\n"
+    elif not fault.is_failure:
+        expected = (
+            f"# What the program means, op by op.\nEXPECTED = {_arrays(run(module, *module.arguments))}\n"
+        )
     start = _SCRIPT.format(
         heading=heading,
         version=version,
+        meaning=_in_numpy(module),
         program=_text(str(module)),
         options=fault.options,
         inputs=_arrays(module.arguments),
-        expected=f"# What the program means, op by op.\nEXPECTED = {_arrays(expected)}\n" if expected else "",
+        expected="" if fault.is_failure else expected,
     )
     if fault.is_failure:
         return start + _COMPILING
-    cure = ""
-    if fault.step and " " not in fault.culprit:
-        names = ",".join(filter(None, [fault.options.get(DISABLED_PASSES), fault.culprit]))
-        cure = f"print({f'without {fault.culprit}:'!r}, *run(OPTIONS | {{{DISABLED_PASSES!r}: {names!r}}}))\n"
-    return start + _RUNNING.format(cure=cure, tolerance=_tolerance(fault))
+    names = ",".join(filter(None, [fault.options.get(DISABLED_PASSES), cure]))
+    control = f"print({f'without {cure}:'!r}, *run(OPTIONS | {{{DISABLED_PASSES!r}: {names!r}}}))\n"
+    return start + _RUNNING.format(cure=control if cure else "", tolerance=_tolerance(fault))
+
+
+def _cure(fault: Fault) -> tuple[str | None, Sequence[Any]]:
+    """A pass without which XLA gives something else, and that. It flushes and rounds as XLA does."""
+    trace, arrays = fault.trace, fault.trace.module.arguments
+    names = [fault.culprit] if fault.step else Checker(trace, arrays).ends().cures[:1]
+    if trace.executable and names and " " not in names[0]:
+        with suppress(HloVizError):
+            got, cured = trace.executable(*arrays), trace.executable.without(names[0])(*arrays)
+            if any(a.tobytes() != b.tobytes() for a, b in zip(got, cured, strict=True)):
+                return names[0], cured
+    return None, ()
+
+
+def _in_numpy(module: Module) -> str:
+    """As comments. Nothing, for a program that NumPy can't spell."""
+    try:
+        code = as_numpy(module)
+    except HloVizError:
+        return ""
+    return "".join(
+        f"# {line}".rstrip() + "\n" for line in ("In NumPy:", *code[code.find("def ") :].splitlines())
+    )
 
 
 def _tolerance(fault: Fault) -> float:

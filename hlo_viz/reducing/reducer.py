@@ -59,9 +59,13 @@ def reduce(
     finally:
         reduction.close()
     small = reduction.trace()
-    before, after = (sum(1 for _ in module.walk()) - 1 for module in (_start_of(fault), small.module))
+    before, after = map(_size, (_start_of(fault), small.module))
     said = f"Reduced from {before:,} ops to {after:,}, on which {fault.culprit} still goes wrong."
     return replace(small, notes=(said, *notes), is_reduced=True)
+
+
+def _size(module: Module) -> int:
+    return sum(not (op.is_terminator or "sym_name" in op.attributes) for op in list(module.walk())[1:])
 
 
 def _chosen(trace: object, step: object) -> tuple[Trace, Step | None]:

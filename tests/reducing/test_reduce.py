@@ -180,3 +180,17 @@ def test_a_report_does_not_hold_many_of_the_users_numbers_unasked(tmp_path):
     with pytest.raises(viz.HloVizError, match=r"1,000 numbers.*values=True"):
         viz.export(large, tmp_path / "bug.mlir")
     assert viz.export(large, tmp_path / "bug.mlir", values=True)
+
+
+def test_a_nan_is_not_reduced_to_the_rounding_behind_it():
+    x = np.float32([0.1, 0.3, 0.7])
+    trace = viz.trace_xla(lambda a, b: jnp.sqrt(a * a - b * b), x, x)
+    if not np.isnan(trace.executable(x, x)).any():
+        pytest.skip("this XLA fuses no multiply with a subtraction")
+    small = viz.reduce(trace)
+    assert np.isnan(small.executable(*small.module.arguments)).any()
+
+
+def test_a_difference_from_before_any_pass_is_named():
+    with pytest.raises(viz.HloVizError, match="before any pass"):
+        viz.reduce(viz.trace_xla(lambda n: n * n, 100_000))
