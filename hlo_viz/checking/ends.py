@@ -4,6 +4,7 @@ Each is judged as a step is, against the program next to it. Where the machine c
 program, the compiler is asked which passes decide that.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -33,27 +34,32 @@ _GENERATOR = (
     "functions and order of sums"
 )
 _DECIDED = "the passes decide what it gets to see"
+_PROGRAM = "the first program does"
+_NARROWED = "`with jax.enable_x64(True):` keeps 64 bits"
+_NOT_NARROWED = (
+    "jit narrows no argument. With no jit, JAX still compiles each op by itself, and NumPy has its own "
+    "rules; or the function reads something that has changed since it was traced"
+)
+# Without this pass XLA overwrites values that are still needed, and a loop may never end.
+_NEEDED = "copy-insertion"
 _INPUTS_AFTER_THE_USERS = 3
 
 
 @dataclass(frozen=True)
 class Ends:
-    """`cures` are the passes without which the machine code gives what the first program does."""
+    """`cures` are the passes without which the machine code gives what `restored` says."""
 
     eager: Verdict | None = None
     executable: Verdict | None = None
     cures: tuple[str, ...] = ()
     cure_line: str = ""
+    restored: str = _PROGRAM
 
     @property
     def advice(self) -> str:
         """A sentence on the cures, and the line to paste."""
         passes = f"any one of {', '.join(self.cures)}" if len(self.cures) > 1 else "".join(self.cures)
-        return (
-            f"Without {passes}, XLA gives what the first program does:\n    {self.cure_line}"
-            if passes
-            else ""
-        )
+        return f"Without {passes}, XLA gives what {self.restored}:\n    {self.cure_line}" if passes else ""
 
 
 def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) -> Ends:
@@ -73,13 +79,22 @@ def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) 
             if evidence.obstacle
             else _input_that_goes_wrong(trace, executable, subject, evidence, budget)
         )
-        cures = _cures(trace, executable, subject, wrong, budget) if wrong else ()
+        unjitted = None if evidence.obstacle else _with_no_jit(executable, subject)
+        is_changed = unjitted is not None and subject.own and not _gives(executable, subject.own, unjitted)
+        goal = unjitted if is_changed and wrong is subject.own else None
+        cures, restored = _cures(trace, executable, subject, wrong, goal, budget) if wrong else ((), _PROGRAM)
+        if unjitted is not None and wrong is subject.own and not is_changed:
+            evidence.notes.append(
+                "on your arrays jit changes nothing: the function gives the same with no jit"
+            )
+        elif is_changed and not wrong and eager and eager.status == "same":
+            evidence.notes.append("with jit and without, your results differ in their last bits, by rounding")
         if evidence.difference:
             evidence.notes.append(f"the difference arises in {_GENERATOR}")
             if wrong:
                 evidence.notes.append(_DECIDED if cures else "no pass that is turned off cures it")
         last = evidence.verdict(strict=strict)
-    return Ends(eager, last, cures, executable.line_without(cures[0]) if cures else "")
+    return Ends(eager, last, cures, executable.line_without(cures[0]) if cures else "", restored)
 
 
 def _why_it_cannot_run(module: Module) -> str:
@@ -140,17 +155,52 @@ def _input_that_goes_wrong(
 
 
 def _cures(
-    trace: Trace, executable: Executable, subject: Subject, wrong: Input, budget: Budget
-) -> tuple[str, ...]:
+    trace: Trace,
+    executable: Executable,
+    subject: Subject,
+    wrong: Input,
+    unjitted: Sequence[Any] | None,
+    budget: Budget,
+) -> tuple[tuple[str, ...], str]:
+    """The passes without which XLA gives what the first program does, or else `unjitted`, and which it is."""
     first = subject.program(Graph(trace.graph.history, 0))
-
-    def restores(name: str) -> bool:
-        outcome = Pair(first, OpaqueProgram(first, executable.without(name))).judge(wrong, budget)
-        return isinstance(outcome, Agreement) or (isinstance(outcome, Mismatch) and outcome.is_edge)
-
     # A title with a space is that of several passes.
-    names = [name for name in dict.fromkeys(step.title for step in trace) if " " not in name]
-    return tuple(filter(restores, with_progress(names, "Compiling without pass")))
+    names = [
+        name for name in dict.fromkeys(step.title for step in trace) if " " not in name and name != _NEEDED
+    ]
+    of_program, of_function = [], []
+    for name in with_progress(names, "Compiling without pass"):
+        without = executable.without(name)
+        outcome = Pair(first, OpaqueProgram(first, without)).judge(wrong, budget)
+        is_edge = isinstance(outcome, Mismatch) and outcome.is_edge
+        if is_edge or isinstance(outcome, Agreement):
+            of_program.append(name)
+        elif unjitted is not None and _gives(without, wrong, unjitted):
+            of_function.append(name)
+    return (
+        (tuple(of_program), _PROGRAM) if of_program else (tuple(of_function), "the function does with no jit")
+    )
+
+
+def _with_no_jit(executable: Executable, subject: Subject) -> Sequence[Any] | None:
+    """The function's results on the user's arrays, if it has any."""
+    if executable.has_function and subject.own:
+        with suppress(HloVizError):
+            return executable.run_eagerly(subject.own.arguments).results
+    return None
+
+
+def _gives(executable: Executable, input: Input, wanted: Sequence[Any]) -> bool:
+    """Whether its results are exactly those, once they are held in its types."""
+    try:
+        results = executable(*input.arguments)
+    except HloVizError:
+        return False
+    pairs = ((got, _held_as(want, got)) for got, want in zip(results, wanted, strict=False))
+    return len(results) == len(wanted) and all(
+        got.shape == want.shape and bool(np.all((got == want) | ((got != got) & (want != want))))
+        for got, want in pairs
+    )
 
 
 def _judge_eager(
@@ -181,7 +231,7 @@ def _judge_eager(
         if outcome.cause is Cause.ROUNDING and eager.narrowing:
             outcome = replace(outcome, cause=Cause.VALUE)
     if evidence.add(outcome):
-        evidence.notes.append(eager.narrowing)
+        evidence.notes.append(f"{eager.narrowing}; {_NARROWED}" if eager.narrowing else _NOT_NARROWED)
     return evidence.verdict(strict=strict)
 
 

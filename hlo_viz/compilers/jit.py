@@ -66,6 +66,8 @@ class Xla:
         The arguments are those of `from_jax`. For the CPU, `viz.check` ends by running the real executable.
         """
         card, mesh = CARDS.get(self.target), self.mesh and self.abstract_mesh
+        if mesh:
+            meshes.require_mesh((args, kwargs), mesh)
         if card:
             require_plugin(self.target)
         platform = "cuda" if card else "cpu"

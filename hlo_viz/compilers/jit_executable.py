@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,14 @@ from ..errors import HloVizError
 from ..mlir import machine_code
 from ..mlir.compilation import Compilation
 from ..mlir.eager import EagerFunction
-from ..mlir.jax_internals import static_arguments
+from ..mlir.jax_internals import donated_arguments, static_arguments
 from ..mlir.jit_call import ArrayType, JitCall, as_jit_takes
 from ..mlir.xla import CrashGuard, without_key_type
 from ..rewrite.executable import EagerRun
+
+_SECONDS_TO_RUN = 600
+# Without some pass a loop may never end. A run then gets this long, and so many times the slowest so far.
+_SPARE_SECONDS, _SLOWDOWN = 10, 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +30,7 @@ class JitExecutable:
     """`used` are the places of the arguments that XLA got. `eager` is None if there were only shapes.
 
     `jit_arguments` is what the line that turns a pass off gives `jax.jit` before the options.
+    `seconds` is the time limit of one run.
     """
 
     name: str
@@ -32,6 +39,8 @@ class JitExecutable:
     used: tuple[int, ...]
     eager: EagerFunction | None
     jit_arguments: str
+    seconds: float = _SECONDS_TO_RUN
+    _durations: list[float] = field(default_factory=list, init=False)
     _guard: CrashGuard = field(default_factory=CrashGuard, init=False)
 
     @staticmethod
@@ -52,9 +61,14 @@ class JitExecutable:
             takes = f"{len(self.types)} array{'s' * (len(self.types) != 1)}"
             raise HloVizError(f"the executable of {self.name} takes {takes}, but was given {len(arrays)}")
         taken = [self._accept(place, arrays[place]) for place in self.used]
-        results = self._guard.run(machine_code.run_if_loaded, self.compilation.key, taken)
+        run, start = partial(self._guard.run, seconds=self.seconds), time.monotonic()
+        results = run(machine_code.run_if_loaded, self.compilation.key, taken)
         if results is None:
-            return self._guard.run(machine_code.load_and_run, self.compilation, taken)
+            # The time limit is for the run alone.
+            self._guard.run(machine_code.load_for_running, self.compilation)
+            start = time.monotonic()
+            results = run(machine_code.load_and_run, self.compilation, taken)
+        self._durations.append(time.monotonic() - start)
         return results
 
     def _accept(self, place: int, given: Any) -> Any:
@@ -73,7 +87,8 @@ class JitExecutable:
         return EagerRun(*self.eager.run(arrays))
 
     def without(self, pass_name: str) -> JitExecutable:
-        return replace(self, compilation=self.compilation.without(pass_name))
+        seconds = min(round(_SPARE_SECONDS + _SLOWDOWN * max(self._durations, default=1)), self.seconds)
+        return replace(self, compilation=self.compilation.without(pass_name), seconds=seconds)
 
     def line_without(self, pass_name: str) -> str:
         options = self.compilation.without(pass_name).options
@@ -87,8 +102,9 @@ def _jit_arguments(call: JitCall) -> str:
     if call.settings.options and call.is_jitted_by_name:
         function += ".__wrapped__"
     places, names = static_arguments(call.function)
-    static = {"static_argnums": tuple(places), "static_argnames": tuple(names)}
-    return ", ".join([function, *(f"{keyword}={value!r}" for keyword, value in static.items() if value)])
+    given = {"static_argnums": tuple(places), "static_argnames": tuple(names)}
+    given["donate_argnums"] = tuple(donated_arguments(call.function))
+    return ", ".join([function, *(f"{keyword}={value!r}" for keyword, value in given.items() if value)])
 
 
 def _literal(value: object) -> str:

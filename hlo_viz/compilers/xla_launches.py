@@ -96,7 +96,8 @@ def _places(op: Op, place: str = "") -> Iterator[tuple[str, str]]:
     if name := _name_of(op):
         yield name, place
     if op.short_name != "fusion":
-        inside = _INSIDE.get(op.short_name, "")
+        rounds = op.attr("known_trip_count")
+        inside = f", in a loop of {rounds:,} rounds" if rounds else _INSIDE.get(op.short_name, "")
         for inner in (inner for block in op.blocks for inner in block.ops):
             yield from _places(inner, place if inside in place else place + inside)
 

@@ -35,6 +35,10 @@ def static_arguments(jitted: Any) -> tuple[Sequence[int], Sequence[str]]:
     return jitted._jit_info.static_argnums, jitted._jit_info.static_argnames
 
 
+def donated_arguments(jitted: Any) -> Sequence[int]:
+    return tuple(jitted._jit_info.donate_argnums)
+
+
 def lower(traced: Any, platform: str, *, keep_unused: bool) -> Any:
     if keep_unused:
         traced = copy(traced)

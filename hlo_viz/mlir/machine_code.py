@@ -87,7 +87,12 @@ def run_if_loaded(key: str, arrays: Sequence[Any]) -> list[NDArray[Any]] | None:
     return _loaded[key](arrays)
 
 
+def load_for_running(compilation: Compilation) -> None:
+    if compilation.key not in _loaded:
+        # XLA_FLAGS may ask for dumps, but not of this.
+        load(compilation, {"xla_enable_dumping": False})
+
+
 def load_and_run(compilation: Compilation, arrays: Sequence[Any]) -> list[NDArray[Any]]:
-    # XLA_FLAGS may ask for dumps, but not of this.
-    load(compilation, {"xla_enable_dumping": False})
+    load_for_running(compilation)
     return _loaded[compilation.key](arrays)

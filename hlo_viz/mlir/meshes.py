@@ -91,6 +91,16 @@ def _sharded(array: Any, spec: Any, mesh: Any) -> Sharded:
     )
 
 
+def require_mesh(arguments: Any, mesh: Any) -> None:
+    """JAX would take the arguments' mesh, and say nothing."""
+    for leaf in jax.tree.leaves(arguments):
+        if isinstance(leaf, Sharded) and (other := leaf.shape.sharding.mesh) != mesh:
+            raise HloVizError(
+                f"an argument was sharded over the mesh {dict(other.shape)}, but this Xla has "
+                f"{dict(mesh.shape)}: shard it again"
+            )
+
+
 def arrays_and_shapes(arguments: Any) -> tuple[Any, Any]:
     """The arguments as the function takes them, and as JAX traces them."""
     if not any(isinstance(leaf, Sharded) for leaf in jax.tree.leaves(arguments)):

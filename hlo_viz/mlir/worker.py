@@ -33,6 +33,10 @@ class WorkerLost(HloVizError):
     """The job took its process with it. The message completes a sentence whose subject is the job."""
 
 
+class WorkerStopped(WorkerLost):
+    """The job met its time limit."""
+
+
 def _import_path() -> list[str]:
     """Ours, less the current folder, where a user's signal.py or numpy.py would be taken for the real one."""
     folders = [str(folder) for folder in sys.path if folder not in ("", ".")]
@@ -66,7 +70,7 @@ class _Worker:
         while thread.is_alive():
             thread.join(0.05)
             if thread.is_alive() and time.monotonic() > deadline:
-                raise WorkerLost(f"was stopped at the limit of {seconds:g} seconds")
+                raise WorkerStopped(f"was stopped at the limit of {seconds:g} seconds")
         if not replies:
             raise WorkerLost(f"crashed ({self._cause_of_death()})")
         return replies[0]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from .jax_internals import bind_lapack
-from .worker import WorkerLost, run_isolated
+from .worker import WorkerLost, WorkerStopped, run_isolated
 
 T = TypeVar("T")
 XLA_SECONDS = 3600
@@ -93,13 +93,15 @@ class CrashGuard:
     def __init__(self) -> None:
         self._crash, self._refused_until = "", 0.0
 
-    def run(self, job: Callable[..., T], *arguments: Any) -> T:
+    def run(self, job: Callable[..., T], *arguments: Any, seconds: float = XLA_SECONDS) -> T:
         if time.monotonic() >= self._refused_until:
             for _ in range(2):
                 try:
-                    return run_isolated(job, *arguments, seconds=XLA_SECONDS)
+                    return run_isolated(job, *arguments, seconds=seconds)
                 except WorkerLost as error:
                     self._crash = f"XLA {error}"
+                    if isinstance(error, WorkerStopped):
+                        break
             self._refused_until = time.monotonic() + _SECONDS_AFTER_A_CRASH
         raise HloVizError(self._crash)
 

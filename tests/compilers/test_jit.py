@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import jax
@@ -194,3 +195,33 @@ def test_a_float64_that_float32_cannot_hold_is_a_difference():
 def test_a_result_that_is_nan_at_both_ends():
     report = viz.check(viz.trace_xla(jnp.log, -X), -X)
     assert (report.eager.status, report.executable.status, report.cures) == ("same", "same", ())
+
+
+def test_a_loop_is_cured_though_it_never_ends_without_some_pass():
+    def loop(x):
+        return jax.lax.scan(lambda total, v: (total + jnp.floor(v / 47), total), 0.0, x)[0]
+
+    assert "algsimp" in viz.check(viz.trace_xla(loop, np.float32([47, 94, 3]))).cures
+
+
+def test_a_run_that_never_ends_is_stopped():
+    executable = viz.trace_xla(lambda x: jax.lax.while_loop(lambda y: y > 0, jnp.abs, x), 1.0).executable
+    assert executable(0.0)[0] == 0
+    with pytest.raises(viz.HloVizError, match="stopped at the limit"):
+        replace(executable, seconds=0.2)(1.0)
+
+
+def test_the_report_says_what_jit_does_to_the_users_result():
+    def report(function, *arguments):
+        return viz.check(viz.trace_xla(function, *arguments))
+
+    def narrow(x):
+        return (x.astype(jnp.bfloat16) * 3 + 1).astype(jnp.float32)
+
+    def product(a, b):
+        return jnp.exp(a) * jnp.exp(b)
+
+    assert "jit changes nothing" in str(report(lambda x: jnp.floor(x / 47), jnp.float32([47, 94])))
+    x, pair = jnp.float32([1.003, 257]), (np.float32([100, 1]), np.float32([-100, 2]))
+    assert ("last bits" in str(report(narrow, x))) == bool((narrow(x) != jax.jit(narrow)(x)).any())
+    assert ("algsimp" in report(product, *pair).cures) == (jax.jit(product)(*pair)[0] == 1)

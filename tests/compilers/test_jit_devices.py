@@ -117,6 +117,7 @@ def test_a_pytree_and_a_constraint_also_run_with_no_jit():
         (lambda: ROWS.shard(A, ("rows", None)), r'PartitionSpec\("rows"\)'),
         (lambda: ROWS.shard({"w": A}, {"v": P()}), "not the same pytree"),
         (lambda: ROWS.shard("text", P()), "takes arrays"),
+        (lambda: GRID.trace(jnp.sin, ROWS.shard(A, P("rows"))), r"mesh \{'rows': 4\}, but this Xla has"),
         (lambda: viz.Xla().shard(A, P()), "give it a mesh"),
         (lambda: viz.Xla(mesh={"a": 16, "b": 8}), "128 devices, which is past the limit of 64"),
         (lambda: viz.Xla(mesh={"a": 0}), "mesh must be a dict"),
