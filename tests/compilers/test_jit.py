@@ -215,13 +215,18 @@ def test_the_report_says_what_jit_does_to_the_users_result():
     def report(function, *arguments):
         return viz.check(viz.trace_xla(function, *arguments))
 
+    def bucket(x):
+        return jnp.floor(x / 47)
+
     def narrow(x):
         return (x.astype(jnp.bfloat16) * 3 + 1).astype(jnp.float32)
 
     def product(a, b):
         return jnp.exp(a) * jnp.exp(b)
 
-    assert "jit changes nothing" in str(report(lambda x: jnp.floor(x / 47), jnp.float32([47, 94])))
+    seconds = jnp.float32([47, 94])
+    is_unchanged = bool((bucket(seconds) == jax.jit(bucket)(seconds)).all())
+    assert ("jit changes nothing" in str(report(bucket, seconds))) == is_unchanged
     x, pair = jnp.float32([1.003, 257]), (np.float32([100, 1]), np.float32([-100, 2]))
     assert ("last bits" in str(report(narrow, x))) == bool((narrow(x) != jax.jit(narrow)(x)).any())
     assert ("algsimp" in report(product, *pair).cures) == (jax.jit(product)(*pair)[0] == 1)
