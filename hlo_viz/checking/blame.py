@@ -55,7 +55,7 @@ def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
         return isinstance(outcome, Mismatch) and _is_like(outcome, mismatch)
 
     if sites and shows_it(sites):
-        return _told(step, [op for site in _fewest(sites, shows_it, budget) for op in _old_ops(step, site)])
+        return _told(step, _old_ops(step, _fewest(sites, shows_it, budget)))
     if len(step.changes) == 1:
         (change,) = step.changes
         return _told(step, [before.op(op.id) for op in (*change.erased, *change.updated) or change.rewired])
@@ -78,7 +78,8 @@ def _is_like(part: Mismatch, whole: Mismatch) -> bool:
     if part.new.outputs[number].shape != whole.old.outputs[number].shape:
         return False
     miss = distance(np.asarray(part.new.outputs[number][index]), np.asarray(new))
-    return bool(miss < _NEAR * distance(np.asarray(old), np.asarray(new)))
+    gap = distance(np.asarray(old), np.asarray(new))
+    return bool(miss == 0 or miss < _NEAR * (abs(complex(new)) if np.isinf(gap) else gap))
 
 
 def change_with(step: Step, blamed: Iterable[Op]) -> int | None:
@@ -126,7 +127,7 @@ def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
     def ops_of(old: Sequence[Op]) -> Iterable[Op]:
         for op in old:
             if op.id in sites:
-                yield from _leading_to(after.header(op.id).operands, after, before)
+                yield from _leading_to(after.header(op.id).operands, after, lambda op: op.id not in before)
             yield rewritten(op)
 
     functions: dict[str, Op | None] = {}
@@ -161,27 +162,40 @@ def _in_order(ops: Sequence[Op]) -> tuple[Op, ...]:
     return tuple(placed.values())
 
 
-def _leading_to(values: Iterable[Value], graph: Graph, other: Graph) -> list[Op]:
-    """The ops that compute these values, as far as the other version lacks them."""
+def _leading_to(values: Iterable[Value], graph: Graph, is_wanted: Callable[[Op], bool]) -> list[Op]:
+    """The ops that compute these values, as far back as they are wanted."""
     found: dict[int, Op] = {}
     pending = list(values)
     while pending:
         op = graph.definer(pending.pop())
-        if op and op.id not in other and op.id not in found:
+        if op and op.id not in found and is_wanted(op):
             found[op.id] = graph.op(op.id)
             pending += free_values([found[op.id]])
     return sorted(found.values(), key=lambda op: graph.position(op.id))
 
 
-def _old_ops(step: Step, site: int) -> list[Op]:
-    """The erased ops that fed the site. It counts itself if only constants did, or its attributes changed."""
-    old, new = step.graph_before.header(site), step.graph_after.header(site)
-    now = {value.id for value in new.operands}
-    gone = _leading_to([v for v in old.operands if v.id not in now], step.graph_before, step.graph_after)
-    computing = [op for op in gone if not (op.info.constant or op.info.broadcasts)]
-    if computing and old.attributes == new.attributes:
-        return computing
-    return [*computing, old] if computing or not old.is_terminator else gone or [old]
+def _old_ops(step: Step, sites: Collection[int]) -> list[Op]:
+    """The sites' old operands, as far back as the step erased or rewired them, and sites that changed.
+
+    Constants and their broadcasts count only if their change holds nothing else.
+    """
+    before, after = step.graph_before, step.graph_after
+    found: list[Op] = []
+    for site in sites:
+        old, new = before.header(site), after.header(site)
+        now = {value.id for value in new.operands}
+        dropped = [value for value in old.operands if value.id not in now]
+        fed = _leading_to(dropped, before, lambda op: op.id not in after or op.id in sites)
+        is_changed = old.attributes != new.attributes or not any(map(_computes, fed))
+        found += [*fed, old] if is_changed and not (old.is_terminator and fed) else fed
+    computing = list(filter(_computes, found))
+    if not computing and (number := change_with(step, found)) is not None:
+        computing = list(filter(_computes, step.changes[number].erased))
+    return sorted(computing, key=lambda op: before.position(op.id)) or found
+
+
+def _computes(op: Op) -> bool:
+    return not (op.info.constant or op.info.broadcasts)
 
 
 def _told(step: Step, ops: Sequence[Op]) -> Blame:
@@ -191,6 +205,7 @@ def _told(step: Step, ops: Sequence[Op]) -> Blame:
     said = " together with ".join(formulas[:_NAMED_CHANGES])
     if more := len(formulas[_NAMED_CHANGES:]):
         said += f" and {more} more"
-    places = dict.fromkeys(op.location.rpartition(":")[0] for op in ops if op.location)
+    sources = sorted((op.source.file, op.source.line, op.location) for op in ops if op.source and op.location)
+    places = dict.fromkeys(location.rpartition(":")[0] for *_, location in sources)
     at = f", at {' and '.join(list(places)[:_NAMED_LINES])}" if places else ""
     return Blame(ops, said and said + at)

@@ -22,7 +22,7 @@ class Cause(Enum):
     EFFECTS = "the program prints or calls other things after the step"
     UNDEFINED = "a result that was defined is undefined after the step"
     OUT_OF_RANGE = "they differ where a value overflows or underflows"
-    ROUNDING = "rounding could explain the difference, but it is more than a tenth of the result"
+    ROUNDING = "a change the size of a rounding grows here to more than a tenth of the result"
     FREE_ROUNDING = "terms cancel here, so the result hangs on last digits that each compiler may choose"
     SPECIAL_INPUT = "they differ only for an input that is NaN, infinite, subnormal or -0"
     ZERO_SIGN = "they differ only through the sign of a zero"

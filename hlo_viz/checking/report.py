@@ -82,9 +82,8 @@ class Report:
         first = next((n for n, verdict in numbered if verdict.status in ("different", "invalid")), None)
         blame = f" The first to go wrong is step {first}." if first else ""
         edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
-        caveat = (
-            f" {edges:,}{' more' if first else ''} differ{'s' * (edges == 1)} at an edge." if edges else ""
-        )
+        among = " of those that are the same" if first else ""
+        caveat = f" {edges:,}{among} differ{'s' * (edges == 1)} at an edge." if edges else ""
         return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}{ending}"
 
     def __str__(self) -> str:

@@ -189,3 +189,20 @@ def test_the_stepper_answers_while_a_pass_is_checked(monkeypatch):
     while not (verdicts := checks.check(0)["verdicts"]):
         pass
     assert verdicts[0]["status"] == "different"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "x", "names"),
+    [
+        (
+            lambda x: (x / x.max() == 1).sum(),
+            lambda x: (x * (1 / x.max()) == 1).sum(),
+            [3, 41, 7],
+            {"divide"},
+        ),
+        (lambda x: jnp.exp(x) * jnp.exp(-x), lambda x: jnp.exp(x + -x), [95], {"exponential", "multiply"}),
+        (lambda x: jnp.floor(x / 47), lambda x: jnp.floor(x * np.float32(1 / 47)), [47], {"divide"}),
+    ],
+)
+def test_blame_holds_the_ops_that_compute_and_not_their_broadcasts(before, after, x, names):
+    assert {op.short_name for op in verdict_on(before, after, np.float32(x)).blamed} == names

@@ -60,7 +60,7 @@ def test_a_difference_that_cancellation_would_excuse_is_still_told(tmp_path):
     start = program(large, "%a.3 = f32[2]{0} add(%x.1, %c.2)", "ROOT %s.4 = f32[2]{0} subtract(%a.3, %c.2)")
     write(tmp_path, {"before_optimizations.txt": start, "after_optimizations.txt": program()})
     (verdict,) = viz.check(viz.load_trace(tmp_path), np.ones(2, np.float32)).verdicts
-    assert verdict.status == "different" and verdict.reason.startswith("x_1 + 1e8 - 1e8 → x_1; rounding")
+    assert verdict.status == "different" and verdict.reason.startswith("x_1 + 1e8 - 1e8 → x_1; a change")
 
 
 def test_with_only_some_passes_dumped_none_is_blamed_for_the_others(tmp_path):

@@ -133,7 +133,12 @@ SLIPS = [
     ("expose_xla", "95", "50", "more than 1 apart"),
     ("expose_xla", "95", "1e39", "does not fit"),
     ("merge_constants", ' or c.dtype.kind not in "iu"', "", "dense<8388608.0>"),
-    ("merge_constants", 'not in "iu"', '== "f"', "of bf16, and should decline: rounding could"),
+    (
+        "merge_constants",
+        'not in "iu"',
+        '== "f"',
+        "of bf16, and should decline: a change the size of a rounding",
+    ),
     ("merge_constants", 'c.dtype.kind not in "iu"', '"float" in str(c.dtype)', "of complex<f32>"),
     (
         "merge_constants",

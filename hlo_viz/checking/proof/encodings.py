@@ -150,7 +150,8 @@ def _hlo_function(name: str, attributes: Mapping[str, Any], kind: str, result: T
     if name == "convert":
         return lambda x: terms.converted(x, kind == "i", result, kind_of(result) == "i")
     if name == "clamp":
-        least, greatest = (_hlo_function(each, {}, kind, result) for each in ("minimum", "maximum"))
+        least, greatest = (_hlo(each, kind) for each in ("minimum", "maximum"))
+        assert least and greatest
         return lambda low, x, high: least(greatest(x, low), high)
     if name != "compare":
         return _hlo(name, kind)
