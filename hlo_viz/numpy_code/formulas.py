@@ -17,7 +17,7 @@ from .shortening import GAP
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
 from .writer import Style, Writer
 
-_WIDTH = 76
+WIDTH = 80
 _ARROW = " → "
 _NOTHING = "nothing"
 # More ops than this would add only to what is left out.
@@ -88,10 +88,6 @@ def _rewritten(before: Graph, after: Graph, change: Changed, letters: dict[Value
     if GAP in text and is_adapted and (erased or created):
         # An op that only adapts to its new operand would crowd that out.
         text = _equation(before, after, change, (erased, created, ()), letters)
-    gone = [op.attr("sym_name") for op in erased if op.name in FUNCTIONS]
-    if text.count(GAP) > 1 and gone and any(_has_moved(before, after, op) for op in updated):
-        names = dict.fromkeys(identifier(re.sub(r"(\.\d+|\.clone)+$", "", name)) for name in gone)
-        return shorten(", ".join(f"{name}({GAP})" for name in names), _WIDTH - 10) + f"{_ARROW}inlined"
     return text
 
 
@@ -105,6 +101,7 @@ def _equation(
     ids = [{op.id for op in side.changed if not op.info.constant} for side in (old, new)]
     if not (ids[0] and ids[0] == ids[1] and _has_moved(before, after, before.header(min(ids[0])))):
         _connect(old, new, change)
+        _show_what_is_sliced(old, new)
     shown = {op.id for op in (*change.erased, *change.created, *change.updated)}
     shown |= {op.id for side in (old, new) for op in side.bridges.values() if op.short_name == "copy"}
     texts = _texts(old, new, shown)
@@ -174,7 +171,7 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
         return None
     outcome = "one fusion" if len(fusions) == 1 else f"{len(fusions)} fusions"
     w = write_briefly(after, list(fusions.values()))
-    return _text(w, _names([w], after, letters), _WIDTH - len(_ARROW + outcome)) + _ARROW + outcome
+    return _text(w, _names([w], after, letters), WIDTH - len(_ARROW + outcome)) + _ARROW + outcome
 
 
 def _connect(old: _Side, new: _Side, change: Changed) -> None:
@@ -225,6 +222,16 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
             break
 
 
+def _show_what_is_sliced(old: _Side, new: _Side) -> None:
+    """`x[1] → 0` holds only for what `x` is made of."""
+    if any(not (made := new.graph.definer(value)) or not made.info.constant for value in new.inputs):
+        return
+    for op in old.changed:
+        maker = old.graph.definer(op.operands[0]) if op.short_name == "slice" else None
+        if maker and maker.short_name in ("concatenate", "pad") and maker not in old.changed:
+            old.bridges[maker.id] = old.graph.op(maker.id)
+
+
 def _is_plain(op: Op) -> bool:
     """Whether it is one short expression."""
     return not op.regions or op.short_name == "reduce"
@@ -244,7 +251,7 @@ def _bridge(graph: Graph, value: Value, goals: Collection[int], length: int) -> 
 def _alone(side: _Side, shown: Collection[int]) -> str:
     """One side, with room left for a few words."""
     w = side.written(shown)
-    return _text(w, _names([w], side.graph, side.letters), _WIDTH - 20)
+    return _text(w, _names([w], side.graph, side.letters), WIDTH - 20)
 
 
 def _have_one_root(old: _Side, new: _Side) -> bool:
@@ -255,7 +262,7 @@ def _have_one_root(old: _Side, new: _Side) -> bool:
 
 def _shared(text: str, count: int) -> str:
     whole = f"{text}, {text}{_ARROW}{text}"
-    if count == 2 and len(whole) <= _WIDTH:
+    if count == 2 and len(whole) <= WIDTH:
         return whole
     return f"{text}, {'twice' if count == 2 else f'{count} times'}{_ARROW}once"
 
@@ -286,12 +293,12 @@ def _home(side: _Side) -> str:
 
 def _with_notes(text: str, notes: Sequence[str]) -> list[str]:
     notes = [shorten(ascii(note)[1:-1], 24) for note in notes]
-    return [f"{shorten(text, _WIDTH // 2 - len(note) - 3)} {note}".strip() for note in notes]
+    return [f"{shorten(text, WIDTH // 2 - len(note) - 3)} {note}".strip() for note in notes]
 
 
 def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     writers = [side.written(shown) for side in (old, new)]
-    names, room = _names(writers, old.graph, old.letters), _WIDTH - len(_ARROW)
+    names, room = _names(writers, old.graph, old.letters), WIDTH - len(_ARROW)
     texts = [_text(w, names.copy(), room) for w in writers]
     if sum(map(len, texts)) <= room:
         return texts

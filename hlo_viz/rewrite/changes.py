@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,9 +10,11 @@ from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op, Value
 from ..ir.collectives import kind_of
-from ..numpy_code import Formula, formula
+from ..numpy_code import Formula
+from ..numpy_code.excerpts import replacements
 from .effects import is_there_for_its_effects
 from .grouping import grouped
+from .headings import heading, only_takes_notes
 
 if TYPE_CHECKING:
     from .steps import Step
@@ -38,7 +39,7 @@ class Change:
 
     @property
     def formula(self) -> str:
-        """What it did, in one line of NumPy, such as `log(exp(x)) → x`."""
+        """What it did, in one line of NumPy, such as `log(exp(x)) → x`, or else in a sentence."""
         return self._formula.text
 
     @property
@@ -48,13 +49,7 @@ class Change:
 
     @cached_property
     def _formula(self) -> Formula:
-        if _only_takes_notes(self):
-            return Formula("", {})
-        found = formula(self.graph_before, self.graph_after, self)
-        is_mostly_gaps = found.text.count("…") > 2 and not re.search(r"\b(for|if|while) |fusion", found.text)
-        if is_mostly_gaps and not self.is_a_patterns:
-            return Formula(self.summary.replace(" replaced by ", " → "), {})
-        return found
+        return heading(self)
 
     def __repr__(self) -> str:
         return f"<Change: {self.summary}>"
@@ -90,23 +85,10 @@ def changes_of(step: Step) -> tuple[Change, ...]:
 
 def _size(change: Change) -> tuple[int, ...]:
     """Whether it has a collective, how many of its ops compute, their largest result, and all its ops."""
-    ops = () if _only_takes_notes(change) else (*change.erased, *change.created, *change.updated)
+    ops = () if only_takes_notes(change) else (*change.erased, *change.created, *change.updated)
     computing = [op for op in ops if not (op.info.constant or op.info.broadcasts or op.is_terminator)]
     sizes = (type.size for op in computing for type in op.result_types if type.is_static)
     return any(map(kind_of, ops)), len(computing), max(sizes, default=0), len(ops)
-
-
-def _only_takes_notes(change: Change) -> bool:
-    """Whether all that differs is in hlo_viz's own attributes, such as how a kernel is launched."""
-
-    def facts(graph: Graph, op_id: int) -> object:
-        op = graph.header(op_id)
-        attributes = {name: each for name, each in op.attributes.items() if not name.startswith("hlo_viz.")}
-        return op.result_types, attributes, op.operands, graph.placement(op_id).block
-
-    if change.erased or change.created or not change.updated:
-        return False
-    return all(facts(change.graph_before, op.id) == facts(change.graph_after, op.id) for op in change.updated)
 
 
 def op_names(ops: Iterable[Op], most: int = 3) -> str:
@@ -143,13 +125,29 @@ def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op],
     if erased and created:
         return f"{old} replaced by {new}"
     if erased and rewired:
-        taken = (after.definer(value) for op in rewired for value in after.header(op.id).operands)
-        is_shared = any(op and op.name == erased[-1].name for op in taken)
-        return f"a repeated {erased[-1].short_name} is shared" if is_shared else f"{old} bypassed"
+        pairs = replacements(before, after, rewired)
+        repeats = (before.definer(was) for was, now in pairs if _is_a_repeat(before, after, was, now))
+        shared = [op for op in repeats if op and op.id in {each.id for each in erased}]
+        return f"a repeated {shared[-1].short_name} is shared" if shared else f"{old} bypassed"
     if erased:
         has_effects = any(map(is_there_for_its_effects, _outermost(before, erased)))
         return f"{old} erased" if has_effects else f"unused {old} erased"
-    return f"{new} added" if created else f"{op_names(updated or rewired)} updated"
+    if created:
+        return f"{new} added"
+    return f"{op_names(updated)} updated" if updated else f"other operands for {op_names(rewired)}"
+
+
+def _is_a_repeat(before: Graph, after: Graph, was: Value, now: Value, depth: int = 3) -> bool:
+    """Whether ops of the same kinds make both from the same values, as far back as `depth`."""
+    old, new = before.definer(was), after.definer(now)
+    if was.id == now.id or not depth:
+        return True
+    if not (old and new and old.name == new.name and old.result_types == new.result_types):
+        return False
+    return all(
+        any(_is_a_repeat(before, after, operand, other, depth - 1) for other in new.operands[:8])
+        for operand in old.operands[:8]
+    )
 
 
 def _outermost(graph: Graph, ops: list[Op]) -> list[Op]:

@@ -145,7 +145,7 @@ def _join_through_reused_ops(groups: Groups, step: Step, rewirings: list[tuple[O
         )
         gone = {each.name for each in dropped if each}
         users = list(islice((user for value in op.results for user in after.users(value)), 2))
-        if users and users[0].id not in before and users[0].name in gone and not has_old_users(op):
+        if users and users[0].name in gone and not any(user.id in before for user in users):
             groups.join(own[0], users[0].id)
             own[0] = users[0].id
         if op_id in groups or op.regions or not (is_regrouped or is_put_in or is_of_a_constant):

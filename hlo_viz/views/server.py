@@ -22,6 +22,7 @@ from ..ir import Graph
 from ..ir.cost import Costs
 from ..rewrite import Declined, Step, Trace
 from ..rewrite.changes import Change
+from ..rewrite.headings import heading_without_changes
 from . import changes, code_diff, costs, inspection, search
 from .checks import Checks
 from .highlighting import python_tokens
@@ -100,6 +101,8 @@ class TraceServer:
                 change = found[frame["change"]]
                 frame["formula"] = change.formula
                 frame["summary"] = change.summary if len(found) > 1 else ""
+            else:
+                frame["formula"] = heading_without_changes(step)
         return frame
 
     @question

@@ -89,9 +89,9 @@ def test_a_parallel_loop_says_so():
     assert old.startswith("for i in") and new.startswith("parallel for i in")
 
 
-def test_a_note_on_a_kernels_launch_is_no_formula():
+def test_a_note_on_a_kernels_launch_says_so():
     step = viz.load_trace(FOLDER / "recordings" / "h100", module="attention")[-1]
-    assert {change.formula for change in step.changes} == {""}
+    assert step.changes and all("only the note on the launch" in change.formula for change in step.changes)
 
 
 def test_an_op_that_sinks_past_a_sum_is_one_change():
@@ -116,10 +116,10 @@ def test_both_sides_of_a_formula_start_from_the_same_values():
 @every_trace
 def test_a_formula_is_short_and_has_two_different_sides(source):
     for _, change in changes_of(source):
-        if change.formula == change.summary:
-            continue
-        old, new = change.formula.split(" → ")
-        assert old and new and old != new and len(change.formula) <= 80 and "\n" not in change.formula
+        assert 0 < len(change.formula) <= 80 and "\n" not in change.formula
+        if "→" in change.formula:
+            old, new = change.formula.split(" → ")
+            assert old and new and old != new
 
 
 @every_trace

@@ -1,0 +1,283 @@
+"""The line that heads a change: its formula, or a sentence where NumPy has no words for what happened."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ..ir import Graph, Op, Value
+from ..ir.known_function_ops import CALLS, FUNCTIONS
+from ..ir.syntax import shorten
+from ..ir.trip_counts import while_trips
+from ..numpy_code import Formula, formula
+from ..numpy_code.excerpts import replacements
+from ..numpy_code.formulas import WIDTH
+from ..numpy_code.shortening import GAP
+from .effects import is_there_for_its_effects
+
+if TYPE_CHECKING:
+    from .changes import Change
+    from .steps import Step
+
+_WHILE = "stablehlo.while"
+_LAYOUT = {"result_layout", "xla_shape"}
+_VARIABLE = re.compile(r"(?<![\w.])[a-z]\w*\b(?!\()")
+_STATEMENTS = re.compile(r"\b(for|if|while) [^:]*:|fusion")
+
+
+def heading(change: Change) -> Formula:
+    if said := _note(change):
+        return Formula(said, {})
+    found = formula(change.graph_before, change.graph_after, change)
+    if change.is_a_patterns:
+        return found
+    for sentence in _SENTENCES:
+        if said := sentence(change, found.text):
+            return Formula(shorten(said, WIDTH), {})
+    if found.text.count(GAP) > 2 and not _STATEMENTS.search(found.text):
+        return Formula(change.summary.replace(" replaced by ", " → "), {})
+    remark = next(filter(None, (each(change) for each in _REMARKS)), "")
+    longer = f"{found.text}, {remark}"
+    return found._replace(text=longer) if remark and len(longer) <= WIDTH else found
+
+
+def heading_without_changes(step: Step) -> str:
+    """For a step that makes, erases and alters no op."""
+    if step.error:
+        return ""
+    if step.title == "scheduling":
+        return "the ops are put in the order in which they will run"
+    before, after = ([op.id for op in module.walk()] for module in (step.before, step.after))
+    return "no op is made, erased or altered" if before == after else "the same ops stand in another order"
+
+
+def altered_attributes(change: Change) -> set[str] | None:
+    """The names of the attributes that differ. None if anything else does."""
+    if change.erased or change.created or not change.updated:
+        return None
+    names: set[str] = set()
+    for op in change.updated:
+        old, new = change.graph_before.header(op.id), change.graph_after.header(op.id)
+        if (old.result_types, old.operands) != (new.result_types, new.operands) or _has_moved(change, op):
+            return None
+        both = {*old.attributes, *new.attributes}
+        names |= {name for name in both if old.attributes.get(name) != new.attributes.get(name)}
+    return names
+
+
+def only_takes_notes(change: Change) -> bool:
+    """Whether all that differs is in hlo_viz's own attributes, such as how a kernel is launched."""
+    names = altered_attributes(change)
+    return names is not None and all(name.startswith("hlo_viz.") for name in names)
+
+
+def _note(change: Change) -> str | None:
+    if not only_takes_notes(change):
+        return None
+    notes = _listed(sorted(name.removeprefix("hlo_viz.") for name in altered_attributes(change) or ()))
+    return f"no value changes, only the note on the {notes} of {_kinds(change.updated)}"
+
+
+def _inlining(change: Change, text: str) -> str | None:
+    gone = [_function_name(op) for op in change.erased if op.name in FUNCTIONS]
+    if not gone or not (GAP in text or text.startswith("def ")):
+        return None
+    is_one = len(set(gone)) == 1
+    if any(_has_moved(change, op) for op in change.updated) and not _functions(change.created):
+        return f"{_listed(gone)} {'is' if is_one else 'are'} inlined"
+    if not (change.created or change.updated or change.rewired):
+        return f"nothing calls {_listed(gone)} any more, so {'it is' if is_one else 'they are'} erased"
+    return None
+
+
+def _outlining(change: Change, text: str) -> str | None:
+    homes = _functions(change.created)
+    moved = [op for op in change.updated if _has_moved(change, op)]
+    has_a_call = any(op.name in CALLS for op in change.created)
+    if GAP not in text or len(homes) != 1 or not moved or not has_a_call or _functions(change.erased):
+        return None
+    loops = [op for op in moved if op.name == _WHILE]
+    subject = "the loop" if loops else _kinds(moved)
+    return f"{subject} → a call of the new function {homes[0].attr('sym_name')}"
+
+
+def _loop_made_or_unmade(change: Change, text: str) -> str | None:
+    old, new = ([op for op in ops if op.name == _WHILE] for ops in (change.erased, change.created))
+    if GAP not in text or len(old) + len(new) != 1:
+        return None
+    if old and any(_has_moved(change, op) for op in change.updated):
+        return f"{_a_loop(old[0], change.graph_before)} is replaced by its body"
+    erased = {op.id for op in change.erased}
+    gone = [op for op in change.erased if change.graph_before.placement(op.id).parent not in erased]
+    if new and len(gone) == 1 and not gone[0].info.control_flow:
+        return f"{gone[0].short_name} becomes {_a_loop(new[0], change.graph_after)}"
+    return None
+
+
+def _loop_altered(change: Change, text: str) -> str | None:
+    loops = [op for op in change.updated if not op.is_terminator]
+    if change.erased or change.created or [op.name for op in loops] != [_WHILE]:
+        return None
+    old, new = change.graph_before.header(loops[0].id), change.graph_after.header(loops[0].id)
+    if len(old.operands) != len(new.operands):
+        return f"the loop carries {_count(len(new.operands), 'value')} instead of {len(old.operands)}"
+    if altered_attributes(change) == {"known_trip_count"} and "known_trip_count" in new.attributes:
+        return f"the loop is now known to run {_count(new.attr('known_trip_count'), 'round')}"
+    return None
+
+
+def _layout(change: Change, text: str) -> str | None:
+    names = altered_attributes(change)
+    if not names or not names <= _LAYOUT:
+        return None
+    return f"another order in memory for {_kinds(change.updated)}"
+
+
+def _total_order(change: Change, text: str) -> str | None:
+    for op in change.updated if GAP in text else ():
+        old, new = change.graph_before.header(op.id), change.graph_after.header(op.id)
+        has_bits = any(each.short_name == "bitcast_convert" for each in change.created)
+        if has_bits and old.attr("compare_type") == "TOTALORDER" != new.attr("compare_type"):
+            return "floats in total order are compared by their bits, as integers"
+    return None
+
+
+def _other_operands(change: Change, text: str) -> str | None:
+    """For a formula whose sides differ only in their letters, such as `x + y → z + w`."""
+    old, _, new = _VARIABLE.sub("", text).partition(" → ")
+    before, after = change.graph_before, change.graph_after
+    pairs = replacements(before, after, change.rewired)
+    if change.erased or change.created or change.updated or not pairs or old != new:
+        return None
+    if all(_origin(before, was) == _origin(after, now) for was, now in pairs):
+        owners = filter(None, (after.parent(op.id) for op in change.rewired))
+        return f"the body of {_kinds(owners)} is copied, and computes what it did"
+    makers = before.definer(pairs[0][0]), after.definer(pairs[0][1])
+    if len(pairs) == 1 and makers[0] and makers[1] and makers[0].name != makers[1].name:
+        was, now = makers[0].short_name, makers[1].short_name
+        return f"{_kinds(change.rewired)} takes the result of {now} instead of {was}"
+    return None
+
+
+def _place_of_a_copy(change: Change) -> str | None:
+    """One `x → x.copy()` is like another but for where it stands."""
+    if change.updated or change.erased or any(op.short_name != "copy" for op in change.created):
+        return None
+    if change.created:
+        return _place(change.graph_after, change.created[-1])
+    before = change.graph_before
+    dropped = [before.definer(was) for was, _ in replacements(before, change.graph_after, change.rewired)]
+    places = {_place(before, op) if op and op.short_name == "copy" else None for op in dropped}
+    return places.pop() if len(places) == 1 else None
+
+
+def _place(graph: Graph, copy: Op) -> str | None:
+    users = list(graph.users(copy.result))
+    if not users:
+        return None
+    parent = graph.parent(copy.id)
+    is_in_a_loop = parent is not None and parent.name == _WHILE
+    if is_in_a_loop and not graph.definer(copy.operands[0]):
+        return "at the start of each round"
+    if all(op.is_terminator for op in users):
+        return "at the end of each round" if is_in_a_loop else "where it is returned"
+    if any(op.name == _WHILE for op in users):
+        return "on the way into the loop"
+    return f"before {_kinds(_last_of_a_fusion(graph, op) for op in users)}"
+
+
+def _adapted_user(change: Change) -> str | None:
+    """`x → x[:, None]` holds only for an op that is told to read its operand in another way."""
+    if change.erased or not change.created or len(change.updated) != 1:
+        return None
+    (op,) = change.updated
+    is_indexing = op.short_name in ("gather", "scatter") and not _has_moved(change, op)
+    return f"as an operand of {op.short_name}" if is_indexing else None
+
+
+def _unused(change: Change) -> str | None:
+    if change.erased or change.updated or change.rewired or not change.created:
+        return None
+    last = change.graph_after.op(change.created[-1].id)
+    is_idle = last.results and not is_there_for_its_effects(last)
+    return "which no op uses" if is_idle and not any(map(change.graph_after.is_used, last.results)) else None
+
+
+def _carried_constant(change: Change) -> str | None:
+    before, after = change.graph_before, change.graph_after
+    if change.erased or change.updated:
+        return None
+    for was, now in replacements(before, after, change.rewired):
+        block, maker = before.block_of(was), after.definer(now)
+        loop = before.block_owner(block) if block is not None and not before.definer(was) else None
+        if loop and loop.name == _WHILE and maker and maker.info.constant:
+            return "with a constant for a value that the loop carried"
+    return None
+
+
+_SENTENCES: Sequence[Callable[[Change, str], str | None]] = (
+    _inlining,
+    _outlining,
+    _loop_made_or_unmade,
+    _loop_altered,
+    _layout,
+    _total_order,
+    _other_operands,
+)
+_REMARKS = _place_of_a_copy, _adapted_user, _unused, _carried_constant
+
+
+def _has_moved(change: Change, op: Op) -> bool:
+    return change.graph_before.placement(op.id).block != change.graph_after.placement(op.id).block
+
+
+def _functions(ops: Iterable[Op]) -> list[Op]:
+    return [op for op in ops if op.name in FUNCTIONS]
+
+
+def _function_name(op: Op) -> str:
+    """Less the number that XLA gives it."""
+    return re.sub(r"(\.\d+|\.clone)+$", "", op.attr("sym_name")).lstrip("_")
+
+
+def _origin(graph: Graph, value: Value) -> object:
+    """Which result of which op it is, or which argument of which region."""
+    if maker := graph.definer(value):
+        return maker.id, maker.results.index(value)
+    block_id = graph.block_of(value)
+    owner = None if block_id is None else graph.block_owner(block_id)
+    for place, block in enumerate(owner.blocks if owner else ()):
+        if owner and value in block.arguments:
+            return owner.id, place, block.arguments.index(value)
+    return value.id
+
+
+def _last_of_a_fusion(graph: Graph, op: Op) -> Op:
+    if op.name != "mhlo.fusion":
+        return op
+    return graph.definer(graph.op(op.id).regions[0].block.terminator.operands[0]) or op
+
+
+def _a_loop(loop: Op, graph: Graph) -> str:
+    trips = while_trips(loop, graph)
+    return "a loop" if trips is None else f"a loop of {_count(trips[-1], 'round')}"
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _kinds(ops: Iterable[Op]) -> str:
+    return _listed(op.short_name for op in ops)
+
+
+def _listed(words: Iterable[str], most: int = 3) -> str:
+    """`a, b and c`, each once, with a count for those that would make it too long."""
+    kept = list(dict.fromkeys(words))
+    total = len(kept)
+    while len(kept) > most or (len(kept) > 1 and len(", ".join(kept)) > WIDTH - 30):
+        kept.pop()
+    if len(kept) < total:
+        kept.append(f"{total - len(kept)} more")
+    return " and ".join(filter(None, (", ".join(kept[:-1]), *kept[-1:])))
