@@ -4,10 +4,11 @@ So an origin goes wherever its element does: through selects, calls, loops and m
 keep those bits, so after each op that computes, they are written anew.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -23,23 +24,63 @@ from .listening import Listener, ObservedInterpreter
 _UNMARKED, _ARGUMENT = -2, -1
 # Their ops on a buffer copy elements, and so keep what those carry.
 _ACCESSES = ("affine", "bufferization", "memref", "vector")
+# These choose among their operands, or among their regions.
+_CHOICES = ("select", "if", "case", "index_switch")
+_CONVERSIONS = ("convert", "cast", "copy", "extf", "truncf")
 
 
 def has_nan(value: Any) -> bool:
     if type(value) is tuple:
         return any(map(has_nan, value))
-    return _is_inexact(value) and bool(np.isnan(value).any())
+    return is_inexact(value) and bool(np.isnan(value).any())
 
 
-def first_nan(
-    symbol: Callable[[str], Op | None], function: Op, arguments: Sequence[Any], **limits: Any
-) -> Op | None:
-    tracer = _Tracer()
-    given = [tracer.from_outside(x) for x in arguments]
-    results = call_entry(ObservedInterpreter(symbol, tracer, **limits), function, given)
-    buffers = [x for x, type in zip(given, argument_types(function), strict=True) if type.kind == "memref"]
-    made = [origin for origin in tracer.marks.found_in([*results, *buffers]) if origin >= 0]
-    return list(tracer.makers)[made[0]] if made else None
+@dataclass(frozen=True)
+class Rerun:
+    """All that it takes to run a function again."""
+
+    symbol: Callable[[str], Op | None]
+    function: Op
+    arguments: Sequence[Any]
+    limits: dict[str, Any]
+
+    def earliest_origin(self, tracer: "Tracer", *listeners: Listener) -> int | None:
+        """Of the NaNs that ops made and that reach a result or a memref argument."""
+        given = [tracer.from_outside(x) for x in self.arguments]
+        interpreter = ObservedInterpreter(self.symbol, tracer, *listeners, **self.limits)
+        results = call_entry(interpreter, self.function, given)
+        types = argument_types(self.function)
+        buffers = [x for x, type in zip(given, types, strict=True) if type.kind == "memref"]
+        return next((origin for origin in tracer.marks.found_in([*results, *buffers]) if origin >= 0), None)
+
+
+class Maker(NamedTuple):
+    """`nans` counts all that the op made in the run, whether or not they reach a result."""
+
+    op: Op
+    nans: int
+
+
+def first_nan(rerun: Rerun) -> Maker | None:
+    tracer = Tracer()
+    origin = rerun.earliest_origin(tracer)
+    if origin is None:
+        return None
+    op = list(tracer.makers)[origin]
+    return Maker(op, tracer.counts[op])
+
+
+def identity(x: Any) -> Hashable:
+    """The same for an array and for the read-only view of it that a region is given."""
+    return (x.ctypes.data, x.shape, x.strides, x.dtype) if isinstance(x, np.ndarray) else id(x)
+
+
+def is_choice(op: Op) -> bool:
+    return op.short_name in _CHOICES
+
+
+def is_repeatable(op: Op) -> bool:
+    return op.info.effects == "none" and all(map(is_plain, op.operands))
 
 
 class _Marks:
@@ -87,18 +128,29 @@ class _Marks:
         return table
 
 
-class _Tracer(Listener):
+class Tracer(Listener):
     def __init__(self) -> None:
         self.marks = _Marks()
         self.makers: dict[Op, int] = {}
+        self.counts: Counter[Op] = Counter()
+        # The last array of each value that is a NaN constant, perhaps broadcast or converted.
+        self._fills: dict[Value, Any] = {}
 
     def from_outside(self, x: Any) -> Any:
         if type(x) is tuple:
             return tuple(map(self.from_outside, x))
-        return self.marks.written(x, _ARGUMENT) if _is_inexact(x) else x
+        if is_inexact(x):
+            return self.marks.written(x, _ARGUMENT)
+        return x.copy() if isinstance(x, np.ndarray) else x
+
+    def origins_of_new(self, op: Op, is_new: Any) -> Any:
+        """The origins for the NaNs that the op has just made, where `is_new` holds."""
+        self.counts[op] += int(np.count_nonzero(is_new))
+        return self.makers.setdefault(op, len(self.makers))
 
     def wrap(self, op: Op, kernel: Kernel) -> Kernel:
-        can_repeat = op.info.effects == "none" and all(map(_is_plain, op.operands))
+        can_repeat = is_repeatable(op)
+        keeps_fills = op.info.broadcasts or op.short_name in _CONVERSIONS
 
         def run(*operands: Any) -> Sequence[Any]:
             return [kernel(*operands)] if len(op.results) == 1 else kernel(*operands)
@@ -108,14 +160,19 @@ class _Tracer(Listener):
             results = list(run(*operands))
             if self.interpreter.executed > before:
                 # The ops in its blocks have marked what they made.
-                return results
+                return [self._from_branch(op, x) for x in results] if is_choice(op) else results
             for place, (value, x) in enumerate(zip(op.results, results, strict=True)):
-                if _is_plain(value) and has_nan(x):
+                if is_plain(value) and has_nan(x):
                     if can_repeat:
                         origins = self._by_experiment(op, x, lambda *xs, at=place: run(*xs)[at], operands)
                     else:
                         origins = self._kept(op, x, operands)
+                    if op.short_name == "select" and len(operands) == 3:
+                        origins = self._from_select(op, origins, *operands)
                     results[place] = self.marks.written(x, origins)[()]
+                    is_nan_constant = op.info.constant and np.isnan(x).all()
+                    if is_nan_constant or (keeps_fills and any(map(self._is_fill, operands))):
+                        self._fills[value] = results[place]
             for value, x in zip(op.operands, operands, strict=True) if op.dialect not in _ACCESSES else ():
                 if value.type.kind == "memref" and has_nan(x):
                     x[...] = self.marks.written(x, self._kept(op, x, operands))
@@ -123,11 +180,25 @@ class _Tracer(Listener):
 
         return as_kernel(op, traced)
 
+    def _is_fill(self, x: Any) -> bool:
+        return identity(x) in map(identity, self._fills.values())
+
+    def _from_select(self, op: Op, origins: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+        """A NaN constant stands for a failure, and the op that chooses it is the one to blame."""
+        is_new = np.where(condition, self._is_fill(if_true), self._is_fill(if_false))
+        is_new = np.broadcast_arrays(is_new, if_true, if_false)[0]
+        return np.where(is_new, self.origins_of_new(op, is_new), origins) if is_new.any() else origins
+
+    def _from_branch(self, op: Op, result: Any) -> Any:
+        if not self._is_fill(result):
+            return result
+        return self.marks.written(result, self.origins_of_new(op, np.isnan(result)))[()]
+
     def _by_experiment(self, op: Op, result: Any, run: Kernel, operands: Sequence[Any]) -> Any:
         """An element comes from the earliest origin whose NaNs are enough to make it one."""
 
         def gives_nan(keeps: Callable[[Any], Any]) -> Any:
-            changed = (np.where(keeps(x), x, np.ones_like(x)) if _is_inexact(x) else x for x in operands)
+            changed = (np.where(keeps(x), x, np.ones_like(x)) if is_inexact(x) else x for x in operands)
             return np.isnan(result) & np.isnan(run(*changed))
 
         def is_number_or_from(origin: int, x: Any) -> Any:
@@ -135,14 +206,14 @@ class _Tracer(Listener):
 
         found = self.marks.found_in(operands)
         if not found:
-            return self._number(op)
+            return self.origins_of_new(op, np.isnan(result))
         origins = np.full(result.shape, found[0])
         for origin in found[::-1] if len(found) > 1 else ():
             origins[gives_nan(partial(is_number_or_from, origin))] = origin
         # The op's own NaNs are there without those of its operands, and are not there with only those.
         is_own = gives_nan(lambda x: ~np.isnan(x))
         if is_own.any() and (is_own := is_own & ~gives_nan(np.isnan)).any():
-            origins[is_own] = self._number(op)
+            origins = np.where(is_own, self.origins_of_new(op, is_own), origins)
         return origins
 
     def _kept(self, op: Op, result: Any, operands: Sequence[Any]) -> Any:
@@ -150,18 +221,15 @@ class _Tracer(Listener):
         origins = self.marks.read(result)
         if (is_new := np.isnan(result) & (origins == _UNMARKED)).any():
             found = [origin for origin in self.marks.found_in(operands) if origin != _UNMARKED]
-            origins = np.where(is_new, found[0] if found else self._number(op), origins)
+            origins = np.where(is_new, found[0] if found else self.origins_of_new(op, is_new), origins)
         return origins
 
-    def _number(self, op: Op) -> int:
-        return self.makers.setdefault(op, len(self.makers))
 
-
-def _is_inexact(x: Any) -> bool:
+def is_inexact(x: Any) -> bool:
     return isinstance(x, np.ndarray | np.generic) and kind_of(x.dtype) in "fc"
 
 
-def _is_plain(value: Value) -> bool:
+def is_plain(value: Value) -> bool:
     """Whether the value is numbers and no more: not a buffer, and not a tuple that holds arrays."""
     return value.type.kind != "memref" and not value.type.text.startswith("tuple<")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,9 @@ from . import dialects, gpu  # noqa: F401 - they register the ops
 from .arguments import accept_arguments, argument_types, find_entry
 from .devices import collectives  # noqa: F401 - it registers the ops
 from .devices.entry import call_entry
-from .first_nan import first_nan, has_nan
+from .first_nan import Maker, Rerun, first_nan, has_nan
 from .interpreter import MAX_BYTES, MAX_OPS, Interpreter, require_limits
+from .why_nan import why_nan
 
 
 class Results(tuple[Any, ...]):
@@ -32,7 +33,8 @@ class Results(tuple[Any, ...]):
     device: str
     printed: list[Any]
     calls: list[tuple[str, list[Any]]]
-    _find_nan: Callable[[], Op | None] | None
+    # It is set only if there is a NaN to explain.
+    _rerun: Rerun | None = None
 
     def __new__(
         cls,
@@ -40,21 +42,31 @@ class Results(tuple[Any, ...]):
         device: str = "cpu",
         printed: Iterable[Any] = (),
         calls: Iterable[tuple[str, list[Any]]] = (),
-        find_nan: Callable[[], Op | None] | None = None,
+        rerun: Rerun | None = None,
     ) -> Results:
         results = super().__new__(cls, arrays)
         results.device, results.printed, results.calls = device, list(printed), list(calls)
-        results._find_nan = find_nan
+        results._rerun = rerun
         return results
 
-    @cached_property
+    @property
     def first_nan(self) -> Op | None:
         """The op that made a NaN which reaches a result or a memref argument. Of several, the earliest.
 
         It is None if no NaN does, or if each came in with an argument. Asking runs the program again.
         """
+        return self._maker.op if self._maker else None
+
+    @cached_property
+    def why_nan(self) -> str:
+        """How and where `first_nan` made its NaN, or "" if that is None. Asking runs the program again."""
         with running():
-            return self._find_nan() if self._find_nan else None
+            return why_nan(self._rerun, self._maker) if self._rerun and self._maker else ""
+
+    @cached_property
+    def _maker(self) -> Maker | None:
+        with running():
+            return first_nan(self._rerun) if self._rerun else None
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the run's values, and not its program."""
@@ -89,13 +101,11 @@ def run_entry(interpreter: Interpreter, module: Module, arrays: Sequence[Any], e
         # A second run must start from the buffers as they were.
         given = [own_copy(x) if type.kind == "memref" else x for x, type in pairs]
         results = tuple(map(own_copy, call_entry(interpreter, function, arguments)))
-        find_nan = None
+        rerun = None
         if any(map(has_nan, (*results, *buffers))):
             limits = {name: getattr(interpreter, name) for name in ("device", "max_ops", "max_bytes")}
-            find_nan = partial(first_nan, interpreter.symbol, function, own_copy(tuple(given)), **limits)
-        return Results(
-            results, gpu.device_used(interpreter), interpreter.printed, interpreter.calls, find_nan
-        )
+            rerun = Rerun(interpreter.symbol, function, own_copy(tuple(given)), limits)
+        return Results(results, gpu.device_used(interpreter), interpreter.printed, interpreter.calls, rerun)
 
 
 def symbols_of(module: Module) -> Callable[[str], Op | None]:
