@@ -47,8 +47,19 @@ def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
     kept = (op for op in step.matched if op.id in running and op.id in after and after.parent(op.id))
     sites = [op.id for op in kept if before.placement(op.id).block == after.placement(op.id).block]
 
+    # A broadcast that was given another operand means nothing without the site that it now feeds.
+    passive = {site for site in sites if not _computes(before.header(site))}
+
+    def carried_by(chosen: Sequence[int]) -> set[int]:
+        operands = (value for site in chosen for value in after.header(site).operands)
+        feeding = _leading_to(operands, after, lambda op: op.id not in before or op.id in passive)
+        return passive.intersection(op.id for op in feeding)
+
+    carried = carried_by(sites)
+    sites = [site for site in sites if site not in carried]
+
     def shows_it(chosen: Sequence[int]) -> bool:
-        program = _with_sites(step, pair, set(chosen))
+        program = _with_sites(step, pair, {*chosen, *carried_by(chosen)})
         if not all(map(_is_whole, (op for op in program.ops if op.name in FUNCTIONS))):
             return False
         outcome = Pair(pair.old, program).judge(mismatch.old.input, budget)
@@ -177,7 +188,7 @@ def _leading_to(values: Iterable[Value], graph: Graph, is_wanted: Callable[[Op],
 def _old_ops(step: Step, sites: Collection[int]) -> list[Op]:
     """The sites' old operands, as far back as the step erased or rewired them, and sites that changed.
 
-    Constants and their broadcasts count only if their change holds nothing else.
+    Constants and their broadcasts count only if there is nothing else.
     """
     before, after = step.graph_before, step.graph_after
     found: list[Op] = []
@@ -188,10 +199,7 @@ def _old_ops(step: Step, sites: Collection[int]) -> list[Op]:
         fed = _leading_to(dropped, before, lambda op: op.id not in after or op.id in sites)
         is_changed = old.attributes != new.attributes or not any(map(_computes, fed))
         found += [*fed, old] if is_changed and not (old.is_terminator and fed) else fed
-    computing = list(filter(_computes, found))
-    if not computing and (number := change_with(step, found)) is not None:
-        computing = list(filter(_computes, step.changes[number].erased))
-    return sorted(computing, key=lambda op: before.position(op.id)) or found
+    return sorted(filter(_computes, found), key=lambda op: before.position(op.id)) or found
 
 
 def _computes(op: Op) -> bool:
