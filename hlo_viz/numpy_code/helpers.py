@@ -89,6 +89,12 @@ def total_order(x):
     return np.where(bits < 0, bits ^ np.iinfo(bits.dtype).max, bits)[()]
 
 
+def nan_last(x):
+    """Integers that sort as the floats do, with -0 equal to +0 and every NaN last."""
+    x = np.asarray(x)
+    return total_order(np.where(np.isnan(x), np.nan, np.where(x == 0, 0, x)).astype(x.dtype))
+
+
 def erf(x):
     near = np.clip(np.float64(x), -6, 6)
     term = total = near

@@ -106,11 +106,16 @@ def _loop_made_or_unmade(change: Change, text: str) -> str | None:
     old, new = ([op for op in ops if op.name == _WHILE] for ops in (change.erased, change.created))
     if GAP not in text or len(old) + len(new) != 1:
         return None
-    if old and any(_has_moved(change, op) for op in change.updated):
-        return f"{_a_loop(old[0], change.graph_before)} is replaced by its body"
+    if old:
+        trips = while_trips(old[0], change.graph_before)
+        stays_a_loop = any(op.info.control_flow for op in change.created)
+        if stays_a_loop or not trips or not any(_has_moved(change, op) for op in change.updated):
+            return None
+        outcome = "is replaced by its body" if trips[-1] == 1 else "is unrolled"
+        return f"{_a_loop(old[0], change.graph_before)} {outcome}" if trips[-1] else None
     erased = {op.id for op in change.erased}
     gone = [op for op in change.erased if change.graph_before.placement(op.id).parent not in erased]
-    if new and len(gone) == 1 and not gone[0].info.control_flow:
+    if len(gone) == 1 and not gone[0].info.control_flow:
         return f"{gone[0].short_name} becomes {_a_loop(new[0], change.graph_after)}"
     return None
 

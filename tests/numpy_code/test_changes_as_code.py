@@ -190,3 +190,14 @@ def test_a_fusion_and_a_reducer_are_their_expressions():
     reduce = next(op for op in fusion.walk() if op.short_name == "reduce")
     assert summarise_region(graph, reduce).lines == ("a + b",)
     assert {op.id for op in fusion.walk()} <= {id for line in code_lines(graph, fusion.id) for id in line.ops}
+
+
+def test_a_lowered_sort_of_floats_compares_in_one_line_and_sorts_as_jax_does():
+    keys, values = np.float32([np.nan, 0, -np.nan, -0.0, np.inf, -2]), np.arange(6, dtype="i")
+    (step,) = viz.trace(viz.from_jax(lambda k, v: lax.sort_key_val(k, v), keys, values))
+    _, lines = change_code(step.graph_before, step.graph_after, step.changes[0])
+    text = "\n".join(line.text for line in lines)
+    assert "nan_last(a) < nan_last(b)" in text and "isnan" not in text
+    assert {op.id for op in step.created} <= {op_id for line in lines for op_id in line.ops}
+    exec(viz.as_numpy(step.after), scope := {})
+    assert scope["main"](keys, values)[1].tolist() == lax.sort_key_val(keys, values)[1].tolist()

@@ -38,6 +38,8 @@ _ON_BITS = {
     **dict.fromkeys(("xor", "xori", "addi"), _XOR),
 }
 _COMMUTATIVE = ("and", "or", "xor", "EQ", "NE")
+# The outline of JAX's key for sorting a float `@`: all zeros are alike, and so are all NaNs.
+TIDIED = "select(NE(@, @), nan, select(EQ(0, @), 0, @))"
 _DEEPEST = 8
 
 

@@ -8,6 +8,7 @@ from ...ir import Op, Type, Value, define_op, hlo
 from ..expressions import Code
 from ..literals import is_native, kind_of
 from ..writer import Rule, Spelt, Unspelt, Writer, spells
+from .combiners import TIDIED, outline
 from .conversions import can_hold, cast, is_not_negative, require_usual_rounding
 
 _AS_IN_NUMPY = "sin cos tan sinh cosh tanh exp2 log log2 sqrt cbrt ceil floor"
@@ -262,11 +263,22 @@ def count_trailing_zeros(w: Writer, op: Op) -> Spelt:
 def compare(w: Writer, op: Op) -> Spelt:
     template, type = f"{{0}} {_SIGNS[op.attr('comparison_direction')]} {{1}}", op.operands[0].type
     if op.attr("compare_type") == "TOTALORDER" and kind_of(type) == "f":
-        keys = [w.elementwise("total_order({0})", w.strong(w.lazy(value), type)) for value in op.operands]
-        return w.elementwise(template, *keys)
+        return w.elementwise(template, *(_sort_key(w, op, value) for value in op.operands))
     if "!=" in template and kind_of(type) == "f" and op.operands[0] is op.operands[1]:
         return w.elementwise("np.isnan({0})", w.lazy(op.operands[0]))
     return _compared(w, op, template)
+
+
+def _sort_key(w: Writer, comparison: Op, value: Value) -> Code:
+    """JAX's two selects for zeros and NaNs are part of the key, unless they are what has changed."""
+    outer = w.uses.definers.get(value)
+    inner = w.uses.definers.get(outer.operands[-1]) if outer and outer.operands else None
+    if outer and inner and inner.operands:
+        x, shown = inner.operands[-1], w.style.shown
+        is_the_news = comparison.id not in shown and (outer.id in shown or inner.id in shown)
+        if not is_the_news and outline(w, value, {w.uses.source(x): "@"}) == TIDIED:
+            return w.elementwise("nan_last({0})", w.strong(w.lazy(x), x.type))
+    return w.elementwise("total_order({0})", w.strong(w.lazy(value), value.type))
 
 
 def _compared(w: Writer, op: Op, template: str) -> Code:

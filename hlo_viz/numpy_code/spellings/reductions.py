@@ -8,7 +8,7 @@ from ...ir import Block, Op, Value, hlo
 from ..expressions import Code, Piece, listed
 from ..literals import kind_of
 from ..writer import Spelt, Unspelt, Writer, spells
-from .combiners import combiner_of, is_neutral, outline, reduced
+from .combiners import TIDIED, combiner_of, is_neutral, outline, reduced
 from .conversions import cast
 from .loops import loop_nest, works_on_arrays
 
@@ -199,11 +199,10 @@ def _keys(bits: int) -> Sequence[tuple[str, dict[str, str]]]:
     def as_integer(key: str) -> str:
         return f"select(LT(bitcast({key}), 0), xor({2 ** (bits - 1) - 1}, bitcast({key})), bitcast({key}))"
 
-    tidied = "select(NE(@, @), nan, select(EQ(0, @), 0, @))"
     return (
         ("@", {"LT": "LT", "GT": "GT", "LT!": "LT!", "GT!": "GT!"}),
-        (tidied, {"LT!": "LT"}),
-        (as_integer(tidied), {"LT": "LT"}),
+        (TIDIED, {"LT!": "LT"}),
+        (as_integer(TIDIED), {"LT": "LT"}),
         (as_integer("@"), {"LT": "LT!", "GT": "GT!"}),
     )
 
