@@ -19,6 +19,7 @@ from ..draw.select.draft import View
 from ..draw.select.fitting import PANE_LABEL, Room
 from ..draw.trace_scenes import PAGE
 from ..errors import HloVizError
+from ..rewrite.headings import heading_without_changes
 from ..views.messages import Input, Listing, VerdictData, Viewpoint
 from ..views.server import title_of
 from .display import Display, ExportMode
@@ -96,7 +97,10 @@ class StepFigure:
         changes = () if self.is_of_whole_step else self._server.scenes.changes(self._index)
         if len(changes) > 1:
             counter += f", change {self._change + 1} of {len(changes):,}"
-        formula = without_folders(changes[self._change].formula) if changes else ""
+        if changes:
+            formula = without_folders(changes[self._change].formula)
+        else:
+            formula = "" if self.is_of_whole_step else heading_without_changes(self._step)
         return Heading(self._prose(title_of(self._step)), counter, self._verdict, formula)
 
     @cached_property

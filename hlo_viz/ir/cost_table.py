@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
+from .devices import is_for_one_of_many
 from .nodes import Op
 from .scopes import authors_scopes
 from .tables import MOST_ROWS, amount, line_of, op_title, table
@@ -17,7 +18,9 @@ _Share = tuple[int, int]
 
 def cost_table(whole: Cost, costs: Costs | None, op_id: int) -> str:
     sent = f" Each device sends {amount(whole.sent)}." if whole.sent else ""
-    lines = [f"{amount(whole.flops, 'FLOP')} and {amount(whole.bytes)} moved.{sent}"]
+    is_per_device = costs and is_for_one_of_many(costs.graph.root, costs.graph.symbol("main"))
+    where = " on each device" if is_per_device else ""
+    lines = [f"{amount(whole.flops, 'FLOP')} and {amount(whole.bytes)} moved{where}.{sent}"]
     runs: Counter[int] = costs.runs_within(op_id) if costs else Counter()
     shares: dict[Op, _Share] = {}
     for inner, count in runs.items() if costs else ():

@@ -137,6 +137,12 @@ def placement_of(module: Module) -> Placement | None:
     return placement_in(module.op, module.functions.get("main"))
 
 
+def is_for_one_of_many(root: Op, main: Op | None) -> bool:
+    """Whether the program is that of one device of a mesh, so that its figures are too."""
+    placement = placement_in(root, main)
+    return placement is not None and placement.is_partitioned
+
+
 def placement_in(root: Op, main: Op | None) -> Placement | None:
     if MESH not in root.attributes:
         return None

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from ..errors import HloVizError
 from .buffers import Place, outline_of
 from .collector import collector_paused
+from .devices import is_for_one_of_many
 from .liveness import Array, Liveness
 from .module import Module
 from .nodes import Op, Value
@@ -42,6 +43,7 @@ class Memory:
     totals: tuple[int, ...]
     constants: int
     unknown: tuple[str, ...]
+    is_per_device: bool = False
 
     @property
     def op(self) -> Op:
@@ -68,7 +70,7 @@ class Memory:
         ]
         if rest := self.live[MOST_ROWS:]:
             rows.append((amount(sum(each.bytes for each in rest)), f"{len(rest):,} more", "", "", ""))
-        lines = [f"Peak: {amount(self.peak)}, at {where}."]
+        lines = [f"Peak{' on each device' if self.is_per_device else ''}: {amount(self.peak)}, at {where}."]
         lines += table(("bytes", "array", "made by", "scope", "line"), rows)
         name = folding([self.live], MOST_ROWS)
         sizes = sizes_by(name, self.live)
@@ -160,6 +162,7 @@ def measured(
         peak=totals[moment] if places is None else reserved,
         basis="liveness" if places is None else "XLA",
         moment=moment,
+        is_per_device=is_for_one_of_many(module.op, module.functions.get("main")),
         live=tuple(live),
         arrays=tuple(arrays),
         moments=tuple(found.moments),

@@ -90,6 +90,14 @@ class OpLink(TypedDict):
     step: NotRequired[int]
 
 
+class NanLink(TypedDict):
+    """An op that made a NaN, and a sentence or two on how."""
+
+    label: str
+    op: int
+    why: str
+
+
 class Frame(TypedDict):
     """`formula` and `summary` are the change's. `isFolded` says that more room would show more.
 
@@ -113,7 +121,7 @@ class Frame(TypedDict):
     notice: str
     panes: list[PaneData]
     legend: Legend
-    firstNan: NotRequired[OpLink]
+    firstNan: NotRequired[NanLink]
 
 
 class MorphData(TypedDict):

@@ -42,8 +42,8 @@ from .messages import (
     Input,
     Listing,
     MorphData,
+    NanLink,
     Opening,
-    OpLink,
     PictureData,
     Row,
     Rows,
@@ -305,18 +305,19 @@ class TraceServer:
             if input is None:
                 return ""
             recording = input.record(graph.module())
-            maker = recording.results.first_nan
+            maker, why = recording.results.first_nan, recording.results.why_nan
         except HloVizError as error:
             return f"No values: {error}"
-        return RunData(recording.values, recording.counts, maker.id if maker else None)
+        return RunData(recording.values, recording.counts, maker.id if maker else None, why)
 
-    def _first_nan(self, viewpoint: Viewpoint) -> OpLink | None:
+    def _first_nan(self, viewpoint: Viewpoint) -> NanLink | None:
         """In the program after the step, or else in the one before."""
         index, which = viewpoint["step"], viewpoint.get("input")
         for graph in reversed(self._graphs(index)) if which is not None else ():
             run = self._run(graph, index, which)
             if isinstance(run, RunData) and run.first_nan is not None:
-                return {"label": inspection.placed_headline(graph.header(run.first_nan)), "op": run.first_nan}
+                label = inspection.placed_headline(graph.header(run.first_nan))
+                return {"label": label, "op": run.first_nan, "why": run.why_nan}
         return None
 
 

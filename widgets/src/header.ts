@@ -127,8 +127,7 @@ export class Header {
 
   private showChanges(frame: Frame): void {
     const [{ change, kinds, formula }, total] = [frame, changeCount(frame)];
-    const isIdle = !total && !frame.failed;
-    this.formula.title = this.formula.textContent = isIdle ? "no op is made, erased or altered" : formula;
+    this.formula.title = this.formula.textContent = formula;
     this.change = change;
     this.changes.hidden = total < 2;
     fill(this.changeCounter, `change ${change + 1} of ${total.toLocaleString("en")}`);

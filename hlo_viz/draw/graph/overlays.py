@@ -22,6 +22,7 @@ class RunData:
     values: Mapping[int, object]
     counts: Mapping[int, int]
     first_nan: int | None = None
+    why_nan: str = ""
 
 
 def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:

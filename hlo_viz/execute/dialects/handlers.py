@@ -67,7 +67,7 @@ def _as_declared(op: Op, result: Any, type: Type) -> Any:
             or array.dtype.kind in "OSU"
         ):
             raise RunError(op, f"its handler returned {shorten(repr(result))} for a {type}", cannot_run=True)
-        result = array.astype(type.dtype)
+        result = array.astype(type.dtype, copy=False)
     if result.shape != type.shape and not fits(result.shape, type):
         # Where an operand's size is dynamic, the program may have promised a size that it does not have.
         is_ours = all(operand.type.is_static for operand in op.operands if operand.type.is_shaped)
