@@ -122,6 +122,12 @@ export interface Legend {
   width: number;
 }
 
+export interface NanLink {
+  label: string;
+  op: number;
+  why: string;
+}
+
 export interface Frame {
   step: number;
   change: number;
@@ -139,7 +145,7 @@ export interface Frame {
   notice: string;
   panes: PaneData[];
   legend: Legend;
-  firstNan?: OpLink;
+  firstNan?: NanLink;
 }
 
 export interface FoldState {
