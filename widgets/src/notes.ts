@@ -40,7 +40,12 @@ export class Notes {
     const lead = summary && html("b", {}, `This change: ${summary}. `);
     fill(this.explanation, lead, explanation, html("span", { class: "hv-aside" }, aside));
     const maker = firstNan && button(firstNan.label, "Go to this op", () => this.jump(firstNan.op));
-    fill(this.nan, maker && "A NaN reaches the result. It is first made by ", maker, firstNan && ` ${firstNan.why}`);
+    fill(
+      this.nan,
+      maker && "A NaN reaches the result. It is first made by ",
+      maker,
+      firstNan && ` ${firstNan.why}`,
+    );
     this.explanation.classList.toggle("hv-failed", failed);
     this.notice.title = this.notice.textContent = textNotice ?? notice;
     this.legend.innerHTML = legend.markup;
