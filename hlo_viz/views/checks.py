@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
-from threading import RLock
+from threading import Lock, RLock
 from typing import Any
 
 from ..checking import Checker, Counterexample, Verdict
@@ -20,6 +20,8 @@ from .messages import Checked, EndVerdict, Input, VerdictData
 
 _SLICE_SECONDS = 0.02
 UNASKED_SECONDS = 4.0  # A step that needs more is checked only when the user says so.
+# A notebook's steppers take turns, or each would use up the others' seconds.
+_one_pass_at_a_time = Lock()
 
 
 @dataclass
@@ -146,8 +148,13 @@ class Checks:
 
     def _check_aside(self, index: int) -> bool:
         """A pass takes whole runs, which keys must not wait for. Returns whether its check has ended."""
+
+        def judge() -> Verdict:
+            with _one_pass_at_a_time:
+                return self._judged(index, UNASKED_SECONDS)
+
         work = self._work
-        task = work.pass_check = work.pass_check or Task(lambda: self._judged(index, UNASKED_SECONDS))
+        task = work.pass_check = work.pass_check or Task(judge)
         if not task.ends_within(2 * _SLICE_SECONDS):
             return False
         work.pass_check = None

@@ -44,7 +44,7 @@ export class Notes {
       this.nan,
       maker && "A NaN reaches the result. It is first made by ",
       maker,
-      firstNan && ` ${firstNan.why}`,
+      firstNan && `: ${firstNan.why}`,
     );
     this.explanation.classList.toggle("hv-failed", failed);
     this.notice.title = this.notice.textContent = textNotice ?? notice;
