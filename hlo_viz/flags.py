@@ -23,7 +23,10 @@ _FUNCTIONS = {
     "unroll": "unroll_vectors",
     "fft": "lower_fft_to_gpu",
     "dead-ops": "remove_dead_ops",
+    "tile": "tile_loops",
+    "interchange": "interchange_loops",
 }
+_TILED = {"unroll_vectors", "tile_loops"}
 _NAMES = ", ".join([*_FUNCTIONS, "all"])
 
 
@@ -50,7 +53,8 @@ def add_pass_flags(parser: ArgumentParser) -> None:
         help="jaxlib's or the tool's passes, such as inline,cse; they run where it stands among --passes",
     )
     group.add_argument("--each-pattern", action="store_true", help="with --tool, a step for each C++ pattern")
-    group.add_argument("--tile", type=_tile, metavar="2x2", help="the tile that unroll cuts vectors into")
+    group.add_argument("--tile", type=_tile, metavar="2x2", help="the tile of unroll, and of tile")
+    group.add_argument("--order", metavar="j,i", help="the loops' counters for interchange, outermost first")
     group.add_argument("--buggy", action="store_true", help="use the einsum, unroll and fft that miscompile")
     group.add_argument(
         "--max-steps", type=whole_number, metavar="N", help=f"the most steps allowed (default {MAX_STEPS:,})"
@@ -63,9 +67,8 @@ def add_pass_flags(parser: ArgumentParser) -> None:
 
 
 def has_pass_flags(flags: Namespace) -> bool:
-    return bool(
-        flags.passes or flags.tile or flags.buggy or flags.each_pattern or flags.max_steps is not None
-    )
+    chosen = flags.passes, flags.tile, flags.order, flags.buggy, flags.each_pattern
+    return any(chosen) or flags.max_steps is not None
 
 
 def tool_options(flags: Namespace) -> dict[str, Any]:
@@ -97,16 +100,20 @@ def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
     buggy = [name for name in passes.buggy.__all__ if flags.buggy and name in chosen]
     if flags.buggy and not buggy:
         raise HloVizError("--buggy would do nothing: only einsum, unroll and fft have a buggy version")
-    if flags.tile and "unroll_vectors" not in chosen:
-        raise HloVizError("--tile would do nothing: add unroll to --passes")
+    if flags.tile and _TILED.isdisjoint(chosen):
+        raise HloVizError("--tile would do nothing: add unroll or tile to --passes")
+    if bool(flags.order) != ("interchange_loops" in chosen):
+        raise HloVizError("interchange and --order go together, as in --passes interchange --order j,i")
     if flags.each_pattern and not any(isinstance(choice, _Pipeline) for choice in chosen):
         raise HloVizError("--each-pattern would do nothing: name the tool's passes with --mlir")
     for choice in chosen:
         if isinstance(choice, _Pipeline):
             yield passes.mlir(choice.text, each_pattern=flags.each_pattern, **tool_options(flags))
+        elif choice == "interchange_loops":
+            yield passes.interchange_loops(*flags.order.split(","))
         else:
             make = getattr(passes.buggy if choice in buggy else passes, choice)
-            yield make(flags.tile) if choice == "unroll_vectors" and flags.tile else make()
+            yield make(flags.tile) if choice in _TILED and flags.tile else make()
 
 
 def _pass_functions(text: str) -> list[str]:

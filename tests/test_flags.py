@@ -28,8 +28,25 @@ def test_passes_run_in_the_order_of_their_flags():
 
 @pytest.mark.parametrize("name", sorted(set(viz.passes.__all__) - {"buggy", "mlir"}))
 def test_every_pass_can_be_named_as_in_python(name):
-    assert traced("case", f"-p {name}").pass_names == (name,)
-    assert traced("case", f"-p {name.replace('_', '-')}").pass_names == (name,)
+    order = "--order j,i" if name == "interchange_loops" else ""
+    assert traced("case", f"-p {name} {order}").pass_names == (name,)
+    assert traced("case", f"-p {name.replace('_', '-')} {order}").pass_names == (name,)
+
+
+def test_the_order_and_the_tile_reach_the_loops():
+    nest = viz.parse("""
+        func.func @fill(%to: memref<8x8xf32>, %x: f32) {
+          affine.for %i = 0 to 8 {
+            affine.for %j = 0 to 8 {
+              affine.store %x, %to[%j, %i] : memref<8x8xf32>
+            }
+          }
+          return
+        }""")
+    flagged = trace_as_flagged(nest, parsed("-p interchange,tile --order j,i --tile 2x4"))
+    expected = viz.trace(nest, viz.passes.interchange_loops("j", "i"), viz.passes.tile_loops((2, 4)))
+    assert len(flagged) == 2
+    assert str(flagged.result) == str(expected.result)
 
 
 @pytest.mark.parametrize(("text", "tile"), [("4", (4,)), ("2x4", (2, 4)), ("4,2", (4, 2))])
@@ -65,6 +82,8 @@ def test_a_wrong_value_is_named(line, message):
     ("line", "message"),
     [
         ("-p einsum --tile 2", "--tile would do nothing"),
+        ("-p interchange", "interchange and --order go together"),
+        ("--order j,i", "interchange and --order go together"),
         ("-p map --buggy", "--buggy would do nothing"),
         ("--mlir nope", "no pass named 'nope'"),
         ("--each-pattern", "--each-pattern would do nothing"),

@@ -26,7 +26,7 @@ def test_every_listed_op_is_drawn_and_every_step_has_a_morph_and_a_verdict(name)
     while moves := (state := ask(explorer, "current_state"))["moves"]["moves"]:
         for op in (move["op"] for move in moves):
             pointed = ask(explorer, "program", viewpoint={"step": state["count"] - 1}, focus=op)
-            assert f'data-op="{op}"' in pointed["panes"][0]["markup"]
+            assert re.search(f'matched" [^>]*data-(op|folded)="{op}"', pointed["panes"][0]["markup"])
         ask(explorer, "act", action=moves[-1]["move"])
         assert ask(explorer, "morph", viewpoint={"step": state["count"]})["captions"]
     assert state["program"]["explanation"] == (explorer.trace[-1].explanation if explorer.trace else "")
