@@ -67,7 +67,7 @@ _PURPOSES = {
     "multi-output-fusion": "merges kernels that read the same data, so that it is read once",
     "priority-fusion": "merges ops into kernels, first where a cost model expects to save the most",
     "reduce-decomposer": "copies the result of a reduction whose layout its kernel can't write",
-    "reduce-window-rewriter": "splits a long running sum into blocks, which changes the order of its sums",
+    "reduce-window-rewriter": "reshapes running sums, and adds up long ones in blocks, in another order",
     "reduction-degenerate-dim-remover": "drops dimensions of size 1 from reductions",
     "reduction-dimension-grouper": "merges neighbouring dimensions of a reduction",
     "reduction-layout-normalizer": "puts a reduction's dimensions in their order in memory",

@@ -12,7 +12,7 @@ from ..ir.known_function_ops import CALLS, FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
-from .names import COUNTERS, INPUTS, Names, identifier
+from .names import COUNTERS, FIRST_LETTERS, INPUTS, Names, identifier
 from .shortening import GAP
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
 from .writer import Style, Writer
@@ -171,7 +171,13 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
         return None
     outcome = "one fusion" if len(fusions) == 1 else f"{len(fusions)} fusions"
     w = write_briefly(after, list(fusions.values()))
-    return _text(w, _names([w], after, letters), WIDTH - len(_ARROW + outcome)) + _ARROW + outcome
+    names, room = _names([w], after, letters), WIDTH - len(_ARROW + outcome)
+    text = _text(w, names.copy(), room)
+    if GAP in text:
+        # The fusion's box defines these letters, and breaks its lines at other values.
+        names.reserve(FIRST_LETTERS)
+        text = _text(w, names, room)
+    return text + _ARROW + outcome
 
 
 def _connect(old: _Side, new: _Side, change: Changed) -> None:
@@ -192,7 +198,7 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
         pairs = [pair for pair in pairs if not own.isdisjoint(pair)] or ([] if own else pairs)
         old.swapped, new.swapped = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         # Where one op takes several of the new values, they are equal to the old only through it.
-        for op in users:
+        for op in users if len(set(pairs)) > 1 else ():
             is_plain = len(op.results) == 1 and not op.regions
             taken = {pair[1] for pair in set(pairs).intersection(replacements(old.graph, new.graph, [op]))}
             operands = new.graph.header(op.id).operands if is_plain and taken else ()

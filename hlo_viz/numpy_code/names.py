@@ -44,6 +44,8 @@ _MACHINE_MADE = re.compile(
 )
 _NUMBERED = re.compile(r"\.(\d+|clone)")
 _LETTERS = {"exponential": "e", "exp": "e", "subtract": "d", "subf": "d", "compare": "c", "sort": "s"}
+# What local variables are called before they are numbered, as t, t2, t3.
+FIRST_LETTERS = frozenset((*_LETTERS.values(), *LOCALS[:-1]))
 
 
 def identifier(text: str) -> str:

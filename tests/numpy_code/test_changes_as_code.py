@@ -1,6 +1,7 @@
 """Formulas, excerpts and summaries, over every change of the examples and of two compilations by XLA."""
 
 import ast
+import re
 from functools import cache
 
 import jax
@@ -66,6 +67,30 @@ def test_an_op_that_takes_several_of_a_changes_values_is_in_its_formula():
     assert [change.formula for change in step.changes] == ["y + c + d → y + (c + d)"]
     recorded = viz.load_trace(FOLDER / "recordings" / "xla", module="round_by_adding")
     assert recorded[2].changes[0].formula == "x + 8388608.0 - 8388608.0 → x + (8388608.0 - 8388608.0)"
+
+
+def test_one_new_value_with_several_users_leaves_them_out_of_its_formula():
+    def fall(peak):
+        return lambda x: (lambda top: (top - x) / top)(peak(x))
+
+    before, after = (viz.from_jax(fall(peak), X) for peak in (jnp.exp, jnp.tanh))
+    assert viz.compare(before, after)[0].changes[0].formula == "exp(x) → tanh(x)"
+
+
+def test_a_long_fusions_formula_uses_no_letter_that_its_box_defines():
+    def energy(p):
+        squares = ((p[:, None] - p) ** 2).sum(-1) + jnp.eye(len(p))
+        s = 1 / squares**3
+        return (4 * (s * s - s)).sum()
+
+    step = next(step for step in viz.trace_xla(energy, X) if step.title == "fusion")
+    change = step.changes[0]
+    fusion = next(op for op in change.created if op.name == "mhlo.fusion")
+    box = summarise(step.graph_after, [fusion], width=60, height=8)
+    defined = {line.partition(" = ")[0] for line in box.lines if " = " in line}
+    assert "…" in change.formula
+    assert defined
+    assert defined.isdisjoint(re.findall(r"\w+", change.formula))
 
 
 def test_a_factor_that_moves_through_an_unchanged_op_is_one_change():
