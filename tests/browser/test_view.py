@@ -12,6 +12,8 @@ from tests.support.stepper_page import StepperPage
 def test_the_command_serves_a_live_stepper_until_it_is_stopped(browser, tmp_path):
     (tmp_path / "case.mlir").write_text(str(viz.example("case")))
     command = [sys.executable, "-m", "hlo_viz", "view", tmp_path / "case.mlir", "--no-browser"]
+    # A test run in the background ignores Ctrl-C, and the command would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process, browser.new_page() as page:
         try:
             page.goto(re.search(r"http\S+", process.stdout.readline())[0])
