@@ -9,7 +9,6 @@ from ..reading.converting import hlo_as_printed
 from ..reading.diagnostics import pointing_at
 from ..reading.hints import character_hint
 from ..reading.limits import require_shallow
-from ..worker import WorkerLost
 from .reader import HloReader
 
 _KEYWORD = re.compile(r"^[ \t]*(?:HloModule\b|ENTRY\s)", re.M)
@@ -52,8 +51,7 @@ def _reprinted(text: str, filename: str) -> str:
     try:
         printed = hlo_as_printed(_ELIDED.sub(_ELIDED_AS_CALL, text))
     except HloVizError as error:
-        if isinstance(error, WorkerLost):
-            require_shallow(text, filename)  # It may have run out of stack.
+        require_shallow(text, filename)  # XLA may have run out of stack, or met a limit of its own.
         lines, found = text.split("\n"), _ERROR.search(str(error))
         if found and 0 < int(found[1]) <= len(lines):
             line = lines[int(found[1]) - 1]
