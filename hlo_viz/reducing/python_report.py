@@ -23,6 +23,8 @@ import ml_dtypes  # noqa: F401 - it gives NumPy the names of the narrow types
 import numpy as np
 from jax.extend import backend
 
+jax.config.update("jax_platforms", "cpu")  # A CUDA plugin with no card would print an error.
+
 {meaning}PROGRAM = {program}
 OPTIONS = {options!r}
 INPUTS = {inputs}
