@@ -1,4 +1,4 @@
-"""`make bench`: prints the table of docs/benchmarks.md. Name some benchmarks to run only those."""
+"""`make bench`: prints the table of docs/reference/benchmarks.md. Name some benchmarks to run only those."""
 
 import sys
 from importlib import import_module

@@ -37,7 +37,7 @@ def test_a_buggy_pass_runs_the_very_same_patterns(name):
 
 OPTIONAL = viz.passes.remove_dead_ops(), viz.passes.tile_loops(), viz.passes.interchange_loops("j", "i")
 PATTERNS = [rule for each in (*default_passes(), *OPTIONAL) for rule in each.patterns]
-MANUAL = (Path(__file__).parents[2] / "docs" / "patterns.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "guides" / "patterns.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("rule", PATTERNS, ids=lambda rule: rule.name)

@@ -1,7 +1,7 @@
 import { MODES } from "./header";
 import type { Stepper } from "./stepper";
 
-/** What each key does in a stepper. docs/stepper.md lists them. */
+/** What each key does in a stepper. docs/reference/stepper.md lists them. */
 export function stepperKeys(stepper: Stepper, root: HTMLElement): Record<string, () => void> {
   const { transport, header, selection } = stepper;
   const { graphs } = stepper.stage;
