@@ -4,21 +4,11 @@ import os
 import re
 import subprocess
 import sysconfig
-import textwrap
-from pathlib import Path
 
 import pytest
 
 from tests.support.forked import in_a_process, run_cells, run_command
-
-CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
-FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
-
-
-def blocks(page, language):
-    found = FENCE.findall(page.read_text(encoding="utf-8"))
-    return [textwrap.dedent(body) for _, tag, body in found if tag == language]
+from tests.support.manual import PAGES, blocks, links_of, outside_blocks
 
 
 def pages_with(language):
@@ -60,7 +50,7 @@ def test_console_blocks_print_what_they_show(page, tmp_path):
 
 def anchors_of(page):
     """As GitHub makes them from the headings."""
-    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text(encoding="utf-8")), re.M)
+    headings = re.findall(r"^#+ (.*)", outside_blocks(page), re.M)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
@@ -72,6 +62,4 @@ def leads_somewhere(page, link):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
-    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
-    links = re.findall(r'(?:\]\(|src=")(?!\w+:)([^)"\s]+)', prose)
-    assert [link for link in links if not leads_somewhere(page, link)] == []
+    assert [link for link in links_of(page) if not leads_somewhere(page, link)] == []

@@ -1,25 +1,31 @@
-"""Exports the README's pictures into this folder."""
+"""Makes the manual's pictures, by running the examples of the pages that show them.
 
+A page gets `images/NAME` from whichever of its examples exports a file of that name. Name some pages, as in
+`python -m docs.images.make docs/guides/xla.md`, to make only theirs.
+"""
+
+import shutil
+import sys
+import tempfile
 from pathlib import Path
 
-import jax
-import jax.numpy as jnp
-
-import hlo_viz as viz
-
-HERE = Path(__file__).parent
-FILM = {"slides": True, "scale": 0.65}
-
-viz.export(viz.trace(viz.example("unroll"))[0], HERE / "unroll.gif", mode="picture", **FILM)
-viz.export(viz.trace(viz.example("case")), HERE / "case.gif", mode="morph", **FILM)
+from tests.support.forked import in_a_process, run_cells
+from tests.support.manual import PAGES, blocks, pictures_of
 
 
-def layer_norm(x):
-    centred = x - x.mean(-1, keepdims=True)
-    return centred * jax.lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+def make_pictures(page: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        status, shown = in_a_process(run_cells, blocks(page, "python"), folder)
+        if status != 0:
+            sys.exit(f"An example of {page} failed:\n{shown}")
+        for picture in pictures_of(page):
+            if (folder / picture.name).exists():
+                shutil.copyfile(folder / picture.name, picture)
+                print(picture)
 
 
-compiled = viz.trace_xla(layer_norm, jnp.ones((8, 16)))
-fusion = next(step for step in compiled if step.pattern == "fusion")
-(slide,) = viz.export(fusion, HERE / "fusion.svg", mode="compare", change=0, slides=True)
-slide.replace(HERE / "fusion.svg")
+if __name__ == "__main__":
+    for page in [Path(name) for name in sys.argv[1:]] or PAGES:
+        if pictures_of(page):
+            make_pictures(page)
