@@ -32,7 +32,7 @@ from .programs.signatures import signature_change
 from .programs.symbols import reachable, symbols_in
 from .report import Report
 from .subject import Subject
-from .traits import Traits
+from .traits import ProgramTraits
 from .trial import Trial
 from .verdicts import Verdict
 
@@ -78,7 +78,7 @@ class Checker:
             accepted = accept_arguments(function, arrays or trace.module.arguments)
             self.own = Input(own_copy(accepted) if len(arrays) else accepted, is_own=True, is_standing=True)
         self.proofs: dict[int, Callable[[], Verdict]] = {}
-        self._traits, self._examples = Traits(trace.graph.history), ExampleStore()
+        self._traits, self._examples = ProgramTraits(trace.graph.history), ExampleStore()
         self._subjects: dict[str, Subject] = {}
         self._current: Subject | None = None
         self._searches: dict[Hashable, Findings] = {}

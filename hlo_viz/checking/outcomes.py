@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import HloVizError
 
 if TYPE_CHECKING:
-    from .programs.program import Run
+    from .programs.program import ProgramRun
 
 
 class Cause(Enum):
@@ -59,8 +59,8 @@ class Mismatch:
 
     cause: Cause
     is_edge: bool
-    old: Run
-    new: Run | None = None
+    old: ProgramRun
+    new: ProgramRun | None = None
     masks: dict[int, Any] = field(default_factory=dict)
     error: str = ""
     drift: float = 0.0

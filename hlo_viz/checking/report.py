@@ -32,7 +32,7 @@ _EAGER = {
 _CELL = "text-align:left;vertical-align:top;padding:2px 10px"
 
 
-class _Row(NamedTuple):
+class _ReportRow(NamedTuple):
     """`reason` and `example` are as much of the verdict's as there is room for."""
 
     steps: str
@@ -112,17 +112,17 @@ class Report:
     def _numbers(self) -> tuple[int, ...]:
         return self.numbers or tuple(range(1, len(self.verdicts) + 1))
 
-    def _rows(self) -> list[_Row]:
+    def _rows(self) -> list[_ReportRow]:
         """Like steps in a row share a line."""
-        rows = [_Row("start", "with no jit", self.eager)] if self.eager else []
+        rows = [_ReportRow("start", "with no jit", self.eager)] if self.eager else []
         steps = enumerate(zip(self._numbers, self.titles, self.verdicts, strict=True))
         for _, run in groupby(steps, lambda s: (s[1][0] - s[0], s[1][1], s[1][2], s[1][2].drift > 0)):
             numbers, titles, verdicts = zip(*(step for _, step in run), strict=True)
             span = f"{numbers[0]}-{numbers[-1]}" if len(numbers) > 1 else str(numbers[0])
-            rows.append(_Row(span, titles[0], max(verdicts, key=lambda each: each.drift)))
-        return [*rows, _Row("end", "the executable", self.executable)] if self.executable else rows
+            rows.append(_ReportRow(span, titles[0], max(verdicts, key=lambda each: each.drift)))
+        return [*rows, _ReportRow("end", "the executable", self.executable)] if self.executable else rows
 
-    def _shown(self) -> tuple[list[_Row], list[str]]:
+    def _shown(self) -> tuple[list[_ReportRow], list[str]]:
         """The rows that fit, and the lines below them. What went wrong, and first, has the first claim."""
         rows, footnotes = self._rows(), self.advice.splitlines()
         urgent = sorted(
@@ -143,7 +143,7 @@ class Report:
         return [chosen[number] for number in sorted(chosen)], footnotes
 
 
-def _with_details(row: _Row, room: int, told: set[str]) -> _Row:
+def _with_details(row: _ReportRow, room: int, told: set[str]) -> _ReportRow:
     """`told` has the reasons that other rows have given at length."""
     verdict = row.verdict
     lines = [line for part in verdict.reason.splitlines() for line in textwrap.wrap(part, _WIDTH)]
@@ -170,7 +170,7 @@ def _pre(text: str) -> str:
     return f'<pre style="margin:4px 0;background:none">{escape(textwrap.dedent(text))}</pre>'
 
 
-def _html_row(row: _Row) -> str:
+def _html_row(row: _ReportRow) -> str:
     verdict = row.verdict
     mark, colour = _EDGE_MARK if verdict.status == "same" and verdict.edge else _MARKS[verdict.status]
     said = f'<b style="color:{colour}">{mark} {escape(verdict.summary)}</b>{escape(_drift(verdict))}'

@@ -10,7 +10,7 @@ from ..ir.hazards import hazards_of
 from ..ir.op_info import info_of
 
 
-class Traits:
+class ProgramTraits:
     def __init__(self, history: History) -> None:
         self._history, self.module = history, history.module
 

@@ -13,7 +13,7 @@ from .programs.arrays import Input
 from .programs.pair import Pair
 from .programs.reach import Reach, reach_of
 from .subject import Subject
-from .traits import Traits
+from .traits import ProgramTraits
 
 # A function whose run takes at most this work is run whole wherever its rounding changes.
 _SHORT_RUN = 500
@@ -26,7 +26,12 @@ class Trial:
     """
 
     def __init__(
-        self, step: Step, subject: Subject, traits: Traits, budget: Budget, searches: dict[Hashable, Findings]
+        self,
+        step: Step,
+        subject: Subject,
+        traits: ProgramTraits,
+        budget: Budget,
+        searches: dict[Hashable, Findings],
     ) -> None:
         self.step, self.subject, self.traits, self.budget, self.searches = (
             step,

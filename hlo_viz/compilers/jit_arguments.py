@@ -8,7 +8,7 @@ from ..ir.devices import PARTITIONED
 from ..ir.syntax import quote, split_items
 from ..ir.types import element_name, signature_text
 from ..mlir.jit_call import JitCall
-from ..mlir.reading.naming import Names, Source
+from ..mlir.reading.naming import ParsedText, UniqueNames
 from ..rewrite.snapshot import Snapshot
 
 
@@ -27,12 +27,12 @@ def with_arguments_of(call: JitCall, snapshots: Iterator[Snapshot]) -> Iterator[
 
 def _unused_arguments(call: JitCall, first: Module) -> dict[int, Value]:
     """By their places among all the arguments."""
-    used, unused, names = set(call.used_places), dict[int, Value](), Names()
+    used, unused, names = set(call.used_places), dict[int, Value](), UniqueNames()
     names.taken.update(value.name for value in first.functions["main"].regions[0].block.arguments)
     paths = call.argument_paths or [""] * len(call.argument_types)
     for place, (path, (shape, dtype)) in enumerate(zip(paths, call.argument_types, strict=True)):
         if place not in used:
-            name = names.unique(Source("", "").argument_name(f"loc({quote(path)})"), stem="unused")
+            name = names.unique(ParsedText("", "").argument_name(f"loc({quote(path)})"), stem="unused")
             unused[place] = Value(first.next_id + len(unused), tensor(shape, element_name(dtype)), name)
     return unused
 

@@ -19,7 +19,7 @@ from .jit_constants import LEFT_OUT, PROTO, ConstantsReader
 from .xla import snapshots_of
 from .xla_dumps import modules_at
 from .xla_launches import with_launches
-from .xla_pipelines import Dump
+from .xla_pipelines import XlaDump
 
 # All that XLA_FLAGS could have set otherwise.
 _DUMPING = {
@@ -81,7 +81,7 @@ def dumped(compilation: Compilation, has_large_constants: bool, target: str = "c
         yield again
 
 
-def _are_whole(dumps: Sequence[Dump], folder: Path) -> bool:
+def _are_whole(dumps: Sequence[XlaDump], folder: Path) -> bool:
     """A proto that is still there was cut short."""
     has_proto = any(folder.glob(f"*{PROTO}"))
     return not has_proto and all(dump.file.read_bytes().rstrip().endswith(b"}") for dump in dumps)

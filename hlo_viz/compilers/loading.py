@@ -9,7 +9,7 @@ from ..mlir.reading.archives import files_in, unpacked
 from ..mlir.reading.other_formats import other_format
 from ..mlir.tools.tool import TIMEOUT, Tool, ToolName, find_tool
 from ..rewrite import Trace
-from .mlir_dumps import Dump, dumps_at, has_several
+from .mlir_dumps import MlirDump, dumps_at, has_several
 from .mlir_log import trace_mlir_log
 from .xla import trace_xla_dumps
 from .xla_dumps import choose_module, modules_at
@@ -63,7 +63,7 @@ def _trace_at(place: Path, name: str, module: int | str | None, reader: Tool | N
     )
 
 
-def _dumps_of_the_only_log(folder: Path, name: str) -> list[Dump]:
+def _dumps_of_the_only_log(folder: Path, name: str) -> list[MlirDump]:
     """A bug report is a few files, such as a program, a script and their log."""
     files = list(islice(files_in(folder), _FILES_OF_A_REPORT + 1))
     logs = [file for file in files if any(dumps_at(file))] if len(files) <= _FILES_OF_A_REPORT else []

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 
 from ..errors import HloVizError
 from ..rewrite.snapshot import Snapshot
-from .mlir_dumps import Dump
+from .mlir_dumps import MlirDump
 from .mlir_entries import ADAPTOR, Entry
-from .mlir_outline import EMPTY_MODULE, Key, Outline, Program
+from .mlir_outline import EMPTY_MODULE, Key, ModuleSoFar, Outline
 
 UNDUMPED = "passes without a dump"
 
 
 @dataclass(eq=False)
-class Change:
+class DumpGroup:
     """The dumps that make one step: those of several functions after one pass, or one of another op.
 
     With each is its place among the ops of its name, or None for the whole module.
@@ -24,17 +24,17 @@ class Change:
 
     pass_name: str
     of_functions: bool
-    dumps: list[tuple[Dump, int | None]] = field(default_factory=list)
+    dumps: list[tuple[MlirDump, int | None]] = field(default_factory=list)
     # Whether the log shows what the pass started from.
     has_start: bool = True
 
 
-def changes_in(entries: list[Entry]) -> tuple[list[Change], Snapshot | None]:
+def changes_in(entries: list[Entry]) -> tuple[list[DumpGroup], Snapshot | None]:
     """In the order of the passes, and the failed step that ends the log, if one does."""
-    changes: list[Change] = []
-    program = Program(Outline(EMPTY_MODULE))
+    changes: list[DumpGroup] = []
+    program = ModuleSoFar(Outline(EMPTY_MODULE))
     # The latest change that holds each function, and the pass that was last seen to start on it.
-    latest: dict[tuple[Key, int | None], Change] = {}
+    latest: dict[tuple[Key, int | None], DumpGroup] = {}
     started: dict[tuple[Key, int | None], str] = {}
     begun: set[tuple[str, Key]] = set()
     running = on_all = ""
@@ -61,12 +61,12 @@ def changes_in(entries: list[Entry]) -> tuple[list[Change], Snapshot | None]:
             start = changes.index(latest[function], first_open) + 1 if function in latest else first_open
             change = next((each for each in changes[start:] if each.pass_name == name), None)
             if change is None:
-                changes.insert(start, change := Change(name, True))
+                changes.insert(start, change := DumpGroup(name, True))
             change.dumps.append((dump, place))
             change.has_start &= has_start
             latest[function], started[function] = change, running
         else:
-            changes.append(Change(name, False, [(dump, place)], has_start))
+            changes.append(DumpGroup(name, False, [(dump, place)], has_start))
             latest, started, first_open, on_all = {}, {}, len(changes), running
         if entry.crash is not None:
             when = f"in {dump.pass_name}" if dump.is_before else f"in a pass after {dump.pass_name}"

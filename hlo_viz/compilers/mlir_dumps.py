@@ -56,7 +56,7 @@ class Printed:
 
 
 @dataclass(frozen=True)
-class Dump:
+class MlirDump:
     """`target` is the symbol that the pass ran on, where the whole module was printed all the same."""
 
     is_before: bool
@@ -85,7 +85,7 @@ class Dump:
         return Printed(defined, text[start:end], trailer[0], text[trailer.end() :])
 
 
-def dumps_at(path: Path) -> Iterator[Dump]:
+def dumps_at(path: Path) -> Iterator[MlirDump]:
     """Nothing, if the file or folder is no such log."""
     try:
         if path.is_dir():
@@ -102,7 +102,7 @@ def dumps_at(path: Path) -> Iterator[Dump]:
         raise HloVizError(f"can't read {error.filename or path}: {error.strerror}") from None
 
 
-def dumps_in(log: Log, filename: str) -> Iterator[Dump]:
+def dumps_in(log: Log, filename: str) -> Iterator[MlirDump]:
     if b"\0" in log[:4] and log.find("IR Dump".encode("utf-16-le")) >= 0:
         raise HloVizError(f"{filename} is in UTF-16, as PowerShell's > writes: save it as UTF-8")
     line, counted = 1, 0
@@ -120,18 +120,18 @@ def dumps_in(log: Log, filename: str) -> Iterator[Dump]:
         header = following
 
 
-def has_several(dumps: Iterator[Dump]) -> bool:
+def has_several(dumps: Iterator[MlirDump]) -> bool:
     return len(list(islice(dumps, 2))) == 2
 
 
-def _dump(header: re.Match[bytes], place: str, content: Callable[[], bytes], margin: str = "") -> Dump:
+def _dump(header: re.Match[bytes], place: str, content: Callable[[], bytes], margin: str = "") -> MlirDump:
     title, target = " ".join(header[2].decode(errors="replace").split()), ""
     if found := _TARGET.search(title):
         title, target = title[: found.start()], found[1] or ""
     title, failures = re.subn(r" Failed\b", "", title)
     named = _PASS.search(title)
     name = named[1] or named[2] if named else title.removesuffix(" ()")
-    return Dump(header[1] == b"Before", name, failures > 0, target, place, content, margin)
+    return MlirDump(header[1] == b"Before", name, failures > 0, target, place, content, margin)
 
 
 def _ends_a_dump(text: bytes, margin: str) -> bool:

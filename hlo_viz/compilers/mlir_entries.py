@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from ..progress import with_progress
-from .mlir_dumps import Dump
+from .mlir_dumps import MlirDump
 from .mlir_outline import Key, Outline
 
 # IREE runs passes on functions through this one, which is dumped like any other but does no work.
@@ -16,7 +16,7 @@ ADAPTOR = "iree-op-pipeline-adaptor"
 class Entry:
     """A dump without its text. `functions` are the names of those that its op is or holds."""
 
-    dump: Dump
+    dump: MlirDump
     key: Key
     is_function: bool
     functions: frozenset[str]
@@ -36,13 +36,13 @@ class Entry:
         return self.digest is not None and self.crash is None and not self.dump.has_failed
 
 
-def entries_of(dumps: Sequence[Dump]) -> list[Entry]:
+def entries_of(dumps: Sequence[MlirDump]) -> list[Entry]:
     entries = [_entry(dump) for dump in with_progress(dumps, "Finding dump")]
     _note_outer_passes(entries)
     return _without_inliners_parts(_without_idle_adaptors(entries))
 
 
-def _entry(dump: Dump) -> Entry:
+def _entry(dump: MlirDump) -> Entry:
     printed = dump.read()
     op = Outline(printed.op)
     functions = frozenset(each.name for each in op.walk() if each.is_function and each.name)

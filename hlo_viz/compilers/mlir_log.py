@@ -14,10 +14,10 @@ from ..rewrite import Trace
 from ..rewrite.pass_run import PassRun
 from ..rewrite.snapshot import Snapshot
 from ..rewrite.whole_module import trace_snapshots
-from .mlir_changes import UNDUMPED, Change, changes_in
-from .mlir_dumps import Dump
+from .mlir_changes import UNDUMPED, DumpGroup, changes_in
+from .mlir_dumps import MlirDump
 from .mlir_entries import entries_of
-from .mlir_outline import EMPTY_MODULE, Key, Outline, Program
+from .mlir_outline import EMPTY_MODULE, Key, ModuleSoFar, Outline
 from .mlir_programs import choose_program
 
 _STEPS_TO_WAIT = 20
@@ -28,7 +28,9 @@ _DOUBT = (
 )
 
 
-def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None, module: int | str | None = None) -> Trace:
+def trace_mlir_log(
+    dumps: Sequence[MlirDump], tool: Tool | None = None, module: int | str | None = None
+) -> Trace:
     """`module` chooses among the log's programs, by a number from 1 or by a function's name."""
     entries, notes = choose_program(entries_of(dumps), module)
     changes, failure = changes_in(entries)
@@ -48,7 +50,7 @@ def trace_mlir_log(dumps: Sequence[Dump], tool: Tool | None = None, module: int 
 
 
 def _snapshots(
-    changes: Sequence[Change], failure: Snapshot | None, tool: Tool | None, notes: list[str]
+    changes: Sequence[DumpGroup], failure: Snapshot | None, tool: Tool | None, notes: list[str]
 ) -> Iterator[Snapshot]:
     """It adds to `notes` where it goes past a dump that can't be read."""
     program, aliases, trailer = _start(changes)
@@ -103,7 +105,7 @@ def _actor(names: list[str], target: str) -> str:
     return f"{actor}, on {target}," if target else actor
 
 
-def _start(changes: Sequence[Change]) -> tuple[Program, str, str]:
+def _start(changes: Sequence[DumpGroup]) -> tuple[ModuleSoFar, str, str]:
     """The module around the functions that are dumped before any module is, with its aliases and trailer.
 
     It has the earliest dump of each. What they refer to is taken from the first dump of a module.
@@ -118,7 +120,7 @@ def _start(changes: Sequence[Change]) -> tuple[Program, str, str]:
             break
         early = {op.key: op for op, _ in ops} | early
     if not early:
-        return Program(Outline(EMPTY_MODULE)), "", ""
+        return ModuleSoFar(Outline(EMPTY_MODULE)), "", ""
     later = {member.name: member for member in root.members}
     kept = {op.name or key: op for key, op in early.items()}
     pending = list(kept.values())
@@ -128,4 +130,4 @@ def _start(changes: Sequence[Change]) -> tuple[Program, str, str]:
             pending.append(later[name])
     order = {name: number for number, name in enumerate(later)}
     root.members[:] = sorted(kept.values(), key=lambda op: order.get(op.name, len(order)))
-    return Program(root), aliases, trailer
+    return ModuleSoFar(root), aliases, trailer

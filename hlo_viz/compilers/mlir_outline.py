@@ -66,7 +66,7 @@ class Outline:
             yield from member.places()
 
 
-class Program:
+class ModuleSoFar:
     """The module as the dumps so far have it."""
 
     def __init__(self, root: Outline) -> None:

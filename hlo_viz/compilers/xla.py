@@ -19,7 +19,7 @@ from .xla_buffers import assignment_beside, with_buffers
 from .xla_dumps import DumpedModule
 from .xla_launches import with_launches
 from .xla_passes import in_xlas_terms, purpose_of
-from .xla_pipelines import Dump
+from .xla_pipelines import XlaDump
 
 
 def trace_xla_dumps(module: DumpedModule) -> Trace:
@@ -27,7 +27,7 @@ def trace_xla_dumps(module: DumpedModule) -> Trace:
     return replace(trace_snapshots(snapshots), notes=module.notes)
 
 
-def snapshots_of(dumps: Sequence[Dump], reader: HloReader) -> Iterator[Snapshot]:
+def snapshots_of(dumps: Sequence[XlaDump], reader: HloReader) -> Iterator[Snapshot]:
     earlier = None
     for dump in with_progress(dumps, "Reading dump"):
         name, group = dump.pass_name, dump.pipeline.replace("_", " ") or "XLA"

@@ -18,7 +18,7 @@ from .xla_files import (
     module_number,
     options_files,
 )
-from .xla_pipelines import Dump, attributed, missing_dumps
+from .xla_pipelines import XlaDump, attributed, missing_dumps
 from .xla_runs import one_run
 
 _HEADER = re.compile(rb"HloModule ([^\s,]+)")
@@ -31,7 +31,7 @@ _LONG_NAME = 60
 class DumpedModule:
     number: int
     name: str
-    dumps: list[Dump]
+    dumps: list[XlaDump]
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..ir import Attribute, Module, Op, Region
 from ..rewrite.snapshot import Snapshot
-from .xla_pipelines import Dump
+from .xla_pipelines import XlaDump
 
 TITLE = "kernel launches"
 # On the module, each launch in words. On an op, its own.
@@ -40,7 +40,7 @@ class Launch(NamedTuple):
     how: str
 
 
-def with_launches(snapshots: Iterator[Snapshot], dumps: Sequence[Dump]) -> Iterator[Snapshot]:
+def with_launches(snapshots: Iterator[Snapshot], dumps: Sequence[XlaDump]) -> Iterator[Snapshot]:
     """One more snapshot at the end, if XLA dumped the thunks."""
     last = None
     for last in snapshots:

@@ -12,7 +12,7 @@ _START = "pipeline-start"
 _EVERYTHING = (".*", ".+", ".")
 
 
-class Dump(NamedTuple):
+class XlaDump(NamedTuple):
     """`pass_name` is empty if what changed since the dump before can't be laid on one pass."""
 
     file: Path
@@ -24,7 +24,7 @@ class Dump(NamedTuple):
     follows_one_pass: bool = False
 
 
-def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterator[Dump]:
+def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterator[XlaDump]:
     """`files` are those of one run, in order, and `options` its flags, if XLA noted them."""
     has_every_pass = _has_every_pass(files, options)
     has_every_pipeline = (options or {}).get("xla_dump_hlo_pipeline_re", ".*") in _EVERYTHING
@@ -39,14 +39,14 @@ def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterato
         )
         moment = f"before {file.before}" if file.before else f"after {file.after}"
         if file.number is None:
-            yield Dump(file.path, "", "", "at the start" if file.is_first else "at the end", is_complete)
+            yield XlaDump(file.path, "", "", "at the start" if file.is_first else "at the end", is_complete)
         elif file.after != _START:
             is_known = is_complete or file.after == previous.before
-            yield Dump(file.path, file.pipeline, file.after if is_known else "", moment, is_complete)
+            yield XlaDump(file.path, file.pipeline, file.after if is_known else "", moment, is_complete)
         elif (end := _end_of_running_pass(files, index)) and (is_complete or end.after == previous.before):
-            yield Dump(file.path, end.pipeline, end.after, moment, is_complete)
+            yield XlaDump(file.path, end.pipeline, end.after, moment, is_complete)
         else:
-            yield Dump(file.path, file.pipeline, "", moment, is_complete)
+            yield XlaDump(file.path, file.pipeline, "", moment, is_complete)
 
 
 def missing_dumps(files: list[DumpFile]) -> dict[DumpFile, int]:

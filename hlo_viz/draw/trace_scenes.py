@@ -20,7 +20,7 @@ from ..ir.types import signature_text
 from ..rewrite import Step, Trace
 from .graph.scene import Point, Scene
 from .select.around_change import AroundChange
-from .select.draft import Drafter, View
+from .select.draft import Drafter, DrawnState
 from .select.fitting import (
     AROUND_A_CHANGE,
     OF_A_PROGRAM,
@@ -43,12 +43,12 @@ _WATCHED = ("op", "group", "argument")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScenePair:
     """`after` is moved so that the unchanged ops are as still as they can be."""
 
     step: Step
-    before: View
-    after: View
+    before: DrawnState
+    after: DrawnState
 
 
 def as_trace(subject: object) -> Trace:
@@ -93,7 +93,7 @@ class TraceScenes:
         self._outlines = lru_cache(maxsize=6)(lambda graph: Outlines(graph, self.counts))
         self._coders = lru_cache(maxsize=6)(Coder)
 
-    def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
+    def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> DrawnState:
         # A detail that is sure not to fit would still cost a pass over the program.
         size = self.counts.inside(graph.root, graph)
         limits = (WHOLE_MODULE, inf), (min(room.height, 700), 3), (room.height, 2)
@@ -101,7 +101,7 @@ class TraceScenes:
         details = [detail for detail in OF_A_PROGRAM if detail.depth <= deepest]
         return self._fitted([graph], details, room, folds, Overview)[0]
 
-    def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, room: Room = PAGE) -> View:
+    def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, room: Room = PAGE) -> DrawnState:
         """One op, outlined, in its surroundings."""
         (view,) = self._around(Focus([graph], [op_id], [op_id]), folds, room)
         _mark(view.scene, {op_id}, "matched")
@@ -109,7 +109,7 @@ class TraceScenes:
 
     def comparison(
         self, index: int, folds: Folds = NO_FOLDS, room: Room = PAGE, change: int = 0
-    ) -> Comparison:
+    ) -> ScenePair:
         step, changes = self.trace[index], self.changes(index)
         graphs = step.graph_before, step.graph_after
         chosen = changes[min(change, len(changes) - 1)] if changes else None
@@ -133,11 +133,11 @@ class TraceScenes:
             )
         _mark_rewired(step, before.scene, after.scene)
         shift = _stillest_shift(before.scene, after.scene)
-        return Comparison(step, before, replace(after, scene=after.scene.moved(*shift), side="After"))
+        return ScenePair(step, before, replace(after, scene=after.scene.moved(*shift), side="After"))
 
     def _around(
         self, focus: Focus, folds: Folds, room: Room, letters: Mapping[Value, str] = _NO_LETTERS
-    ) -> list[View]:
+    ) -> list[DrawnState]:
         def function_size(graph: Graph, op_id: int) -> int:
             return self.counts.inside([graph.header(op_id), *graph.ancestors(op_id)][-2:][0], graph)
 
@@ -162,7 +162,7 @@ class TraceScenes:
         select: Callable[[Outlines, Detail, Folds], Overview],
         in_full: Sequence[int] = (),
         letters: Mapping[Value, str] = _NO_LETTERS,
-    ) -> list[View]:
+    ) -> list[DrawnState]:
         """The reader's folds come last, so that opening one folds nothing else."""
         sides = [(self._outlines(graph), self._coders(graph)) for graph in graphs]
         drafter = Drafter(sides, select, room, self._commonest_dialect, frozenset(in_full), letters)

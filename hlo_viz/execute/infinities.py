@@ -30,7 +30,7 @@ class Execution(NamedTuple):
     can_repeat: bool
 
 
-class Element(NamedTuple):
+class ArrayElement(NamedTuple):
     """`position` counts in row-major order."""
 
     array: Any
@@ -47,7 +47,7 @@ class _Stack(threading.local):
     ops: tuple[Op, ...] = ()
 
 
-class History(Listener):
+class InfinityOrigins(Listener):
     """Remembers what made each array that holds an infinity. Calls and loops pass arrays on uncopied."""
 
     def __init__(self) -> None:
@@ -87,9 +87,9 @@ class History(Listener):
 
         return as_kernel(op, watched)
 
-    def path_to(self, infinity: Element) -> list[tuple[Execution | None, Element]]:
+    def path_to(self, infinity: ArrayElement) -> list[tuple[Execution | None, ArrayElement]]:
         """What carried the infinity, from last to first. An execution is None where it is not known."""
-        path: list[tuple[Execution | None, Element]] = []
+        path: list[tuple[Execution | None, ArrayElement]] = []
         causes = [infinity]
         while causes:
             element = causes[0]
@@ -98,7 +98,7 @@ class History(Listener):
             causes = self.causes(execution, element.position, np.isinf) if execution else []
         return path
 
-    def causes(self, execution: Execution, position: int, test: Callable[[Any], Any]) -> list[Element]:
+    def causes(self, execution: Execution, position: int, test: Callable[[Any], Any]) -> list[ArrayElement]:
         """One or two infinite operands that an element of the result needs in order to pass the test.
 
         The op is run again with ones in place of some, and a bisection finds the fewest that will do.
@@ -119,7 +119,7 @@ class History(Listener):
                     is_kept.flat[places[number][(ranks < first) | np.isin(ranks, also)]] = True
                     changed[number] = np.where(is_kept, x, np.ones_like(x))
             result = kernel(*changed) if len(op.results) == 1 else kernel(*changed)[execution.result_number]
-            return bool(test(Element(result, position).value))
+            return bool(test(ArrayElement(result, position).value))
 
         needed: list[int] = []
         limit = int(starts[-1])
@@ -131,7 +131,7 @@ class History(Listener):
             needed.insert(0, limit)
         owners = np.searchsorted(starts, needed, side="right") - 1
         return [
-            Element(operands[number], int(places[number][rank - starts[number]]))
+            ArrayElement(operands[number], int(places[number][rank - starts[number]]))
             for rank, number in zip(needed, owners, strict=True)
         ]
 

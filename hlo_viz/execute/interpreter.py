@@ -90,7 +90,7 @@ def as_kernel(op: Op, function: Callable[..., Sequence[Any]]) -> Kernel:
     return (lambda *operands: function(*operands)[0]) if len(op.results) == 1 else function
 
 
-class Instruction(NamedTuple):
+class PreparedOp(NamedTuple):
     """`target` is the id of the only result, or None."""
 
     op: Op
@@ -101,7 +101,7 @@ class Instruction(NamedTuple):
 
 class Plan(NamedTuple):
     arguments: tuple[int, ...]
-    instructions: tuple[Instruction, ...]
+    instructions: tuple[PreparedOp, ...]
     fetch_results: Callable[[Environment], Sequence[Any]]
     cost: int
     elements: int
@@ -222,10 +222,10 @@ class Interpreter:
         spent = self._last_uses(block)
         for place, op in enumerate(block.ops[:-1], 1):
             if self.deadline < math.inf and (place % _OPS_PER_TICK == 0 or op in spent):
-                instructions.append(Instruction(op, self._watch_clock, _fetcher(()), _NO_VALUE))
-            instructions.append(Instruction(op, self.prepare(op), _fetcher(op.operands), _only_result(op)))
+                instructions.append(PreparedOp(op, self._watch_clock, _fetcher(()), _NO_VALUE))
+            instructions.append(PreparedOp(op, self.prepare(op), _fetcher(op.operands), _only_result(op)))
             # Each of these overwrites a spent value with None.
-            instructions += [Instruction(op, _nothing, _fetcher(()), id) for id in spent.get(op, ())]
+            instructions += [PreparedOp(op, _nothing, _fetcher(()), id) for id in spent.get(op, ())]
         ids = tuple(argument.id for argument in block.arguments)
         fetch_results = _fetcher(block.terminator.operands if block.ops else ())
         if block.ops and not block.terminator.successors:

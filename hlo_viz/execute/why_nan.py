@@ -10,7 +10,7 @@ from ..ir import Op
 from ..ir.source import users_place
 from .dialects.numbers import working_type
 from .first_nan import Maker, Rerun, Tracer, identity, is_choice, is_inexact
-from .infinities import Element, Execution, History
+from .infinities import ArrayElement, Execution, InfinityOrigins
 
 # Each run of the search splits the suspects into this many parts, and the first suspect by itself.
 _PARTS = 8
@@ -57,7 +57,7 @@ def why_nan(rerun: Rerun, maker: Maker) -> str:
     return " ".join(sentences)
 
 
-class _Search(History):
+class _NanSearch(InfinityOrigins):
     """Also keeps the execution that made the first suspect, and the history up to there."""
 
     def __init__(self, op: Op, suspects: range) -> None:
@@ -106,17 +106,17 @@ class _Splitter(Tracer):
         return self.suspects[1 + (origin - 1) * self.part_size :][: self.part_size]
 
 
-def _search(rerun: Rerun, maker: Maker) -> _Search:
+def _search(rerun: Rerun, maker: Maker) -> _NanSearch:
     """Narrows the op's NaNs down to the first that reaches a result."""
     suspects = range(maker.nans)
     while True:
-        search = _Search(maker.op, suspects)
+        search = _NanSearch(maker.op, suspects)
         origin = rerun.earliest_origin(search.tracer, search)
         if not origin or not (suspects := search.tracer.part(origin)):
             return search
 
 
-def _source(rerun: Rerun, search: _Search, infinity: Element) -> str:
+def _source(rerun: Rerun, search: _NanSearch, infinity: ArrayElement) -> str:
     """The rest of a sentence about the infinity, or "" if its trail is lost."""
     path = search.path_to(infinity)
     execution, element = path[-1]
@@ -135,11 +135,13 @@ def _source(rerun: Rerun, search: _Search, infinity: Element) -> str:
     return f"comes from {made_by}{_place(rerun, op, execution.around)}"
 
 
-def _operands_at(execution: Execution, position: int) -> list[Element]:
+def _operands_at(execution: Execution, position: int) -> list[ArrayElement]:
     """Of an elementwise op, whose operands may be broadcast to the shape of its result."""
     shape = np.shape(execution.result)
     return [
-        Element(x, int(np.broadcast_to(np.arange(np.size(x)).reshape(np.shape(x)), shape).flat[position]))
+        ArrayElement(
+            x, int(np.broadcast_to(np.arange(np.size(x)).reshape(np.shape(x)), shape).flat[position])
+        )
         for x in execution.operands
     ]
 

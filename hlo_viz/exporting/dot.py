@@ -7,7 +7,7 @@ import graphviz
 from ..draw.graph.parts import Node, Panel
 from ..draw.marks.elements import escape
 from ..draw.marks.theme import palette
-from ..draw.select.draft import View
+from ..draw.select.draft import DrawnState
 from ..views.messages import Listing
 from .listing import FILLS
 from .privacy import label_without_folders
@@ -24,7 +24,9 @@ _WIRE_STYLES = {
 }
 
 
-def digraph(views: Sequence[tuple[str, View]], theme: str, transparent: bool = False) -> graphviz.Digraph:
+def digraph(
+    views: Sequence[tuple[str, DrawnState]], theme: str, transparent: bool = False
+) -> graphviz.Digraph:
     """A cluster for each titled view."""
     graph = _empty(theme, transparent)
     for index, (title, view) in enumerate(views):
@@ -62,7 +64,9 @@ def _label(lines: Sequence[str]) -> str:
     return "<" + "<br/>".join(_escaped(label_without_folders(line)) for line in lines) + ">"
 
 
-def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[str, str]) -> graphviz.Digraph:
+def _cluster(
+    panel: Panel, title: str, prefix: str, view: DrawnState, colours: dict[str, str]
+) -> graphviz.Digraph:
     cluster = graphviz.Digraph(f"cluster_{prefix}{panel.key}", graph_attr={"label": _label([title])})
     nodes = {node.key: node for node in panel.nodes}
     for node in panel.nodes:
@@ -87,7 +91,7 @@ def _cluster(panel: Panel, title: str, prefix: str, view: View, colours: dict[st
     return cluster
 
 
-def _look(node: Node, view: View, colours: dict[str, str]) -> dict[str, str]:
+def _look(node: Node, view: DrawnState, colours: dict[str, str]) -> dict[str, str]:
     marks = view.scene.boxes[node.key].marks
     fill = next((f"{mark}-fill" for mark in marks if mark in ("created", "erased")), "node")
     dashed = ",dashed" * (node.kind in ("tag", "fold") or "erased" in marks)

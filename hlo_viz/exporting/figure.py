@@ -15,7 +15,7 @@ SMALLEST_WORD = 12  # Of a graph.
 
 
 @dataclass(frozen=True)
-class Style:
+class FigureStyle:
     theme: str = "light"
     scale: float = 1
     transparent: bool = False
@@ -31,11 +31,11 @@ class Figure:
     smallest_word: float = SMALLEST_WORD
     zoom: float | None = None
 
-    def pixels(self, style: Style) -> tuple[float, float]:
+    def pixels(self, style: FigureStyle) -> tuple[float, float]:
         factor, digits = style.scale * (self.zoom or 1), 2 if self.zoom else 0
         return round(self.width * factor, digits), round(self.height * factor, digits)
 
-    def svg(self, style: Style, font_faces: str = "") -> str:
+    def svg(self, style: FigureStyle, font_faces: str = "") -> str:
         width, height = map(number, self.pixels(style))
         paper = f'<rect width="100%" height="100%" fill="{palette(style.theme)["paper"]}"/>'
         return literal_colours(

@@ -17,7 +17,7 @@ from ..rewrite import Step, Trace
 from ..views.inspection import headline
 from ..views.server import TraceServer
 from .display import Display, ExportMode
-from .figure import Style
+from .figure import FigureStyle
 from .formats import Files, Format, format_of
 from .job import Job, Options, Steps
 from .privacy import shows_own_values, without_own_values
@@ -62,7 +62,7 @@ def export(
     if not isinstance(path, str | os.PathLike):
         raise HloVizError(f"expected the name of a file to write, but got a {type(path).__name__}")
     target = Path(path).expanduser()
-    style = Style(theme, scale, transparent)
+    style = FigureStyle(theme, scale, transparent)
     options = Options(style, steps, mode, change, width, bare, slides, source, values)
     chosen = subject._as_it_stands() if isinstance(subject, Widget) else subject
     files = named_contents(chosen, target.name, options)

@@ -9,18 +9,18 @@ import resvg_py
 from PIL import Image
 
 from ..errors import HloVizError, LimitError
-from .figure import Figure, Style
+from .figure import Figure, FigureStyle
 from .fonts import FOLDER, TRUE_TYPE, font_faces
 from .saving import scratch_folder
 
 MAX_PIXELS = 100_000_000
 
 
-def svg(figure: Figure, style: Style) -> bytes:
+def svg(figure: Figure, style: FigureStyle) -> bytes:
     return figure.svg(style, font_faces(figure.markup)).encode()
 
 
-def require_paintable(figure: Figure, style: Style) -> None:
+def require_paintable(figure: Figure, style: FigureStyle) -> None:
     if (pixels := math.prod(figure.pixels(style))) > MAX_PIXELS:
         problem = f"the image would have {pixels:,.0f} pixels, past the limit of {MAX_PIXELS:,}"
         raise LimitError(f"{problem}: lower the scale, or export SVG")
@@ -31,7 +31,7 @@ def rasterised(document: str) -> bytes:
     return bytes(resvg_py.svg_to_bytes(document, font_files=fonts, skip_system_fonts=True))
 
 
-def png(figure: Figure, style: Style, density: float = 1) -> bytes:
+def png(figure: Figure, style: FigureStyle, density: float = 1) -> bytes:
     """With a `density`, it has that many times the pixels, and records its real size."""
     style = replace(style, scale=style.scale * density)
     require_paintable(figure, style)
@@ -46,13 +46,13 @@ def png(figure: Figure, style: Style, density: float = 1) -> bytes:
 def thumbnail(figure: Figure, format: str = "PNG") -> bytes:
     """A small image, for a notebook that is read without a kernel."""
     scale = min(1, math.sqrt(1_200_000 / (figure.width * figure.height)))
-    image = Image.open(io.BytesIO(png(figure, Style(scale=scale)))).convert("RGB")
+    image = Image.open(io.BytesIO(png(figure, FigureStyle(scale=scale)))).convert("RGB")
     saved = io.BytesIO()
     image.quantize(64, Image.Quantize.FASTOCTREE).save(saved, format, lossless=True)
     return saved.getvalue()
 
 
-def pdf(figures: Iterable[Figure], style: Style) -> bytes:
+def pdf(figures: Iterable[Figure], style: FigureStyle) -> bytes:
     """A page for each figure, as large as it is, with real text."""
     try:
         import typst

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..progress import with_progress
 from ..rewrite import Trace
 from .display import Display, ExportMode
-from .figure import Figure, Style
+from .figure import Figure, FigureStyle
 from .steps import StepFigure
 
 Steps = Iterable[int] | slice | None
@@ -17,7 +17,7 @@ Steps = Iterable[int] | slice | None
 class Options:
     """Those of `export`."""
 
-    style: Style = field(default_factory=Style)
+    style: FigureStyle = field(default_factory=FigureStyle)
     steps: Steps = None
     mode: ExportMode | None = None
     change: int | None = None
@@ -43,7 +43,7 @@ class Job:
         return self.display.server.trace
 
     @property
-    def style(self) -> Style:
+    def style(self) -> FigureStyle:
         return self.options.style
 
     def step_names(self) -> list[str]:

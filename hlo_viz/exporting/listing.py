@@ -21,7 +21,7 @@ _MEANINGS = {
 }
 
 
-class _Row(NamedTuple):
+class _ListingRow(NamedTuple):
     sign: str
     fill: str | None
     tokens: list[Token]
@@ -59,14 +59,15 @@ def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: boo
     moved has a bar.
     """
     most = max(int((bounds[0] - _GUTTER) / text_width("x", _SIZE)), 20) if bounds else None
-    rows: list[_Row] = []
+    rows: list[_ListingRow] = []
     centre = 0
     for place, line in enumerate(listing["lines"]):
         centre = len(rows) if place == listing["centre"] else centre
         fill = FILLS.get(line["sign"]) if line.get("marked") or not is_code else None
         has_moved = is_code and line.get("marked") and line["sign"] == " "
         rows += (
-            _Row("|" if has_moved else line["sign"], fill, part) for part in _wrapped(line["tokens"], most)
+            _ListingRow("|" if has_moved else line["sign"], fill, part)
+            for part in _wrapped(line["tokens"], most)
         )
     if bounds and has_fixed_height and len(rows) > (fitting := int(bounds[1] / _LEADING)):
         start = max(min(centre - 2, len(rows) - fitting + 2), 0)
@@ -84,8 +85,8 @@ def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: boo
     return Figure(width, max(len(rows), 1) * _LEADING, sheet.markup(0))
 
 
-def _gap(count: int, noun: str) -> list[_Row]:
-    return [_Row("…", None, [("matched", counted(count, noun))])] if count > 0 else []
+def _gap(count: int, noun: str) -> list[_ListingRow]:
+    return [_ListingRow("…", None, [("matched", counted(count, noun))])] if count > 0 else []
 
 
 def _wrapped(tokens: Sequence[Token], most: int | None) -> Iterator[list[Token]]:

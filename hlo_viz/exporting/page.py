@@ -13,12 +13,12 @@ from ..views.bundle import script, stylesheet
 from ..views.messages import Excerpt, Mode, Page, PageStep, Traits
 from ..views.server import row
 from .display import Display
-from .figure import Style
+from .figure import FigureStyle
 from .page_steps import LAPTOP, PageSteps
 from .privacy import without_folders
 
 
-def page(display: Display, indices: Sequence[int], style: Style) -> str:
+def page(display: Display, indices: Sequence[int], style: FigureStyle) -> str:
     content = _content(display, sorted(indices), style)
     if not display.shares_source:
         content = without_folders(content)
@@ -37,7 +37,7 @@ def page(display: Display, indices: Sequence[int], style: Style) -> str:
     )
 
 
-def _content(display: Display, indices: list[int], style: Style) -> Page:
+def _content(display: Display, indices: list[int], style: FigureStyle) -> Page:
     server = display.server
     first = display.step if display.step in indices else min(indices, default=0)
     answers = PageSteps(display, indices, first)

@@ -19,7 +19,7 @@ from PIL import Image, ImageChops
 
 from ..draw.graph.scene import ADVANCE, columns
 from ..draw.marks.theme import literal_colours, palette, scene_stylesheet
-from .figure import Figure, Style
+from .figure import Figure, FigureStyle
 from .images import rasterised, require_paintable
 
 Box = tuple[int, int, int, int]
@@ -32,7 +32,7 @@ _LARGEST_CLASS_OF_TEXT = 20
 _SMALL_RECT = 56
 
 
-class _Shape(NamedTuple):
+class _FlatShape(NamedTuple):
     """An element as plain data, inside the opening tags of its groups."""
 
     groups: tuple[str, ...]
@@ -42,8 +42,8 @@ class _Shape(NamedTuple):
     scale: float
 
 
-class _Placed(NamedTuple):
-    shape: _Shape
+class _PlacedShape(NamedTuple):
+    shape: _FlatShape
     x: int
     y: int
     opacity: float
@@ -51,14 +51,14 @@ class _Placed(NamedTuple):
 
 
 class Painter:
-    def __init__(self, first: Figure, style: Style) -> None:
+    def __init__(self, first: Figure, style: FigureStyle) -> None:
         require_paintable(first, style)
         width, height = (max(round(side), 1) for side in first.pixels(style))
         self._theme, self._scale = style.theme, width / first.width
         self._stylesheet = scene_stylesheet(style.theme)
         self._paper = palette(style.theme)["paper"] + ("00" if style.transparent else "ff")
         self.canvas = Image.new("RGBA" if style.transparent else "RGB", (width, height), self._paper)
-        self._last: list[_Placed] | None = None
+        self._last: list[_PlacedShape] | None = None
         self._sprite = lru_cache(maxsize=8192)(self._draw)
 
     def paint(self, figure: Figure) -> Box | None:
@@ -89,19 +89,19 @@ class Painter:
         else:
             self.canvas.alpha_composite(sprite, corner)
 
-    def _union(self, changed: set[_Placed]) -> Box | None:
+    def _union(self, changed: set[_PlacedShape]) -> Box | None:
         boxes = [box for each in changed if (box := _overlap(self._located(each)[1], each.clip))]
         if not boxes:
             return None
         lefts, tops, rights, bottoms = zip(*boxes, strict=True)
         return min(lefts), min(tops), max(rights), max(bottoms)
 
-    def _located(self, placed: _Placed) -> tuple[Image.Image, Box]:
+    def _located(self, placed: _PlacedShape) -> tuple[Image.Image, Box]:
         sprite, left, top = self._sprite(placed.shape)
         left, top = left + placed.x, top + placed.y
         return sprite, (left, top, left + sprite.width, top + sprite.height)
 
-    def _draw(self, shape: _Shape) -> tuple[Image.Image, int, int]:
+    def _draw(self, shape: _FlatShape) -> tuple[Image.Image, int, int]:
         """With its offset from the origin of its group."""
         if stretched := self._stretched(shape):
             return stretched
@@ -123,13 +123,13 @@ class Painter:
         inked = image.getbbox() or (0, 0, 1, 1)
         return image.crop(inked), left + inked[0], top + inked[1]
 
-    def _rules(self, shape: _Shape) -> str:
+    def _rules(self, shape: _FlatShape) -> str:
         """Reading the whole stylesheet would take resvg longer than painting the shape."""
         classes = re.findall(r'class="([^"]*)"', "".join([*shape.groups, shape.inside]))
         present = frozenset(" ".join([*classes, dict(shape.attributes).get("class", "")]).split())
         return _rules_for(present, self._stylesheet)
 
-    def _stretched(self, shape: _Shape) -> tuple[Image.Image, int, int] | None:
+    def _stretched(self, shape: _FlatShape) -> tuple[Image.Image, int, int] | None:
         """A large rectangle is a small one with its middle repeated, unless it has dashes."""
         values = dict(shape.attributes)
         if shape.tag != "rect" or not _extent(shape) or float(values.get("rx", 0)) > 12:
@@ -154,7 +154,7 @@ class Painter:
 
 def _flattened(
     parent: Element, groups: tuple[str, ...], x: float, y: float, scale: float, opacity: float, clip: Box
-) -> Iterator[_Placed]:
+) -> Iterator[_PlacedShape]:
     for element in parent:
         values = element.attrib
         own = opacity * float(values.pop("opacity", 1))
@@ -171,11 +171,11 @@ def _flattened(
         elif element.tag != "title" and scale > 0.01 and own > 0.01:
             spans = (ElementTree.tostring(child, "unicode") for child in element if child.tag != "title")
             inside = escape(element.text or "") + "".join(spans)
-            shape = _Shape(groups, element.tag, tuple(values.items()), inside, round(scale, 3))
-            yield _Placed(shape, round(x), round(y), round(own, 2), clip)
+            shape = _FlatShape(groups, element.tag, tuple(values.items()), inside, round(scale, 3))
+            yield _PlacedShape(shape, round(x), round(y), round(own, 2), clip)
 
 
-def _extent(shape: _Shape) -> Extent | None:
+def _extent(shape: _FlatShape) -> Extent | None:
     """Sure to hold it. None where that is not known."""
     values = dict(shape.attributes)
     if "transform" in values:

@@ -116,7 +116,7 @@ class Matter:
 
 
 @dataclass(frozen=True)
-class Layout:
+class PageLayout:
     """Its parts from the top down. `width` is between the margins. A bare page has no header and no lines."""
 
     width: float
@@ -160,7 +160,7 @@ class Sheet:
         """For the drawing, in its own units. None sets no bound."""
         return None
 
-    def layout(self, matter: Matter) -> Layout:
+    def layout(self, matter: Matter) -> PageLayout:
         width, height = matter.size
         if self.is_bare:
             return self._around(matter, math.ceil(width), 2, height)
@@ -169,12 +169,12 @@ class Sheet:
 
     def _around(
         self, matter: Matter, width: float, margin: float, height: float, zoom: float | None = None
-    ) -> Layout:
+    ) -> PageLayout:
         if self.is_bare:
-            return Layout(width, margin, 0, height, 0, Figure(0, 0, ""), zoom)
+            return PageLayout(width, margin, 0, height, 0, Figure(0, 0, ""), zoom)
         header = max(heading.figure(width).height for heading in matter.headings)
         lines = max(len(_wrapped(words, width, _PROSE_SIZE)) for words in matter.texts)
-        return Layout(width, margin, header, height, lines, _key(*matter.key, width), zoom)
+        return PageLayout(width, margin, header, height, lines, _key(*matter.key, width), zoom)
 
 
 @dataclass(frozen=True)
@@ -199,7 +199,7 @@ class Column(Sheet):
         units = (SMALLEST_WORD - has_picture) / _SIX_POINTS
         return self.pixels * units - 2 * self._EDGE, self._tallest * units
 
-    def layout(self, matter: Matter) -> Layout:
+    def layout(self, matter: Matter) -> PageLayout:
         width, height = matter.size
         least = _SIX_POINTS / min(content.smallest_word for content in matter.contents)
         if (needed := (width + 2 * self._EDGE) * least) > self.pixels + 0.001:
@@ -233,15 +233,15 @@ class Slide(Sheet):
         units = (SMALLEST_WORD - has_picture) * self._ZOOM / 14
         return layout.width * units, layout.content_height * units
 
-    def layout(self, matter: Matter) -> Layout:
+    def layout(self, matter: Matter) -> PageLayout:
         return self._frame(matter, any(each.smallest_word < SMALLEST_WORD for each in matter.contents))
 
-    def _frame(self, matter: Matter, has_picture: bool) -> Layout:
+    def _frame(self, matter: Matter, has_picture: bool) -> PageLayout:
         parts = self._around(matter, self._WIDTH - 2 * _MARGIN, _MARGIN, 0)
         lines = min(parts.lines, 3 if has_picture else 5)
         key = Figure(0, 0 if self.is_bare else max(parts.key.height, legend.HEIGHT), parts.key.markup)
-        spare = self._HEIGHT - Layout(parts.width, _MARGIN, parts.header, 0, lines, key).height
-        return Layout(parts.width, _MARGIN, parts.header, spare, lines, key, self._ZOOM, 1.6)
+        spare = self._HEIGHT - PageLayout(parts.width, _MARGIN, parts.header, 0, lines, key).height
+        return PageLayout(parts.width, _MARGIN, parts.header, spare, lines, key, self._ZOOM, 1.6)
 
 
 def _look(verdict: VerdictData) -> tuple[str, str, str]:

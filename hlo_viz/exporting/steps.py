@@ -15,7 +15,7 @@ from ..draw.marks.elements import Mark, eased, number
 from ..draw.morph.blending import blend
 from ..draw.morph.keyframes import plan
 from ..draw.morph.timeline import Timeline
-from ..draw.select.draft import View
+from ..draw.select.draft import DrawnState
 from ..draw.select.fitting import PANE_LABEL, Room
 from ..draw.trace_scenes import PAGE
 from ..errors import HloVizError
@@ -65,7 +65,7 @@ class StepFigure:
         return viewpoint
 
     @property
-    def views(self) -> dict[str, View]:
+    def views(self) -> dict[str, DrawnState]:
         side = self.mode.title()
         return {side: self._panes[0][side]} if side in self._panes[0] else self._panes[0]
 
@@ -273,7 +273,7 @@ class StepFigure:
         return f"Input, {input.label}." if input and input.arrays else ""
 
     @cached_property
-    def _panes(self) -> tuple[dict[str, View], str]:
+    def _panes(self) -> tuple[dict[str, DrawnState], str]:
         return self._server.panes(self.viewpoint)
 
     @cached_property

@@ -12,7 +12,7 @@ from PIL import GifImagePlugin, Image
 
 from ..draw.marks.theme import palette
 from ..errors import HloVizError
-from .figure import Figure, Style
+from .figure import Figure, FigureStyle
 from .painter import Box, Painter
 from .saving import scratch_folder
 
@@ -27,7 +27,7 @@ _H264 = (
 _RGB_TO_YUV = (0.1826, 0.6142, 0.062, 16, -0.1006, -0.3386, 0.4392, 128, 0.4392, -0.3989, -0.0403, 128)
 
 
-def gif(frames: Frames, style: Style) -> bytes:
+def gif(frames: Frames, style: FigureStyle) -> bytes:
     """After the first, a frame holds only the part that changed."""
     parts: list[bytes] = []
     for canvas, dirty, milliseconds in _painted(frames, style):
@@ -46,7 +46,7 @@ def gif(frames: Frames, style: Style) -> bytes:
     return b"".join([*parts, b";"])
 
 
-def mp4(frames: Frames, style: Style) -> bytes:
+def mp4(frames: Frames, style: FigureStyle) -> bytes:
     try:
         import imageio_ffmpeg
     except ImportError:
@@ -83,7 +83,7 @@ def mp4(frames: Frames, style: Style) -> bytes:
         return target.read_bytes()
 
 
-def _painted(frames: Frames, style: Style) -> Iterator[tuple[Image.Image, Box | None, int]]:
+def _painted(frames: Frames, style: FigureStyle) -> Iterator[tuple[Image.Image, Box | None, int]]:
     """One canvas again and again, with the part that changed."""
     painter = None
     for figure, milliseconds in frames:
@@ -96,7 +96,7 @@ def _yuv(image: Image.Image) -> Image.Image:
     return image.convert("RGB", _RGB_TO_YUV)
 
 
-def _flattened(image: Image.Image, style: Style) -> Image.Image:
+def _flattened(image: Image.Image, style: FigureStyle) -> Image.Image:
     if not style.transparent:
         return image
     paper = Image.new("RGB", image.size, palette(style.theme)["paper"])

@@ -123,7 +123,7 @@ class Sharding:
 
 
 @dataclass(frozen=True)
-class Placement:
+class MeshPlacement:
     """Once it `is_partitioned`, `main` is one device's program, with these shardings."""
 
     mesh: Mesh
@@ -132,7 +132,7 @@ class Placement:
     results: tuple[Sharding, ...] = ()
 
 
-def placement_of(module: Module) -> Placement | None:
+def placement_of(module: Module) -> MeshPlacement | None:
     """None for a program on one device."""
     return placement_in(module.op, module.functions.get("main"))
 
@@ -143,7 +143,7 @@ def is_for_one_of_many(root: Op, main: Op | None) -> bool:
     return placement is not None and placement.is_partitioned
 
 
-def placement_in(root: Op, main: Op | None) -> Placement | None:
+def placement_in(root: Op, main: Op | None) -> MeshPlacement | None:
     if MESH not in root.attributes:
         return None
     try:
@@ -151,8 +151,8 @@ def placement_in(root: Op, main: Op | None) -> Placement | None:
     except (TypeError, ValueError):
         raise HloVizError(f'{MESH} must list the axes with their sizes, as in [["rows", 4]]') from None
     if main is None or PARTITIONED not in main.attributes:
-        return Placement(mesh)
-    return Placement(mesh, True, _shardings(main, "arg_attrs", mesh), _shardings(main, "res_attrs", mesh))
+        return MeshPlacement(mesh)
+    return MeshPlacement(mesh, True, _shardings(main, "arg_attrs", mesh), _shardings(main, "res_attrs", mesh))
 
 
 def whole_signature(function: Op) -> tuple[tuple[Type, ...], tuple[Type, ...]]:

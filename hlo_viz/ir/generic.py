@@ -16,7 +16,7 @@ def to_generic(module: Module, *, tag_ids: bool = False, resources: bool = True)
 
     Without `resources`, the text lacks the numbers of each `dense_resource`, which may be a model's weights.
     """
-    writer = _Writer(tag_ids)
+    writer = _GenericWriter(tag_ids)
     writer.op(module.op)
     if resources:
         writer.parts.append(module.resources or write_blobs(writer.blobs))
@@ -27,7 +27,7 @@ def _name(value: Value) -> str:
     return f"%v{value.id}"
 
 
-class _Writer:
+class _GenericWriter:
     def __init__(self, tag_ids: bool) -> None:
         self.parts: list[str] = []
         self.tag_ids = tag_ids

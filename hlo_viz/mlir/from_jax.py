@@ -11,7 +11,7 @@ from .jit_call import lower_call
 from .large_constants import generic_text_and_blobs
 from .reading.lifting import lift
 from .reading.limits import require_size
-from .reading.naming import Source
+from .reading.naming import ParsedText
 
 
 def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Module:
@@ -22,7 +22,7 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
     call = lower_call(function, args, kwargs, "from_jax", keep_unused=True)
     generic, blobs = generic_text_and_blobs(call.lowered.compiler_ir())
     require_size(len(generic), f"the program of {call.name}")
-    module, _ = lift(generic, Source("", call.name), blobs=blobs)
+    module, _ = lift(generic, ParsedText("", call.name), blobs=blobs)
     return call.attached_to(module)
 
 

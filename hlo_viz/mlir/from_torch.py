@@ -25,7 +25,7 @@ from .reading.diagnostics import first_message
 from .reading.lifting import lift
 from .reading.limits import MAX_INPUT_BYTES, require_size
 from .reading.locations import from_the_users_frame, read_location
-from .reading.naming import Names, Source
+from .reading.naming import ParsedText, UniqueNames
 from .reading.programs import generic_form
 from .worker import WorkerLost, run_isolated
 
@@ -65,7 +65,7 @@ def from_torch(model: Any, /, *tensors: Any, **named: Any) -> Module:
         source = _NodeSource(program, name, SourceLocation(caller.filename, caller.lineno or 0, 0))
         text = _lower(fx, program, source, name)
     require_size(len(text), f"the program of {name}")
-    module, _ = lift(generic_form(text, Source(text, f"torch-mlir's program of {name}"), None), source)
+    module, _ = lift(generic_form(text, ParsedText(text, f"torch-mlir's program of {name}"), None), source)
     inputs = [leaf for leaf in leaves if torch.is_tensor(leaf)]
     module = _with_names(module, _input_names(program), _names_by_content(torch, weights))
     return with_python_lines(replace(module, arguments=tuple(_array(torch, each) for each in inputs)))
@@ -154,7 +154,7 @@ def _drop_fixed_arguments(program: Any) -> None:
             program.graph.erase_node(node)
 
 
-class _NodeSource(Source):
+class _NodeSource(ParsedText):
     """torch-mlir keeps only files and lines. So a node crosses it as a number, which is looked up here."""
 
     def __init__(self, program: Any, name: str, caller: SourceLocation) -> None:
@@ -242,7 +242,7 @@ def _names_by_content(torch: Any, weights: Mapping[str, Any]) -> dict[bytes | No
 
 def _with_names(module: Module, inputs: list[str], weights: Mapping[bytes | None, str]) -> Module:
     main = module.functions["main"]
-    block, names = main.regions[0].block, Names()
+    block, names = main.regions[0].block, UniqueNames()
 
     def wishes() -> Iterator[tuple[Value, str]]:
         yield from zip(block.arguments, inputs, strict=False)

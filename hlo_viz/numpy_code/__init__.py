@@ -3,14 +3,14 @@
 from . import spellings  # noqa: F401 - they fill the op table
 from .excerpts import change_code, code_lines
 from .formulas import Formula, formula
-from .layout import Line
+from .layout import CodeLine
 from .names import name_of
 from .programs import as_numpy
 from .summaries import Summary, summarise, summarise_region
 
 __all__ = [
+    "CodeLine",
     "Formula",
-    "Line",
     "Summary",
     "as_numpy",
     "change_code",

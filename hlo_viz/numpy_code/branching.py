@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 
 from ..ir import Block, Op, Region, Value
-from .expressions import Code, Variable, joined, reference
+from .expressions import Expression, Variable, joined, reference
 from .statements import Assign, Return, Suite
 from .writer import Writer
 
@@ -17,7 +17,7 @@ def write_blocks(w: Writer, region: Region) -> None:
     arguments = {block.id: [w.variable_for(value) for value in block.arguments] for block in others}
 
     def jump(end: Op, successor: int, values: tuple[Value, ...]) -> None:
-        pairs: list[tuple[Variable, Code]] = list(
+        pairs: list[tuple[Variable, Expression]] = list(
             zip(arguments[successor], map(w.plain, values), strict=False)
         )
         w.statements.append(Assign([*pairs, (chosen, w.number(numbers[successor]))], end))
@@ -47,7 +47,7 @@ def write_blocks(w: Writer, region: Region) -> None:
         w.statements.append(Suite(joined("while True"), loop, None))
 
 
-def _ways_out(w: Writer, end: Op) -> list[tuple[Code | None, int, tuple[Value, ...]]]:
+def _ways_out(w: Writer, end: Op) -> list[tuple[Expression | None, int, tuple[Value, ...]]]:
     """For each successor, the `if` that leads there and the values that go along."""
     if end.name == "cf.br" or not end.successors:
         return [(None, successor, end.operands) for successor in end.successors]
@@ -61,7 +61,7 @@ def _ways_out(w: Writer, end: Op) -> list[tuple[Code | None, int, tuple[Value, .
         cases = zip(
             end.ints("case_values"), end.successors[1:], end.ints("case_operand_segments"), strict=True
         )
-        ways: list[tuple[Code | None, int, tuple[Value, ...]]] = []
+        ways: list[tuple[Expression | None, int, tuple[Value, ...]]] = []
         for case, successor, count in cases:
             header = joined("elif " if ways else "if ", w.code("{0} == {1}", flag, case))
             ways.append((header, successor, tuple(islice(rest, count))))

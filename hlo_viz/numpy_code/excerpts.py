@@ -11,11 +11,11 @@ from typing import Protocol
 from ..ir import Attribute, Block, Graph, Op, Region, Value
 from ..ir.known_function_ops import FUNCTIONS, RETURNS
 from .expressions import Variable, joined
-from .layout import Layout, Line
-from .names import Names
+from .layout import CodeLayout, CodeLine
+from .names import VariableNames
 from .statements import Plain, Return
 from .uses import is_fusion
-from .writer import Spelt, Style, Writer, spells
+from .writer import CodeStyle, Spelt, Writer, spells
 
 _GAP = "hlo_viz.gap"
 # A function, or an op with regions, that holds no more ops than this is shown whole.
@@ -48,21 +48,21 @@ def gap(w: Writer, op: Op) -> Spelt:
     return None
 
 
-def code_lines(graph: Graph, op_id: int, *, most_ops: int = 2000, width: int = 72) -> list[Line]:
+def code_lines(graph: Graph, op_id: int, *, most_ops: int = 2000, width: int = 72) -> list[CodeLine]:
     """An op with what is in it, as far as `most_ops` go."""
     chosen = {op.id for op in islice(_walk(graph, graph.header(op_id)), most_ops)}
-    excerpt = _Excerpt(graph, chosen, op_id)
+    excerpt = _ExcerptWriter(graph, chosen, op_id)
     results = [value for op in excerpt.ops for value in op.results]
-    w = Writer(excerpt.ops, Style(), graph, [*excerpt.escaping, *results])
+    w = Writer(excerpt.ops, CodeStyle(), graph, [*excerpt.escaping, *results])
     w.write(excerpt.ops)
     if results and not is_fusion(excerpt.ops[0]):  # A fusion's results have their lines.
         w.statements.append(Return([w.plain(value) for value in results], None))
-    return _lines([w], [excerpt], Names(), width)[0]
+    return _lines([w], [excerpt], VariableNames(), width)[0]
 
 
 def change_code(
     before: Graph, after: Graph, change: Changed, *, context: int = 6, most_ops: int = 400, width: int = 72
-) -> tuple[list[Line], list[Line]]:
+) -> tuple[list[CodeLine], list[CodeLine]]:
     """The change's ops and their neighbours, before and after. What did not change reads the same in both."""
     graphs = before, after
     changed = {op.id for op in (*change.erased, *change.created, *change.updated)}
@@ -73,8 +73,8 @@ def change_code(
         definers = (graph.definer(value) for pair in pairs for graph, value in zip(graphs, pair, strict=True))
         changed = {op.id for op in definers if op and not op.regions}
         chosen |= changed
-    excerpts = [_Excerpt(graph, chosen, graph.root.id) for graph in graphs]
-    names = Names()
+    excerpts = [_ExcerptWriter(graph, chosen, graph.root.id) for graph in graphs]
+    names = VariableNames()
     names.successors = {
         new.id: old.id
         for old, new in replacements(before, after, (*change.rewired[:most_ops], *change.updated[:most_ops]))
@@ -95,7 +95,9 @@ def change_code(
     }
     writers = []
     for graph, excerpt in zip(graphs, excerpts, strict=True):
-        writers.append(w := Writer(excerpt.ops, Style(named=named, shown=changed), graph, excerpt.escaping))
+        writers.append(
+            w := Writer(excerpt.ops, CodeStyle(named=named, shown=changed), graph, excerpt.escaping)
+        )
         w.write(excerpt.ops)
     old, new = _lines(writers, excerpts, names, width)
     if [line.text for line in old] == [line.text for line in new]:
@@ -128,7 +130,9 @@ def differing_attributes(op: Op, other: Graph) -> list[str]:
     return [name for name, attribute in op.attributes.items() if theirs.get(name) != attribute]
 
 
-def _with_op_names(lines: list[Line], graph: Graph, other: Graph, changed: Collection[int]) -> list[Line]:
+def _with_op_names(
+    lines: list[CodeLine], graph: Graph, other: Graph, changed: Collection[int]
+) -> list[CodeLine]:
     """Where NumPy can't tell two sides apart, a comment names the ops that differ."""
     noted = []
     for line in lines:
@@ -144,15 +148,16 @@ def _with_op_names(lines: list[Line], graph: Graph, other: Graph, changed: Colle
 
 
 def _lines(
-    writers: Sequence[Writer], excerpts: Sequence[_Excerpt], names: Names, width: int
-) -> list[list[Line]]:
+    writers: Sequence[Writer], excerpts: Sequence[_ExcerptWriter], names: VariableNames, width: int
+) -> list[list[CodeLine]]:
     for w in writers:
         for variable in w.needs.symbols.values():
             names.fix(variable, variable.wanted or "")
     for w in writers:
         names.claim(w.variables)
     return [
-        Layout(w.statements, names, width).lines(each.ops) for w, each in zip(writers, excerpts, strict=True)
+        CodeLayout(w.statements, names, width).lines(each.ops)
+        for w, each in zip(writers, excerpts, strict=True)
     ]
 
 
@@ -213,7 +218,7 @@ def _is_context(graph: Graph, op: Op) -> bool:
     return not op.info.constant
 
 
-def _crossing(excerpt: _Excerpt, changed: Collection[int]) -> Iterator[Value]:
+def _crossing(excerpt: _ExcerptWriter, changed: Collection[int]) -> Iterator[Value]:
     """The values that pass between a changed op and an unchanged one."""
     ops = [inner for op in excerpt.ops for inner in op.walk()]
     definers = {value: op for op in ops for value in op.results}
@@ -223,7 +228,7 @@ def _crossing(excerpt: _Excerpt, changed: Collection[int]) -> Iterator[Value]:
                 yield value
 
 
-class _Excerpt:
+class _ExcerptWriter:
     """The chosen ops under `top`, inside the ops that hold them, with gaps for the others."""
 
     def __init__(self, graph: Graph, chosen: Iterable[int], top: int) -> None:

@@ -42,11 +42,11 @@ class Variable:
 class Hole(NamedTuple):
     """A sub-expression, which gets brackets if it binds less tightly than `need`."""
 
-    code: Code
+    code: Expression
     need: int
 
 
-class Code(NamedTuple):
+class Expression(NamedTuple):
     """`size` counts its characters but for the names of `variables`.
 
     `shape` may be less than that of the value, where NumPy broadcasts the rest; None is the value's own.
@@ -71,16 +71,16 @@ class Code(NamedTuple):
         return self.variable is not None or self.number is not None
 
 
-Piece = Code | str | int
+Piece = Expression | str | int
 # For a value that holds no data, such as a chain or a stream.
-NOTHING = Code(("None",), size=4, shape=(None,))
+NOTHING = Expression(("None",), size=4, shape=(None,))
 
 
-def reference(variable: Variable, shape: Shape | None = None) -> Code:
-    return Code(variables=(variable,), variable=variable, shape=shape)
+def reference(variable: Variable, shape: Shape | None = None) -> Expression:
+    return Expression(variables=(variable,), variable=variable, shape=shape)
 
 
-def joined(*pieces: Piece | Hole, precedence: int = LOOSE) -> Code:
+def joined(*pieces: Piece | Hole, precedence: int = LOOSE) -> Expression:
     """The pieces one after another. Strings stand as they are, so they must be our own."""
     parts: list[str | Hole] = []
     variables: list[Variable] = []
@@ -94,14 +94,14 @@ def joined(*pieces: Piece | Hole, precedence: int = LOOSE) -> Code:
         parts.append(hole)
         size += hole.code.size + 2 * (hole.code.precedence < hole.need)
         variables += hole.code.variables
-    return Code(tuple(parts), precedence, size, tuple(variables))
+    return Expression(tuple(parts), precedence, size, tuple(variables))
 
 
-def listed(pieces: Iterable[Piece], separator: str = ", ") -> Code:
+def listed(pieces: Iterable[Piece], separator: str = ", ") -> Expression:
     return joined(*[each for piece in pieces for each in (separator, piece)][1:])
 
 
-def tupled(pieces: Iterable[Piece]) -> Code:
+def tupled(pieces: Iterable[Piece]) -> Expression:
     items = list(pieces)
     return joined("(", listed(items), ",)" if len(items) == 1 else ")", precedence=ATOM)
 
@@ -112,7 +112,7 @@ def one_or_tuple(pieces: Iterable[Piece]) -> Piece:
     return items[0] if len(items) == 1 else tupled(items)
 
 
-def filled(template: str, *operands: Piece, **named: Piece) -> Code:
+def filled(template: str, *operands: Piece, **named: Piece) -> Expression:
     pieces, precedence = _read(template)
     parts: list[Piece | Hole] = []
     for piece in pieces:
@@ -121,7 +121,7 @@ def filled(template: str, *operands: Piece, **named: Piece) -> Code:
             continue
         field, need = piece
         given = operands[field] if isinstance(field, int) else named[field]
-        parts.append(Hole(given, need) if isinstance(given, Code) else given)
+        parts.append(Hole(given, need) if isinstance(given, Expression) else given)
     return joined(*parts, precedence=precedence)
 
 
@@ -180,7 +180,7 @@ def _need(parent: ast.AST, child: ast.Name) -> int:
     return LOOSE
 
 
-def broadcast_shape(codes: Sequence[Code]) -> Shape | None:
+def broadcast_shape(codes: Sequence[Expression]) -> Shape | None:
     shapes = [code.shape for code in codes if code.shape is not None]
     if len(shapes) < len(codes):
         return None

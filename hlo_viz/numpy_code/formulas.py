@@ -12,10 +12,10 @@ from ..ir.known_function_ops import CALLS, FUNCTIONS
 from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
-from .names import COUNTERS, FIRST_LETTERS, INPUTS, Names, identifier
+from .names import COUNTERS, FIRST_LETTERS, INPUTS, VariableNames, identifier
 from .shortening import GAP
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
-from .writer import Style, Writer
+from .writer import CodeStyle, Writer
 
 WIDTH = 80
 _ARROW = " → "
@@ -33,7 +33,7 @@ class Formula(NamedTuple):
 
 
 @dataclass
-class _Side:
+class _ChangeSide:
     """`changed` ops, the unchanged `bridges` that tie them to the other side's inputs, and what they give."""
 
     graph: Graph
@@ -66,7 +66,7 @@ class _Side:
         if self.swapped:
             own -= used
         others = [value for value in leaving(self.graph, ops) if value in own]
-        style = Style(is_brief=True, shown=shown, by_name=self.by_name)
+        style = CodeStyle(is_brief=True, shown=shown, by_name=self.by_name)
         w = write_briefly(self.graph, ops, [*dict.fromkeys(self.swapped), *others], style)
         for variable in w.variables:
             if variable.letters and variable.letters != COUNTERS and variable not in w.inputs.values():
@@ -95,9 +95,9 @@ def _equation(
     before: Graph, after: Graph, change: Changed, ops: Sequence[Sequence[Op]], letters: dict[Value, str]
 ) -> str:
     erased, created, updated = ops
-    new = _Side(after, _outermost(after, [*created, *updated]), letters)
+    new = _ChangeSide(after, _outermost(after, [*created, *updated]), letters)
     inside = [inner for op in new.changed for inner in op.walk() if inner.id in before]
-    old = _Side(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]), letters)
+    old = _ChangeSide(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]), letters)
     ids = [{op.id for op in side.changed if not op.info.constant} for side in (old, new)]
     if not (ids[0] and ids[0] == ids[1] and _has_moved(before, after, before.header(min(ids[0])))):
         _connect(old, new, change)
@@ -180,7 +180,7 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
     return text + _ARROW + outcome
 
 
-def _connect(old: _Side, new: _Side, change: Changed) -> None:
+def _connect(old: _ChangeSide, new: _ChangeSide, change: Changed) -> None:
     """Adds unchanged ops to the sides until, if they can, both start from the same values."""
     rewired, joints = {op.id for op in change.rewired}, list[int]()
     altered = {value.id for op in change.rewired if _is_plain(op) for value in op.results}
@@ -228,7 +228,7 @@ def _connect(old: _Side, new: _Side, change: Changed) -> None:
             break
 
 
-def _show_what_is_sliced(old: _Side, new: _Side) -> None:
+def _show_what_is_sliced(old: _ChangeSide, new: _ChangeSide) -> None:
     """`x[1] → 0` holds only for what `x` is made of."""
     if any(not (made := new.graph.definer(value)) or not made.info.constant for value in new.inputs):
         return
@@ -254,13 +254,13 @@ def _bridge(graph: Graph, value: Value, goals: Collection[int], length: int) -> 
     return next(([*path, graph.op(op.id)] for path in paths if path), [])
 
 
-def _alone(side: _Side, shown: Collection[int]) -> str:
+def _alone(side: _ChangeSide, shown: Collection[int]) -> str:
     """One side, with room left for a few words."""
     w = side.written(shown)
     return _text(w, _names([w], side.graph, side.letters), WIDTH - 20)
 
 
-def _have_one_root(old: _Side, new: _Side) -> bool:
+def _have_one_root(old: _ChangeSide, new: _ChangeSide) -> bool:
     """Whether each value gave way to one that an op of the same kind had already made."""
     pairs = zip(map(old.graph.definer, old.swapped), map(new.graph.definer, new.swapped), strict=True)
     return bool(old.swapped) and all(gone and kept and gone.name == kept.name for gone, kept in pairs)
@@ -273,7 +273,7 @@ def _shared(text: str, count: int) -> str:
     return f"{text}, {'twice' if count == 2 else f'{count} times'}{_ARROW}once"
 
 
-def _told_apart(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
+def _told_apart(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> list[str]:
     """Where NumPy has one word for both: the ops' names and attributes, or their dialects or types."""
     homes = [_home(side) for side in (old, new)]
     if homes[0] != homes[1] and {op.id for op in old.changed} & {op.id for op in new.changed}:
@@ -292,7 +292,7 @@ def _told_apart(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     return _with_notes(texts[0], next((pair for pair in pairs if pair[0] != pair[1]), ("", "again")))
 
 
-def _home(side: _Side) -> str:
+def _home(side: _ChangeSide) -> str:
     parent = side.graph.parent(side.changed[-1].id) if side.changed else None
     return f"in {parent.attr('sym_name') or parent.short_name}" if parent else ""
 
@@ -302,7 +302,7 @@ def _with_notes(text: str, notes: Sequence[str]) -> list[str]:
     return [f"{shorten(text, WIDTH // 2 - len(note) - 3)} {note}".strip() for note in notes]
 
 
-def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
+def _texts(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> list[str]:
     writers = [side.written(shown) for side in (old, new)]
     names, room = _names(writers, old.graph, old.letters), WIDTH - len(_ARROW)
     texts = [_text(w, names.copy(), room) for w in writers]
@@ -312,10 +312,10 @@ def _texts(old: _Side, new: _Side, shown: Collection[int]) -> list[str]:
     return [_text(w, names.copy(), width) for w, width in zip(writers, widths, strict=True)]
 
 
-def _names(writers: Sequence[Writer], graph: Graph, letters: dict[Value, str]) -> Names:
+def _names(writers: Sequence[Writer], graph: Graph, letters: dict[Value, str]) -> VariableNames:
     """Fills `letters`. The graphs use them too, so none may be the name of another value of the program."""
     letters.clear()
-    names = Names()
+    names = VariableNames()
     for w in writers:
         name_symbols(w, names)
         names.claim(w.inputs.values())
@@ -325,5 +325,5 @@ def _names(writers: Sequence[Writer], graph: Graph, letters: dict[Value, str]) -
     return names
 
 
-def _text(w: Writer, names: Names, width: int) -> str:
+def _text(w: Writer, names: VariableNames, width: int) -> str:
     return "".join(brief_lines(w.statements, names, width, 1)[0]) or _NOTHING

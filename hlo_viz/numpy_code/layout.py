@@ -9,19 +9,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..ir import Op
-from .expressions import LOOSE, UNARY, Code, Hole, Piece, Variable, filled, joined, listed, reference
-from .names import Names
+from .expressions import LOOSE, UNARY, Expression, Hole, Piece, Variable, filled, joined, listed, reference
+from .names import VariableNames
 from .statements import Assign, Function, Let, Plain, Return, Statement, Store, Suite, While
 
 INDENT = "    "
-Pairs = list[tuple[Variable, Code]]
+Pairs = list[tuple[Variable, Expression]]
 # From this depth on, an `else` that holds only an `if` is an `elif`. Python allows 100 levels.
 _DEEP = 10
 _AUGMENTED = (" + ", " - ", " * ", " / ")
 
 
 @dataclass(frozen=True)
-class Line:
+class CodeLine:
     """`ops` are the ids of the ops that it stands for. A span is (start, end, op id), outer ones first."""
 
     text: str
@@ -29,22 +29,22 @@ class Line:
     spans: tuple[tuple[int, int, int], ...] = ()
 
 
-class Row(NamedTuple):
+class UnnamedLine(NamedTuple):
     """A line before its variables have names. `returned` is set for a `return`, and `defined` for a `Let`."""
 
     depth: int
-    code: Code
+    code: Expression
     op: Op | None
-    returned: Sequence[Code] | None = None
-    defined: tuple[Sequence[Variable], Code] | None = None
+    returned: Sequence[Expression] | None = None
+    defined: tuple[Sequence[Variable], Expression] | None = None
 
 
-def _is_code(row: Row | None) -> bool:
+def _is_code(row: UnnamedLine | None) -> bool:
     first = row.code.parts[0] if row and row.code.parts else "#"
     return not (isinstance(first, str) and first.startswith("#"))
 
 
-def _is_one_choice(rows: list[Row]) -> bool:
+def _is_one_choice(rows: list[UnnamedLine]) -> bool:
     """Whether the rows are one `if` with its `elif` and `else`."""
     words = [
         str(row.code.parts[0])[:2] if row.code.parts else "" for row in rows if row.depth == rows[0].depth
@@ -52,14 +52,14 @@ def _is_one_choice(rows: list[Row]) -> bool:
     return words[:1] == ["if"] and set(words[1:]) <= {"el"}
 
 
-class Layout:
+class CodeLayout:
     def __init__(
-        self, statements: list[Statement], names: Names, width: int, *, is_brief: bool = False
+        self, statements: list[Statement], names: VariableNames, width: int, *, is_brief: bool = False
     ) -> None:
         self.names, self.width, self.is_brief = names, width, is_brief
         self.indent = " " if is_brief else INDENT
         self.counts: Counter[Variable] = Counter()
-        self.nested: dict[Variable, Code] = {}
+        self.nested: dict[Variable, Expression] = {}
         self._sizes: dict[Variable, int] = {}
         self._unused: set[int] = set()
         # The variables that are assigned or stored into, and those that are computed from them.
@@ -70,7 +70,7 @@ class Layout:
     def _count(self, statements: list[Statement]) -> None:
         """From the end, so that what only unused lines use is unused too."""
         for each in reversed(statements):
-            codes: list[Code] = []
+            codes: list[Expression] = []
             match each:
                 case Let(variables, code):
                     if each.is_pure and not each.is_kept and not any(self.counts[v] for v in variables):
@@ -107,12 +107,12 @@ class Layout:
     def _is_nestable(self, variables: Sequence[Variable]) -> bool:
         return len(variables) == 1 and self.counts[variables[0]] == 1 and not variables[0].is_pinned
 
-    def _rows(self, statements: list[Statement], depth: int) -> list[Row]:
-        rows: list[Row | None] = []
+    def _rows(self, statements: list[Statement], depth: int) -> list[UnnamedLine]:
+        rows: list[UnnamedLine | None] = []
         # Pure lines since the last that could change a variable or an array, by their place in `rows`.
-        movable: dict[Variable, tuple[int, Code]] = {}
+        movable: dict[Variable, tuple[int, Expression]] = {}
 
-        def nest(code: Code, besides: int = 0) -> None:
+        def nest(code: Expression, besides: int = 0) -> None:
             room = self.width - min(depth, _DEEP) * len(self.indent) - besides - self.size(code)
             ready = [variable for variable in code.variables if variable in movable]
             for variable in sorted(ready, key=lambda each: self.size(movable[each][1])):
@@ -122,14 +122,16 @@ class Layout:
                     room -= growth
                     self.nested[variable], self._sizes[variable], rows[place] = inner, size, None
 
-        def let(variables: Sequence[Variable], code: Code, op: Op | None, remark: str = "") -> None:
+        def let(variables: Sequence[Variable], code: Expression, op: Op | None, remark: str = "") -> None:
             nest(code, sum(self._name_size(variable) + 2 for variable in variables) + 1)
             if self._is_nestable(variables):
                 movable[variables[0]] = len(rows), code
             target: list[Piece] = [listed(map(reference, variables)), " = "] if variables else []
             defined = None if remark else (variables, code)
             rows.append(
-                Row(depth, joined(*target, code, f"  # {remark}" if remark else ""), op, None, defined)
+                UnnamedLine(
+                    depth, joined(*target, code, f"  # {remark}" if remark else ""), op, None, defined
+                )
             )
 
         for each in statements:
@@ -156,7 +158,7 @@ class Layout:
                     rows += self._assignments(self._without_last_copy(pairs, rows, depth), depth, op)
                 case Store(target, code, op):
                     nest(joined(target, " = ", code))
-                    rows.append(Row(depth, self._stored(target, code), op))
+                    rows.append(UnnamedLine(depth, self._stored(target, code), op))
                     if each.is_private:
                         for variable in self._changing.intersection(movable):
                             del movable[variable]
@@ -166,10 +168,10 @@ class Layout:
                     nest(line := joined("" if is_bare else "return " if codes else "return", listed(codes)))
                     if len(codes) == 1 and codes[0].variable:
                         nest(codes[0])
-                    rows.append(Row(depth, line, op, codes))
+                    rows.append(UnnamedLine(depth, line, op, codes))
                 case Plain(code, op):
                     nest(code)
-                    rows.append(Row(depth, code, op))
+                    rows.append(UnnamedLine(depth, code, op))
                 case Suite(header, body, op):
                     nest(header, 1)
                     inner = self._rows(body, depth + 1)
@@ -191,24 +193,26 @@ class Layout:
             if row and (row.code.parts or _is_code(following))
         ]
 
-    def _suite(self, header: Code, body: list[Row], depth: int, op: Op | None) -> list[Row]:
-        filler = [] if any(map(_is_code, body)) else [Row(depth + 1, joined("pass"), None)]
+    def _suite(
+        self, header: Expression, body: list[UnnamedLine], depth: int, op: Op | None
+    ) -> list[UnnamedLine]:
+        filler = [] if any(map(_is_code, body)) else [UnnamedLine(depth + 1, joined("pass"), None)]
         return [
-            Row(depth, header._replace(parts=(*header.parts, ":"), size=header.size + 1), op),
+            UnnamedLine(depth, header._replace(parts=(*header.parts, ":"), size=header.size + 1), op),
             *body,
             *filler,
         ]
 
-    def _while(self, loop: While, depth: int) -> list[Row]:
+    def _while(self, loop: While, depth: int) -> list[UnnamedLine]:
         *before, _ = self._rows([*loop.before, Plain(joined("while ", loop.test), loop.op)], depth + 1)
         body = self._rows(loop.body, depth + 1)
         if not before:
             return self._suite(joined("while ", loop.test), body, depth, loop.op)
         test = joined("if ", filled("not {0}", loop.test))
-        leave = self._suite(test, [Row(depth + 2, joined("break"), loop.op)], depth + 1, loop.op)
+        leave = self._suite(test, [UnnamedLine(depth + 2, joined("break"), loop.op)], depth + 1, loop.op)
         return self._suite(joined("while True"), [*before, *leave, *body], depth, loop.op)
 
-    def _without_last_copy(self, pairs: Pairs, rows: list[Row | None], depth: int) -> Pairs:
+    def _without_last_copy(self, pairs: Pairs, rows: list[UnnamedLine | None], depth: int) -> Pairs:
         """Turns `t = f(x)` and then `x = t` into `x = f(x)`, where `t` had to stay on its line."""
         place = next((n for n in reversed(range(len(rows))) if (row := rows[n]) and row.code.parts), None)
         last = None if place is None else rows[place]
@@ -219,10 +223,10 @@ class Layout:
         others = [pair for pair in pairs if pair[0] is not target]
         if not target or self.counts[variable] > 1 or any(target in self._reads(code) for _, code in others):
             return pairs
-        rows[place] = Row(depth, joined(reference(target), " = ", code), last.op)
+        rows[place] = UnnamedLine(depth, joined(reference(target), " = ", code), last.op)
         return others
 
-    def _assignments(self, pairs: Pairs, depth: int, op: Op | None) -> list[Row]:
+    def _assignments(self, pairs: Pairs, depth: int, op: Op | None) -> list[UnnamedLine]:
         """One a line, in an order in which none reads what another has changed. A cycle is one line."""
         pending = {target: code for target, code in pairs if self.resolved(code).variable is not target}
         reads = {target: set(self._reads(code)) - {target} for target, code in pending.items()}
@@ -230,32 +234,34 @@ class Layout:
         rows = []
         while ready := [target for target in pending if not readers[target]]:
             for target in ready:
-                rows.append(Row(depth, joined(reference(target), " = ", pending.pop(target)), op))
+                rows.append(UnnamedLine(depth, joined(reference(target), " = ", pending.pop(target)), op))
                 readers.subtract(reads[target])
         if pending:
             rows.append(
-                Row(depth, joined(listed(map(reference, pending)), " = ", listed(pending.values())), op)
+                UnnamedLine(
+                    depth, joined(listed(map(reference, pending)), " = ", listed(pending.values())), op
+                )
             )
         return rows
 
-    def _reads(self, code: Code) -> Iterator[Variable]:
+    def _reads(self, code: Expression) -> Iterator[Variable]:
         for variable in code.variables:
             if variable in self.nested:
                 yield from self._reads(self.nested[variable])
             else:
                 yield variable
 
-    def _stored(self, target: Code, code: Code) -> Code:
+    def _stored(self, target: Expression, code: Expression) -> Expression:
         match (whole := self.resolved(code)).parts:
             case (Hole(left), str(sign), Hole(right)) if sign in _AUGMENTED and self._is_same(left, target):
-                read = Code(op=self.resolved(left).op, parts=(Hole(target, LOOSE),))
+                read = Expression(op=self.resolved(left).op, parts=(Hole(target, LOOSE),))
                 return joined(read, f"{sign[:-1]}= ", right)._replace(op=whole.op)
         return joined(target, " = ", code)
 
-    def _is_same(self, first: Code, second: Code) -> bool:
+    def _is_same(self, first: Expression, second: Expression) -> bool:
         return list(self._tokens(first)) == list(self._tokens(second))
 
-    def _tokens(self, code: Code) -> Iterator[object]:
+    def _tokens(self, code: Expression) -> Iterator[object]:
         code = self.resolved(code)
         if code.variable:
             yield code.variable
@@ -265,23 +271,25 @@ class Layout:
     def _name_size(self, variable: Variable) -> int:
         return self._sizes.get(variable) or len(variable.wanted or "x")
 
-    def size(self, code: Code) -> int:
+    def size(self, code: Expression) -> int:
         return code.size + sum([self._name_size(variable) for variable in code.variables])
 
-    def resolved(self, code: Code) -> Code:
+    def resolved(self, code: Expression) -> Expression:
         while code.variable in self.nested:
             code = self.nested[code.variable]
         return code
 
-    def line(self, row: Row) -> Line:
+    def line(self, row: UnnamedLine) -> CodeLine:
         pieces = [self.indent * row.depth]
         spans: list[list[int]] = []
         self._write(row.code, LOOSE, pieces, spans, len(pieces[0]))
         ids = [*([row.op.id] if row.op else []), *(span[2] for span in spans)]
         text = "".join(pieces).rstrip()
-        return Line(text, tuple(dict.fromkeys(ids)), tuple((start, end, op) for start, end, op in spans))
+        return CodeLine(text, tuple(dict.fromkeys(ids)), tuple((start, end, op) for start, end, op in spans))
 
-    def _write(self, code: Code, need: int, pieces: list[str], spans: list[list[int]], column: int) -> int:
+    def _write(
+        self, code: Expression, need: int, pieces: list[str], spans: list[list[int]], column: int
+    ) -> int:
         """Returns the column at which it ends."""
         code = self.resolved(code)
         if code.variable:
@@ -304,7 +312,7 @@ class Layout:
             span[1] = column
         return column
 
-    def lines(self, ops: Sequence[Op] = ()) -> list[Line]:
+    def lines(self, ops: Sequence[Op] = ()) -> list[CodeLine]:
         """Each of `ops` that has no words of its own, such as a broadcast, goes to its user's line."""
         lines = [self.line(row) for row in self.rows]
         places = {op_id: place for place, line in reversed(list(enumerate(lines))) for op_id in line.ops}
@@ -325,5 +333,5 @@ class Layout:
 
         place_all(ops, 0 if lines else None)
         for place, ids in silent.items():
-            lines[place] = Line(lines[place].text, (*lines[place].ops, *ids), lines[place].spans)
+            lines[place] = CodeLine(lines[place].text, (*lines[place].ops, *ids), lines[place].spans)
         return lines

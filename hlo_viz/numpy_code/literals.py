@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..ir import Op, Type
-from .expressions import ATOM, NUMBER, SUM, UNARY, Code, joined
+from .expressions import ATOM, NUMBER, SUM, UNARY, Expression, joined
 from .prelude import STAND_INS
 
 _PLAIN_BELOW = 1e6
@@ -26,7 +26,7 @@ def is_native(type: Type) -> bool:
     return type.has_dtype and not type.odd_width and type.dtype.name not in STAND_INS
 
 
-def number_code(element: Any, prefix: str = "np.") -> Code:
+def number_code(element: Any, prefix: str = "np.") -> Expression:
     """A NumPy scalar as a Python number, with the fewest digits that read back as it in its own type."""
     number = element.item() if isinstance(element, np.generic | np.ndarray) else element
     text = number_text(element, prefix)

@@ -73,7 +73,7 @@ def letters_for(op: Op) -> str:
     return _LETTERS.get(op.short_name, "") + LOCALS
 
 
-class Names:
+class VariableNames:
     """The names in one function. Two versions of it share them, so that their lines can be compared."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
@@ -82,8 +82,8 @@ class Names:
         self._counts: dict[str, int] = {}
         self.successors: dict[Hashable, Hashable] = {}
 
-    def copy(self) -> "Names":
-        names = Names(self._taken)
+    def copy(self) -> "VariableNames":
+        names = VariableNames(self._taken)
         names._given, names._counts = dict(self._given), dict(self._counts)
         return names
 

@@ -12,10 +12,10 @@ from ..ir.fragment import referenced_symbols
 from ..ir.known_function_ops import FUNCTIONS
 from ..ir.nodes import free_values
 from .inlining import with_calls_inlined
-from .layout import Layout
-from .names import Names
+from .layout import CodeLayout
+from .names import VariableNames
 from .prelude import helper_sources, stand_in_line
-from .writer import Needs, Style, Writer
+from .writer import CodeStyle, OutsideNeeds, Writer
 
 ENTRY = "main"
 _WIDTH = 88
@@ -58,10 +58,10 @@ def as_numpy(program: Module | Op, function: str | None = None) -> str:
     if not functions:
         return as_numpy(_function_of(others)) if others else "import numpy as np\n"
     graph = Graph.of(module) if any(op.name == "memref.global" for op in others) else None
-    needs, writers = Needs(), []
+    needs, writers = OutsideNeeds(), []
     globals_ = [op for op in others if op.name == "memref.global"]
     for op in (*globals_, *with_calls_inlined(functions, entry, module.next_id).values()):
-        writers.append(w := Writer([op], Style(runs=True), graph, needs=needs))
+        writers.append(w := Writer([op], CodeStyle(runs=True), graph, needs=needs))
         w.write([op])
     return Source(_source(writers, needs, entry, set(functions)))
 
@@ -105,8 +105,8 @@ def _function_of(ops: Sequence[Op]) -> Op:
     return Op(-3, "func.func", attributes={"sym_name": Attribute.of(ENTRY)}, regions=(region,))
 
 
-def _source(writers: list[Writer], needs: Needs, entry: str, functions: set[str]) -> str:
-    shared = Names([ENTRY, *needs.stand_ins])
+def _source(writers: list[Writer], needs: OutsideNeeds, entry: str, functions: set[str]) -> str:
+    shared = VariableNames([ENTRY, *needs.stand_ins])
     for key, variable in needs.symbols.items():
         if key == ("function", entry):
             shared.fix(variable, ENTRY)
@@ -124,5 +124,5 @@ def _source(writers: list[Writer], needs: Needs, entry: str, functions: set[str]
     for w in writers:
         names = shared.copy()
         names.claim(w.variables)
-        parts.append("\n".join(line.text for line in Layout(w.statements, names, _WIDTH).lines()))
+        parts.append("\n".join(line.text for line in CodeLayout(w.statements, names, _WIDTH).lines()))
     return "\n\n\n".join(filter(None, parts)) + "\n"

@@ -9,8 +9,8 @@ from itertools import count
 from ..ir import Op
 from ..ir.op_kinds import updated_operand
 from ..ir.syntax import shorten
-from .expressions import ATOM, LOOSE, Code, Hole, joined
-from .layout import Layout, Row
+from .expressions import ATOM, LOOSE, Expression, Hole, joined
+from .layout import CodeLayout, UnnamedLine
 
 GAP = "…"
 _HEAVIEST = """
@@ -34,7 +34,7 @@ def weight_of(op: Op | None) -> int:
     return _WEIGHTS.get(op.short_name, 3 if op.info.numpy is None and not op.is_terminator else 1)
 
 
-def fitted(layout: Layout, width: int, height: int) -> tuple[list[str], bool]:
+def fitted(layout: CodeLayout, width: int, height: int) -> tuple[list[str], bool]:
     """The lines, and whether they are the whole code."""
     rows = layout.rows
     if len(rows) > 1 and _only_lists_names(layout, rows[-1]):
@@ -61,14 +61,14 @@ def fitted(layout: Layout, width: int, height: int) -> tuple[list[str], bool]:
     return texts, False
 
 
-def _only_lists_names(layout: Layout, row: Row) -> bool:
+def _only_lists_names(layout: CodeLayout, row: UnnamedLine) -> bool:
     """A last line such as `a, b` adds nothing to the lines that compute them."""
     return (
         row.depth == 0 and bool(row.returned) and all(layout.resolved(c).variable for c in row.returned or ())
     )
 
 
-def _packed(rows: list[Row], texts: list[str], width: int, is_one_line: bool) -> list[str]:
+def _packed(rows: list[UnnamedLine], texts: list[str], width: int, is_one_line: bool) -> list[str]:
     """Joins lines where Python would allow it, or on a single line wherever a reader can follow."""
     packed = texts[:1]
     for index in range(1, len(rows)):
@@ -85,7 +85,7 @@ def _packed(rows: list[Row], texts: list[str], width: int, is_one_line: bool) ->
     return packed
 
 
-def _one_line(layout: Layout, rows: list[Row], width: int) -> str:
+def _one_line(layout: CodeLayout, rows: list[UnnamedLine], width: int) -> str:
     """The rows that matter most, as many as fit. The first may be cut."""
     texts: dict[int, str] = {}
 
@@ -113,7 +113,7 @@ def _one_line(layout: Layout, rows: list[Row], width: int) -> str:
     return shorten(together(), width)
 
 
-def _by_importance(layout: Layout, rows: list[Row]) -> list[int]:
+def _by_importance(layout: CodeLayout, rows: list[UnnamedLine]) -> list[int]:
     """The places of the rows: first those that bring a heavy kind of op that no earlier one has."""
     kinds = [_kinds(layout, row, place) for place, row in enumerate(rows)]
     if rows and rows[-1].returned:
@@ -133,7 +133,7 @@ def _by_importance(layout: Layout, rows: list[Row]) -> list[int]:
     return [*order, *left]
 
 
-def _kinds(layout: Layout, row: Row, place: int) -> dict[str, int]:
+def _kinds(layout: CodeLayout, row: UnnamedLine, place: int) -> dict[str, int]:
     """The weight of each kind of op in a row. Every `for` and `if` is a kind of its own."""
     if row.code.parts[-1:] == (":",):
         is_a_def = row.op and not row.op.info.control_flow
@@ -144,7 +144,7 @@ def _kinds(layout: Layout, row: Row, place: int) -> dict[str, int]:
     return kinds | ({f"outcome {place}": _TELLING} if is_a_store or is_named_result else {})
 
 
-def _ops(layout: Layout, code: Code) -> Iterator[Op]:
+def _ops(layout: CodeLayout, code: Expression) -> Iterator[Op]:
     pending = [code]
     while pending:
         code = layout.resolved(pending.pop())
@@ -153,21 +153,21 @@ def _ops(layout: Layout, code: Code) -> Iterator[Op]:
         pending += [part.code for part in code.parts if isinstance(part, Hole)]
 
 
-def _cut(layout: Layout, code: Code, width: int) -> str:
+def _cut(layout: CodeLayout, code: Expression, width: int) -> str:
     """One expression, with "…" for its lightest parts. If its heaviest op lies too deep, its outside goes."""
-    whole = layout.line(Row(0, code, None)).text
+    whole = layout.line(UnnamedLine(0, code, None)).text
     if len(whole) <= width:
         return whole
     weights: dict[int, int] = {}
 
-    def inside(node: Code) -> list[Code]:
+    def inside(node: Expression) -> list[Expression]:
         return [layout.resolved(part.code) for part in node.parts if isinstance(part, Hole)]
 
-    def weigh(node: Code) -> int:
+    def weigh(node: Expression) -> int:
         weights[id(node)] = max([weight_of(node.op), *map(weigh, inside(node))])
         return weights[id(node)]
 
-    def pruned(node: Code, opened: set[int]) -> Code:
+    def pruned(node: Expression, opened: set[int]) -> Expression:
         if node.is_atomic or not node.parts:
             return node
         if (
@@ -184,14 +184,16 @@ def _cut(layout: Layout, code: Code, width: int) -> str:
         is_noise = node.op and node.op.info.broadcasts and any(child is _GAP_CODE for child in inside(node))
         return _GAP_CODE if is_noise else node
 
-    def grown(root: Code, room: int) -> tuple[str, int]:
+    def grown(root: Expression, room: int) -> tuple[str, int]:
         """The text, and the weight of the heaviest op in it."""
         opened: set[int] = set()
         text, heaviest, ticket = "", 0, count()
         queue = [(0, next(ticket), root)]
         while queue:
             node = heapq.heappop(queue)[2]
-            longer = layout.line(Row(0, joined(Hole(pruned(root, opened | {id(node)}), LOOSE)), None)).text
+            longer = layout.line(
+                UnnamedLine(0, joined(Hole(pruned(root, opened | {id(node)}), LOOSE)), None)
+            ).text
             if len(longer) <= room or node is root:
                 opened.add(id(node))
                 text, heaviest = longer, max(heaviest, weight_of(node.op))

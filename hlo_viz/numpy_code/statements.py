@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..ir import Op
-from .expressions import Code, Variable
+from .expressions import Expression, Variable
 
 
 @dataclass(slots=True)
@@ -13,7 +13,7 @@ class Let:
     """A pure one may be nested in its only user, and goes if nothing uses it and it is not `is_kept`."""
 
     variables: tuple[Variable, ...]
-    code: Code
+    code: Expression
     op: Op | None
     is_pure: bool = True
     is_kept: bool = False
@@ -24,7 +24,7 @@ class Let:
 class Assign:
     """Gives variables new values, all at once."""
 
-    pairs: list[tuple[Variable, Code]]
+    pairs: list[tuple[Variable, Expression]]
     op: Op | None
 
 
@@ -32,15 +32,15 @@ class Assign:
 class Store:
     """A private one changes an array that no other variable holds but those computed from it."""
 
-    target: Code
-    code: Code
+    target: Expression
+    code: Expression
     op: Op | None
     is_private: bool = False
 
 
 @dataclass(slots=True)
 class Return:
-    codes: list[Code]
+    codes: list[Expression]
     op: Op | None
 
 
@@ -48,7 +48,7 @@ class Return:
 class Plain:
     """A line as it stands, such as a comment. Nothing moves across it."""
 
-    code: Code
+    code: Expression
     op: Op | None
 
 
@@ -56,7 +56,7 @@ class Plain:
 class Suite:
     """A `for`, `if`, `elif` or `else`. The header has no colon."""
 
-    header: Code
+    header: Expression
     body: list[Statement]
     op: Op | None
     remark: str = ""
@@ -65,7 +65,7 @@ class Suite:
 @dataclass(slots=True)
 class While:
     before: list[Statement]
-    test: Code
+    test: Expression
     body: list[Statement]
     op: Op | None
 

@@ -8,14 +8,14 @@ from types import MappingProxyType
 
 from ..ir import Graph, Op, Value
 from ..ir.known_function_ops import FUNCTIONS
-from .expressions import NOTHING, Code, Variable, reference
-from .layout import Layout
-from .names import INPUTS, LOCALS, Names, identifier, name_of
+from .expressions import NOTHING, Expression, Variable, reference
+from .layout import CodeLayout
+from .names import INPUTS, LOCALS, VariableNames, identifier, name_of
 from .shortening import fitted
 from .statements import Return, Statement
-from .writer import Style, Writer
+from .writer import CodeStyle, Writer
 
-BRIEF = Style(is_brief=True)
+BRIEF = CodeStyle(is_brief=True)
 _NO_NAMES: Mapping[Value, str] = MappingProxyType({})
 # A single line is nested beyond its width, and then loses its lightest parts.
 _MOST_NESTED = 160
@@ -29,7 +29,7 @@ class Summary:
     inputs: dict[Value, str]
     is_whole: bool
     _statements: list[Statement] = field(repr=False, compare=False)
-    _names: Names = field(repr=False, compare=False)
+    _names: VariableNames = field(repr=False, compare=False)
 
     def fitted(self, width: int, height: int) -> Summary:
         """The same code in another room."""
@@ -77,7 +77,7 @@ def write_briefly(
     graph: Graph,
     ops: Sequence[Op],
     results: Sequence[Value] | None = None,
-    style: Style = BRIEF,
+    style: CodeStyle = BRIEF,
     *,
     names: Mapping[Value, str] = _NO_NAMES,
 ) -> Writer:
@@ -96,7 +96,7 @@ def write_briefly(
     return w
 
 
-def _result(w: Writer, value: Value, name: str | None) -> Code:
+def _result(w: Writer, value: Value, name: str | None) -> Expression:
     code = w.full(value) if value.type.has_dtype else w.lazy(value)
     if name is None:
         return code
@@ -125,7 +125,7 @@ def leaving(graph: Graph, ops: Sequence[Op]) -> list[Value]:
 
 
 def _finished(w: Writer, given: Mapping[Value, str], width: int, height: int) -> Summary:
-    names = Names()
+    names = VariableNames()
     for value, variable in w.inputs.items():
         if value in given:
             variable.wanted = identifier(given[value])
@@ -136,20 +136,22 @@ def _finished(w: Writer, given: Mapping[Value, str], width: int, height: int) ->
     return _summary(w.statements, names, inputs, width, height)
 
 
-def name_symbols(w: Writer, names: Names) -> None:
+def name_symbols(w: Writer, names: VariableNames) -> None:
     """Brief code does not run, so a function may have any name, even that of a helper."""
     for variable in w.needs.symbols.values():
         names.fix(variable, variable.wanted or "")
 
 
 def _summary(
-    statements: list[Statement], names: Names, inputs: dict[Value, str], width: int, height: int
+    statements: list[Statement], names: VariableNames, inputs: dict[Value, str], width: int, height: int
 ) -> Summary:
     lines, is_whole = brief_lines(statements, names.copy(), width, height)
     return Summary(tuple(lines), inputs, is_whole, statements, names)
 
 
-def brief_lines(statements: list[Statement], names: Names, width: int, height: int) -> tuple[list[str], bool]:
+def brief_lines(
+    statements: list[Statement], names: VariableNames, width: int, height: int
+) -> tuple[list[str], bool]:
     width, height = max(width, 1), max(height, 1)
     nesting = max(width, _MOST_NESTED) if height == 1 else width
-    return fitted(Layout(statements, names, min(nesting, 400), is_brief=True), width, height)
+    return fitted(CodeLayout(statements, names, min(nesting, 400), is_brief=True), width, height)

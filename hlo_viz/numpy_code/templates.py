@@ -10,7 +10,7 @@ from ..errors import HloVizError
 from ..ir import Op
 from ..ir.known_labels import ATTRIBUTE_LABELS
 from ..ir.syntax import shorten
-from .expressions import NOTHING, Code, Piece, fields_of, joined, listed
+from .expressions import NOTHING, Expression, Piece, fields_of, joined, listed
 from .literals import attribute_text
 from .names import identifier
 from .writer import SpellingError, Unspelt, Writer
@@ -35,7 +35,7 @@ def write_from_template(w: Writer, op: Op, spelling: str | Callable[..., Any]) -
     w.unpack(op, code, is_pure=bool(op.results) and not has_buffers and op.info.effects != "outside")
 
 
-def _filled(w: Writer, op: Op, template: str) -> Code:
+def _filled(w: Writer, op: Op, template: str) -> Expression:
     fields = fields_of(template)
     named = {name: _attribute(w, op, name) for name in fields if isinstance(name, str)}
     is_elementwise = op.info.elementwise and len(op.results) == 1 and not named
@@ -90,7 +90,7 @@ def write_by_name(w: Writer, op: Op) -> None:
     w.unpack(op, call, is_pure=is_pure, remark="" if w.style.is_brief else NOT_NUMPY)
 
 
-def _operand(w: Writer, op: Op, place: int) -> Code:
+def _operand(w: Writer, op: Op, place: int) -> Expression:
     value = op.operands[place]
     return w.lazy(value) if w.style.is_brief or not value.type.has_dtype else w.plain(value)
 

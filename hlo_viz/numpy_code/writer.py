@@ -15,7 +15,7 @@ from ..ir.types import Shape
 from .expressions import (
     ATOM,
     NOTHING,
-    Code,
+    Expression,
     Piece,
     Variable,
     broadcast_shape,
@@ -32,7 +32,7 @@ from .statements import Function, Let, Plain, Return, Statement, Store
 from .uses import Uses
 
 # One expression for each result, or None if the spelling has bound the results itself.
-Spelt = Code | Sequence[Code] | None
+Spelt = Expression | Sequence[Expression] | None
 
 
 class Unspelt(Exception):
@@ -40,7 +40,7 @@ class Unspelt(Exception):
 
 
 @dataclass(frozen=True)
-class Rule:
+class SpellingRule:
     """A spelling that needs more than a template."""
 
     write: Callable[[Writer, Op], Spelt]
@@ -49,16 +49,16 @@ class Rule:
         return self.write(writer, op)
 
 
-def spells(*names: str) -> Callable[[Callable[[Writer, Op], Spelt]], Rule]:
-    def register(write: Callable[[Writer, Op], Spelt]) -> Rule:
-        define_op(*names, numpy=(rule := Rule(write)))
+def spells(*names: str) -> Callable[[Callable[[Writer, Op], Spelt]], SpellingRule]:
+    def register(write: Callable[[Writer, Op], Spelt]) -> SpellingRule:
+        define_op(*names, numpy=(rule := SpellingRule(write)))
         return rule
 
     return register
 
 
 @dataclass(frozen=True)
-class Style:
+class CodeStyle:
     """Brief code is for the eye alone, with no `np.`, types or guards. Code that `runs` omits nothing.
 
     The values in `named` get a line each, and the ops in `shown` are written even if they compute nothing.
@@ -73,7 +73,7 @@ class Style:
 
 
 @dataclass
-class Needs:
+class OutsideNeeds:
     """What the code refers to outside its functions."""
 
     helpers: set[str] = field(default_factory=set)
@@ -87,16 +87,16 @@ class Writer:
     def __init__(
         self,
         ops: Sequence[Op],
-        style: Style,
+        style: CodeStyle,
         graph: Graph | None = None,
         escaping: Collection[Value] = (),
-        needs: Needs | None = None,
+        needs: OutsideNeeds | None = None,
     ) -> None:
-        self.style, self.graph, self.needs = style, graph, needs or Needs()
+        self.style, self.graph, self.needs = style, graph, needs or OutsideNeeds()
         self.uses = Uses(ops, escaping)
         self.prefix = "" if style.is_brief else "np."
         self.statements: list[Statement] = []
-        self.codes: dict[Value, Code] = {}
+        self.codes: dict[Value, Expression] = {}
         self.inputs: dict[Value, Variable] = {}
         # The variables that the author named, and those that the caller did.
         self.variables: list[Variable] = []
@@ -112,7 +112,7 @@ class Writer:
 
     # Expressions
 
-    def code(self, template: str, *operands: Piece, **named: Piece) -> Code:
+    def code(self, template: str, *operands: Piece, **named: Piece) -> Expression:
         self.needs.helpers.update(helpers_in(template))
         return filled(template.replace("np.", self.prefix), *operands, **named)
 
@@ -132,20 +132,20 @@ class Writer:
         self.needs.stand_ins[name] = held_as
         return name
 
-    def number(self, element: Any) -> Code:
+    def number(self, element: Any) -> Expression:
         return number_code(element, self.prefix)
 
-    def lazy(self, value: Value) -> Code:
+    def lazy(self, value: Value) -> Expression:
         """The value as an operand of arithmetic, which broadcasts it and gives a Python number its type."""
         if value not in self.codes:
             self.codes[value] = self._from_outside(value)
         return self.codes[value]
 
-    def full(self, value: Value) -> Code:
+    def full(self, value: Value) -> Expression:
         """The value with its own shape and type."""
         return self.expanded(self.lazy(value), value.type)
 
-    def expanded(self, code: Code, type: Type) -> Code:
+    def expanded(self, code: Expression, type: Type) -> Expression:
         if code.shape in (None, type.shape) or not (type.is_static and type.shape):
             return self.strong(code, type)
         if code.shape == ():
@@ -155,23 +155,23 @@ class Writer:
             return self.code("{0}[{1}]", code, listed(["None"] * missing))
         return self.code("np.broadcast_to({0}, {1})", code, one_or_tuple(type.static_dims))
 
-    def filled_with(self, element: Code, sizes: Sequence[Piece], type: Type) -> Code:
+    def filled_with(self, element: Expression, sizes: Sequence[Piece], type: Type) -> Expression:
         shape, dtype = one_or_tuple(sizes), self.exact(", ", self.dtype(type))
         if element.number in (0, 1) and element.parts != ("-0.0",):
             return self.code("np.ones({0}{1})" if element.number else "np.zeros({0}{1})", shape, dtype)
         return self.code("np.full({0}, {1}{2})", shape, element, dtype)
 
-    def strong(self, code: Code, type: Type) -> Code:
+    def strong(self, code: Expression, type: Type) -> Expression:
         if not code.is_weak or self.style.is_brief:
             return code
         name = "np.bool_" if type.element == "i1" else self.dtype(type)
         return joined(name, "(", code, ")", precedence=ATOM)._replace(shape=())
 
-    def plain(self, value: Value) -> Code:
+    def plain(self, value: Value) -> Expression:
         """As `full`, but an index may stay a Python number."""
         return self.lazy(value) if value.type.text == "index" else self.full(value)
 
-    def operands(self, values: Sequence[Value]) -> list[Code]:
+    def operands(self, values: Sequence[Value]) -> list[Expression]:
         """The values for an elementwise op. Of each element type, at least one has that type in NumPy."""
         codes = [self.lazy(value) for value in values]
         typed = {value.type.element for value, code in zip(values, codes, strict=True) if not code.is_weak}
@@ -181,10 +181,10 @@ class Writer:
                 typed.add(value.type.element)
         return codes
 
-    def elementwise(self, template: str, *operands: Code, **named: Piece) -> Code:
+    def elementwise(self, template: str, *operands: Expression, **named: Piece) -> Expression:
         return self.code(template, *operands, **named)._replace(shape=broadcast_shape(operands))
 
-    def _from_outside(self, value: Value) -> Code:
+    def _from_outside(self, value: Value) -> Expression:
         definer = self.graph.definer(value) if self.graph else None
         if (element := self._splat(definer)) is not None:
             return self.number(element)._replace(op=definer)
@@ -215,17 +215,17 @@ class Writer:
             return self.variable(value.id, wanted, COUNTERS, is_pinned=True)
         return self.variable(("counter", self.loop_depth + deeper), None, COUNTERS, is_pinned=True)
 
-    def symbol(self, kind: str, name: str, wanted: str | None = None) -> Code:
+    def symbol(self, kind: str, name: str, wanted: str | None = None) -> Expression:
         """A function, a global, or an op that is not NumPy."""
         variable = Variable((kind, name), identifier(wanted or name), is_pinned=True)
         if kind == "op":
             self.needs.lacking[variable.key] = name
         return reference(self.needs.symbols.setdefault(variable.key, variable))
 
-    def refer(self, variable: Variable, type: Type) -> Code:
+    def refer(self, variable: Variable, type: Type) -> Expression:
         return reference(variable, shape_of(type))._replace(is_weak=type.text == "index")
 
-    def let(self, code: Code, letters: str = "", *, is_pinned: bool = False) -> Code:
+    def let(self, code: Expression, letters: str = "", *, is_pinned: bool = False) -> Expression:
         """A name for part of an op's code. It is nested again if it is used once."""
         if code.is_atomic and not is_pinned:
             return code
@@ -238,11 +238,11 @@ class Writer:
             parts=(), precedence=ATOM, size=0, variables=(variable,), variable=variable, op=None
         )
 
-    def define(self, variable: Variable, code: Code) -> None:
+    def define(self, variable: Variable, code: Expression) -> None:
         """A line that stays, whoever uses it."""
         self.statements.append(Let((variable,), code, self.op, is_kept=True))
 
-    def bind(self, value: Value, code: Code, letters: str = "", *, is_pinned: bool = False) -> None:
+    def bind(self, value: Value, code: Expression, letters: str = "", *, is_pinned: bool = False) -> None:
         """Makes `code` the current op's result."""
         op, type = self.op, value.type
         assert op
@@ -277,7 +277,7 @@ class Writer:
     def _stands_alone(self, value: Value) -> bool:
         return value.id in self.style.named or value not in self.uses.used
 
-    def unpack(self, op: Op, code: Code, *, is_pure: bool = True, remark: str = "") -> None:
+    def unpack(self, op: Op, code: Expression, *, is_pure: bool = True, remark: str = "") -> None:
         """Makes a call's results those of the op."""
         if len(op.results) == 1 and is_pure and not remark:
             self.bind(op.result, code)
@@ -293,13 +293,13 @@ class Writer:
         variable = self.owned.get(self.uses.source(value))
         return bool(variable) and self.lazy(value).variable is variable and self.uses.is_last_use(user, value)
 
-    def copied(self, value: Value) -> Code:
+    def copied(self, value: Value) -> Expression:
         code, type = self.lazy(value), value.type
         if type.shape == ():
             return self.code("np.array({0})", self.full(value))
         return self.full(value) if code.shape == () else self.code("{0}.copy()", self.full(value))
 
-    def writable(self, value: Value, result: Value) -> Code:
+    def writable(self, value: Value, result: Value) -> Expression:
         """An array that starts as `value`, may be stored into, and is `result` from then on."""
         assert self.op
         if self.may_change(self.op, value):
@@ -311,13 +311,13 @@ class Writer:
         self.codes[result], self.owned[result] = self.refer(variable, result.type), variable
         return self.codes[result]
 
-    def fresh(self, value: Value, code: Code, *, is_pinned: bool = False) -> None:
+    def fresh(self, value: Value, code: Expression, *, is_pinned: bool = False) -> None:
         """Binds a result to an array that `code` has just made."""
         self.bind(value, code, is_pinned=is_pinned)
         if variable := self.codes[value].variable:
             self.owned[value] = variable
 
-    def store(self, array: Code, subscript: Piece, code: Code) -> None:
+    def store(self, array: Expression, subscript: Piece, code: Expression) -> None:
         is_private = bool(self.op and self.op.results)  # Only a tensor or a vector comes back as a result.
         self.statements.append(Store(self.code("{0}[{1}]", array, subscript), code, self.op, is_private))
 
@@ -337,7 +337,7 @@ class Writer:
             self.statements = outer
             self.loop_depth -= loops
 
-    def inline(self, block: Block, arguments: Sequence[Code] = ()) -> tuple[Value, ...]:
+    def inline(self, block: Block, arguments: Sequence[Expression] = ()) -> tuple[Value, ...]:
         """Writes a block but for its terminator, and returns what that yields."""
         self.codes.update(zip(block.arguments, arguments, strict=False))
         has_end = bool(block.ops) and block.terminator.is_terminator
@@ -359,7 +359,7 @@ class Writer:
         self.function_depth -= 1
         return body
 
-    def function(self, region: Region, name: str) -> Code:
+    def function(self, region: Region, name: str) -> Expression:
         """A region as a function, to pass to a call."""
         parameters = [
             self.variable(value.id, wanted)
@@ -384,7 +384,7 @@ class Writer:
             try:
                 if spelling is None or op.id in self.style.by_name:
                     raise Unspelt
-                if isinstance(spelling, Rule):
+                if isinstance(spelling, SpellingRule):
                     self._follow(spelling, op)
                 else:
                     write_from_template(self, op, spelling)
@@ -400,10 +400,10 @@ class Writer:
             if value.type.has_dtype and not is_native(value.type) and value.type.odd_width <= 64:
                 self.dtype(value.type)
 
-    def _follow(self, rule: Rule, op: Op) -> None:
+    def _follow(self, rule: SpellingRule, op: Op) -> None:
         try:
             spelt = rule(self, op)
-            codes = [spelt] if isinstance(spelt, Code) else spelt or ()
+            codes = [spelt] if isinstance(spelt, Expression) else spelt or ()
             for value, code in zip(op.results if codes else (), codes, strict=True):
                 self.bind(value, code)
         except SpellingError:

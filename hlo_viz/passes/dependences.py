@@ -32,7 +32,7 @@ class Dependence(NamedTuple):
         return f"one {_told(self.earlier)}, and {second}"
 
 
-class _Subscript(NamedTuple):
+class _AffineIndex(NamedTuple):
     """A constant, plus a multiple of each of some values."""
 
     constant: int
@@ -105,7 +105,7 @@ def _possible_signs(one: Op, other: Op, loops: Sequence[Op], varying: set[Value]
     return [[signs[v]] if v in signs else (-1, 0, 1) if len(ranges[v]) > 1 else [0] for v in ranges]
 
 
-def _subscripts(access: Op) -> Iterator[_Subscript | None]:
+def _subscripts(access: Op) -> Iterator[_AffineIndex | None]:
     """None for one that is no such sum."""
     index, operands = map_of(access, "map"), _indices(access)
     for text, expression in zip(index.results, index.expressions, strict=True):
@@ -115,4 +115,4 @@ def _subscripts(access: Op) -> Iterator[_Subscript | None]:
             continue
         constant = expression([0] * len(operands))
         factors = {v: expression([int(each is v) for each in operands]) - constant for v in operands}
-        yield _Subscript(constant, {value: factor for value, factor in factors.items() if factor})
+        yield _AffineIndex(constant, {value: factor for value, factor in factors.items() if factor})

@@ -10,7 +10,7 @@ from ..ir import FUNCTIONS, Attribute, Block, Module, Op, Region, Value
 from ..ir.nodes import free_values
 from ..ir.syntax import STRING
 from ..ir.types import signature_text
-from ..mlir.reading.naming import Names
+from ..mlir.reading.naming import UniqueNames
 from .copying import Copier, with_blocks
 from .values import Seen
 
@@ -73,7 +73,7 @@ def without(module: Module, gone: Collection[int]) -> Module | None:
 
 def inlined(module: Module) -> Module:
     """With each function's body in place of its calls. The first copy of an op keeps its id."""
-    ids, taken, names = count(module.next_id), set[int](), Names()
+    ids, taken, names = count(module.next_id), set[int](), UniqueNames()
     results: dict[Value, Value] = {}
 
     def copy_of(callee: Op, call: Op) -> Iterator[Op]:

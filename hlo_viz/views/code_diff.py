@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from ..ir import Graph
-from ..numpy_code import Line, change_code, code_lines
+from ..numpy_code import CodeLine, change_code, code_lines
 from ..rewrite import Step
 from ..rewrite.changes import Change
 from .highlighting import python_tokens
@@ -29,7 +29,7 @@ def op_pane(graph: Graph, op_id: int) -> CodePane:
     return _pane("", [text_line(line) for line in code_lines(graph, op_id, width=_WHOLE_WIDTH)])
 
 
-def text_line(line: Line) -> TextLine:
+def text_line(line: CodeLine) -> TextLine:
     colours = [colour for colour, text in python_tokens(line.text) for _ in text]
     owners: list[int | None] = [None] * len(line.text)
     for start, end, op_id in line.spans:
@@ -45,7 +45,11 @@ def text_line(line: Line) -> TextLine:
 
 
 def _compared(
-    lines: Sequence[Line], others: Sequence[Line], other_graph: Graph, change: Change, sign: Literal["+", "-"]
+    lines: Sequence[CodeLine],
+    others: Sequence[CodeLine],
+    other_graph: Graph,
+    change: Change,
+    sign: Literal["+", "-"],
 ) -> list[TextLine]:
     """What differs has a sign, also if another change made it so. Only this change's lines are `marked`.
 

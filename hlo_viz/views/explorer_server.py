@@ -1,14 +1,14 @@
 """Answers the explorer's questions about one state of an exploration."""
 
-from ..draw.select.draft import View
+from ..draw.select.draft import DrawnState
 from ..draw.select.fitting import Room
 from ..draw.trace_scenes import PAGE
 from ..ir.syntax import shorten
 from ..rewrite import Declined
 from ..rewrite.exploration import Exploration
-from ..rewrite.moves import Move as ExplorerMove
+from ..rewrite.moves import Move
 from . import inspection
-from .messages import Details, FoldState, Frame, Move, MovePage, Refusal, Viewpoint, What, question
+from .messages import Details, FoldState, Frame, MoveOffer, MovePage, Refusal, Viewpoint, What, question
 from .server import TraceServer, declined_ops, fold_state, folds_of, frame_of
 
 MOVES_AT_A_TIME = 50
@@ -25,7 +25,7 @@ class ExplorerServer(TraceServer):
         self._exploration, self._graph = exploration, exploration.graph
         self.last = len(exploration.steps) - 1
         # The browser names a move by its place here.
-        self.offered: list[ExplorerMove] = []
+        self.offered: list[Move] = []
 
     @question
     def program(self, viewpoint: Viewpoint, focus: int | None = None) -> Frame:
@@ -68,14 +68,14 @@ class ExplorerServer(TraceServer):
         shown, folds = self._view(viewpoint, focus).drawn, folds_of(viewpoint.get("folds"))
         return fold_state(inspection.unfolded([self._graph], shown, folds, what, target))
 
-    def _view(self, viewpoint: Viewpoint, focus: int | None) -> View:
+    def _view(self, viewpoint: Viewpoint, focus: int | None) -> DrawnState:
         """Around the last step, so that its morph ends in the very picture that follows it."""
         if focus is None:
             return [*self.panes(viewpoint)[0].values()][-1]
         room = Room(*viewpoint.get("room", PAGE))
         return self.scenes.spotlight(self._graph, focus, folds_of(viewpoint.get("folds")), room)
 
-    def _offer(self, move: ExplorerMove) -> Move:
+    def _offer(self, move: Move) -> MoveOffer:
         self.offered.append(move)
         return {
             "move": len(self.offered) - 1,

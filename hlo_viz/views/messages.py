@@ -206,7 +206,7 @@ class Opening(TypedDict):
     frame: Frame
 
 
-class Move(TypedDict):
+class MoveOffer(TypedDict):
     """`op` is None for a pass over the whole module."""
 
     move: int
@@ -226,7 +226,7 @@ class Refusal(TypedDict):
 class Prospects(TypedDict):
     """What each pattern makes of one op. `mismatches` are written for other ops."""
 
-    moves: list[Move]
+    moves: list[MoveOffer]
     refusals: list[Refusal]
     mismatches: list[Refusal]
 
@@ -316,7 +316,7 @@ class MovePage(TypedDict):
 
     start: int
     size: int
-    moves: list[Move]
+    moves: list[MoveOffer]
     found: int
     untried: int
     declined: list[DeclinedOp]

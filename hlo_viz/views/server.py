@@ -13,10 +13,10 @@ from ..draw.marks.canvas import HEIGHT, WIDTH, Picture
 from ..draw.marks.elements import animation, markup
 from ..draw.morph.keyframes import plan
 from ..draw.run import Run, RunInput
-from ..draw.select.draft import View
+from ..draw.select.draft import DrawnState
 from ..draw.select.fitting import Room
 from ..draw.select.folds import Detail, Folds
-from ..draw.trace_scenes import PAGE, Comparison, TraceScenes
+from ..draw.trace_scenes import PAGE, ScenePair, TraceScenes
 from ..errors import HloVizError
 from ..ir import Graph
 from ..ir.cost import Costs
@@ -227,7 +227,7 @@ class TraceServer:
     def change_numbers(self, index: int) -> dict[int, int]:
         return changes.change_numbers(self.scenes.changes(index)) if self.trace else {}
 
-    def panes(self, viewpoint: Viewpoint) -> tuple[dict[str, View], str]:
+    def panes(self, viewpoint: Viewpoint) -> tuple[dict[str, DrawnState], str]:
         """The graphs by their labels, and what is left out of them."""
         index, room = viewpoint["step"], Room(*viewpoint.get("room", PAGE))
         change = self._number(index, viewpoint.get("change"))
@@ -246,8 +246,8 @@ class TraceServer:
             panes[label] = replace(view, scene=scene)
         return panes, " ".join([*problems, view.notice]).strip()
 
-    def comparison(self, viewpoint: Viewpoint) -> Comparison:
-        return Comparison(self.trace[viewpoint["step"]], *self.panes(viewpoint)[0].values())
+    def comparison(self, viewpoint: Viewpoint) -> ScenePair:
+        return ScenePair(self.trace[viewpoint["step"]], *self.panes(viewpoint)[0].values())
 
     def picture_data(self, step: int, input: Input, is_live: bool) -> PictureData:
         picture, used = self.drawing(step, input, is_live)
@@ -292,7 +292,7 @@ class TraceServer:
         found = self.scenes.changes(index) if self.trace else ()
         return found[self._number(index, wished)] if found else None
 
-    def _draw(self, index: int, folds: Folds, room: Room, change: int) -> dict[str, View]:
+    def _draw(self, index: int, folds: Folds, room: Room, change: int) -> dict[str, DrawnState]:
         if not self.trace:
             return {"": self.scenes.overview(self.trace.graph, folds, room)}
         comparison = self.scenes.comparison(index, folds, room, change)
@@ -321,7 +321,7 @@ class TraceServer:
         return None
 
 
-def frame_of(step: Step | None, views: Mapping[str, View], notice: str, remark: str = "") -> Frame:
+def frame_of(step: Step | None, views: Mapping[str, DrawnState], notice: str, remark: str = "") -> Frame:
     key, width = legend(view.scene for view in views.values())
     return {
         "step": step.index if step else 0,

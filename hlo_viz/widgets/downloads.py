@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..errors import HloVizError
 from ..exporting.display import Display
-from ..exporting.figure import Style
+from ..exporting.figure import FigureStyle
 from ..exporting.files import Widget, named_contents
 from ..exporting.job import Options
 from ..options import offering
@@ -36,7 +36,7 @@ class Downloads:
     ) -> None:
         """The step that is shown, or those from `steps[0]` up to `steps[1]`."""
         self.cancel_download()
-        style, chosen = Style(theme, scale, transparent), range(*steps) if steps else None
+        style, chosen = FigureStyle(theme, scale, transparent), range(*steps) if steps else None
         options = Options(style, chosen, side, None, width, bare, slides, source, values or None)
         # Taken now, since the reader may go on to another step or program while the file is made.
         display = self._widget._as_it_stands()

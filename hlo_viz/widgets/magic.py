@@ -46,13 +46,13 @@ def _magic_line_first(lines: list[str]) -> list[str]:
     return [lines[place].strip() + "\n", *["\n"] * place, *lines[place + 1 :]]
 
 
-class _Parser(ArgumentParser):
+class _MagicArguments(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise HloVizError(f"{message}. %%mlir? lists the options")
 
 
 def _parser() -> ArgumentParser:
-    parser = _Parser(
+    parser = _MagicArguments(
         prog="%%mlir",
         description="Show the cell's program. With --trace or a pass option, show its rewrites.",
         add_help=False,

@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 import hlo_viz as viz
 from hlo_viz.exporting import images
 from hlo_viz.exporting.display import Display
-from hlo_viz.exporting.figure import Style
+from hlo_viz.exporting.figure import FigureStyle
 from hlo_viz.exporting.film import frames
 from hlo_viz.exporting.painter import Painter
 from hlo_viz.exporting.steps import StepFigure
@@ -26,10 +26,10 @@ def share_that_differs(first, second):
 def test_a_painted_frame_is_the_one_that_resvg_paints(example):
     display = Display(TraceServer(viz.trace(viz.example(example))), mode="picture", has_verdicts=False)
     figures = [figure for figure, _ in frames([StepFigure(display, 0)])]
-    painter = Painter(figures[0], Style())
+    painter = Painter(figures[0], FigureStyle())
     for figure in figures[0], figures[14], figures[-1]:
         painter.paint(figure)
-    whole = Image.open(io.BytesIO(images.png(figures[-1], Style())))
+    whole = Image.open(io.BytesIO(images.png(figures[-1], FigureStyle())))
     assert share_that_differs(painter.canvas, whole) < 0.002
     assert painter.paint(figures[-1]) is None
 

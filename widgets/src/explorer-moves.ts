@@ -1,16 +1,16 @@
 import { button, counted, div, fill, html } from "./dom";
 import type { Ask } from "./link";
-import type { ExplorerState, Move, MovePage, Prospects, Refusal } from "./messages";
+import type { ExplorerState, MoveOffer, MovePage, Prospects, Refusal } from "./messages";
 
 export interface MoveEvents {
-  apply(move: Move): void;
+  apply(move: MoveOffer): void;
   /** Null when the pointer or the focus leaves. */
   point(op: number | null): void;
   select(op: number): void;
   fail(error: unknown): void;
 }
 
-function moveButton(move: Move, events: MoveEvents): HTMLButtonElement {
+function moveButton(move: MoveOffer, events: MoveEvents): HTMLButtonElement {
   const element = html(
     "button",
     { type: "button", class: "hv-move", title: move.preview, "data-fails": move.fails },

@@ -48,7 +48,7 @@ export interface Part {
   ops: OpLink[];
 }
 
-export interface Move {
+export interface MoveOffer {
   move: number;
   op: number | null;
   passName: string;
@@ -64,7 +64,7 @@ export interface Refusal {
 }
 
 export interface Prospects {
-  moves: Move[];
+  moves: MoveOffer[];
   refusals: Refusal[];
   mismatches: Refusal[];
 }
@@ -175,7 +175,7 @@ export interface Track {
   changes: [number, number, number | string][];
 }
 
-export interface Formula {
+export interface ChangingText {
   parts: string[];
   sums: [number, Record<string, number>][];
   table: string[];
@@ -183,7 +183,7 @@ export interface Formula {
 
 export interface Behaviour {
   tracks?: Record<string, Track>;
-  formulas?: Record<string, Formula>;
+  formulas?: Record<string, ChangingText>;
   when?: Record<string, [number, number]>;
   key?: Record<string, number>;
   ops?: number[];
@@ -209,7 +209,7 @@ export interface DeclinedOp {
 export interface MovePage {
   start: number;
   size: number;
-  moves: Move[];
+  moves: MoveOffer[];
   found: number;
   untried: number;
   declined: DeclinedOp[];

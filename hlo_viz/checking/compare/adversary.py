@@ -25,7 +25,7 @@ _WRITE_AFTER_FREE = Hazard("fatal", "a write to freed memory")
 _OF_VALUES = "poison", "unspecified", "either sign", "fatal"
 
 
-class _Buffer(NamedTuple):
+class _WatchedBuffer(NamedTuple):
     """`at_first` is a copy of a constant's memory."""
 
     op: Op
@@ -56,8 +56,8 @@ class Adversary(Listener):
         self._poisoned: dict[int, tuple[Any, Any]] = {}
         self._freed: dict[int, Any] = {}
         # The buffers that no op may free, by the identity of their memory: the stack's, and the globals'.
-        self._stack: dict[int, _Buffer] = {}
-        self._globals: dict[int, _Buffer] = {}
+        self._stack: dict[int, _WatchedBuffer] = {}
+        self._globals: dict[int, _WatchedBuffer] = {}
 
     def finish(self) -> None:
         """Call this once the function has returned, and before its outputs are read."""
@@ -118,7 +118,9 @@ class Adversary(Listener):
             poison = kernel(np.broadcast_to(masks[0], operands[0].shape), *operands[1:])
         else:
             poison = reduce(np.logical_or, masks if op.info.elementwise else (), np.False_)
-        numbers = [*map(_Elements, (results[0], *operands), (v.type for v in (op.results[0], *op.operands)))]
+        numbers = [
+            *map(_ArrayOperand, (results[0], *operands), (v.type for v in (op.results[0], *op.operands)))
+        ]
         for hazard in hazards:
             holds = np.asarray(hazard.rule(*numbers) if hazard.rule else True, bool)
             if hazard.kind == "fatal":
@@ -163,11 +165,13 @@ class Adversary(Listener):
         buffer = kernel(*operands)
         memory = allocation_of(buffer)
         if hazard.kind == "scoped":
-            self._stack[id(memory)] = _Buffer(op, hazard, memory)
+            self._stack[id(memory)] = _WatchedBuffer(op, hazard, memory)
         elif id(memory) not in self._globals:
             declaration = self.interpreter.symbol(op.attr("name"))
             is_constant = declaration is not None and declaration.attr("constant")
-            self._globals[id(memory)] = _Buffer(op, hazard, memory, memory.copy() if is_constant else None)
+            self._globals[id(memory)] = _WatchedBuffer(
+                op, hazard, memory, memory.copy() if is_constant else None
+            )
         return buffer
 
     def _in_a_scope(self, kernel: Kernel, *operands: Any) -> Any:
@@ -207,7 +211,7 @@ class Adversary(Listener):
         return np.array(int(limits.max if self.is_high else limits.min), dtype)
 
 
-class _Elements:
+class _ArrayOperand:
     """An array as a hazard's rule reads it."""
 
     def __init__(self, x: Any, type: Type) -> None:

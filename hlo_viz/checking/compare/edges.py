@@ -19,7 +19,7 @@ from ...ir.known_rounding import rounding_of
 from ..budget import Budget
 from ..outcomes import Cause
 from ..programs.arrays import arrays_in
-from ..programs.program import Run
+from ..programs.program import ProgramRun
 from .floats import beyond, is_inexact, wide
 
 _SCALES = 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0
@@ -80,7 +80,7 @@ class RangeKeeper(Listener):
         return np.where(over, large, np.where(under, tiny, x)).astype(result.dtype)
 
 
-def moved_by_the_range(runs: Sequence[Run], budget: Budget) -> tuple[list[Any], Cause]:
+def moved_by_the_range(runs: Sequence[ProgramRun], budget: Budget) -> tuple[list[Any], Cause]:
     """For each output, the elements that hang on the range or on a zero's sign, and on which of them."""
     moved: list[Any] = [np.False_] * len(runs[0].outputs)
     cause = Cause.ZERO_SIGN

@@ -9,7 +9,7 @@ import numpy as np
 from ..budget import Budget
 from ..outcomes import Agreement, Cause, Mismatch, Outcome, Silence, Why
 from ..programs.arrays import are_identical
-from ..programs.program import Run
+from ..programs.program import ProgramRun
 from .edges import differ_in_sign, has_special, is_special, moved_by_the_range
 from .floats import beyond, distance, unequal
 from .rounding import gross, moved_by_free_rounding, noise_estimates
@@ -40,10 +40,10 @@ class Differences:
             (self.edges if is_edge else self.real).setdefault(cause, masks)
 
 
-class Comparison:
+class ResultComparer:
     """Holds another run against `old`. With `in_lanes`, each element of the arguments is an input."""
 
-    def __init__(self, old: Run, budget: Budget, *, in_lanes: bool = False) -> None:
+    def __init__(self, old: ProgramRun, budget: Budget, *, in_lanes: bool = False) -> None:
         self.old, self.budget, self.in_lanes = old, budget, in_lanes
         self.input = old.input
 
@@ -53,7 +53,7 @@ class Comparison:
         is_edge = not self.input.is_own and has_special(self.input.arguments)
         return Mismatch(Cause.SPECIAL_INPUT if is_edge else cause, is_edge, self.old, error=error)
 
-    def with_run(self, new: Run, batches: Sequence[int]) -> Outcome:
+    def with_run(self, new: ProgramRun, batches: Sequence[int]) -> Outcome:
         pairs = enumerate(zip(self.old.outputs, new.outputs, strict=True))
         misshapen = {n: None for n, (a, b) in pairs if (a.shape, a.dtype) != (b.shape, b.dtype)}
         if misshapen and not undefined_in(self.old, self.budget).is_fatal:
@@ -68,7 +68,7 @@ class Comparison:
         place = found.drift_place if len(new.outputs) > 1 else ""
         return Agreement(self.old.entered | new.entered, found.drift, is_exact, place)
 
-    def sort_out(self, new: Run, batches: Sequence[int]) -> Differences:
+    def sort_out(self, new: ProgramRun, batches: Sequence[int]) -> Differences:
         """The outputs of the two runs must have the same shapes and types."""
         old, found = self.old, Differences()
         pairs = enumerate(zip(old.outputs, new.outputs, strict=True))
@@ -95,7 +95,7 @@ class Comparison:
         found.add(Cause.ZERO_SIGN, _without(signs, was.masks, was.signs), is_edge=True)
         return found
 
-    def _beyond_rounding(self, new: Run, differing: Masks, batches: Sequence[int]) -> Masks:
+    def _beyond_rounding(self, new: ProgramRun, differing: Masks, batches: Sequence[int]) -> Masks:
         old = self.old
         real = _without({n: mask & beyond(old.outputs[n], new.outputs[n]) for n, mask in differing.items()})
         if not real:
@@ -108,7 +108,7 @@ class Comparison:
                 break
         return real
 
-    def _add_unless_at_an_edge(self, found: Differences, cause: Cause, masks: Masks, new: Run) -> None:
+    def _add_unless_at_an_edge(self, found: Differences, cause: Cause, masks: Masks, new: ProgramRun) -> None:
         """The user's own arrays have no edges: what happens on them is what the user gets."""
         if masks and not self.input.is_own:
             special = self._special_lanes() if self.in_lanes else has_special(self.input.arguments)
@@ -121,7 +121,7 @@ class Comparison:
                 masks = _without(masks, at_edge)
         found.add(cause, masks, is_edge=cause is Cause.ROUNDING and not self.input.is_own)
 
-    def _add_gross_rounding(self, found: Differences, rounded: Masks, new: Run) -> None:
+    def _add_gross_rounding(self, found: Differences, rounded: Masks, new: ProgramRun) -> None:
         masks = _without(gross(self.old, new, rounded, in_lanes=self.in_lanes)) if rounded else {}
         if masks and self.input.is_own:
             moved = moved_by_free_rounding(self.old, new, self.budget)

@@ -18,7 +18,7 @@ from ...ir import Op
 from ...ir.known_rounding import rounding_of, rounds_freely
 from ..budget import Budget
 from ..programs.arrays import arrays_in, is_array
-from ..programs.program import OpaqueProgram, Program, Run
+from ..programs.program import OpaqueProgram, Program, ProgramRun
 from .floats import distance, is_inexact, real_type, wide
 
 _GROSS_SHARE = 0.1
@@ -89,7 +89,7 @@ class Nudger(Listener):
 
 
 def noise_estimates(
-    old: Run, new: Run, batches: Sequence[int], budget: Budget, *, in_lanes: bool
+    old: ProgramRun, new: ProgramRun, batches: Sequence[int], budget: Budget, *, in_lanes: bool
 ) -> Iterator[list[Any]]:
     """An array for each output, after each batch of nudged runs. Nothing, if no op rounds."""
     if not any(map(_rounds, (*old.program.ops, *new.program.ops))):
@@ -111,7 +111,7 @@ def noise_estimates(
             return
 
 
-def gross(old: Run, new: Run, rounded: dict[int, Any], *, in_lanes: bool) -> dict[int, Any]:
+def gross(old: ProgramRun, new: ProgramRun, rounded: dict[int, Any], *, in_lanes: bool) -> dict[int, Any]:
     """Of the elements that differ by rounding, those that it changes by more than a tenth.
 
     An element near zero does not count if it moves only by some roundings of its array's typical element.
@@ -142,7 +142,7 @@ def gross(old: Run, new: Run, rounded: dict[int, Any], *, in_lanes: bool) -> dic
     return found
 
 
-def moved_by_free_rounding(old: Run, new: Run, budget: Budget) -> list[Any]:
+def moved_by_free_rounding(old: ProgramRun, new: ProgramRun, budget: Budget) -> list[Any]:
     """For each output, the elements whose difference could come from sums, which we round our own way."""
 
     def is_free(op: Op) -> bool:
@@ -158,7 +158,7 @@ def moved_by_free_rounding(old: Run, new: Run, budget: Budget) -> list[Any]:
     return [moved >= _GROSS_SHARE * distance(a, b) for moved, a, b in pairs]
 
 
-def _shared(old: Run, new: Run, budget: Budget) -> set[int]:
+def _shared(old: ProgramRun, new: ProgramRun, budget: Budget) -> set[int]:
     first, second = Inventory(), Inventory()
     if old.program.ops and new.program.ops:
         old.again(old.program.heard_by(first), budget)
@@ -166,7 +166,7 @@ def _shared(old: Run, new: Run, budget: Budget) -> set[int]:
     return first.computed & second.computed
 
 
-def _widen(spread: list[Any], run: Run, nudged: Program, runs: int, budget: Budget) -> None:
+def _widen(spread: list[Any], run: ProgramRun, nudged: Program, runs: int, budget: Budget) -> None:
     for _ in range(runs if nudged is not run.program else 0):
         if (outputs := run.again(nudged, budget)) is None:
             return

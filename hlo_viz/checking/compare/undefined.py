@@ -9,7 +9,7 @@ import numpy as np
 from ...ir import Op
 from ...ir.hazards import Hazard
 from ..budget import Budget
-from ..programs.program import Run
+from ..programs.program import ProgramRun
 from .adversary import Adversary
 from .edges import differ_in_sign
 from .floats import beyond
@@ -37,13 +37,13 @@ class Undefined:
         return bool(outputs) and all(n in self.masks and self.masks[n].all() for n in range(len(outputs)))
 
 
-def undefined_in(run: Run, budget: Budget, *, in_lanes: bool = False) -> Undefined:
+def undefined_in(run: ProgramRun, budget: Budget, *, in_lanes: bool = False) -> Undefined:
     if run.undefined is None:
         run.undefined = _find(run, budget, in_lanes=in_lanes) if run.program.has_hazards else Undefined()
     return run.undefined
 
 
-def culprit(run: Run, lost: dict[int, Any], budget: Budget) -> tuple[Op, Hazard]:
+def culprit(run: ProgramRun, lost: dict[int, Any], budget: Budget) -> tuple[Op, Hazard]:
     """The op that leaves some of the `lost` elements undefined, found by halving those that could."""
     whole = undefined_in(run, budget)
     if whole.failure:
@@ -58,7 +58,7 @@ def culprit(run: Run, lost: dict[int, Any], budget: Budget) -> tuple[Op, Hazard]
 
 
 def _find(
-    run: Run, budget: Budget, only: Collection[int] | None = None, *, in_lanes: bool = False
+    run: ProgramRun, budget: Budget, only: Collection[int] | None = None, *, in_lanes: bool = False
 ) -> Undefined:
     adversary, found = Adversary(only, in_lanes=in_lanes), Undefined()
     hostile = run.program.heard_by(adversary)

@@ -15,7 +15,7 @@ from ...ir import Op, Type
 from ...ir.known_rounding import rounding_of
 from ..budget import ELEMENTS_PER_WORK, Budget
 from ..compare.floats import is_only_nan
-from ..compare.results import THOROUGH, Comparison
+from ..compare.results import THOROUGH, ResultComparer
 from ..outcomes import Agreement, Cause, Mismatch, Outcome, Silence, Why
 from ..programs.arrays import Input, is_array
 from ..programs.lanes import Lanes, in_lanes
@@ -91,7 +91,7 @@ class Search:
             raise
         except HloVizError:
             return False
-        differences = Comparison(old, budget, in_lanes=True).sort_out(new, THOROUGH)
+        differences = ResultComparer(old, budget, in_lanes=True).sort_out(new, THOROUGH)
         for is_edge, causes in ((False, differences.real), (True, differences.edges)):
             for masks in (causes[cause] for cause in Cause if cause in causes):
                 rows = np.flatnonzero(reduce(np.logical_or, masks.values(), np.zeros(count, bool)))

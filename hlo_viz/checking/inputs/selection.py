@@ -7,7 +7,7 @@ from ...execute.interpreter import TimeLimitError
 from ..budget import ELEMENTS_PER_WORK, SEEDED_WORK, Budget
 from ..programs.arrays import Input, arrays_in, bytes_in, fingerprint
 from ..programs.pair import is_inconclusive, try_inputs
-from ..programs.program import Program, Run
+from ..programs.program import Program, ProgramRun
 from .seeds import Seeds
 
 _USUAL_INPUTS = 8
@@ -60,7 +60,7 @@ class Selection:
                 tried.add(mark)
                 yield Input(arguments, is_standing=True)
 
-    def _attempt(self, input: Input, budget: Budget) -> Run | None:
+    def _attempt(self, input: Input, budget: Budget) -> ProgramRun | None:
         left = budget.left
         budget.spend(sum(x.size for x in arrays_in(input.arguments)) // ELEMENTS_PER_WORK)
         try:
@@ -73,7 +73,7 @@ class Selection:
         finally:
             self._spent += int(left - budget.left)
 
-    def _note(self, run: Run | None) -> bool:
+    def _note(self, run: ProgramRun | None) -> bool:
         """Whether there are enough."""
         if run is None:
             errors = [error for _, error in self._failures]

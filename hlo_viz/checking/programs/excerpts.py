@@ -19,7 +19,7 @@ def inputs_of(edit: Edit) -> list[Value]:
     return list(dict.fromkeys([*old, *new]))
 
 
-class Excerpt:
+class StepExcerpt:
     """Both sides begin with the ops that the pattern looked at, and with the constants that it may have.
 
     With `takes_history`, they begin with all the pure ops that lead up to the step.

@@ -8,7 +8,7 @@ from ...errors import HloVizError
 from ...ir import Op, Value, tensor
 from ...ir.hazards import hazards_of
 from .program import Program
-from .straight_line import Node, Side, StraightLine
+from .straight_line import StraightLine, StraightNode, StraightSide
 
 _MAX_OPS = 2_000
 
@@ -72,7 +72,9 @@ def in_lanes(old: Program, new: Program) -> Lanes | None:
     return Lanes(first, second, free, places, [line.nodes[value.id].elements for value in fixed], has_cuts)
 
 
-def _as_arrays(nodes: Sequence[Node], same_cuts: dict[int, int]) -> tuple[list[Value], dict[Value, Op]]:
+def _as_arrays(
+    nodes: Sequence[StraightNode], same_cuts: dict[int, int]
+) -> tuple[list[Value], dict[Value, Op]]:
     """A value for each node, whose id is a node's number, and the ops that make the elementwise ones."""
     values: list[Value] = []
     definers: dict[Value, Op] = {}
@@ -95,7 +97,7 @@ def _as_arrays(nodes: Sequence[Node], same_cuts: dict[int, int]) -> tuple[list[V
     return values, definers
 
 
-def _fatal_nodes(nodes: Sequence[Node], side: Side) -> list[int]:
+def _fatal_nodes(nodes: Sequence[StraightNode], side: StraightSide) -> list[int]:
     """A division by zero counts even if nothing uses it."""
     ops = ((number, nodes[number].op) for number in side.computed if nodes[number].kind == "elementwise")
     return [number for number, op in ops if op and any(hazard.kind == "fatal" for hazard in hazards_of(op))]

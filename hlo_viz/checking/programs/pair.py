@@ -8,11 +8,11 @@ from ...errors import HloVizError, LimitError
 from ...execute.interpreter import RunError, TimeLimitError
 from ..budget import Budget
 from ..compare.floats import hides_all
-from ..compare.results import USUAL, Comparison
+from ..compare.results import USUAL, ResultComparer
 from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .arrays import Input
 from .outside import PRINTED
-from .program import Observed, OpaqueProgram, Program, Run
+from .program import Observed, OpaqueProgram, Program, ProgramRun
 
 _Found = TypeVar("_Found")
 
@@ -57,7 +57,7 @@ class Pair:
             error = error.with_traceback(None)
             if isinstance(error, RunError) and error.op.name == "cf.assert" and self._ends_now(input, budget):
                 problem = f"it no longer stops at the assertion {error.op.attr('msg')!r}"
-                return Mismatch(Cause.EFFECTS, False, Run(self.old, input, [], []), error=problem)
+                return Mismatch(Cause.EFFECTS, False, ProgramRun(self.old, input, [], []), error=problem)
             return Silence(Why.UNFINISHED if is_inconclusive(error) else Why.FAILS, error)
         try:
             new = self.new.run(input, budget)
@@ -66,10 +66,10 @@ class Pair:
         except HloVizError as error:
             if is_inconclusive(error):
                 return Obstacle(error.with_traceback(None))
-            return Comparison(old, budget).with_failure(Cause.FAILURE, str(error))
+            return ResultComparer(old, budget).with_failure(Cause.FAILURE, str(error))
         if new.places != old.places:
-            return Comparison(old, budget).with_failure(Cause.EFFECTS, _other_places(old, new))
-        outcome = Comparison(old, budget).with_run(new, batches)
+            return ResultComparer(old, budget).with_failure(Cause.EFFECTS, _other_places(old, new))
+        outcome = ResultComparer(old, budget).with_run(new, batches)
         # Of real code we ask only whether it gives the same, and a NaN that stays one is an answer.
         is_a_step = not isinstance(self.new, OpaqueProgram)
         if is_a_step and isinstance(outcome, Agreement) and hides_all(input, old.outputs):
@@ -101,7 +101,7 @@ def _lacks_body(program: Program, name: str) -> bool:
     return function is not None and bool(function.regions) and not function.regions[0].blocks
 
 
-def _other_places(old: Run, new: Run) -> str:
+def _other_places(old: ProgramRun, new: ProgramRun) -> str:
     for number, (was, now) in enumerate(zip_longest(old.calls, new.calls), 1):
         if was != now:
             then, here = (f"of @{name}" if name else "missing" for name in (was, now))
@@ -112,6 +112,6 @@ def _other_places(old: Run, new: Run) -> str:
     return f"it has {len(new.places)} outputs, and had {len(old.places)}"
 
 
-def _printed_count(run: Run) -> str:
+def _printed_count(run: ProgramRun) -> str:
     count = sum(x.size for x, place in zip(run.outputs, run.places, strict=True) if place == PRINTED)
     return f"{count:,} value{'s' * (count != 1)}" if count else "nothing"

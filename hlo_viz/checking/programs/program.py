@@ -31,7 +31,7 @@ _KEPT_BYTES = 64 * 2**20
 
 
 @dataclass(eq=False)
-class Run:
+class ProgramRun:
     """`outputs` are the results, the buffers among the arguments, the globals, and what went to the outside.
 
     `places` names each of them. `entered` has the ids of the blocks that ran, and `calls` the names of the
@@ -77,7 +77,7 @@ class Program:
         self.function, self.symbol, self.listeners = function, symbol, tuple(listeners)
         self.types = argument_types(function)
         self._interpreter: Interpreter | None = None
-        self._runs: dict[Input, Run] = {}
+        self._runs: dict[Input, ProgramRun] = {}
         self._kept_bytes = 0
 
     @staticmethod
@@ -137,7 +137,7 @@ class Program:
     def takes(self, arguments: Sequence[Any]) -> bool:
         return len(self.types) == len(arguments) and all(map(_holds, self.types, arguments))
 
-    def run(self, input: Input, budget: Budget) -> Run:
+    def run(self, input: Input, budget: Budget) -> ProgramRun:
         """A kept run is charged like a new one, so that no verdict depends on what was kept."""
         if run := self._runs.get(input):
             budget.spend(run.work)
@@ -156,7 +156,7 @@ class Program:
             self._interpreter.release()
             self._interpreter = None
 
-    def _run(self, input: Input, budget: Budget) -> Run:
+    def _run(self, input: Input, budget: Budget) -> ProgramRun:
         if not self.takes(input.arguments):
             problem = f"the inputs of @{self.name} are those of another signature"
             raise RunError(self.function, problem, cannot_run=True)
@@ -177,7 +177,7 @@ class Program:
         places += [f"argument {place}" for place in buffers]
         places += [place for place, _ in effects]
         counts = work_of(interpreter), interpreter.executed
-        return Run(
+        return ProgramRun(
             self,
             input,
             outputs,
@@ -204,9 +204,9 @@ class OpaqueProgram(Program):
         """No listener hears anything of it."""
         return self
 
-    def _run(self, input: Input, budget: Budget) -> Run:
+    def _run(self, input: Input, budget: Budget) -> ProgramRun:
         results = [np.asarray(x) for x in self._call(*input.arguments)]
-        return Run(
+        return ProgramRun(
             self, input, results, self._places or [f"result {number}" for number in range(len(results))]
         )
 

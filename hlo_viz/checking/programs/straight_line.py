@@ -20,7 +20,7 @@ from .program import Program
 _MAX_DEPTH = 16
 
 
-class Node(NamedTuple):
+class StraightNode(NamedTuple):
     """`value` is the result of `op` that it stands for, or an argument. A constant has its `elements`."""
 
     kind: Literal["argument", "constant", "elementwise", "opaque"]
@@ -32,7 +32,7 @@ class Node(NamedTuple):
 
 
 @dataclass
-class Side:
+class StraightSide:
     """Nodes by number. `opaque` has the operands and results of each op that is not elementwise."""
 
     results: list[int] = field(default_factory=list)
@@ -45,10 +45,10 @@ class StraightLine:
     """The first nodes are the arguments. Raises HloVizError for branches, or a side past `max_ops`."""
 
     def __init__(self, old: Program, new: Program, max_ops: int) -> None:
-        self.nodes = [Node("argument", v, is_uniform=v.type.shape == ()) for v in old.arguments]
+        self.nodes = [StraightNode("argument", v, is_uniform=v.type.shape == ()) for v in old.arguments]
         self._known: dict[Hashable, list[int]] = {}
         arguments = list(range(len(self.nodes)))
-        self.old, self.new = Side(), Side()
+        self.old, self.new = StraightSide(), StraightSide()
         for program, side in ((old, self.old), (new, self.new)):
             self._program, self._side, self._room, self._visits = program, side, max_ops, Counter[int]()
             side.results = self._call(program.function, arguments, 0)
@@ -81,7 +81,7 @@ class StraightLine:
         attributes = tuple(sorted(op.attributes.items(), key=lambda item: item[0]))
         if op.results and not op.regions and holds_numbers:
             if op.info.constant and (elements := _elements(op)) is not None:
-                node = Node("constant", op.result, op, (), elements.size == 1, elements)
+                node = StraightNode("constant", op.result, op, (), elements.size == 1, elements)
                 what = (
                     (op.result.type.element, str(elements), elements.tobytes()) if node.is_uniform else None
                 )
@@ -91,7 +91,7 @@ class StraightLine:
             if _is_elementwise(op):
                 key = op.name, operands, tuple(type.element for type in types), attributes
                 return self._shared(
-                    key, [Node("elementwise", v, op, operands, is_uniform) for v in op.results]
+                    key, [StraightNode("elementwise", v, op, operands, is_uniform) for v in op.results]
                 )
         self._visits[op.id] += 1
         place = op.id, op.name, self._visits[op.id], len(operands), op.result_types
@@ -99,12 +99,12 @@ class StraightLine:
         self._side.is_pure &= is_pure
         # An op with regions is the same op only if the step left it alone.
         same_op = op if op.regions else (op.name, attributes)
-        nodes = [Node("opaque", v, op, operands, v.type.shape == ()) for v in op.results]
+        nodes = [StraightNode("opaque", v, op, operands, v.type.shape == ()) for v in op.results]
         results = self._shared((same_op, operands, tuple(types)) if is_pure else object(), nodes)
         self._side.opaque[place] = operands, results
         return results
 
-    def _shared(self, key: Hashable, nodes: Sequence[Node]) -> list[int]:
+    def _shared(self, key: Hashable, nodes: Sequence[StraightNode]) -> list[int]:
         if key not in self._known:
             self._known[key] = list(range(len(self.nodes), len(self.nodes) + len(nodes)))
             self.nodes += nodes

@@ -17,7 +17,7 @@ from ...ir.known_index_ops import as_arith
 from ...ir.known_rounding import rounds_freely
 from ..inputs.values import wrapped
 from ..programs.program import Program
-from ..programs.straight_line import Node, StraightLine
+from ..programs.straight_line import StraightLine, StraightNode
 from .encodings import ATTRIBUTES, FLAGS, encoder
 from .terms import kind_of
 
@@ -25,7 +25,7 @@ MAX_OPS = 400
 MAY_BE_POISON = "may be poison"
 
 
-class Formula(NamedTuple):
+class FormulaNode(NamedTuple):
     """`name` is an op's, or "variable", or "constant" with its bits as `detail`. `type` is an element."""
 
     name: str
@@ -35,7 +35,7 @@ class Formula(NamedTuple):
     hazards: tuple[Hazard, ...] = ()
 
 
-class Side(NamedTuple):
+class FormulaSide(NamedTuple):
     """The nodes that are compared, and all that are computed: an unused division by zero still counts."""
 
     results: tuple[int, ...]
@@ -45,9 +45,9 @@ class Side(NamedTuple):
 class Question(NamedTuple):
     """The first nodes are the arguments."""
 
-    nodes: tuple[Formula, ...]
-    before: Side
-    after: Side
+    nodes: tuple[FormulaNode, ...]
+    before: FormulaSide
+    after: FormulaSide
 
     @property
     def has_floats(self) -> bool:
@@ -76,11 +76,11 @@ def question_of(old: Program, new: Program, *, is_whole: bool, may_be_poison: bo
     formulas = []
     for node in line.nodes:
         is_clean = not may_be_poison or node.kind == "constant" or (is_whole and node.kind == "argument")
-        variable = Formula(
+        variable = FormulaNode(
             "variable", node.value.type.element_type, detail=None if is_clean else MAY_BE_POISON
         )
         formulas.append(_encoded(node) or variable)
-    before, after = (Side(tuple(side.results), tuple(side.computed)) for side in (line.old, line.new))
+    before, after = (FormulaSide(tuple(side.results), tuple(side.computed)) for side in (line.old, line.new))
     replaced, made = set(before.results) - set(after.computed), set(after.computed) - set(before.computed)
     if any(formulas[n].name == "variable" and line.nodes[n].op for n in replaced | made):
         raise HloVizError("an op that it replaces or makes has no encoding")
@@ -99,12 +99,12 @@ def _element(bits: int, type: Type) -> Any:
     return reinterpret(np.array(bits, integer.dtype), integer, type)
 
 
-def _encoded(node: Node) -> Formula | None:
+def _encoded(node: StraightNode) -> FormulaNode | None:
     type = node.value.type
     if node.op is None or len(node.op.results) != 1 or not kind_of(type):
         return None
     if node.kind == "constant" and node.is_uniform:
-        return Formula("constant", type.element_type, (), _bits(node.elements[0], type))
+        return FormulaNode("constant", type.element_type, (), _bits(node.elements[0], type))
     if node.kind != "elementwise" or rounds_freely(node.op):
         return None
     op = as_arith(node.op) if node.op.dialect == "index" else node.op
@@ -115,7 +115,7 @@ def _encoded(node: Node) -> Formula | None:
     attributes = {name: op.attr(name) for name in names}
     if not encoder(op.name, attributes, [value.type for value in op.operands], type):
         return None
-    return Formula(
+    return FormulaNode(
         op.name, type.element_type, node.operands, tuple(attributes.items()), tuple(hazards_of(op))
     )
 

@@ -7,7 +7,7 @@ import z3
 
 from ...execute.dialects.numbers import width_of
 from .encodings import encoder
-from .formulas import MAY_BE_POISON, Formula, Question, Side
+from .formulas import MAY_BE_POISON, FormulaNode, FormulaSide, Question
 from .terms import Term, from_bits, is_nan, kind_of, resized, where_it_holds
 
 # z3's own count of its work, for one search. Unlike seconds, it is the same on every machine.
@@ -55,7 +55,7 @@ def search(question: Question, scope: Scope) -> Answer:
         poisons.append(any_of(poison))
         undefined.append(any_of(fails))
 
-    def is_undefined(side: Side) -> Term:
+    def is_undefined(side: FormulaSide) -> Term:
         return any_of([undefined[n] for n in side.computed])
 
     differences = [
@@ -80,7 +80,7 @@ def search(question: Question, scope: Scope) -> Answer:
 
 
 def _meaning(
-    node: Formula, question: Question, operands: list[Term], inherited: list[Term]
+    node: FormulaNode, question: Question, operands: list[Term], inherited: list[Term]
 ) -> tuple[Term, list[Term], list[Term]]:
     """An op's result, the conditions under which it is poison, and those under which the run is undefined."""
     encode = encoder(node.name, dict(node.detail), [question.nodes[n].type for n in node.operands], node.type)

@@ -97,10 +97,10 @@ def where_it_holds(hazard: Hazard, result: Term, operands: Sequence[Term]) -> Te
     every = [result, *operands]
     width = 2 * max(x.size() if z3.is_bv(x) else 0 for x in every) + 2
     assert hazard.rule
-    return hazard.rule(*(_Element(x, width) for x in every))
+    return hazard.rule(*(_TermOperand(x, width) for x in every))
 
 
-class _Element:
+class _TermOperand:
     """A term as a hazard's rule reads it. Its integers have `width` bits, at which no product wraps."""
 
     def __init__(self, x: Term, width: int) -> None:

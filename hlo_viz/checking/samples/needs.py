@@ -13,7 +13,7 @@ OVERHEAD = 200
 _BYTES_PER_INPUT = 32 * 2**20
 
 
-class Needs:
+class SampleNeeds:
     """`steps` are those from `start` on whose values fit in memory; for later ones the program runs again.
 
     `buffers` has the memrefs that each of their ops needs. A dynamic shape is taken to have `dynamic_size`.

@@ -12,16 +12,16 @@ import numpy as np
 from ...execute.interpreter import Kernel
 from ...execute.listening import Listener, RunBlock
 from ...ir import Block, Op, Value
-from .needs import OVERHEAD, Needs
+from .needs import OVERHEAD, SampleNeeds
 
 _MAX_VISITS = 256
 
 
 @dataclass(slots=True, eq=False)
-class Frame:
+class BlockExecution:
     """One execution of a block. `buffers` has, by op id, what memrefs held when that op started."""
 
-    parent: Frame | None
+    parent: BlockExecution | None
     values: dict[int, Any] = field(default_factory=dict)
     buffers: dict[int, dict[int, Any]] = field(default_factory=dict)
 
@@ -44,7 +44,7 @@ class Samples:
 
     is_high: bool
     room: int
-    frames: dict[int, list[Frame]] = field(default_factory=dict)
+    frames: dict[int, list[BlockExecution]] = field(default_factory=dict)
     gaps: set[int] = field(default_factory=set)
 
     def takes(self, arrays: Collection[Any]) -> bool:
@@ -61,9 +61,9 @@ class Sampler(Listener):
 
     samples: Samples
 
-    def __init__(self, needs: Needs, blocks: Collection[int] | None = None) -> None:
+    def __init__(self, needs: SampleNeeds, blocks: Collection[int] | None = None) -> None:
         self.needs, self.blocks = needs, blocks
-        self.frame: Frame | None = None
+        self.frame: BlockExecution | None = None
         self._needed: dict[Block, list[int]] = {}
 
     def keeps(self, value: Value) -> bool:
@@ -73,7 +73,7 @@ class Sampler(Listener):
         if self.blocks is not None and block.id not in self.blocks:
             return run(block, arguments)
         outer, frames = self.frame, self.samples.frames.setdefault(block.id, [])
-        frame = self.frame = Frame(outer)
+        frame = self.frame = BlockExecution(outer)
         is_kept = len(frames) < _MAX_VISITS
         if is_kept:
             frames.append(frame)
@@ -88,7 +88,7 @@ class Sampler(Listener):
     def enter_lanes(self, block: Block) -> None:
         self.samples.gaps.add(block.id)
 
-    def save(self, frame: Frame, block: Block) -> None:
+    def save(self, frame: BlockExecution, block: Block) -> None:
         """Copy to the frame those values of a block that has just run which are needed."""
         if block not in self._needed:
             self._needed[block] = self.needs.among(block)

@@ -23,7 +23,7 @@ from ..programs.excerpts import inputs_of
 from ..programs.outside import effects_of
 from ..programs.program import Program
 from ..programs.symbols import symbols_in
-from .sampler import Frame, Sampler, Samples
+from .sampler import BlockExecution, Sampler, Samples
 from .store import SampleStore
 
 
@@ -102,7 +102,7 @@ class Shortcut:
         self.old.release()
         self.new.release()
 
-    def _frames(self, samples: Samples) -> Sequence[Frame]:
+    def _frames(self, samples: Samples) -> Sequence[BlockExecution]:
         """One for each execution of the step's block."""
         for op in self.around:
             block = self.step.graph_before.placement(op.id).block
@@ -113,7 +113,7 @@ class Shortcut:
                 break
         return samples.frames.get(self.block, ()) if self.block is not None else ()
 
-    def _compare(self, frame: Frame, samples: Samples, budget: Budget, allows_drift: bool) -> None:
+    def _compare(self, frame: BlockExecution, samples: Samples, budget: Budget, allows_drift: bool) -> None:
         try:
             operands = [frame.find(value, self.root) for value in self.operands]
         except KeyError:

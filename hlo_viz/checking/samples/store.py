@@ -13,8 +13,8 @@ from ..budget import Budget
 from ..compare.adversary import Adversary
 from ..compare.floats import hides_all, unequal
 from ..programs.arrays import Input
-from ..programs.program import Program, Run
-from .needs import Needs
+from ..programs.program import Program, ProgramRun
+from .needs import SampleNeeds
 from .sampler import Sampler, Samples
 
 _BYTES_PER_RUN = 32 * 2**20
@@ -36,16 +36,16 @@ class Sampled:
 class SampleStore:
     def __init__(self, steps: Sequence[Step], dynamic_size: int) -> None:
         self._steps, self._dynamic_size = steps, dynamic_size
-        self._needs: Needs | None = None
+        self._needs: SampleNeeds | None = None
         self._sampled: dict[Input, Sampled] = {}
         self._sampling: tuple[Program, Program, Sampler, Adversary] | None = None
         self.meets_hazards = False
 
-    def needs(self, step: Step) -> Needs:
+    def needs(self, step: Step) -> SampleNeeds:
         """Those of the steps in hand. If this step is not among them, they start anew from it."""
         if self._needs is None or step.index not in self._needs.steps:
             self.clear()
-            self._needs = Needs(self._steps, step.index, self._dynamic_size)
+            self._needs = SampleNeeds(self._steps, step.index, self._dynamic_size)
         return self._needs
 
     def clear(self) -> None:
@@ -79,7 +79,7 @@ class SampleStore:
         sampled = self._sampled[input] = Sampled(graph.time, variants, hides_all(input, outputs[0]))
         return sampled
 
-    def _sample(self, program: Program, input: Input, budget: Budget, samples: Samples) -> Run | None:
+    def _sample(self, program: Program, input: Input, budget: Budget, samples: Samples) -> ProgramRun | None:
         assert self._needs
         if self._sampling is None or self._sampling[0] is not program:
             self._end_sampling()

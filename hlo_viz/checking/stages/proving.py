@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..programs.excerpts import Excerpt
+from ..programs.excerpts import StepExcerpt
 from ..programs.program import Program
 from ..proof import NO_SOLVER, Prover, has_solver, may_have_a_formula
 from ..trial import Trial
@@ -40,9 +40,9 @@ def prove(trial: Trial) -> None:
 def _scopes(trial: Trial) -> Iterator[tuple[Program, Program, bool]]:
     """What the solver is asked about, from the least to the whole function, which is marked True."""
     if trial.is_local:
-        alone = Excerpt(trial.step)
+        alone = StepExcerpt(trial.step)
         yield alone.old, alone.new, False
-        with_history = Excerpt(trial.step, takes_history=True)
+        with_history = StepExcerpt(trial.step, takes_history=True)
         if len(with_history.known) > len(alone.known):
             yield with_history.old, with_history.new, False
     yield trial.pair.old, trial.pair.new, True

@@ -12,7 +12,7 @@ from ..budget import (
 from ..inputs.search import Findings, Search
 from ..inputs.suspects import Suspect, numbers_in
 from ..programs.arrays import bytes_in
-from ..programs.excerpts import Excerpt
+from ..programs.excerpts import StepExcerpt
 from ..programs.pair import Pair
 from ..trial import Trial
 from .confirming import follow
@@ -37,7 +37,7 @@ def search(trial: Trial) -> None:
 
 
 def _search_own_ops(trial: Trial) -> Findings:
-    excerpt = Excerpt(trial.step)
+    excerpt = StepExcerpt(trial.step)
     key, types = excerpt.structure, excerpt.old.types
     found = trial.searches.get(key)
     if found is None:

@@ -12,10 +12,10 @@ from itertools import islice
 from ...ir import FUNCTIONS, Block, Op, Value
 from ...ir.fragment import referenced_symbols
 from ...ir.nodes import free_values
-from ..select.outline import Group, Item
+from ..select.outline import Item, OpGroup
 from ..select.selection import Overview
 from . import labels
-from .parts import Edge, Line, Node, Panel
+from .parts import BoxLine, Edge, Node, Panel
 from .wiring import Use, Wiring
 
 _MAX_PORTS = 12
@@ -44,7 +44,7 @@ class Diagrammer:
             return Panel("top", "")
         if start is not None:
             panel = self.block_panel(block, "", 0)[0]
-            lines = [Line("label", labels.place_of(self.graph, block))]
+            lines = [BoxLine("label", labels.place_of(self.graph, block))]
             return Panel(
                 "top", "", [Node(f"o{owner.id}", "op", lines, ("op", owner.id), 0, 0, panels=[panel])]
             )
@@ -71,7 +71,9 @@ class Diagrammer:
             self.selection.items(block, depth),
             Panel(f"b{block.id}", label, arguments=block.arguments),
         )
-        shown = sum(item.names.total() if isinstance(item, Group) else 1 + self.size(item) for item in items)
+        shown = sum(
+            item.names.total() if isinstance(item, OpGroup) else 1 + self.size(item) for item in items
+        )
         hidden = self.selection.outlines.counts.in_block(block.id, self.graph) - shown
         hidden -= len(self.selection.unsaid[block.id])
         self.shown += len(self.selection.unsaid[block.id])
@@ -84,7 +86,7 @@ class Diagrammer:
         outside = self.fill(panel, items, depth, block, is_whole=not hidden)
         if hidden and self.detail.remarks:
             self.mark_hidden_users(panel)
-            lines = [Line("fold", f"+{labels.counted(hidden, 'op')}")]
+            lines = [BoxLine("fold", f"+{labels.counted(hidden, 'op')}")]
             panel.nodes.append(Node(f"f{block.id}", "fold", lines, ("block", block.id)))
         return panel, outside
 
@@ -99,14 +101,14 @@ class Diagrammer:
         uses: list[Use] = []
         for item in items:
             node, inner = (
-                self.group_node(item, depth) if isinstance(item, Group) else self.op_node(item, depth)
+                self.group_node(item, depth) if isinstance(item, OpGroup) else self.op_node(item, depth)
             )
             panel.nodes.append(node)
             self.has_code |= node.has_code
             operands = item.operands if isinstance(item, Op) else ()
             if len(operands) > node.inputs:
                 operands, inner = (), [*operands, *inner]
-            node.is_bundled = isinstance(item, Group) or len(inner) > (3 if self.detail.terse else 6)
+            node.is_bundled = isinstance(item, OpGroup) or len(inner) > (3 if self.detail.terse else 6)
             for port, value in enumerate(operands):
                 if self.is_noted(value):
                     node.named.append((port, value))
@@ -124,7 +126,7 @@ class Diagrammer:
         definer = self.graph.history.definers.get(value.id, -1)
         return definer not in self.selection.forced and self.selection.outlines.is_constant(definer)
 
-    def group_node(self, group: Group, depth: int) -> tuple[Node, list[Value]]:
+    def group_node(self, group: OpGroup, depth: int) -> tuple[Node, list[Value]]:
         node = Node(f"g{-group.id}", "group", [], ("folded", group.id), ops=group.ops, group=group)
         if depth >= _DEEPEST or not self.selection.is_open(group, depth):
             node.has_code = True
@@ -146,9 +148,9 @@ class Diagrammer:
         most = 6 if self.detail.terse else _MAX_PORTS
         inputs = len(op.operands) if len(op.operands) <= most else 0
         outputs = len(op.results) if len(op.results) <= most else 1
-        lines = [Line("name", op.short_name[:32])]
+        lines = [BoxLine("name", op.short_name[:32])]
         if op.results and not (op.regions or self.detail.terse):
-            lines.append(Line("type", labels.type_label(op.results[0].type)))
+            lines.append(BoxLine("type", labels.type_label(op.results[0].type)))
         node = Node(f"o{op.id}", "op", lines, ("op", op.id), inputs, outputs, [op])
         node.is_mirrored = op.info.mirrored
         if not (size := self.size(op)):
@@ -206,6 +208,8 @@ class Diagrammer:
             users = islice((user.id for value in op.results for user in self.graph.users(value)), 200)
             here = self.graph.placement(op.id).block
             if hidden := sum(i not in shown and self.graph.placement(i).block == here for i in set(users)):
-                lines = [Line("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")]
+                lines = [
+                    BoxLine("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")
+                ]
                 panel.nodes.append(Node(f"u{op.id}", "fold", lines, ("users", op.id)))
                 panel.edges.append(Edge(f"eu{op.id}", "folded", f"o{op.id}", None, f"u{op.id}", None))

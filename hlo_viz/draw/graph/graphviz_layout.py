@@ -19,7 +19,7 @@ Size = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Layout:
+class BlockLayout:
     """Each box's centre and rank. `passes` holds, for each link, its x in every rank that it skips."""
 
     x: tuple[float, ...]
@@ -30,14 +30,14 @@ class Layout:
 @lru_cache(maxsize=2048)
 def lay_out(
     widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None
-) -> Layout:
+) -> BlockLayout:
     """`links` come in operand order, which Graphviz keeps from left to right.
 
     The boxes `first` go at the top, and `last` at the bottom.
     """
     if is_tree(len(widths), links):
         x, rank = place_tree(widths, links, _GAP)
-        return Layout(tuple(x), tuple(rank), dict.fromkeys(links, ()))
+        return BlockLayout(tuple(x), tuple(rank), dict.fromkeys(links, ()))
     with _graphviz_lock, closing(pygraphviz.AGraph(string=_dot(widths, links, first, last))) as graph:
         plain: bytes = graph.draw(format="plain", prog="dot")
     return _read(plain.decode(), len(widths), links)
@@ -79,7 +79,7 @@ def _must_skip_ranks(links: tuple[Link, ...]) -> bool:
     return any(ranks[target] != ranks[source] + 1 for source, target in links)
 
 
-def _read(plain: str, count: int, links: tuple[Link, ...]) -> Layout:
+def _read(plain: str, count: int, links: tuple[Link, ...]) -> BlockLayout:
     centres = [(0.0, 0.0)] * count
     routes: dict[Link, list[str]] = {}
     for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):
@@ -97,7 +97,7 @@ def _read(plain: str, count: int, links: tuple[Link, ...]) -> Layout:
             passes[source, target] = tuple(
                 _x_at(route or [centres[source], centres[target]], y) for y in skipped
             )
-    return Layout(tuple(x for x, _ in centres), rank, passes)
+    return BlockLayout(tuple(x for x, _ in centres), rank, passes)
 
 
 def _x_at(route: list[Size], y: float) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..marks.elements import Mark
-from .parts import Edge, Line
+from .parts import BoxLine, Edge
 from .scene import ADVANCE, Box, Rect, Scene, Wire
 from .svg import box_mark, text, wire_mark
 
@@ -37,7 +37,7 @@ def legend(scenes: Iterable[Scene]) -> tuple[list[Mark], float]:
         if name in _WIRE_MEANINGS:
             sample, width = wire_mark(Wire(Edge("key", name, "", None, "", None), ((x, 3), (x, 26)))), 10
         elif name == "tag":
-            sample, width = box_mark(Box("key", name, Rect(x - 4, 5, 34, 23), (Line("type", "%x"),))), 36
+            sample, width = box_mark(Box("key", name, Rect(x - 4, 5, 34, 23), (BoxLine("type", "%x"),))), 36
         else:
             sample, width = box_mark(Box("key", "op", Rect(x, 9, 26, 16), (), marks=(name,))), 33
         parts += sample, text(x + width, 21, "type", meaning)

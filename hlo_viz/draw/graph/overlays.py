@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ...ir import CALLS, FUNCTIONS, Graph
 from ...ir.syntax import shorten
 from .labels import Apart, told_apart, value_label
-from .parts import Line
+from .parts import BoxLine
 from .scene import Box, Rect, Scene, line_size
 
 _CHIP_HEIGHT, _OVERLAP = 19, 3
@@ -126,7 +126,7 @@ def _with_chips(scene: Scene, wishes: Sequence[tuple[Box, Iterable[str]]]) -> Sc
 
 def _chips(box: Box, words: str, frame: Rect) -> Iterator[Box]:
     """Yields the places for a label: beside the box, where it hides no wire, if its `frame` has room."""
-    line = Line("value", words)
+    line = BoxLine("value", words)
     (x, y, width, height), across = box.rect, line_size(line)[0] + 8
     middle, below, beside = x + width / 2, y + height - _OVERLAP, y + height - _CHIP_HEIGHT - 2
     corners = [

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...ir import Op, Value
-from ..select.outline import Group
+from ..select.outline import OpGroup
 
 
-class Line(NamedTuple):
+class BoxLine(NamedTuple):
     """`style` is a CSS class. `prefix` goes before the text and `suffix` after it, both in small type."""
 
     style: str
@@ -29,7 +29,7 @@ class Node:
 
     key: str
     kind: str
-    lines: list[Line]
+    lines: list[BoxLine]
     target: tuple[str, int]
     inputs: int = 1
     outputs: int = 1
@@ -39,7 +39,7 @@ class Node:
     is_bundled: bool = False  # It takes too many values for a port and a tag each.
     is_mirrored: bool = False  # Its operands go from right to left.
     has_code: bool = False
-    group: Group | None = None
+    group: OpGroup | None = None
     # The values that leave it, or that a tag or an argument stands for.
     gives: list[Value] = field(default_factory=list)
     # What it takes with no wire that tells so, each with its port if it has one.

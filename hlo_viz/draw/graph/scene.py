@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from ...ir import Op, Value
-from .parts import Edge, Line
+from .parts import BoxLine, Edge
 
 Point = tuple[float, float]
 
@@ -59,7 +59,7 @@ def columns(text: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def line_size(line: Line) -> tuple[float, float]:
+def line_size(line: BoxLine) -> tuple[float, float]:
     size, height = TEXT_METRICS.get(line.style, SMALL_TEXT)
     return ADVANCE * (
         columns(line.text) * size + columns(line.prefix + line.suffix) * TEXT_METRICS["prefix"][0]
@@ -72,7 +72,7 @@ class Box(NamedTuple):
     key: str
     kind: str
     rect: Rect
-    lines: tuple[Line, ...]
+    lines: tuple[BoxLine, ...]
     target: tuple[str, int] | None = None
     parent: str | None = None
     depth: int = 0

@@ -10,15 +10,15 @@ from itertools import accumulate, pairwise
 from operator import or_
 from typing import NamedTuple
 
-from .graphviz_layout import Layout, Size, lay_out
-from .parts import Edge, Line, Node, Panel
+from .graphviz_layout import BlockLayout, Size, lay_out
+from .parts import BoxLine, Edge, Node, Panel
 from .scene import MARGIN, PADDING, TEXT_TOP, Box, Point, Rect, Scene, Wire, line_size, union
 
 PORT_PITCH = 16
 _BACK_LANE = 10
 _BUTTON = 18  # The room for the button that folds an open box.
 _CORNER_HEIGHT = 19
-_LEAST_LINE = Line("type", "ab")  # Of a node that has no words yet.
+_LEAST_LINE = BoxLine("type", "ab")  # Of a node that has no words yet.
 
 
 class Spacing(NamedTuple):
@@ -35,13 +35,13 @@ class _Sized:
     node: Node
     width: float
     height: float
-    panels: list[tuple[Rect, _Placed]] = field(default_factory=list)
+    panels: list[tuple[Rect, _PanelContents]] = field(default_factory=list)
     # The folds of its blocks, which stand in the row of its name or of their block's label.
     corners: list[tuple[Rect, Node, Panel]] = field(default_factory=list)
 
 
 @dataclass
-class _Placed:
+class _PanelContents:
     """A panel's contents, with their top left corner at the origin."""
 
     panel: Panel
@@ -75,11 +75,13 @@ class Arranger:
 class _Placing:
     """A way to place a panel, which remembers what it has placed."""
 
-    def __init__(self, method: Callable[[Panel, Spacing, _Placing], _Placed], spacing: Spacing) -> None:
+    def __init__(
+        self, method: Callable[[Panel, Spacing, _Placing], _PanelContents], spacing: Spacing
+    ) -> None:
         self._method, self._spacing = method, spacing
-        self._known: defaultdict[str, list[_Placed]] = defaultdict(list)
+        self._known: defaultdict[str, list[_PanelContents]] = defaultdict(list)
 
-    def __call__(self, panel: Panel) -> _Placed:
+    def __call__(self, panel: Panel) -> _PanelContents:
         for placed in self._known[panel.key]:
             if placed.panel is panel or placed.panel == panel:
                 return placed
@@ -115,7 +117,7 @@ def _label_height(panel: Panel) -> float:
 
 
 @lru_cache(maxsize=4096)
-def _bare_size(lines: tuple[Line, ...], inputs: int, outputs: int) -> Size:
+def _bare_size(lines: tuple[BoxLine, ...], inputs: int, outputs: int) -> Size:
     widths, heights = zip(*map(line_size, lines or [_LEAST_LINE]), strict=True)
     ports = PORT_PITCH * min(max(inputs, outputs), 32)
     return max(max(widths) + 2 * PADDING, ports), sum(heights) + 2 * TEXT_TOP
@@ -128,13 +130,13 @@ def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
     if not node.panels:
         return sized
     sized.width += _BUTTON
-    rows: list[list[tuple[float, _Placed]]] = [[]]
+    rows: list[list[tuple[float, _PanelContents]]] = [[]]
     folds = {panel.key: _fold_of(panel, len(node.panels)) for panel in node.panels}
     for panel in node.panels:
         fold = folds[panel.key]
         placed = place(replace(panel, nodes=[n for n in panel.nodes if n is not fold]) if fold else panel)
         corner = _bare_size(tuple(fold.lines), 0, 0)[0] + PADDING if fold else 0
-        label_width = line_size(Line("label", panel.label))[0] + corner
+        label_width = line_size(BoxLine("label", panel.label))[0] + corner
         if fold and not panel.label:
             sized.width = max(sized.width, _bare_size(tuple(node.lines[:2]), 0, 0)[0] + corner + _BUTTON)
         width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(panel.label)
@@ -204,7 +206,7 @@ def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
     return sorted(ends, key=lambda key: (not incoming[key], -upstream[key]))
 
 
-def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
+def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _PanelContents:
     """Only its bounds: as high as its longest path, and as wide as its boxes' area or one rank needs."""
     sized = {node.key: _size(node, spacing, inner) for node in panel.nodes}
     sources = defaultdict(list)
@@ -221,12 +223,12 @@ def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
         widths.append(sum({s: sized[s].width for s in sources[key] if depths[s] == depth}.values()))
     height = max(bottoms.values(), default=0)
     area = sum(each.width * each.height for each in sized.values())
-    return _Placed(panel, [], [], Rect(0, 0, max([area / (height + 60), *widths]), height))
+    return _PanelContents(panel, [], [], Rect(0, 0, max([area / (height + 60), *widths]), height))
 
 
-def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
+def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _PanelContents:
     if not panel.nodes:
-        return _Placed(panel, [], [], Rect(0, 0, 0, 0))
+        return _PanelContents(panel, [], [], Rect(0, 0, 0, 0))
     nodes, edges = _in_operand_order(panel)
     sized = [_size(node, spacing, inner) for node in nodes]
     index = {node.key: number for number, node in enumerate(nodes)}
@@ -271,10 +273,10 @@ def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _Placed:
             (edge, _way_back(rects[source], rects[target], start, max(passed) + _BACK_LANE, top, bottom))
         )
     bounds = union(rects, [point for _, points in routes for point in points], 4)
-    return _Placed(panel, list(zip(rects, sized, strict=True)), routes, bounds)
+    return _PanelContents(panel, list(zip(rects, sized, strict=True)), routes, bounds)
 
 
-def _with_arguments_in_order(layout: Layout, sized: list[_Sized], panel: Panel) -> Layout:
+def _with_arguments_in_order(layout: BlockLayout, sized: list[_Sized], panel: Panel) -> BlockLayout:
     """Makes the numbered arguments of one rank trade places, so that they read from left to right."""
     numbers = {f"v{value.id}": number for number, value in enumerate(panel.numbered)}
     x = list(layout.x)
@@ -310,7 +312,7 @@ def _entry_x(edge: Edge, rect: Rect, node: Node, above: float) -> float:
     return x + 24 if is_on_a_port and x + 32 < rect.x + rect.width else x
 
 
-def _bands(layout: Layout, sized: list[_Sized], least_gap: float) -> list[tuple[float, float]]:
+def _bands(layout: BlockLayout, sized: list[_Sized], least_gap: float) -> list[tuple[float, float]]:
     """The top and bottom of each rank. A gap grows with how far sideways its wires travel."""
     heights = [0.0] * (max(layout.rank) + 1)
     for rank, each in zip(layout.rank, sized, strict=True):
@@ -325,7 +327,7 @@ def _bands(layout: Layout, sized: list[_Sized], least_gap: float) -> list[tuple[
     return [(top, top + height) for top, height in zip(tops, heights, strict=False)]
 
 
-def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | None, depth: int) -> None:
+def _emit(scene: Scene, placed: _PanelContents, dx: float, dy: float, parent: str | None, depth: int) -> None:
     for edge, points in placed.routes:
         scene.wires[edge.key] = Wire(edge, tuple([(x + dx, y + dy) for x, y in points]))
     for local, sized in placed.nodes:
@@ -353,7 +355,7 @@ def _emit(scene: Scene, placed: _Placed, dx: float, dy: float, parent: str | Non
         for frame, inner in sized.panels:
             frame, panel = frame.moved(rect.x, rect.y), inner.panel
             if panel.label:
-                lines = (Line("label", panel.label),)
+                lines = (BoxLine("label", panel.label),)
                 scene.boxes[panel.key] = Box(panel.key, "panel", frame, lines, None, node.key, depth + 1)
             left = frame.centre[0] - inner.bounds.centre[0]
             _emit(

@@ -31,7 +31,7 @@ class Track(TypedDict):
     changes: list[Change]
 
 
-class Formula(TypedDict):
+class ChangingText(TypedDict):
     """Text with a number between each two `parts`. With a `table`, the one number picks the text."""
 
     parts: list[str]
@@ -43,7 +43,7 @@ class Behaviour(TypedDict, total=False):
     """`when` holds the lowest and highest value of each choice at which the mark is drawn."""
 
     tracks: dict[str, Track]
-    formulas: dict[str, Formula]
+    formulas: dict[str, ChangingText]
     when: dict[str, tuple[int, int]]
     key: dict[str, int]
     ops: list[int]

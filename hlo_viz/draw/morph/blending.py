@@ -19,7 +19,7 @@ Row = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Track:
+class BoxTrack:
     """A row for the start, and one for the end of each slot. `was` is the box as it began, if it differs."""
 
     item: Box | Wire
@@ -34,29 +34,29 @@ class Track:
 @dataclass(frozen=True)
 class Morph:
     captions: list[str]
-    tracks: list[Track]
+    tracks: list[BoxTrack]
 
     def marks(self) -> list[Mark]:
         """Wires that look and fade alike are one mark, since a browser's work grows with the elements."""
-        alike: defaultdict[object, list[Track]] = defaultdict(list)
+        alike: defaultdict[object, list[BoxTrack]] = defaultdict(list)
         for track in self.tracks:
             alike[_likeness(track)].append(track)
         return [_mark(tracks) for tracks in alike.values()]
 
 
-def _mark(tracks: Sequence[Track]) -> Mark:
+def _mark(tracks: Sequence[BoxTrack]) -> Mark:
     item = tracks[0].item
     return _box_mark(item, tracks[0]) if isinstance(item, Box) else _wires_mark(item, tracks)
 
 
-def _likeness(track: Track) -> object:
+def _likeness(track: BoxTrack) -> object:
     if isinstance(track.item, Box):
         return track.key
     moves = tuple(old[1:] != new[1:] for old, new in pairwise(track.rows))
     return track.item.edge.kind, track.item.marks, tuple(row[0] for row in track.rows), moves
 
 
-def _wires_mark(first: Wire, tracks: Sequence[Track]) -> Mark:
+def _wires_mark(first: Wire, tracks: Sequence[BoxTrack]) -> Mark:
     mark = wire_mark(first)
     mark.attributes = {"class": mark.attributes["class"]}
     paths = [
@@ -69,7 +69,7 @@ def _wires_mark(first: Wire, tracks: Sequence[Track]) -> Mark:
     return mark
 
 
-def _box_mark(box: Box, track: Track) -> Mark:
+def _box_mark(box: Box, track: BoxTrack) -> Mark:
     mark = box_mark(box)
     frame, (*columns, changed) = mark.children[0], zip(*track.rows, strict=True)
     for name, values in zip(("opacity", "x", "y", "width", "height", "scale"), columns, strict=True):

@@ -10,8 +10,8 @@ from ...ir import Graph
 from ..graph.scene import Box, Point, Rect, Scene, Wire
 from ..graph.svg import box_content, painting_order
 from ..marks.elements import markup
-from ..trace_scenes import Comparison
-from .blending import Morph, Row, Track, blend
+from ..trace_scenes import ScenePair
+from .blending import BoxTrack, Morph, Row, blend
 from .stills import cleared
 from .timeline import Timeline
 
@@ -61,13 +61,13 @@ def _home(homes: dict[int, str], graph: Graph, op_id: int) -> str:
     return next((homes[each] for each in (op_id, *around) if each in homes), "")
 
 
-def plan(comparison: Comparison, right: float = math.inf) -> Morph:
+def plan(comparison: ScenePair, right: float = math.inf) -> Morph:
     """No op waits beyond `right`, where a page ends."""
     return _Planner(comparison, right).morph()
 
 
 class _Planner:
-    def __init__(self, comparison: Comparison, right: float) -> None:
+    def __init__(self, comparison: ScenePair, right: float) -> None:
         self.right = right
         self.step = step = comparison.step
         self.before, self.after = comparison.before.scene, comparison.after.scene
@@ -119,17 +119,17 @@ class _Planner:
             tracks.insert(keys.index(heir.key), tracks.pop(keys.index(self.root)))
         return Morph(self.captions, tracks)
 
-    def _box_track(self, key: str) -> Track:
+    def _box_track(self, key: str) -> BoxTrack:
         old, new, frames = self.before.boxes.get(key), self.after.boxes.get(key), len(self.captions) + 1
         if old and new:
             was = old if markup(box_content(old)) != markup(box_content(new)) else None
             rows = [_at_rest(old), *[_at_rest(self._carried(old, 0))] * self._adoption(key)]
-            return Track(new, rows + [_at_rest(new, changed=1)] * (frames - len(rows)), was)
+            return BoxTrack(new, rows + [_at_rest(new, changed=1)] * (frames - len(rows)), was)
         if new:
             waiting = [self._unborn(new, frame) for frame in range(self.slots[key] + 1)]
-            return Track(new, waiting + [_at_rest(new)] * (frames - len(waiting)))
+            return BoxTrack(new, waiting + [_at_rest(new)] * (frames - len(waiting)))
         assert old
-        return Track(old, [_at_rest(old), *(self._erased(old, frame) for frame in range(1, frames))])
+        return BoxTrack(old, [_at_rest(old), *(self._erased(old, frame) for frame in range(1, frames))])
 
     def _unborn(self, box: Box, frame: int) -> Row:
         origin = self.before.boxes.get(self.origins.get(box.key, ""))
@@ -198,7 +198,7 @@ class _Planner:
             keys.append(_home(self.new_homes, graph, box.ops[-1].id))
         return next((self.after.boxes[key] for key in keys if key in self.after.boxes), None)
 
-    def _recoloured(self, track: Track) -> list[Track]:
+    def _recoloured(self, track: BoxTrack) -> list[BoxTrack]:
         """A redirected use is two wires on one route. It turns from old to new as it moves over."""
         old = self.before.wires.get(track.key)
         if not old or not old.marks:
@@ -206,11 +206,11 @@ class _Planner:
         *waiting, last = track.rows
         fading = old._replace(edge=replace(old.edge, key=f"{track.key}.was"))
         return [
-            Track(fading, [*waiting, (0, *last[1:])]),
-            Track(track.item, [*((0, *row[1:]) for row in waiting), last]),
+            BoxTrack(fading, [*waiting, (0, *last[1:])]),
+            BoxTrack(track.item, [*((0, *row[1:]) for row in waiting), last]),
         ]
 
-    def _wire_track(self, key: str, boxes: dict[str, Track]) -> Track:
+    def _wire_track(self, key: str, boxes: dict[str, BoxTrack]) -> BoxTrack:
         old, new, slots = self.before.wires.get(key), self.after.wires.get(key), len(self.captions)
         length = max(len(wire.points) for wire in (old, new) if wire)
         rows = []
@@ -225,7 +225,7 @@ class _Planner:
             rows.append((opacity, *_attached(wire, scene, ends, length)))
         item = new or old
         assert item
-        return Track(item, rows)
+        return BoxTrack(item, rows)
 
 
 def _attached(wire: Wire, scene: Scene, ends: list[Row], length: int) -> Row:

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..graph.scene import Box, Rect, Scene
-from .blending import Row, Track
+from .blending import BoxTrack, Row
 
 
 def cleared(
-    tracks: dict[str, Track], before: Scene, after: Scene, root: str, refuge: Row | None
-) -> dict[str, Track]:
+    tracks: dict[str, BoxTrack], before: Scene, after: Scene, root: str, refuge: Row | None
+) -> dict[str, BoxTrack]:
     """A kept box that is in the way goes to its place early, and an erased one fades early.
 
     The `root`, which is the rewritten op, goes to its `refuge` and loses its words, since its users' wires
@@ -65,7 +65,7 @@ def _meets_any(rect: Rect, others: Iterable[Rect]) -> bool:
     return any(map(rect.meets, others))
 
 
-def _with_rows(track: Track, rows: list[Row], is_erased: bool) -> Track:
+def _with_rows(track: BoxTrack, rows: list[Row], is_erased: bool) -> BoxTrack:
     if is_erased and isinstance(track.item, Box) and any(row[6] for row in rows):
-        return Track(track.item._replace(lines=(), numbered=()), rows, was=track.item)
+        return BoxTrack(track.item._replace(lines=(), numbered=()), rows, was=track.item)
     return replace(track, rows=rows)

@@ -8,7 +8,7 @@ from ...ir import Graph, Op, Value
 from ...rewrite import Step
 from ..marks.canvas import HEIGHT, Group, Picture, text_width
 from ..run import Run
-from .fft.grid import Grid, Index
+from .fft.grid import Index, IndexGrid
 from .fft.probe import AXIS_COLOURS
 from .fft.style import LEFT, LINE, RIGHT, SMALL
 
@@ -17,7 +17,7 @@ _TAPE_HEIGHT, _SLOT_HEIGHT = 44, 20
 _TINTS, _TINT = 7, 0.35
 
 
-class Placed(NamedTuple):
+class ArrayInMemory(NamedTuple):
     """An array, and its axes from the slowest in memory to the fastest."""
 
     value: Value
@@ -49,7 +49,7 @@ def draw(step: Step, run: Run) -> Picture:
     halves = [
         picture.group(0, top, ops=[each.op] if each.op else []) for top, each in ((0, before), (_HALF, after))
     ]
-    grid = Grid(
+    grid = IndexGrid(
         before.shape, len(str(before.value.type.size - 1)), False, 0, _HALF - 2 * LINE - _TAPE_HEIGHT - 6
     )
     drawn = {index: number for number, (index, _, _) in enumerate(grid.cells())}
@@ -79,7 +79,7 @@ def draw(step: Step, run: Run) -> Picture:
     return picture
 
 
-def _moves(step: Step) -> Iterator[tuple[Placed, Placed]]:
+def _moves(step: Step) -> Iterator[tuple[ArrayInMemory, ArrayInMemory]]:
     """Arrays that lie otherwise than before, and new copies that lie otherwise than their operands."""
     old, new = step.graph_before, step.graph_after
     pairs = [
@@ -101,7 +101,7 @@ def _kept(step: Step) -> list[Op]:
     return [step.graph_after.header(op.id) for op in step.matched if op.id in step.graph_after]
 
 
-def _placed(value: Value, graph: Graph) -> Placed | None:
+def _placed(value: Value, graph: Graph) -> ArrayInMemory | None:
     """Only an op with one result and no body says how that lies. A fusion's is that of its last op."""
     op = maker = graph.definer(value)
     if op and op.name == "mhlo.fusion":
@@ -114,10 +114,10 @@ def _placed(value: Value, graph: Graph) -> Placed | None:
         return None
     # XLA lists a layout's axes from the fastest to the slowest.
     order = maker.ints("result_layout")[::-1] if maker else ()
-    return Placed(value, op, order or tuple(range(value.type.rank)))
+    return ArrayInMemory(value, op, order or tuple(range(value.type.rank)))
 
 
-def _draw_heading(sheet: Group, title: str, placed: Placed) -> None:
+def _draw_heading(sheet: Group, title: str, placed: ArrayInMemory) -> None:
     sheet.text(LEFT, 12, title, 14, "start", bold=True)
     layout = ",".join(map(str, placed.order[::-1]))
     name = (
@@ -133,7 +133,9 @@ def _draw_heading(sheet: Group, title: str, placed: Placed) -> None:
     line.span(f"]: neighbours lie along axis {fastest}{named}")
 
 
-def _draw_cells(sheet: Group, grid: Grid, placed: Placed, drawn: dict[Index, int], tinted: int) -> None:
+def _draw_cells(
+    sheet: Group, grid: IndexGrid, placed: ArrayInMemory, drawn: dict[Index, int], tinted: int
+) -> None:
     strides = placed.strides
     for index, x, y in grid.cells():
         cell = sheet.group(x, y, key={"element": drawn[index]}, title=str(list(index)))
@@ -158,7 +160,7 @@ def _draw_cells(sheet: Group, grid: Grid, placed: Placed, drawn: dict[Index, int
         sheet.text(x, y + 2, "…", SMALL, fill="soft", title=f"{count:,} more")
 
 
-def _draw_tape(tape: Group, placed: Placed, drawn: dict[Index, int], tinted: int) -> None:
+def _draw_tape(tape: Group, placed: ArrayInMemory, drawn: dict[Index, int], tinted: int) -> None:
     """The first offsets, each with the index that it holds."""
     size = placed.value.type.size
     indices = [_index_at(offset, placed) for offset in range(min(size, 32))]
@@ -175,7 +177,7 @@ def _draw_tape(tape: Group, placed: Placed, drawn: dict[Index, int], tinted: int
         tape.text(LEFT + count * pitch + 3, 30, "…", SMALL, "start", fill="soft")
 
 
-def _index_at(offset: int, placed: Placed) -> Index:
+def _index_at(offset: int, placed: ArrayInMemory) -> Index:
     return tuple(offset // stride % size for stride, size in zip(placed.strides, placed.shape, strict=True))
 
 

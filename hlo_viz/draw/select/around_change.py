@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from ...ir import FUNCTIONS, Block, Op
 from .focus import Focus, ops_by_block
 from .folds import Detail, Folds
-from .outline import Group, Item, ops_of
+from .outline import Item, OpGroup, ops_of
 from .selection import FUNCTIONS_LISTED, ON_A_CLICK, OPS_IN_ONE_BOX, WHOLE_FUNCTION, Outlines, Overview
 
 
@@ -89,7 +89,7 @@ class AroundChange(Overview):
         return super().items(block, int(self.detail.depth) if self.detail.has_depth_limit else depth)
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
-        if isinstance(item, Group):
+        if isinstance(item, OpGroup):
             holds_change = bool(item.blocks) and any(block.id in self._spine for block in item.blocks)
             return holds_change and self.detail.most > 12
         if not item.info.control_flow and not self._opens_body(item):

@@ -14,7 +14,7 @@ from ..graph.parts import Panel
 from ..graph.scene import ADVANCE, SMALL_TEXT, Scene
 from ..graph.scene_building import Arranger, Spacing
 from ..words.code import Coder
-from ..words.names import Names
+from ..words.names import ShownNames
 from ..words.phrases import Manner
 from ..words.wording import Wording
 from .fitting import Room, Size
@@ -27,7 +27,7 @@ _FRAMES = 84  # What the margins and a few frames around a box take of a pane's 
 
 
 @dataclass(frozen=True)
-class View:
+class DrawnState:
     """One state of the program as drawn.
 
     `drawn` holds the ids of the ops that have a box of their own, and `shown` counts all that are in one.
@@ -81,7 +81,7 @@ class Drafter:
         self._sides, self._select, self._room = sides, select, room
         self._dialect, self._in_full = dialect, in_full
         self._across = room.width / (len(sides) if room.is_shared else 1)
-        self._new_names = partial(Names, [outlines.graph for outlines, _ in sides], letters)
+        self._new_names = partial(ShownNames, [outlines.graph for outlines, _ in sides], letters)
         self._arrangers, self._names = cache(Arranger), self._new_names()
         self._diagrammers: dict[object, Diagrammer] = {}
         self._wordings: defaultdict[object, list[Wording]] = defaultdict(list)
@@ -162,13 +162,15 @@ class Draft:
     def overflow(self) -> float:
         return self._room.overflow(list(map(self._size, self._diagrammers)))
 
-    def views(self) -> list[View]:
+    def views(self) -> list[DrawnState]:
         return list(map(self._view, self._diagrammers))
 
-    def _view(self, source: Diagrammer) -> View:
+    def _view(self, source: Diagrammer) -> DrawnState:
         diagram = self._word(source).diagram
         scene = self._arranger.scene(diagram)
-        return View(diagram, scene, source.drawn, source.shown, source.total, self._dialect, self.detail)
+        return DrawnState(
+            diagram, scene, source.drawn, source.shown, source.total, self._dialect, self.detail
+        )
 
     def _size_without_words(self, source: Diagrammer) -> Size:
         return self._arranger.least_size(source.diagram)

@@ -21,7 +21,7 @@ _OPS_IN_A_RUN = 8  # A shorter run is hardly a line of code.
 
 
 @dataclass(eq=False)
-class Group:
+class OpGroup:
     """Ops of one block, or some whole `blocks`, that share a box. `id` is negative, unlike an op's.
 
     `parts` are the groups that it joins, if it only stands for a run of them. They are copies of each other
@@ -71,8 +71,8 @@ class Group:
         return ops_of(repeat.parts[0]) if repeat else self.ops
 
     @property
-    def _joined(self) -> list[Group]:
-        return [part for part in self.parts if isinstance(part, Group)]
+    def _joined(self) -> list[OpGroup]:
+        return [part for part in self.parts if isinstance(part, OpGroup)]
 
     @property
     def _own_ops(self) -> Sequence[Op]:
@@ -86,9 +86,9 @@ class Group:
             self.outlines[most] = in_runs(items, most, lambda: self._crossings)
         return self.outlines[most]
 
-    def part(self, name: object, title: str, ops: Sequence[Op]) -> Group:
+    def part(self, name: object, title: str, ops: Sequence[Op]) -> OpGroup:
         is_line = isinstance(name, tuple)
-        return Group(group_id(self.id, name), title, ops, is_line=is_line, python_lines=self.python_lines)
+        return OpGroup(group_id(self.id, name), title, ops, is_line=is_line, python_lines=self.python_lines)
 
     @cached_property
     def _crossings(self) -> Crossings:
@@ -101,7 +101,7 @@ class Group:
     def _unscoped_parts(self) -> Sequence[Item]:
         """A line in a Python loop has ops in every layer, so what repeats goes before the lines."""
         repeated = self._by_repeats()
-        if 2 * sum(len(item.ops) for item in repeated if isinstance(item, Group)) > len(self.ops):
+        if 2 * sum(len(item.ops) for item in repeated if isinstance(item, OpGroup)) > len(self.ops):
             return repeated
         # A fusion has one line as its source, and the ops of many inside.
         has_lines = self.python_lines is not None and not any(op.name == "mhlo.fusion" for op in self.ops)
@@ -117,12 +117,12 @@ class Group:
             ]
             ops, title = self.ops[starts[0] : starts[-1]], f"{len(copies)} repeats"
             items += self.ops[done : starts[0]]
-            items.append(Group(group_id("repeats", copies[0].id), title, ops, copies, is_repeat=True))
+            items.append(OpGroup(group_id("repeats", copies[0].id), title, ops, copies, is_repeat=True))
             done = starts[-1]
         return [*items, *self.ops[done:]]
 
 
-Item = Op | Group
+Item = Op | OpGroup
 
 
 def group_id(*identity: object) -> int:
@@ -131,7 +131,7 @@ def group_id(*identity: object) -> int:
 
 
 def ops_of(item: Item) -> Sequence[Op]:
-    return item.ops if isinstance(item, Group) else (item,)
+    return item.ops if isinstance(item, OpGroup) else (item,)
 
 
 def in_runs(items: Sequence[Item], most: int, crossing: Callable[[], Crossings] = dict) -> list[Item]:
@@ -157,33 +157,33 @@ def in_runs(items: Sequence[Item], most: int, crossing: Callable[[], Crossings] 
 def joined(items: Sequence[Item]) -> Item:
     if len(items) == 1:
         return items[0]
-    groups = [item for item in items if isinstance(item, Group)]
+    groups = [item for item in items if isinstance(item, OpGroup)]
     title = _joint_title(items)
     ops, blocks = [op for item in items for op in ops_of(item)], [b for group in groups for b in group.blocks]
-    return Group(group_id(items[0].id, items[-1].id), title, ops, parts=items, blocks=blocks)
+    return OpGroup(group_id(items[0].id, items[-1].id), title, ops, parts=items, blocks=blocks)
 
 
 def _joint_title(items: Sequence[Item]) -> str:
     """Names a run by its first and last scope, if scopes are nearly all of it. No line names another."""
     if repeat := _main_repeat(items):
         return f"{repeat.title} and more"
-    groups = (item for item in items if isinstance(item, Group) and item.title)
+    groups = (item for item in items if isinstance(item, OpGroup) and item.title)
     named = [group for group in groups if not (group.is_line or group.is_repeat or _main_repeat(group.parts))]
     if not named or sum(map(_weight, named)) < _NAMED_SHARE * sum(map(_weight, items)):
         return ""
     return " … ".join(dict.fromkeys([named[0].title.split(" … ")[0], named[-1].title.split(" … ")[-1]]))
 
 
-def _main_repeat(items: Sequence[Item]) -> Group | None:
+def _main_repeat(items: Sequence[Item]) -> OpGroup | None:
     """Finds a repeat that is most of these items."""
-    repeated = [item for item in items if isinstance(item, Group) and item.is_repeat]
+    repeated = [item for item in items if isinstance(item, OpGroup) and item.is_repeat]
     total = sum(map(_weight, items)) if repeated else 0
     return next((group for group in repeated if 2 * _weight(group) > total), None)
 
 
 def _runs_of_ops(items: Sequence[Item]) -> Iterator[list[Item]]:
     """A group, a loop or a branch is a run of its own."""
-    for is_alone, run in groupby(items, lambda item: isinstance(item, Group) or _is_structured(item)):
+    for is_alone, run in groupby(items, lambda item: isinstance(item, OpGroup) or _is_structured(item)):
         if is_alone:
             yield from ([item] for item in run)
         else:
@@ -195,7 +195,7 @@ def _is_structured(op: Op) -> bool:
 
 
 def _weight(item: Item) -> int:
-    return item.names.total() if isinstance(item, Group) else sum(1 for _ in item.walk())
+    return item.names.total() if isinstance(item, OpGroup) else sum(1 for _ in item.walk())
 
 
 def _shared_out(runs: list[list[Item]], spare: int, crossing: Crossings) -> list[Item]:
@@ -211,7 +211,7 @@ def _shared_out(runs: list[list[Item]], spare: int, crossing: Crossings) -> list
     return items
 
 
-def _split(group: Group, path_of: Callable[[Op], Sequence[str | Place]]) -> list[Item]:
+def _split(group: OpGroup, path_of: Callable[[Op], Sequence[str | Place]]) -> list[Item]:
     """Splits by the first name in which the ops' paths differ, in the order of the parts' middles."""
     paths = list(map(path_of, group.ops))
     distinct = set(paths)
@@ -258,11 +258,11 @@ def blocks_by_loop(blocks: Sequence[Block]) -> list[Item]:
             block, end = blocks[place], min(loop_ends.get(place, place) + 1, stop)
             if end - place == 1 or (is_loop and place == start):
                 end = place + 1
-                items.append(Group(group_id(block.id), f"^bb{place}", block.ops, blocks=[block]))
+                items.append(OpGroup(group_id(block.id), f"^bb{place}", block.ops, blocks=[block]))
             else:
                 run, title = blocks[place:end], f"loop ^bb{place} … ^bb{end - 1}"
                 ops = [op for each in run for op in each.ops]
-                items.append(Group(group_id("loop", block.id), title, ops, parts(place, end, True), run))
+                items.append(OpGroup(group_id("loop", block.id), title, ops, parts(place, end, True), run))
             place = end
         return items
 

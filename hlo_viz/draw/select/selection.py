@@ -11,7 +11,7 @@ from ...rewrite.changes import name_of
 from ..graph.labels import constant_of, notes
 from .folds import Detail, Folds
 from .op_counts import OpCounts
-from .outline import Group, Item, blocks_by_loop, group_id, in_runs
+from .outline import Item, OpGroup, blocks_by_loop, group_id, in_runs
 
 WHOLE_FUNCTION = 48  # The most ops of a function that is drawn whole around a change.
 WHOLE_MODULE = 160  # The same, when the module itself is the subject.
@@ -28,7 +28,7 @@ class Outlines:
     counts: OpCounts
 
     def __post_init__(self) -> None:
-        self._groups: dict[object, Group] = {}
+        self._groups: dict[object, OpGroup] = {}
         self.children = cache(self.graph.children)
         self.is_constant = cache(self._is_constant)
         self.constant = cache(self._constant)
@@ -47,10 +47,10 @@ class Outlines:
     def _names_inside(self, op_id: int) -> Counter[str]:
         return Counter(map(name_of, islice(self.graph.op(op_id).walk(), 1, None)))
 
-    def group(self, identity: object, title: str, ops: Sequence[Op], is_whole_block: bool = False) -> Group:
+    def group(self, identity: object, title: str, ops: Sequence[Op], is_whole_block: bool = False) -> OpGroup:
         key = identity, len(ops), *(op.id for op in (*ops[:1], *ops[-1:]))
         if key not in self._groups:
-            self._groups[key] = Group(
+            self._groups[key] = OpGroup(
                 group_id(identity),
                 title,
                 [self.graph.op(op.id) if op.regions else op for op in ops],
@@ -93,12 +93,12 @@ class Overview:
         body = self.outlines.group(("block", block.id), "", ops[: len(ops) - len(ends)], is_whole_block=True)
         return [*self.parts(body, depth, len(ends)), *ends]
 
-    def parts(self, group: Group, depth: int, taken: int = 0) -> list[Item]:
+    def parts(self, group: OpGroup, depth: int, taken: int = 0) -> list[Item]:
         """Gives what a group opens into, where other boxes have `taken` some of the places."""
         most = self.detail.most if depth < self.detail.depth else ON_A_CLICK
         return group.outline(max(most - taken, 2))
 
-    def blocks(self, blocks: Sequence[Block], depth: int) -> list[Group]:
+    def blocks(self, blocks: Sequence[Block], depth: int) -> list[OpGroup]:
         """A region's blocks, with as many of its loops open as fit."""
         whole = [self.graph.op(owner.id) for owner in [self.graph.block_owner(blocks[0].id)] if owner]
         current = next(
@@ -109,13 +109,13 @@ class Overview:
         most = max(self.detail.most, 4)
         items = in_runs(blocks_by_loop(current), most)
         while True:
-            joint = [item for item in items if isinstance(item, Group) and item.parts]
+            joint = [item for item in items if isinstance(item, OpGroup) and item.parts]
             asked = [group for group in joint if self._is_asked_open(group)]
             fitting = [
                 g for g in joint if len(items) + len(g.parts) - 1 <= most and g.id not in self.folds.closed
             ]
             if not (asked or fitting):
-                return [item for item in items if isinstance(item, Group)]
+                return [item for item in items if isinstance(item, OpGroup)]
             place = items.index(group := (asked or fitting)[0])
             items[place : place + 1] = in_runs(group.parts, max(most, ON_A_CLICK))
 
@@ -127,7 +127,7 @@ class Overview:
         return item.id not in self.folds.closed_earlier and self.opens_unasked(item, depth)
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
-        if isinstance(item, Group):
+        if isinstance(item, OpGroup):
             # The branches between blocks say more than what a few of them hold.
             is_shallow = 0 < depth + 1 < self.detail.depth - 2 * bool(item.blocks)
             return is_shallow and (bool(item.blocks) or not self._opens_into_runs(item, depth))
@@ -137,9 +137,9 @@ class Overview:
         may_open = item.info.control_flow or (self.detail.bodies and self.outlines.size(item) > 2)
         return may_open and depth + 1 < self.detail.depth
 
-    def _opens_into_runs(self, group: Group, depth: int) -> bool:
+    def _opens_into_runs(self, group: OpGroup, depth: int) -> bool:
         """A few nameless runs say less than one piece of code does."""
-        runs = (part for part in self.parts(group, depth + 1) if isinstance(part, Group))
+        runs = (part for part in self.parts(group, depth + 1) if isinstance(part, OpGroup))
         return len(group.ops) <= OPS_IN_ONE_BOX and any(not run.title for run in runs)
 
     def said(self, block: Block, ops: list[Op]) -> list[Op]:
@@ -155,7 +155,7 @@ class Overview:
     def _is_asked_open(self, item: Item) -> bool:
         if item.id in self.folds.opened or item.id in self.holders:
             return True
-        return isinstance(item, Group) and not (
+        return isinstance(item, OpGroup) and not (
             item.ids.isdisjoint(self.forced) and item.ids.isdisjoint(self.holders)
         )
 

@@ -11,7 +11,7 @@ from ...ir import FUNCTIONS, Graph, Op, Value
 from ...ir.nodes import free_values
 from ...numpy_code import Summary, summarise, summarise_region
 from ..graph.labels import constant_of
-from .names import Names, in_code, letters, outer_value
+from .names import ShownNames, in_code, letters, outer_value
 
 MOST_OPS = 160  # Of more, only the end is written out.
 _OPS_AT_THE_END = 30
@@ -24,7 +24,7 @@ _LANDMARKS = (*_PRODUCTS, *_COLLECTIVES, "custom_call", "fft", "sort", "while", 
 _LESSER_LANDMARKS = ("reduce", "scatter", "gather", "exponential", "tanh", "sqrt", "rsqrt", "for")
 
 
-class Code(NamedTuple):
+class BoxCode(NamedTuple):
     """`landmarks` count the heavy ops of code that is not whole. `values` are those that the lines name."""
 
     lines: Sequence[str] = ()
@@ -44,13 +44,15 @@ class Coder:
         self._makers = cache(self._find_makers)
         self._outputs = cache(self._find_outputs)
 
-    def code(self, ops: Sequence[Op], held: Counter[str], names: Names, width: int, height: int) -> Code:
+    def code(
+        self, ops: Sequence[Op], held: Counter[str], names: ShownNames, width: int, height: int
+    ) -> BoxCode:
         """`held` counts all that the box holds, of which `ops` may be a part, or none."""
         written = self._last(ops)
         is_all = len(written) > 0 and written[0] is ops[0] and len(written) == len(ops)
         landmarks = _landmarks(held, width, height if not written else max(height // 2, 1))
         if not written or (landmarks and height == 1 and not is_all):
-            return Code(landmarks=landmarks or _wrapped(held.most_common(), width, height))
+            return BoxCode(landmarks=landmarks or _wrapped(held.most_common(), width, height))
         summary = self._fitted(written, width, height)
         is_whole = is_all and summary.is_whole
         lines = list(summary.lines)
@@ -69,9 +71,11 @@ class Coder:
             outer = outer_value(self._graph, value)
             return self._plain_name(outer, names) or names.letter(self._graph, outer)
 
-        return Code([self._renamed(line, written, name) for line in lines], landmarks, list(named), is_whole)
+        return BoxCode(
+            [self._renamed(line, written, name) for line in lines], landmarks, list(named), is_whole
+        )
 
-    def glimpse(self, value: Value, names: Names, known: Collection[Value]) -> str:
+    def glimpse(self, value: Value, names: ShownNames, known: Collection[Value]) -> str:
         """Says in a few characters what a value is whose op has no box. Only `known` values have letters."""
         definer = self._graph.definer(value)
         if not definer:
@@ -106,7 +110,7 @@ class Coder:
         is_near = self._graph.placement(maker.id).block == self._graph.placement(user.id).block
         return is_near and all(op.id == user.id for op in self._graph.users(maker.result))
 
-    def _plain_name(self, value: Value, names: Names) -> str | None:
+    def _plain_name(self, value: Value, names: ShownNames) -> str | None:
         return self._constant(value) or names.in_code(self._graph, value)
 
     def _renamed(self, line: str, ops: tuple[Op, ...], name: Callable[[Value], str]) -> str:

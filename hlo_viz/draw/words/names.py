@@ -15,7 +15,7 @@ _LONGEST = 20
 _OP_NAME = re.compile(r"(?!cst)[a-z_]{3,}(#\d+)?")
 
 
-class Names:
+class ShownNames:
     """A value that XLA named, such as `%multiply.4`, gets a letter when it is first spoken of.
 
     The values that head the drawing, in its change's formula, keep the letters `given` to them there.

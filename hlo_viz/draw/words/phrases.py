@@ -14,10 +14,10 @@ from ..graph import labels
 from ..graph.diagram import LARGEST_LOOKED_INTO
 from ..graph.parts import Node
 from ..select.folds import Detail
-from ..select.outline import Group
+from ..select.outline import OpGroup
 from ..select.selection import Outlines
-from .code import MOST_OPS, Code, Coder
-from .names import Names, listed, outer_value
+from .code import MOST_OPS, BoxCode, Coder
+from .names import ShownNames, listed, outer_value
 
 _WIRED = "·"  # In a list of operands, one that comes by wire.
 _SIGNS = {"multiply": "×", "add": "+", "subtract": "−", "divide": "÷"}
@@ -46,7 +46,7 @@ class Phrases:
 
     operands: str = ""
     notes: list[str] = field(default_factory=list)
-    code: Code = field(default_factory=Code)
+    code: BoxCode = field(default_factory=BoxCode)
     told: set[Value] = field(default_factory=set)
     gives: Sequence[Value] = ()
 
@@ -54,7 +54,7 @@ class Phrases:
 class Phraser:
     """`spoken_of` gets each value that some box names, so that the value's own box can show that name."""
 
-    def __init__(self, outlines: Outlines, manner: Manner, names: Names, coder: Coder) -> None:
+    def __init__(self, outlines: Outlines, manner: Manner, names: ShownNames, coder: Coder) -> None:
         self._outlines, self._graph, self._names, self._coder = outlines, outlines.graph, names, coder
         self._manner, self._detail = manner, manner.detail
         self.spoken_of: dict[Value, None] = {}
@@ -84,7 +84,7 @@ class Phraser:
         self.spoken_of |= dict.fromkeys(outer_value(self._graph, value) for value in code.values)
         return Phrases(code=code, told=set(code.values))
 
-    def _of_group(self, node: Node, group: Group) -> Phrases:
+    def _of_group(self, node: Node, group: OpGroup) -> Phrases:
         if node.panels or not group.ops:
             return Phrases()
         if group.ops[0].name in FUNCTIONS:

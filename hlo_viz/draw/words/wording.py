@@ -12,10 +12,10 @@ from ...ir import Op, Value
 from ...ir.syntax import shorten
 from ..graph import labels
 from ..graph.diagram import Diagrammer
-from ..graph.parts import Line, Node, Panel
-from ..select.outline import Group
+from ..graph.parts import BoxLine, Node, Panel
+from ..select.outline import OpGroup
 from .code import Coder
-from .names import Names, as_written, is_fusion, is_noise, listed, outer_value
+from .names import ShownNames, as_written, is_fusion, is_noise, listed, outer_value
 from .phrases import Manner, Phraser, Phrases
 
 _LINES_FROM_ELSEWHERE = 3
@@ -23,7 +23,7 @@ _LONG_NAME = 15  # A longer one goes below its dialect, so that a row of such op
 
 
 class Wording:
-    def __init__(self, diagrammer: Diagrammer, manner: Manner, names: Names, coder: Coder) -> None:
+    def __init__(self, diagrammer: Diagrammer, manner: Manner, names: ShownNames, coder: Coder) -> None:
         self.diagrammer, self._manner, self._names, self._coder = diagrammer, manner, names, coder
         self._graph, self._outlines = diagrammer.graph, diagrammer.selection.outlines
         self._detail, self._columns = manner.detail, manner.columns
@@ -49,63 +49,63 @@ class Wording:
         elif node.kind == "argument":
             lines = self._argument_lines(node, panel)
         else:
-            lines = list(node.lines) or [Line("type", self._tag(node.gives))]
-        lines += [Line("landmarks", text) for text in phrases.code.landmarks]
-        lines += [Line("code", text) for text in phrases.code.lines]
+            lines = list(node.lines) or [BoxLine("type", self._tag(node.gives))]
+        lines += [BoxLine("landmarks", text) for text in phrases.code.landmarks]
+        lines += [BoxLine("code", text) for text in phrases.code.lines]
         panels = []
         for inner in node.panels:
             arguments = "" if is_top else self._arguments(node, inner)
             if arguments and not inner.label:
-                lines.append(Line("type", f"takes {arguments}"))
+                lines.append(BoxLine("type", f"takes {arguments}"))
             panels.append(self._panel(inner, label=inner.label and inner.label + arguments))
         if is_top and node.panels and self._detail.remarks:
-            lines += [Line("type", text) for text in self._from_elsewhere(node)]
+            lines += [BoxLine("type", text) for text in self._from_elsewhere(node)]
         place = node.target, node.inputs, node.outputs, node.ops, panels, node.is_last
         return Node(
             node.key, node.kind, lines, *place, is_mirrored=node.is_mirrored, gives=list(phrases.gives)
         )
 
-    def _group_lines(self, node: Node, group: Group, phrases: Phrases) -> list[Line]:
+    def _group_lines(self, node: Node, group: OpGroup, phrases: Phrases) -> list[BoxLine]:
         total, is_one_kind = group.names.total(), len(group.names) == 1
         # Code does not tell which op it is, and copies of one op can say so in a word.
         count = f"{total:,} {shorten(min(group.names), 24)}" if is_one_kind else labels.counted(total, "op")
         if fusions := group.names["fusion"]:
             count += f", {labels.counted(fusions, 'fusion')}"
         if not group.title:
-            return self._headed(Line("fold", count), [], phrases)
-        title = Line("name", shorten(group.title, self._columns * 6 // 7))
+            return self._headed(BoxLine("fold", count), [], phrases)
+        title = BoxLine("name", shorten(group.title, self._columns * 6 // 7))
         return self._headed(title, [] if node.panels else [count], phrases)
 
-    def _op_lines(self, node: Node, op: Op, phrases: Phrases) -> list[Line]:
+    def _op_lines(self, node: Node, op: Op, phrases: Phrases) -> list[BoxLine]:
         symbol = f" @{op.attr('sym_name')}" if "sym_name" in op.attributes else ""
         name, is_long = shorten(op.short_name + symbol, 32), len(op.short_name) > _LONG_NAME
         is_in_full = op.id in self._manner.in_full and self._detail.remarks
         is_foreign = op.dialect != self._manner.dialect and not self._detail.terse
         prefix = f"{shorten(op.dialect, 16)}." if op.dialect and (is_in_full or is_foreign) else ""
         if self._manner.is_brief(node):
-            head = Line("name", name, "" if is_long else prefix, phrases.operands)
+            head = BoxLine("name", name, "" if is_long else prefix, phrases.operands)
             return self._headed(head, phrases.notes, phrases, self._detail.narrow > 0 and not op.regions)
-        head = Line("name", name, prefix)
-        lines = [Line("prefix", prefix), Line("name", name)] if prefix and is_long else [head]
-        lines += [Line("type", text) for text in self._results(op.results, 3, named=op.results)]
-        return lines + [Line("note", text) for text in (phrases.operands.strip(), *phrases.notes) if text]
+        head = BoxLine("name", name, prefix)
+        lines = [BoxLine("prefix", prefix), BoxLine("name", name)] if prefix and is_long else [head]
+        lines += [BoxLine("type", text) for text in self._results(op.results, 3, named=op.results)]
+        return lines + [BoxLine("note", text) for text in (phrases.operands.strip(), *phrases.notes) if text]
 
     def _headed(
-        self, head: Line, notes: Sequence[str], phrases: Phrases, is_broken: bool = False
-    ) -> list[Line]:
+        self, head: BoxLine, notes: Sequence[str], phrases: Phrases, is_broken: bool = False
+    ) -> list[BoxLine]:
         """Puts the notes and the results beside the name, and those that don't fit there below it."""
         lines, values = [head], phrases.gives
         is_long = is_broken and len(head.text) > _LONG_NAME
         if is_long or len(head.prefix + head.text + head.suffix) > self._columns:
             operands = _wrapped(head.suffix.strip(), self._columns)
-            lines = [head._replace(suffix=""), *(Line("note", text) for text in operands if text)]
+            lines = [head._replace(suffix=""), *(BoxLine("note", text) for text in operands if text)]
         named = [value for value in values if value in self._spoken_of and value not in phrases.told]
         results = self._results(values, 2 if len(values) <= 2 else 1, named)
         for index, phrase in enumerate([*notes, *([f"→ {', '.join(results)}"] if results else [])]):
             last = lines[-1]
             is_too_long = len(last.prefix + last.text + last.suffix + phrase) >= self._columns
             if is_too_long or (is_broken and index == len(notes)):
-                lines += [Line("type", text) for text in _wrapped(phrase, self._columns)]
+                lines += [BoxLine("type", text) for text in _wrapped(phrase, self._columns)]
             else:
                 comma = "," if 0 < index < len(notes) and not phrase.startswith("+") else ""
                 lines[-1] = last._replace(suffix=f"{last.suffix}{comma} {phrase}")
@@ -137,16 +137,16 @@ class Wording:
         )
         return " = ".join(filter(None, parts))
 
-    def _argument_lines(self, node: Node, panel: Panel) -> list[Line]:
+    def _argument_lines(self, node: Node, panel: Panel) -> list[BoxLine]:
         value, *others = node.gives
         if others:
-            return [Line("type", f"+{labels.counted(len(node.gives), 'argument')}")]
+            return [BoxLine("type", f"+{labels.counted(len(node.gives), 'argument')}")]
         is_parameter = outer_value(self._graph, value) is not value
         name = self._phraser.name(value) if is_parameter else self._own_name(value)
         number = f"#{panel.numbered.index(value)} " if panel.numbered else ""
         notes = [] if self._detail.terse else labels.argument_lines(self._graph, value)
-        first = Line("type", _typed(name, labels.type_label(value.type)), number)
-        return [first, *(Line("type", note) for note in notes)]
+        first = BoxLine("type", _typed(name, labels.type_label(value.type)), number)
+        return [first, *(BoxLine("type", note) for note in notes)]
 
     def _tag(self, values: Sequence[Value]) -> str:
         value = outer_value(self._graph, values[0])

@@ -31,7 +31,7 @@ class _Meeting:
 
 
 @dataclass(eq=False)
-class _Device:
+class _MeshDevice:
     number: int
     turn: threading.Semaphore = field(default_factory=lambda: threading.Semaphore(0))
     waits_for: _Meeting | None = None
@@ -45,7 +45,7 @@ class Devices:
     def __init__(self, interpreter: Interpreter, mesh: Mesh) -> None:
         self.mesh, self.current = mesh, 0
         self._interpreter = interpreter
-        self._devices = [_Device(number) for number in range(mesh.size)]
+        self._devices = [_MeshDevice(number) for number in range(mesh.size)]
         self._meetings: dict[tuple[Op, tuple[int, ...], int], _Meeting] = {}
         self._visits: Counter[tuple[Op, int]] = Counter()
         self._handed_back = threading.Semaphore(0)
@@ -71,7 +71,7 @@ class Devices:
             self._interpreter.deadline,
         )
         interpreter.state[_KEY] = self
-        threads: dict[_Device, threading.Thread] = {}
+        threads: dict[_MeshDevice, threading.Thread] = {}
         try:
             for device in self._devices:
                 thread = threading.Thread(
@@ -124,7 +124,7 @@ class Devices:
             if self._failure:
                 raise self._failure
 
-    def _live(self, device: _Device, work: Callable[[int], Any]) -> None:
+    def _live(self, device: _MeshDevice, work: Callable[[int], Any]) -> None:
         try:
             self._await_turn(device)
             device.outcome = work(device.number)
@@ -133,7 +133,7 @@ class Devices:
         device.is_done = True
         self._handed_back.release()
 
-    def _await_turn(self, device: _Device) -> None:
+    def _await_turn(self, device: _MeshDevice) -> None:
         device.turn.acquire()
         if self._failure:
             raise _CalledOff

@@ -18,7 +18,7 @@ from ...passes.fft_plan import CUFFT_TYPES, embed, half_spectrum, row_major_stri
 
 
 @dataclass(frozen=True)
-class Layout:
+class BatchLayout:
     """One side of a transform. `shape` and `strides` both start with the batch."""
 
     dtype: np.dtype[Any]
@@ -107,20 +107,20 @@ class FftSpec:
         return not CUFFT_TYPES[self.type][1].startswith("complex")
 
     @cached_property
-    def input(self) -> Layout:
+    def input(self) -> BatchLayout:
         return self._layout(CUFFT_TYPES[self.type][0], self.is_to_real, self.in_strides)
 
     @cached_property
-    def output(self) -> Layout:
+    def output(self) -> BatchLayout:
         return self._layout(CUFFT_TYPES[self.type][1], self.is_from_real, self.out_strides)
 
     @cached_property
     def complex_dtype(self) -> np.dtype[Any]:
         return self.input.dtype if self.is_to_real else self.output.dtype
 
-    def _layout(self, element: str, is_half: bool, strides: tuple[int, ...]) -> Layout:
+    def _layout(self, element: str, is_half: bool, strides: tuple[int, ...]) -> BatchLayout:
         stored = half_spectrum(self.dims) if is_half else self.dims
-        return Layout(parse_type(element).dtype, (self.batch, *stored), strides)
+        return BatchLayout(parse_type(element).dtype, (self.batch, *stored), strides)
 
 
 def hermitian_part(spec: FftSpec, spectrum: NDArray[Any]) -> NDArray[Any]:

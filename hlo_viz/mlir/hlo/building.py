@@ -10,7 +10,7 @@ from ...errors import HloVizError, LimitError
 from ...ir import MAX_NESTING, Attribute, Block, Module, Op, Region, Type, Value
 from ...ir.syntax import quote_name
 from ...ir.types import signature_text
-from ..reading.naming import Names, Source
+from ..reading.naming import ParsedText, UniqueNames
 from .meshes import with_groups_listed
 from .sources import Sources, fields
 from .structure import STRUCTURAL, fits
@@ -38,7 +38,7 @@ class Built(NamedTuple):
     called: Sequence[str] = ()
 
 
-class Builder:
+class ModuleBuilder:
     """`converted` has XLA's conversions, or why one failed, by computation and instruction.
 
     What was built `earlier`, for the text before, is used again where nothing changed.
@@ -60,7 +60,7 @@ class Builder:
         self.ids, self.earlier, self.left_out = ids, earlier, left_out
         self.built: dict[Place, Built] = {}
         self.place: Place = ()
-        self.names = Names()
+        self.names = UniqueNames()
         self.is_shared = False
         self.called: list[str] = []
 
@@ -73,7 +73,7 @@ class Builder:
         return Module(Op(0, "builtin.module", (), (), named, (body,), (), frozenset(named)), next(self.ids))
 
     def _function(self, computation: Computation) -> Op:
-        self.names = Names()
+        self.names = UniqueNames()
         is_entry, parameters = computation is self.hlo.entry, computation.parameters
         arguments = self._parameters(computation, is_entry)
         block = self._block(computation, arguments, "func.return")
@@ -280,4 +280,4 @@ def _symbol(name: str) -> str:
 
 def _python_name(parameter: Instruction) -> str | None:
     given = fields(parameter.metadata).get("op_name")
-    return given and Source("", "").argument_name(f"loc({given})")
+    return given and ParsedText("", "").argument_name(f"loc({given})")

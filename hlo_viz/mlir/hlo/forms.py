@@ -12,7 +12,7 @@ from ...ir import Block, Op, Value
 from ...ir.syntax import shorten
 from ..reading.converting import hlo_to_generic
 from ..reading.lifting import lift
-from ..reading.naming import Source
+from ..reading.naming import ParsedText
 from ..worker import WorkerLost
 from .meshes import with_groups_listed
 from .structure import STRUCTURAL
@@ -122,7 +122,7 @@ def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | str]:
         return {}
     text = "".join(_computations(form, f"form{number}") for number, form in enumerate(forms))
     generic = hlo_to_generic(f"HloModule forms\n{text}ENTRY main {{\nROOT nothing = () tuple()\n}}\n")
-    functions = lift(generic, Source("", ""))[0].functions
+    functions = lift(generic, ParsedText("", ""))[0].functions
     return {form: _untupled(functions[f"form{n}"].regions[0].block) for n, form in enumerate(forms)}
 
 

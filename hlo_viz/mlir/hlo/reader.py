@@ -6,7 +6,7 @@ from ...errors import LimitError
 from ...ir import Attribute, Block, Module, Type, parse_type
 from ...ir.collector import collector_paused
 from ...ir.syntax import quote
-from .building import Builder, Built, LeftOut, Place
+from .building import Built, LeftOut, ModuleBuilder, Place
 from .forms import Form, convert_forms, forms_of
 from .sources import Sources
 from .syntax import Computation, HloText, Parser, without_layout
@@ -48,7 +48,7 @@ class HloReader:
         self._types |= {array: self._type(form) for array, form in arrays.items()}
         self._blocks |= {each: self._converted_blocks(forms[each]) for each in new}
         self._blocks = {each: self._blocks[each] for each in hlo.computations.values()}
-        builder = Builder(
+        builder = ModuleBuilder(
             hlo, filename, self._blocks, self._types, self._sources, self._ids, self._built, self._left_out
         )
         module, self._built = builder.module(), builder.built

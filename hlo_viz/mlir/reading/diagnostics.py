@@ -6,7 +6,7 @@ from typing import Any
 from ...errors import HloVizError
 from ...ir.syntax import shorten
 from .hints import hint
-from .naming import Source, position_in_source
+from .naming import ParsedText, position_in_source
 
 _EXCERPT_WIDTH = 120
 
@@ -23,7 +23,7 @@ def position_of(error: Any) -> tuple[int, int] | None:
     return position_in_source(str(found[0].location)) if found else None
 
 
-def parse_error(source: Source, message: str, position: tuple[int, int] | None) -> HloVizError:
+def parse_error(source: ParsedText, message: str, position: tuple[int, int] | None) -> HloVizError:
     if position is None:
         return HloVizError(f"{source.filename}: {shorten(message, 600)}")
     line, column = source.line_at(*position)

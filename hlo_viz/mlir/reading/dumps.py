@@ -10,7 +10,7 @@ from ..tools.tool import Tool
 from .diagnostics import first_message, parse_error, position_of
 from .lifting import lift
 from .limits import require_shallow, require_size
-from .naming import Source, position_in_source
+from .naming import ParsedText, position_in_source
 from .programs import generic_form, require_plain_text
 
 _DEFINITION = re.compile(r"^(?!#loc\d* )([#!][\w$-]+) = (.*)", re.M)
@@ -19,7 +19,7 @@ _MEMORY_SPACE = re.compile(r', (#\w+[.<][^<>"\n]*(?:<[^<>"\n]*>)?)>')
 _HIDDEN = re.compile(r'"hlo_viz hid ([^"]*)"')
 
 
-class _PrintedSource(Source):
+class _PrintedSource(ParsedText):
     """The lines of a dump say nothing of where its ops came from."""
 
     def locate(self, location: str, own: str | None) -> SourceLocation | None:

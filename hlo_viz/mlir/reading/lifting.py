@@ -19,7 +19,7 @@ from ...ir.nodes import NO_ATTRIBUTES
 from ...ir.resources import read_blobs, resource_name
 from ...ir.syntax import STRING, end_of_group, split_items, unquote
 from ...ir.types import parse_signature
-from .naming import Names, Source
+from .naming import ParsedText, UniqueNames
 
 _HEAD = re.compile(rf"\s*(?:(%\w+)(?::(\d+))? = )?({STRING})\(([^)]*)\)(?:\[([^\]]*)\])?")
 _LABEL = re.compile(r"\s*(\^\w+)")
@@ -31,7 +31,7 @@ _PLAIN_SIGNATURE = re.compile(r'[^"\n]*?(?= loc\()')
 
 def lift(
     generic: str,
-    source: Source,
+    source: ParsedText,
     own: Mapping[int, str] | None = None,
     blobs: Mapping[str, bytes] | None = None,
 ) -> tuple[Module, dict[int, str]]:
@@ -69,11 +69,11 @@ def _dictionary(text: str) -> dict[str, Attribute]:
 
 
 class _Lifter:
-    def __init__(self, text: str, source: Source, own: Mapping[int, str]) -> None:
+    def __init__(self, text: str, source: ParsedText, own: Mapping[int, str]) -> None:
         self.text, self.at, self.source, self.own = text, 0, source, own
         self.blobs = read_blobs(text.partition("\n{-#\n")[2])
         self.ids = count()
-        self.names = Names()
+        self.names = UniqueNames()
         self.locations: dict[int, str] = {}
         # The generic printer never reuses a value's name in a module.
         self.values: dict[str, Value] = {}
@@ -167,7 +167,7 @@ class _Lifter:
             raise LimitError(f"{self.source.filename}: regions nest deeper than the limit of {MAX_NESTING}")
         outer_names = self.names
         if is_symbol:
-            self.names = Names()
+            self.names = UniqueNames()
         self.at += len("({")
         regions: list[Region] = []
         while True:

@@ -37,7 +37,7 @@ def without_locations(text: str) -> str:
     return "".join(parts) + text[start:]
 
 
-class Source:
+class ParsedText:
     """The text that was parsed. MLIR's default locations point into it."""
 
     def __init__(self, text: str, filename: str) -> None:
@@ -84,7 +84,7 @@ class Source:
         return read_location(own, here) if own else here
 
 
-class Names:
+class UniqueNames:
     """Hands out names that are unique in one function, so that moving an op never makes one ambiguous."""
 
     def __init__(self) -> None:

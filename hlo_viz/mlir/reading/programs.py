@@ -23,7 +23,7 @@ from .diagnostics import first_message, parse_error, pointing_at, position_of
 from .hints import hint_for_tool
 from .lifting import lift
 from .limits import MAX_INPUT_BYTES, require_shallow, require_size
-from .naming import Source, without_locations
+from .naming import ParsedText, without_locations
 from .other_formats import other_format
 from .pasting import as_written
 
@@ -108,7 +108,7 @@ def read_bytes(data: bytes, filename: str, chunk: int | None = None, tool: Tool 
     if holds_bytecode(data):
         require_chunk(chunk, 1, filename)
         if tool and b"StableHLO_v" not in data[:100] and data.startswith(b"ML"):
-            return _lift_converted(_through_tool(tool, data, Source("", filename)), filename)
+            return _lift_converted(_through_tool(tool, data, ParsedText("", filename)), filename)
         return _lift_converted(from_bytecode(data, filename), filename)
     try:
         text = data.decode("utf-8-sig")
@@ -130,7 +130,7 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     if is_hlo_text(text):
         return read_hlo(text, filename)
     require_shallow(text, filename)
-    source = Source(text, filename)
+    source = ParsedText(text, filename)
     generic = without_vhlo(generic_form(text, source, tool), filename)
     if "loc(" not in text or not ('"-":' in text or _AUTHORS_NAME.search(text)):
         return lift(generic, source)[0]
@@ -138,7 +138,7 @@ def read_text(text: str, filename: str, chunk: int | None = None, tool: Tool | N
     own = {} if '"-":' in text else lift(generic, source)[1]
     blanked = without_locations(text)
     generic = without_vhlo(generic_form(blanked, source, tool), filename)
-    return lift(generic, Source(blanked, filename), own)[0]
+    return lift(generic, ParsedText(blanked, filename), own)[0]
 
 
 def _refuse_other_format(content: str | bytes, filename: str) -> None:
@@ -162,10 +162,10 @@ def _lift_converted(generic: str, filename: str) -> Module:
     require_size(len(generic), f"{filename}, as text,")
     require_shallow(re.sub(r" loc\(callsite\(.*", "", generic), f"{filename}, as text")
     # What its locations call "-" is some earlier text, not this file.
-    return lift(generic.replace('loc("-":', 'loc("<text>":'), Source("", filename))[0]
+    return lift(generic.replace('loc("-":', 'loc("<text>":'), ParsedText("", filename))[0]
 
 
-def generic_form(text: str, source: Source, tool: Tool | None) -> str:
+def generic_form(text: str, source: ParsedText, tool: Tool | None) -> str:
     """What the lifter reads, for a text that parses and verifies."""
     if tool is None:
         return _through_mlir(text, source)
@@ -178,7 +178,7 @@ def generic_form(text: str, source: Source, tool: Tool | None) -> str:
     return _through_mlir(text, source)
 
 
-def _through_tool(tool: Tool, program: str | bytes, source: Source) -> str:
+def _through_tool(tool: Tool, program: str | bytes, source: ParsedText) -> str:
     try:
         return tool.generic_text(program)
     except ToolRefusal as refusal:
@@ -190,7 +190,7 @@ def _through_tool(tool: Tool, program: str | bytes, source: Source) -> str:
     raise HloVizError(f"{said}\n{cure}" if cure else said)
 
 
-def _through_mlir(text: str, source: Source) -> str:
+def _through_mlir(text: str, source: ParsedText) -> str:
     with context_for(text):
         try:
             return generic_text(ir.Module.parse(text))

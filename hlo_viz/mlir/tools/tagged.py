@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...ir import Module
 from ..reading.lifting import lift
-from ..reading.naming import Source
+from ..reading.naming import ParsedText
 
 _TAG = re.compile(r'"__(\d+)"')
 _ONLY_A_TAG = re.compile(r'loc\("__(\d+)"\)')
@@ -16,12 +16,12 @@ class TaggedModule:
 
     def __init__(self, given: str, made: str) -> None:
         self._given = given
-        self.module, self._locations = lift(made, Source("", ""))
+        self.module, self._locations = lift(made, ParsedText("", ""))
 
     @cached_property
     def as_given(self) -> Module:
         """The module before the pass as MLIR prints it, with default attributes filled in."""
-        return lift(self._given, Source("", ""))[0]
+        return lift(self._given, ParsedText("", ""))[0]
 
     def own_tag(self, id: int) -> int:
         """The id that is all of an op's or an argument's location, or -1."""

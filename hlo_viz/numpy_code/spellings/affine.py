@@ -8,7 +8,7 @@ from itertools import islice
 
 from ...ir import Op, Value
 from ...ir.affine_maps import AffineMap, map_of
-from ..expressions import Code, listed
+from ..expressions import Expression, listed
 from ..statements import Assign
 from ..writer import Spelt, Unspelt, Writer, spells
 from .control_flow import write_for
@@ -38,7 +38,7 @@ def _template(result: str, names: tuple[str, ...]) -> str:
     return re.sub(r"[ds]\d+", lambda name: f"{{{names.index(name[0])}}}", text)
 
 
-def applied(w: Writer, affine_map: AffineMap, operands: Sequence[Code]) -> list[Code]:
+def applied(w: Writer, affine_map: AffineMap, operands: Sequence[Expression]) -> list[Expression]:
     codes = []
     for result, place in zip(affine_map.results, affine_map.plain, strict=True):
         if place is not None:
@@ -52,11 +52,11 @@ def applied(w: Writer, affine_map: AffineMap, operands: Sequence[Code]) -> list[
     return codes
 
 
-def _results(w: Writer, op: Op, name: str, operands: Sequence[Value]) -> list[Code]:
+def _results(w: Writer, op: Op, name: str, operands: Sequence[Value]) -> list[Expression]:
     return applied(w, map_of(op, name), [w.lazy(value) for value in operands])
 
 
-def _extreme(w: Writer, name: str, codes: Sequence[Code]) -> Code:
+def _extreme(w: Writer, name: str, codes: Sequence[Expression]) -> Expression:
     return codes[0] if len(codes) == 1 else w.code(f"{name}({{0}})", listed(codes))
 
 
@@ -106,7 +106,7 @@ def parallel(w: Writer, op: Op) -> Spelt:
     if not set(op.attr("reductions")) <= {0, 1}:
         raise Unspelt
 
-    def ends(side: str, name: str, operands: Sequence[Value]) -> list[Code]:
+    def ends(side: str, name: str, operands: Sequence[Value]) -> list[Expression]:
         codes = iter(_results(w, op, f"{side}BoundsMap", operands))
         return [_extreme(w, name, list(islice(codes, count))) for count in op.ints(f"{side}BoundsGroups")]
 

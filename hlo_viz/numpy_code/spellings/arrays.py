@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...ir import Op, Type, Value, parse_type
 from ...ir.affine_maps import map_of
-from ..expressions import Code, Piece, listed, one_or_tuple
+from ..expressions import Expression, Piece, listed, one_or_tuple
 from ..writer import Spelt, Unspelt, Writer, spells
 from .constants import array_code
 from .loops import loop_nest
@@ -20,7 +20,7 @@ def sizes_of(w: Writer, value: Value) -> list[Index]:
     ]
 
 
-def element(w: Writer, array: Value, at: Piece) -> Code:
+def element(w: Writer, array: Value, at: Piece) -> Expression:
     code = w.lazy(array)
     if code.shape == () and array.type.kind != "memref":
         return code
@@ -158,7 +158,7 @@ def pad(w: Writer, op: Op) -> Spelt:
 
 
 def strided_window(
-    w: Writer, op: Op, array: Code, whole: Value, dynamic: Sequence[Value], part: Type
+    w: Writer, op: Op, array: Expression, whole: Value, dynamic: Sequence[Value], part: Type
 ) -> Subscript:
     rest = iter(dynamic)
     starts, sizes, steps = (mixed(w, op.ints(f"static_{n}"), rest) for n in ("offsets", "sizes", "strides"))
@@ -228,7 +228,7 @@ def strided_metadata(w: Writer, op: Op) -> Spelt:
     return None
 
 
-def _memory_under(w: Writer, buffer: Value) -> tuple[Code, Code]:
+def _memory_under(w: Writer, buffer: Value) -> tuple[Expression, Expression]:
     """A view that starts at the memref's base, and the memref's offset from there."""
     found = re.search(r"offset: (\d+|\?)", buffer.type.layout)
     if not found:

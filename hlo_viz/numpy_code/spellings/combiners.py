@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...ir import Block, Type, Value
-from ..expressions import Code, Piece, joined, listed, one_or_tuple
+from ..expressions import Expression, Piece, joined, listed, one_or_tuple
 from ..literals import is_native, kind_of, number_text, splat_of
 from ..writer import Writer
 
@@ -56,7 +56,7 @@ def combiner_of(w: Writer, block: Block) -> Combiner | None:
     return None
 
 
-def is_neutral(combiner: Combiner, start: Code, type: Type) -> bool:
+def is_neutral(combiner: Combiner, start: Expression, type: Type) -> bool:
     kind = kind_of(type)
     if combiner in (_MAXIMUM, _MINIMUM) and kind in "iu":
         return is_native(type) and start.number == getattr(
@@ -71,14 +71,14 @@ def is_neutral(combiner: Combiner, start: Code, type: Type) -> bool:
 def reduced(
     w: Writer,
     combiner: Combiner,
-    x: Code,
+    x: Expression,
     axes: tuple[int, ...],
     rank: int,
-    start: Code | None,
+    start: Expression | None,
     type: Type,
     *,
     may_be_empty: bool = False,
-) -> Code:
+) -> Expression:
     """`x` over `axes`, combined with `start`, which may be a whole array."""
     options: list[Piece] = [] if len(axes) == rank and combiner.method else [one_or_tuple(axes)]
     if (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...ir import Op, Type, hlo
-from ..expressions import Code
+from ..expressions import Expression
 from ..literals import array_text, splat_of
 from ..writer import Spelt, Writer, spells
 
@@ -17,7 +17,7 @@ def constant(w: Writer, op: Op) -> Spelt:
     return array_code(w, op, "value", op.result.type)
 
 
-def array_code(w: Writer, op: Op, name: str, type: Type) -> Code:
+def array_code(w: Writer, op: Op, name: str, type: Type) -> Expression:
     if not w.style.runs and (type.size > _MOST_SHOWN or op.attributes[name].is_elided):
         return w.code("np.array(...)")
     array, dtype = np.asarray(op.attr(name), type.dtype), w.exact(", ", w.dtype(type))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...ir import Op, Value, hlo
 from ...ir.known_function_ops import CALLS, FUNCTIONS
-from ..expressions import NOTHING, Code, joined, listed
+from ..expressions import NOTHING, Expression, joined, listed
 from ..literals import splat_of
 from ..names import INPUTS, identifier, name_of
 from ..statements import Assign, Function, Let, Plain, While
@@ -95,7 +95,7 @@ def fusion(w: Writer, op: Op) -> Spelt:
     return None
 
 
-def _is_local(w: Writer, code: Code) -> bool:
+def _is_local(w: Writer, code: Expression) -> bool:
     """Whether the current fusion has written a line for this variable."""
     for statement in reversed(w.statements):
         if isinstance(statement, Plain) and statement.op is w.op:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...ir import Op, Type, hlo
-from ..expressions import Code
+from ..expressions import Expression
 from ..literals import is_native, kind_of
 from ..writer import Spelt, Unspelt, Writer, spells
 
@@ -23,11 +23,11 @@ def can_hold(type: Type, numbers: Sequence[int]) -> bool:
     )
 
 
-def is_not_negative(code: Code) -> bool:
+def is_not_negative(code: Expression) -> bool:
     return bool(code.bounds and code.bounds[0] >= 0)
 
 
-def cast(w: Writer, code: Code, type: Type, *, is_exact_only: bool = False) -> Code:
+def cast(w: Writer, code: Expression, type: Type, *, is_exact_only: bool = False) -> Expression:
     if is_exact_only and w.style.is_brief:
         return code
     if type.text == "index" and code.shape == ():

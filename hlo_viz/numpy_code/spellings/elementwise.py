@@ -5,9 +5,9 @@ import operator
 import numpy as np
 
 from ...ir import Op, Type, Value, define_op, hlo
-from ..expressions import Code
+from ..expressions import Expression
 from ..literals import is_native, kind_of
-from ..writer import Rule, Spelt, Unspelt, Writer, spells
+from ..writer import SpellingRule, Spelt, Unspelt, Writer, spells
 from .combiners import TIDIED, outline
 from .conversions import can_hold, cast, is_not_negative, require_usual_rounding
 
@@ -93,12 +93,12 @@ _FLOAT_PREDICATES = (
 )
 
 
-def template_rule(template: str) -> Rule:
+def template_rule(template: str) -> SpellingRule:
     def write(w: Writer, op: Op) -> Spelt:
         require_usual_rounding(op)
         return w.elementwise(template, *w.operands(op.operands))
 
-    return Rule(write)
+    return SpellingRule(write)
 
 
 for _dialects, _table in (
@@ -184,7 +184,7 @@ def not_(w: Writer, op: Op) -> Spelt:
     return _inverted(w, op.operands[0])
 
 
-def _inverted(w: Writer, value: Value) -> Code:
+def _inverted(w: Writer, value: Value) -> Expression:
     if value.type.element == "i1" and w.lazy(value).shape == ():
         return w.elementwise("not {0}", w.lazy(value))._replace(is_weak=True)
     return w.elementwise("~{0}", *w.operands([value]))
@@ -230,7 +230,7 @@ def with_sign(w: Writer, op: Op) -> Spelt:
     return _read_as(w, op, "u" if sign == "u" and not is_plain else "i", template)
 
 
-def _read_as(w: Writer, op: Op, kind: str, template: str) -> Code:
+def _read_as(w: Writer, op: Op, kind: str, template: str) -> Expression:
     """The op on integers that it reads as signed or as unsigned, whatever their type says."""
     type = op.operands[0].type
     if kind_of(type) == kind:
@@ -269,7 +269,7 @@ def compare(w: Writer, op: Op) -> Spelt:
     return _compared(w, op, template)
 
 
-def _sort_key(w: Writer, comparison: Op, value: Value) -> Code:
+def _sort_key(w: Writer, comparison: Op, value: Value) -> Expression:
     """JAX's two selects for zeros and NaNs are part of the key, unless they are what has changed."""
     outer = w.uses.definers.get(value)
     inner = w.uses.definers.get(outer.operands[-1]) if outer and outer.operands else None
@@ -281,7 +281,7 @@ def _sort_key(w: Writer, comparison: Op, value: Value) -> Code:
     return w.elementwise("total_order({0})", w.strong(w.lazy(value), value.type))
 
 
-def _compared(w: Writer, op: Op, template: str) -> Code:
+def _compared(w: Writer, op: Op, template: str) -> Expression:
     a, b = map(w.lazy, op.operands)
     if kind_of(op.operands[0].type) in "iu":
         return w.elementwise(template, a, b)._replace(is_weak=a.is_weak and b.is_weak)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...ir import Op, Value, hlo
-from ..expressions import Code, Piece, listed, reference
+from ..expressions import Expression, Piece, listed, reference
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import Combiner, combiner_of
 from .shapes import spread
@@ -79,7 +79,7 @@ def gather(w: Writer, op: Op) -> Spelt:
     after = len(shape) - first - len(dropped)
     is_in_order = numbers["offset_dims"] == (*range(first), *range(rank - after, rank))
 
-    def clipped() -> list[Code]:
+    def clipped() -> list[Expression]:
         pairs = zip(axes, _components(w, indices, vector_axis, len(axes)), strict=True)
         lasts = [size - 1 for size in x.type.static_dims]
         return [at if w.style.is_brief else w.code("np.clip({0}, 0, {1})", at, lasts[n]) for n, at in pairs]
@@ -106,7 +106,7 @@ def gather(w: Writer, op: Op) -> Spelt:
     return w.code("gather({0}, {1}{2}{3})", w.full(x), vectors, w.exact(f", {list(sizes)}"), options)
 
 
-def _with_unit_dims(w: Writer, op: Op, code: Code, units: range) -> Code:
+def _with_unit_dims(w: Writer, op: Op, code: Expression, units: range) -> Expression:
     """XLA's gathers keep the dimensions that they index, and a reshape then drops them."""
     shape = op.result.type.static_dims
     kept = [axis for axis in range(len(shape)) if axis not in units]
@@ -176,7 +176,7 @@ def _options(w: Writer, **lists: Sequence[object]) -> Piece:
     return w.exact(*(f", {name}={list(items)}" for name, items in lists.items() if items or name == "axes"))
 
 
-def _vectors(w: Writer, indices: Value, axis: int) -> Code:
+def _vectors(w: Writer, indices: Value, axis: int) -> Expression:
     """The indices, with each one's components along the last axis."""
     code, rank = w.full(indices), indices.type.rank
     if axis == rank - 1 or w.style.is_brief:
@@ -184,7 +184,7 @@ def _vectors(w: Writer, indices: Value, axis: int) -> Code:
     return w.code("{0}[..., None]", code) if axis == rank else w.code("np.moveaxis({0}, {1}, -1)", code, axis)
 
 
-def _components(w: Writer, indices: Value, axis: int, count: int) -> list[Code]:
+def _components(w: Writer, indices: Value, axis: int, count: int) -> list[Expression]:
     if axis == indices.type.rank:
         return [w.full(indices)]
     made = w.uses.definer(indices)

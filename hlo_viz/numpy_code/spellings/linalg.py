@@ -7,7 +7,7 @@ import numpy as np
 from ...ir import Block, Op, Value
 from ...ir.affine_maps import AffineMap
 from ...ir.known_linalg_ops import indexing_maps, input_count
-from ..expressions import Code, Piece, listed
+from ..expressions import Expression, Piece, listed
 from ..writer import Spelt, Unspelt, Writer, spells
 from .affine import applied
 from .arrays import sizes_of
@@ -35,7 +35,7 @@ def structured(w: Writer, op: Op) -> Spelt:
     return None
 
 
-def _written(w: Writer, op: Op, code: Code) -> Spelt:
+def _written(w: Writer, op: Op, code: Expression) -> Spelt:
     """The op's one output gets a value."""
     output = op.operands[1 if "pack" in op.name else -1]
     if not op.results:
@@ -48,7 +48,7 @@ def _written(w: Writer, op: Op, code: Code) -> Spelt:
     return w.code("np.broadcast_to({0}, {1}.shape)", w.strong(code, output.type), w.lazy(output))
 
 
-def _on_arrays(w: Writer, op: Op, block: Block, axes: list[list[int]], rank: int) -> Code | None:
+def _on_arrays(w: Writer, op: Op, block: Block, axes: list[list[int]], rank: int) -> Expression | None:
     *inputs, output = op.operands
     (yielded,), kept = block.terminator.operands, axes[-1]
     order = [*kept, *(axis for axis in range(rank) if axis not in kept)]
@@ -92,7 +92,7 @@ def _on_arrays(w: Writer, op: Op, block: Block, axes: list[list[int]], rank: int
     return reduced(w, combiner, terms, summed, rank, start, output.type)
 
 
-def _aligned(w: Writer, op: Op, block: Block, axes: list[list[int]], order: list[int]) -> list[Code]:
+def _aligned(w: Writer, op: Op, block: Block, axes: list[list[int]], order: list[int]) -> list[Expression]:
     """The operands that the body reads, turned so that their dimensions are the loops', in `order`."""
     codes = []
     for value, own, argument in zip(op.operands, axes, block.arguments, strict=False):
@@ -131,7 +131,7 @@ def _as_loops(w: Writer, op: Op, block: Block, maps: Sequence[AffineMap], count:
 
 @spells("linalg.index")
 def index(w: Writer, op: Op) -> Spelt:
-    counter: Code = w.notes[_COUNTERS][op.attr("dim")]
+    counter: Expression = w.notes[_COUNTERS][op.attr("dim")]
     return counter
 
 

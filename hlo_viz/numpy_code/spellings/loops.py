@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from ...ir import Block, Op, Value
-from ..expressions import Code, Piece, Variable, joined, listed, reference
+from ..expressions import Expression, Piece, Variable, joined, listed, reference
 from ..names import name_of
 from ..statements import Assign, Statement, Suite
 from ..writer import Writer
@@ -26,7 +26,9 @@ def works_on_arrays(block: Block) -> bool:
 
 
 @contextmanager
-def loop_nest(w: Writer, bounds: Sequence[Bounds], values: Sequence[Value] = ()) -> Iterator[list[Code]]:
+def loop_nest(
+    w: Writer, bounds: Sequence[Bounds], values: Sequence[Value] = ()
+) -> Iterator[list[Expression]]:
     """What is written meanwhile stands inside a `for` for each of `bounds`. Gives the counters."""
     with ExitStack() as stack:
         yield [
@@ -36,12 +38,12 @@ def loop_nest(w: Writer, bounds: Sequence[Bounds], values: Sequence[Value] = ())
 
 
 @contextmanager
-def _loop(w: Writer, bounds: Bounds, value: Value | None) -> Iterator[Code]:
+def _loop(w: Writer, bounds: Bounds, value: Value | None) -> Iterator[Expression]:
     start, _, step = (
-        each.number if isinstance(each, Code) and each.number is not None else each for each in bounds
+        each.number if isinstance(each, Expression) and each.number is not None else each for each in bounds
     )
     arguments: Sequence[Piece] = bounds if step != 1 else bounds[:2] if start != 0 else bounds[1:2]
-    first, last = (each.bounds if isinstance(each, Code) else (each, each) for each in bounds[:2])
+    first, last = (each.bounds if isinstance(each, Expression) else (each, each) for each in bounds[:2])
     reach = (first[0], last[1] - 1) if first and last and isinstance(step, int) and step > 0 else None
     counter, op = reference(w.counter(value), ()), w.op
     with w.nested(loops=1) as body:
@@ -54,7 +56,7 @@ def _loop(w: Writer, bounds: Bounds, value: Value | None) -> Iterator[Code]:
 class Slot(NamedTuple):
     """A value that a loop carries. One that never changes has no variable."""
 
-    code: Code
+    code: Expression
     variable: Variable | None = None
     is_in_place: bool = False
 
@@ -100,7 +102,7 @@ class Carried:
         w.statements.append(Assign(pairs, end))
 
 
-def write_branches(w: Writer, op: Op, branches: Sequence[tuple[Code | None, Block | None]]) -> None:
+def write_branches(w: Writer, op: Op, branches: Sequence[tuple[Expression | None, Block | None]]) -> None:
     """An `if`, `elif` and `else`. Each branch has its test, but for the last."""
     if len(branches) == 1 and (only := branches[0][1]):
         for result, value in zip(op.results, w.inline(only), strict=True):
@@ -124,7 +126,7 @@ def write_branches(w: Writer, op: Op, branches: Sequence[tuple[Code | None, Bloc
                 w.inline(block)
                 ends.append(block.terminator)
         bodies.append(body)
-    pairs: list[list[tuple[Variable, Code]]] = [[] for _ in branches]
+    pairs: list[list[tuple[Variable, Expression]]] = [[] for _ in branches]
     for slot, result in enumerate(op.results):
         yielded = [end.operands[slot] for end in ends]
         codes = [w.plain(value) for value in yielded]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_letters
 
 from ...ir import Op, Type, Value, hlo
-from ..expressions import Code, listed
+from ..expressions import Expression, listed
 from ..writer import Spelt, Unspelt, Writer, spells
 from .conversions import cast
 from .reductions import top_k, window_options
@@ -15,14 +15,14 @@ _LETTERS = "ijklmnopqrstuvwxyzabcdefgh" + ascii_letters[26:]
 _ANNOTATIONS = ("Sharding", "LayoutConstraint", "annotate_device_placement", "xla.sdy.FuncResultSharding")
 
 
-def widened(w: Writer, value: Value, type: Type) -> Code:
+def widened(w: Writer, value: Value, type: Type) -> Expression:
     code = w.full(value)
     return code if value.type.element == type.element else cast(w, code, type, is_exact_only=True)
 
 
 def contraction(
-    w: Writer, a: Code, left: Sequence[int], b: Code, right: Sequence[int], kept: Sequence[int]
-) -> Code:
+    w: Writer, a: Expression, left: Sequence[int], b: Expression, right: Sequence[int], kept: Sequence[int]
+) -> Expression:
     """`a @ b` where that says it, with `.T` if need be. Otherwise an einsum. The numbers label the axes."""
     left, right, kept = list(left), list(right), list(kept)
     summed = [axis for axis in left if axis in right and axis not in kept]
@@ -87,7 +87,7 @@ def convolution(w: Writer, op: Op) -> Spelt:
     return w.code("conv({0}, {1}{2}{3}{4})", x, kernel, w.exact(", ", layout), options, grouping)
 
 
-def transformed(w: Writer, op: Op, x: Code) -> Code:
+def transformed(w: Writer, op: Op, x: Expression) -> Expression:
     name, lengths = op.attr("fft_type").lower(), op.ints("fft_length")
     if name not in ("fft", "ifft", "rfft", "irfft"):
         raise Unspelt

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...ir import Block, Op, Value, hlo
-from ..expressions import Code, Piece, listed
+from ..expressions import Expression, Piece, listed
 from ..literals import kind_of
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import TIDIED, combiner_of, is_neutral, outline, reduced
@@ -29,7 +29,7 @@ def reduce(w: Writer, op: Op) -> Spelt:
 
 
 def _folded(
-    w: Writer, op: Op, arrays: list[Code], axes: tuple[int, ...], rank: int, may_be_empty: bool
+    w: Writer, op: Op, arrays: list[Expression], axes: tuple[int, ...], rank: int, may_be_empty: bool
 ) -> Spelt:
     starts, type = op.operands[len(arrays) :], op.results[0].type
     if combiner := combiner_of(w, op.regions[0].block):
@@ -90,7 +90,7 @@ def reduce_window(w: Writer, op: Op) -> Spelt:
     return _folded(w, op, arrays, tuple(range(rank, 2 * rank)), 2 * rank, False)
 
 
-def _running_total(w: Writer, op: Op) -> Code | None:
+def _running_total(w: Writer, op: Op) -> Expression | None:
     """A window as long as its axis, with padding before it, is a `cumsum` or the like."""
     combiner, type = combiner_of(w, op.regions[0].block), op.results[0].type
     sizes, x = op.ints("window_dimensions"), op.operands[0]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...ir import Op, Type, Value, hlo
-from ..expressions import Code, Piece, listed, one_or_tuple, tupled
+from ..expressions import Expression, Piece, listed, one_or_tuple, tupled
 from ..writer import Spelt, Unspelt, Writer, spells
 from .subscripts import Subscript
 
 
-def transposed(w: Writer, code: Code, order: Sequence[int]) -> Code:
+def transposed(w: Writer, code: Expression, order: Sequence[int]) -> Expression:
     order, rank = list(order), len(order)
     if order == sorted(order):
         return code
@@ -21,7 +21,7 @@ def transposed(w: Writer, code: Code, order: Sequence[int]) -> Code:
     return w.code("{0}.transpose({1})", code, listed(order))
 
 
-def spread(w: Writer, code: Code, axes: Sequence[int], rank: int) -> Code:
+def spread(w: Writer, code: Expression, axes: Sequence[int], rank: int) -> Expression:
     """An array whose last dimensions go to `axes` of a larger rank, as NumPy broadcasts it."""
     shape = code.shape
     assert shape is not None
@@ -84,14 +84,14 @@ def reshape(w: Writer, op: Op) -> Spelt:
     return reshaped(w, op.operands[0], op.result.type)
 
 
-def reshaped(w: Writer, value: Value, type: Type) -> Code:
+def reshaped(w: Writer, value: Value, type: Type) -> Expression:
     old, new, code = value.type.static_dims, type.static_dims, w.lazy(value)
     if old == new or code.shape == ():
         return code
     if [size for size in old if size != 1] == [size for size in new if size != 1]:
         if earlier := _before_unit_dims(w, value, type):
             return w.lazy(earlier)
-        squeezed: Code | None = w.notes.get((value, "without unit dims"))
+        squeezed: Expression | None = w.notes.get((value, "without unit dims"))
         if squeezed and squeezed.shape == new and value.id not in w.style.named:
             return squeezed
         subscript: Subscript | None = w.notes.get(code.variable)
@@ -123,7 +123,7 @@ def _before_unit_dims(w: Writer, value: Value, type: Type) -> Value | None:
     return None
 
 
-def with_shape(w: Writer, code: Code, sizes: Sequence[Piece]) -> Code:
+def with_shape(w: Writer, code: Expression, sizes: Sequence[Piece]) -> Expression:
     if len(sizes) == 1:
         return w.code("{0}.ravel()", code)
     return w.code("{0}.reshape({1})", code, listed(sizes) if sizes else "()")
@@ -179,7 +179,7 @@ def concatenate(w: Writer, op: Op) -> Spelt:
     return w.code("np.concatenate([{0}]{1})", listed(map(w.full, op.operands)), f", {axis:d}" if axis else "")
 
 
-def _rolled(w: Writer, op: Op, axis: int) -> Code | None:
+def _rolled(w: Writer, op: Op, axis: int) -> Expression | None:
     """The end of an array followed by its start is a roll."""
     parts = [
         part for value in op.operands if (part := w.uses.definers.get(value)) and part.short_name == "slice"
@@ -208,7 +208,9 @@ def pad(w: Writer, op: Op) -> Spelt:
     return with_padding(w, x, low, high, fill)
 
 
-def with_padding(w: Writer, x: Code, low: Sequence[Piece], high: Sequence[Piece], fill: Code) -> Code:
+def with_padding(
+    w: Writer, x: Expression, low: Sequence[Piece], high: Sequence[Piece], fill: Expression
+) -> Expression:
     amounts = one_or_tuple(map(tupled, zip(low, high, strict=True)))
     if fill.parts == ("0",):
         return w.code("np.pad({0}, {1})", x, amounts)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from ...ir import Op, Value
 from ...ir.types import Shape
-from ..expressions import Code, Piece, joined, listed
+from ..expressions import Expression, Piece, joined, listed
 from ..writer import Writer
 
 # Stands in a static list for an entry that an operand gives.
 _DYNAMIC = -(2**63)
-Index = Code | int
+Index = Expression | int
 
 
 class Range(NamedTuple):
@@ -46,11 +46,11 @@ class Range(NamedTuple):
 
 
 class Subscript(NamedTuple):
-    array: Code
+    array: Expression
     ranges: tuple[Range, ...]
 
     @staticmethod
-    def of(array: Code, shape: Sequence[int]) -> Subscript:
+    def of(array: Expression, shape: Sequence[int]) -> Subscript:
         return Subscript(array, tuple(Range(0, size, 1, size) for size in shape))
 
     def reduced_to(self, shape: Shape) -> Subscript | None:
@@ -74,7 +74,7 @@ class Subscript(NamedTuple):
             pieces[:-1] = ["..."]
         return listed(pieces) if pieces else "..."
 
-    def code(self, w: Writer) -> Code:
+    def code(self, w: Writer) -> Expression:
         items = self.items(w)
         return self.array if items == "..." else w.code("{0}[{1}]", self.array, items)
 
@@ -109,7 +109,11 @@ def segments(op: Op) -> list[tuple[Value, ...]]:
 
 
 def window(
-    array: Code, shape: Shape, starts: Sequence[Index], sizes: Sequence[Index], steps: Sequence[Index] = ()
+    array: Expression,
+    shape: Shape,
+    starts: Sequence[Index],
+    sizes: Sequence[Index],
+    steps: Sequence[Index] = (),
 ) -> Subscript:
     """The sizes and steps are those of the last dimensions, and of the others it takes one element."""
     lacking = len(starts) - len(sizes)

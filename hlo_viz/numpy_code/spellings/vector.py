@@ -5,7 +5,7 @@ from itertools import product
 
 from ...ir import Op, Type, Value
 from ...ir.affine_maps import map_of, read_map
-from ..expressions import Code, Piece, listed, one_or_tuple
+from ..expressions import Expression, Piece, listed, one_or_tuple
 from ..literals import is_native
 from ..writer import Spelt, Unspelt, Writer, spells
 from .combiners import ADD, Combiner, is_neutral, named_combiner, reduced
@@ -124,7 +124,7 @@ def contract(w: Writer, op: Op) -> Spelt:
     return code if is_neutral(ADD, w.lazy(start), type) else w.code("{0} + {1}", w.lazy(start), code)
 
 
-def _block_at(w: Writer, array: Code, whole: Value, at: Sequence[Value], part: Type) -> Subscript:
+def _block_at(w: Writer, array: Expression, whole: Value, at: Sequence[Value], part: Type) -> Subscript:
     return window(array, whole.type.dims, [index_of(w, value) for value in at], part.static_dims)
 
 
@@ -177,7 +177,7 @@ def transfer_write(w: Writer, op: Op) -> Spelt:
     return None
 
 
-def _tiles(op: Op, array: Code, whole: Type, tile: Type) -> list[Subscript]:
+def _tiles(op: Op, array: Expression, whole: Type, tile: Type) -> list[Subscript]:
     sizes = tile.static_dims
     corners = product(
         *(range(0, count * size, size) for count, size in zip(op.ints("__unroll__"), sizes, strict=True))
@@ -193,7 +193,7 @@ def fork(w: Writer, op: Op) -> Spelt:
 
 @spells("__fake_join__")
 def join(w: Writer, op: Op) -> Spelt:
-    blocks: list[Code] = [w.full(value) for value in op.operands]
+    blocks: list[Expression] = [w.full(value) for value in op.operands]
     for count in op.ints("__unroll__")[::-1]:
         blocks = [w.code("[{0}]", listed(blocks[at : at + count])) for at in range(0, len(blocks), count)]
     return w.code("np.block({0})", *blocks)

@@ -6,7 +6,7 @@ from itertools import count
 
 from ...ir import Block, Module, Op, Region, Value
 from ...ir.source import users_place
-from ...mlir.reading.naming import Names
+from ...mlir.reading.naming import UniqueNames
 from ...mlir.tools.tagged import TaggedModule
 from .by_structure import StructurePairing
 from .by_tags import TagPairing
@@ -59,14 +59,14 @@ class Renumbering:
     def _values(self) -> dict[Value, Value]:
         """A value that lives on keeps its name, and the others get names that are free in their function."""
         values: dict[Value, Value] = {}
-        names: dict[Op, Names] = {}
-        fresh: list[tuple[Value, Names]] = []
+        names: dict[Op, UniqueNames] = {}
+        fresh: list[tuple[Value, UniqueNames]] = []
         defined = [(self.index.scope[op], value) for value, op in self.index.definer.items()]
         for block, owner in self.index.owner.items():
             scope = owner if "sym_name" in owner.attributes else self.index.scope.get(owner, owner)
             defined += [(scope, value) for value in block.arguments]
         for scope, value in defined:
-            used = names.get(scope) or names.setdefault(scope, Names())
+            used = names.get(scope) or names.setdefault(scope, UniqueNames())
             old = self.pairing.values.get(value)
             if (
                 old

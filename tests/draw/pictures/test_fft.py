@@ -7,7 +7,7 @@ import pytest
 from jax import lax
 
 import hlo_viz as viz
-from hlo_viz.draw.pictures.fft.grid import Grid
+from hlo_viz.draw.pictures.fft.grid import IndexGrid
 from hlo_viz.draw.pictures.fft.style import TABS
 from hlo_viz.views.server import TraceServer
 from tests.support.fake_cupy import NAME, cupy  # noqa: F401
@@ -196,7 +196,7 @@ def test_a_large_buffer_is_summarised_with_its_peak():
 
 @pytest.mark.parametrize("shape", [(1, 1), (9, 999), (10**6, 10**3, 7), (50, 50, 50, 50)])
 def test_drawn_indices_are_few_and_include_both_ends(shape):
-    indices = Grid(shape, digits=3, is_complex=False, unstored=0, height=90).indices
+    indices = IndexGrid(shape, digits=3, is_complex=False, unstored=0, height=90).indices
     assert [(axis[0], axis[-1]) for axis in indices] == [(0, size - 1) for size in shape]
     assert np.prod([len(axis) for axis in indices]) <= 250
 

@@ -12,10 +12,10 @@ from ....passes.common import counted, listed
 from ....rewrite import Step
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Picture
 from ...run import Run
-from .grids import MAX_SIDE, Grid
+from .grids import MAX_SIDE, BufferGrid
 from .plots import draw_by_tile, draw_totals
 from .replay import Model, Replay, beat_ends
-from .side import HIT, MISS, SIDE_WIDTH, Side
+from .side import HIT, MISS, SIDE_WIDTH, CacheSide
 
 _LOOPS = ("affine.for", "affine.parallel", "scf.for", "scf.parallel", "scf.forall")
 # Where these are, an address or a branch may depend on the numbers in the arrays.
@@ -58,7 +58,7 @@ def draw(step: Step, run: Run) -> Picture:
     heading = f"A model of a cache: {size}. The least recently used line makes room."
     picture.text(WIDTH / 2, 13, heading, SMALLEST_TEXT, width=WIDTH - 4, fill="soft")
     before, after = (
-        Side(picture.group(left, 20), title, replay, _most_used(replay))
+        CacheSide(picture.group(left, 20), title, replay, _most_used(replay))
         for left, title, replay in zip((2, WIDTH - 2 - SIDE_WIDTH), ("Before", "After"), replays, strict=True)
     )
     before.draw_paths()
@@ -173,7 +173,7 @@ def _draw_key(picture: Picture) -> None:
     key.text(367, 10, "the order of first accesses", SMALLEST_TEXT, "start")
 
 
-def _notes(replays: Sequence[Replay], grids: Sequence[Grid]) -> list[str]:
+def _notes(replays: Sequence[Replay], grids: Sequence[BufferGrid]) -> list[str]:
     line = replays[0].model.line
     notes = [f"A miss fetches a line: {line} bytes that lie together. Until that is dropped, all of it hits."]
     if cut := list(dict.fromkeys(str(grid.buffer.value) for grid in grids if grid.is_cut)):

@@ -10,7 +10,7 @@ MAX_SIDE = 16
 _LARGEST_CELL = 22
 
 
-class Grid:
+class BufferGrid:
     """The last axis runs across, and the one before it down. A buffer of one axis wraps into rows."""
 
     def __init__(self, buffer: Buffer, room: float) -> None:

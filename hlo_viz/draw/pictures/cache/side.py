@@ -6,7 +6,7 @@ from typing import Any
 
 from ....execute.cache import Line
 from ...marks.canvas import SMALLEST_TEXT, Group, Shape
-from .grids import Grid, name_of_element
+from .grids import BufferGrid, name_of_element
 from .replay import Element, Moment, Replay
 
 SIDE_WIDTH = 292
@@ -16,7 +16,7 @@ _GRIDS_TOP, _GRID_ROOM, _SLOTS_TOP, _SLOTS_HEIGHT, _HEIGHT = 42, 136, 200, 56, 2
 _MOST_NAMED_SLOTS = 16
 
 
-class Side:
+class CacheSide:
     """`drawn` are the buffers that get a grid."""
 
     def __init__(self, sheet: Group, title: str, replay: Replay, drawn: Sequence[int]) -> None:
@@ -29,7 +29,7 @@ class Side:
             self._counts.span(", 0 hits"),
         )
         pitch = (SIDE_WIDTH - 2 * _MARGIN + _GAP) / len(drawn)
-        self.grids = {n: Grid(replay.accesses.buffers[n], min(pitch - _GAP, _GRID_ROOM)) for n in drawn}
+        self.grids = {n: BufferGrid(replay.accesses.buffers[n], min(pitch - _GAP, _GRID_ROOM)) for n in drawn}
         self._paths: dict[int, Group] = {}
         self._cells: dict[Element, Shape] = {}
         self._outlines: dict[Line, Shape] = {}
@@ -55,7 +55,7 @@ class Side:
         for number in self.grids:
             self._draw_path(number, self.path_of(number))
 
-    def bend_paths(self, other: "Side", until: float) -> None:
+    def bend_paths(self, other: "CacheSide", until: float) -> None:
         """Each starts as the other side's, where that goes through as many elements."""
         earlier = {grid.buffer.value.id: other.path_of(number) for number, grid in other.grids.items()}
         for number, grid in self.grids.items():

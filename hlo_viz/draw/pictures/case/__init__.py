@@ -18,7 +18,7 @@ _MAX_NAMED_VALUES = 3
 
 def draw(step: Step, run: Run) -> Picture:
     picture, peel = Picture(), Peel(step, run)
-    places = layout.Layout(peel)
+    places = layout.CaseLayout(peel)
     for x, title, state in ((1, "Before", peel.before), (WIDTH - layout.WIDTH - 1, "After", peel.after)):
         Nest(picture.group(x, 33), peel, places, moves=state is peel.after)
         for index, path in state.paths.items():

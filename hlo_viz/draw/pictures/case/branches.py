@@ -5,20 +5,20 @@ from itertools import groupby
 from typing import Any
 
 from ...marks.canvas import Group, text_width
-from .layout import Layout, Rect
+from .layout import BranchBox, CaseLayout
 from .peel import Path, Peel, State
 
 # The morph has a quarter each for the test, the then, the else and the old case's end.
 _OPENING, _TESTING, _CLOSING = (0, 0.15), (0.1, 0.25), (0.5, 0.75)
 _THEN, _PEELING, _ELSE, _ERASING = (0.25, 0.32), (0.27, 0.5), (0.5, 0.62), (0.6, 0.8)
 
-Move = tuple[float, float, Rect]
+Move = tuple[float, float, BranchBox]
 
 
 class Nest:
     """The state before the step, which goes on to the state after it if it `moves`."""
 
-    def __init__(self, parent: Group, peel: Peel, layout: Layout, moves: bool) -> None:
+    def __init__(self, parent: Group, peel: Peel, layout: CaseLayout, moves: bool) -> None:
         self._peel, self._layout = peel, layout
         self._boxes, self._line, self._parts = (parent.group() for _ in range(3))
         peeled, self._state = layout.peeled, peel.after if moves else peel.before
@@ -26,7 +26,7 @@ class Nest:
         before, after = layout.places(peeled, True), layout.places(tested, self._state.case is not None)
         opened = layout.places(tested, True, True) if tested > peeled else before
 
-        def moving(while_open: Rect, at_the_end: Rect) -> list[Move]:
+        def moving(while_open: BranchBox, at_the_end: BranchBox) -> list[Move]:
             return [(*_OPENING, while_open), (*_CLOSING, at_the_end)] * moves
 
         edge = "line" if len(layout.rows) <= 6 else "faint"
@@ -65,7 +65,7 @@ class Nest:
                 indices = list(stretch)
                 yield {"index": range(indices[0], indices[-1] + 1)}
 
-    def _case(self, state: State, start: Rect, moves: Sequence[Move]) -> Group:
+    def _case(self, state: State, start: BranchBox, moves: Sequence[Move]) -> Group:
         layout, first = self._layout, self._peel.branches[state.tests].number
         name = state.case.short_name if state.case else ""
         pointable = self._boxes.group(ops=[state.case] if state.case else [])
@@ -77,7 +77,7 @@ class Nest:
             text.to(begin, end, x=layout.spine + 22 - rect.x)
         return group
 
-    def _test(self, row: int, rect: Rect) -> Group:
+    def _test(self, row: int, rect: BranchBox) -> Group:
         places, y, size = self._layout.rows[row], rect.height / 2, self._layout.size
         ops = [op for place in places for op in self._peel.tests[place]]
         group = self._parts.group(rect.x, rect.y, ops=ops)
@@ -93,7 +93,7 @@ class Nest:
         group.text(20, y + 0.36 * size, f"== {self._layout.numbers[row]}", size, "start", rect.width - 24)
         return group
 
-    def _card(self, row: int, start: Rect, moves: Sequence[Move]) -> None:
+    def _card(self, row: int, start: BranchBox, moves: Sequence[Move]) -> None:
         layout, places = self._layout, self._layout.rows[row]
         branches, number, size = (
             [self._peel.branches[place] for place in places],
@@ -116,8 +116,8 @@ class Nest:
         if (rest := room - text_width(number, size) - 5) > 20:
             words.text(room + 5 - rest, 0.36 * size, label, size, "start", rest)
 
-    def _arrow(self, row: int, start: Rect, moves: Sequence[Move]) -> None:
-        def to(rect: Rect) -> str:
+    def _arrow(self, row: int, start: BranchBox, moves: Sequence[Move]) -> None:
+        def to(rect: BranchBox) -> str:
             x, y = rect.x - 2, rect.y + rect.height / 2
             return f"M{self._layout.spine:.1f} 0V{y:.1f}H{x:.1f}m-5-4.5l5 4.5l-5 4.5"
 
@@ -129,7 +129,7 @@ class Nest:
                 arrow.to(begin, end, d=to(rect))
 
 
-def _box(parent: Group, start: Rect, moves: Sequence[Move] = (), **look: Any) -> Group:
+def _box(parent: Group, start: BranchBox, moves: Sequence[Move] = (), **look: Any) -> Group:
     group = parent.group(start.x, start.y)
     frame = group.rect(0, 0, start.width, start.height, rx=4, **look)
     for begin, end, rect in moves:

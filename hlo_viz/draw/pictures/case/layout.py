@@ -12,7 +12,7 @@ THEN_WIDTH = 33
 _ELSE_WIDTH = 31
 
 
-class Rect(NamedTuple):
+class BranchBox(NamedTuple):
     x: float
     y: float
     width: float
@@ -23,14 +23,14 @@ class Rect(NamedTuple):
 class Places:
     """By row, but for `case`. A row with a test has a then box, and an else box below it."""
 
-    cards: list[Rect]
-    tests: list[Rect]
-    thens: list[Rect]
-    elses: list[Rect]
-    case: Rect
+    cards: list[BranchBox]
+    tests: list[BranchBox]
+    thens: list[BranchBox]
+    elses: list[BranchBox]
+    case: BranchBox
 
 
-class Layout:
+class CaseLayout:
     """Each of `rows` holds the places of its branches. The tests stand in one column, on the line `spine`."""
 
     def __init__(self, peel: Peel) -> None:
@@ -61,11 +61,11 @@ class Layout:
         left, right, y, inset = 0.0, float(WIDTH), 8.0, self._inset
         then_x, pill = self._column + self._test + 13, min(self._row - inset, 28)
 
-        def across(x: float, y: float, height: float, margin: float = 0) -> Rect:
-            return Rect(x, y, right - margin - x, height)
+        def across(x: float, y: float, height: float, margin: float = 0) -> BranchBox:
+            return BranchBox(x, y, right - margin - x, height)
 
         for _ in range(tested):
-            tests.append(Rect(self._column, y + (self._row - pill) / 2, self._test, pill))
+            tests.append(BranchBox(self._column, y + (self._row - pill) / 2, self._test, pill))
             thens.append(across(then_x, y, self._row))
             cards.append(across(then_x + THEN_WIDTH, y + inset, self._row - 2 * inset, inset))
             elses.append(across(left, y + self._row + self._gap / 2, 0))

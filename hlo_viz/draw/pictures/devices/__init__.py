@@ -2,7 +2,7 @@
 
 from ....ir import Graph, Op
 from ....ir.collectives import kind_of
-from ....ir.devices import Placement, placement_in
+from ....ir.devices import MeshPlacement, placement_in
 from ....rewrite import Step
 from ...marks.canvas import Picture
 from ...run import Run
@@ -41,7 +41,7 @@ def draw(step: Step, run: Run) -> Picture:
     return picture
 
 
-def _placement(graph: Graph) -> Placement | None:
+def _placement(graph: Graph) -> MeshPlacement | None:
     return placement_in(graph.root, graph.symbol("main"))
 
 

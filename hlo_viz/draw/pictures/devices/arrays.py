@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ....ir import Op, Value
-from ....ir.devices import Mesh, Placement, Sharding
+from ....ir.devices import Mesh, MeshPlacement, Sharding
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 
 _MOST_ARRAYS = 4
@@ -26,7 +26,7 @@ def tile(group: Group, x: float, y: float, width: float, height: float, device: 
     group.rect(x, y, width, height, fill=colour_of(device), fill_opacity=0.5, stroke=colour_of(device))
 
 
-def draw_arrays(picture: Picture, main: Op, placement: Placement) -> list[tuple[str, Value]]:
+def draw_arrays(picture: Picture, main: Op, placement: MeshPlacement) -> list[tuple[str, Value]]:
     """Returns the name of each that it drew, with a device's part of it."""
     block = main.regions[0].block
     given = list(zip(block.arguments, placement.arguments, strict=False))

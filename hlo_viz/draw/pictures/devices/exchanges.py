@@ -10,8 +10,8 @@ from ....ir.collectives import device_groups, kind_of, traffic_in_words
 from ....ir.devices import Mesh
 from ...marks.canvas import HEIGHT, WIDTH, Group, Picture
 from .arrays import colour_of, label, tile
-from .moves import Move, Part, is_a_reduction, moves_of, sheet_of
-from .views import Side, View
+from .moves import ArrayPart, Transfer, is_a_reduction, moves_of, sheet_of
+from .views import ExchangeSide, ExchangeView
 
 MOST_DEVICES = 8
 _HEADING, _TOP, _GROUP, _MARGIN = 190, 198, 226, 52
@@ -29,13 +29,13 @@ _MEANINGS = {
 }
 
 
-class _Box(NamedTuple):
+class _PartBox(NamedTuple):
     x: float
     y: float
     width: float
     height: float
 
-    def part(self, part: Part) -> "_Box":
+    def part(self, part: ArrayPart) -> "_PartBox":
         if part.is_across:
             return self._replace(
                 x=self.x + part.place * self.width / part.total, width=self.width / part.total
@@ -68,7 +68,7 @@ def draw_devices_alone(picture: Picture, arrays: Sequence[tuple[str, Value]], me
             part.text(0, height / 2 + 9, _shape_of(value), 12, width=width - 4)
 
 
-def draw_exchanges(picture: Picture, collectives: Mapping[Op, View], mesh: Mesh) -> None:
+def draw_exchanges(picture: Picture, collectives: Mapping[Op, ExchangeView], mesh: Mesh) -> None:
     room = _draw_columns(picture, mesh, _MARGIN)
     for number, (op, view) in enumerate(collectives.items()):
         name = kind_of(op).replace("_", "-")
@@ -96,7 +96,7 @@ def draw_exchanges(picture: Picture, collectives: Mapping[Op, View], mesh: Mesh)
     picture.poster = 2.0
 
 
-def _play(scene: Group, op: Op, view: View, devices: int, room: float, start: float) -> None:
+def _play(scene: Group, op: Op, view: ExchangeView, devices: int, room: float, start: float) -> None:
     shown = min(devices, MOST_DEVICES)
     sheets = [sheet_of(op, value) for value in (view.has.value, view.gets.value)]
     rows, columns = map(max, zip(*sheets, strict=True))
@@ -104,10 +104,10 @@ def _play(scene: Group, op: Op, view: View, devices: int, room: float, start: fl
     square = min(widest / columns, _SLOT / rows)
     across, down = max(square, min(widest, 3 * _LEAST_SIDE) / columns), max(square, 2 * _LEAST_SIDE / rows)
 
-    def box(device: int, side: int) -> _Box:
+    def box(device: int, side: int) -> _PartBox:
         height, width = sheets[side][0] * down, sheets[side][1] * across
         middle = _MARGIN + room * (device + 0.5)
-        return _Box(middle - width / 2, (_SENT, _RECEIVED)[side] - height / 2, width, height)
+        return _PartBox(middle - width / 2, (_SENT, _RECEIVED)[side] - height / 2, width, height)
 
     for y, word, value in zip(
         (_SENT, _RECEIVED), ("has", "gets"), (view.has.value, view.gets.value), strict=True
@@ -118,7 +118,7 @@ def _play(scene: Group, op: Op, view: View, devices: int, room: float, start: fl
         held = box(device, 0)
         tile(scene, *held, device)
         scene.rect(*box(device, 1), fill="none", stroke_dasharray="3 3")
-    arrivals: defaultdict[int, list[Move]] = defaultdict(list)
+    arrivals: defaultdict[int, list[Transfer]] = defaultdict(list)
     for move in moves_of(op, devices):
         move = move._replace(sent=_turned(move.sent, view.has), received=_turned(move.received, view.gets))
         if move.receiver < shown:
@@ -151,7 +151,7 @@ def _play(scene: Group, op: Op, view: View, devices: int, room: float, start: fl
                 label(total, end.width, end.height, _operation(op))
 
 
-def _turned(part: Part, side: Side) -> Part:
+def _turned(part: ArrayPart, side: ExchangeSide) -> ArrayPart:
     return part if side.is_across is None else part._replace(is_across=side.is_across)
 
 

@@ -9,7 +9,7 @@ from ....ir import Op, Value
 from ....ir.collectives import kind_of
 
 
-class Part(NamedTuple):
+class ArrayPart(NamedTuple):
     """Number `place` of `total` equal parts of an array, which lie side by side or one above the other."""
 
     place: int = 0
@@ -17,11 +17,11 @@ class Part(NamedTuple):
     is_across: bool = False
 
 
-class Move(NamedTuple):
+class Transfer(NamedTuple):
     sender: int
-    sent: Part
+    sent: ArrayPart
     receiver: int
-    received: Part
+    received: ArrayPart
 
 
 def is_a_reduction(op: Op) -> bool:
@@ -45,29 +45,31 @@ def sheet_of(op: Op, value: Value) -> tuple[int, int]:
     )
 
 
-def moves_of(op: Op, devices: int) -> Iterator[Move]:
+def moves_of(op: Op, devices: int) -> Iterator[Transfer]:
     if kind_of(op) == "collective_permute":
-        yield from (Move(source, Part(), target, Part()) for target, source in sources_of(op).items())
+        yield from (
+            Transfer(source, ArrayPart(), target, ArrayPart()) for target, source in sources_of(op).items()
+        )
         return
     for receiver in range(devices):
         group = group_of(op, receiver, devices) or []
         for sender in group[:1] if kind_of(op) == "collective_broadcast" else group:
             sent, received = _parts(op, group, sender, receiver)
-            yield Move(sender, sent, receiver, received)
+            yield Transfer(sender, sent, receiver, received)
 
 
-def _parts(op: Op, group: Sequence[int], sender: int, receiver: int) -> tuple[Part, Part]:
-    def part(device: int, attribute: str) -> Part:
+def _parts(op: Op, group: Sequence[int], sender: int, receiver: int) -> tuple[ArrayPart, ArrayPart]:
+    def part(device: int, attribute: str) -> ArrayPart:
         is_across = (
             not _has_an_operand_for_each(op) and dimension_of(op, attribute) == op.operands[0].type.rank - 1
         )
-        return Part(group.index(device), len(group), is_across)
+        return ArrayPart(group.index(device), len(group), is_across)
 
     match kind_of(op):
         case "all_gather":
-            return Part(), part(sender, "all_gather_dim")
+            return ArrayPart(), part(sender, "all_gather_dim")
         case "reduce_scatter":
-            return part(receiver, "scatter_dimension"), Part()
+            return part(receiver, "scatter_dimension"), ArrayPart()
         case "all_to_all":
             return part(receiver, "split_dimension"), part(sender, "concat_dimension")
-    return Part(), Part()
+    return ArrayPart(), ArrayPart()

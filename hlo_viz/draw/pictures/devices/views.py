@@ -13,27 +13,27 @@ _REARRANGING = "copy", "reshape", "transpose", "bitcast"
 _LARGEST = 2**24
 
 
-class Side(NamedTuple):
+class ExchangeSide(NamedTuple):
     """`is_across` says how the devices' parts lie in `value`, where that is not as in the op's own."""
 
     value: Value
     is_across: bool | None = None
 
 
-class View(NamedTuple):
+class ExchangeView(NamedTuple):
     """`subject` is what is sent, in words. If it `is_cut_after`, each device keeps some of the result."""
 
     subject: str
-    has: Side
-    gets: Side
+    has: ExchangeSide
+    gets: ExchangeSide
     is_cut_after: bool
 
 
-def view_of(graph: Graph, op: Op) -> View:
+def view_of(graph: Graph, op: Op) -> ExchangeView:
     operand, result = ends_of(op)
     after = _rearrangements(graph, result)
     last = after[-1].result if after else result
-    has, gets = Side(operand), Side(result)
+    has, gets = ExchangeSide(operand), ExchangeSide(result)
     if kind_of(op) == "all_to_all" and "split_dimension" in op.attributes and result.type.size <= _LARGEST:
         # XLA gives the parts a dimension of their own first, and folds it away after.
         count, maker = op.attr("split_count"), graph.definer(operand)
@@ -50,7 +50,7 @@ def view_of(graph: Graph, op: Op) -> View:
             )
         gets = _side(last, parts, count) or gets
     is_cut_after = [user.short_name for user in graph.users(last)] == ["dynamic_slice"]
-    return View(_subject(graph, operand), has, gets, is_cut_after)
+    return ExchangeView(_subject(graph, operand), has, gets, is_cut_after)
 
 
 def _subject(graph: Graph, value: Value) -> str:
@@ -80,9 +80,9 @@ def _parts(value: Value, axis: int, count: int) -> np.ndarray:
     return np.broadcast_to(numbers.reshape(-1, *[1] * (len(shape) - axis - 1)), shape)
 
 
-def _side(value: Value, parts: np.ndarray, count: int) -> Side | None:
+def _side(value: Value, parts: np.ndarray, count: int) -> ExchangeSide | None:
     """None unless the parts lie in order, one above the other or side by side."""
     for axis in {0, parts.ndim - 1} if parts.ndim else ():
         if parts.shape[axis] % count == 0 and np.array_equal(parts, _parts(value, axis, count)):
-            return Side(value, axis == parts.ndim - 1)
+            return ExchangeSide(value, axis == parts.ndim - 1)
     return None

@@ -13,13 +13,13 @@ from ....rewrite import Step
 
 
 @dataclass(eq=False)
-class Tile:
+class DimensionTile:
     """A dimension. `clash` is another label, which the op wrongly pairs with this one."""
 
     label: str
     size: int | None
     role: str = "free"
-    sources: tuple[Tile, ...] = ()
+    sources: tuple[DimensionTile, ...] = ()
     clash: str = ""
 
 
@@ -34,11 +34,11 @@ class Level:
     name: str
     ops: list[Op]
     attributes: list[Attribute]
-    values: list[tuple[Value, list[Tile]]]
-    sums: list[Tile] = field(default_factory=list)
+    values: list[tuple[Value, list[DimensionTile]]]
+    sums: list[DimensionTile] = field(default_factory=list)
 
     @property
-    def tiles(self) -> list[Tile]:
+    def tiles(self) -> list[DimensionTile]:
         return [*(tile for _, tiles in self.values for tile in tiles), *self.sums]
 
 
@@ -49,7 +49,10 @@ class Flow:
         root, made = step.edit.root, {role: ops[0] for role, ops in step.roles.items()}
         text, (lhs, rhs) = root.attr("einsum_config"), root.operands
         asked = analyze(text, lhs.type.dims, rhs.type.dims, root.result.type.dims)
-        sides = [list(map(Tile, asked.lhs, lhs.type.dims)), list(map(Tile, asked.rhs, rhs.type.dims))]
+        sides = [
+            list(map(DimensionTile, asked.lhs, lhs.type.dims)),
+            list(map(DimensionTile, asked.rhs, rhs.type.dims)),
+        ]
         givers = filter(None, map(step.graph_before.definer, root.operands))
         self.levels = levels = [Level("operands", [root, *givers], [], [(lhs, sides[0]), (rhs, sides[1])])]
         dot, sums = made["dot"], [made.get("lhs_sum"), made.get("rhs_sum")]
@@ -81,12 +84,12 @@ def _implicit(result: Labels) -> Labels:
     return tuple(dict.fromkeys(label if label.isalpha() else ELLIPSIS for label in result))
 
 
-def _follow(role: str, first: Tile, *others: Tile) -> Tile:
+def _follow(role: str, first: DimensionTile, *others: DimensionTile) -> DimensionTile:
     clash = next((other.label for other in others if other.label != first.label), "")
-    return Tile(first.label, first.size, role, (first, *others), clash)
+    return DimensionTile(first.label, first.size, role, (first, *others), clash)
 
 
-def _reduce(results: tuple[Value, ...], ops: list[Op | None], sides: list[list[Tile]]) -> Level:
+def _reduce(results: tuple[Value, ...], ops: list[Op | None], sides: list[list[DimensionTile]]) -> Level:
     level = Level("reduce", [op for op in ops if op], [], [])
     for name, result, op, tiles in zip(("lhs", "rhs"), results, ops, sides, strict=True):
         dims = op.ints("dimensions") if op else ()
@@ -96,7 +99,7 @@ def _reduce(results: tuple[Value, ...], ops: list[Op | None], sides: list[list[T
     return level
 
 
-def _dot(op: Op, lhs: list[Tile], rhs: list[Tile]) -> Level:
+def _dot(op: Op, lhs: list[DimensionTile], rhs: list[DimensionTile]) -> Level:
     numbers = op.attr("dot_dimension_numbers")
     batch, contracting = (
         [tuple(numbers.get(f"{side}_{kind}_dimensions", ())) for side in ("lhs", "rhs")]
@@ -115,14 +118,14 @@ def _dot(op: Op, lhs: list[Tile], rhs: list[Tile]) -> Level:
     return Level("dot_general", [op], attributes, [(op.result, kept)], sums)
 
 
-def _transpose(op: Op, tiles: list[Tile]) -> Level:
+def _transpose(op: Op, tiles: list[DimensionTile]) -> Level:
     permutation = op.ints("permutation")
     moved = [_follow(tiles[dim].role, tiles[dim]) for dim in permutation]
     attribute = ("permutation", [[(dim, tiles[dim].role) for dim in permutation]])
     return Level("transpose", [op], [attribute], [(op.result, moved)])
 
 
-def _without(tiles: list[Tile], dims: Dims) -> list[Tile]:
+def _without(tiles: list[DimensionTile], dims: Dims) -> list[DimensionTile]:
     return [tile for dim, tile in enumerate(tiles) if dim not in dims]
 
 

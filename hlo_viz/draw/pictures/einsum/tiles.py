@@ -3,7 +3,7 @@
 from math import dist
 
 from ...marks.canvas import SMALLEST_TEXT, Group, curve, text_width
-from .flow import Tile
+from .flow import DimensionTile
 
 COLOURS = {"batch": "chain", "contracting": "matched", "free": "created", "summed": "soft"}
 
@@ -42,7 +42,7 @@ class Tiles:
         self._pitch, self._height = pitch, height
         self._is_roomy = pitch >= height + 17
         self.width = height if self._is_roomy else min(height, 0.86 * pitch)
-        self.centres: dict[Tile, tuple[float, float]] = {}
+        self.centres: dict[DimensionTile, tuple[float, float]] = {}
         self.lacks_text = False
 
     @property
@@ -50,7 +50,9 @@ class Tiles:
         """Where a dimension's number has no room beside its tile, it stands above."""
         return 0 if self._is_roomy else 10
 
-    def draw(self, tile: Tile, x: float, y: float, dim: int | None, span: tuple[float, float]) -> None:
+    def draw(
+        self, tile: DimensionTile, x: float, y: float, dim: int | None, span: tuple[float, float]
+    ) -> None:
         """`dim` is None for a sum. It arrives at the end of `span`."""
         (start, end), half = span, self._height / 2
         self.centres[tile] = x, y
@@ -70,10 +72,10 @@ class Tiles:
         if dim is not None:
             self._draw_number(arrived, str(dim), COLOURS[tile.role])
 
-    def _key(self, tile: Tile) -> dict[str, int]:
+    def _key(self, tile: DimensionTile) -> dict[str, int]:
         return {"label": self._labels.index(tile.label)}
 
-    def _draw_tile(self, tile: Tile, x: float, y: float, is_sum: bool, opacity: int) -> Group:
+    def _draw_tile(self, tile: DimensionTile, x: float, y: float, is_sum: bool, opacity: int) -> Group:
         size = "?" if tile.size is None else str(tile.size)
         title = f"{tile.label}: {tile.role}, of size {size}"
         group = self._tiles.group(x, y, opacity=opacity, key=self._key(tile), title=title)

@@ -14,7 +14,7 @@ _BETWEEN_BLOCKS, _SKIP, _LOWEST_ROW = 10, 10, 13
 Index = tuple[int, ...]
 
 
-class Grid:
+class IndexGrid:
     """Of each axis, all indices, or the first few and the last.
 
     The last axis runs across and the one before it down. Any others stand side by side. `unstored` columns

@@ -9,7 +9,7 @@ from ....ir import Op, Value
 from ....passes.fft_plan import FftPlan
 from ...marks.canvas import Group, Picture, text_width
 from .cursor import Cursor
-from .grid import GHOST_WIDTH, IMAGINARY_WIDTH, Grid, Index
+from .grid import GHOST_WIDTH, IMAGINARY_WIDTH, Index, IndexGrid
 from .probe import AXIS_COLOURS, TAPE_HEIGHT, Probe
 from .running import FftRun
 from .signals import Array
@@ -41,7 +41,7 @@ def draw_memory(
         shape = (plan.batch, *value.type.static_dims[-plan.rank :])
         probe = Probe(role, shape, strides[name], value.type.dtype)
         top, missing = TOP + place * height, unstored * (plan.kind == halved)
-        buffers.append(_Buffer(picture, sheet, top, height, value, probe, missing))
+        buffers.append(_BufferDrawing(picture, sheet, top, height, value, probe, missing))
     input, output = buffers
     if ran:
         input.tint(ran.input)
@@ -59,7 +59,7 @@ def draw_memory(
     _draw_key(sheet.group(LEFT, TOP + 2 * height), plan.dims[-1], unstored, has_values=bool(ran))
 
 
-class _Buffer:
+class _BufferDrawing:
     def __init__(
         self,
         picture: Picture,
@@ -73,7 +73,9 @@ class _Buffer:
         self._sheet, self._probe, bottom = sheet, probe, top + height - 4
         top = self._draw_heading(top, value)
         tape = bottom - probe.formula_height - TAPE_HEIGHT
-        self.grid = Grid(probe.shape, len(str(probe.size - 1)), probe.is_complex, unstored, tape - top - 1)
+        self.grid = IndexGrid(
+            probe.shape, len(str(probe.size - 1)), probe.is_complex, unstored, tape - top - 1
+        )
         self._tints, self._readout = sheet.group(0, top), tape + TAPE_HEIGHT - 4
         self._draw_cells(sheet.group(0, top))
         first = [drawn[min(axis + 1, len(drawn) - 1)] for axis, drawn in enumerate(self.grid.indices)]

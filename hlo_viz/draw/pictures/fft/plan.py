@@ -25,14 +25,14 @@ _TABLES = {
 _WIDEST_VALUE = 30
 
 
-class Row(NamedTuple):
+class PlanRow(NamedTuple):
     name: str
     value: str
     how: str
     is_wrong: bool
 
 
-Table = dict[str, list[Row]]
+Table = dict[str, list[PlanRow]]
 
 
 def written_numbers(step: Step) -> dict[str, Any]:
@@ -104,14 +104,14 @@ def draw_facts(sheet: Group, table: Table) -> None:
             y += height
 
 
-def _row(plan: FftPlan, expected: Fact, value: Number) -> Row:
+def _row(plan: FftPlan, expected: Fact, value: Number) -> PlanRow:
     found = expected._replace(value=value)
     if isinstance(expected.value, float):
         real = parse_type(plan.real).dtype.type
         expected, found = (fact._replace(value=str(real(fact.value))) for fact in (expected, found))
     is_wrong = found != expected
     how = f"Wrong: it should be {expected.text}, that is {expected.how}" if is_wrong else expected.how
-    return Row(found.name, found.text, how, is_wrong)
+    return PlanRow(found.name, found.text, how, is_wrong)
 
 
 def _workspace(ran: FftRun | None) -> Fact:

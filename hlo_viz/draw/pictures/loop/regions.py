@@ -42,8 +42,10 @@ class Regions:
         line, gap = (22, 38) if lines + 2 * carried <= 10 else (18, 28)
         # A carried value has a name in each region. The picture keeps to the condition's.
         names = dict(zip(second.arguments, first.arguments, strict=True))
-        self._condition = test = _Region(picture, "condition", first, _TOP, line, names, seen, apart)
-        self._body = body = _Region(picture, "body", second, test.bottom + gap, line, names, seen, apart)
+        self._condition = test = _RegionDrawing(picture, "condition", first, _TOP, line, names, seen, apart)
+        self._body = body = _RegionDrawing(
+            picture, "body", second, test.bottom + gap, line, names, seen, apart
+        )
         self.bottom = body.bottom
 
         around = [(_LEFT, body.middle), (_RAIL, body.middle), (_RAIL, test.middle), (_LEFT, test.middle)]
@@ -93,7 +95,7 @@ class _Arrow:
         del line.attributes["stroke"], head.attributes["fill"]  # They take the group's colour.
 
 
-class _Region:
+class _RegionDrawing:
     def __init__(
         self,
         picture: Picture,

@@ -10,7 +10,7 @@ from ....rewrite import Step
 from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
 from ..changing_text import fitting
-from .rows import MAX_CELLS, Row, Side, read_rows
+from .rows import MAX_CELLS, MapRow, RowSide, read_rows
 
 _TOP, _ROWS_A_PAGE = 46, 8
 _INSIDE, _NARROW, _OUTSIDE = 8, 234, 272
@@ -18,7 +18,7 @@ _WIDE = WIDTH - _OUTSIDE - 2
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _CardSizes:
     """Of every card: its height, and the width and number of its cells."""
 
     height: float
@@ -83,17 +83,17 @@ def draw(step: Step, run: Run) -> Picture:
     return picture
 
 
-def _layout(rows: list[Row], height: float, count: int | None) -> _Layout:
+def _layout(rows: list[MapRow], height: float, count: int | None) -> _CardSizes:
     """Long numbers get wider cells, and fewer."""
     labels = [label for row in rows for side in (row.scalar, row.whole) for label in side.labels]
     cell = max([46, *(text_width(label, SMALLEST_TEXT) + 7 for label in labels)])
     types = (f"tensor<{_sizes(row.whole)}{row.whole.value.type.element}>" for row in rows)
     room = _WIDE - 26 - max(text_width(text, SMALLEST_TEXT) for text in types)
     cells = min(max(int(room / cell), 1), MAX_CELLS, MAX_CELLS if count is None else count)
-    return _Layout(height, cell, cells, count is None or count > cells)
+    return _CardSizes(height, cell, cells, count is None or count > cells)
 
 
-def _sizes(side: Side) -> str:
+def _sizes(side: RowSide) -> str:
     return shorten("".join(f"{'?' if size is None else size}x" for size in side.value.type.dims), 14)
 
 
@@ -104,7 +104,7 @@ def _draw_tab(picture: Picture, x: float, page: int, label: str) -> None:
     tab.text(24.5, 16, label, 12)
 
 
-def _draw_row(line: Group, row: Row, layout: _Layout, start: float, length: float) -> None:
+def _draw_row(line: Group, row: MapRow, layout: _CardSizes, start: float, length: float) -> None:
     """The card travels, and leaves a dashed copy in the region."""
     widens, end, height = start + 0.5 * length, start + length, layout.height
     ops = [[side.definer] if side.definer else [] for side in (row.scalar, row.whole)]
@@ -134,7 +134,7 @@ def _draw_row(line: Group, row: Row, layout: _Layout, start: float, length: floa
     _draw_type(wide, whole, layout, _WIDE, _WIDE - right - 18)
 
 
-def _draw_scalar(card: Group, side: Side, layout: _Layout) -> None:
+def _draw_scalar(card: Group, side: RowSide, layout: _CardSizes) -> None:
     _draw_title(card, side, layout, _NARROW)
     cell = card.group(6, 0)
     _draw_cell(cell, layout, "lit", "ink")
@@ -143,21 +143,21 @@ def _draw_scalar(card: Group, side: Side, layout: _Layout) -> None:
     _draw_type(card, side, layout, _NARROW, _NARROW - layout.cell - 14)
 
 
-def _draw_title(card: Group, side: Side, layout: _Layout, width: float) -> None:
+def _draw_title(card: Group, side: RowSide, layout: _CardSizes, width: float) -> None:
     size = min(layout.height / 3.4, 15)
     card.text(6, layout.cell_top / 2 + 5, side.text, size, "start", width - 10, title=side.text)
 
 
-def _draw_cell(cell: Group, layout: _Layout, fill: str, stroke: str) -> None:
+def _draw_cell(cell: Group, layout: _CardSizes, fill: str, stroke: str) -> None:
     cell.rect(0, layout.cell_top, layout.cell - 2, layout.cell_height, rx=3, fill=fill, stroke=stroke)
 
 
-def _draw_number(cell: Group, side: Side, at: int, layout: _Layout) -> None:
+def _draw_number(cell: Group, side: RowSide, at: int, layout: _CardSizes) -> None:
     if at < len(side.labels):
         cell.text(layout.cell / 2 - 1, layout.baseline, side.labels[at], 14, width=layout.cell - 6)
 
 
-def _draw_type(card: Group, side: Side, layout: _Layout, width: float, room: float) -> None:
+def _draw_type(card: Group, side: RowSide, layout: _CardSizes, width: float, room: float) -> None:
     sizes, element = _sizes(side), side.value.type.element
     whole = f"tensor<{sizes}{element}>"
     if text_width(whole, SMALLEST_TEXT) > room:

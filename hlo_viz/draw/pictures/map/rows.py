@@ -22,7 +22,7 @@ _LONGEST_NUMBER = 18
 
 
 @dataclass(frozen=True)
-class Side:
+class RowSide:
     """`labels` are those of its first elements."""
 
     value: Value
@@ -32,15 +32,15 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Row:
+class MapRow:
     """`maker` is the new op that yields `whole`, if there is one."""
 
-    scalar: Side
-    whole: Side
+    scalar: RowSide
+    whole: RowSide
     maker: Op | None
 
 
-def read_rows(step: Step, run: Run) -> tuple[list[Row], tuple[int, ...] | None, list[str]]:
+def read_rows(step: Step, run: Run) -> tuple[list[MapRow], tuple[int, ...] | None, list[str]]:
     """With the map's shape where that is known, and notes."""
     root, every_pair = step.edit.root, _pairs(step)
     pairs, arguments = every_pair[:_MAX_ROWS], root.regions[0].block.arguments
@@ -65,17 +65,17 @@ def read_rows(step: Step, run: Run) -> tuple[list[Row], tuple[int, ...] | None, 
     wholes |= {value: list(np.asarray(array).flat[:MAX_CELLS]) for value, array in arrays.items()}
     apart = told_apart([*scalars.values(), *wholes.values()])
 
-    def side(value: Value, definer: Op | None, numbers: list[Any], is_argument: bool) -> Side:
+    def side(value: Value, definer: Op | None, numbers: list[Any], is_argument: bool) -> RowSide:
         is_spelled_out = definer and not is_argument and len(definer.results) == 1
         text = statement(definer) if definer and is_spelled_out else str(value)
-        return Side(value, definer, text, [value_label(n, _LONGEST_NUMBER, apart) for n in numbers])
+        return RowSide(value, definer, text, [value_label(n, _LONGEST_NUMBER, apart) for n in numbers])
 
     rows, created = [], {op.id for op in step.created}
     for scalar, whole in pairs:
         numbers, definer = scalars.get(scalar, []), step.graph_after.definer(whole)
         left = side(scalar, step.graph_before.definer(scalar), numbers, scalar in arguments)
         right = side(whole, definer, wholes.get(whole, numbers * (whole == scalar)), scalar in arguments)
-        rows.append(Row(left, right, definer if definer and definer.id in created else None))
+        rows.append(MapRow(left, right, definer if definer and definer.id in created else None))
     return rows, shape, notes
 
 

@@ -10,7 +10,7 @@ from ....ir.liveness import Array
 from ....ir.memory import Memory
 from ....ir.tables import amount, line_of
 from ...marks.canvas import WIDTH, Group, Picture
-from .rows import MOST_ROWS, Row
+from .rows import MOST_ROWS, MemoryRow
 
 _LEFT, _RIGHT = 204, 532
 _TOP, _LAST_ROW_ENDS = 52, 380
@@ -22,7 +22,7 @@ _COLOURS = ("series0", "series1", "series2", "series3", "series5", "series6", "s
 Levels = NDArray[np.float64]
 
 
-def draw_chart(picture: Picture, sides: Sequence[Memory], rows: Sequence[Row]) -> float:
+def draw_chart(picture: Picture, sides: Sequence[Memory], rows: Sequence[MemoryRow]) -> float:
     """Returns the height at which it ends."""
     floor = _LAST_ROW_ENDS - _ROW * max(len(rows), MOST_ROWS // 2) - 12
     scale = (floor - _TOP) / max(max(side.peak for side in sides), 1)
@@ -68,7 +68,7 @@ def _mark_peak(picture: Picture, sides: Sequence[Memory], floor: float, scale: f
     legend.text(32, 0, "before", 11, "start", fill="soft")
 
 
-def draw_rows(picture: Picture, sides: Sequence[Memory], rows: Sequence[Row], floor: float) -> None:
+def draw_rows(picture: Picture, sides: Sequence[Memory], rows: Sequence[MemoryRow], floor: float) -> None:
     count = min(max(len(side.moments) for side in sides), _MOST_COLUMNS)
     levels = [[_levels(side, arrays) for side, arrays in zip(sides, row.sides, strict=True)] for row in rows]
     scale = _BAR / max((each.max() for pair in levels for each in pair), default=1)
@@ -90,7 +90,7 @@ def draw_rows(picture: Picture, sides: Sequence[Memory], rows: Sequence[Row], fl
         group.path(bars[0], fill=_colour(rows, number), stroke="none").to(_START, _END, d=bars[1])
 
 
-def _draw_words(group: Group, row: Row, sizes: Sequence[str]) -> None:
+def _draw_words(group: Group, row: MemoryRow, sizes: Sequence[str]) -> None:
     label = group.text(8, 14, row.labels[0], 11, "start", _LEFT - 11)
     size = group.text(WIDTH - 8, 14, sizes[0], 11, "end")
     label.at(0.5, text=row.labels[1])
@@ -103,7 +103,7 @@ def _draw_words(group: Group, row: Row, sizes: Sequence[str]) -> None:
         label.to(_START, 0.5, opacity=1)
 
 
-def _colour(rows: Sequence[Row], number: int) -> str:
+def _colour(rows: Sequence[MemoryRow], number: int) -> str:
     if rows[number].is_background:
         return "faint" if number else "series7"
     return _COLOURS[sum(not row.is_background for row in rows[:number]) % len(_COLOURS)]

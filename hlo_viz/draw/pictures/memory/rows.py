@@ -23,7 +23,7 @@ _OTHERS, _ARGUMENTS = "the others", "arguments"
 
 
 @dataclass
-class Row:
+class MemoryRow:
     """`sides` has its arrays before the step, and after it. A row without a `name` is one array."""
 
     name: str = ""
@@ -43,7 +43,7 @@ class Row:
         return "\n".join(filter(None, (*head, *facts)))
 
 
-def rows_of(step: Step, sides: Sequence[Memory]) -> list[Row]:
+def rows_of(step: Step, sides: Sequence[Memory]) -> list[MemoryRow]:
     """The arguments first, then in the order in which they begin, and last whatever has no row of its own."""
     rows = _grouped(sides, _identities(step, sides))
     if not all(_share_at_peak(rows, side, n) >= _MOST_OF_THE_PEAK for n, side in enumerate(sides)):
@@ -81,8 +81,8 @@ def _identities(step: Step, sides: Sequence[Memory]) -> Callable[[Array], Hashab
     return keys.__getitem__
 
 
-def _grouped(sides: Sequence[Memory], key_of: Callable[[Array], Hashable]) -> list[Row]:
-    rows: defaultdict[Hashable, Row] = defaultdict(Row)
+def _grouped(sides: Sequence[Memory], key_of: Callable[[Array], Hashable]) -> list[MemoryRow]:
+    rows: defaultdict[Hashable, MemoryRow] = defaultdict(MemoryRow)
     shares: Counter[Hashable] = Counter()
     sizes: Counter[Hashable] = Counter()
     for number, side in enumerate(sides):
@@ -98,26 +98,26 @@ def _grouped(sides: Sequence[Memory], key_of: Callable[[Array], Hashable]) -> li
     room = MOST_ROWS - len(first)
     chosen = [key for key in ranked if max(shares[key], sizes[key]) >= least or len(ranked) == 1]
     chosen = chosen if len(chosen) == len(ranked) <= room else chosen[: room - 1]
-    kept, others = [rows.pop(key) for key in chosen], Row(_OTHERS)
+    kept, others = [rows.pop(key) for key in chosen], MemoryRow(_OTHERS)
     for row in rows.values():
         for mine, theirs in zip(others.sides, row.sides, strict=True):
             mine += theirs
 
-    def beginning(row: Row) -> float:
+    def beginning(row: MemoryRow) -> float:
         number = 0 if row.sides[0] else 1
         return row.sides[number][0].start / len(sides[number].moments)
 
     return [*first, *sorted(kept, key=beginning), *([others] if rows else [])]
 
 
-def _share_at_peak(rows: Sequence[Row], side: Memory, number: int) -> float:
+def _share_at_peak(rows: Sequence[MemoryRow], side: Memory, number: int) -> float:
     made = {array for array in side.live if not array.is_argument}
     shown = made.intersection(array for row in rows if not row.name for array in row.sides[number])
     total = sum(array.bytes for array in made)
     return sum(array.bytes for array in shown) / total if total > _LEAST_SHARE * side.peak else 1
 
 
-def _label(row: Row, arrays: Sequence[Array], graph: Graph) -> str:
+def _label(row: MemoryRow, arrays: Sequence[Array], graph: Graph) -> str:
     if not arrays:
         return ""
     if row.name == _ARGUMENTS:

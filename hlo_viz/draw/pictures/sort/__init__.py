@@ -10,14 +10,14 @@ from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
 from ..changing_text import changing_text, fitting
 from .bars import Bars
-from .comparisons import Comparison, Element, Sorting
+from .comparisons import SortComparison, SortElement, Sorting
 
 # The share of a comparison at which each answer is known.
 _AB, _BA, _SWAP = 0.2, 0.33, 0.46
 _CARD_TOP, _CARD_HEIGHT, _CARD, _COUNTERS = 330, 68, 208, 370
 _NAN = "Every comparison with a NaN is false, so no key gets past one: each side of it is sorted by itself."
 
-Beats = Sequence[tuple[float, Comparison]]
+Beats = Sequence[tuple[float, SortComparison]]
 
 
 def draw(step: Step, run: Run) -> Picture:
@@ -72,11 +72,11 @@ def draw(step: Step, run: Run) -> Picture:
     return picture
 
 
-def _question(first: Element, second: Element) -> str:
+def _question(first: SortElement, second: SortElement) -> str:
     return f"cmp({first.key}, {second.key})"
 
 
-def _caption(comparison: Comparison, are_keys_short: bool) -> str:
+def _caption(comparison: SortComparison, are_keys_short: bool) -> str:
     """It has the keys where the cards have no room for them."""
     keys = "" if are_keys_short else f"a = {comparison.a.key}, b = {comparison.b.key}: "
     if comparison.swap:
@@ -89,7 +89,7 @@ def _caption(comparison: Comparison, are_keys_short: bool) -> str:
     return f"{keys}a comes before b already."
 
 
-def _ending(orders: list[list[Element]], is_stopped_by_nan: bool) -> str:
+def _ending(orders: list[list[SortElement]], is_stopped_by_nan: bool) -> str:
     if is_stopped_by_nan:
         return "The loops have ended, but no key could get past a NaN."
     twins = [(a, b) for order in orders for a, b in pairwise(order) if b.twin > 1]

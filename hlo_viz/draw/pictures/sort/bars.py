@@ -4,7 +4,7 @@ from typing import Any
 
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, text_width
 from ..changing_text import fitting
-from .comparisons import Comparison, Element, Sorting
+from .comparisons import SortComparison, SortElement, Sorting
 
 TOP, HEIGHT = 34, 290
 _GUTTER, _LINE, _LEAST_BARS, _ROWS = 66, 18, 64, 3
@@ -30,7 +30,7 @@ class Bars:
         self._lane_height = HEIGHT / max(len(self.lanes), 1)
         self._floor = self._lane_height - self._footer
         self._tallest = self._floor - (22 if any(e.twin for lane in self.lanes for e in lane) else 8)
-        self._marks: dict[Element, tuple[Group, Group]] = {}
+        self._marks: dict[SortElement, tuple[Group, Group]] = {}
 
     def draw(self, parent: Group) -> Group:
         """Returns the frame, which is still clear."""
@@ -54,7 +54,7 @@ class Bars:
                 self._draw_element(lane.group(self._centre(place), 0), element, rows)
         return frame
 
-    def play(self, comparison: Comparison, start: float, decided: float) -> None:
+    def play(self, comparison: SortComparison, start: float, decided: float) -> None:
         j, end = comparison.counters[-1], start + 0.95
         x, y = self._left + j * self._pitch, TOP + comparison.lane * self._lane_height
         self._frame.to(start, start + 0.15, x=x, y=y)
@@ -65,7 +65,7 @@ class Bars:
             hop = (1 - shorter.height) * self._tallest / 2
             self._marks[shorter][1].to(decided, peak, y=-hop).to(peak, end, y=0)
 
-    def _draw_element(self, group: Group, element: Element, rows: list[tuple[int, float, float]]) -> None:
+    def _draw_element(self, group: Group, element: SortElement, rows: list[tuple[int, float, float]]) -> None:
         bar = group.group(title=", ".join(element.labels))
         self._marks[element] = group, bar
         width, height = 0.74 * self._pitch, element.height * self._tallest

@@ -23,7 +23,7 @@ _LONGEST_NUMBER = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Element:
+class SortElement:
     """`labels` has one for each operand. `twin` is its place among equal keys, from 1, and 0 if alone."""
 
     labels: list[str]
@@ -34,13 +34,13 @@ class Element:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SortComparison:
     """`counters` are the loops'. The last is the place of `a`."""
 
     lane: int
     counters: list[int]
-    a: Element
-    b: Element
+    a: SortElement
+    b: SortElement
     a_first: bool
     b_first: bool
     swap: bool
@@ -84,7 +84,7 @@ class Sorting:
             for negated, joined, taken in zip(negations, boths, branches, strict=False)
         ]
 
-    def replay(self, lanes: int) -> tuple[list[Comparison], list[list[Element]]]:
+    def replay(self, lanes: int) -> tuple[list[SortComparison], list[list[SortElement]]]:
         """The comparisons in the first lanes, up to one that reaches past the last bar, and the outcome."""
         comparisons, orders = [], [list(lane) for lane in self.lanes[:lanes]]
         for counters, (a_first, b_first, swap) in self._answers:
@@ -94,7 +94,7 @@ class Sorting:
             if place in self._places[:lanes]:
                 lane = self._places.index(place)
                 a, b = orders[lane][j : j + 2]
-                comparisons.append(Comparison(lane, counters, a, b, a_first, b_first, swap))
+                comparisons.append(SortComparison(lane, counters, a, b, a_first, b_first, swap))
                 orders[lane][j : j + 2] = (b, a) if swap else (a, b)
         return comparisons, orders
 
@@ -122,7 +122,7 @@ def _keys(sort: Op) -> list[int]:
     return sorted({at // 2 for at, argument in enumerate(arguments) if argument in read}) or [0]
 
 
-def _elements(arrays: list[Any], keys: list[int]) -> list[Element]:
+def _elements(arrays: list[Any], keys: list[int]) -> list[SortElement]:
     labels = []
     for array in arrays:
         apart = told_apart(array.tolist())
@@ -132,7 +132,7 @@ def _elements(arrays: list[Any], keys: list[int]) -> list[Element]:
     for at, height in enumerate(_heights([arrays[key] for key in keys])):
         key = ", ".join(labels[key][at] for key in keys)
         elements.append(
-            Element(
+            SortElement(
                 [row[at] for row in labels],
                 f"({key})" if len(keys) > 1 else key,
                 float(height),

@@ -8,7 +8,7 @@ from ....rewrite import Step
 from ...marks.canvas import HEIGHT, WIDTH, Picture
 from ...run import Run
 from .scenes import SCENES
-from .sheet import CENTRE, Sheet, times
+from .sheet import CENTRE, UnrollSheet, times
 from .tiles import MAX_RANK, Tile, Unrolling, kind_of
 
 __all__ = ["MAX_RANK", "draw"]
@@ -22,7 +22,7 @@ def draw(step: Step, run: Run) -> Picture:
     scene, plan = next((scene, plan) for roles, scene, plan in SCENES if roles <= step.roles.keys())
     faults = textwrap.wrap(_faults(data), 80)
     bottom = HEIGHT - _READOUT - _LINE * len(faults)
-    sheet = Sheet(picture, data, plan, bottom - 3)
+    sheet = UnrollSheet(picture, data, plan, bottom - 3)
     scene(sheet, lambda start, end: (start / slots, end / slots))
     for row, line in enumerate(faults):
         picture.text(CENTRE, bottom + _LINE * row + 11, line, 12, fill="erased", bold=True)
@@ -73,7 +73,7 @@ def _faults(data: Unrolling) -> str:
     return " ".join(sentence.format(counted(count, noun)) for count, sentence, noun in said if count)
 
 
-def _notes(data: Unrolling, sheet: Sheet, run: Run) -> list[str]:
+def _notes(data: Unrolling, sheet: UnrollSheet, run: Run) -> list[str]:
     step, notes = data.step, []
     if run.settings.get("buggy") and data.placers and not data.is_misplaced:
         notes.append("The bug hides: here index × factor equals index × tile size.")

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from ....ir import Value
 from ...marks.canvas import WIDTH, text_width
 from .grid import rows
-from .sheet import CENTRE, Sheet, Span, Whole
+from .sheet import CENTRE, Span, UnrollSheet, Whole
 
 _MAX_ROWS = 8
 _LINE = 12
 
 
-def enlarge(sheet: Sheet, whole: Whole, values: Sequence[Value], span: Span) -> None:
+def enlarge(sheet: UnrollSheet, whole: Whole, values: Sequence[Value], span: Span) -> None:
     """Where the lanes have no room for numbers, lists those of the followed tile, or of the first."""
     data, left = sheet.data, CENTRE + sheet.grid.width / 2 + 14
     if sheet.lane_grid.is_numbered or sheet.grid.is_numbered or data.coverage.outside:
@@ -34,7 +34,7 @@ def enlarge(sheet: Sheet, whole: Whole, values: Sequence[Value], span: Span) -> 
             card.text(6, _LINE * (row + 1), line, 11, "start", room, bold=not row)
 
 
-def mark_faults(sheet: Sheet, whole: Whole, span: Span) -> None:
+def mark_faults(sheet: UnrollSheet, whole: Whole, span: Span) -> None:
     """Hatches what tiles share, crosses out what they miss, and frames a tile that is out of bounds."""
     grid, (overlapping, missing, outside) = sheet.grid, sheet.data.coverage
     layer = whole.marks.group(opacity=0).to(*span, opacity=1)
@@ -62,7 +62,7 @@ def mark_faults(sheet: Sheet, whole: Whole, span: Span) -> None:
         layer.text(grid.width / 2 + 10, y + height / 2 + 5, "outside", 14, "start", fill="erased", bold=True)
 
 
-def strike(sheet: Sheet, why: str, y: float, span: Span) -> None:
+def strike(sheet: UnrollSheet, why: str, y: float, span: Span) -> None:
     """Marks the op in the middle as erased."""
     group = sheet.ops.group(CENTRE, y, opacity=0, pointer_events="none").to(*span, opacity=1)
     group.path("M-42 11L42-11", stroke="erased", stroke_width=3, stroke_linecap="round")

@@ -11,7 +11,7 @@ from ....passes.tiling import Sizes, Tiling
 _MAX_BOXES = 128
 
 
-class Elements(NamedTuple):
+class ElementSet(NamedTuple):
     """Each box is a start and a size."""
 
     total: int
@@ -19,8 +19,8 @@ class Elements(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    overlapping: Elements
-    missing: Elements
+    overlapping: ElementSet
+    missing: ElementSet
     outside: list[Sizes]
 
 
@@ -39,14 +39,14 @@ def coverage(tiling: Tiling, starts: Sequence[Sizes]) -> Coverage:
         ] += 1
     widths = [np.diff(each).tolist() for each in edges]
 
-    def elements(is_faulty: Any) -> Elements:
+    def elements(is_faulty: Any) -> ElementSet:
         boxes = [
             (tuple(map(list.__getitem__, edges, place)), tuple(map(list.__getitem__, widths, place)))
             for place in np.argwhere(is_faulty)[:_MAX_BOXES]
         ]
         for each in reversed(widths):
             is_faulty = is_faulty @ np.array(each)
-        return Elements(int(is_faulty), boxes)
+        return ElementSet(int(is_faulty), boxes)
 
     outside = [start for start in starts if (np.add(start, tile) > shape).any()]
     return Coverage(elements(covers > 1), elements(covers == 0), outside)

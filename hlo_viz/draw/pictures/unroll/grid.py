@@ -32,7 +32,7 @@ def numbered_width(characters: int) -> float:
     return text_width("0" * characters, SMALLEST_TEXT) + 2
 
 
-class Grid:
+class VectorGrid:
     """Fits `extent` into `width`, centred on the origin. Numbers take up to so many `characters`."""
 
     def __init__(self, extent: Sizes, width: float, cell_height: float, characters: int) -> None:

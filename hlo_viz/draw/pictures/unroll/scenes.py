@@ -7,7 +7,7 @@ import numpy as np
 
 from ...marks.canvas import Shape, curve
 from .annotations import enlarge, mark_faults, strike
-from .sheet import BOX, CENTRE, TALL_BOX, TILES, WHOLE, Sheet, Span, Whole, badge
+from .sheet import BOX, CENTRE, TALL_BOX, TILES, WHOLE, Span, UnrollSheet, Whole, badge
 from .tiles import Vector, kind_of
 
 Slot = Callable[[float, float], Span]
@@ -15,7 +15,7 @@ _FAN, _LINK = 24, 9
 _HALF = BOX / 2
 
 
-def unroll(sheet: Sheet, slot: Slot) -> None:
+def unroll(sheet: UnrollSheet, slot: Slot) -> None:
     data, root, reach = sheet.data, sheet.data.step.edit.root, sheet.lane_grid.height / 2
     top, fork_y, in_y, op_y, out_y, join_y, foot = sheet.ys
     sheet.pill(root.name, root, CENTRE, op_y).to(*slot(1, 1.2), opacity=0)
@@ -61,7 +61,7 @@ def unroll(sheet: Sheet, slot: Slot) -> None:
             enlarge(sheet, whole, vector.tiles, slot(2.8, 3))
 
 
-def cancel(sheet: Sheet, slot: Slot) -> None:
+def cancel(sheet: UnrollSheet, slot: Slot) -> None:
     (forked,), (joined,), reach = sheet.data.forks, sheet.data.joins, sheet.lane_grid.height / 2
     makers_y, in_y, join_y, y, fork_y, out_y, takers_y = sheet.ys
     _neighbours(sheet, makers_y, in_y)
@@ -89,7 +89,7 @@ def cancel(sheet: Sheet, slot: Slot) -> None:
     strike(sheet, "cancel out", y, slot(0.45, 0.6))
 
 
-def slices(sheet: Sheet, slot: Slot) -> None:
+def slices(sheet: UnrollSheet, slot: Slot) -> None:
     data, reach = sheet.data, sheet.lane_grid.height / 2
     (vector,), (top, op_y, tiles_y, takers_y) = data.forks, sheet.ys
     _neighbours(sheet, takers_y, tiles_y)
@@ -119,7 +119,7 @@ def slices(sheet: Sheet, slot: Slot) -> None:
     enlarge(sheet, whole, values, slot(0.8, 1))
 
 
-def inserts(sheet: Sheet, slot: Slot) -> None:
+def inserts(sheet: UnrollSheet, slot: Slot) -> None:
     data, reach = sheet.data, sheet.lane_grid.height / 2
     (vector,), (makers_y, tiles_y, op_y, foot) = data.joins, sheet.ys
     _neighbours(sheet, makers_y, tiles_y)
@@ -150,7 +150,7 @@ def inserts(sheet: Sheet, slot: Slot) -> None:
     enlarge(sheet, whole, vector.tiles, slot(1.8, 2))
 
 
-def dead_fork(sheet: Sheet, slot: Slot) -> None:
+def dead_fork(sheet: UnrollSheet, slot: Slot) -> None:
     (vector,), (top, y, tiles_y), reach = sheet.data.forks, sheet.ys, sheet.lane_grid.height / 2
     whole = sheet.whole(vector.whole, (CENTRE, top))
     sheet.pill("fork", vector.op, CENTRE, y)
@@ -169,7 +169,7 @@ def dead_fork(sheet: Sheet, slot: Slot) -> None:
     strike(sheet, "nothing uses its tiles", y, slot(0.4, 0.8))
 
 
-def dead_join(sheet: Sheet, slot: Slot) -> None:
+def dead_join(sheet: UnrollSheet, slot: Slot) -> None:
     (vector,), (makers_y, tiles_y, y, foot, takers_y) = sheet.data.joins, sheet.ys
     _neighbours(sheet, makers_y, tiles_y)
     _neighbours(sheet, takers_y, tiles_y)
@@ -186,7 +186,7 @@ def dead_join(sheet: Sheet, slot: Slot) -> None:
 
 
 # The roles that a step must have, its scene, and that scene's rows with the gaps between them.
-SCENES: list[tuple[set[str], Callable[[Sheet, Slot], None], Sequence[float]]] = [
+SCENES: list[tuple[set[str], Callable[[UnrollSheet, Slot], None], Sequence[float]]] = [
     ({"clone"}, unroll, (WHOLE, 6, BOX, _FAN, TILES, _LINK, BOX, _LINK, TILES, 20, BOX, 8, WHOLE)),
     ({"slice"}, slices, (WHOLE, _FAN + _LINK, TALL_BOX, 14, TILES, 14, BOX)),
     ({"insert"}, inserts, (BOX, 12, TILES, 16, TALL_BOX, _FAN + _LINK, WHOLE)),
@@ -212,13 +212,13 @@ def _turn(nth: int, count: int, start: float, end: float) -> Span:
     return first, first + length
 
 
-def _row(sheet: Sheet, vector: Vector, y: float) -> list[Shape]:
+def _row(sheet: UnrollSheet, vector: Vector, y: float) -> list[Shape]:
     """The elision, then the tiles that stand in their lanes."""
     tiles = [sheet.tile(tile, vector.tiles[tile.index], vector.whole, x=x, y=y) for tile, x in sheet.lanes]
     return [sheet.elision(y), *tiles]
 
 
-def _neighbours(sheet: Sheet, y: float, tiles_y: float) -> None:
+def _neighbours(sheet: UnrollSheet, y: float, tiles_y: float) -> None:
     """The ops outside the step that make the tiles, above them, or take them, below."""
     for tile, x in sheet.lanes:
         if op := tile.maker if y < tiles_y else tile.taker:
@@ -228,7 +228,7 @@ def _neighbours(sheet: Sheet, y: float, tiles_y: float) -> None:
 
 
 def _gather(
-    sheet: Sheet, vector: Vector, whole: Whole, xs: Sequence[float], y: float, span: Span
+    sheet: UnrollSheet, vector: Vector, whole: Whole, xs: Sequence[float], y: float, span: Span
 ) -> list[float]:
     """Tiles fly from their lanes into a vector, or just appear there. Returns when each one lands."""
     # The last one is down before the stage ends, which is the moment that a slide shows.

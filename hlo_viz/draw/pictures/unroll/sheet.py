@@ -9,7 +9,7 @@ import numpy as np
 from ....ir import Op, Value
 from ....passes.tiling import Sizes, by
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, Shape, Text, curve, text_width
-from .grid import NUMBERED_HEIGHT, SLAB_GAP, Box, Grid, numbered_width, rows, slabs
+from .grid import NUMBERED_HEIGHT, SLAB_GAP, Box, VectorGrid, numbered_width, rows, slabs
 from .tiles import Tile, Unrolling
 
 CENTRE = WIDTH / 2
@@ -40,7 +40,7 @@ class Whole:
     foot: Point
 
 
-class Sheet:
+class UnrollSheet:
     """`plan` alternates the heights of rows with the gaps between them, and `ys` are the rows' middles."""
 
     def __init__(self, picture: Picture, data: Unrolling, plan: Sequence[float], height: float) -> None:
@@ -60,12 +60,12 @@ class Sheet:
         if tiles * rows(tile) * NUMBERED_HEIGHT <= 0.52 * room:
             down = max(down, NUMBERED_HEIGHT + 3 * (rows(tile) <= 2))
         down = max(down, 20 / rows(tile))
-        self.lane_grid = Grid(
+        self.lane_grid = VectorGrid(
             tile, (self.lane_width - _LANE_GAP) / abreast - _TILE_GAP, down, data.characters
         )
         left = (room - tiles * self.lane_grid.height) / (wholes * rows(extent))
         width = WIDTH / abreast - (self._name_width + 12) * (1.25 if abreast > 1 else 2)
-        self.grid = Grid(extent, max(width, 20), min(left, down), data.characters)
+        self.grid = VectorGrid(extent, max(width, 20), min(left, down), data.characters)
 
         sizes = {WHOLE: self.grid.height + self._headroom, TILES: self.lane_grid.height}
         heights = np.array([sizes.get(int(size), size) for size in plan], float)
@@ -132,7 +132,9 @@ class Sheet:
                 text.to(0.76, 0.88, opacity=0)
         group.text(x, 14, times(self.data.tiling.shape), 12, "end", width, fill="soft")
 
-    def fill(self, grid: Grid, group: Group, value: Value, whole: Value | None = None) -> dict[Sizes, Text]:
+    def fill(
+        self, grid: VectorGrid, group: Group, value: Value, whole: Value | None = None
+    ) -> dict[Sizes, Text]:
         """A value's numbers where they fit, and else shades."""
         arrays = self.data.arrays
         if value in arrays and grid.is_numbered:
