@@ -13,6 +13,10 @@ class LimitError(HloVizError):
     """The input is valid, but past one of the documented limits."""
 
 
+class AttributeLookupError(HloVizError, LookupError):
+    """Code asked an op for an attribute that it lacks. The fault is that code's, and not the program's."""
+
+
 @contextmanager
 def writing(what: object) -> Iterator[None]:
     """Turns the system's refusal to write into an error that names `what` and the cause."""

@@ -114,9 +114,9 @@ class Op:
         """An attribute as a Python value."""
         return self.attributes[name].value if name in self.attributes else default
 
-    def ints(self, name: str) -> tuple[int, ...]:
+    def ints(self, name: str, default: Iterable[int] = ()) -> tuple[int, ...]:
         """A list of integers, in whichever of MLIR's three forms. Empty when absent."""
-        return tuple(int(number) for number in self.attr(name, ()))
+        return tuple(int(number) for number in self.attr(name, default))
 
     def walk(self) -> Iterator[Op]:
         """This op and all ops inside it, in program order."""
