@@ -25,9 +25,9 @@ def offering(**forms: str) -> Iterator[None]:
 
 
 def advice(sentence: str, otherwise: str = "", /, **option: object) -> str:
-    """`advice("; try {}", tile=(2, 2))`, or `otherwise` for a reader who lacks the option.
+    """The sentence with the option in place of its `{}`, or `otherwise` for a reader who lacks the option.
 
-    A value of `...` suggests none.
+    Call it as in `advice("; try {}", tile=(2, 2))`. A value of `...` suggests none.
     """
     ((name, value),) = option.items()
     forms = _offered.get()
@@ -36,5 +36,22 @@ def advice(sentence: str, otherwise: str = "", /, **option: object) -> str:
         return sentence.replace("{}", f"{name}={shown}")
     if name not in forms:
         return otherwise
-    shown = "" if value is ... else "x".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    return sentence.replace("{}", forms[name].replace("{}", shown).strip())
+    return sentence.replace("{}", forms[name].replace("{}", _as_a_word(value)).strip())
+
+
+def as_typed(name: str) -> str:
+    """An option's name as its reader types it: `scale` in Python, and `--scale` on the command line."""
+    forms = _offered.get() or {}
+    return forms.get(name, name).replace("{}", "").strip()
+
+
+def in_python(sentence: str, otherwise: str = "") -> str:
+    """Advice that only a caller in Python can follow, or `otherwise` for any other reader."""
+    return sentence if _offered.get() is None else otherwise
+
+
+def _as_a_word(value: object) -> str:
+    """A value as it follows an option on the command line. A switch has none."""
+    if value is ... or value is True:
+        return ""
+    return "x".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -8,6 +8,7 @@ from ..errors import HloVizError
 from ..mlir.reading.archives import files_in, unpacked
 from ..mlir.reading.other_formats import other_format
 from ..mlir.tools.tool import TIMEOUT, Tool, ToolName, find_tool
+from ..options import in_python
 from ..rewrite import Trace
 from .mlir_dumps import MlirDump, dumps_at, has_several
 from .mlir_log import trace_mlir_log
@@ -59,7 +60,7 @@ def _trace_at(place: Path, name: str, module: int | str | None, reader: Tool | N
     raise HloVizError(
         f"{name} holds no dumps. MLIR's tools write them to standard error with --mlir-print-ir-after-all, "
         "and XLA to a folder with --xla_dump_to=FOLDER --xla_dump_hlo_pass_re=.*\n"
-        "For a single program, use viz.load."
+        + in_python("For a single program, use viz.load.", "For a single program, name its file.")
     )
 
 

@@ -31,7 +31,7 @@ def kind_of(op: Op) -> str:
 def device_groups(op: Op) -> list[list[int]]:
     """Those that exchange data: a permute's pairs that move something, or the groups. Empty if not told."""
     is_permute = kind_of(op) == "collective_permute"
-    given = op.attr("source_target_pairs" if is_permute else "replica_groups")
+    given = op.attr("source_target_pairs" if is_permute else "replica_groups", None)
     if isinstance(given, str):
         groups = _from_hlo_text(given)
     else:

@@ -123,7 +123,7 @@ class Costs:
         if op.name == "builtin.module":
             return Cost.total(self.of(entry.id) for entry in self._entries(op))
         if op.name == "func.call" or op.short_name == "composite":
-            name = op.attr("callee") or op.attr("decomposition")
+            name = op.attr("callee", None) or op.attr("decomposition")
             callee = self.graph.symbol(name)
             has_body = callee and any(callee.blocks)
             return self.of(callee.id) if callee and has_body else Cost(unknown=(f"the body of @{name}",))
@@ -135,16 +135,16 @@ class Costs:
     def _entries(self, module: Op) -> list[Op]:
         """`@main`, or without one, all that nothing else calls."""
         ops = [op for block in module.blocks for op in self.graph.children(block.id)]
-        if main := [op for op in ops if op.attr("sym_name") == "main" and op.name == "func.func"]:
+        if main := [op for op in ops if op.attr("sym_name", None) == "main" and op.name == "func.func"]:
             return main
         called = {
             name
             for op in ops
             for inner in self.graph.op(op.id).walk()
             for name in referenced_symbols(inner)
-            if name != op.attr("sym_name")
+            if name != op.attr("sym_name", None)
         }
-        return [op for op in ops if op.attr("sym_name") not in called]
+        return [op for op in ops if op.attr("sym_name", None) not in called]
 
     def _inside(self, op: Op) -> Cost:
         regions = [self._region(op, region) for region in op.regions]
@@ -187,7 +187,7 @@ def _own_cost(op: Op) -> Cost:
     try:
         counted = op.info.cost(op) if op.info.cost else None
         if counted is None:
-            target = op.attr("call_target_name")
+            target = op.attr("call_target_name", None)
             return Cost(unknown=(f"the cost of {op.name}" + (f" to {target}" if target else ""),))
         if isinstance(counted, tuple):
             flops, size = counted

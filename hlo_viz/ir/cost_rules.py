@@ -74,7 +74,7 @@ def _dot(op: Op) -> int:
 
 def _custom_call(op: Op) -> tuple[int, int] | None:
     if not is_gemm(op):
-        return (0, 0) if op.attr("call_target_name") in _MARKERS else None
+        return (0, 0) if op.attr("call_target_name", None) in _MARKERS else None
     sizes, summed = (
         op.operands[0].type.static_dims,
         gemm_of(op).dimensions.get("lhs_contracting_dimensions", ()),
@@ -166,7 +166,7 @@ def _one_element(op: Op) -> tuple[int, int]:
 
 
 def _window(op: Op) -> int:
-    return math.prod(op.ints("window_dimensions"))
+    return math.prod(op.ints("window_dimensions", ()))
 
 
 def _selections(op: Op, graph: Graph) -> Sequence[int]:
@@ -180,7 +180,7 @@ def _comparisons(op: Op, graph: Graph) -> int:
 
 def _iterations(op: Op, graph: Graph) -> int | None:
     """A linalg op's loops are as long as the dimensions that they index."""
-    maps = op.attr("indexing_maps")
+    maps = op.attr("indexing_maps", None)
     if not maps:
         return max(map(_elements, op.operands))
     sizes = {}

@@ -178,7 +178,7 @@ def _of_owned_buffers(op: Op) -> list[Hazard]:
 
 
 def _of_new_tensor(op: Op) -> list[Hazard]:
-    is_a_copy = any(op.ints("operandSegmentSizes")[1:2])
+    is_a_copy = any(op.ints("operandSegmentSizes", ())[1:2])
     return [] if is_a_copy else [_UNWRITTEN]
 
 

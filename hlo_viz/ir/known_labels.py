@@ -1,9 +1,9 @@
 """What a picture says under an op's name. An op with no label of its own shows its attributes."""
 
-from collections.abc import Callable
 from string import ascii_lowercase
 
 from .collectives import AXES
+from .enums import FLOAT_PREDICATES, INTEGER_PREDICATES
 from .nodes import Op
 from .op_info import define_op, hlo
 
@@ -29,10 +29,6 @@ IDLE_NUMBERS = {
     ),
 }
 _COUNTERS = ascii_lowercase[8:] + ascii_lowercase[:8]
-
-
-def _predicate(names: str) -> Callable[[Op], str]:
-    return lambda op: names.split()[op.attr("predicate")]
 
 
 def _listed(op: Op, *names: str) -> list[str]:
@@ -100,17 +96,15 @@ def _collective(op: Op) -> list[str]:
         "concat_dimension": "joins dim",
     }
     lines = [f"{words} {op.attr(name)}" for name, words in dimensions.items() if name in op.attributes]
-    shape: tuple[int, ...] = getattr(op.attr("replica_groups"), "shape", ())
+    shape: tuple[int, ...] = getattr(op.attr("replica_groups", None), "shape", ())
     if len(shape) == 2 and all(shape) and AXES not in op.attributes:
         groups, devices = shape
         lines.append(f"{devices} devices" if groups == 1 else f"{groups} groups of {devices} devices")
     return lines
 
 
-define_op("arith.cmpi", label=_predicate("eq ne slt sle sgt sge ult ule ugt uge"))
-define_op(
-    "arith.cmpf", label=_predicate("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true")
-)
+define_op("arith.cmpi", label=lambda op: INTEGER_PREDICATES[op.attr("predicate")])
+define_op("arith.cmpf", label=lambda op: FLOAT_PREDICATES[op.attr("predicate")])
 define_op("ub.poison", label=lambda op: "")
 define_op("mhlo.fusion", label=lambda op: op.attr("xla.name", ()))
 define_op(*hlo("slice"), label=_slice)

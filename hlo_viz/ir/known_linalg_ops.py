@@ -23,11 +23,11 @@ def input_count(op: Op) -> int:
 
 def indexing_maps(op: Op) -> list[AffineMap]:
     """For each operand, the map from the loops' counters to its element. Empty if they are not known."""
-    if written := op.attr("indexing_maps") or op.attr("linalg.memoized_indexing_maps"):
+    if written := op.attr("indexing_maps", None) or op.attr("linalg.memoized_indexing_maps", None):
         return [read_map(text) for text in written]
     ranks, inputs = [len(value.type.shape or ()) for value in op.operands], input_count(op)
     rank = max(ranks)
-    kept = [axis for axis in range(rank) if axis not in op.ints("dimensions")]
+    kept = [axis for axis in range(rank) if axis not in op.ints("dimensions", ())]
     axes: list[Sequence[int]]
     match op.short_name:
         case "transpose":
@@ -62,4 +62,4 @@ define_op(
     *(f"linalg.{name}" for name in ("generic", "contract", "matmul", "batch_matmul", "batch_reduce_matmul")),
     label=_indexing_label,
 )
-define_op("linalg.elementwise", label=lambda op: op.attr("kind"))
+define_op("linalg.elementwise", label=lambda op: op.attr("kind", ""))

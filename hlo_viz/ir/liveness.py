@@ -170,7 +170,7 @@ class Liveness:
                 for value in inner.operands:
                     self._use(held.get(value, ()))
         if op.short_name == "custom_call" and self._places is None:
-            self.unknown[f"what {op.attr('call_target_name')} needs while it runs"] = None
+            self.unknown[f"what {op.attr('call_target_name', op.name)} needs while it runs"] = None
         for value in op.results:
             is_a_view = (
                 op.short_name not in _ALLOCATIONS if value.type.kind == "memref" else op.short_name in _VIEWS
@@ -186,7 +186,7 @@ class Liveness:
                 self._make(op, value, held, heir_of)
 
     def _call(self, op: Op, held: Held) -> None:
-        name = op.attr("callee") or op.attr("decomposition")
+        name = op.attr("callee", None) or op.attr("decomposition", None)
         callee = self._functions.get(name)
         is_too_much = len(self.moments) > _MOST_MOMENTS or len(self._calls) > _DEEPEST_CALL
         if not callee or not callee.regions[0].blocks or is_too_much or self._is_running(name):
@@ -203,7 +203,7 @@ class Liveness:
         self._scopes = outer
 
     def _is_running(self, name: str) -> bool:
-        return any(name in (each.attr("callee"), each.attr("sym_name")) for each in self._calls)
+        return any(name in (each.attr("callee", None), each.attr("sym_name", None)) for each in self._calls)
 
     def _branches(self, op: Op, held: Held) -> None:
         self._begin(op, held)

@@ -127,7 +127,9 @@ def memory(module: Module, entry: str | None = None) -> Memory:
 
 def entry_of(module: Module, name: str | None = None) -> Op:
     defined = {each: op for each, op in module.functions.items() if op.regions[0].blocks}
-    public = [each for each, op in defined.items() if op.attr("sym_visibility") != "private"] or [*defined]
+    public = [each for each, op in defined.items() if op.attr("sym_visibility", None) != "private"] or [
+        *defined
+    ]
     chosen = name or ("main" if "main" in defined or len(public) != 1 else public[0])
     if chosen not in defined:
         others = (

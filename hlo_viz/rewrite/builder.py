@@ -178,7 +178,7 @@ class Builder:
         regions = tuple(regions)
         if not listed and not regions:
             _require_no_result(name, more_attributes)
-        converted = to_attributes(name.partition(".")[0], {**attributes, **more_attributes})
+        converted = to_attributes(name, {**attributes, **more_attributes})
         set_aside = [region.owner_id for region in regions if isinstance(region, OpenRegion)]
         id = min(set_aside) if set_aside else self._new_id()
         self._origins[id] = (origin or self._root).id

@@ -1,11 +1,14 @@
 """Refuses an edit that would leave the program broken."""
 
+import re
 from collections.abc import Sequence
 
 from ..errors import HloVizError
 from ..ir import MAX_NESTING, Graph, History, Module, Op, Value
 from ..ir.fragment import fragment, function_alone
-from ..mlir.printing import verify
+from ..ir.syntax import shorten
+from ..mlir.printing import blamed_op, verify
+from ..mlir.reading.hints import unknown_type
 from ..mlir.reading.op_names import name_error
 from .edit import Edit
 
@@ -127,9 +130,39 @@ def check_op_names(graph: Graph, edit: Edit) -> None:
 
 def check_with_verifier(graph: Graph, edit: Edit) -> None:
     complaint = verifier_complaint(graph, edit)
-    if complaint:
-        problem = f"MLIR's verifier refuses the result: {complaint}"
-        named = [
-            op for new in edit.ops for op in new.walk() if op.id in edit.origins and op.name in complaint
-        ]
-        raise BadOp(named[0], problem) if named else HloVizError(problem)
+    if not complaint:
+        return
+    new_ops = [op for outer in edit.ops for op in outer.walk() if op.id in edit.origins]
+    blamed = blamed_op(_applied(graph.module(), edit))
+    culprits = [op for op in new_ops if op.id == blamed] or [op for op in new_ops if op.name in complaint]
+    if not culprits:
+        raise HloVizError(f"MLIR's verifier refuses the result: {complaint}")
+    op = culprits[0]
+    problem = f"MLIR's verifier refuses the new {op.name}: {complaint.rstrip('.')}."
+    raise BadOp(op, f"{problem} {_what_it_was_given(op, complaint)}".rstrip())
+
+
+def _what_it_was_given(op: Op, complaint: str) -> str:
+    """A sentence on the part of a new op that the verifier's complaint is about, or else its attributes."""
+    if "expected non-function type" in complaint:
+        for type in op.result_types:
+            if not type.has_dtype and not type.element.startswith("!"):
+                return unknown_type(type.element)
+    if re.search(r"op (operand|result)|requires (the same|compatible)", complaint) or not op.attributes:
+        return ""
+    named = [key for key in op.attributes if f"attribute '{key}'" in complaint]
+    given = ", ".join(f"{key} = {shorten(op.attributes[key].text)}" for key in named or op.attributes)
+    if not named:
+        return f"It was given {given}."
+    return f"It was given {given}. {_kind_to_give(complaint)}"
+
+
+def _kind_to_give(complaint: str) -> str:
+    """What to pass in Python for the kind of attribute that the verifier's complaint asks for."""
+    if "i64 dense array" in complaint:
+        return "Give it a list of integers."
+    if "constant vector/tensor" in complaint:
+        return "Make a constant with b.constant(number, type)."
+    if "64-bit signless integer attribute" in complaint:
+        return "Give it one integer."
+    return "Copy one from another op's .attributes, or give MLIR's text for it to viz.Attribute."

@@ -1,6 +1,7 @@
 """What students get wrong. The line to blame ends in a comment that holds part of the message."""
 
 import cProfile
+import re
 
 import numpy as np
 import pytest
@@ -150,6 +151,19 @@ def fails_the_verifier(op, b):
 
 
 @mistake
+def fails_the_verifier_in_the_second_of_two_alike(op, b):
+    fine = b.op("arith.subi", op.operands, "i32")
+    b.op("arith.subi", [fine, fine], "i64")  # verifier
+    return fine
+
+
+@mistake
+def misspells_a_type(op, b):
+    b.op("arith.sitofp", op.operands[:1], "float32")  # did you mean f32?
+    return op.operands[0]
+
+
+@mistake
 def misspells_an_op(op, b):
     bad = b.op("arith.plus", op.operands, "i32")  # arith.plus
     return bad
@@ -202,6 +216,44 @@ def test_a_mistake_is_a_failed_last_step_that_points_at_its_line(rule):
     assert str(last.after) == str(last.before) == str(viz.parse(str(earlier[-1].after)))
     with pytest.raises(viz.HloVizError, match=rule.name):
         _ = trace.result
+
+
+MATRIX = "tensor<3x3xf32>"
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "attributes", "said"),
+    [
+        ("stablehlo.compare", 2, {"comparison_direction": ">"}, "comparison_direction='>'.*write \"GT\""),
+        ("mhlo.compare", 2, {"comparison_direction": "le"}, 'write "LE"'),
+        ("stablehlo.compare", 2, {"comparison_direction": np.greater}, "one of EQ, NE, GE, GT, LE, LT$"),
+        ("stablehlo.compare", 2, {"direction": "GT"}, "'comparison_direction'.*given direction"),
+        ("stablehlo.fft", 1, {"fft_type": "rfft"}, 'write "RFFT"'),
+        ("arith.cmpf", 2, {"predicate": "ogt"}, "2 for ogt"),
+        ("arith.cmpi", 2, {"predicate": 10}, "9 for uge$"),
+        ("arith.addf", 2, {"fastmath": "fast"}, 'fastmath = "fast".*viz.Attribute'),
+        ("stablehlo.transpose", 1, {"permutation": None}, "can't take permutation=None"),
+        ("stablehlo.transpose", 1, {"permutation": [1.0, 0.0]}, "a list of integers"),
+        ("stablehlo.transpose", 1, {"permutation": [1, 1]}, "must be a permutation"),
+        ("stablehlo.transpose", 1, {"permutation": viz.Attribute("array<i64 1>")}, "= array<i64 1>"),
+        ("stablehlo.iota", 0, {"iota_dimension": [0]}, "one integer"),
+        ("stablehlo.constant", 0, {"value": 1.0}, "b.constant"),
+        *[
+            ("stablehlo.dot_general", 2, {"dot_dimension_numbers": wrong}, "rhs_contracting_dimensions")
+            for wrong in ({"lhs": [1]}, {"lhs_contracting_dimensions": 1}, ((1,), (0,)))
+        ],
+    ],
+)
+def test_a_bad_attribute_is_blamed_on_its_line_with_what_to_write(name, count, attributes, said):
+    @viz.pattern("stablehlo.abs")
+    def rule(op, b):
+        b.op(name, op.operands * count, MATRIX, **attributes)
+        return op.operands[0]
+
+    body = f"%y = stablehlo.abs %x : {MATRIX}\n return %y : {MATRIX}"
+    trace = viz.trace(viz.parse(f"func.func @main(%x: {MATRIX}) -> {MATRIX} {{ {body} }}"), rule)
+    problem, line = str(trace.error).split("\n")
+    assert re.search(said, problem) and name in problem and line.strip().startswith("b.op(name")
 
 
 def test_two_patterns_that_undo_each_other():

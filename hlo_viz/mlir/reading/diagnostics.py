@@ -7,6 +7,7 @@ from ...errors import HloVizError
 from ...ir.syntax import shorten
 from .hints import hint
 from .naming import ParsedText, position_in_source
+from .python_slips import start_of_fault
 
 _EXCERPT_WIDTH = 120
 
@@ -26,10 +27,21 @@ def position_of(error: Any) -> tuple[int, int] | None:
 def parse_error(source: ParsedText, message: str, position: tuple[int, int] | None) -> HloVizError:
     if position is None:
         return HloVizError(f"{source.filename}: {shorten(message, 600)}")
-    line, column = source.line_at(*position)
+    number, line, column = _place_of_fault(source, message, position)
     advice = hint(message, source.text, line, column)
-    said = pointing_at(source.filename, position[0], line, column, message)
+    said = pointing_at(source.filename, number, line, column, message)
     return HloVizError(f"{said}\n{advice}" if advice else said)
+
+
+def _place_of_fault(source: ParsedText, message: str, position: tuple[int, int]) -> tuple[int, str, int]:
+    """The number and the text of the line to show, and the column in it."""
+    line, column = source.line_at(*position)
+    reported = sum(len(earlier) + 1 for earlier in source.lines[: position[0] - 1]) + column
+    offset = start_of_fault(message, source.text, reported)
+    if offset == reported:
+        return position[0], line, column
+    number = source.text.count("\n", 0, offset) + 1
+    return number, source.lines[number - 1], offset - source.text.rfind("\n", 0, offset) - 1
 
 
 def pointing_at(filename: str, number: int, line: str, column: int, message: str) -> str:

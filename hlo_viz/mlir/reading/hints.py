@@ -6,7 +6,8 @@ from ...ir import parse_type
 from ...ir.syntax import STRING
 from ...options import advice
 from ..tools.tool import INSTALL_ADVICE
-from .op_names import closest, likely_op
+from .op_names import closest, is_python_name, likely_op, with_twin
+from .python_slips import python_slip
 
 _COLOUR = "The line holds a terminal's colour codes. Save the program again with colour turned off."
 _OLDER = "This is an older MLIR syntax."
@@ -19,13 +20,13 @@ _BY_LINE = [
         "This constant's values were left out when the program was printed. Print it again in full, or "
         "write dense_resource<__elided__> in its place to draw and rewrite the program without them.",
     ),
-    (r"^\s*#(\s|$)", "A comment starts with //, not with #."),
     (r"^\s*def\s", "A function starts with func.func, as in func.func @main(%x: f32) -> f32 {."),
     (r"^\s*func\s+(private\s+|public\s+)?@", f"{_OLDER} Write func.func for func."),
-    (r"\bxla_l?hlo\.", f"{_OLDER} The xla_hlo dialect is now mhlo, and xla_lhlo is lmhlo."),
-    (r"\bloop\.(for|if|yield|parallel)\b", f"{_OLDER} The loop dialect is now scf."),
+    (r"(?<![\w%@.])xla_l?hlo\.", f"{_OLDER} The xla_hlo dialect is now mhlo, and xla_lhlo is lmhlo."),
+    (r"(?<![\w%@.])loop\.(for|if|yield|parallel)\b", f"{_OLDER} The loop dialect is now scf."),
     (
-        r"\bstd\.\w|=\s*(constant|(add|sub|mul|div|rem|cmp)[fi]|select|index_cast|alloc|load|dim)\s*[^\w\s.]"
+        r"(?<![\w%@.])std\.\w"
+        r"|=\s*(constant|(add|sub|mul|div|rem|cmp)[fi]|select|index_cast|alloc|load|dim)\s*[^\w\s.]"
         r"|=\s*constant\s|^\s*(store|dealloc)\s",
         f"{_OLDER} The standard dialect was split up: write arith.constant, memref.load, and so on.",
     ),
@@ -39,25 +40,19 @@ _BY_LINE = [
         f"{_OLDER} Dimension numbers now have a type: #mhlo.dot<lhs_contracting_dimensions = [1], ...>.",
     ),
 ]
-# The same, by what MLIR said.
+# What MLIR said, and what to do about it.
 _BY_MESSAGE = [
     (
         "undeclared SSA value",
         "Nothing above makes this value. Check its name, and that it is in this region.",
     ),
     ("redefinition of SSA value", "A value is set only once. Give this one a new name."),
-    (
-        "expected SSA operand",
-        "An operand is a value's name, such as %x, with no brackets around it. A number first needs "
-        "an op of its own: %two = stablehlo.constant dense<2.0> : tensor<f32>.",
-    ),
+    ("expected SSA operand", "An operand is the name of a value that an earlier op made, such as %x."),
     (
         "expects different type than prior uses",
         "The type after the colon must be the one that this value has.",
     ),
     ("block with no terminator", "The last op must hand back the results, as in return %y : tensor<3xf32>."),
-    ("^expected ':'$", "The type is missing: end the op with a colon and its type, as in : tensor<3xf32>."),
-    ("^expected ','$", "An operand is missing, or the comma before it."),
     ("expected 'x' in dimension list", "Join the sizes and the element type with x, as in tensor<2x3xf32>."),
     ("expected '>' in", "This type lacks its closing >."),
     ("expected valid '@'-identifier", "A function's name starts with @, as in @main."),
@@ -100,7 +95,7 @@ _MISSING_DIALECT = re.compile(r"Dialect `(\w+)' not found")
 
 
 def hint_for_tool(message: str, text: str, tool: str) -> str:
-    """For an outside tool's `message` about `text`. Empty if we have none."""
+    """What to do about an outside tool's `message` on `text`. Empty if we have no hint."""
     if missing := _MISSING_DIALECT.search(message):
         better = _tool_for(missing[1])
         return _with_a_tool(missing[1]) if better not in ("mlir-opt", tool) else ""
@@ -126,10 +121,13 @@ def _with_a_tool(dialect: str) -> str:
 
 
 def hint(message: str, text: str, line: str, column: int) -> str:
-    """For MLIR's `message` about `line[column]`, which is a line of `text`. Empty if we have none."""
-    nearby, rest = line[max(0, column - 1000) : column + 1000], line[column : column + 1000].lstrip()
+    """What to do about MLIR's `message` on `line[column]`, a line of `text`. Empty if we have no hint."""
+    nearby = _without_comment(line[max(0, column - 1000) : column + 1000])
+    rest = _without_comment(line[column : column + 1000]).strip()
     if _is_pretty(text):
         return _PRETTY_DEBUGINFO
+    if said := python_slip(message, text, line, column):
+        return said
     for shape, said in _BY_LINE:
         if re.search(shape, nearby):
             return said
@@ -142,10 +140,14 @@ def hint(message: str, text: str, line: str, column: int) -> str:
     for shape, said in _BY_MESSAGE:
         if re.search(shape, message):
             return said
+    if message == "expected ':'" and re.match(r"$|\}|\(|tensor<|memref<|vector<|b?f\d|i\d|index", rest):
+        return "The type is missing, or the colon before it: end the op as in : tensor<3xf32>."
+    if message == "expected ','" and re.match(r"$|[%:]", rest):
+        return "An operand is missing, or the comma before it."
     if unknown := _UNKNOWN_OP.search(message):
-        return _unknown_op(unknown[1] or unknown[2], rest, is_foreign="not found" in message)
+        return _unknown_op(unknown[1] or unknown[2], rest, is_foreign=bool(_MISSING_DIALECT.search(message)))
     if "expected non-function type" in message:
-        return _unknown_type(rest)
+        return unknown_type(rest)
     if "unexpected character" in message:
         if said := character_hint(nearby):
             return said
@@ -153,14 +155,18 @@ def hint(message: str, text: str, line: str, column: int) -> str:
     return _unmatched_brace(text) if message.startswith("expected") else ""
 
 
+def _without_comment(line: str) -> str:
+    return re.sub(f"({STRING})|//.*", lambda found: found[1] or "", line)
+
+
 def _is_stray(line: str, before_program: str) -> bool:
-    """Such as a warning that was printed ahead of the program."""
+    """Whether the line is prose that stands ahead of the program, such as a warning."""
     is_code = any(sign in line for sign in "%{") or line.lstrip().startswith(("#", "!"))
     return bool(line.strip()) and line in before_program and not is_code
 
 
 def character_hint(line: str) -> str:
-    """For a line that a parser refused, if it holds something that came along when it was copied."""
+    """The hint for a refused line that holds something which came along when it was copied, if it does."""
     if unusual := re.search("[“”‘’\u200b]", line):
         code = f"U+{ord(unusual[0]):04X}"
         return f"The line holds {code}, as text from a slide or a web page does. Type it again."
@@ -173,8 +179,11 @@ def _unknown_op(name: str, rest: str, is_foreign: bool) -> str:
         return f"A value's name starts with %: write %{name}."
     if is_foreign and _tool_for(dialect) != "mlir-opt":
         return _with_a_tool(dialect)
-    if meant := (closest(name, ("return", "call", "module")) if not dot else None) or likely_op(name):
-        return f"There is no op {name}: did you mean {meant}?"
+    keyword = None if dot else closest(name, ("return", "call", "module"))
+    if meant := keyword or likely_op(name):
+        return f"There is no op {name}: did you mean {with_twin(meant)}?"
+    if is_python_name(name):
+        return f"{name} is Python's. An op belongs to one of MLIR's dialects, as stablehlo.add does."
     if is_foreign:
         return _with_a_tool(dialect)
     if not dot:
@@ -182,7 +191,8 @@ def _unknown_op(name: str, rest: str, is_foreign: bool) -> str:
     return f"jaxlib's {dialect} dialect has no such op. Check the spelling, or the version that wrote it."
 
 
-def _unknown_type(rest: str) -> str:
+def unknown_type(rest: str) -> str:
+    """The hint for a text that goes on with `rest` where MLIR expects a type."""
     examples = "Types look like f32, i32, i1 and tensor<2x3xf32>."
     written = re.match(r"\w+", rest)
     if not written:
@@ -203,9 +213,9 @@ def _unmatched_brace(text: str) -> str:
             if not opened:
                 return f"The }} on line {_line_number(text, found.start())} closes nothing."
             opened.pop()
-    return (
-        f"A }} is missing: the {{ on line {_line_number(text, opened[-1])} is never closed." if opened else ""
-    )
+    if not opened:
+        return ""
+    return f"A }} is missing: the {{ on line {_line_number(text, opened[-1])} is never closed."
 
 
 def _line_number(text: str, at: int) -> int:

@@ -11,6 +11,7 @@ from ...errors import HloVizError
 from ...ir import Module
 from ...ir.syntax import shorten
 from ...ir.torch_models import torch_advice
+from ...options import in_python
 from ..context import context_for, generic_text
 from ..hlo.protos import is_hlo_proto, text_of_proto
 from ..hlo.reader import HloReader
@@ -82,8 +83,8 @@ def _not_one_file(path: str, folder: Path, is_packed: bool) -> HloVizError:
     if is_packed and not menu:
         return HloVizError(f"{path} is an archive with no file in it")
     problem = "holds several files. Unpack it and name" if is_packed else "is a folder. Name"
-    cure = "one of its files, or give a compiler's dumps to viz.load_trace."
-    return HloVizError(f"{path} {problem} {cure}{menu}")
+    other_way = in_python(", or give a compiler's dumps to viz.load_trace")
+    return HloVizError(f"{path} {problem} one of its files{other_way}.{menu}")
 
 
 def _content(file: Path, path: str) -> bytes:

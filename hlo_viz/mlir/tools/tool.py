@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...errors import HloVizError, LimitError
 from ...ir.syntax import shorten
-from ...options import advice
+from ...options import advice, as_typed
 from ..reading.limits import require_size
 from .scratch import scratch_folder
 
@@ -133,4 +133,5 @@ def find_tool(tool: ToolName, timeout: float = TIMEOUT) -> Tool:
 
 def require_timeout(timeout: object) -> None:
     if not isinstance(timeout, int | float) or not 0 < timeout <= 1e6:
-        raise HloVizError(f"timeout is a number of seconds above 0 and up to a million, not {timeout!r}")
+        wanted = "a number of seconds above 0 and up to a million"
+        raise HloVizError(f"{as_typed('timeout')} is {wanted}, not {timeout!r}")
