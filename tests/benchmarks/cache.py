@@ -1,4 +1,7 @@
-"""How soon the cache lab answers a control, and what counting misses adds to a run."""
+"""How soon the cache lab answers a control, and what counting misses adds to a run.
+
+A control's time is the CPU time from its change to the new picture's data, as the median of three runs.
+"""
 
 from statistics import median
 

@@ -1,4 +1,8 @@
-"""How a check grows with the ops and the steps, and what checking XLA's dumps costs beside its compile."""
+"""How a check grows with the ops and the steps, and what checking XLA's dumps costs beside its compile.
+
+The programs that grow are a chain of einsums and a chain of ifs, measured as in tracing.py. The dumps of a
+gradient are checked on given arrays, by the clock, and the best of three runs counts.
+"""
 
 import tempfile
 from pathlib import Path

@@ -1,6 +1,8 @@
 """A trace for four devices and one for the H100, against XLA's own compile with dumps.
 
 The second needs the "xla-gpu" extra. Both peers compile in the worker, which alone has such devices.
+
+Ours is `Xla.trace` and `export` of the first step, for the gradient of 12 layers.
 """
 
 import tempfile

@@ -1,4 +1,9 @@
-"""Films against their own playing time, and pages against XLA's compile and at ten times the steps."""
+"""Films against their own playing time, and pages against XLA's compile and at ten times the steps.
+
+Time is CPU time, with ffmpeg's, and the better of two runs counts for a film. The pages are of a chain of
+einsums, of a chain of `lax.cond`, and of `trace_xla` of a transformer's gradient. They include checking every
+step.
+"""
 
 import os
 import tempfile

@@ -1,4 +1,9 @@
-"""From a program's text to the first step's picture, against `mlir-opt --view-op-graph | dot -Tsvg`."""
+"""From a program's text to the first step's picture, against `mlir-opt --view-op-graph | dot -Tsvg`.
+
+Ours is `parse`, `trace` and `export` of the first step, in a warm process with empty drawing caches. The
+programs are a `lax.switch`, and the gradients of transformers of 1 and 4 layers. The best of 5 to 7 runs
+counts, but the slowest peer runs once.
+"""
 
 import shutil
 import subprocess

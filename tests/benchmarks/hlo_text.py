@@ -1,4 +1,8 @@
-"""Opening 4 MB of HLO text, against XLA's own parser and its converter to StableHLO."""
+"""Opening 4 MB of HLO text, against XLA's own parser and its converter to StableHLO.
+
+The text is a transformer's gradient with enough layers to fill 4 MB, and the peer is `hlo_module_from_text`
+with `hlo_to_stablehlo`. The best CPU time of three runs counts, the worker's included.
+"""
 
 import time
 

@@ -1,4 +1,9 @@
-"""Key presses, frame rate and saved size, in real JupyterLab."""
+"""Key presses, frame rate and saved size, in real JupyterLab.
+
+A step's time is the median of 30 steps not yet visited, 300 ms apart, while the steps are being checked. The
+frame rate is the mean over a whole morph of one op into 100 tiles, or over four seconds of a picture with the
+morph beside it. The overview is `viz.show` of the gradient of 140 layers, against `viz.parse` of its text.
+"""
 
 import time
 from statistics import median

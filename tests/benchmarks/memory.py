@@ -1,4 +1,7 @@
-"""What `viz.memory` and its picture cost, against reading the same program."""
+"""What `viz.memory` and its picture cost, against reading the same program.
+
+The program is a chain that keeps each value of its first half for its second.
+"""
 
 import hlo_viz as viz
 from hlo_viz.views.server import TraceServer

@@ -1,4 +1,8 @@
-"""Opening a long log of MLIR's passes. Each size has a process of its own, for its peak memory."""
+"""Opening a long log of MLIR's passes. Each size has a process of its own, for its peak memory.
+
+The log is what `mlir-opt` prints in generic form for 1,000 matmuls in 20 functions, each of which every pass
+replaces. Time is CPU time.
+"""
 
 import json
 import subprocess

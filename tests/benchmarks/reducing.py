@@ -1,4 +1,7 @@
-"""Reducing a fault of XLA's in a training step, against one compile of that step."""
+"""Reducing a fault of XLA's in a training step, against one compile of that step.
+
+The step has seven layers, and also returns `log(exp(norm + 200))`. Both sides are timed by the clock.
+"""
 
 import time
 

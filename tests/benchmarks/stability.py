@@ -1,4 +1,7 @@
-"""How still the unchanged ops are in the morphs of all the examples."""
+"""How still the unchanged ops are in the morphs of all the examples.
+
+Neighbours are unchanged nodes that stand side by side in one block.
+"""
 
 from itertools import combinations
 from math import dist

@@ -1,4 +1,8 @@
-"""Tracing with full history against xDSL with none, and how it grows with the program."""
+"""Tracing with full history against xDSL with none, and how it grows with the program.
+
+The program is a chain of einsums, each rewritten once. Time is CPU time, and memory is the peak that
+`tracemalloc` sees.
+"""
 
 from dataclasses import replace
 

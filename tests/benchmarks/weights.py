@@ -1,4 +1,8 @@
-"""Weights that a function closes over: against the same weights as an argument, and at 100 MB."""
+"""Weights that a function closes over: against the same weights as an argument, and at 100 MB.
+
+The function is four layers of `tanh(x @ w.T)`. Memory is the sum of the peaks of the process and its worker,
+and disk is the largest size of the temporary folder.
+"""
 
 import json
 import os

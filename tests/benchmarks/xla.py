@@ -1,4 +1,9 @@
-"""Tracing XLA: against XLA's own compile with dumps, and how reading grows with the ops and the dumps."""
+"""Tracing XLA: against XLA's own compile with dumps, and how reading grows with the ops and the dumps.
+
+The first rows time `trace_xla` and `export` of the first step for the gradient of 12 layers, JAX's tracing
+included, in a warm process. CPU time includes the worker's. Growth is that of `load_trace` on the dumps of 3
+and of 30 layers, and on the first ones ten times over.
+"""
 
 import tempfile
 import time
