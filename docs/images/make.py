@@ -9,8 +9,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import jax.numpy as jnp
+from jax import Array
+
+import hlo_viz as viz
 from tests.support.forked import in_a_process, run_cells
-from tests.support.manual import PAGES, blocks, pictures_of
+from tests.support.manual import CHECKOUT, PAGES, blocks, pictures_of
+
+
+HERE = Path(__file__).parent
 
 
 def make_pictures(page: Path) -> None:
@@ -25,7 +32,22 @@ def make_pictures(page: Path) -> None:
                 print(picture)
 
 
+def make_readme_pictures() -> None:
+    """Makes those pictures of the README whose code it does not show."""
+    film = {"slides": True, "scale": 0.65}
+    viz.export(viz.trace(viz.example("unroll"))[0], HERE / "unroll.gif", mode="picture", **film)
+    viz.export(viz.trace(viz.example("case")), HERE / "case.gif", mode="morph", **film)
+
+    def gelu(x: Array) -> Array:
+        return 0.5 * x * (1 + jnp.tanh(0.8 * (x + 0.045 * x**3)))
+
+    fusion = next(step for step in viz.trace_xla(gelu, jnp.ones((256, 256))) if step.pattern == "fusion")
+    viz.export(fusion, HERE / "saved.svg", mode="picture", width=450, bare=True)
+
+
 if __name__ == "__main__":
     for page in [Path(name) for name in sys.argv[1:]] or PAGES:
         if pictures_of(page):
             make_pictures(page)
+        if page.resolve() == CHECKOUT / "README.md":
+            make_readme_pictures()
