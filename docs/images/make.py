@@ -16,7 +16,6 @@ import hlo_viz as viz
 from tests.support.forked import in_a_process, run_cells
 from tests.support.manual import CHECKOUT, PAGES, blocks, pictures_of
 
-
 HERE = Path(__file__).parent
 
 
