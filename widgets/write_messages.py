@@ -41,7 +41,10 @@ def typescript(hint: Any, defining: str = "") -> str:
 
 
 def fields(hints: dict[str, Any], optional: Any) -> str:
-    members = (f"{name}{'?' * (name in optional)}: {typescript(hint)};" for name, hint in hints.items())
+    members = []
+    for name, hint in hints.items():
+        key = f"{name}?" if name in optional else name
+        members.append(f"{key}: {typescript(hint)};")
     return f"{{ {' '.join(members)} }}" if hints else "object"
 
 

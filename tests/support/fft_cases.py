@@ -73,7 +73,7 @@ def case(kind, batch, length, double=False, hermitian=True):
     real, complex_ = (np.float64, np.complex128) if double else (np.float32, np.complex64)
     random, axes = np.random.default_rng(0), range(-len(length), 0)
     signal = random.normal(size=(*batch, *length))
-    x = signal if kind == "RFFT" else np.fft.rfftn(signal, length, axes) if kind == "IRFFT" else signal + 0j
+    x = np.fft.rfftn(signal, length, axes) if kind == "IRFFT" else signal
     if kind in ("FFT", "IFFT") or (kind == "IRFFT" and not hermitian):
         x = x + 1j * random.normal(size=x.shape)
     x = x.astype(real if kind == "RFFT" else complex_)

@@ -10,10 +10,13 @@ import hlo_viz as viz
 def run_code(code, *arguments):
     imports = [node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert [ast.unparse(node) for node in imports] == ["import numpy as np"]
-    exec(code, scope := {})
+    scope = {}
+    exec(code, scope)
     with np.errstate(all="ignore"):
         results = scope["main"](*arguments)
-    return list(results) if isinstance(results, tuple) else [] if results is None else [results]
+    if results is None:
+        return []
+    return list(results) if isinstance(results, tuple) else [results]
 
 
 def assert_same(got, want, code=""):

@@ -47,6 +47,7 @@ FLOAT_RULES = [
     ("a = mulf x 3.0; b = mulf y 3.0; r = addf a b", "s = addf x y; r = mulf s 3.0"),
 ]
 SIGNED, UNSIGNED = ["slt", "sle", "sgt", "sge"], ["ult", "ule", "ugt", "uge"]
+OTHER_SIGN = {"s": "u", "u": "s"}
 PREDICATES = [*SIGNED, *UNSIGNED, "eq", "ne"]
 FLOAT_PREDICATES = ["olt", "ole", "ogt", "oge", "oeq", "one"]
 
@@ -76,7 +77,7 @@ def mutated(ops, element, rng):
         elif kind == "predicate" and (op[1] in PREDICATES or is_float_comparison(op[1], element)):
             op[1] = rng.choice(FLOAT_PREDICATES if element[0] == "f" else PREDICATES)
         elif kind == "signedness" and element[0] == "i":
-            op[1] = re.sub(r"^[su](?=[lg][te]$)|[su](?=i$)", lambda m: "su"[m[0] == "s"], op[1])
+            op[1] = re.sub(r"^[su](?=[lg][te]$)|[su](?=i$)", lambda m: OTHER_SIGN[m[0]], op[1])
         if changed != ops:
             return changed
 

@@ -144,7 +144,12 @@ def rearranged(case):
 
     give("transpose", [], [shape[each] for each in order], _array("perms", order, "i32"))
     give("reverse", [], shape, along)
-    give("concat", [case.input(x.type)], [size * (1 + (n == axis)) for n, size in enumerate(shape)], along)
+    give(
+        "concat",
+        [case.input(x.type)],
+        [2 * size if n == axis else size for n, size in enumerate(shape)],
+        along,
+    )
     give("reshape", [_shape(case, [-1, shape[0]])], [math.prod(shape[1:]), shape[0]])
     sizes, multiples, pads = [size - 1 for size in shape], case.shape(3, 1, 2), case.shape(6, 0, 1)
     give("slice", [_shape(case, case.shape(3, 0, 1)), _shape(case, sizes)], sizes)
