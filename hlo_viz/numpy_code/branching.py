@@ -59,7 +59,7 @@ def _ways_out(w: Writer, end: Op) -> list[tuple[Expression | None, int, tuple[Va
     if end.name == "cf.switch":
         flag, default = w.lazy(end.operands[0]), tuple(islice(rest, end.ints("operandSegmentSizes")[1]))
         cases = zip(
-            end.ints("case_values"), end.successors[1:], end.ints("case_operand_segments"), strict=True
+            end.ints("case_values", ()), end.successors[1:], end.ints("case_operand_segments"), strict=True
         )
         ways: list[tuple[Expression | None, int, tuple[Value, ...]]] = []
         for case, successor, count in cases:
@@ -72,7 +72,8 @@ def _ways_out(w: Writer, end: Op) -> list[tuple[Expression | None, int, tuple[Va
 
 def _in_order(region: Region) -> list[Block]:
     """The blocks that can be reached, each after those that every way to it leads through."""
-    by_id, seen, finished = {block.id: block for block in region.blocks}, {region.block.id}, []
+    by_id = {block.id: block for block in region.blocks}
+    seen, finished = {region.block.id}, []
     path = [(region.block, iter(region.block.terminator.successors[::-1]))]
     while path:
         block, successors = path[-1]

@@ -26,6 +26,8 @@ _MOST_USERS = 8
 
 
 class Changed(Protocol):
+    """What the code needs to know of a change. `rewrite.changes.Change` is one."""
+
     @property
     def erased(self) -> Sequence[Op]: ...
     @property
@@ -40,16 +42,16 @@ class Changed(Protocol):
 
 @spells(_GAP)
 def gap(w: Writer, op: Op) -> Spelt:
-    count = op.attr("count")
-    words = (
-        f"{count:,d} op{'s' * (count != 1)}" if count else "of this long block, only what is near the change"
-    )
+    """The comment that stands for ops which an excerpt leaves out."""
+    count = op.attr("count", None)
+    noun = "op" if count == 1 else "ops"
+    words = f"{count:,d} {noun}" if count else "of this long block, only what is near the change"
     w.statements.append(Plain(joined(f"# … {words}"), None))
     return None
 
 
 def code_lines(graph: Graph, op_id: int, *, most_ops: int = 2000, width: int = 72) -> list[CodeLine]:
-    """An op with what is in it, as far as `most_ops` go."""
+    """The code of an op and of what is in it, as far as `most_ops` go."""
     chosen = {op.id for op in islice(_walk(graph, graph.header(op_id)), most_ops)}
     excerpt = _ExcerptWriter(graph, chosen, op_id)
     results = [value for op in excerpt.ops for value in op.results]
@@ -63,7 +65,7 @@ def code_lines(graph: Graph, op_id: int, *, most_ops: int = 2000, width: int = 7
 def change_code(
     before: Graph, after: Graph, change: Changed, *, context: int = 6, most_ops: int = 400, width: int = 72
 ) -> tuple[list[CodeLine], list[CodeLine]]:
-    """The change's ops and their neighbours, before and after. What did not change reads the same in both."""
+    """The code of a change's ops and their neighbours, before and after. The rest reads the same in both."""
     graphs = before, after
     changed = {op.id for op in (*change.erased, *change.created, *change.updated)}
     chosen = _chosen(graphs, change, context, most_ops)
@@ -75,30 +77,25 @@ def change_code(
         chosen |= changed
     excerpts = [_ExcerptWriter(graph, chosen, graph.root.id) for graph in graphs]
     names = VariableNames()
-    names.successors = {
+    successors = {
         new.id: old.id
         for old, new in replacements(before, after, (*change.rewired[:most_ops], *change.updated[:most_ops]))
         if before.block_of(new) is None and after.block_of(old) is None
     }
+    names.successors.update(successors.items())
     named = {value.id for excerpt in excerpts for value in (*_crossing(excerpt, changed), *excerpt.escaping)}
     for value, letter in change.letters.items():
         # What a fusion gives was, before, the result of the op at its root.
         for id in (value.id, _fused_value(after, value).id):
-            names.fix(Variable(names.successors.get(id, id)), letter)
+            names.fix(Variable(successors.get(id, id)), letter)
             named.add(id)
-    named |= {
-        id
-        for pair in names.successors.items()
-        if named.intersection(pair)
-        for id in pair
-        if isinstance(id, int)
-    }
+    linked = [pair for pair in successors.items() if not named.isdisjoint(pair)]
+    named.update(id for pair in linked for id in pair)
     writers = []
     for graph, excerpt in zip(graphs, excerpts, strict=True):
-        writers.append(
-            w := Writer(excerpt.ops, CodeStyle(named=named, shown=changed), graph, excerpt.escaping)
-        )
+        w = Writer(excerpt.ops, CodeStyle(named=named, shown=changed), graph, excerpt.escaping)
         w.write(excerpt.ops)
+        writers.append(w)
     old, new = _lines(writers, excerpts, names, width)
     if [line.text for line in old] == [line.text for line in new]:
         return _with_op_names(old, before, after, changed), _with_op_names(new, after, before, changed)
@@ -106,6 +103,7 @@ def change_code(
 
 
 def _fused_value(graph: Graph, value: Value) -> Value:
+    """The value inside a fusion that one of its results stands for. Any other value is itself."""
     fusion = graph.definer(value)
     if not fusion or fusion.name != "mhlo.fusion":
         return value
@@ -119,7 +117,9 @@ def replacements(before: Graph, after: Graph, ops: Iterable[Op]) -> list[tuple[V
     for op in ops:
         if op.id in before and op.id in after:
             olds, news = before.header(op.id).operands, after.header(op.id).operands
-            for old, new in zip(olds, news, strict=False) if len(olds) == len(news) else ():
+            if len(olds) != len(news):
+                continue
+            for old, new in zip(olds, news, strict=True):
                 if old.id != new.id:
                     pairs[old.id, new.id] = old, new
     return list(pairs.values())
@@ -133,7 +133,7 @@ def differing_attributes(op: Op, other: Graph) -> list[str]:
 def _with_op_names(
     lines: list[CodeLine], graph: Graph, other: Graph, changed: Collection[int]
 ) -> list[CodeLine]:
-    """Where NumPy can't tell two sides apart, a comment names the ops that differ."""
+    """The lines with comments that name the changed ops, for where NumPy can't tell two sides apart."""
     noted = []
     for line in lines:
         ops = [graph.header(op_id) for op_id in line.ops if op_id in changed]
@@ -172,7 +172,8 @@ def _small_contents(graph: Graph, op: Op, most: int) -> list[int]:
     """The ids of an op and of all in it, or none if they are too many."""
     ids, pending = [], [op]
     while pending:
-        ids.append((op := pending.pop()).id)
+        op = pending.pop()
+        ids.append(op.id)
         for block in op.blocks:
             if len(graph.history.members.get(block.id, ())) > 8 * most:
                 return []
@@ -183,7 +184,7 @@ def _small_contents(graph: Graph, op: Op, most: int) -> list[int]:
 
 
 def _chosen(graphs: Sequence[Graph], change: Changed, context: int, most_ops: int) -> set[int]:
-    """The same ids for both sides: the change, the nearest ops along its wires, and small wholes."""
+    """The ids of the ops that both sides show: the change, the nearest along its wires, and small wholes."""
     half = most_ops // 2
     seeds = [*change.erased[:half], *change.updated[:half], *change.created[:half], *change.rewired[:context]]
     chosen = dict.fromkeys(op.id for op in seeds)
@@ -203,11 +204,8 @@ def _chosen(graphs: Sequence[Graph], change: Changed, context: int, most_ops: in
                     break
                 tried.add((graph.time, whole.id))
                 if whole.regions and (len(ids) < most_ops or whole.id == op_id):
-                    ids.update(
-                        _small_contents(
-                            graph, whole, half if whole.id in chosen and len(ids) < most_ops else _SMALL
-                        )
-                    )
+                    most = half if whole.id in chosen and len(ids) < most_ops else _SMALL
+                    ids.update(_small_contents(graph, whole, most))
     return ids
 
 
@@ -223,7 +221,9 @@ def _crossing(excerpt: _ExcerptWriter, changed: Collection[int]) -> Iterator[Val
     ops = [inner for op in excerpt.ops for inner in op.walk()]
     definers = {value: op for op in ops for value in op.results}
     for op in ops:
-        for value in () if op.is_terminator and op.name not in RETURNS else op.operands:
+        if op.is_terminator and op.name not in RETURNS:
+            continue
+        for value in op.operands:
             if value in definers and (definers[value].id in changed) != (op.id in changed):
                 yield value
 
@@ -266,16 +266,20 @@ class _ExcerptWriter:
                 if op.id in graph and op.is_terminator and op.name not in RETURNS
             ]
             children = [graph.header(op_id) for op_id in sorted({*kept, *ends}, key=graph.position)]
-        ops, skipped = [] if is_counted else [_gap(0)], 0
+        ops = [] if is_counted else [_gap(0)]
+        skipped = 0
         for child in children:
             if child.id in kept or child.is_terminator:
-                ops += [_gap(skipped)] if skipped else []
+                if skipped:
+                    ops.append(_gap(skipped))
                 ops.append(self._op(child))
                 self.ids.add(child.id)
                 skipped = 0
             elif not (child.info.constant or child.name in FUNCTIONS):
                 skipped += 1
-        return Block(block.id, block.arguments, (*ops, *([_gap(skipped)] if skipped else [])))
+        if skipped:
+            ops.append(_gap(skipped))
+        return Block(block.id, block.arguments, tuple(ops))
 
 
 def _gap(count: int) -> Op:

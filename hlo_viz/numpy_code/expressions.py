@@ -28,9 +28,10 @@ Number = bool | int | float | complex
 
 @dataclass(eq=False, slots=True)
 class Variable:
-    """Variables with one `key` have one name: `wanted` if the author gave one, else one of `letters`.
+    """A Python variable that has no name yet.
 
-    A pinned variable keeps its own line, and is never nested in its user's.
+    Variables with one `key` get one name: `wanted` if the author gave one, else one of `letters`. A pinned
+    variable keeps its own line, and is never nested in its user's.
     """
 
     key: Hashable
@@ -47,11 +48,11 @@ class Hole(NamedTuple):
 
 
 class Expression(NamedTuple):
-    """`size` counts its characters but for the names of `variables`.
+    """A Python expression, as text with holes for other expressions.
 
-    `shape` may be less than that of the value, where NumPy broadcasts the rest; None is the value's own.
-    A weak expression may be a Python number, which takes the type of the array that it meets.
-    `bounds` are the least and the greatest that an integer can be.
+    `size` counts its characters but for the names of `variables`. `shape` may be less than that of the value,
+    where NumPy broadcasts the rest; None is the value's own. A weak expression may be a Python number, which
+    takes the type of the array that it meets. `bounds` are the least and the greatest that an integer can be.
     """
 
     parts: tuple[str | Hole, ...] = ()
@@ -87,18 +88,23 @@ def joined(*pieces: Piece | Hole, precedence: int = LOOSE) -> Expression:
     size = 0
     for piece in pieces:
         if isinstance(piece, str | int):
-            parts.append(text := str(piece))
-            size += len(text)
+            parts.append(str(piece))
+            size += len(str(piece))
             continue
         hole = piece if isinstance(piece, Hole) else Hole(piece, LOOSE)
         parts.append(hole)
-        size += hole.code.size + 2 * (hole.code.precedence < hole.need)
+        size += hole.code.size
+        if hole.code.precedence < hole.need:
+            size += len("()")
         variables += hole.code.variables
     return Expression(tuple(parts), precedence, size, tuple(variables))
 
 
 def listed(pieces: Iterable[Piece], separator: str = ", ") -> Expression:
-    return joined(*[each for piece in pieces for each in (separator, piece)][1:])
+    separated: list[Piece] = []
+    for piece in pieces:
+        separated += separator, piece
+    return joined(*separated[1:])
 
 
 def tupled(pieces: Iterable[Piece]) -> Expression:
@@ -107,12 +113,13 @@ def tupled(pieces: Iterable[Piece]) -> Expression:
 
 
 def one_or_tuple(pieces: Iterable[Piece]) -> Piece:
-    """As NumPy takes a shape or axes."""
+    """One piece alone, or several as a tuple, as NumPy takes a shape or axes."""
     items = list(pieces)
     return items[0] if len(items) == 1 else tupled(items)
 
 
 def filled(template: str, *operands: Piece, **named: Piece) -> Expression:
+    """A template with the operands in its holes."""
     pieces, precedence = _read(template)
     parts: list[Piece | Hole] = []
     for piece in pieces:
@@ -131,7 +138,10 @@ def fields_of(template: str) -> list[int | str]:
 
 @lru_cache(maxsize=2048)
 def _read(template: str) -> tuple[tuple[str | tuple[int | str, int], ...], int]:
-    """Python's own parser says how tightly the template binds, and what each of its holes needs."""
+    """A template's text and holes, and how tightly it binds.
+
+    Python's own parser says what each hole needs.
+    """
     chunks = [(text, field) for text, field, _, _ in Formatter().parse(template)]
     source = "".join(text + ("" if field is None else f"_hole{n}") for n, (text, field) in enumerate(chunks))
     # A hole right after an argument is for more arguments, which bring their own comma.
@@ -165,6 +175,7 @@ def _precedence(node: ast.AST) -> int:
 
 
 def _need(parent: ast.AST, child: ast.Name) -> int:
+    """How tightly a sub-expression must bind to stand at `child` without brackets."""
     own = _precedence(parent)
     match parent:
         case ast.BinOp(op=ast.Pow()):

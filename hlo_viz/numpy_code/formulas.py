@@ -26,7 +26,7 @@ _LONGEST_BRIDGE = 3
 
 
 class Formula(NamedTuple):
-    """`letters` are the names that it made up for the values that it starts from."""
+    """A change in one line. `letters` are the names that it made up for the values that it starts from."""
 
     text: str
     letters: dict[Value, str]
@@ -34,7 +34,12 @@ class Formula(NamedTuple):
 
 @dataclass
 class _ChangeSide:
-    """`changed` ops, the unchanged `bridges` that tie them to the other side's inputs, and what they give."""
+    """The ops that one side of a formula writes.
+
+    `bridges` are unchanged ops that tie the `changed` ones to the other side's inputs. `swapped` are the
+    values that users take on this side only. The ops in `by_name` are written as calls, with those
+    attributes.
+    """
 
     graph: Graph
     changed: list[Op]
@@ -57,7 +62,8 @@ class _ChangeSide:
 
     def written(self, shown: Collection[int]) -> Writer:
         computed = [op for op in self.changed if not op.info.constant]
-        own = {value for op in computed or ([] if self.swapped else self.changed) for value in op.results}
+        telling = computed if computed or self.swapped else self.changed
+        own = {value for op in telling for value in op.results}
         used = {*self.swapped, *(value for op in self.ops for inner in op.walk() for value in inner.operands)}
         noise = [
             op for op in self.ops if (computed and op.info.constant) or (self.swapped and self._is_dead(op))
@@ -94,12 +100,14 @@ def _rewritten(before: Graph, after: Graph, change: Changed, letters: dict[Value
 def _equation(
     before: Graph, after: Graph, change: Changed, ops: Sequence[Sequence[Op]], letters: dict[Value, str]
 ) -> str:
+    """The formula `old → new` of these erased, created and updated ops."""
     erased, created, updated = ops
     new = _ChangeSide(after, _outermost(after, [*created, *updated]), letters)
     inside = [inner for op in new.changed for inner in op.walk() if inner.id in before]
     old = _ChangeSide(before, _outermost(before, [*erased, *updated, *inside[:_MOST_OPS]]), letters)
-    ids = [{op.id for op in side.changed if not op.info.constant} for side in (old, new)]
-    if not (ids[0] and ids[0] == ids[1] and _has_moved(before, after, before.header(min(ids[0])))):
+    old_ids, new_ids = ({op.id for op in side.changed if not op.info.constant} for side in (old, new))
+    only_moves = old_ids and old_ids == new_ids and _has_moved(before, after, before.header(min(old_ids)))
+    if not only_moves:
         _connect(old, new, change)
         _show_what_is_sliced(old, new)
     shown = {op.id for op in (*change.erased, *change.created, *change.updated)}
@@ -128,13 +136,12 @@ def _essentials(
     before: Graph, after: Graph, change: Changed
 ) -> tuple[Sequence[Op], Sequence[Op], Sequence[Op]]:
     """The erased, created and updated ops, less a loop that only got another signature."""
-    updated = [
-        op
-        for op in change.updated
-        if not (
-            op.is_terminator or (op.info.control_flow and op.regions and not _has_moved(before, after, op))
-        )
-    ]
+
+    def only_adapts(op: Op) -> bool:
+        has_bodies = op.info.control_flow and bool(op.regions)
+        return op.is_terminator or (has_bodies and not _has_moved(before, after, op))
+
+    updated = [op for op in change.updated if not only_adapts(op)]
     if change.erased or change.created or updated:
         return change.erased, change.created, updated
     plain = [op for op in change.rewired if not op.regions and not op.is_terminator]
@@ -151,22 +158,20 @@ def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
     # A function that goes or comes with its call says no more than the call does.
     calls = [op_id for op_id in outer if graph.header(op_id).name not in FUNCTIONS]
     has_calls = any(graph.header(op_id).name in CALLS for op_id in calls)
-    return [
-        graph.op(op_id) for op_id in sorted(calls if has_calls else outer, key=graph.position)[-_MOST_OPS:]
-    ]
+    in_order = sorted(calls if has_calls else outer, key=graph.position)
+    return [graph.op(op_id) for op_id in in_order[-_MOST_OPS:]]
 
 
 def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, str]) -> str | None:
-    """A fusion computes what its ops did, so that is said once."""
+    """The formula of a change that only fuses ops, which says once what they compute. None for any other."""
     new = _outermost(after, [*change.created, *change.updated])
     homes = [op if op.name == "mhlo.fusion" else after.parent(op.id) for op in new if not op.info.constant]
     fusions = {op.id: op for op in homes if op and op.name == "mhlo.fusion"}
     if not homes or not all(op and op.id in fusions for op in homes):
         return None
     has_moved = any(_has_moved(before, after, op) for op in change.updated)
-    is_first = any(id not in before for id in fusions) and all(
-        op.name != "mhlo.fusion" for op in change.erased
-    )
+    erases_a_fusion = any(op.name == "mhlo.fusion" for op in change.erased)
+    is_first = any(id not in before for id in fusions) and not erases_a_fusion
     if not (has_moved or is_first):
         return None
     outcome = "one fusion" if len(fusions) == 1 else f"{len(fusions)} fusions"
@@ -182,55 +187,66 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
 
 def _connect(old: _ChangeSide, new: _ChangeSide, change: Changed) -> None:
     """Adds unchanged ops to the sides until, if they can, both start from the same values."""
-    rewired, joints = {op.id for op in change.rewired}, list[int]()
+    rewired = {op.id for op in change.rewired}
     altered = {value.id for op in change.rewired if _is_plain(op) for value in op.results}
+    joints: list[int] = []
     for _ in range(2 * _LONGEST_BRIDGE):
         count = len(old.bridges) + len(new.bridges)
-        inside = {inner.id for side in (old, new) for op in side.ops for inner in op.walk()}
-        users = [
-            op for op in (*change.rewired[:_MOST_OPS], *change.updated[:_MOST_OPS]) if op.id not in inside
-        ]
+        inside = [inner for side in (old, new) for op in side.ops for inner in op.walk()]
+        ids, own = {op.id for op in inside}, {value for op in inside for value in op.results}
+        users = [op for op in (*change.rewired[:_MOST_OPS], *change.updated[:_MOST_OPS]) if op.id not in ids]
         pairs = replacements(old.graph, new.graph, users)
-        # One op may take several new operands, each from another change.
-        own = {
-            value for side in (old, new) for op in side.ops for inner in op.walk() for value in inner.results
-        }
-        pairs = [pair for pair in pairs if not own.isdisjoint(pair)] or ([] if own else pairs)
+        if own:
+            # One op may take several new operands, each from another change.
+            pairs = [pair for pair in pairs if not own.isdisjoint(pair)]
         old.swapped, new.swapped = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        # Where one op takes several of the new values, they are equal to the old only through it.
-        for op in users if len(set(pairs)) > 1 else ():
-            is_plain = len(op.results) == 1 and not op.regions
-            taken = {pair[1] for pair in set(pairs).intersection(replacements(old.graph, new.graph, [op]))}
-            operands = new.graph.header(op.id).operands if is_plain and taken else ()
-            through = {
-                value for value in operands if (made := new.graph.definer(value)) and made.id in rewired
-            }
-            if is_plain and len(taken | through) > 1:
-                joints.append(op.id)
+        swaps = set(pairs)
+        if len(swaps) > 1:
+            joints += [op.id for op in users if _is_joint(old.graph, new.graph, op, swaps, rewired)]
         for side in (old, new):
             side.bridges |= {op_id: side.graph.op(op_id) for op_id in joints}
             side.swapped += [side.bridges[op_id].result for op_id in joints]
-        for side, other in ((old, new), (new, old)):
-            theirs = {value.id for value in other.inputs}
-            goals = theirs | {value.id for op in side.changed for value in op.results}
-            for value in side.inputs[:_MOST_OPS]:
-                maker = side.graph.definer(value)
-                # A rewired op gives another value afterwards, so no one name can stand for it.
-                if maker and maker.id in rewired and _is_plain(maker):
-                    side.bridges[maker.id] = side.graph.op(maker.id)
-                elif path := _bridge(side.graph, value, altered, _LONGEST_BRIDGE):
-                    side.bridges |= {each.id: each for each in path}
-                elif value.id not in theirs:
-                    side.bridges |= {
-                        each.id: each for each in _bridge(side.graph, value, goals, _LONGEST_BRIDGE)
-                    }
+        _bridge_inputs(old, new, rewired, altered)
+        _bridge_inputs(new, old, rewired, altered)
         if count == len(old.bridges) + len(new.bridges):
             break
 
 
+def _is_joint(
+    before: Graph, after: Graph, op: Op, swaps: set[tuple[Value, Value]], rewired: set[int]
+) -> bool:
+    """Whether an op takes several of the new values, which are then equal to the old only through it."""
+    if len(op.results) != 1 or op.regions:
+        return False
+    taken = {new for _, new in swaps.intersection(replacements(before, after, [op]))}
+    if not taken:
+        return False
+    for value in after.header(op.id).operands:
+        maker = after.definer(value)
+        if maker and maker.id in rewired:
+            taken.add(value)
+    return len(taken) > 1
+
+
+def _bridge_inputs(side: _ChangeSide, other: _ChangeSide, rewired: set[int], altered: set[int]) -> None:
+    """Adds to a side the few ops that make its inputs from `altered` values, or from the other's inputs."""
+    theirs = {value.id for value in other.inputs}
+    goals = theirs | {value.id for op in side.changed for value in op.results}
+    for value in side.inputs[:_MOST_OPS]:
+        maker = side.graph.definer(value)
+        # A rewired op gives another value afterwards, so no one name can stand for it.
+        if maker and maker.id in rewired and _is_plain(maker):
+            path = [side.graph.op(maker.id)]
+        else:
+            path = _bridge(side.graph, value, altered, _LONGEST_BRIDGE)
+        if not path and value.id not in theirs:
+            path = _bridge(side.graph, value, goals, _LONGEST_BRIDGE)
+        side.bridges |= {op.id: op for op in path}
+
+
 def _show_what_is_sliced(old: _ChangeSide, new: _ChangeSide) -> None:
-    """`x[1] → 0` holds only for what `x` is made of."""
-    if any(not (made := new.graph.definer(value)) or not made.info.constant for value in new.inputs):
+    """Adds the op that made a sliced array, since `x[1] → 0` holds only for what `x` is made of."""
+    if not all(op and op.info.constant for op in map(new.graph.definer, new.inputs)):
         return
     for op in old.changed:
         maker = old.graph.definer(op.operands[0]) if op.short_name == "slice" else None
@@ -255,7 +271,7 @@ def _bridge(graph: Graph, value: Value, goals: Collection[int], length: int) -> 
 
 
 def _alone(side: _ChangeSide, shown: Collection[int]) -> str:
-    """One side, with room left for a few words."""
+    """One side's text, with room left for a few words."""
     w = side.written(shown)
     return _text(w, _names([w], side.graph, side.letters), WIDTH - 20)
 
@@ -267,14 +283,16 @@ def _have_one_root(old: _ChangeSide, new: _ChangeSide) -> bool:
 
 
 def _shared(text: str, count: int) -> str:
+    """The formula of `count` equal expressions that became one."""
     whole = f"{text}, {text}{_ARROW}{text}"
     if count == 2 and len(whole) <= WIDTH:
         return whole
-    return f"{text}, {'twice' if count == 2 else f'{count} times'}{_ARROW}once"
+    times = "twice" if count == 2 else f"{count} times"
+    return f"{text}, {times}{_ARROW}once"
 
 
 def _told_apart(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> list[str]:
-    """Where NumPy has one word for both: the ops' names and attributes, or their dialects or types."""
+    """The sides where NumPy has one word for both: by the ops' names and attributes, dialects or types."""
     homes = [_home(side) for side in (old, new)]
     if homes[0] != homes[1] and {op.id for op in old.changed} & {op.id for op in new.changed}:
         return _with_notes(_texts(old, new, shown)[0], homes)
@@ -285,16 +303,17 @@ def _told_apart(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> l
     if texts[0] != texts[1]:
         return texts
     facts = []
-    for op in (side.changed[-1] for side in (old, new) if old.changed and new.changed):
-        types = op.attributes.get("function_type") or ", ".join(map(str, op.result_types))
-        facts.append((f"in {op.dialect}", f"as {types}"))
+    if old.changed and new.changed:
+        for op in old.changed[-1], new.changed[-1]:
+            types = op.attributes.get("function_type") or ", ".join(map(str, op.result_types))
+            facts.append((f"in {op.dialect}", f"as {types}"))
     pairs = [*zip(*facts, strict=True), homes]
     return _with_notes(texts[0], next((pair for pair in pairs if pair[0] != pair[1]), ("", "again")))
 
 
 def _home(side: _ChangeSide) -> str:
     parent = side.graph.parent(side.changed[-1].id) if side.changed else None
-    return f"in {parent.attr('sym_name') or parent.short_name}" if parent else ""
+    return f"in {parent.attr('sym_name', None) or parent.short_name}" if parent else ""
 
 
 def _with_notes(text: str, notes: Sequence[str]) -> list[str]:
@@ -313,7 +332,10 @@ def _texts(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> list[s
 
 
 def _names(writers: Sequence[Writer], graph: Graph, letters: dict[Value, str]) -> VariableNames:
-    """Fills `letters`. The graphs use them too, so none may be the name of another value of the program."""
+    """Names for both sides, which it also puts in `letters`.
+
+    The graphs use those letters too, so none may be the name of another value of the program.
+    """
     letters.clear()
     names = VariableNames()
     for w in writers:

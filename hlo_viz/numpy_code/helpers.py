@@ -9,13 +9,13 @@ def clamp(index, low, high):
 
 
 def trunc_divide(a, b):
-    """Rounds toward zero. Dividing by zero gives all ones."""
+    """Divides, and rounds toward zero. Dividing by zero gives all ones."""
     divisor = b + (b == 0) * np.ones_like(a, np.result_type(a, b))
     return np.where(b == 0, ~np.zeros_like(divisor), (a - np.fmod(a, divisor)) // divisor)[()]
 
 
 def trunc_remainder(a, b):
-    """Has the sign of `a`, and is `a` where `b` is zero."""
+    """The remainder that has the sign of `a`. It is `a` where `b` is zero."""
     return np.where(b == 0, a, np.fmod(a, b + (b == 0) * np.ones_like(a, np.result_type(a, b))))[()]
 
 
@@ -27,7 +27,7 @@ def int_power(base, exponent):
 
 
 def to_int(x, dtype):
-    """Saturates, and gives 0 for NaN."""
+    """Converts floats to integers. It saturates, and gives 0 for NaN."""
     whole, limits = np.nan_to_num(np.trunc(np.float64(x))), np.iinfo(dtype)
     is_high = whole >= limits.max
     return np.where(
@@ -59,7 +59,7 @@ def round_away(x):
 
 
 def to_complex(real, imag):
-    """Unlike `real + 1j * imag`, this keeps infinities."""
+    """Makes complex numbers. Unlike `real + 1j * imag`, this keeps infinities."""
     z = np.empty(np.broadcast(real, imag).shape, np.result_type(real, imag, np.complex64))
     z.real, z.imag = real, imag
     return z[()]
@@ -113,7 +113,7 @@ def erfc(x):
 
 
 def erf_inv(x):
-    """By Newton's method."""
+    """The inverse of `erf`, by Newton's method."""
     rest = np.where(abs(x) < 1, 1 - abs(np.float64(x)), np.nan)
     y = np.sqrt(-np.log(rest)) * 0.8
     for _ in range(8):
@@ -123,7 +123,7 @@ def erf_inv(x):
 
 
 def padded(x, fill, low, high, between):
-    """A negative amount cuts elements off."""
+    """Pads `x` before, after and between its elements. A negative amount cuts elements off."""
     for axis, (before, after, gap) in enumerate(zip(low, high, between, strict=True)):
         x = np.moveaxis(x, axis, 0)
         places = before + np.arange(len(x)) * (gap + 1)
@@ -151,7 +151,10 @@ def windows(x, sizes, strides=None, padding=None, fill=0, spacing=None, dilation
 def conv(
     x, kernel, layout, strides=None, padding=None, spacing=None, dilation=None, groups=1, batch_groups=1
 ):
-    """In a layout such as "b01f,01io->b01f", the axes are batch, feature, input, output and space."""
+    """A convolution. In a layout such as "b01f,01io->b01f", the digits are the axes of space.
+
+    The letters are batch, feature, input and output.
+    """
     x_axes, kernel_axes, result_axes = layout.replace("->", ",").split(",")
     space = "0123456789"[: x.ndim - 2]
     x = x.transpose([x_axes.index(axis) for axis in "bf" + space])
@@ -241,7 +244,7 @@ def sort_by(precedes, arrays, axis):
 
 
 def top_k(x, k, largest=True):
-    """The values and their indices. NaN is the largest, and of equals the first comes first."""
+    """The `k` largest values and their indices. NaN is the largest, and of equals the first comes first."""
     keys = total_order(x) if x.dtype.kind == "f" else x
     indices = np.argsort(~keys if largest else keys, stable=True)[..., :k]
     return np.take_along_axis(x, indices, -1), indices.astype(np.int32)

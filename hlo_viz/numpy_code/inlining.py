@@ -10,11 +10,12 @@ from ..ir.fragment import referenced_symbols
 from ..ir.known_function_ops import CALLS
 
 _SMALL = 4
+_DEEPEST = 8
 _PLUMBING = ("_", "closed_call", "while.", "call.", "region_", "None")
 
 
 def with_calls_inlined(functions: dict[str, Op], entry: str, first_id: int) -> dict[str, Op]:
-    """The functions that are left. Small ones are inlined, and unnamed ones that are called once."""
+    """The functions that are left after inlining the small ones, and unnamed ones that are called once."""
     calls = Counter(
         name for function in functions.values() for op in function.walk() for name in referenced_symbols(op)
     )
@@ -22,20 +23,19 @@ def with_calls_inlined(functions: dict[str, Op], entry: str, first_id: int) -> d
 
     def is_inlined(name: str) -> bool:
         function = functions.get(name)
-        if not function or name == entry or function.attr("sym_visibility") != "private":
+        if not function or name == entry or function.attr("sym_visibility", None) != "private":
             return False
         if len(function.regions[0].blocks) != 1:
             return False
-        size = sum(
-            not (op.info.constant or "broadcast" in op.name) for op in function.regions[0].block.ops[:-1]
-        )
-        return size <= _SMALL or (calls[name] == 1 and name.startswith(_PLUMBING))
+        body = function.regions[0].block.ops[:-1]
+        working = [op for op in body if not (op.info.constant or "broadcast" in op.name)]
+        return len(working) <= _SMALL or (calls[name] == 1 and name.startswith(_PLUMBING))
 
     def copied(block: Block, values: dict[Value, Value], path: tuple[str, ...]) -> Iterator[Op]:
         for op in block.ops:
             operands = tuple([values.get(value, value) for value in op.operands])
             name = op.attr("callee") if op.name in CALLS else None
-            if name and name not in path and len(path) < 8 and is_inlined(name):
+            if name and name not in path and len(path) < _DEEPEST and is_inlined(name):
                 body = functions[name].regions[0].block
                 *ops, end = copied(body, dict(zip(body.arguments, operands, strict=True)), (*path, name))
                 values.update(zip(op.results, end.operands, strict=True))
@@ -63,7 +63,8 @@ def with_calls_inlined(functions: dict[str, Op], entry: str, first_id: int) -> d
     left: dict[str, Op] = {}
     pending = [name for name in functions if not (calls[name] and is_inlined(name))]
     while pending:
-        if (name := pending.pop()) in functions and name not in left:
+        name = pending.pop()
+        if name in functions and name not in left:
             function = functions[name]
             regions = tuple(region_copied(region, {}, (name,)) for region in function.regions)
             left[name] = replace(function, regions=regions)

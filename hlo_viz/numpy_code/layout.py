@@ -22,7 +22,10 @@ _AUGMENTED = (" + ", " - ", " * ", " / ")
 
 @dataclass(frozen=True)
 class CodeLine:
-    """`ops` are the ids of the ops that it stands for. A span is (start, end, op id), outer ones first."""
+    """A line of code, and the ids of the `ops` that it stands for.
+
+    A span is (start, end, op id), and the outer ones come first.
+    """
 
     text: str
     ops: tuple[int, ...] = ()
@@ -53,6 +56,8 @@ def _is_one_choice(rows: list[UnnamedLine]) -> bool:
 
 
 class CodeLayout:
+    """Lays statements out as `rows`. Each variable that is `nested` is written in its user's place."""
+
     def __init__(
         self, statements: list[Statement], names: VariableNames, width: int, *, is_brief: bool = False
     ) -> None:
@@ -68,7 +73,7 @@ class CodeLayout:
         self.rows = self._rows(statements, 0)
 
     def _count(self, statements: list[Statement]) -> None:
-        """From the end, so that what only unused lines use is unused too."""
+        """Counts each variable's uses, from the end, so that what only unused lines use is unused too."""
         for each in reversed(statements):
             codes: list[Expression] = []
             match each:
@@ -118,9 +123,11 @@ class CodeLayout:
             for variable in sorted(ready, key=lambda each: self.size(movable[each][1])):
                 place, inner = movable.pop(variable)
                 size = self.size(inner) + (0 if inner.precedence > UNARY or code.variable else 2)
-                if (growth := size - self._name_size(variable)) <= room or code.variable:
+                growth = size - self._name_size(variable)
+                if growth <= room or code.variable:
                     room -= growth
-                    self.nested[variable], self._sizes[variable], rows[place] = inner, size, None
+                    self.nested[variable], self._sizes[variable] = inner, size
+                    rows[place] = None
 
         def let(variables: Sequence[Variable], code: Expression, op: Op | None, remark: str = "") -> None:
             nest(code, sum(self._name_size(variable) + 2 for variable in variables) + 1)
@@ -164,8 +171,10 @@ class CodeLayout:
                             del movable[variable]
                         continue
                 case Return(codes, op):
+                    keyword = "return " if codes else "return"
                     is_bare = self.is_brief and depth == 0
-                    nest(line := joined("" if is_bare else "return " if codes else "return", listed(codes)))
+                    line = joined("" if is_bare else keyword, listed(codes))
+                    nest(line)
                     if len(codes) == 1 and codes[0].variable:
                         nest(codes[0])
                     rows.append(UnnamedLine(depth, line, op, codes))
@@ -180,8 +189,9 @@ class CodeLayout:
                         rows += [row._replace(depth=row.depth - 1) for row in inner[1:]]
                     elif inner or header.parts != ("else",):
                         first, *rest = self._suite(header, inner, depth, op)
-                        remark = f"  # {each.remark}" if each.remark else ""
-                        rows += first._replace(code=joined(first.code, remark)) if remark else first, *rest
+                        if each.remark:
+                            first = first._replace(code=joined(first.code, f"  # {each.remark}"))
+                        rows += first, *rest
                 case While():
                     rows += self._while(each, depth)
             movable.clear()
@@ -214,9 +224,13 @@ class CodeLayout:
 
     def _without_last_copy(self, pairs: Pairs, rows: list[UnnamedLine | None], depth: int) -> Pairs:
         """Turns `t = f(x)` and then `x = t` into `x = f(x)`, where `t` had to stay on its line."""
-        place = next((n for n in reversed(range(len(rows))) if (row := rows[n]) and row.code.parts), None)
-        last = None if place is None else rows[place]
-        if place is None or not last or last.depth != depth or not last.defined or len(last.defined[0]) != 1:
+        for place in reversed(range(len(rows))):
+            last = rows[place]
+            if last and last.code.parts:
+                break
+        else:
+            return pairs
+        if last.depth != depth or not last.defined or len(last.defined[0]) != 1:
             return pairs
         (variable,), code = last.defined
         target = next((target for target, source in pairs if source.variable is variable), None)
@@ -227,7 +241,10 @@ class CodeLayout:
         return others
 
     def _assignments(self, pairs: Pairs, depth: int, op: Op | None) -> list[UnnamedLine]:
-        """One a line, in an order in which none reads what another has changed. A cycle is one line."""
+        """The assignments, one a line, in an order in which none reads what another has changed.
+
+        Those that form a cycle share one line.
+        """
         pending = {target: code for target, code in pairs if self.resolved(code).variable is not target}
         reads = {target: set(self._reads(code)) - {target} for target, code in pending.items()}
         readers = Counter(variable for read in reads.values() for variable in read)
@@ -252,7 +269,9 @@ class CodeLayout:
                 yield variable
 
     def _stored(self, target: Expression, code: Expression) -> Expression:
-        match (whole := self.resolved(code)).parts:
+        """A store, which is written with `+=` or the like where its value starts with its target."""
+        whole = self.resolved(code)
+        match whole.parts:
             case (Hole(left), str(sign), Hole(right)) if sign in _AUGMENTED and self._is_same(left, target):
                 read = Expression(op=self.resolved(left).op, parts=(Hole(target, LOOSE),))
                 return joined(read, f"{sign[:-1]}= ", right)._replace(op=whole.op)
@@ -266,7 +285,10 @@ class CodeLayout:
         if code.variable:
             yield code.variable
         for part in code.parts:
-            yield from [part] if isinstance(part, str) else self._tokens(part.code)
+            if isinstance(part, str):
+                yield part
+            else:
+                yield from self._tokens(part.code)
 
     def _name_size(self, variable: Variable) -> int:
         return self._sizes.get(variable) or len(variable.wanted or "x")
@@ -283,14 +305,18 @@ class CodeLayout:
         pieces = [self.indent * row.depth]
         spans: list[list[int]] = []
         self._write(row.code, LOOSE, pieces, spans, len(pieces[0]))
-        ids = [*([row.op.id] if row.op else []), *(span[2] for span in spans)]
+        ids = [row.op.id] if row.op else []
+        ids += [op_id for _, _, op_id in spans]
         text = "".join(pieces).rstrip()
         return CodeLine(text, tuple(dict.fromkeys(ids)), tuple((start, end, op) for start, end, op in spans))
 
     def _write(
         self, code: Expression, need: int, pieces: list[str], spans: list[list[int]], column: int
     ) -> int:
-        """Returns the column at which it ends."""
+        """Adds an expression's text to `pieces` and its ops to `spans`.
+
+        Returns the column at which it ends.
+        """
         code = self.resolved(code)
         if code.variable:
             pieces.append(self.names.of(code.variable))
@@ -301,7 +327,8 @@ class CodeLayout:
             pieces.append(")")
             return column + 1
         if code.op:
-            spans.append(span := [column, column, code.op.id])
+            span = [column, column, code.op.id]
+            spans.append(span)
         for part in code.parts:
             if isinstance(part, str):
                 pieces.append(part)
@@ -313,7 +340,10 @@ class CodeLayout:
         return column
 
     def lines(self, ops: Sequence[Op] = ()) -> list[CodeLine]:
-        """Each of `ops` that has no words of its own, such as a broadcast, goes to its user's line."""
+        """The finished lines.
+
+        Each of `ops` that has no words, such as a broadcast, goes to its user's line.
+        """
         lines = [self.line(row) for row in self.rows]
         places = {op_id: place for place, line in reversed(list(enumerate(lines))) for op_id in line.ops}
         silent: dict[int, list[int]] = {}

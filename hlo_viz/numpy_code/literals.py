@@ -17,7 +17,9 @@ _PLAIN_BELOW = 1e6
 def kind_of(type: Type) -> str:
     """NumPy's letter for the element: b, i, u, f or c."""
     name = type.dtype.name
-    return "f" if "float" in name else "i" if name == "object" else name[0]
+    if "float" in name:
+        return "f"
+    return "i" if name == "object" else name[0]
 
 
 @lru_cache(maxsize=4096)
@@ -30,9 +32,12 @@ def number_code(element: Any, prefix: str = "np.") -> Expression:
     """A NumPy scalar as a Python number, with the fewest digits that read back as it in its own type."""
     number = element.item() if isinstance(element, np.generic | np.ndarray) else element
     text = number_text(element, prefix)
-    precedence = UNARY if text[0] == "-" else NUMBER if text[0].isdigit() else ATOM
     if isinstance(number, complex) and text.endswith("j") and " " in text:
         precedence = SUM
+    elif text[0] == "-":
+        precedence = UNARY
+    else:
+        precedence = NUMBER if text[0].isdigit() else ATOM
     bounds = (number, number) if type(number) is int else None
     return joined(text, precedence=precedence)._replace(number=number, shape=(), is_weak=True, bounds=bounds)
 
@@ -64,7 +69,7 @@ def array_text(array: Any, prefix: str = "np.") -> str:
 
 
 def attribute_text(value: Any, prefix: str = "np.") -> str:
-    """An attribute's value. Its strings are quoted, whatever they hold."""
+    """An attribute's value as a literal. Its strings are quoted, whatever they hold."""
     match value:
         case str():
             return ascii(value)

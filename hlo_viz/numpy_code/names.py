@@ -10,21 +10,11 @@ from .expressions import Variable
 from .prelude import HELPERS, STAND_INS
 
 INPUTS, COUNTERS, LOCALS = "xyzwuv", "ijklmn", "abcdfghpqrt"
-_BUILTINS = (
-    "np abs all any bool complex dict divmod enumerate float int len list max min range reversed slice"
-)
-_RESERVED = frozenset(
-    (
-        *keyword.kwlist,
-        *_BUILTINS.split(),
-        "sorted",
-        "tuple",
-        "zip",
-        "NotImplementedError",
-        *HELPERS,
-        *STAND_INS,
-    )
-)
+_BUILTINS = """
+    np abs all any bool complex dict divmod enumerate float int len list max min range reversed slice sorted
+    tuple zip NotImplementedError
+"""
+_RESERVED = frozenset((*keyword.kwlist, *_BUILTINS.split(), *HELPERS, *STAND_INS))
 # What MLIR's printer, JAX and XLA call values.
 _MACHINE_WORDS = """
     abs add add_any all alloc alloca and arg arg_tuple args bitcast broadcast broadcast_in_dim broadcasted
@@ -80,6 +70,7 @@ class VariableNames:
         self._taken = {*taken}
         self._given: dict[Hashable, str] = {}
         self._counts: dict[str, int] = {}
+        # The key of a value that takes another's place, and so its name.
         self.successors: dict[Hashable, Hashable] = {}
 
     def copy(self) -> "VariableNames":
@@ -95,7 +86,7 @@ class VariableNames:
         self._taken.update(names)
 
     def claim(self, variables: Iterable[Variable]) -> None:
-        """The author's names are given out first, so that no made-up name takes one."""
+        """Gives out the names that the author chose, before a made-up name can take one."""
         for variable in variables:
             if variable.wanted:
                 self.of(variable)
@@ -103,9 +94,8 @@ class VariableNames:
     def of(self, variable: Variable) -> str:
         key = self.successors.get(variable.key, variable.key)
         if key not in self._given:
-            self._given[key] = self._free(
-                [variable.wanted] if variable.wanted else list(variable.letters or LOCALS)
-            )
+            choices = [variable.wanted] if variable.wanted else list(variable.letters or LOCALS)
+            self._given[key] = self._free(choices)
         return self._given[key]
 
     def _free(self, choices: list[str]) -> str:

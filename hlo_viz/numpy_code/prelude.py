@@ -23,10 +23,11 @@ def stand_in_line(name: str, held_as: str) -> str:
 
 
 def helper_sources(names: Iterable[str]) -> list[str]:
-    """These helpers and those that they call."""
+    """The source of these helpers, and of those that they call."""
     needed, pending = set(), list(names)
     while pending:
-        if (name := pending.pop()) not in needed:
+        name = pending.pop()
+        if name not in needed:
             needed.add(name)
             pending += helpers_in(_source(name))
     return [_source(name) for name in HELPERS if name in needed]

@@ -34,15 +34,24 @@ class Source(str):
 def as_numpy(program: Module | Op, function: str | None = None) -> str:
     """A module, a function or an op as Python source that needs only NumPy. Its entry is `main`.
 
-    `function` names the one function of a module to write, with those that it calls. An op's operands are
-    the arguments of `main`.
+    `function` names the one function of a module to write, with those that it calls. Without it, a module
+    that has no @main gives that name to its first public function. An op's operands are the arguments of
+    `main`, and the functions that it calls get no body.
+
+    `main` takes NumPy arrays and scalars of the program's own types, and returns one result or a tuple. It
+    never changes a tensor that it is given, but a memref is an array that is changed in place. Where NumPy's
+    own word means something else, the source begins with a helper, such as `clamp`, `trunc_divide` or
+    `gather`.
+
+    It covers StableHLO, MHLO, most of CHLO, XLA's fusions, the results of the bundled lowerings, and the
+    dialects func, cf, scf, affine, arith, math, complex, index, tensor, memref, bufferization, vector and
+    linalg. Of tosa it has the elementwise ops, reductions, matmul and the ops that move elements. Any other
+    op is a call that is marked `# not NumPy`, and raises until you give it a body. Python itself refuses more
+    than 20 loops inside each other.
     """
     if not isinstance(program, Module | Op):
-        hint = (
-            ": pass its `result`, or a step's `before` or `after`"
-            if hasattr(program, "pass_names") or hasattr(program, "pass_name")
-            else ""
-        )
+        is_trace_or_step = hasattr(program, "pass_names") or hasattr(program, "pass_name")
+        hint = ": pass its `result`, or a step's `before` or `after`" if is_trace_or_step else ""
         raise HloVizError(
             f"as_numpy takes a module, a function or an op, not a {type(program).__name__}{hint}"
         )
@@ -57,18 +66,19 @@ def as_numpy(program: Module | Op, function: str | None = None) -> str:
     ]
     if not functions:
         return as_numpy(_function_of(others)) if others else "import numpy as np\n"
-    graph = Graph.of(module) if any(op.name == "memref.global" for op in others) else None
     needs, writers = OutsideNeeds(), []
     globals_ = [op for op in others if op.name == "memref.global"]
+    graph = Graph.of(module) if globals_ else None
     for op in (*globals_, *with_calls_inlined(functions, entry, module.next_id).values()):
-        writers.append(w := Writer([op], CodeStyle(runs=True), graph, needs=needs))
+        w = Writer([op], CodeStyle(runs=True), graph, needs=needs)
         w.write([op])
+        writers.append(w)
     return Source(_source(writers, needs, entry, set(functions)))
 
 
 def _entry(functions: dict[str, Op]) -> str:
     with_bodies = [name for name, op in functions.items() if op.regions and op.regions[0].blocks]
-    public = [name for name in with_bodies if functions[name].attr("sym_visibility") != "private"]
+    public = [name for name in with_bodies if functions[name].attr("sym_visibility", None) != "private"]
     return ENTRY if ENTRY in functions else next(iter(public or with_bodies), ENTRY)
 
 
@@ -79,7 +89,8 @@ def _reached(module: Module, name: str) -> dict[str, Op]:
         )
     found, pending = set(), [name]
     while pending:
-        if (callee := pending.pop()) in module.functions and callee not in found:
+        callee = pending.pop()
+        if callee in module.functions and callee not in found:
             found.add(callee)
             pending += [each for op in module.functions[callee].walk() for each in referenced_symbols(op)]
     return {each: op for each, op in module.functions.items() if each in found}
@@ -96,11 +107,10 @@ def _module_of(op: Op) -> Module:
 
 def _function_of(ops: Sequence[Op]) -> Op:
     *first, last = ops
-    body = (
-        (*first, replace(last, name="func.return"))
-        if last.is_terminator
-        else (*ops, Op(-2, "func.return", last.results))
-    )
+    if last.is_terminator:
+        body = (*first, replace(last, name="func.return"))
+    else:
+        body = (*ops, Op(-2, "func.return", last.results))
     region = Region((Block(-2, tuple(free_values(body)), body),))
     return Op(-3, "func.func", attributes={"sym_name": Attribute.of(ENTRY)}, regions=(region,))
 

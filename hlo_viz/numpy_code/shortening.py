@@ -29,13 +29,14 @@ _GAP_CODE = joined(GAP, precedence=ATOM)
 
 
 def weight_of(op: Op | None) -> int:
+    """How much an op tells a reader, from 0 for a constant up to 4 for a matrix product."""
     if op is None or op.info.constant:
         return 0
     return _WEIGHTS.get(op.short_name, 3 if op.info.numpy is None and not op.is_terminator else 1)
 
 
 def fitted(layout: CodeLayout, width: int, height: int) -> tuple[list[str], bool]:
-    """The lines, and whether they are the whole code."""
+    """The lines that fit in a room, and whether they are the whole code."""
     rows = layout.rows
     if len(rows) > 1 and _only_lists_names(layout, rows[-1]):
         *rows, last, listing = rows
@@ -54,7 +55,8 @@ def fitted(layout: CodeLayout, width: int, height: int) -> tuple[list[str], bool
         return [_one_line(layout, rows, width)], False
     kept, texts = sorted(_by_importance(layout, rows)[:height]), []
     for index, place in enumerate(kept):
-        row, start = rows[place], kept[index - 1] + 1 if index else 0
+        row = rows[place]
+        start = kept[index - 1] + 1 if index else 0
         head = layout.indent * row.depth + (f"{GAP} " if place > start else "")
         tail = f" {GAP}" if place == kept[-1] < len(rows) - 1 else ""
         texts.append(shorten(head + _cut(layout, row.code, width - len(head + tail)) + tail, width))
@@ -62,7 +64,7 @@ def fitted(layout: CodeLayout, width: int, height: int) -> tuple[list[str], bool
 
 
 def _only_lists_names(layout: CodeLayout, row: UnnamedLine) -> bool:
-    """A last line such as `a, b` adds nothing to the lines that compute them."""
+    """Whether a last line is one such as `a, b`, which adds nothing to the lines that compute them."""
     return (
         row.depth == 0 and bool(row.returned) and all(layout.resolved(c).variable for c in row.returned or ())
     )
@@ -76,7 +78,7 @@ def _packed(rows: list[UnnamedLine], texts: list[str], width: int, is_one_line: 
         opens = packed[-1].endswith(":")
         closes = index + 1 == len(rows) or rows[index + 1].depth < depth
         may_join = closes if opens else depth == rows[index - 1].depth and not text.endswith(":")
-        both = f"{packed[-1]}{' ' if opens else '; '}{text}"
+        both = _continued(packed[-1], text)
         leaves_a_block = depth < rows[index - 1].depth and not text.startswith(("else", "elif"))
         if (may_join or (is_one_line and not leaves_a_block)) and len(both) <= width:
             packed[-1] = both
@@ -92,10 +94,10 @@ def _one_line(layout: CodeLayout, rows: list[UnnamedLine], width: int) -> str:
     def together() -> str:
         line, last = "", -1
         for place in sorted(texts):
-            line += " " if line.endswith(":") else "; " if line else ""
-            line += (f"{GAP}; " if place > last + 1 else "") + texts[place]
+            text = f"{GAP}; {texts[place]}" if place > last + 1 else texts[place]
+            line = _continued(line, text) if line else text
             last = place
-        return line + ("" if last == len(rows) - 1 else f" {GAP}" if line.endswith(":") else f"; {GAP}")
+        return line if last == len(rows) - 1 else _continued(line, GAP)
 
     for place in _by_importance(layout, rows)[:_MOST_TRIES]:
         texts[place] = ""
@@ -113,6 +115,10 @@ def _one_line(layout: CodeLayout, rows: list[UnnamedLine], width: int) -> str:
     return shorten(together(), width)
 
 
+def _continued(line: str, text: str) -> str:
+    return f"{line} {text}" if line.endswith(":") else f"{line}; {text}"
+
+
 def _by_importance(layout: CodeLayout, rows: list[UnnamedLine]) -> list[int]:
     """The places of the rows: first those that bring a heavy kind of op that no earlier one has."""
     kinds = [_kinds(layout, row, place) for place, row in enumerate(rows)]
@@ -127,7 +133,8 @@ def _by_importance(layout: CodeLayout, rows: list[UnnamedLine]) -> list[int]:
         return sum(4**w for kind, w in weights.items() if kind not in seen), sum(weights.values()), -place
 
     while left and len(order) < _MOST_TRIES:
-        order.append(best := max(left, key=news))
+        best = max(left, key=news)
+        order.append(best)
         seen.update(kinds[best])
         del left[best]
     return [*order, *left]
@@ -136,12 +143,15 @@ def _by_importance(layout: CodeLayout, rows: list[UnnamedLine]) -> list[int]:
 def _kinds(layout: CodeLayout, row: UnnamedLine, place: int) -> dict[str, int]:
     """The weight of each kind of op in a row. Every `for` and `if` is a kind of its own."""
     if row.code.parts[-1:] == (":",):
-        is_a_def = row.op and not row.op.info.control_flow
-        return {f"header {place}": 2 if is_a_def else 4 if row.depth else 5}
+        if row.op and not row.op.info.control_flow:  # It is a `def`.
+            return {f"header {place}": 2}
+        return {f"header {place}": 4 if row.depth else 5}
     kinds = {op.short_name: weight_of(op) for op in (row.op, *_ops(layout, row.code)) if op}
     is_a_store = row.op and not row.defined and (updated_operand(row.op) or "store" in row.op.name)
     is_named_result = row.defined and any(each.wanted and each.is_pinned for each in row.defined[0])
-    return kinds | ({f"outcome {place}": _TELLING} if is_a_store or is_named_result else {})
+    if is_a_store or is_named_result:
+        kinds[f"outcome {place}"] = _TELLING
+    return kinds
 
 
 def _ops(layout: CodeLayout, code: Expression) -> Iterator[Op]:
@@ -209,7 +219,9 @@ def _cut(layout: CodeLayout, code: Expression, width: int) -> str:
     while heaviest < wanted and wanted >= _TELLING:
         outer, root = root, max(inside(root), key=lambda node: weights[id(node)])
         if layout.size(outer) > layout.size(root):
-            start, end = f"{GAP} ", f" {GAP}" if outer.op else end
+            start = f"{GAP} "
+            if outer.op:
+                end = f" {GAP}"
         text, heaviest = grown(root, width - len(start + end))
         text = start + text + end
     return shorten(text, max(width, 1))

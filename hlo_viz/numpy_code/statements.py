@@ -10,7 +10,10 @@ from .expressions import Expression, Variable
 
 @dataclass(slots=True)
 class Let:
-    """A pure one may be nested in its only user, and goes if nothing uses it and it is not `is_kept`."""
+    """Gives new variables their value.
+
+    A pure one may be nested in its only user, and goes if nothing uses it, unless it `is_kept`.
+    """
 
     variables: tuple[Variable, ...]
     code: Expression
@@ -30,7 +33,10 @@ class Assign:
 
 @dataclass(slots=True)
 class Store:
-    """A private one changes an array that no other variable holds but those computed from it."""
+    """Writes into an array.
+
+    A private store changes an array that no other variable holds but those computed from it.
+    """
 
     target: Expression
     code: Expression
@@ -64,6 +70,8 @@ class Suite:
 
 @dataclass(slots=True)
 class While:
+    """A loop that runs the statements `before` its test in each round."""
+
     before: list[Statement]
     test: Expression
     body: list[Statement]

@@ -23,7 +23,10 @@ _MOST_NESTED = 160
 
 @dataclass(frozen=True)
 class Summary:
-    """`inputs` names each value from outside as `lines` do. `is_whole` is False if code was left out."""
+    """A few lines of code.
+
+    `inputs` has the name in `lines` of each value from outside. `is_whole` is False if code was left out.
+    """
 
     lines: tuple[str, ...]
     inputs: dict[Value, str]
@@ -61,13 +64,13 @@ def summarise_region(
 ) -> Summary:
     """What a region yields, from its arguments and the values that it captures."""
     op = graph.op(op.id)
-    region, w = op.regions[index], Writer([op], BRIEF, graph)
     if op.name == "mhlo.fusion":
         return summarise(graph, [op], names=names, width=width, height=height)
+    region, w = op.regions[index], Writer([op], BRIEF, graph)
     letters = INPUTS if op.info.control_flow else LOCALS
-    for value in region.block.arguments if region.blocks else ():
-        w.inputs[value] = w.variable(value.id, name_of(value), letters)
     if region.blocks:
+        for value in region.block.arguments:
+            w.inputs[value] = w.variable(value.id, name_of(value), letters)
         w.op = op
         w.statements = w.body(region, list(w.inputs.values()))
     return _finished(w, names, width, height)
@@ -81,7 +84,7 @@ def write_briefly(
     *,
     names: Mapping[Value, str] = _NO_NAMES,
 ) -> Writer:
-    """The last statement gives `results`, or else what other ops use."""
+    """Writes ops as brief code, whose last statement gives `results`, or else what other ops use."""
     ordered = sorted({op.id for op in ops}, key=graph.position)
     whole = [graph.op(op_id) for op_id in ordered]
     ends = [op for op in whole if op.is_terminator and op.info.numpy is None]
@@ -102,7 +105,8 @@ def _result(w: Writer, value: Value, name: str | None) -> Expression:
         return code
     variable = code.variable
     if not variable or variable in w.inputs.values() or variable in w.given:
-        w.define(variable := Variable((value.id, "result")), code)
+        variable = Variable((value.id, "result"))
+        w.define(variable, code)
     variable.wanted, variable.is_pinned = identifier(name), True
     w.given.append(variable)
     return reference(variable)
@@ -120,7 +124,10 @@ def leaving(graph: Graph, ops: Sequence[Op]) -> list[Value]:
             for value in op.results
             if not (is_noise and value in used) and any(user.id not in inside for user in graph.users(value))
         ]
-        values += wanted or ([] if used.intersection(op.results) else op.results)
+        if wanted:
+            values += wanted
+        elif used.isdisjoint(op.results):
+            values += op.results
     return values
 
 
@@ -137,7 +144,7 @@ def _finished(w: Writer, given: Mapping[Value, str], width: int, height: int) ->
 
 
 def name_symbols(w: Writer, names: VariableNames) -> None:
-    """Brief code does not run, so a function may have any name, even that of a helper."""
+    """Names the functions as they want. Brief code does not run, so one may have even a helper's name."""
     for variable in w.needs.symbols.values():
         names.fix(variable, variable.wanted or "")
 

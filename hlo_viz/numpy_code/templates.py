@@ -67,22 +67,24 @@ def _cause(op: Op, error: Exception) -> str:
 
 
 def write_by_name(w: Writer, op: Op) -> None:
+    """Writes an op as a call under its own name: for lack of a spelling, or because the style asks."""
+    is_asked_for = op.id in w.style.by_name
     target = op.attributes.get("call_target_name")
     name = str(target.value) if target else op.name
     is_short = w.style.is_brief and not target and not iskeyword(op.short_name)
     callee: Piece = w.symbol("op", name, op.short_name if is_short else None)
     arguments: list[Piece] = [_operand(w, op, place) for place in range(len(op.operands))]
     for region in op.regions:
-        if region.blocks and op.id not in w.style.by_name:
+        if region.blocks and not is_asked_for:
             arguments.append(w.function(region, "body"))
-    if op.id in w.style.by_name and len(arguments) > _MOST_OPERANDS:
+    if is_asked_for and len(arguments) > _MOST_OPERANDS:
         arguments = ["…" if w.style.by_name[op.id] else f"{len(arguments)} values"]
-    if op.regions and op.id in w.style.by_name and not arguments:
+    if op.regions and is_asked_for and not arguments:
         arguments.append("…")
-    if op.id in w.style.by_name and iskeyword(op.short_name):
+    if is_asked_for and iskeyword(op.short_name):
         callee = f"{identifier(op.dialect)}.if" if op.short_name == "if" else op.short_name
     call = w.code("{0}({1})", callee, listed([*arguments, *_keywords(w, op)]))
-    if op.id in w.style.by_name and len(op.results) > _MOST_OPERANDS:
+    if is_asked_for and len(op.results) > _MOST_OPERANDS:
         w.line(call._replace(op=op))
         w.codes.update(dict.fromkeys(op.results, NOTHING))
         return

@@ -10,7 +10,10 @@ _MOST_ALIASES = 64
 
 
 class Uses:
-    """Sees through fusions and copies, which the code does not write. `escaping` values have other users."""
+    """The users of each value among some ops. `escaping` values have other users too.
+
+    It sees through fusions and copies, which the code does not write.
+    """
 
     def __init__(self, ops: Sequence[Op], escaping: Iterable[Value] = ()) -> None:
         self.definers: dict[Value, Op] = {}
@@ -76,7 +79,8 @@ class Uses:
             place = self._places[place[0]]
         pending, seen = [value], 0
         while pending:
-            alias, seen = pending.pop(), seen + 1
+            alias = pending.pop()
+            seen += 1
             if alias in self.escaping or seen > _MOST_ALIASES:
                 return False
             for user in self.users.get(alias, ()):
@@ -114,4 +118,7 @@ class Uses:
 
 
 def is_fusion(op: Op) -> bool:
-    return op.name == "mhlo.fusion" and [bool(block.ops) for block in op.blocks] == [True]
+    if op.name != "mhlo.fusion":
+        return False
+    blocks = list(op.blocks)
+    return len(blocks) == 1 and bool(blocks[0].ops)

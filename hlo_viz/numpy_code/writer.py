@@ -50,8 +50,11 @@ class SpellingRule:
 
 
 def spells(*names: str) -> Callable[[Callable[[Writer, Op], Spelt]], SpellingRule]:
+    """Makes a function the spelling of these ops."""
+
     def register(write: Callable[[Writer, Op], Spelt]) -> SpellingRule:
-        define_op(*names, numpy=(rule := SpellingRule(write)))
+        rule = SpellingRule(write)
+        define_op(*names, numpy=rule)
         return rule
 
     return register
@@ -59,10 +62,11 @@ def spells(*names: str) -> Callable[[Callable[[Writer, Op], Spelt]], SpellingRul
 
 @dataclass(frozen=True)
 class CodeStyle:
-    """Brief code is for the eye alone, with no `np.`, types or guards. Code that `runs` omits nothing.
+    """How code is to be written.
 
-    The values in `named` get a line each, and the ops in `shown` are written even if they compute nothing.
-    The ops in `by_name` are written as calls, with these of their attributes.
+    Brief code is for the eye alone, with no `np.`, types or guards. Code that `runs` omits nothing. The
+    values in `named` get a line each, and the ops in `shown` are written even if they compute nothing. The
+    ops in `by_name` are written as calls, with these of their attributes.
     """
 
     is_brief: bool = False
@@ -84,6 +88,8 @@ class OutsideNeeds:
 
 
 class Writer:
+    """Collects the `statements` of some ops. Each spelling gets it as `w`, and builds its code with it."""
+
     def __init__(
         self,
         ops: Sequence[Op],
@@ -117,7 +123,7 @@ class Writer:
         return filled(template.replace("np.", self.prefix), *operands, **named)
 
     def exact(self, *pieces: Piece) -> Piece:
-        """What only code that runs needs."""
+        """The pieces that only code which runs needs, such as a dtype. Brief code gets none of them."""
         return "" if self.style.is_brief else joined(*pieces)
 
     def dtype(self, type: Type) -> str:
@@ -146,6 +152,7 @@ class Writer:
         return self.expanded(self.lazy(value), value.type)
 
     def expanded(self, code: Expression, type: Type) -> Expression:
+        """The code with the whole shape of a type, where NumPy would have broadcast it."""
         if code.shape in (None, type.shape) or not (type.is_static and type.shape):
             return self.strong(code, type)
         if code.shape == ():
@@ -162,13 +169,14 @@ class Writer:
         return self.code("np.full({0}, {1}{2})", shape, element, dtype)
 
     def strong(self, code: Expression, type: Type) -> Expression:
+        """The code with the given type in NumPy, where it might be a plain Python number."""
         if not code.is_weak or self.style.is_brief:
             return code
         name = "np.bool_" if type.element == "i1" else self.dtype(type)
         return joined(name, "(", code, ")", precedence=ATOM)._replace(shape=())
 
     def plain(self, value: Value) -> Expression:
-        """As `full`, but an index may stay a Python number."""
+        """The value as `full` gives it, but that an index may stay a Python number."""
         return self.lazy(value) if value.type.text == "index" else self.full(value)
 
     def operands(self, values: Sequence[Value]) -> list[Expression]:
@@ -207,7 +215,7 @@ class Writer:
         return variable
 
     def variable_for(self, value: Value, letters: str = LOCALS) -> Variable:
-        """One that keeps its line."""
+        """A variable for a value, which keeps its own line."""
         return self.variable(value.id, name_of(value, self.uses.definers.get(value)), letters, is_pinned=True)
 
     def counter(self, value: Value | None = None, deeper: int = 0) -> Variable:
@@ -216,7 +224,7 @@ class Writer:
         return self.variable(("counter", self.loop_depth + deeper), None, COUNTERS, is_pinned=True)
 
     def symbol(self, kind: str, name: str, wanted: str | None = None) -> Expression:
-        """A function, a global, or an op that is not NumPy."""
+        """The name of a function, a global, or an op that is not NumPy."""
         variable = Variable((kind, name), identifier(wanted or name), is_pinned=True)
         if kind == "op":
             self.needs.lacking[variable.key] = name
@@ -239,7 +247,7 @@ class Writer:
         )
 
     def define(self, variable: Variable, code: Expression) -> None:
-        """A line that stays, whoever uses it."""
+        """Gives a variable a line that stays, whoever uses it."""
         self.statements.append(Let((variable,), code, self.op, is_kept=True))
 
     def bind(self, value: Value, code: Expression, letters: str = "", *, is_pinned: bool = False) -> None:
@@ -290,6 +298,7 @@ class Writer:
     # Arrays that are changed in place
 
     def may_change(self, user: Op, value: Value) -> bool:
+        """Whether an op may store into a value's array, which nothing else can see afterwards."""
         variable = self.owned.get(self.uses.source(value))
         return bool(variable) and self.lazy(value).variable is variable and self.uses.is_last_use(user, value)
 
@@ -361,12 +370,12 @@ class Writer:
 
     def function(self, region: Region, name: str) -> Expression:
         """A region as a function, to pass to a call."""
-        parameters = [
-            self.variable(value.id, wanted)
-            if (wanted := name_of(value))
-            else self.variable(("parameter", self.function_depth, place))
-            for place, value in enumerate(region.block.arguments)
-        ]
+        parameters = []
+        for place, value in enumerate(region.block.arguments):
+            if wanted := name_of(value):
+                parameters.append(self.variable(value.id, wanted))
+            else:
+                parameters.append(self.variable(("parameter", self.function_depth, place)))
         # The copies of an inlined function share their blocks' ids, but not their values'.
         key = region.block.id, *(value.id for value in region.block.arguments[:1]), "function"
         variable = self.variable(key, identifier(name))
@@ -378,7 +387,8 @@ class Writer:
 
         outer = self.op
         for op in ops:
-            self.op, count, spelling = op, len(self.statements), op.info.numpy
+            self.op = op
+            count, spelling = len(self.statements), op.info.numpy
             if self.style.runs:
                 self._note_stand_ins(op)
             try:
@@ -395,7 +405,7 @@ class Writer:
         self.op = outer
 
     def _note_stand_ins(self, op: Op) -> None:
-        """The code says so wherever a type that NumPy lacks is at work, even if no line names it."""
+        """Notes each type at work that NumPy lacks, so that the code says so even if no line names it."""
         for value in (*op.operands, *op.results):
             if value.type.has_dtype and not is_native(value.type) and value.type.odd_width <= 64:
                 self.dtype(value.type)
@@ -403,9 +413,10 @@ class Writer:
     def _follow(self, rule: SpellingRule, op: Op) -> None:
         try:
             spelt = rule(self, op)
-            codes = [spelt] if isinstance(spelt, Expression) else spelt or ()
-            for value, code in zip(op.results if codes else (), codes, strict=True):
-                self.bind(value, code)
+            codes = [spelt] if isinstance(spelt, Expression) else spelt
+            if codes:
+                for value, code in zip(op.results, codes, strict=True):
+                    self.bind(value, code)
         except SpellingError:
             raise
         except (HloVizError, LookupError, ValueError, TypeError) as error:

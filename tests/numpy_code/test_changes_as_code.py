@@ -161,15 +161,16 @@ def test_an_excerpt_is_python_and_has_a_line_for_each_changed_op(source):
 def test_each_fusion_is_a_change_and_the_largest_is_first():
     (step,) = [step for step in trace_of(norm) if step.title == "fusion"]
     assert [("sqrt" in change.formula, "tanh" in change.formula) for change in step.changes] == [
-        (1, 0),
-        (0, 1),
+        (True, False),
+        (False, True),
     ]
 
 
 def test_an_excerpt_of_a_long_function_is_short_and_differs_only_at_the_change():
     def chain(x, middle):
         for step in range(1000):
-            x = middle(x) if step == 500 else lax.sin(x) if step % 2 else lax.neg(x)
+            usual = lax.sin if step % 2 else lax.neg
+            x = middle(x) if step == 500 else usual(x)
         return x
 
     before, after = (viz.from_jax(lambda x, f=f: chain(x, f), X) for f in (lax.exp, lax.tanh))

@@ -119,7 +119,9 @@ def tangled_updates(rng):
                 lines.append(
                     f"{other}, {new} = scf.for {counter} = %c0 to %c3 step %c1 {carried} {{ {body} }}"
                 )
-            tensors += [other, new] if kind >= 4 else [new]
+            if kind >= 4:
+                tensors.append(other)
+            tensors.append(new)
         return "\n".join([*lines, f"scf.yield {pick()}, {pick()} : {both}"])
 
     constants = "\n".join(f"%c{n} = arith.constant {n} : index" for n in (0, 1, 3))

@@ -19,6 +19,8 @@ _AS_PYTHON = {"floordiv": "//", "ceildiv": "/", "mod": "%"}
 
 
 class _RoundingUp(ast.NodeTransformer):
+    """Turns `a / b`, which stands for ceildiv, into `-(-a // b)`."""
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         if not isinstance(node.op, ast.Div):
@@ -30,7 +32,7 @@ class _RoundingUp(ast.NodeTransformer):
 
 @lru_cache(maxsize=1024)
 def _template(result: str, names: tuple[str, ...]) -> str:
-    """`read_map` has checked that the text is arithmetic on the names."""
+    """One result of a map as a template. `read_map` has checked that it is arithmetic on the names."""
     tree = ast.parse(re.sub("floordiv|ceildiv|mod", lambda word: _AS_PYTHON[word[0]], result), mode="eval")
     text = ast.unparse(_RoundingUp().visit(tree))
     if not re.fullmatch(r"[ds\d ()+*/%>=-]*", text):
@@ -67,7 +69,8 @@ def apply(w: Writer, op: Op) -> Spelt:
 
 @spells("affine.load", "affine.vector_load")
 def load(w: Writer, op: Op) -> Spelt:
-    (buffer, *operands), shape = op.operands, op.result.type.static_dims
+    buffer, *operands = op.operands
+    shape = op.result.type.static_dims
     at = _results(w, op, "map", operands)
     if not shape:
         return w.code("{0}[{1}]", w.lazy(buffer), listed(at) if at else "()")

@@ -93,8 +93,9 @@ def unrealized_cast(w: Writer, op: Op) -> Spelt:
 @spells("tensor.empty", "memref.alloc", "memref.alloca", "bufferization.alloc_tensor")
 def empty(w: Writer, op: Op) -> Spelt:
     type = op.result.type
-    if op.short_name == "alloc_tensor" and (copied := (segments(op) or [(), ()])[1]):
-        return w.lazy(copied[0])
+    groups = segments(op) if op.short_name == "alloc_tensor" else []
+    if groups and groups[1]:  # It starts as a copy of that tensor.
+        return w.lazy(groups[1][0])
     shape = one_or_tuple(mixed(w, type.dims, iter(op.operands)))
     code = w.code("np.empty({0}{1})", shape, w.exact(", ", w.dtype(type)))
     w.fresh(op.result, code, is_pinned=type.kind == "memref")
@@ -103,7 +104,7 @@ def empty(w: Writer, op: Op) -> Spelt:
 
 @spells("ub.poison")
 def poison(w: Writer, op: Op) -> Spelt:
-    """Any value will do."""
+    """A zero, since any value will do for poison."""
     return w.number(op.result.type.dtype.type(0)) if op.result.type.is_static else w.code("None")
 
 
@@ -116,7 +117,7 @@ def nothing(w: Writer, op: Op) -> Spelt:
 
 @spells(*(f"bufferization.{name}" for name in ("to_buffer", "to_memref", "to_tensor", "clone")))
 def separate_copy(w: Writer, op: Op) -> Spelt:
-    """A later write to the buffer must not show in the tensor."""
+    """A copy, since a later write to the buffer must not show in the tensor."""
     w.fresh(op.result, w.copied(op.operands[0]), is_pinned=op.result.type.kind == "memref")
     return None
 
@@ -171,7 +172,8 @@ def strided_window(
 
 @spells("tensor.extract_slice", "memref.subview")
 def extract_slice(w: Writer, op: Op) -> Spelt:
-    (whole, *dynamic), type = op.operands, op.result.type
+    whole, *dynamic = op.operands
+    type = op.result.type
     subscript = strided_window(w, op, w.full(whole), whole, dynamic, type)
     if type.kind == "memref" and not type.shape and whole.type.shape:
         return w.code("{0}[{1}, ...]", subscript.array, subscript.items(w))  # A view, not the element.
@@ -189,10 +191,11 @@ def insert_slice(w: Writer, op: Op) -> Spelt:
 
 @spells("tensor.collapse_shape", "memref.collapse_shape", "tensor.expand_shape", "memref.expand_shape")
 def regroup(w: Writer, op: Op) -> Spelt:
-    (x, *dynamic), type = op.operands, op.result.type
+    x, *dynamic = op.operands
+    type = op.result.type
     if type.is_static and x.type.is_static and type.kind == "tensor":
         return reshaped(w, x, type)
-    sizes: Sequence[Piece] = mixed(w, op.ints("static_output_shape"), iter(dynamic))
+    sizes: Sequence[Piece] = mixed(w, op.ints("static_output_shape", ()), iter(dynamic))
     if op.short_name == "collapse_shape":
         old = sizes_of(w, x)
         groups = zip(op.attr("reassociation"), type.dims, strict=True)
@@ -209,7 +212,8 @@ def transpose(w: Writer, op: Op) -> Spelt:
 
 @spells("memref.reinterpret_cast")
 def reinterpret_cast(w: Writer, op: Op) -> Spelt:
-    (memory, _), rest = _memory_under(w, op.operands[0]), iter(op.operands[1:])
+    memory, _ = _memory_under(w, op.operands[0])
+    rest = iter(op.operands[1:])
     (offset,), sizes, steps = (
         mixed(w, op.ints(f"static_{n}"), rest) for n in ("offsets", "sizes", "strides")
     )
@@ -218,7 +222,8 @@ def reinterpret_cast(w: Writer, op: Op) -> Spelt:
 
 @spells("memref.extract_strided_metadata")
 def strided_metadata(w: Writer, op: Op) -> Spelt:
-    (buffer,), (memory, offset) = op.operands, _memory_under(w, op.operands[0])
+    (buffer,) = op.operands
+    memory, offset = _memory_under(w, buffer)
     sizes = [w.number(size) if isinstance(size, int) else size for size in sizes_of(w, buffer)]
     steps = [w.code("{0}.strides[{1}] // {0}.itemsize", w.lazy(buffer), axis) for axis in range(len(sizes))]
     codes = w.code("strided({0}, 0, [], [])", memory), offset, *sizes, *steps
@@ -239,7 +244,8 @@ def _memory_under(w: Writer, buffer: Value) -> tuple[Expression, Expression]:
 
 @spells("memref.view")
 def view(w: Writer, op: Op) -> Spelt:
-    (buffer, shift, *dynamic), type = op.operands, op.result.type
+    buffer, shift, *dynamic = op.operands
+    type = op.result.type
     shape = one_or_tuple(mixed(w, type.dims, iter(dynamic)))
     return w.code("np.ndarray({0}, {1}, {2}, {3})", shape, w.dtype(type), w.lazy(buffer), w.lazy(shift))
 

@@ -11,7 +11,10 @@ from ..writer import Writer
 
 
 class Combiner(NamedTuple):
-    """`binary` combines two arrays, and `method` is how an array reduces itself, if it can."""
+    """A way to combine elements.
+
+    `binary` is its template, and `method` how an array reduces by it, if it can.
+    """
 
     ufunc: str
     binary: str
@@ -48,7 +51,7 @@ def named_combiner(name: str, type: Type) -> Combiner | None:
 
 
 def combiner_of(w: Writer, block: Block) -> Combiner | None:
-    """For a block that only combines its two arguments."""
+    """The combiner of a block that only combines its two arguments, or None."""
     results = block.terminator.operands
     op = w.uses.definer(results[0]) if len(results) == 1 else None
     if op and len(block.arguments) == 2 and set(map(w.uses.source, op.operands)) == set(block.arguments):
@@ -57,15 +60,18 @@ def combiner_of(w: Writer, block: Block) -> Combiner | None:
 
 
 def is_neutral(combiner: Combiner, start: Expression, type: Type) -> bool:
-    kind = kind_of(type)
-    if combiner in (_MAXIMUM, _MINIMUM) and kind in "iu":
-        return is_native(type) and start.number == getattr(
-            np.iinfo(type.dtype), "min" if combiner is _MAXIMUM else "max"
-        )
+    """Whether combining with `start` changes nothing."""
+    if start.number is None:
+        return False
+    if combiner in (_MAXIMUM, _MINIMUM) and kind_of(type) in "iu":
+        if not is_native(type):
+            return False
+        limits = np.iinfo(type.dtype)
+        return start.number == (limits.min if combiner is _MAXIMUM else limits.max)
+    if combiner in (_OR, _XOR):
+        return start.number == 0
     neutrals = {"sum": 0, "prod": 1, "max": -np.inf, "min": np.inf, "all": True, "any": False}
-    return start.number is not None and start.number == neutrals.get(
-        combiner.method, 0 if combiner in (_OR, _XOR) else None
-    )
+    return start.number == neutrals.get(combiner.method)
 
 
 def reduced(
@@ -79,7 +85,7 @@ def reduced(
     *,
     may_be_empty: bool = False,
 ) -> Expression:
-    """`x` over `axes`, combined with `start`, which may be a whole array."""
+    """`x` reduced over `axes`, and combined with `start`, which may be a whole array."""
     options: list[Piece] = [] if len(axes) == rank and combiner.method else [one_or_tuple(axes)]
     if (
         combiner in (ADD, _MULTIPLY)
@@ -112,5 +118,8 @@ def outline(w: Writer, value: Value, names: dict[Value, str], depth: int = _DEEP
         return outline(w, op.operands[0], names, depth)
     name = op.attr("comparison_direction", op.short_name.removesuffix("_convert"))
     operands = [outline(w, operand, names, depth - 1) for operand in op.operands[:3]]
-    is_total = op.attr("compare_type") == "TOTALORDER"
-    return f"{name}{'!' * is_total}({', '.join(sorted(operands) if name in _COMMUTATIVE else operands)})"
+    if name in _COMMUTATIVE:
+        operands.sort()
+    if op.attr("compare_type", None) == "TOTALORDER":
+        name += "!"
+    return f"{name}({', '.join(operands)})"

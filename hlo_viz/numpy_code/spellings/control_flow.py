@@ -36,7 +36,7 @@ def module(w: Writer, op: Op) -> Spelt:
 
 @spells(*CALLS, *hlo("composite"))
 def call(w: Writer, op: Op) -> Spelt:
-    callee = w.symbol("function", op.attr("callee") or op.attr("decomposition"))
+    callee = w.symbol("function", op.attr("callee", None) or op.attr("decomposition"))
     arguments = map(w.lazy if w.style.is_brief else w.plain, op.operands)
     has_buffers = any(value.type.kind in ("memref", "other") for value in (*op.operands, *op.results))
     has_globals = w.graph is not None and "memref.global" in w.graph.history.by_name
@@ -66,12 +66,12 @@ def assertion(w: Writer, op: Op) -> Spelt:
 
 @spells("mhlo.fusion")
 def fusion(w: Writer, op: Op) -> Spelt:
-    """Its ops stand under a comment, and nothing is nested across its border."""
+    """A fusion's ops under a comment. Nothing is nested across its border."""
     if not is_fusion(op):
         raise Unspelt
     is_marked = not w.style.is_brief and op not in w.absorbed
     if is_marked:
-        name = op.attr("xla.name")
+        name = op.attr("xla.name", None)
         w.statements.append(Plain(joined(f"# fusion {identifier(str(name))}" if name else "# a fusion"), op))
     first = len(w.statements)
     yielded = w.inline(op.regions[0].block, [w.lazy(value) for value in op.operands])
@@ -114,7 +114,8 @@ def if_(w: Writer, op: Op) -> Spelt:
 
 @spells(*hlo("case"), "hlo_viz.case_from")
 def case(w: Writer, op: Op) -> Spelt:
-    index, (*others, default) = w.lazy(op.operands[0]), op.blocks
+    index = w.lazy(op.operands[0])
+    *others, default = op.blocks
     tests = [w.code("{0} == {1}", index, number + op.attr("first", 0)) for number in range(len(others))]
     made = w.uses.definer(op.operands[0])
     is_a_cond = made and made.short_name == "convert" and made.operands[0].type.element == "i1"
@@ -146,7 +147,9 @@ def execute_region(w: Writer, op: Op) -> Spelt:
 @spells("scf.for")
 def for_(w: Writer, op: Op) -> Spelt:
     start, stop, step = map(w.lazy, op.operands[:3])
-    if op.attr("unsignedCmp") and not all(each.bounds and each.bounds[0] >= 0 for each in (start, stop)):
+    if op.attr("unsignedCmp", None) and not all(
+        each.bounds and each.bounds[0] >= 0 for each in (start, stop)
+    ):
         raise Unspelt
     write_for(w, op, (start, stop, step), op.operands[3:])
     return None
@@ -195,7 +198,7 @@ def while_(w: Writer, op: Op) -> Spelt:
 
 
 def _do_while(w: Writer, op: Op) -> None:
-    """A loop whose first region passes on other values than it got."""
+    """Writes a loop whose first region passes on other values than it got."""
     before, after = op.blocks
     variables = [w.variable_for(value) for value in before.arguments]
     for variable, start in zip(variables, op.operands, strict=True):
@@ -213,10 +216,18 @@ def _do_while(w: Writer, op: Op) -> None:
 
 
 def _counting(w: Writer, op: Op) -> _Counting | None:
-    """JAX's `scan` and `fori_loop` are such loops, and read best as `for`."""
-    (before, after), source = op.blocks, w.uses.source
+    """How a `while` counts, if it does.
+
+    JAX's `scan` and `fori_loop` are such loops, and read best as `for`.
+    """
+    before, after = op.blocks
+    source = w.uses.source
     test = w.uses.definer(before.terminator.operands[0])
-    if not test or test.attr("comparison_direction") != "LT" or test.operands[0].type.dtype.kind not in "iu":
+    if (
+        not test
+        or test.attr("comparison_direction", None) != "LT"
+        or test.operands[0].type.dtype.kind not in "iu"
+    ):
         return None
     counter, stop = map(source, test.operands)
     if counter not in before.arguments:
@@ -268,7 +279,8 @@ def _write_counted(w: Writer, op: Op, rounds: list[tuple[Value, Value, Value]], 
         w.codes[body.arguments[slot]] = counter
         carried.advance(body.terminator, others(w.inline(body)))
     carried.enter(others(op.results))
-    if (result := op.results[slot]) in w.uses.used:
+    result = op.results[slot]
+    if result in w.uses.used:
         if isinstance(start.number, int) and number is not None:
             w.bind(result, w.number(max(start.number, number)))
         else:
@@ -300,7 +312,7 @@ def parallel(w: Writer, op: Op) -> Spelt:
 
 @spells("scf.forall")
 def forall(w: Writer, op: Op) -> Spelt:
-    """Each round sees the shared tensors as they were at the start."""
+    """Loops in which each round sees the shared tensors as they were at the start."""
     *dynamic, shared = segments(op)
     names, block = ("staticLowerBound", "staticUpperBound", "staticStep"), op.regions[0].block
     ranges = [mixed(w, op.ints(name), iter(given)) for name, given in zip(names, dynamic, strict=True)]

@@ -11,7 +11,7 @@ from ..writer import Spelt, Unspelt, Writer, spells
 
 
 def require_usual_rounding(op: Op) -> None:
-    """NumPy rounds only to the nearest."""
+    """Gives up on an op with a rounding mode, since NumPy rounds only to the nearest."""
     if op.attr("roundingmode", 0) != 0:
         raise Unspelt
 
@@ -37,7 +37,8 @@ def cast(w: Writer, code: Expression, type: Type, *, is_exact_only: bool = False
 
 @spells(*hlo("convert"), *(f"arith.{name}" for name in ("extf", "truncf", "convertf", "fptosi")))
 def convert(w: Writer, op: Op) -> Spelt:
-    (value,), target = op.operands, op.result.type
+    (value,) = op.operands
+    target = op.result.type
     code, old, new = w.lazy(value), kind_of(value.type), kind_of(target)
     require_usual_rounding(op)
     if new == "b" and op.dialect == "arith":
@@ -81,7 +82,8 @@ def float_to_unsigned(w: Writer, op: Op) -> Spelt:
     *("index.casts", "index.castu"),
 )
 def cast_integer(w: Writer, op: Op) -> Spelt:
-    (value,), target = op.operands, op.result.type
+    (value,) = op.operands
+    target = op.result.type
     is_unsigned, code = "ui" in op.short_name or op.name == "index.castu", w.lazy(value)
     if target.element == "i1":
         return w.elementwise("{0} & 1 != 0", w.strong(code, value.type))

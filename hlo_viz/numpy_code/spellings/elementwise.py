@@ -84,6 +84,7 @@ _NOT_NEGATIVE = {"div": "{0} // {1}", "rem": "{0} % {1}"}
 _SUMS = {"add": ("+", operator.add), "sub": ("-", operator.sub), "mul": ("*", operator.mul)}
 _SIGNS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
 _INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+# By the number of arith.cmpf's predicate: false, the ordered ones, the unordered ones, and true.
 _FLOAT_PREDICATES = (
     "np.isnan({0}) & np.isnan({1}) & False",
     *("{0} == {1}", "{0} > {1}", "{0} >= {1}", "{0} < {1}", "{0} <= {1}", "({0} < {1}) | ({0} > {1})"),
@@ -117,7 +118,8 @@ define_op("vector.fma", numpy=template_rule(_MATH["fma"]))
     *("arith.addi", "arith.subi", "arith.muli", "index.add", "index.sub", "index.mul"),
 )
 def sum_or_product(w: Writer, op: Op) -> Spelt:
-    (sign, function), type = _SUMS[op.short_name[:3]], op.result.type
+    sign, function = _SUMS[op.short_name[:3]]
+    type = op.result.type
     if type.element == "i1" and op.dialect == "arith":
         sign = "&" if sign == "*" else "^"
     a, b = codes = [w.lazy(value) for value in op.operands]
@@ -132,7 +134,10 @@ def sum_or_product(w: Writer, op: Op) -> Spelt:
     if sign == "+" and isinstance(b.number, int | float) and b.number < 0 and _has_negative(b.number, type):
         sign, codes[1] = "-", w.number(-type.dtype.type(b.number))._replace(op=b.op)
     code = w.elementwise(f"{{0}} {sign} {{1}}", *codes)._replace(is_weak=is_weak, bounds=bounds)
-    (w.fresh if code.shape and code.shape == type.shape else w.bind)(op.result, code)
+    if code.shape and code.shape == type.shape:
+        w.fresh(op.result, code)
+    else:
+        w.bind(op.result, code)
     return None
 
 
@@ -142,11 +147,10 @@ def _has_negative(number: float, type: Type) -> bool:
 
 @spells(*hlo("maximum", "minimum"))
 def extreme(w: Writer, op: Op) -> Spelt:
-    codes, neutral = (
-        [w.lazy(value) for value in op.operands],
-        -np.inf if op.short_name == "maximum" else np.inf,
-    )
-    if op.id not in w.style.shown and (others := [code for code in codes if code.number != neutral]) != codes:
+    codes = [w.lazy(value) for value in op.operands]
+    neutral = -np.inf if op.short_name == "maximum" else np.inf
+    others = [code for code in codes if code.number != neutral]
+    if op.id not in w.style.shown and len(others) < len(codes):
         return (others or codes)[0]
     return w.elementwise(f"np.{op.short_name}({{0}}, {{1}})", *w.operands(op.operands))
 
@@ -194,7 +198,8 @@ def _inverted(w: Writer, value: Value) -> Expression:
     *hlo("and", "or", "xor"), "arith.andi", "arith.ori", "arith.xori", "index.and", "index.or", "index.xor"
 )
 def bitwise(w: Writer, op: Op) -> Spelt:
-    name, (a, b) = op.short_name.removesuffix("i"), map(w.lazy, op.operands)
+    name = op.short_name.removesuffix("i")
+    a, b = map(w.lazy, op.operands)
     if name == "xor" and b.number is True:
         return _inverted(w, op.operands[0])
     if name != "xor" and op.result.type.element == "i1" and a.shape == b.shape == ():
@@ -215,7 +220,8 @@ def shift_right(w: Writer, op: Op) -> Spelt:
     *(f"index.{name}{sign}" for name in _WITH_SIGN for sign in "su"),
 )
 def with_sign(w: Writer, op: Op) -> Spelt:
-    name, sign = op.short_name.removesuffix("i")[:-1], op.short_name.removesuffix("i")[-1]
+    stem = op.short_name.removesuffix("i")
+    name, sign = stem[:-1], stem[-1]
     codes = [w.lazy(value) for value in op.operands]
     is_plain = all(map(is_not_negative, codes))
     template = _NOT_NEGATIVE.get(name, _WITH_SIGN[name]) if is_plain or sign == "u" else _WITH_SIGN[name]
@@ -262,7 +268,7 @@ def count_trailing_zeros(w: Writer, op: Op) -> Spelt:
 @spells(*hlo("compare"))
 def compare(w: Writer, op: Op) -> Spelt:
     template, type = f"{{0}} {_SIGNS[op.attr('comparison_direction')]} {{1}}", op.operands[0].type
-    if op.attr("compare_type") == "TOTALORDER" and kind_of(type) == "f":
+    if op.attr("compare_type", None) == "TOTALORDER" and kind_of(type) == "f":
         return w.elementwise(template, *(_sort_key(w, op, value) for value in op.operands))
     if "!=" in template and kind_of(type) == "f" and op.operands[0] is op.operands[1]:
         return w.elementwise("np.isnan({0})", w.lazy(op.operands[0]))
@@ -270,7 +276,10 @@ def compare(w: Writer, op: Op) -> Spelt:
 
 
 def _sort_key(w: Writer, comparison: Op, value: Value) -> Expression:
-    """JAX's two selects for zeros and NaNs are part of the key, unless they are what has changed."""
+    """An operand of a comparison in total order.
+
+    JAX's two selects for zeros and NaNs are part of the key, unless they are what has changed.
+    """
     outer = w.uses.definers.get(value)
     inner = w.uses.definers.get(outer.operands[-1]) if outer and outer.operands else None
     if outer and inner and inner.operands:
@@ -290,10 +299,10 @@ def _compared(w: Writer, op: Op, template: str) -> Expression:
 
 @spells("arith.cmpi", "index.cmp")
 def compare_integers(w: Writer, op: Op) -> Spelt:
-    predicate = op.attr("predicate") if op.dialect == "arith" else _INTEGER_PREDICATES.index(op.attr("pred"))
-    sign = ("==", "!=", *("<", "<=", ">", ">=") * 2)[predicate]
-    is_one_bit, is_unsigned = op.operands[0].type.element == "i1", predicate >= 6
-    if is_one_bit and 2 <= predicate < 6:  # As a signed number, true is -1.
+    predicate = _INTEGER_PREDICATES[op.attr("predicate")] if op.dialect == "arith" else op.attr("pred")
+    sign = _SIGNS[predicate[-2:].upper()]
+    is_one_bit, is_unsigned = op.operands[0].type.element == "i1", predicate.startswith("u")
+    if is_one_bit and predicate.startswith("s"):  # As a signed number, true is -1.
         return _compared(w, op, f"{{1}} {sign} {{0}}")
     if is_unsigned and not is_one_bit and not all(is_not_negative(w.lazy(value)) for value in op.operands):
         return _read_as(w, op, "u", f"{{0}} {sign} {{1}}")

@@ -42,7 +42,7 @@ def plan(w: Writer, op: Op) -> Spelt:
 @spells("tfrt_gpu.fft.execute")
 def execute(w: Writer, op: Op) -> Spelt:
     plan, source, target = map(w.lazy, op.operands[1:4])
-    inverse = ", inverse=True" if op.attr("direction") == "CUFFT_INVERSE" else ""
+    inverse = ", inverse=True" if op.attr("direction", None) == "CUFFT_INVERSE" else ""
     w.line(w.code(f"cufft({{0}}, {{1}}, **{{2}}{inverse})", source, target, plan))
     return handle(w, op)
 
@@ -51,10 +51,6 @@ def execute(w: Writer, op: Op) -> Spelt:
 def scale(w: Writer, op: Op) -> Spelt:
     count, factor, buffer, step = map(w.lazy, op.operands[2:6])
     reals = w.code("{0}.reshape(-1).view({1})", buffer, w.dtype(op.operands[3].type))
-    part = (
-        w.code("{0}[:{1}]", reals, count)
-        if step.number == 1
-        else w.code("{0}[::{2}][:{1}]", reals, count, step)
-    )
+    part = w.code("{0}[:{1}]" if step.number == 1 else "{0}[::{2}][:{1}]", reals, count, step)
     w.line(part, " *= ", factor)
     return handle(w, op)

@@ -14,7 +14,8 @@ from .subscripts import Index, bind_slice, window
 
 @spells(*hlo("slice"))
 def slice_(w: Writer, op: Op) -> Spelt:
-    (x,), sizes = op.operands, op.result.type.static_dims
+    (x,) = op.operands
+    sizes = op.result.type.static_dims
     if w.lazy(x).shape == ():
         return w.lazy(x)
     bind_slice(w, op, window(w.full(x), x.type.dims, op.ints("start_indices"), sizes, op.ints("strides")))
@@ -28,7 +29,8 @@ def real_dynamic_slice(w: Writer, op: Op) -> Spelt:
 
 @spells(*hlo("dynamic_slice"))
 def dynamic_slice(w: Writer, op: Op) -> Spelt:
-    (x, *starts), sizes = op.operands, op.ints("slice_sizes")
+    x, *starts = op.operands
+    sizes = op.ints("slice_sizes", ())
     bind_slice(w, op, window(w.full(x), x.type.dims, _clamped(w, x, starts, sizes), sizes))
     return None
 
@@ -48,6 +50,7 @@ def dynamic_update_slice(w: Writer, op: Op) -> Spelt:
 
 
 def _clamped(w: Writer, x: Value, starts: Sequence[Value], sizes: Sequence[int]) -> list[Index]:
+    """The corner of a dynamic slice, moved inside its array."""
     corner: list[Index] = []
     for axis, (start, size, extent) in enumerate(zip(starts, sizes, x.type.dims, strict=True)):
         code = w.lazy(start)
@@ -67,7 +70,8 @@ def _clamped(w: Writer, x: Value, starts: Sequence[Value], sizes: Sequence[int])
 
 @spells(*hlo("gather"))
 def gather(w: Writer, op: Op) -> Spelt:
-    (x, indices), sizes = op.operands, op.ints("slice_sizes")
+    x, indices = op.operands
+    sizes = op.ints("slice_sizes", ())
     numbers: dict[str, Any] = defaultdict(tuple, op.attr("dimension_numbers"))
     axes, vector_axis, shape = numbers["start_index_map"], numbers["index_vector_dim"] or 0, x.type.dims
     batches = _batches(numbers["operand_batching_dims"], numbers["start_indices_batching_dims"], vector_axis)
@@ -93,11 +97,9 @@ def gather(w: Writer, op: Op) -> Spelt:
         and not batches
     ):
         picked = w.code("{0}[{1}]", w.full(x), listed([*[":"] * first, *clipped()]))
-        return (
-            picked
-            if dropped
-            else _with_unit_dims(w, op, picked, range(rank - after, rank - after + len(axes)))
-        )
+        if dropped:
+            return picked
+        return _with_unit_dims(w, op, picked, range(rank - after, rank - after + len(axes)))
     others = [(axis, axis) for axis in range(len(shape)) if axis not in axes]
     if is_plain and len(axes) == 1 and batches == others and len(dropped) == len(shape) == rank:
         return w.code("np.take_along_axis({0}, {1}, {2})", w.full(x), *clipped(), first)
@@ -107,7 +109,10 @@ def gather(w: Writer, op: Op) -> Spelt:
 
 
 def _with_unit_dims(w: Writer, op: Op, code: Expression, units: range) -> Expression:
-    """XLA's gathers keep the dimensions that they index, and a reshape then drops them."""
+    """The picked elements with the indexed dimensions kept, as in XLA's gathers.
+
+    A reshape often drops them.
+    """
     shape = op.result.type.static_dims
     kept = [axis for axis in range(len(shape)) if axis not in units]
     code = w.let(code._replace(shape=tuple(shape[axis] for axis in kept), op=op))
@@ -119,7 +124,8 @@ def _with_unit_dims(w: Writer, op: Op, code: Expression, units: range) -> Expres
 def scatter(w: Writer, op: Op) -> Spelt:
     if len(op.results) != 1:
         raise Unspelt
-    (x, indices, updates), block = op.operands, op.regions[0].block
+    x, indices, updates = op.operands
+    block = op.regions[0].block
     numbers: dict[str, Any] = defaultdict(tuple, op.attr("scatter_dimension_numbers"))
     vector_axis, combiner = numbers["index_vector_dim"] or 0, combiner_of(w, block)
     if _scattered_rows(w, op, numbers, combiner):
@@ -140,7 +146,8 @@ def scatter(w: Writer, op: Op) -> Spelt:
 
 def _scattered_rows(w: Writer, op: Op, numbers: dict[str, Any], combiner: Combiner | None) -> bool:
     """Writes a scatter into whole rows as NumPy's own indexing. Returns whether it is one."""
-    (x, indices, updates), block = op.operands, op.regions[0].block
+    x, indices, updates = op.operands
+    block = op.regions[0].block
     rank, inner = updates.type.rank, x.type.dims[1:]
     is_by_row = numbers["scatter_dims_to_operand_dims"] == numbers["inserted_window_dims"] == (0,)
     is_whole = numbers["update_window_dims"] == tuple(range(rank - len(inner), rank))
@@ -154,7 +161,8 @@ def _scattered_rows(w: Writer, op: Op, numbers: dict[str, Any], combiner: Combin
         array, row = w.writable(x, op.result), w.lazy(updates)
         w.store(array, at, w.code(combiner.binary, w.code("{0}[{1}]", array, at), row) if combiner else row)
         return True
-    (at,), rows = _components(w, indices, numbers["index_vector_dim"] or 0, 1), w.full(updates)
+    (at,) = _components(w, indices, numbers["index_vector_dim"] or 0, 1)
+    rows = w.full(updates)
     if not w.style.is_brief:
         at = w.let(at)
         variable = w.variable((op.result.id, "inside"), "inside", is_pinned=True)
@@ -169,7 +177,8 @@ def _scattered_rows(w: Writer, op: Op, numbers: dict[str, Any], combiner: Combin
 
 
 def _batches(of_array: Sequence[int], of_indices: Sequence[int], vector_axis: int) -> list[tuple[int, int]]:
-    return [(axis, of - (of > vector_axis)) for axis, of in zip(of_array, of_indices, strict=True)]
+    """Pairs of batch axes, of the array and of the indices once their `vector_axis` is taken out."""
+    return [(axis, of - 1 if of > vector_axis else of) for axis, of in zip(of_array, of_indices, strict=True)]
 
 
 def _options(w: Writer, **lists: Sequence[object]) -> Piece:
@@ -185,13 +194,16 @@ def _vectors(w: Writer, indices: Value, axis: int) -> Expression:
 
 
 def _components(w: Writer, indices: Value, axis: int, count: int) -> list[Expression]:
+    """The indices as one array for each of their `count` components, which lie along `axis`."""
     if axis == indices.type.rank:
         return [w.full(indices)]
     made = w.uses.definer(indices)
-    widenings = ("broadcast_in_dim", "reshape", *(["bitcast"] if indices.type.rank <= 2 else []))
+    widenings = ["broadcast_in_dim", "reshape"]
+    if indices.type.rank <= 2:
+        widenings.append("bitcast")
     is_widened = made and made.short_name in widenings and made.id not in w.style.shown
     if made and is_widened and axis == indices.type.rank - 1 and count == 1:
-        is_in_order = made.ints("broadcast_dimensions") in ((), tuple(range(axis)))
+        is_in_order = made.ints("broadcast_dimensions", ()) in ((), tuple(range(axis)))
         if (
             is_in_order
             and made.operands[0].type == indices.type.with_shape(indices.type.dims[:-1])

@@ -36,7 +36,7 @@ def structured(w: Writer, op: Op) -> Spelt:
 
 
 def _written(w: Writer, op: Op, code: Expression) -> Spelt:
-    """The op's one output gets a value."""
+    """Gives the op's one output its value."""
     output = op.operands[1 if "pack" in op.name else -1]
     if not op.results:
         w.store(w.lazy(output), "...", code)
@@ -49,8 +49,10 @@ def _written(w: Writer, op: Op, code: Expression) -> Spelt:
 
 
 def _on_arrays(w: Writer, op: Op, block: Block, axes: list[list[int]], rank: int) -> Expression | None:
+    """The op as arithmetic on whole arrays, or None if it needs its loops."""
     *inputs, output = op.operands
-    (yielded,), kept = block.terminator.operands, axes[-1]
+    (yielded,) = block.terminator.operands
+    kept = axes[-1]
     order = [*kept, *(axis for axis in range(rank) if axis not in kept)]
     if len(kept) == rank:
         w.inline(block, _aligned(w, op, block, axes, order))
@@ -60,7 +62,8 @@ def _on_arrays(w: Writer, op: Op, block: Block, axes: list[list[int]], rank: int
         return None
     if not (combiner := named_combiner(last.short_name, output.type)):
         return None
-    (term,), start = [value for value in last.operands if value is not total], w.lazy(output)
+    (term,) = [value for value in last.operands if value is not total]
+    start = w.lazy(output)
     product = w.uses.definer(term)
     is_product = product and product.short_name in ("mulf", "muli", "mul") and len(block.ops) == 3
     if (
@@ -118,12 +121,10 @@ def _as_loops(w: Writer, op: Op, block: Block, maps: Sequence[AffineMap], count:
     with loop_nest(w, [(0, sizes[axis], 1) for axis in range(len(maps[0].names))]) as counters:
         outer, w.notes[_COUNTERS] = w.notes.get(_COUNTERS), counters
         places: list[Piece] = [listed(applied(w, each, counters)) if each.results else "()" for each in maps]
-        elements = [
-            x
-            if n < count and x.shape == () and op.operands[n].type.kind != "memref"
-            else w.let(w.code("{0}[{1}]", x, at)._replace(shape=()))
-            for n, (x, at) in enumerate(zip(arrays, places, strict=True))
-        ]
+        elements = []
+        for n, (x, at) in enumerate(zip(arrays, places, strict=True)):
+            is_scalar = n < count and x.shape == () and op.operands[n].type.kind != "memref"
+            elements.append(x if is_scalar else w.let(w.code("{0}[{1}]", x, at)._replace(shape=())))
         for array, at, value in zip(arrays[count:], places[count:], w.inline(block, elements), strict=True):
             w.store(array, at, w.lazy(value))
         w.notes[_COUNTERS] = outer
@@ -146,17 +147,20 @@ def _tiling(op: Op, packed: Value) -> tuple[list[int], list[int]]:
     """The order of a packed array's axes with each tile next to its count, and the sizes of these pairs."""
     shape, tiled = packed.type.static_dims, op.ints("inner_dims_pos")
     rank = len(shape) - len(tiled)
-    outer = np.argsort(op.ints("outer_dims_perm") or range(rank)).tolist()
-    groups = [[outer[axis], *([rank + tiled.index(axis)] if axis in tiled else [])] for axis in range(rank)]
-    return [axis for group in groups for axis in group], [
-        int(np.prod([shape[n] for n in group])) for group in groups
-    ]
+    outer = np.argsort(op.ints("outer_dims_perm", ()) or range(rank)).tolist()
+    order, spans = [], []
+    for axis in range(rank):
+        pair = [outer[axis], rank + tiled.index(axis)] if axis in tiled else [outer[axis]]
+        order += pair
+        spans.append(int(np.prod([shape[n] for n in pair])))
+    return order, spans
 
 
 @spells("linalg.pack", "tensor.pack")
 def pack(w: Writer, op: Op) -> Spelt:
     (source,), (output,), padding, _ = segments(op)
-    (order, spans), x = _tiling(op, output), w.full(source)
+    order, spans = _tiling(op, output)
+    x = w.full(source)
     lacking = [span - size for span, size in zip(spans, source.type.static_dims, strict=True)]
     if any(lacking):
         x = with_padding(w, x, [0] * len(lacking), lacking, w.lazy(padding[0]))

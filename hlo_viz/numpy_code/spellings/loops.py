@@ -29,7 +29,7 @@ def works_on_arrays(block: Block) -> bool:
 def loop_nest(
     w: Writer, bounds: Sequence[Bounds], values: Sequence[Value] = ()
 ) -> Iterator[list[Expression]]:
-    """What is written meanwhile stands inside a `for` for each of `bounds`. Gives the counters."""
+    """Puts what is written meanwhile inside a `for` for each of `bounds`, and yields the counters."""
     with ExitStack() as stack:
         yield [
             stack.enter_context(_loop(w, each, values[n] if values else None))
@@ -42,14 +42,17 @@ def _loop(w: Writer, bounds: Bounds, value: Value | None) -> Iterator[Expression
     start, _, step = (
         each.number if isinstance(each, Expression) and each.number is not None else each for each in bounds
     )
-    arguments: Sequence[Piece] = bounds if step != 1 else bounds[:2] if start != 0 else bounds[1:2]
+    arguments: Sequence[Piece] = bounds
+    if step == 1:
+        arguments = bounds[1:2] if start == 0 else bounds[:2]
     first, last = (each.bounds if isinstance(each, Expression) else (each, each) for each in bounds[:2])
     reach = (first[0], last[1] - 1) if first and last and isinstance(step, int) and step > 0 else None
     counter, op = reference(w.counter(value), ()), w.op
     with w.nested(loops=1) as body:
         yield counter._replace(is_weak=True, bounds=reach)
-    remark = "parallel" if op and op.short_name in ("parallel", "forall") else ""
-    word, remark = (f"{remark} for ".lstrip(), "") if w.style.is_brief else ("for ", remark)
+    is_parallel = op and op.short_name in ("parallel", "forall")
+    word = "parallel for " if is_parallel and w.style.is_brief else "for "
+    remark = "parallel" if is_parallel and not w.style.is_brief else ""
     w.statements.append(Suite(joined(word, counter, " in range(", listed(arguments), ")"), body, op, remark))
 
 
@@ -64,17 +67,15 @@ class Slot(NamedTuple):
 class Carried:
     """A loop's variables. For each, `rounds` has its start, its block argument and what is yielded."""
 
-    def __init__(
-        self, w: Writer, op: Op, rounds: Sequence[tuple[Value, Value, Value]], *, may_own: bool = True
-    ) -> None:
+    def __init__(self, w: Writer, op: Op, rounds: Sequence[tuple[Value, Value, Value]]) -> None:
         self.w, self.op = w, op
-        self.slots = [self._slot(*each, may_own) for each in rounds]
+        self.slots = [self._slot(*each) for each in rounds]
 
-    def _slot(self, start: Value, argument: Value, yielded: Value, may_own: bool) -> Slot:
+    def _slot(self, start: Value, argument: Value, yielded: Value) -> Slot:
         w, source = self.w, self.w.uses.source(start)
         if w.uses.source(yielded) is argument:
             return Slot(w.lazy(start))
-        is_in_place = may_own and w.uses.is_updated(yielded)
+        is_in_place = w.uses.is_updated(yielded)
         variable = w.owned.get(source) if is_in_place else w.carried.get(source)
         if variable and w.lazy(start).variable is variable and w.uses.is_last_use(self.op, start):
             variable.is_pinned = True
@@ -94,6 +95,7 @@ class Carried:
                     self.w.owned[value] = slot.variable
 
     def advance(self, end: Op, values: Sequence[Value]) -> None:
+        """Ends a round, by giving the variables the values that it yields."""
         w, pairs = self.w, []
         for slot, value in zip(self.slots, values, strict=True):
             if slot.variable:
@@ -103,7 +105,7 @@ class Carried:
 
 
 def write_branches(w: Writer, op: Op, branches: Sequence[tuple[Expression | None, Block | None]]) -> None:
-    """An `if`, `elif` and `else`. Each branch has its test, but for the last."""
+    """Writes an `if`, `elif` and `else`. Each branch has its test, but for the last."""
     if len(branches) == 1 and (only := branches[0][1]):
         for result, value in zip(op.results, w.inline(only), strict=True):
             w.bind(result, w.lazy(value))

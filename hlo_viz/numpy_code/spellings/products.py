@@ -28,14 +28,10 @@ def contraction(
     summed = [axis for axis in left if axis in right and axis not in kept]
     batch = [axis for axis in kept if axis in left and axis in right]
     rows, columns = ([axis for axis in kept if axis in one and axis not in batch] for one in (left, right))
-    is_plain = sorted(left) == sorted(batch + rows + summed) and sorted(right) == sorted(
-        batch + columns + summed
-    )
+    as_left, as_right = batch + rows + summed, batch + summed + columns
+    is_plain = sorted(left) == sorted(as_left) and sorted(right) == sorted(as_right)
     if is_plain and len(summed) == 1 and len(columns) <= 1 and (not batch or len(rows) == len(columns) == 1):
-        orders = (
-            [left.index(n) for n in batch + rows + summed],
-            [right.index(n) for n in batch + summed + columns],
-        )
+        orders = [left.index(n) for n in as_left], [right.index(n) for n in as_right]
         back = [(batch + rows + columns).index(axis) for axis in kept]
         if all(order[:-2] == list(range(len(order) - 2)) for order in (*orders, back)):
             product = w.code("{0} @ {1}", transposed(w, a, orders[0]), transposed(w, b, orders[1]))
@@ -49,14 +45,14 @@ def contraction(
 
 @spells(*hlo("dot_general", "dot"))
 def dot(w: Writer, op: Op) -> Spelt:
-    (a, b), type = op.operands, op.result.type
+    a, b = op.operands
+    type = op.result.type
     plain = {"lhs_contracting_dimensions": (a.type.rank - 1,), "rhs_contracting_dimensions": (0,)}
     numbers = op.attr("dot_dimension_numbers", plain)
     left, right = list(range(a.type.rank)), list(range(a.type.rank, a.type.rank + b.type.rank))
     for role in ("batching", "contracting"):
-        for mine, theirs in zip(
-            *(numbers.get(f"{s}_{role}_dimensions", ()) for s in ("lhs", "rhs")), strict=True
-        ):
+        of_left, of_right = (numbers.get(f"{side}_{role}_dimensions", ()) for side in ("lhs", "rhs"))
+        for mine, theirs in zip(of_left, of_right, strict=True):
             right[theirs] = mine
     free = [axis for axis in left + right if not (axis in left and axis in right)]
     kept = [*numbers.get("lhs_batching_dimensions", ()), *free]
@@ -78,7 +74,7 @@ def convolution(w: Writer, op: Op) -> Spelt:
     x, kernel = (widened(w, value, op.result.type) for value in op.operands)
     groups = re.findall(r"\[([bfio\d, ]*)\]", op.attributes["dimension_numbers"].text)
     layout = '"{},{}->{}"'.format(*(re.sub("[, ]", "", group) for group in groups))
-    for axis, is_reversed in enumerate(op.ints("window_reversal")):
+    for axis, is_reversed in enumerate(op.ints("window_reversal", ())):
         if is_reversed:
             kernel = w.code("np.flip({0}, {1})", kernel, groups[1].split(", ").index(str(axis)))
     counts = {"groups": op.attr("feature_group_count", 1), "batch_groups": op.attr("batch_group_count", 1)}
@@ -107,15 +103,16 @@ def fft(w: Writer, op: Op) -> Spelt:
 @spells(*hlo("cholesky"))
 def cholesky(w: Writer, op: Op) -> Spelt:
     return w.code(
-        "np.linalg.cholesky({0}{1})", w.full(op.operands[0]), "" if op.attr("lower") else ", upper=True"
+        "np.linalg.cholesky({0}{1})", w.full(op.operands[0]), "" if op.attr("lower", None) else ", upper=True"
     )
 
 
 @spells(*hlo("triangular_solve"))
 def triangular_solve(w: Writer, op: Op) -> Spelt:
-    (a, b), type, is_lower = map(w.full, op.operands), op.operands[0].type, op.attr("lower")
+    a, b = map(w.full, op.operands)
+    type, is_lower = op.operands[0].type, op.attr("lower", None)
     template = "np.tril({0}{1})" if is_lower else "np.triu({0}{1})"
-    if op.attr("unit_diagonal"):
+    if op.attr("unit_diagonal", None):
         ones = w.code("np.eye({0}{1})", type.static_dims[-1], w.exact(", dtype=", w.dtype(type)))
         a = w.code("{0} + {1}", w.code(template, a, ", -1" if is_lower else ", 1"), ones)
     else:
@@ -131,7 +128,7 @@ def triangular_solve(w: Writer, op: Op) -> Spelt:
 
 @spells(*hlo("custom_call"))
 def custom_call(w: Writer, op: Op) -> Spelt:
-    target = op.attr("call_target_name")
+    target = op.attr("call_target_name", None)
     if target in _ANNOTATIONS:
         return unchanged(w, op)
     if target in ("TopK", "mhlo.topk"):

@@ -19,7 +19,8 @@ def reduce(w: Writer, op: Op) -> Spelt:
     arrays, type = op.operands[:count], op.operands[0].type
     may_be_empty = any(not type.dims[axis] for axis in axes)
     if count == 2 and len(axes) == 1 and not may_be_empty and (method := _arg_extreme(w, op)):
-        x, axis = w.let(w.full(arrays[0])), "" if type.rank == 1 else axes[0]
+        x = w.let(w.full(arrays[0]))
+        axis = "" if type.rank == 1 else axes[0]
         places = cast(w, w.code(f"{{0}}.arg{method}({{1}})", x, axis), op.results[1].type, is_exact_only=True)
         for value, code in zip(op.results, (w.code(f"{{0}}.{method}({{1}})", x, axis), places), strict=True):
             if value in w.uses.used or value is op.results[1]:
@@ -46,8 +47,9 @@ def _folded(
 
 
 def _arg_extreme(w: Writer, op: Op) -> str | None:
-    """ "max" or "min", for the reduction that JAX makes of an argmax or an argmin."""
-    block, (x, counted, start, first) = op.regions[0].block, op.operands
+    """The method "max" or "min", if this is the reduction that JAX makes of an argmax or an argmin."""
+    block = op.regions[0].block
+    x, counted, start, first = op.operands
     if not _is_iota(w, counted, op.ints("dimensions")[0]) or w.lazy(first).number != 0:
         return None
     names = dict(zip(block.arguments, "aibj", strict=True))
@@ -57,7 +59,10 @@ def _arg_extreme(w: Writer, op: Op) -> str | None:
         ("max", "GT", limits.min if limits else -np.inf),
         ("min", "LT", limits.max if limits else np.inf),
     ):
-        for wins in (f"or({direction}(a, b), NE(a, a))", f"{direction}(a, b)")[: 2 if limits else 1]:
+        tests = [f"or({direction}(a, b), NE(a, a))"]
+        if limits:  # Integers need no test for NaN.
+            tests.append(f"{direction}(a, b)")
+        for wins in tests:
             either = ", ".join(sorted((wins, "and(EQ(a, b), LT(i, j))")))
             if (
                 found == [f"select({wins}, a, b)", f"select(or({either}), i, j)"]
@@ -77,7 +82,7 @@ def _is_iota(w: Writer, value: Value, axis: int) -> bool:
 
 @spells(*hlo("reduce_window"))
 def reduce_window(w: Writer, op: Op) -> Spelt:
-    count, rank, sizes = len(op.results), op.operands[0].type.rank, op.ints("window_dimensions")
+    count, rank, sizes = len(op.results), op.operands[0].type.rank, op.ints("window_dimensions", ())
     if running := _running_total(w, op):
         return running
     options = window_options(w, op, spacing="base_dilations", dilation="window_dilations")
@@ -91,11 +96,13 @@ def reduce_window(w: Writer, op: Op) -> Spelt:
 
 
 def _running_total(w: Writer, op: Op) -> Expression | None:
-    """A window as long as its axis, with padding before it, is a `cumsum` or the like."""
+    """A `cumsum` or the like, if the window is as long as its axis and has padding before it."""
     combiner, type = combiner_of(w, op.regions[0].block), op.results[0].type
-    sizes, x = op.ints("window_dimensions"), op.operands[0]
+    sizes, x = op.ints("window_dimensions", ()), op.operands[0]
     wide = [axis for axis, size in enumerate(sizes) if size != 1]
-    steps = {n for name in ("window_strides", "base_dilations", "window_dilations") for n in op.ints(name)}
+    steps = {
+        n for name in ("window_strides", "base_dilations", "window_dilations") for n in op.ints(name, ())
+    }
     if (
         not combiner
         or len(wide) != 1
@@ -104,9 +111,8 @@ def _running_total(w: Writer, op: Op) -> Expression | None:
         or sizes[wide[0]] != type.dims[wide[0]]
     ):
         return None
-    if _padding(op) != [(size - 1, 0) for size in sizes] or not is_neutral(
-        combiner, w.lazy(op.operands[1]), type
-    ):
+    is_padded_before = _padding(op) == [(size - 1, 0) for size in sizes]
+    if not is_padded_before or not is_neutral(combiner, w.lazy(op.operands[1]), type):
         return None
     dtype = w.exact(", dtype=", w.dtype(type)) if kind_of(type) in "iu" else ""
     if combiner.method in ("sum", "prod"):
@@ -121,7 +127,8 @@ def _padding(op: Op) -> list[tuple[int, ...]]:
 def window_options(w: Writer, op: Op, **attributes: str) -> Piece:
     """The keywords of the helpers that slide a window, without those that have their usual values."""
     lists = {
-        name: op.ints(attribute) for name, attribute in {"strides": "window_strides", **attributes}.items()
+        name: op.ints(attribute, ())
+        for name, attribute in {"strides": "window_strides", **attributes}.items()
     }
     options = [f", {name}={list(numbers)}" for name, numbers in lists.items() if set(numbers) - {1}]
     if np.any(_padding(op)):
@@ -141,7 +148,7 @@ def select_and_scatter(w: Writer, op: Op) -> Spelt:
         w.full(x),
         w.full(source),
         w.lazy(start),
-        str(list(op.ints("window_dimensions"))),
+        str(list(op.ints("window_dimensions", ()))),
     )
     return w.code("select_and_scatter({0}{1})", listed(arguments), window_options(w, op))
 
@@ -154,7 +161,8 @@ def sort(w: Writer, op: Op) -> Spelt:
         precedes = w.function(op.regions[0], "precedes")
         w.unpack(op, w.code("sort_by({0}, [{1}], {2})", precedes, listed(map(w.full, op.operands)), axis))
         return None
-    keys, along = w.let(w.full(op.operands[0])), "" if axis == rank - 1 else f", axis={axis}"
+    keys = w.let(w.full(op.operands[0]))
+    along = "" if axis == rank - 1 else f", axis={axis}"
     wanted = [value for value in op.results if value in w.uses.used] or op.results[:1]
     if list(wanted) == [op.results[0]] and direction == "LT":
         stable = w.exact(", stable=True") if kind_of(key_type) == "f" else ""  # For the signs of zeros.
@@ -178,7 +186,7 @@ def sort(w: Writer, op: Op) -> Spelt:
 
 
 def _direction(w: Writer, block: Block) -> str | None:
-    """ "LT" or "GT" if the block compares the first array's elements, with "!" if in their total order."""
+    """The order "LT" or "GT" if the block compares the first array's elements, with "!" if it is total."""
     a, b = block.arguments[:2]
     if kind_of(a.type) == "c":
         return None

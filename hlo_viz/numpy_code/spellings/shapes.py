@@ -42,13 +42,15 @@ def spread(w: Writer, code: Expression, axes: Sequence[int], rank: int) -> Expre
 
 @spells(*hlo("broadcast_in_dim"))
 def broadcast_in_dim(w: Writer, op: Op) -> Spelt:
-    return spread(w, w.lazy(op.operands[0]), op.ints("broadcast_dimensions"), len(op.result.type.static_dims))
+    return spread(
+        w, w.lazy(op.operands[0]), op.ints("broadcast_dimensions", ()), len(op.result.type.static_dims)
+    )
 
 
 @spells(*hlo("dynamic_broadcast_in_dim"))
 def dynamic_broadcast(w: Writer, op: Op) -> Spelt:
     x, sizes = op.operands
-    code = spread(w, w.strong(w.lazy(x), x.type), op.ints("broadcast_dimensions"), op.result.type.rank)
+    code = spread(w, w.strong(w.lazy(x), x.type), op.ints("broadcast_dimensions", ()), op.result.type.rank)
     return w.code("np.broadcast_to({0}, {1})", code, w.full(sizes))
 
 
@@ -115,7 +117,7 @@ def _before_unit_dims(w: Writer, value: Value, type: Type) -> Value | None:
         op = w.uses.definers.get(value)
         if not op or not op.info.broadcasts or op.id in w.style.shown or value.id in w.style.named:
             break
-        axes, value = list(op.ints("broadcast_dimensions")), op.operands[0]
+        axes, value = list(op.ints("broadcast_dimensions", ())), op.operands[0]
         if axes != sorted(axes) or value.type.size != type.size:
             break
         if value.type == type:
@@ -137,12 +139,13 @@ def dynamic_reshape(w: Writer, op: Op) -> Spelt:
 @spells("mhlo.bitcast")
 def bitcast(w: Writer, op: Op) -> Spelt:
     """The same bytes under another shape and layout: a transpose, a reshape and a transpose."""
-    (x,), type = op.operands, op.result.type
+    (x,) = op.operands
+    type = op.result.type
     if "T(" in op.attr("xla_shape", "") or x.type.dtype.itemsize != type.dtype.itemsize:
         raise Unspelt
     old, new = x.type.static_dims, type.static_dims
-    before = op.ints("source_layout")[::-1] or tuple(range(len(old)))
-    after = op.ints("result_layout")[::-1] or tuple(range(len(new)))
+    before = op.ints("source_layout", ())[::-1] or tuple(range(len(old)))
+    after = op.ints("result_layout", ())[::-1] or tuple(range(len(new)))
     # Where a dimension of size 1 stands in memory makes no difference.
     before, after = _tidied(before, old), _tidied(after, new)
     in_memory, back = [new[axis] for axis in after], np.argsort(after).tolist()
@@ -160,6 +163,7 @@ def bitcast(w: Writer, op: Op) -> Spelt:
 
 
 def _tidied(order: tuple[int, ...], shape: tuple[int, ...]) -> tuple[int, ...]:
+    """An order of axes, sorted if only dimensions of size 1 are out of place."""
     wide = [axis for axis in order if shape[axis] != 1]
     return tuple(sorted(order)) if wide == sorted(wide) else order
 
@@ -173,23 +177,21 @@ def reverse(w: Writer, op: Op) -> Spelt:
 
 @spells(*hlo("concatenate"), "tensor.concat")
 def concatenate(w: Writer, op: Op) -> Spelt:
-    axis = op.attr("dimension", op.attr("dim"))
+    axis = op.attr("dimension", op.attr("dim", None))
     if rolled := _rolled(w, op, axis):
         return rolled
     return w.code("np.concatenate([{0}]{1})", listed(map(w.full, op.operands)), f", {axis:d}" if axis else "")
 
 
 def _rolled(w: Writer, op: Op, axis: int) -> Expression | None:
-    """The end of an array followed by its start is a roll."""
-    parts = [
-        part for value in op.operands if (part := w.uses.definers.get(value)) and part.short_name == "slice"
-    ]
+    """An `np.roll`, if the op joins the end of an array to its start."""
+    parts = [part for part in map(w.uses.definers.get, op.operands) if part and part.short_name == "slice"]
     if len(parts) != 2 or len(op.operands) != 2 or any(part.id in w.style.shown for part in parts):
         return None
     end, start = parts
     x = end.operands[0]
     is_whole = x is start.operands[0] and x.type == op.result.type and "strides" in end.attributes
-    if not is_whole or {*end.ints("strides"), *start.ints("strides")} != {1}:
+    if not is_whole or {*end.ints("strides", ()), *start.ints("strides", ())} != {1}:
         return None
     size, cut = x.type.static_dims[axis], end.ints("start_indices")[axis]
     if (start.ints("start_indices")[axis], start.ints("limit_indices")[axis]) != (0, cut):

@@ -35,17 +35,18 @@ class Range(NamedTuple):
         if isinstance(step, int) and step < 0:
             raise ValueError("a slice that runs backwards may end before the first element")
         length: Index = size
-        if step != 1:
-            length = (
-                size * step
-                if isinstance(size, int) and isinstance(step, int)
-                else w.code("{0} * {1}", size, step)
-            )
+        if isinstance(size, int) and isinstance(step, int):
+            length = size * step
+        elif step != 1:
+            length = w.code("{0} * {1}", size, step)
         end_code = length if start == 0 else w.code("{0} + {1}", start, length)
-        return joined("" if start == 0 else start, ":", end_code, *(() if step == 1 else (":", step)))
+        pieces = ["" if start == 0 else start, ":", end_code]
+        return joined(*pieces) if step == 1 else joined(*pieces, ":", step)
 
 
 class Subscript(NamedTuple):
+    """An array, and the part of each of its dimensions that is taken."""
+
     array: Expression
     ranges: tuple[Range, ...]
 
@@ -54,14 +55,15 @@ class Subscript(NamedTuple):
         return Subscript(array, tuple(Range(0, size, 1, size) for size in shape))
 
     def reduced_to(self, shape: Shape) -> Subscript | None:
-        """With dimensions of size 1 dropped, the first ones first, if that gives the shape."""
+        """The subscript with dimensions of size 1 dropped, the first ones first, if that gives the shape."""
         wanted, ranges = list(shape), list(self.ranges)
-        spare = sum(each.size is not None for each in ranges) - len(wanted)
+        spare = len([each for each in ranges if each.size is not None]) - len(wanted)
         for place, each in enumerate(ranges):
             if each.size is None:
                 continue
             if each.size == 1 and spare > 0 and wanted[:1] != [1]:
-                ranges[place], spare = each._replace(size=None), spare - 1
+                ranges[place] = each._replace(size=None)
+                spare -= 1
             elif not wanted or wanted.pop(0) not in (each.size, None):
                 return None
         return None if wanted else Subscript(self.array, tuple(ranges))
@@ -80,7 +82,7 @@ class Subscript(NamedTuple):
 
 
 def bind_slice(w: Writer, op: Op, subscript: Subscript) -> None:
-    """A reshape that follows can then drop a dimension in the subscript itself."""
+    """Makes a subscript the op's result, and notes it, so that a reshape can drop a dimension in it."""
     code = subscript.code(w)
     w.bind(op.result, code)
     if not code.is_atomic:
@@ -98,14 +100,16 @@ def indices(w: Writer, values: Iterable[Value]) -> Piece:
 
 
 def mixed(w: Writer, static: Iterable[int | None], dynamic: Iterator[Value]) -> list[Index]:
+    """A static list whose dynamic entries are filled in from the next operands."""
     entries = list(static)
-    given = list(islice(dynamic, sum(entry in (None, _DYNAMIC) for entry in entries)))
+    given = list(islice(dynamic, entries.count(None) + entries.count(_DYNAMIC)))
     return [index_of(w, given.pop(0)) if entry is None or entry == _DYNAMIC else entry for entry in entries]
 
 
 def segments(op: Op) -> list[tuple[Value, ...]]:
+    """An op's operands, in the groups that `operandSegmentSizes` gives."""
     rest = iter(op.operands)
-    return [tuple(islice(rest, count)) for count in op.ints("operandSegmentSizes")]
+    return [tuple(islice(rest, count)) for count in op.ints("operandSegmentSizes", ())]
 
 
 def window(
@@ -115,9 +119,13 @@ def window(
     sizes: Sequence[Index],
     steps: Sequence[Index] = (),
 ) -> Subscript:
-    """The sizes and steps are those of the last dimensions, and of the others it takes one element."""
+    """A subscript from `starts`.
+
+    The sizes and steps are the last dimensions', and the others give one element.
+    """
     lacking = len(starts) - len(sizes)
-    all_sizes, all_steps = [*[None] * lacking, *sizes], [*[1] * (len(starts) - len(steps)), *steps]
+    all_sizes = [*[None] * lacking, *sizes]
+    all_steps = [*[1] * (len(starts) - len(steps)), *steps]
     ranges = tuple(map(Range, starts, all_sizes, all_steps, shape))
     return Subscript(
         array, ranges + tuple(Range(0, size, 1, size) for size in shape[len(starts) :] if size is not None)

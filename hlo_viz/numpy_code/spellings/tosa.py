@@ -13,20 +13,12 @@ from .elementwise import template_rule
 from .shapes import reshaped, transposed, with_padding
 from .subscripts import bind_slice, window
 
+_ON_BITS = {"and": "{0} & {1}", "or": "{0} | {1}", "xor": "{0} ^ {1}", "not": "~{0}"}
 _TEMPLATES = {
     **{name: f"np.{name}({{0}})" for name in ("ceil", "cos", "exp", "floor", "log", "sin", "tanh")},
     **{"add": "{0} + {1}", "sub": "{0} - {1}", "pow": "{0} ** {1}", "reciprocal": "1 / {0}"},
     **{"equal": "{0} == {1}", "greater": "{0} > {1}", "greater_equal": "{0} >= {1}"},
-    **{
-        f"{kind}_{name}": template
-        for kind in ("bitwise", "logical")
-        for name, template in {
-            "and": "{0} & {1}",
-            "or": "{0} | {1}",
-            "xor": "{0} ^ {1}",
-            "not": "~{0}",
-        }.items()
-    },
+    **{f"{kind}_{name}": template for kind in ("bitwise", "logical") for name, template in _ON_BITS.items()},
     "abs": "abs({0})",
     "erf": "erf({0})",
     "intdiv": "trunc_divide({0}, {1})",
@@ -41,8 +33,8 @@ for _name, _template in _TEMPLATES.items():
 
 
 def _require_plain(w: Writer, op: Op, *offsets: Value) -> None:
-    """No zero point or shift but 0, and NaN as NumPy has it."""
-    if op.attr("nan_mode") == "IGNORE" or any(w.lazy(value).number != 0 for value in offsets):
+    """Gives up on an op with a zero point or a shift other than 0, or one that ignores NaN."""
+    if op.attr("nan_mode", None) == "IGNORE" or any(w.lazy(value).number != 0 for value in offsets):
         raise Unspelt
 
 
@@ -96,7 +88,8 @@ def clamp(w: Writer, op: Op) -> Spelt:
 
 @spells("tosa.cast")
 def cast_(w: Writer, op: Op) -> Spelt:
-    (code,), type = w.operands(op.operands), op.result.type
+    (code,) = w.operands(op.operands)
+    type = op.result.type
     if kind_of(op.operands[0].type) == "f" and kind_of(type) in "iu":
         return w.elementwise("to_int(np.rint({0}), {dtype})", code, dtype=w.dtype(type))
     return cast(w, code, type)
@@ -113,7 +106,8 @@ def matmul(w: Writer, op: Op) -> Spelt:
 @spells(*(f"tosa.reduce_{name}" for name in _REDUCTIONS))
 def reduce(w: Writer, op: Op) -> Spelt:
     _require_plain(w, op)
-    (x,), axis = op.operands, int(op.attr("axis"))
+    (x,) = op.operands
+    axis = int(op.attr("axis"))
     combiner = named_combiner(_REDUCTIONS[op.short_name.removeprefix("reduce_")], x.type)
     if combiner is None:
         raise Unspelt

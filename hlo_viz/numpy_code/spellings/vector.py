@@ -32,14 +32,14 @@ def insert_strided_slice(w: Writer, op: Op) -> Spelt:
 
 @spells("vector.extract")
 def extract(w: Writer, op: Op) -> Spelt:
-    whole, at = op.operands[0], mixed(w, op.ints("static_position"), iter(op.operands[1:]))
+    whole, at = op.operands[0], mixed(w, op.ints("static_position", ()), iter(op.operands[1:]))
     return w.code("{0}[{1}]", w.full(whole), listed(at)) if at and w.lazy(whole).shape else w.lazy(whole)
 
 
 @spells("vector.insert")
 def insert(w: Writer, op: Op) -> Spelt:
     part, whole, *dynamic = op.operands
-    if not (at := mixed(w, op.ints("static_position"), iter(dynamic))):
+    if not (at := mixed(w, op.ints("static_position", ()), iter(dynamic))):
         return w.lazy(part)
     w.store(w.writable(whole, op.result), listed(at), w.lazy(part))
     return None
@@ -73,7 +73,7 @@ def to_elements(w: Writer, op: Op) -> Spelt:
 @spells("vector.constant_mask", "vector.create_mask")
 def mask(w: Writer, op: Op) -> Spelt:
     shape = op.result.type.static_dims
-    ends: Sequence[Piece] = [w.lazy(value) for value in op.operands] or op.ints("mask_dim_sizes")
+    ends: Sequence[Piece] = [w.lazy(value) for value in op.operands] or op.ints("mask_dim_sizes", ())
     if not shape:
         return w.code("{0} > 0", ends[0])._replace(is_weak=True)
     code = None
@@ -116,7 +116,8 @@ def outer_product(w: Writer, op: Op) -> Spelt:
 
 @spells("vector.contract")
 def contract(w: Writer, op: Op) -> Spelt:
-    (a, b, start), type = op.operands, op.result.type
+    a, b, start = op.operands
+    type = op.result.type
     left, right, kept = ([axis or 0 for axis in read_map(text).plain] for text in op.attr("indexing_maps"))
     if _combiner(op) is not ADD:
         raise Unspelt
@@ -154,7 +155,8 @@ def _plain_order(op: Op, rank: int, masks: Sequence[Value]) -> list[int] | None:
 
 @spells("vector.transfer_read")
 def transfer_read(w: Writer, op: Op) -> Spelt:
-    ((source,), at, (padding,), masks), shape = segments(op), op.result.type.static_dims
+    (source,), at, (padding,), masks = segments(op)
+    shape = op.result.type.static_dims
     if (order := _plain_order(op, source.type.rank, masks)) is None:
         corner, axes = listed(map(w.lazy, at)), str(map_of(op, "permutation_map").plain)
         rest = listed([str(shape), axes, w.lazy(padding), *map(w.full, masks)])
@@ -180,7 +182,7 @@ def transfer_write(w: Writer, op: Op) -> Spelt:
 def _tiles(op: Op, array: Expression, whole: Type, tile: Type) -> list[Subscript]:
     sizes = tile.static_dims
     corners = product(
-        *(range(0, count * size, size) for count, size in zip(op.ints("__unroll__"), sizes, strict=True))
+        *(range(0, count * size, size) for count, size in zip(op.ints("__unroll__", ()), sizes, strict=True))
     )
     return [window(array, whole.dims, corner, sizes) for corner in corners]
 
@@ -194,6 +196,6 @@ def fork(w: Writer, op: Op) -> Spelt:
 @spells("__fake_join__")
 def join(w: Writer, op: Op) -> Spelt:
     blocks: list[Expression] = [w.full(value) for value in op.operands]
-    for count in op.ints("__unroll__")[::-1]:
+    for count in op.ints("__unroll__", ())[::-1]:
         blocks = [w.code("[{0}]", listed(blocks[at : at + count])) for at in range(0, len(blocks), count)]
     return w.code("np.block({0})", *blocks)
