@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 @contextmanager
 def _leaving_at_once() -> Iterator[None]:
-    """On Ctrl+C. Raised while a compiled library loads, an interrupt is lost or becomes another error."""
+    """Makes Ctrl+C end the process, since an interrupt is lost or garbled while a compiled library loads."""
 
     def leave(*_: object) -> NoReturn:
         print(_INTERRUPTED, file=sys.stderr, flush=True)

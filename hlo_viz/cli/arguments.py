@@ -53,7 +53,7 @@ def _parser() -> ArgumentParser:
     _add_program_flags(add(programs.lower, "print the lowered program"))
     _add_check_flags(add(programs.check, "run each step before and after; exit with 1 on a miscompile"))
     _add_reduce_flags(add(reduce, "cut a step that goes wrong down to a few ops, and write a bug report"))
-    _add_export_flags(add(programs.export, "draw a lowering as SVG, PNG, DOT, PDF, GIF, MP4 or HTML"))
+    _add_export_flags(add(programs.export, "draw a lowering as figures, slides, a film or a web page"))
     _add_size_flags(add(sizes.cost, "print a program's FLOPs and bytes, and the ops that cost the most"))
     memory = add(sizes.memory, "print a program's peak of memory, and the arrays that are alive there")
     _add_size_flags(memory)
@@ -104,6 +104,11 @@ def _add_input_flag(parser: ArgumentParser) -> None:
     )
 
 
+def _add_run_flags(parser: ArgumentParser) -> None:
+    _add_input_flag(parser)
+    parser.add_argument("--entry", metavar="NAME", help="the function to run")
+
+
 def _add_steps_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
     parser.add_argument("--diff", action="store_true", help="also print how each step changes the text")
@@ -111,9 +116,10 @@ def _add_steps_flags(parser: ArgumentParser) -> None:
 
 def _add_check_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
-    _add_input_flag(parser)
-    parser.add_argument("--entry", metavar="NAME", help="the function to run")
-    parser.add_argument("--seed", type=whole_number, default=0, metavar="N", help="of the inputs (default 0)")
+    _add_run_flags(parser)
+    parser.add_argument(
+        "--seed", type=whole_number, default=0, metavar="N", help="chooses the made-up inputs (default 0)"
+    )
     parser.add_argument("--strict", action="store_true", help="a difference at NaN, inf or -0 counts too")
     parser.add_argument(
         "--device", choices=["cpu", "gpu", "auto"], default="cpu", help="where FFTs run (default cpu)"
@@ -121,16 +127,26 @@ def _add_check_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-ops", type=whole_number, metavar="N", help="the most ops that one run executes"
     )
-    parser.add_argument("--max-bytes", type=whole_number, metavar="N", help="the size of the largest array")
+    parser.add_argument(
+        "--max-bytes",
+        type=whole_number,
+        metavar="N",
+        help="the size of the largest array that a run may make",
+    )
 
 
 def _add_reduce_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
-    _add_input_flag(parser)
-    parser.add_argument("--entry", metavar="NAME", help="the function to run")
-    parser.add_argument("--step", type=whole_number, metavar="N", help="(default: the first that goes wrong)")
-    parser.add_argument("-o", "--output", metavar="OUT", help="a report: .py for XLA, else .mlir")
-    parser.add_argument("--values", action="store_true", help="write it even if it needs many numbers")
+    _add_run_flags(parser)
+    parser.add_argument(
+        "--step", type=whole_number, metavar="N", help="the step to cut down (default: the first wrong one)"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="the bug report to write: .py for XLA, else .mlir"
+    )
+    parser.add_argument(
+        "--values", action="store_true", help="write the report even if it holds many of your numbers"
+    )
 
 
 def _add_size_flags(parser: ArgumentParser) -> None:
@@ -145,21 +161,34 @@ def _add_size_flags(parser: ArgumentParser) -> None:
 
 def _add_view_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
-    _add_input_flag(parser)
-    parser.add_argument("--entry", metavar="NAME", help="the function to run")
-    parser.add_argument("--port", type=whole_number, default=0, metavar="N", help="(default: any free one)")
+    _add_run_flags(parser)
+    parser.add_argument(
+        "--port",
+        type=whole_number,
+        default=0,
+        metavar="N",
+        help="the port on 127.0.0.1 (default: any free one)",
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
 def _add_export_flags(parser: ArgumentParser) -> None:
     _add_program_flags(parser)
     _add_input_flag(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="its suffix picks the format")
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="OUT",
+        help="its suffix picks the format, such as .svg, .png, .pdf, .gif or .html",
+    )
     subject = parser.add_argument_group("what to draw, if not every step").add_mutually_exclusive_group()
     subject.add_argument("--step", type=whole_number, metavar="N", help="one step, counting from 1")
     subject.add_argument("--steps", type=_first_and_last, metavar="2-5", help="the steps from one to another")
     subject.add_argument("--program", choices=["before", "after"], help="the program as read, or as lowered")
-    parser.add_argument("--change", type=whole_number, metavar="N", help="of one step, counting from 1")
+    parser.add_argument(
+        "--change", type=whole_number, metavar="N", help="one of the changes of --step, counting from 1"
+    )
     parser.add_argument(
         "--mode",
         choices=["compare", "morph", "text", "picture", "code", "before", "after"],
@@ -175,7 +204,12 @@ def _add_export_flags(parser: ArgumentParser) -> None:
     size.add_argument("--width", metavar="3.3in", help="lay the figure out for a column of this width")
     size.add_argument("--slides", action="store_true", help="16:9 pages, one for each stage")
     style.add_argument("--bare", action="store_true", help="leave out the title, the words and the legend")
-    style.add_argument("--theme", choices=["light", "dark", "print"], default="light", help="(default light)")
+    style.add_argument(
+        "--theme",
+        choices=["light", "dark", "print"],
+        default="light",
+        help="print is black and white (default light)",
+    )
     style.add_argument("--scale", type=float, default=1.0, metavar="X", help="magnification (default 1)")
     style.add_argument("--transparent", action="store_true", help="leave the background out")
 

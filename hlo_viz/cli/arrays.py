@@ -12,7 +12,7 @@ from ..ir import Module
 
 
 def arrays_for(module: Module, flags: Namespace) -> tuple[Any, ...]:
-    """They are refused here if the program can't take them."""
+    """The arrays of `--input`, which are refused here if the program can't take them."""
     arrays = tuple(map(_read, flags.inputs))
     if arrays:
         accept_arguments(find_entry(module, getattr(flags, "entry", None)), arrays)

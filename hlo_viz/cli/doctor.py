@@ -47,9 +47,8 @@ def installed_version(package: str) -> str:
 def _try(part: str, trial: Callable[[], str]) -> bool:
     try:
         _say(part, trial())
-    except (
-        Exception
-    ) as error:  # A broken install can raise anything, and the other parts are still worth trying.
+    except Exception as error:
+        # A broken install can raise anything, and the other parts are still worth trying.
         _say(part, f"BROKEN: {type(error).__name__}: {error}")
         return False
     return True
@@ -118,7 +117,7 @@ def _proofs() -> str:
 
 
 def _torch() -> str:
-    """They are not tried, since importing them takes longer than all the rest."""
+    """The versions of PyTorch and torch-mlir. Trying them would take longer than all the rest."""
     if not (find_spec("torch") and find_spec("torch_mlir")):
         return 'none: viz.from_torch needs the "torch" extra'
     return f"torch {installed_version('torch')} and torch-mlir {installed_version('torch-mlir')}, not tried"

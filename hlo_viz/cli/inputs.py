@@ -17,7 +17,7 @@ from ..rewrite.matching.comparing import compare
 
 
 def read_input(flags: Namespace) -> Module | Trace:
-    """A trace if the input holds the steps itself: a dump, a log, or several programs."""
+    """The program, or a trace if the input holds the steps itself: a dump, a log, or several programs."""
     first, *later = flags.files
     piped = b""
     if "-" in flags.files:
@@ -47,7 +47,7 @@ def trace_of(flags: Namespace) -> Trace:
 
 
 def _holds_steps(name: str, piped: bytes, flags: Namespace) -> bool:
-    """With --chunk, a log is a file of several programs."""
+    """Whether a file or folder holds steps. With --chunk, a log is only a file of several programs."""
     if name == "-":
         return flags.chunk is None and has_several(dumps_in(piped, "<stdin>"))
     path = Path(name).expanduser()

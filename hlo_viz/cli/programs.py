@@ -28,7 +28,10 @@ def steps(flags: Namespace) -> Status:
             print(
                 f"  Ops: {len(step.matched)} matched, {len(step.created)} created, {len(step.erased)} erased."
             )
-            print("".join(f"  {line}\n" for line in _diff(step)) if flags.diff else "")
+            if flags.diff:
+                for line in _diff(step):
+                    print(f"  {line}")
+            print()
     if trace.error:
         raise trace.error
     if not trace:
@@ -101,6 +104,7 @@ def _diff(step: Step) -> list[str]:
 
 
 def _subject(flags: Namespace) -> tuple[Module | Step | Trace, range | None]:
+    """What `hlo-viz export` is to draw, and which of its steps."""
     if flags.program == "before":
         if has_pass_flags(flags):
             raise HloVizError("--program before applies no passes: drop their flags, or use --program after")
@@ -125,13 +129,14 @@ def _with_arrays(module: Module, flags: Namespace) -> Module:
 def _change_index(number: int, subject: Module | Step | Trace) -> int:
     if not isinstance(subject, Step):
         raise HloVizError("--change chooses within one step, so give --step too")
-    if not 1 <= number <= (count := max(len(subject.changes), 1)):
+    count = max(len(subject.changes), 1)
+    if not 1 <= number <= count:
         raise HloVizError(f"there is no change {number}: the changes of this step are 1 to {count}")
     return number - 1
 
 
 def step_index(number: int, trace: Trace) -> int:
-    """On the command line steps count from 1, as they do on screen."""
+    """The index of a step, whose number counts from 1 as it does on screen."""
     if not 1 <= number <= len(trace):
         choices = f"the steps are 1 to {len(trace)}" if trace else "no rewrite applies to this program"
         raise HloVizError(f"there is no step {number}: {choices}")

@@ -1,4 +1,4 @@
-"""`hlo-viz reduce`."""
+"""`hlo-viz reduce`: cuts a wrong step down, and writes its bug report."""
 
 from argparse import Namespace
 

@@ -23,7 +23,7 @@ def memory(flags: Namespace) -> Status:
 
 
 def _program(flags: Namespace) -> Module:
-    """One program is measured as it is, unless passes are named."""
+    """The program to measure. One that is given alone is taken as it is, unless passes are named."""
     read = trace_of(flags) if has_pass_flags(flags) else read_input(flags)
     if not isinstance(read, Trace):
         if flags.step:

@@ -1,3 +1,5 @@
+"""What the command tells the shell."""
+
 from enum import IntEnum
 
 

@@ -3,6 +3,8 @@
 import webbrowser
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 
 from ..errors import HloVizError
@@ -21,10 +23,17 @@ def view(flags: Namespace) -> Status:
         server = StepperServer(stepper, " ".join(flags.files), flags.port)
     except (OSError, OverflowError) as error:
         raise HloVizError(f"can't listen on port {flags.port}: {error}") from None
-    with server, suppress(KeyboardInterrupt):
+    with server, TemporaryDirectory(prefix="hlo_viz-") as folder, suppress(KeyboardInterrupt):
         print(f"The stepper is at {server.address}\nPress Ctrl+C to stop.", flush=True)
         if not flags.no_browser:
-            # A browser in the terminal would not return until it had its page.
-            Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+            _open_in_a_browser(server.address, Path(folder))
         server.serve_forever()
     return Status.OK
+
+
+def _open_in_a_browser(address: str, private_folder: Path) -> None:
+    """Opens a page that leads to the address, since every account can read a browser's command line."""
+    page = private_folder / "open.html"
+    page.write_text(f'<meta http-equiv="refresh" content="0;url={address}">', encoding="utf-8")
+    # A browser in the terminal would not return until it had its page.
+    Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()

@@ -1,12 +1,13 @@
 """A reduced trace as a file that shows its fault to someone who has no hlo_viz."""
 
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
 from ..errors import HloVizError
 from ..ir import Module
-from ..options import advice
+from ..options import advice, in_python
 from ..reducing.faults import Fault, find_fault
 from ..reducing.mlir_report import mlir_report
 from ..reducing.python_report import python_report
@@ -32,11 +33,16 @@ def mlir_file(job: Job) -> list[tuple[str, bytes]]:
 
 
 def _fault(job: Job) -> Fault:
+    """The fault to report. It is refused if the file would give away many of the user's numbers."""
     trace = job.trace
     if not trace.is_reduced:
+        reducer, printer = (
+            in_python("viz.reduce", "hlo-viz reduce"),
+            in_python("str(module)", "hlo-viz lower"),
+        )
         raise HloVizError(
-            f"{job.name} would be a bug report, which is made of what viz.reduce or `hlo-viz reduce` gives. "
-            "For a program's text, use str(module) or `hlo-viz lower`"
+            f"{job.name} would be a bug report, which is made of what {reducer} gives. "
+            f"For a program's text, use {printer}"
         )
     count = _count_of_numbers(trace.module)
     if job.options.values is False or (count > _MOST_NUMBERS and not job.options.values):
@@ -48,9 +54,14 @@ def _fault(job: Job) -> Fault:
 
 
 def _count_of_numbers(module: Module) -> int:
-    constants = (op.attr("value", op.attr("initial_value")) for op in module.walk())
+    """How many numbers the arguments and constants hold. An array of one number throughout counts as one."""
+    constants = (op.attr("value", op.attr("initial_value", None)) for op in module.walk())
     arrays = [x for x in (*module.arguments, *constants) if isinstance(x, np.ndarray) and x.dtype.kind != "O"]
-    return sum(1 if x.size and x.tobytes() == x.flat[0].tobytes() * x.size else x.size for x in arrays)
+    return sum(1 if _is_uniform(array) else array.size for array in arrays)
+
+
+def _is_uniform(array: np.ndarray[Any, Any]) -> bool:
+    return array.size > 0 and array.tobytes() == array.flat[0].tobytes() * array.size
 
 
 def _heading(fault: Fault) -> str:

@@ -29,6 +29,7 @@ class Display:
     title: str = ""
 
     def shown_at(self, index: int) -> Shown:
+        """What the reader has set, as it stands once they have turned to this step."""
         shown = self.shown.copy()
         if index != self.step:
             shown.pop("time", None)

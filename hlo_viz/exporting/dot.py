@@ -24,10 +24,8 @@ _WIRE_STYLES = {
 }
 
 
-def digraph(
-    views: Sequence[tuple[str, DrawnState]], theme: str, transparent: bool = False
-) -> graphviz.Digraph:
-    """A cluster for each titled view."""
+def digraph(views: Sequence[tuple[str, DrawnState]], theme: str, transparent: bool) -> graphviz.Digraph:
+    """A graph with a cluster for each titled view."""
     graph = _empty(theme, transparent)
     for index, (title, view) in enumerate(views):
         graph.subgraph(_cluster(view.diagram, title, f"g{index}_", view, palette(theme)))
@@ -35,7 +33,7 @@ def digraph(
 
 
 def code_digraph(listings: Sequence[tuple[str, Listing]], theme: str, transparent: bool) -> graphviz.Digraph:
-    """A table for each titled listing, with a row for each line."""
+    """A graph with a table for each titled listing, and a row for each line."""
     graph, colours = _empty(theme, transparent), palette(theme)
     for index, (title, listing) in enumerate(listings):
         rows = [f"<tr><td><b>{_escaped(title)}</b></td></tr>"] if title else []
@@ -70,11 +68,9 @@ def _cluster(
     cluster = graphviz.Digraph(f"cluster_{prefix}{panel.key}", graph_attr={"label": _label([title])})
     nodes = {node.key: node for node in panel.nodes}
     for node in panel.nodes:
-        home = (
-            graphviz.Digraph(f"cluster_{prefix}{node.key}", graph_attr={"label": ""})
-            if node.panels
-            else cluster
-        )
+        home = cluster
+        if node.panels:
+            home = graphviz.Digraph(f"cluster_{prefix}{node.key}", graph_attr={"label": ""})
         label = _label([line.prefix + line.text + line.suffix for line in node.lines])
         home.node(prefix + node.key, label, **_look(node, view, colours))
         for inner in node.panels:
@@ -94,10 +90,12 @@ def _cluster(
 def _look(node: Node, view: DrawnState, colours: dict[str, str]) -> dict[str, str]:
     marks = view.scene.boxes[node.key].marks
     fill = next((f"{mark}-fill" for mark in marks if mark in ("created", "erased")), "node")
-    dashed = ",dashed" * (node.kind in ("tag", "fold") or "erased" in marks)
+    is_dashed = node.kind in ("tag", "fold") or "erased" in marks
     look = {
         "shape": "box" if node.kind in ("op", "group") else "oval",
-        "style": f"filled{dashed}",
+        "style": "filled,dashed" if is_dashed else "filled",
         "fillcolor": colours[fill],
     }
-    return look | ({"color": colours["matched"], "penwidth": "3"} if "matched" in marks else {})
+    if "matched" in marks:
+        look |= {"color": colours["matched"], "penwidth": "3"}
+    return look

@@ -11,19 +11,25 @@ from ..draw.marks.theme import literal_colours, palette, scene_stylesheet
 from ..draw.select.fitting import PANE_LABEL
 
 GAP = 16
-SMALLEST_WORD = 12  # Of a graph.
+SMALLEST_WORD = 12  # The size of a graph's smallest words, in its own units.
 
 
 @dataclass(frozen=True)
 class FigureStyle:
+    """How a figure is painted. `density` is the pixels of an image for each CSS pixel."""
+
     theme: str = "light"
     scale: float = 1
     transparent: bool = False
+    density: float = 1
 
 
 @dataclass(frozen=True)
 class Figure:
-    """One with a real size, as on paper, has a `zoom`: CSS pixels for each of its units."""
+    """SVG markup of a known size.
+
+    A figure with a real size, as on paper, has a `zoom`: the CSS pixels for each of its units.
+    """
 
     width: float
     height: float
@@ -32,17 +38,19 @@ class Figure:
     zoom: float | None = None
 
     def pixels(self, style: FigureStyle) -> tuple[float, float]:
-        factor, digits = style.scale * (self.zoom or 1), 2 if self.zoom else 0
+        factor = style.scale * (self.zoom or 1)
+        digits = 2 if self.zoom else 0
         return round(self.width * factor, digits), round(self.height * factor, digits)
 
     def svg(self, style: FigureStyle, font_faces: str = "") -> str:
         width, height = map(number, self.pixels(style))
         paper = f'<rect width="100%" height="100%" fill="{palette(style.theme)["paper"]}"/>'
+        background = "" if style.transparent else paper
         return literal_colours(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
             f'viewBox="0 0 {number(self.width)} {number(self.height)}" xml:space="preserve">\n'
             f"<style>\n{font_faces}{scene_stylesheet(style.theme)}</style>\n"
-            f"{paper * (not style.transparent)}{self.markup}\n</svg>\n",
+            f"{background}{self.markup}\n</svg>\n",
             style.theme,
         )
 
@@ -58,7 +66,7 @@ def as_scene(marks: Iterable[Mark], time: float = 0) -> str:
 
 
 def in_scene(inside: str) -> str:
-    """Under the class to which the stylesheet applies."""
+    """Markup inside the class to which the stylesheet applies."""
     return f'<g class="hv-scene">{inside}</g>'
 
 
@@ -67,25 +75,26 @@ def rule(path: str) -> Mark:
 
 
 def side_by_side(panes: Panes) -> Figure:
-    """Each under its label, with rules between them."""
-    top = PANE_LABEL * any(label for label, _ in panes)
+    """Figures in a row, each under its label, with rules between them."""
+    top = PANE_LABEL if any(label for label, _ in panes) else 0
     height = top + max(pane.height for _, pane in panes)
     parts: list[str] = []
     x = 0.0
     for label, pane in panes:
-        divider = [rule(f"M{number(x - GAP / 2)} 0V{number(height)}")] * (x > 0)
+        divider = [rule(f"M{number(x - GAP / 2)} 0V{number(height)}")] if parts else []
         parts += as_scene([*divider, *_label(label, x + pane.width / 2, 0)]), pane.placed(x, top)
         x += pane.width + GAP
     return Figure(x - GAP, height, "".join(parts), min(pane.smallest_word for _, pane in panes))
 
 
 def stacked(panes: Panes, is_centred: bool = True) -> Figure:
+    """Figures in a column, each under its label, with rules between them."""
     width = max(pane.width for _, pane in panes)
     parts: list[str] = []
     y = 0.0
     for label, pane in panes:
-        divider = [rule(f"M0 {number(y - GAP / 2)}H{number(width)}")] * (y > 0)
-        top = y + PANE_LABEL * bool(label)
+        divider = [rule(f"M0 {number(y - GAP / 2)}H{number(width)}")] if parts else []
+        top = y + PANE_LABEL if label else y
         parts += (
             as_scene([*divider, *_label(label, width / 2, y)]),
             pane.placed((width - pane.width) / 2 if is_centred else 0, top),

@@ -13,6 +13,7 @@ from ..draw.marks.theme import palette
 from ..draw.trace_scenes import Subject, as_trace
 from ..errors import HloVizError
 from ..ir import Op
+from ..options import as_typed
 from ..rewrite import Step, Trace
 from ..views.inspection import headline
 from ..views.server import TraceServer
@@ -27,6 +28,8 @@ from .sheets import Column, Sheet, Slide
 
 @runtime_checkable
 class Widget(Protocol):
+    """A widget that can say what it shows."""
+
     def _as_it_stands(self) -> Display: ...
 
 
@@ -46,15 +49,26 @@ def export(
     source: bool = False,
     values: bool | None = None,
 ) -> list[Path]:
-    """Write a module, op, step, trace or widget in the format that the suffix names. Returns the files.
+    """Write a module, op, step, trace or widget to a file, and return the paths that were written.
 
-    The formats are svg, png, pdf, gif, mp4, html and dot. A trace as svg, png or dot gives a file for each
-    step: `name-01.svg`, `name-02.svg` and so on. `steps` picks some by index, as in `range(2, 5)`.
-    What `reduce` gives is a bug report as py, for XLA, or as mlir.
-    A widget is written as it stands, with its verdict. So is anything else that is given a `mode`.
+    The suffix picks the format, such as .svg, .png, .pdf, .gif or .html. Where a format holds one picture, a
+    trace gives a file for each step: `name-01.svg`, `name-02.svg` and so on. What `reduce` gives is a bug
+    report, as .py for XLA and else as .mlir. Old files are replaced only when all the new ones are whole, and
+    keep their permissions and links. The same input gives the same bytes, but for an FFT's timings.
 
-    `width="3.3in"` lays a figure out for a column of print, and `bare` leaves out all but the drawing.
-    `slides` gives 16:9 pages, one for each stage. `change` picks one of a step's changes, by index.
+    `mode` is one of the stepper's, or "before" or "after" for one side. A widget is written as it stands,
+    with its verdict, and so is anything else that is given a `mode`. `steps` picks steps by index, as in
+    `range(2, 5)`. `change` picks one of a step's changes, by index; the default is the one that makes a wrong
+    step differ, or else the largest.
+
+    `width="3.3in"` lays a figure out for a column of print. It takes in, cm, mm, Q, pt, pc, px, em or rem,
+    and a plain number is pixels. No word is then under 6 pt (operands' numbers may be 5 pt), and a PNG in a
+    unit of print has 300 dots per inch. `slides` gives 16:9 pages, one for each stage of a pattern or each
+    kind of change of a pass, with no word under 14 pixels of 720 and at most five lines of explanation. With
+    neither, graphs are folded to fit 1500 by 1200 pixels, or a widget's own room.
+
+    `bare` leaves out all but the drawing, and `transparent` the background. `theme` is "light", "dark" or
+    "print", for black and white. `scale` multiplies the size, or in HTML that of the type.
 
     Of your Python, a file holds only the lines that made an op, unless `source=True`. It runs on made-up
     inputs, unless `values=True` or the widget is showing your arrays. `values=False` hides those too.
@@ -70,6 +84,7 @@ def export(
 
 
 def named_contents(subject: Subject | Display, name: str, options: Options) -> Files:
+    """The name and the bytes of each file of an export, which nothing has saved yet."""
     format = format_of(name)
     _require_sound(options, format, name)
     display = _display(subject, options, format)
@@ -81,7 +96,7 @@ def named_contents(subject: Subject | Display, name: str, options: Options) -> F
             raise HloVizError("steps= chooses from a trace, so pass the trace itself")
         indices, is_one_step = _chosen(range(len(trace)), options.steps), False
     if options.mode == "picture" and not any(pictures.has_picture(trace[index]) for index in indices):
-        raise HloVizError("none of these steps has a picture of its own: choose another mode")
+        raise HloVizError(f"none of these steps has a picture of its own: choose another {as_typed('mode')}")
     if options.change is not None:
         display = _at_change(display, indices, options.change)
     return format.write(Job(name, display, indices, options, is_one_step))
@@ -91,7 +106,7 @@ def _require_sound(options: Options, format: Format, name: str) -> None:
     style, mode = options.style, options.mode
     palette(style.theme)
     if not isinstance(style.scale, int | float) or not 0.05 <= style.scale < math.inf:
-        raise HloVizError(f"scale is a number from 0.05 up, not {style.scale!r}")
+        raise HloVizError(f"{as_typed('scale')} is a number from 0.05 up, not {style.scale!r}")
     if mode is not None and mode not in get_args(ExportMode):
         raise HloVizError(f"mode is one of {', '.join(map(repr, get_args(ExportMode)))}, not {mode!r}")
     # The text "no" is true, and must not give anything away.
@@ -102,17 +117,22 @@ def _require_sound(options: Options, format: Format, name: str) -> None:
     if options.slides and has_width:
         raise HloVizError("slides have a size of their own, so they take no width")
     if not format.has_layout and (options.slides or has_width):
-        raise HloVizError(f"{name} is laid out where it is shown, so it has no width and no slides")
+        width, slides = as_typed("width"), as_typed("slides")
+        raise HloVizError(f"{name} is laid out where it is shown, so it has no {width} and no {slides}")
 
 
 def _display(subject: Subject | Display, options: Options, format: Format) -> Display:
     if isinstance(subject, Display):
         display = subject
     else:
-        step = subject.index if isinstance(subject, Step) else 0
-        display = Display(TraceServer(as_trace(subject)), step, has_verdicts=options.mode is not None)
-        display = replace(display, title=headline(subject) if isinstance(subject, Op) else "")
-    if not (shows_own_values(display) if options.values is None else options.values):
+        display = Display(
+            TraceServer(as_trace(subject)),
+            step=subject.index if isinstance(subject, Step) else 0,
+            has_verdicts=options.mode is not None,
+            title=headline(subject) if isinstance(subject, Op) else "",
+        )
+    shares_values = shows_own_values(display) if options.values is None else options.values
+    if not shares_values:
         display = without_own_values(display)
     mode = options.mode or display.mode
     if format.is_film and mode == "compare":
@@ -123,7 +143,7 @@ def _display(subject: Subject | Display, options: Options, format: Format) -> Di
 def _sheet(options: Options) -> Sheet:
     if options.width is not None:
         return Column.of(options.width, bool(options.bare))
-    return (Slide if options.slides else Sheet)(bool(options.bare))
+    return Slide(bool(options.bare)) if options.slides else Sheet(bool(options.bare))
 
 
 def _at_change(display: Display, indices: Sequence[int], change: int) -> Display:

@@ -29,6 +29,7 @@ def frames(steps: Sequence[StepFigure]) -> Iterator[tuple[Figure, int]]:
 
 
 def _moments(step: StepFigure) -> Iterator[tuple[float, str, int]]:
+    """For each frame of a step, the time of its animation, its words, and how many milliseconds it stays."""
     yield 0, step.words, _STEP_PAUSE_MS
     if not step.is_animated:
         return

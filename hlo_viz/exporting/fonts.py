@@ -14,7 +14,7 @@ TRUE_TYPE = [FOLDER / f"{name}.ttf" for name in _FILES.values()]
 
 
 def font_faces(markup: str) -> str:
-    """CSS. Text with a character that the subset lacks gets the whole font."""
+    """The CSS that embeds our font. Text with a character that the subset lacks gets the whole font."""
     return _faces("woff" if markup.isascii() or COMMON.issuperset(markup) else "ttf")
 
 

@@ -1,15 +1,15 @@
-"""The table of formats. Each is a row, and a function that turns a job into files."""
+"""The table of formats, from which `viz.export`, `hlo-viz export` and the download menu all work."""
 
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..errors import HloVizError, LimitError
-from ..options import advice
+from ..options import advice, as_typed
 from ..progress import with_progress
 from . import bug_reports, images, video
 from .dot import code_digraph, digraph
-from .figure import Figure
+from .figure import Figure, FigureStyle
 from .film import frames
 from .job import Job
 from .page import page
@@ -23,32 +23,36 @@ Files = Iterable[tuple[str, bytes]]
 
 @dataclass(frozen=True)
 class Format:
-    """Only one that `has_layout` takes a width or slides.
+    """A kind of file, which `write` makes from a job.
 
-    One that `is_film` shows the morph in place of before and after. Of a widget, one that `holds_all_steps`
-    has more than the step on screen.
+    Only a format that `has_layout` takes a width or slides. One that `is_film` shows the morph in place of
+    before and after. One that `holds_all_steps` holds a widget's whole trace, and not just the step on
+    screen. One that `is_numbered` gives a file for each step. One that `is_report` takes only a reduced
+    trace.
     """
 
     write: Callable[[Job], Files]
     has_layout: bool = True
     is_film: bool = False
     holds_all_steps: bool = False
+    is_numbered: bool = False
+    is_report: bool = False
 
 
-def _svg(job: Job) -> Files:
-    return _image_files(job, lambda figure: images.svg(figure, job.style))
+def _image_format(paint: Callable[[Figure, FigureStyle], bytes]) -> Format:
+    """A format that holds one picture, so that each step or slide is a file."""
 
+    def write(job: Job) -> Files:
+        if job.options.slides:
+            slides = list(job.slides())
+            names = job.numbered(range(len(slides)), len(slides))
+            figures: Iterable[Figure] = with_progress(slides, "Painting slide")
+        else:
+            names, figures = job.step_names(), job.stills()
+        for name, figure in zip(names, figures, strict=True):
+            yield name, paint(figure, job.style)
 
-def _png(job: Job) -> Files:
-    return _image_files(job, lambda figure: images.png(figure, job.style, job.display.sheet.density))
-
-
-def _image_files(job: Job, paint: Callable[[Figure], bytes]) -> Files:
-    if not job.options.slides:
-        return zip(job.step_names(), map(paint, job.stills()), strict=True)
-    slides = list(job.slides())
-    names = job.numbered(range(len(slides)), len(slides))
-    return zip(names, map(paint, with_progress(slides, "Painting slide")), strict=True)
+    return Format(write, is_numbered=True)
 
 
 def _pdf(job: Job) -> Files:
@@ -70,8 +74,10 @@ def _mp4(job: Job) -> Files:
 
 
 def _html(job: Job) -> Files:
-    if job.options.mode in ("before", "after") or job.style.theme == "print":
-        raise HloVizError("a page is the stepper, which has no print theme and no mode for one side alone")
+    if job.options.mode in ("before", "after"):
+        raise HloVizError(f"a page is the stepper, which has no {as_typed('mode')} for one side alone")
+    if job.style.theme == "print":
+        raise HloVizError(f"a page is the stepper, which has no {as_typed('theme')} for print")
     return [(job.name, page(job.display, job.indices, job.style).encode())]
 
 
@@ -86,15 +92,15 @@ def _dot(job: Job) -> Files:
 
 
 FORMATS = {
-    "svg": Format(_svg),
-    "png": Format(_png),
+    "svg": _image_format(images.svg),
+    "png": _image_format(images.png),
     "pdf": Format(_pdf),
     "gif": Format(_gif, is_film=True),
     "mp4": Format(_mp4, is_film=True),
     "html": Format(_html, has_layout=False, holds_all_steps=True),
-    "dot": Format(_dot, has_layout=False),
-    "py": Format(bug_reports.python_script, has_layout=False, holds_all_steps=True),
-    "mlir": Format(bug_reports.mlir_file, has_layout=False, holds_all_steps=True),
+    "dot": Format(_dot, has_layout=False, is_numbered=True),
+    "py": Format(bug_reports.python_script, has_layout=False, holds_all_steps=True, is_report=True),
+    "mlir": Format(bug_reports.mlir_file, has_layout=False, holds_all_steps=True, is_report=True),
 }
 
 

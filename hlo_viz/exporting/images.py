@@ -9,6 +9,7 @@ import resvg_py
 from PIL import Image
 
 from ..errors import HloVizError, LimitError
+from ..options import as_typed
 from .figure import Figure, FigureStyle
 from .fonts import FOLDER, TRUE_TYPE, font_faces
 from .saving import scratch_folder
@@ -23,23 +24,23 @@ def svg(figure: Figure, style: FigureStyle) -> bytes:
 def require_paintable(figure: Figure, style: FigureStyle) -> None:
     if (pixels := math.prod(figure.pixels(style))) > MAX_PIXELS:
         problem = f"the image would have {pixels:,.0f} pixels, past the limit of {MAX_PIXELS:,}"
-        raise LimitError(f"{problem}: lower the scale, or export SVG")
+        raise LimitError(f"{problem}: lower {as_typed('scale')}, or export SVG")
 
 
 def rasterised(document: str) -> bytes:
-    fonts = [str(file) for file in TRUE_TYPE] * ("<text" in document)
+    fonts = [str(file) for file in TRUE_TYPE] if "<text" in document else []
     return bytes(resvg_py.svg_to_bytes(document, font_files=fonts, skip_system_fonts=True))
 
 
-def png(figure: Figure, style: FigureStyle, density: float = 1) -> bytes:
-    """With a `density`, it has that many times the pixels, and records its real size."""
-    style = replace(style, scale=style.scale * density)
+def png(figure: Figure, style: FigureStyle) -> bytes:
+    """A figure as a PNG. With a density other than 1, it records its real size."""
+    style = replace(style, scale=style.scale * style.density)
     require_paintable(figure, style)
     content = rasterised(figure.svg(style))
-    if density == 1:
+    if style.density == 1:
         return content
     saved = io.BytesIO()
-    Image.open(io.BytesIO(content)).save(saved, "PNG", dpi=(96 * density, 96 * density))
+    Image.open(io.BytesIO(content)).save(saved, "PNG", dpi=(96 * style.density, 96 * style.density))
     return saved.getvalue()
 
 

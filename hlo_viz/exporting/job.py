@@ -15,7 +15,7 @@ Steps = Iterable[int] | slice | None
 
 @dataclass(frozen=True)
 class Options:
-    """Those of `export`."""
+    """The options of `viz.export`."""
 
     style: FigureStyle = field(default_factory=FigureStyle)
     steps: Steps = None
@@ -30,7 +30,11 @@ class Options:
 
 @dataclass(frozen=True)
 class Job:
-    """`name` is the file's. `indices` are empty for a module. `is_one_step` says that it needs no number."""
+    """What a format has to write.
+
+    `name` is the file's name, and `indices` are the chosen steps, of which a module has none. If it
+    `is_one_step`, the file needs no number.
+    """
 
     name: str
     display: Display
@@ -44,7 +48,7 @@ class Job:
 
     @property
     def style(self) -> FigureStyle:
-        return self.options.style
+        return replace(self.options.style, density=self.display.sheet.density)
 
     def step_names(self) -> list[str]:
         """A file's name for each of `figures`."""
@@ -63,7 +67,7 @@ class Job:
         return (figure.still() for figure in self.figures())
 
     def slides(self) -> Iterator[Figure]:
-        """A pattern is shown stage by stage. A compiler's pass has no stages, but many kinds of change."""
+        """Every slide: a pattern stage by stage, and a compiler's pass by its kinds of change."""
         server = self.display.server
         for index in with_progress(self.indices or [0], "Drawing step"):
             step, display = server.step(index), self.display

@@ -13,7 +13,7 @@ from .figure import GAP, Figure, side_by_side, stacked
 FILLS = {"+": "created-fill", "-": "erased-fill"}
 _LEADING, _SIZE, _GUTTER = 20, 13, 30
 _LEAST_WIDTH = 30
-# By whether a line is of this change, and whether it has a sign.
+# What a line's look means, by whether it is of this change and whether it has a sign.
 _MEANINGS = {
     (True, True): "Coloured lines are this change's: - goes, + comes.",
     (True, False): "A line with | is part of it, and reads as before.",
@@ -28,7 +28,7 @@ class _ListingRow(NamedTuple):
 
 
 def listings_figure(listings: Sequence[tuple[str, Listing]], bounds: Size | None, is_slide: bool) -> Figure:
-    """Side by side, but in a column too narrow for that."""
+    """Listings side by side, or one above the other in a column that is too narrow for that."""
     if len(listings) == 1:
         return _listing_figure(listings[0][1], bounds, is_slide, is_code=False)
 
@@ -53,16 +53,17 @@ def key_to_signs(listings: Sequence[tuple[str, Listing]]) -> str:
 
 
 def _listing_figure(listing: Listing, bounds: Size | None, has_fixed_height: bool, is_code: bool) -> Figure:
-    """Long lines wrap to the bounds. With a fixed height, it holds the lines about the change.
+    """One listing, whose long lines wrap to the bounds. With a fixed height, it holds those about the change.
 
-    In code, the lines of the step's other changes have their sign but no colour, and a line that only
-    moved has a bar.
+    In code, the lines of the step's other changes have their sign but no colour, and a line that only moved
+    has a bar.
     """
     most = max(int((bounds[0] - _GUTTER) / text_width("x", _SIZE)), 20) if bounds else None
     rows: list[_ListingRow] = []
     centre = 0
     for place, line in enumerate(listing["lines"]):
-        centre = len(rows) if place == listing["centre"] else centre
+        if place == listing["centre"]:
+            centre = len(rows)
         fill = FILLS.get(line["sign"]) if line.get("marked") or not is_code else None
         has_moved = is_code and line.get("marked") and line["sign"] == " "
         rows += (
@@ -90,6 +91,7 @@ def _gap(count: int, noun: str) -> list[_ListingRow]:
 
 
 def _wrapped(tokens: Sequence[Token], most: int | None) -> Iterator[list[Token]]:
+    """A line as pieces of at most `most` characters, broken at spaces, with a hanging indent."""
     rest = [(colour, letter) for colour, part in tokens for letter in part]
     indent = next((at for at, (_, letter) in enumerate(rest) if letter != " "), 0)
     hanging = [("ink", " ")] * min(indent + 3, (most or 0) // 3)

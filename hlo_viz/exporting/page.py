@@ -22,17 +22,18 @@ def page(display: Display, indices: Sequence[int], style: FigureStyle) -> str:
     content = _content(display, sorted(indices), style)
     if not display.shares_source:
         content = without_folders(content)
-    # Packed, no text of the user's can end the element that holds it.
+    # Once it is packed, no text of the user's can end the element that holds it.
     text = json.dumps(content, separators=(",", ":"), check_circular=False)
     packed = base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
     paper = "transparent" if style.transparent else palette(style.theme)["paper"]
+    compact = " data-compact" if display.sheet.is_bare else ""
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>hlo_viz</title>\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         '<link rel="icon" href="data:,">\n'
         f"<style>{stylesheet()}\n"
         f"body {{ margin: 0; background: {paper}; --hv-zoom: {style.scale}; }}</style></head>\n"
-        f'<body><div data-hlo-viz-page="{packed}"{" data-compact" * display.sheet.is_bare}></div>\n'
+        f'<body><div data-hlo-viz-page="{packed}"{compact}></div>\n'
         f'<script type="module">{script()}</script></body></html>\n'
     )
 
@@ -63,7 +64,9 @@ def _content(display: Display, indices: list[int], style: FigureStyle) -> Page:
 
 
 def _excerpts(display: Display, steps: dict[int, PageStep]) -> dict[str, Excerpt | None]:
-    trace, excerpts = display.server.trace, dict[str, Excerpt | None]()
+    """The Python around each line that made one of the page's ops."""
+    trace = display.server.trace
+    excerpts: dict[str, Excerpt | None] = {}
     for index, answers in steps.items():
         graphs = [trace[index].graph_after, trace[index].graph_before] if trace else [trace.graph]
         for target, details in answers["details"].items():

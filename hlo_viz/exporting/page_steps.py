@@ -47,7 +47,10 @@ _Target = tuple[What, int]
 
 
 class PageSteps:
-    """`lines` collects the lines of IR text, each once, since most stand in many steps."""
+    """Works out what a page stores about each of its steps.
+
+    `lines` collects the lines of IR text, each once, since most stand in many steps.
+    """
 
     def __init__(self, display: Display, indices: Sequence[int], first: int) -> None:
         self._display, self._server = display, display.server
@@ -80,7 +83,9 @@ class PageSteps:
         others = (number for number in range(count) if number not in drawn)
         drawn.update(list(islice(others, self._spare_graphs.get(index, 0))))
 
-        rooms = [_UNFOLDED, LAPTOP, _PROJECTOR, *(_BESIDE_A_PICTURE if picture is not None else ())]
+        rooms = [_UNFOLDED, LAPTOP, _PROJECTOR]
+        if picture is not None:
+            rooms += _BESIDE_A_PICTURE
         inputs = self._inputs(index, picture, verdict)
         changes, targets = [], set[_Target]()
         for number in range(count):
@@ -107,6 +112,7 @@ class PageSteps:
         }
 
     def redact(self, frame: Frame) -> None:
+        """Takes out of a frame what would show the user's own Python."""
         if (step := self._server.step(frame["step"])) and not self._display.shares_source:
             frame["explanation"] = explanation_without_code(step)
         frame["hasSource"] = bool(step and self._pattern_key(step))
@@ -128,7 +134,7 @@ class PageSteps:
     def _inputs(
         self, index: int, picture: PictureData | str | None, verdict: VerdictData | None
     ) -> list[Input]:
-        """Those whose values the graphs can show."""
+        """The inputs whose values a step's graphs can show. None stands for no values."""
         inputs: list[Input] = [None]
         if index in self._valued and self._server.checks.inputs:
             inputs.append(self._display.shown_at(index).get("input") or 0)
@@ -161,12 +167,13 @@ class PageSteps:
         return targets
 
     def _in_rooms(self, viewpoint: Viewpoint, rooms: Sequence[Room]) -> Iterator[Viewpoint]:
-        """A room for which the last drawing will do gets none of its own."""
+        """The viewpoint in each room, but for those in which the last drawing will do."""
         sizes: list[tuple[float, float]] = []
         for room in rooms:
             if not sizes or room.overflow(sizes) > 1:
                 fitted = viewpoint | {"room": room}
-                earlier, sizes = sizes, [view.size for view in self._server.panes(fitted)[0].values()]
+                earlier = sizes
+                sizes = [view.size for view in self._server.panes(fitted)[0].values()]
                 if sizes != earlier:
                     yield fitted
 
@@ -201,7 +208,10 @@ class PageSteps:
         return self._line_numbers[text]
 
     def _pattern_key(self, step: Step) -> str:
-        """Empty if the page holds no source for it. A pattern of the user's own is their Python."""
+        """The key of a step's pattern in the page's `sources`, or "" if the page holds none for it.
+
+        A pattern of the user's own is their Python, and so is left out unless they ask.
+        """
         is_bundled = step.rule and str(getattr(step.rule.function, "__module__", "")).startswith("hlo_viz.")
         has_source = step.source and (self._display.shares_source or is_bundled)
         return f"{step.pattern} {zlib.crc32(step.source.encode())}" if has_source else ""

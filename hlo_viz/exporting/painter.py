@@ -27,6 +27,7 @@ Extent = tuple[float, float, float, float]
 _POSE = re.compile(r"translate\((\S+) (\S+)\) scale\((\S+)\)")
 _COMMAND = re.compile(r"([A-DF-Za-df-z])([^A-DF-Za-df-z]*)")
 _NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
+# How many points each command of a path takes. The last of them is where it ends.
 _POINTS = {"M": 1, "L": 1, "T": 1, "Q": 2, "S": 2, "C": 3}
 _LARGEST_CLASS_OF_TEXT = 20
 _SMALL_RECT = 56
@@ -51,6 +52,8 @@ class _PlacedShape(NamedTuple):
 
 
 class Painter:
+    """Paints one frame after another on its `canvas`."""
+
     def __init__(self, first: Figure, style: FigureStyle) -> None:
         require_paintable(first, style)
         width, height = (max(round(side), 1) for side in first.pixels(style))
@@ -62,7 +65,7 @@ class Painter:
         self._sprite = lru_cache(maxsize=8192)(self._draw)
 
     def paint(self, figure: Figure) -> Box | None:
-        """Returns the part of `canvas` that has changed."""
+        """Paints a frame, and returns the part of `canvas` that has changed."""
         whole = (0, 0, *self.canvas.size)
         root = ElementTree.fromstring(f"<g>{literal_colours(figure.markup, self._theme)}</g>")
         placed = list(_flattened(root, (), 0, 0, self._scale, 1, whole))
@@ -102,7 +105,7 @@ class Painter:
         return sprite, (left, top, left + sprite.width, top + sprite.height)
 
     def _draw(self, shape: _FlatShape) -> tuple[Image.Image, int, int]:
-        """With its offset from the origin of its group."""
+        """A shape's sprite, with its offset from the origin of its group."""
         if stretched := self._stretched(shape):
             return stretched
         (width, height), extent = self.canvas.size, _extent(shape)
@@ -124,13 +127,16 @@ class Painter:
         return image.crop(inked), left + inked[0], top + inked[1]
 
     def _rules(self, shape: _FlatShape) -> str:
-        """Reading the whole stylesheet would take resvg longer than painting the shape."""
+        """The rules of the stylesheet that may apply to a shape. resvg is slow to read them all."""
         classes = re.findall(r'class="([^"]*)"', "".join([*shape.groups, shape.inside]))
         present = frozenset(" ".join([*classes, dict(shape.attributes).get("class", "")]).split())
         return _rules_for(present, self._stylesheet)
 
     def _stretched(self, shape: _FlatShape) -> tuple[Image.Image, int, int] | None:
-        """A large rectangle is a small one with its middle repeated, unless it has dashes."""
+        """The sprite of a large rectangle, as a small one with its middle repeated.
+
+        One with dashes has none.
+        """
         values = dict(shape.attributes)
         if shape.tag != "rect" or not _extent(shape) or float(values.get("rx", 0)) > 12:
             return None
@@ -148,13 +154,16 @@ class Painter:
             middle = pixels.take(range(length // 3, 2 * length // 3), axis)
             if extra and (length < small / 2 or np.ptp(middle, axis).max() > 8):
                 return None
-            pixels = pixels.repeat(1 + extra * (np.arange(length) == length // 2), axis)
+            repeats = np.ones(length, int)
+            repeats[length // 2] += extra
+            pixels = pixels.repeat(repeats, axis)
         return Image.fromarray(pixels), left, top
 
 
 def _flattened(
     parent: Element, groups: tuple[str, ...], x: float, y: float, scale: float, opacity: float, clip: Box
 ) -> Iterator[_PlacedShape]:
+    """The shapes under an element, in the order of painting, each placed on the canvas."""
     for element in parent:
         values = element.attrib
         own = opacity * float(values.pop("opacity", 1))
@@ -176,7 +185,7 @@ def _flattened(
 
 
 def _extent(shape: _FlatShape) -> Extent | None:
-    """Sure to hold it. None where that is not known."""
+    """A box that is sure to hold a shape, or None where that is not known."""
     values = dict(shape.attributes)
     if "transform" in values:
         return None
@@ -184,7 +193,8 @@ def _extent(shape: _FlatShape) -> Extent | None:
     def number(name: str, default: float = 0) -> float:
         return float(values.get(name, default))
 
-    x, y, edge = number("x"), number("y"), (3 if shape.tag != "text" else 1) + number("stroke-width")
+    x, y = number("x"), number("y")
+    edge = number("stroke-width") + (1 if shape.tag == "text" else 3)
     if shape.tag == "rect":
         xs, ys = [x, x + number("width")], [y, y + number("height")]
     elif shape.tag == "circle":
@@ -204,22 +214,27 @@ def _extent(shape: _FlatShape) -> Extent | None:
 
 
 def _path_points(path: str) -> list[tuple[float, float]] | None:
-    """A path stays among its points and control points, unless it has an arc."""
-    points, start, (x, y) = [], (0.0, 0.0), (0.0, 0.0)
+    """A path's points and control points, among which it stays. None if it has an arc."""
+    points = []
+    x, y = start = 0.0, 0.0
     for command, arguments in _COMMAND.findall(path):
         numbers, kind = [float(each) for each in _NUMBER.findall(arguments)], command.upper()
         if kind == "Z":
             x, y = start
         elif kind in "HV":
             for each in numbers:
-                each += (x if kind == "H" else y) * command.islower()
-                x, y = (each, y) if kind == "H" else (x, each)
+                if kind == "H":
+                    x = x + each if command.islower() else each
+                else:
+                    y = y + each if command.islower() else each
                 points.append((x, y))
         elif kind in _POINTS:
             for count, (a, b) in enumerate(zip(numbers[::2], numbers[1::2], strict=False), 1):
                 points.append((a + x, b + y) if command.islower() else (a, b))
-                x, y = (x, y) if count % _POINTS[kind] else points[-1]
-                start = (x, y) if kind == "M" and count == 1 else start
+                if count % _POINTS[kind] == 0:
+                    x, y = points[-1]
+                if kind == "M" and count == 1:
+                    start = x, y
         else:
             return None
     return points

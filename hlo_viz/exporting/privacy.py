@@ -17,7 +17,7 @@ from .display import Display
 _Data = TypeVar("_Data")
 _NAME = r"""[^\s/\\:"'<>()\[\]{},;=&|*]+"""
 _FILE = rf"{_NAME}\.[A-Za-z]\w*(?![\w/\\])"
-# Its name may hold spaces and punctuation, but does not run on from a file's name into the sentence.
+# A folder's name may hold spaces and punctuation, but does not run on from a file's name into the sentence.
 _FOLDER = rf"""(?!{_FILE}['\s,)])[^\s/\\:"<>](?:[^/\\:"<>\n]{{0,80}}[^\s/\\:"'<>])?[/\\]+"""
 _FROM_THE_ROOT = rf"""(?<![^\s"'(\[=;>])(?:[A-Za-z]:|~)?[/\\]+(?:{_FOLDER})+"""
 # In the program's own text a path must lead to a file, or it might be a scope.
@@ -41,7 +41,7 @@ def without_folders(data: _Data, is_prose: bool = False) -> _Data:
     elif isinstance(data, (list, tuple)):
         cut = [without_folders(each, is_prose) for each in data]
     elif isinstance(data, dict):
-        is_row = "passName" in data  # Its words for searching hold its title.
+        is_row = "passName" in data  # A row of the step list has its title among its words.
         cut = dict(data)
         for key, value in data.items():
             if key == "markup":
@@ -64,7 +64,7 @@ def drawn_without_folders(markup: str) -> str:
 
 
 def explanation_without_code(step: Step) -> str:
-    """The error of a pattern ends by quoting the line that failed."""
+    """A step's explanation, without the line of a failed pattern that it ends by quoting."""
     if isinstance(step.error, PatternError) and step.error.line and "\n    " in step.explanation:
         return step.explanation.rpartition("\n    ")[0]
     return step.explanation

@@ -11,7 +11,10 @@ from ..errors import HloVizError, writing
 
 
 def save(files: Iterable[tuple[Path, bytes]]) -> list[Path]:
-    """Old files are replaced only when all the new ones are whole. They keep their links and permissions."""
+    """Writes the files, and returns their paths.
+
+    Old files are replaced only when all the new ones are whole, and they keep their links and permissions.
+    """
     drafts: dict[Path, Path] = {}
     with ExitStack() as cleanup:
         folders: dict[Path, Path] = {}
@@ -34,7 +37,7 @@ def save(files: Iterable[tuple[Path, bytes]]) -> list[Path]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """For a tool that works on files."""
+    """A temporary folder, for a tool that works on files."""
     with writing("a temporary file"):
         parent = gettempdir()
     with writing(f"a temporary file in {parent}"), TemporaryDirectory(prefix="hlo_viz-") as folder:
@@ -42,7 +45,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def _require_writable(path: Path) -> None:
-    """A rename would replace what may not be written."""
+    """Refuses a path that may not be written, which a rename would replace all the same."""
     with suppress(FileNotFoundError):
         path.stat()  # Fails for links that go round in a circle.
         if path.is_dir():
@@ -52,7 +55,7 @@ def _require_writable(path: Path) -> None:
 
 
 def _is_replaceable(path: Path) -> bool:
-    """A device, a pipe and a file with a second name must be written to instead."""
+    """Whether a rename may replace it. A device, a pipe and a file with a second name must be written to."""
     return not path.exists() or (path.is_file() and path.stat().st_nlink == 1)
 
 

@@ -13,10 +13,11 @@ from typing import ClassVar
 from ..draw.graph import legend
 from ..draw.graph.scene import ADVANCE, Scene, columns
 from ..draw.graph.svg import text
+from ..draw.marks.canvas import SMALLEST_TEXT
 from ..draw.marks.elements import Mark, number
 from ..draw.select.fitting import Size
 from ..errors import HloVizError, LimitError
-from ..options import advice
+from ..options import advice, as_typed
 from ..views.messages import VerdictData
 from .figure import SMALLEST_WORD, Figure, as_scene, rule
 
@@ -39,6 +40,8 @@ _SIX_POINTS = 8.01  # In pixels, and safe from rounding.
 
 @dataclass(frozen=True)
 class Heading:
+    """What stands above a drawing."""
+
     title: str
     counter: str = ""
     verdict: VerdictData | None = None
@@ -46,7 +49,7 @@ class Heading:
 
     @property
     def width(self) -> float:
-        """With nothing wrapped."""
+        """The width that it needs with nothing wrapped."""
         return max(self._first_line, ADVANCE * _FORMULA_SIZE * (columns(self.formula) + 1))
 
     @property
@@ -55,24 +58,31 @@ class Heading:
         return ADVANCE * (_TITLE_SIZE * columns(self.title) + _PROSE_SIZE * aside) + _MARGIN
 
     def figure(self, width: float) -> Figure:
-        """Where one line is too short, the title wraps, and the rest goes under it."""
+        """The heading at a width. Where one line is too short, the title wraps, and the rest goes below."""
         titles = _wrapped(self.title, width, _TITLE_SIZE)
         marks = [text(0, 20 + _TITLE_LEADING * row, "title", line) for row, line in enumerate(titles)]
         y = 19 + _TITLE_LEADING * (len(titles) - 1)
-        across = ADVANCE * _PROSE_SIZE * (columns(self._judgement) + 3) * bool(self.verdict)
+        badge_width = ADVANCE * _PROSE_SIZE * (columns(self._judgement) + 3) if self.verdict else 0
         if self._first_line <= width:
-            marks.append(text(width - across - 14 * bool(across), y, "heading", self.counter, "end"))
-            marks += self._badge(width - across, y, across)
+            counter_end = width - badge_width - 14 if self.verdict else width
+            marks.append(text(counter_end, y, "heading", self.counter, "end"))
+            marks += self._badge([self._judgement], width - badge_width, y, badge_width)
         else:
-            lines = _wrapped(self.counter, width, _PROSE_SIZE)
-            if is_plain := across > width:
-                lines += _wrapped(self._judgement, width, _PROSE_SIZE)
-            for line in lines:
-                marks.append(text(0, y := y + _TITLE_LEADING, "heading", line))
-            if self.verdict and not is_plain:
-                is_beside = ADVANCE * _PROSE_SIZE * (columns(self.counter) + 1) + across <= width
-                marks += self._badge((width - across) * is_beside, y := y + 30 * (not is_beside), across)
-        y += 4 if self.formula else 0
+            for line in _wrapped(self.counter, width, _PROSE_SIZE):
+                y += _TITLE_LEADING
+                marks.append(text(0, y, "heading", line))
+            if ADVANCE * _PROSE_SIZE * (columns(self.counter) + 1) + badge_width <= width:
+                marks += self._badge([self._judgement], width - badge_width, y, badge_width)
+            elif self.verdict:
+                lines = [self._judgement]
+                if badge_width > width:
+                    # A shorter first line leaves no word alone on the second.
+                    room = min(width - _MARGIN, 0.65 * badge_width)
+                    lines = _wrapped(self._judgement, room, _PROSE_SIZE)
+                marks += self._badge(lines, 0, y + 30, min(badge_width, width))
+                y += 30 + _PROSE_LEADING * (len(lines) - 1)
+        if self.formula:
+            y += 4
         for line in _wrapped(self.formula, width, _FORMULA_SIZE):
             y += _FORMULA_LEADING
             marks.append(
@@ -86,15 +96,19 @@ class Heading:
             return ""
         return f"{_look(self.verdict)[0]} {self.verdict['summary']}"
 
-    def _badge(self, x: float, baseline: float, width: float) -> list[Mark]:
+    def _badge(self, lines: Sequence[str], x: float, baseline: float, width: float) -> list[Mark]:
+        """The verdict's lines on a pill of its colour."""
         if not self.verdict:
             return []
         _, colour, fill = _look(self.verdict)
         look = {"fill": f"var(--hv-{fill})", "stroke": f"var(--hv-{colour})"}
-        return [
-            Mark("rect", {"x": x, "y": baseline - 18, "width": width, "height": 26, "rx": 13, **look}),
-            text(x + width / 2, baseline, "prose", self._judgement, "middle"),
+        height = 6 + _PROSE_LEADING * len(lines)
+        marks = [
+            Mark("rect", {"x": x, "y": baseline - 18, "width": width, "height": height, "rx": 13, **look})
         ]
+        for row, line in enumerate(lines):
+            marks.append(text(x + width / 2, baseline + _PROSE_LEADING * row, "prose", line, "middle"))
+        return marks
 
 
 @dataclass(frozen=True)
@@ -117,7 +131,10 @@ class Matter:
 
 @dataclass(frozen=True)
 class PageLayout:
-    """Its parts from the top down. `width` is between the margins. A bare page has no header and no lines."""
+    """The heights of a page's parts, from the top down.
+
+    `width` is between the margins. A bare page has no header and no lines.
+    """
 
     width: float
     margin: float
@@ -130,7 +147,7 @@ class PageLayout:
 
     @property
     def height(self) -> float:
-        below = _PROSE_LEADING * self.lines + self.key.height + 8 * bool(self.header)
+        below = _PROSE_LEADING * self.lines + self.key.height + (8 if self.header else 0)
         return self.header + self.content_height + below + 1.2 * self.margin
 
     def page(self, heading: Heading, content: Figure, words: str) -> Figure:
@@ -151,13 +168,13 @@ class PageLayout:
 
 @dataclass(frozen=True)
 class Sheet:
-    """As large as what it holds. `density` is a PNG's pixels for each CSS pixel."""
+    """A sheet that is as large as what it holds. `density` is a PNG's pixels for each CSS pixel."""
 
     is_bare: bool = False
     density: float = 1
 
     def room(self, heading: Heading, texts: Collection[str], has_picture: bool) -> Size | None:
-        """For the drawing, in its own units. None sets no bound."""
+        """The room that it leaves for the drawing, in the drawing's units. None sets no bound."""
         return None
 
     def layout(self, matter: Matter) -> PageLayout:
@@ -179,7 +196,7 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Column(Sheet):
-    """So many CSS pixels wide, with no word under 6 pt, and as high as it must be."""
+    """A sheet that is so many CSS `pixels` wide and as high as it must be, with no word under 6 pt."""
 
     pixels: float = 0
     _EDGE: ClassVar = 1
@@ -189,14 +206,15 @@ class Column(Sheet):
         found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([a-z]*)\s*", str(width).lower())
         unit = (found[2] or "px") if found else ""
         if not found or unit not in _PIXELS_IN or not float(found[1]):
+            units = ", ".join(_PIXELS_IN)
             raise HloVizError(
-                f"width is a length such as '3.3in', in {', '.join(_PIXELS_IN)}, and not {width!r}"
+                f"{as_typed('width')} is a length such as '3.3in', in {units}, and not {width!r}"
             )
         density = 1 if unit in ("px", "em", "rem") else 300 / 96
         return Column(is_bare, density, float(found[1]) * _PIXELS_IN[unit])
 
     def room(self, heading: Heading, texts: Collection[str], has_picture: bool) -> Size:
-        units = (SMALLEST_WORD - has_picture) / _SIX_POINTS
+        units = _smallest_word(has_picture) / _SIX_POINTS
         return self.pixels * units - 2 * self._EDGE, self._tallest * units
 
     def layout(self, matter: Matter) -> PageLayout:
@@ -208,20 +226,20 @@ class Column(Sheet):
             remedy = advice("give it {}", f"it needs {inches}", width=inches)
             raise LimitError(
                 f"at this width the smallest words would be {math.floor(points * 10) / 10:g} pt, and nothing "
-                f"more can be folded to reach 6 pt: {remedy}, or choose another mode"
+                f"more can be folded to reach 6 pt: {remedy}, or choose another {as_typed('mode')}"
             )
         zoom = max(min(self.pixels / (width + 2 * self._EDGE), self._tallest / height, 1), least)
         return self._around(matter, self.pixels / zoom - 2 * self._EDGE, self._EDGE, height, zoom)
 
     @property
     def _tallest(self) -> float:
-        """What folding aims at: twice the width, and at most a printed page."""
+        """The height that folding aims at: twice the width, and at most a printed page."""
         return min(2 * self.pixels, max(8 * 96, self.pixels))
 
 
 @dataclass(frozen=True)
 class Slide(Sheet):
-    """1280 by 720 CSS pixels, on which no word is under 14."""
+    """A sheet of 1280 by 720 CSS pixels, on which no word is under 14."""
 
     density: float = 1.5
     _WIDTH: ClassVar = 1000
@@ -230,7 +248,7 @@ class Slide(Sheet):
 
     def room(self, heading: Heading, texts: Collection[str], has_picture: bool) -> Size:
         layout = self._frame(Matter([heading], [], texts, []), has_picture)
-        units = (SMALLEST_WORD - has_picture) * self._ZOOM / 14
+        units = _smallest_word(has_picture) * self._ZOOM / 14
         return layout.width * units, layout.content_height * units
 
     def layout(self, matter: Matter) -> PageLayout:
@@ -244,6 +262,10 @@ class Slide(Sheet):
         return PageLayout(parts.width, _MARGIN, parts.header, spare, lines, key, self._ZOOM, 1.6)
 
 
+def _smallest_word(has_picture: bool) -> float:
+    return SMALLEST_TEXT if has_picture else SMALLEST_WORD
+
+
 def _look(verdict: VerdictData) -> tuple[str, str, str]:
     status = "edge" if verdict["status"] == "same" and verdict["hasEdge"] else verdict["status"]
     return _LOOKS.get(status, _LOOKS["wrong"])
@@ -251,14 +273,15 @@ def _look(verdict: VerdictData) -> tuple[str, str, str]:
 
 def _key(marks: list[Mark], total: float, width: float) -> Figure:
     """The legend, in as many rows as it needs."""
-    parts, start, left, top = [], 0.0, 0.0, 0
+    parts = []
+    start, left, top = 0.0, 0.0, 0
     for sample, meaning in zip(marks[::2], marks[1::2], strict=True):
         end = float(meaning.attributes["x"]) + ADVANCE * SMALLEST_WORD * len(str(meaning.attributes["text"]))
         if end - left > width and start > left:
             left, top = start, top + legend.HEIGHT
         parts.append(Figure(0, 0, as_scene([sample, meaning])).placed(-left, top))
         start = end + 14
-    return Figure(min(total, width), top + legend.HEIGHT * bool(marks), "".join(parts))
+    return Figure(min(total, width), top + legend.HEIGHT if marks else 0, "".join(parts))
 
 
 def _wrapped(words: str, width: float, size: float, most: int | None = None) -> list[str]:

@@ -37,7 +37,10 @@ _HINT = re.compile(r'<text [^>]*data-hint="[^>]*>[^<]*</text>')
 
 
 class StepFigure:
-    """In picture mode, a step that has no picture is shown as its morph. `change` overrules the display's."""
+    """One step of a display, which gives its still, its slides and the content of a film's frames.
+
+    In picture mode, a step that has no picture is shown as its morph. `change` overrules the display's.
+    """
 
     def __init__(self, display: Display, index: int, change: int | None = None) -> None:
         self._display, self._server, self._index = display, display.server, index
@@ -71,11 +74,9 @@ class StepFigure:
 
     @property
     def scenes(self) -> list[Scene]:
-        return (
-            []
-            if self.mode in _WRITTEN or not self._has_graph
-            else [view.scene for view in self.views.values()]
-        )
+        if self.mode in _WRITTEN or not self._has_graph:
+            return []
+        return [view.scene for view in self.views.values()]
 
     @cached_property
     def listings(self) -> list[tuple[str, Listing]]:
@@ -91,7 +92,7 @@ class StepFigure:
     @cached_property
     def heading(self) -> Heading:
         if not self._step:
-            name = self._server.trace.graph.root.attr("sym_name")
+            name = self._server.trace.graph.root.attr("sym_name", None)
             return Heading(self._display.title or ("Module" if name is None else f"Module @{name}"[:60]))
         counter = f"Step {self._index + 1} of {len(self._server.trace)}"
         changes = () if self.is_of_whole_step else self._server.scenes.changes(self._index)
@@ -123,7 +124,7 @@ class StepFigure:
 
     @property
     def is_of_whole_step(self) -> bool:
-        """The picture of a step with no pattern tells of all its changes, so it stands alone."""
+        """Whether it is the picture of a step with no pattern, which tells of all changes at once."""
         return bool(self.picture and self._step and not self._step.rule)
 
     @property
@@ -131,7 +132,7 @@ class StepFigure:
         return self.mode in ("morph", "picture")
 
     def caption(self, time: float) -> str:
-        """Of the slot or beat that is playing, or has just ended."""
+        """The caption of the stage or beat that is playing at this time, or has just ended."""
         if self.picture and time > 1:
             return self.picture.beats[min(int(time - 1e-9), len(self.picture.beats)) - 1]["caption"]
         return self.captions[int(min(time, 1) * len(self.captions) - 1e-9)]
@@ -142,7 +143,7 @@ class StepFigure:
         return self._pages([(time, f"{caption}\n{self.words}")])[0]
 
     def slides(self) -> list[Figure]:
-        """The start, the end of each stage, and the moments of its run that a picture chose."""
+        """A slide for the start, the end of each stage, and each moment of its run that a picture chose."""
         return self._pages(self._stages)
 
     def content(self, time: float) -> Figure:
@@ -155,11 +156,7 @@ class StepFigure:
         if self.mode in _WRITTEN:
             return listings_figure(self.listings, self._bounds, isinstance(self.sheet, Slide))
         if not self.is_animated:
-            panes = [(label * (len(self.views) > 1), _whole(v.scene)) for label, v in self.views.items()]
-            sizes = [view.size for view in self.views.values()]
-            is_too_wide = self._bounds and sum(width for width, _ in sizes) > self._room.width
-            has_any_height = is_too_wide and not isinstance(self.sheet, Slide)
-            return (stacked if has_any_height or self._room.stacks(sizes) else side_by_side)(panes)
+            return self._graphs()
         if not self.picture:
             return self._morph_at(time)
         choices = self._shown.get("choices")
@@ -167,7 +164,19 @@ class StepFigure:
         if not self._has_graph:
             return drawn
         graph = self._morph_at(time, self.picture.lit_at(time, self.picture.chosen(choices)))
-        return (stacked if self._is_graph_below else side_by_side)([("", drawn), ("", graph)])
+        panes = [("", drawn), ("", graph)]
+        return stacked(panes) if self._is_graph_below else side_by_side(panes)
+
+    def _graphs(self) -> Figure:
+        """Before and after under their labels, or one graph alone."""
+        is_pair = len(self.views) > 1
+        panes = [(label if is_pair else "", _whole(view.scene)) for label, view in self.views.items()]
+        sizes = [view.size for view in self.views.values()]
+        is_too_wide = self._bounds and sum(width for width, _ in sizes) > self._room.width
+        may_grow_taller = not isinstance(self.sheet, Slide)
+        if (is_too_wide and may_grow_taller) or self._room.stacks(sizes):
+            return stacked(panes)
+        return side_by_side(panes)
 
     def _prose(self, *paragraphs: str) -> str:
         words = "\n".join(filter(None, paragraphs))
@@ -180,6 +189,7 @@ class StepFigure:
 
     @cached_property
     def _stages(self) -> list[tuple[float, str]]:
+        """The time and the words of each slide."""
         if not self.is_animated:
             return [(1, self.words)]
         if self.picture and self.is_of_whole_step:
@@ -196,12 +206,12 @@ class StepFigure:
 
     @cached_property
     def _change(self) -> int:
-        """The one that was chosen, or else the one on which the stepper opens."""
+        """The number of the change that was chosen, or else of the one on which the stepper opens."""
         if not self._step:
             return 0
         if "change" in self._shown:
             return max(min(self._shown["change"], len(self._server.scenes.changes(self._index)) - 1), 0)
-        _ = self._verdict  # It tells which change is guilty.
+        _ = self._verdict  # Checking the step finds which change is guilty.
         return self._server.opening_change(self._index)
 
     @property
@@ -217,10 +227,11 @@ class StepFigure:
 
     @property
     def _findings(self) -> list[str]:
+        """Why the step is not known to be right, and its counterexample. The heading has the verdict."""
         verdict = self._verdict
         if not verdict or (verdict["status"] == "same" and not verdict["hasEdge"]):
             return []
-        return [f"{verdict['summary']}. {verdict['reason']}", _abridged(verdict["example"])]
+        return [verdict["reason"], _abridged(verdict["example"])]
 
     @cached_property
     def _bounds(self) -> tuple[float, float] | None:
@@ -234,10 +245,12 @@ class StepFigure:
 
     @cached_property
     def _room(self) -> Room:
-        """For the graphs. Where the sheet sets no bound, a widget's room decides what is folded."""
+        """The room for the graphs. Where the sheet sets no bound, a widget's room decides what is folded."""
         is_shared = self.mode == "compare"
         if not self._bounds:
-            size = _BESIDE_A_PICTURE if self.picture else _ONE_GRAPH if self.is_animated else PAGE[:2]
+            size = _ONE_GRAPH if self.is_animated else PAGE[:2]
+            if self.picture:
+                size = _BESIDE_A_PICTURE
             natural = Room(size[0], size[1], is_shared)
             in_browser = Room(*self._shown.get("room", natural))
             return in_browser if in_browser.is_shared == is_shared else natural
@@ -246,13 +259,16 @@ class StepFigure:
             return Room(max(width, WIDTH), max(height - HEIGHT - GAP, HEIGHT), False)
         if self.picture:
             return Room(width - WIDTH - GAP, min(height, _BESIDE_A_PICTURE[1]), False)
-        is_pair = is_shared and self._step is not None
-        # A Room allows for a label over each pane, which one graph alone does not have.
-        return Room(width - GAP * is_pair, height + PANE_LABEL * (is_shared and not is_pair), is_shared)
+        if not is_shared:
+            return Room(width, height, False)
+        if self._step:
+            return Room(width - GAP, height, True)
+        # A shared room allows for a label over each pane, which one graph alone does not have.
+        return Room(width, height + PANE_LABEL, True)
 
     @cached_property
     def _has_graph(self) -> bool:
-        """A graph that can't be read in what a picture leaves of a sheet is left out."""
+        """Whether a graph is drawn. One that can't be read in what a picture leaves of a sheet is not."""
         if self.is_of_whole_step:
             return False
         if not (self.picture and self._bounds):
@@ -278,11 +294,12 @@ class StepFigure:
 
     @cached_property
     def _morph(self) -> tuple[list[Mark], float]:
-        """With its width, which takes in the ops that wait beside their successors."""
+        """The morph's marks and its width, which takes in the ops that wait beside their successors."""
         left = self.scenes[1].bounds.centre[0] - self._largest[0] / 2
         morph = plan(self._server.comparison(self.viewpoint), left + self._room.width - 4)
         rows = (row for track in morph.tracks if isinstance(track.item, Box) for row in track.rows[1:])
-        right = max((row[1] + row[3] * row[5] + 4 for row in rows if row[0]), default=left)
+        ends = (x + width * scale + 4 for opacity, x, _, width, _, scale, _ in rows if opacity)
+        right = max(ends, default=left)
         return morph.marks(), max(self._largest[0], min(right - left, self._room.width))
 
     @property
@@ -290,7 +307,7 @@ class StepFigure:
         return max(s.bounds.width for s in self.scenes), max(s.bounds.height for s in self.scenes)
 
     def _morph_at(self, time: float, lit: Sequence[int] = ()) -> Figure:
-        """The camera goes from the first graph to the second during the first slot."""
+        """A frame of the morph. The camera goes from the first graph to the second during the first slot."""
         first, second = (scene.bounds.centre for scene in self.scenes)
         x, y = blend(first, second, eased(time * len(self.captions)))
         (marks, width), (graph_width, height) = self._morph, self._largest
@@ -300,7 +317,7 @@ class StepFigure:
 
 
 def _abridged(example: str) -> str:
-    """A counterexample starts with the element that differs, and ends with the results."""
+    """A counterexample without its middle: it starts with the element that differs, and ends with results."""
     lines = example.splitlines()
     if len(lines) > _EXAMPLE_LINES:
         half = _EXAMPLE_LINES // 2
@@ -309,7 +326,7 @@ def _abridged(example: str) -> str:
 
 
 def _ops_of(box: Mark) -> set[int]:
-    """Those by which the browser lights it."""
+    """The ids of the ops by which the browser lights a box."""
     listed = (str(box.attributes.get(name, "")) for name in ("data-op", "data-folded", "data-ops"))
     return {int(word) for words in listed for word in words.split()}
 

@@ -28,7 +28,7 @@ _RGB_TO_YUV = (0.1826, 0.6142, 0.062, 16, -0.1006, -0.3386, 0.4392, 128, 0.4392,
 
 
 def gif(frames: Frames, style: FigureStyle) -> bytes:
-    """After the first, a frame holds only the part that changed."""
+    """The frames as a GIF. After the first, a frame holds only the part that changed."""
     parts: list[bytes] = []
     for canvas, dirty, milliseconds in _painted(frames, style):
         box = (0, 0, *canvas.size) if style.transparent else dirty or (0, 0, 1, 1)
@@ -38,7 +38,7 @@ def gif(frames: Frames, style: FigureStyle) -> bytes:
         if style.transparent:
             # A GIF pixel is clear or not, so edges keep their blend with the theme's paper.
             image.putpalette([*(image.getpalette() or []), *[0] * 768][:768])
-            image.paste(_CLEAR, mask=part.getchannel("A").point(lambda level: 255 * (level < 32)))
+            image.paste(_CLEAR, mask=part.getchannel("A").point(lambda level: 255 if level < 32 else 0))
             options |= {"transparency": _CLEAR, "disposal": 2}
         if not parts:
             parts += GifImagePlugin.getheader(image, info={"loop": 0})[0]
@@ -84,7 +84,7 @@ def mp4(frames: Frames, style: FigureStyle) -> bytes:
 
 
 def _painted(frames: Frames, style: FigureStyle) -> Iterator[tuple[Image.Image, Box | None, int]]:
-    """One canvas again and again, with the part that changed."""
+    """For each frame, the one canvas that they share, the part of it that changed, and its milliseconds."""
     painter = None
     for figure, milliseconds in frames:
         painter = painter or Painter(figure, style)
@@ -92,7 +92,7 @@ def _painted(frames: Frames, style: FigureStyle) -> Iterator[tuple[Image.Image, 
 
 
 def _yuv(image: Image.Image) -> Image.Image:
-    """BT.709, in the channels of an RGB image. ffmpeg would convert each repeat of a frame again."""
+    """An image as BT.709, in the channels of RGB. ffmpeg would convert each repeat of a frame again."""
     return image.convert("RGB", _RGB_TO_YUV)
 
 

@@ -13,7 +13,7 @@ _Result = TypeVar("_Result")
 
 
 class Task(Generic[_Result]):
-    """`progress` is the last thing that the work reported."""
+    """Work that starts on a thread at once. `progress` is the last thing that it reported."""
 
     def __init__(self, work: Callable[[], _Result]) -> None:
         self.progress = ""
@@ -26,7 +26,7 @@ class Task(Generic[_Result]):
         return not self._thread.is_alive()
 
     def result(self) -> _Result:
-        """Raises what the work raised."""
+        """What the work returned. It raises what the work raised."""
         return self._outcome.result(timeout=0)
 
     def stop(self) -> None:

@@ -1,15 +1,20 @@
 """How the stepper finds its way among the changes of one step."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from ..rewrite.changes import Change
 from .messages import ChangeKind
 
 
 def kinds(changes: Sequence[Change]) -> list[ChangeKind]:
-    alike = [list(run) for _, run in groupby(enumerate(changes), key=lambda each: each[1].summary)]
-    return [{"first": run[0][0], "count": len(run), "summary": run[0][1].summary} for run in alike]
+    """The runs of changes that have one summary."""
+    found: list[ChangeKind] = []
+    for number, change in enumerate(changes):
+        if found and found[-1]["summary"] == change.summary:
+            found[-1]["count"] += 1
+        else:
+            found.append({"first": number, "count": 1, "summary": change.summary})
+    return found
 
 
 def change_numbers(changes: Sequence[Change]) -> dict[int, int]:

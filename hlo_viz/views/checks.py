@@ -36,18 +36,19 @@ class _Work:
 
 
 class Checks:
-    """The checker serves one thread at a time, and the browser waits only for what needs it.
+    """A trace's verdicts, and the inputs on which it can be run.
 
-    Without `shares_values`, nothing that it gives holds the user's arrays, but for a cited element.
+    The checker serves one thread at a time, and the browser waits only for what needs it. Without
+    `shares_values`, nothing that this gives holds the user's arrays, but for a cited element.
     """
 
-    def __init__(
-        self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None, shares_values: bool = True
-    ) -> None:
-        self.trace, self.entry, self.shares_values = trace, entry, shares_values
+    def __init__(self, trace: Trace, arrays: Sequence[Any] = (), entry: str | None = None) -> None:
+        self.trace, self.entry, self.shares_values = trace, entry, True
         self.verdicts: dict[int, Verdict] = {}
-        self._checker, self._lock = Checker(trace, arrays, entry=entry, defers_proofs=True), RLock()
-        self._has_arrays, self._work = bool(len(arrays)), _Work()
+        self._checker = Checker(trace, arrays, entry=entry, defers_proofs=True)
+        self._lock = RLock()
+        self._has_arrays = len(arrays) > 0
+        self._work = _Work()
         own = self._checker.own
         self._own = [RunInput(own.arguments, entry)] if own else []
 
@@ -59,7 +60,7 @@ class Checks:
 
     @property
     def inputs(self) -> list[RunInput]:
-        """The user's own first. A slow program has no others until a patient check has found some."""
+        """The inputs, the user's own first. A slow program has no others until a patient check finds some."""
         if self._has_arrays and self.shares_values:
             return self._own
         if not self._work.seeded:
@@ -69,8 +70,10 @@ class Checks:
         return self._own + self._work.seeded if self.shares_values else self._work.seeded
 
     def input(self, index: int, which: Input) -> RunInput | None:
+        """The input of this number, or the step's counterexample, if there is one that may be shown."""
         if isinstance(which, int):
-            return next(iter(self.inputs[which : which + 1]), None)
+            inputs = self.inputs
+            return inputs[which] if 0 <= which < len(inputs) else None
         example = _example(self._judged(index, patience=0)) if which else None
         if not example or (example.is_own and not self.shares_values):
             return None
@@ -88,7 +91,8 @@ class Checks:
         task = self._work.ends = self._work.ends or Task(self._checker.ends)
         if not task.ends_within(None if is_patient else _SLICE_SECONDS):
             return None
-        found, rows = task.result(), list[EndVerdict]()
+        found = task.result()
+        rows: list[EndVerdict] = []
         if found.eager:
             rows.append({"place": "first", "title": "with no jit", "verdict": self._data(found.eager)})
         if found.executable:
@@ -147,7 +151,7 @@ class Checks:
             task.result()
 
     def _check_aside(self, index: int) -> bool:
-        """A pass takes whole runs, which keys must not wait for. Returns whether its check has ended."""
+        """Checks a pass on a thread, as keys must not wait for whole runs. Returns whether that has ended."""
 
         def judge() -> Verdict:
             with _one_pass_at_a_time:
@@ -162,7 +166,7 @@ class Checks:
         return True
 
     def _judged(self, index: int, seconds: float | None = None, patience: float | None = None) -> Verdict:
-        """A proof goes on in the background after `patience` seconds, and the verdict is then not final."""
+        """A step's verdict. After `patience` seconds a proof goes on aside, and the verdict is not final."""
         if index in self.verdicts:
             return self.verdicts[index]
         with self._lock:
@@ -179,7 +183,7 @@ class Checks:
 
     @contextmanager
     def _checker_if_free(self) -> Iterator[bool]:
-        """Only a patient check, which has no time limit, is not waited for."""
+        """Takes the checker, and yields whether it could. Only a patient check is not waited for."""
         is_free = self._lock.acquire(timeout=POLL_SECONDS if self._work.patient_check else -1)
         try:
             yield is_free

@@ -25,11 +25,12 @@ def change_panes(step: Step, change: Change) -> list[CodePane]:
 
 
 def op_pane(graph: Graph, op_id: int) -> CodePane:
-    """For where nothing changed."""
+    """An op's code as one pane, for a module or a step in which nothing changed."""
     return _pane("", [text_line(line) for line in code_lines(graph, op_id, width=_WHOLE_WIDTH)])
 
 
 def text_line(line: CodeLine) -> TextLine:
+    """A line of code as tokens, each of one colour and one op."""
     colours = [colour for colour, text in python_tokens(line.text) for _ in text]
     owners: list[int | None] = [None] * len(line.text)
     for start, end, op_id in line.spans:
@@ -51,9 +52,10 @@ def _compared(
     change: Change,
     sign: Literal["+", "-"],
 ) -> list[TextLine]:
-    """What differs has a sign, also if another change made it so. Only this change's lines are `marked`.
+    """One side's lines, with a sign on each that differs, also if another change made it so.
 
-    A line that only moved into a region is the same line, whatever its indentation.
+    Only this change's lines are `marked`. A line that only moved into a region is the same line, whatever its
+    indentation.
     """
     own = {op.id for op in (*change.erased, *change.created, *change.updated)}
     rewired = {op.id for op in change.rewired}

@@ -19,7 +19,8 @@ def step_cost(step: Step, costs: Callable[[Graph], Costs]) -> tuple[str, str]:
     after = Cost.total(costs(step.graph_after).of(op.id) for op in step.edit.ops)
     if not any((before.flops, before.bytes, after.flops, after.bytes)):
         return "", ""
-    unknown, scope = _unknown(before, after), "Here" if step.rule else "In all"
+    unknown = _unknown(before, after)
+    scope = "Here" if step.rule else "In all"
     if len(before.unknown) != len(after.unknown):
         # One side leaves out more than the other, so their figures would tell of a change that is none.
         if before.unknown and after.unknown:
@@ -32,7 +33,7 @@ def step_cost(step: Step, costs: Callable[[Graph], Costs]) -> tuple[str, str]:
 
 
 def coloured(scene: Scene, costs: Costs, what: Literal["flops", "bytes"]) -> tuple[Scene, str]:
-    """Each box that pays for its own ops by its share of the costliest, and what a `?` leaves out."""
+    """The scene with each box tinted by its share of the costliest, and what a `?` leaves out."""
     boxes = costed_boxes(scene, is_memory=what == "bytes")
     totals = {box.key: Cost.total(costs.of(op.id) for op in box.ops) for box in boxes}
     most = max((getattr(cost, what) for cost in totals.values()), default=0) or 1
@@ -50,5 +51,5 @@ def _amount(cost: Cost, what: str) -> str:
 
 def _unknown(*costs: Cost) -> str:
     unknown = Cost.total(costs).unknown
-    others = f" (and {len(unknown) - 1} more)" * (len(unknown) > 1)
+    others = f" (and {len(unknown) - 1} more)" if len(unknown) > 1 else ""
     return f"Not known: {unknown[0]}{others}." if unknown else ""

@@ -18,7 +18,10 @@ _LONGEST_PREVIEW = 400
 
 
 class ExplorerServer(TraceServer):
-    """Besides the steps so far, it tells of the program as it stands. A `focus` is an op to draw in it."""
+    """A server that tells of the steps so far, and also of the program as it stands and its moves.
+
+    A `focus` is an op whose surroundings are to be drawn.
+    """
 
     def __init__(self, exploration: Exploration) -> None:
         super().__init__(exploration.working_trace())
@@ -29,7 +32,7 @@ class ExplorerServer(TraceServer):
 
     @question
     def program(self, viewpoint: Viewpoint, focus: int | None = None) -> Frame:
-        """With the words of the step that made it so."""
+        """The program as it stands, with the words of the step that made it so."""
         view = self._view(viewpoint, focus)
         return frame_of(self.step(-1), {"": view}, view.notice)
 
@@ -50,7 +53,7 @@ class ExplorerServer(TraceServer):
 
     @question
     def program_details(self, what: What, target: int) -> Details | None:
-        """With what each pattern says of the op."""
+        """An op's card, with what each pattern says of the op."""
         if what == "value":
             return inspection.value_details([self._graph], target)
         if details := inspection.op_details(self.trace, None, [self._graph], target):
@@ -69,7 +72,7 @@ class ExplorerServer(TraceServer):
         return fold_state(inspection.unfolded([self._graph], shown, folds, what, target))
 
     def _view(self, viewpoint: Viewpoint, focus: int | None) -> DrawnState:
-        """Around the last step, so that its morph ends in the very picture that follows it."""
+        """The graph around `focus`, or else around the last step, so that its morph ends in this picture."""
         if focus is None:
             return [*self.panes(viewpoint)[0].values()][-1]
         room = Room(*viewpoint.get("room", PAGE))

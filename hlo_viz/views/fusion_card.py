@@ -15,21 +15,20 @@ _LONGEST_LINE = 200
 
 
 def code_of(graph: Graph, fusion: Op) -> tuple[list[TextLine], dict[Value, str]]:
-    """As in its box, but whole. With the name that each operand has there."""
+    """A fusion's code, as in its box but whole, and the name that each operand has there."""
     summary = summarise(graph, [fusion], width=_CARD_WIDTH, height=_MOST_LINES)
     lines = [TextLine(sign=" ", tokens=python_tokens(text), op=None) for text in summary.lines]
     return lines, summary.inputs
 
 
 def parts_of(graph: Graph, fusion: Op, python_lines: Mapping[tuple[str, int], str]) -> list[Part]:
-    """In the order of the Python. Ops of no line come last."""
+    """A fusion's ops by the line of Python that made them, in order. Ops of no line come last."""
     by_line: defaultdict[tuple[str, int] | None, list[Op]] = defaultdict(list)
     for block in fusion.blocks:
         for op in graph.children(block.id):
             if not op.is_terminator:
-                by_line[
-                    (op.source.file, op.source.line) if op.source and op.source.function else None
-                ].append(op)
+                made_at = (op.source.file, op.source.line) if op.source and op.source.function else None
+                by_line[made_at].append(op)
     parts: list[Part] = []
     for line in sorted(filter(None, by_line)):
         text = shorten(python_lines.get(line, "").strip(), _LONGEST_LINE)
@@ -41,7 +40,7 @@ def parts_of(graph: Graph, fusion: Op, python_lines: Mapping[tuple[str, int], st
 
 
 def _links(ops: list[Op]) -> list[OpLink]:
-    """Ops of one name share a link, to the first of them."""
+    """A link for each name of op, which leads to the first op of that name."""
     firsts = {op.short_name: op for op in reversed(ops)}
     return [
         {"label": name if count == 1 else f"{count:,} {name}", "op": firsts[name].id}

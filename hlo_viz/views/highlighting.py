@@ -24,7 +24,7 @@ _COLOURS = {
 
 
 class _MlirLexer(RegexLexer):
-    """Pygments has none."""
+    """A lexer for MLIR, which Pygments lacks."""
 
     tokens: ClassVar[Any] = {
         "root": [
@@ -63,4 +63,6 @@ def _tokens(lexer: Lexer, text: str) -> list[Token]:
 
 
 def _colour(kind: Any) -> str:
-    return "ink" if kind is None else _COLOURS.get(kind) or _colour(kind.parent)
+    if kind is None:
+        return "ink"
+    return _COLOURS.get(kind) or _colour(kind.parent)

@@ -8,7 +8,7 @@ from itertools import islice
 from ..draw.graph.labels import source_key
 from ..draw.select.folds import Folds
 from ..draw.select.selection import next_in_block
-from ..ir import Graph, Op, SourceLocation
+from ..ir import Graph, Op, SourceLocation, Value
 from ..ir.fragment import referenced_symbols
 from ..ir.syntax import shorten
 from ..rewrite import Step, Trace
@@ -25,6 +25,7 @@ _USERS_ON_A_CLICK = 8
 
 
 def headline(op: Op) -> str:
+    """An op in a few words, such as `%y = stablehlo.add`."""
     if "sym_name" in op.attributes:
         return shorten(f"{op.name} @{op.attr('sym_name')}", 70)
     result = f"{str(op.results[0]).partition('#')[0]} = " if op.results else ""
@@ -32,7 +33,7 @@ def headline(op: Op) -> str:
 
 
 def python_place(op: Op) -> str:
-    """As in `model.py:12`. Empty for an op that no Python made."""
+    """The line that made an op, such as `model.py:12`. It is empty for an op that no Python made."""
     return str(op.source).rpartition(":")[0] if op.source and op.source.function else ""
 
 
@@ -41,39 +42,20 @@ def placed_headline(op: Op) -> str:
 
 
 def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: int) -> Details | None:
-    """`links` lead to an op, in the step that they name. `related` are this op's origin and offspring."""
+    """An op's card, or None if the op stands in none of the graphs."""
     graph = next((graph for graph in reversed(graphs) if op_id in graph), None)
     if graph is None:
         return None
     op = graph.header(op_id)
     python, names = fusion_card.code_of(graph, op) if is_fusion(op) else ([], {})
-    rows = [(f"operand {names.get(v, '')}".strip(), f"{v}: {v.type}") for v in op.operands[:_MAX_ROWS]]
-    rows += [("result", f"{v}: {v.type}") for v in op.results[:_MAX_ROWS]]
-    rows += [(name, attribute.text) for name, attribute in op.attributes.items()]
-    rows += [("scope", op.source.scope)] if op.source and op.source.scope else []
-    rows += [("written at", op.location)] * bool(op.location)
-    links: list[OpLink] = []
-    related = [new for new, old in step.all_origins.items() if op_id in old] if step else []
-    history = "It is part of the original program."
-    if maker := trace.maker(op_id):
-        origin = maker.edit.origins.get(op_id, -1)
-        source = (
-            f", from {headline(maker.graph_before.header(origin))}" if origin in maker.graph_before else ""
-        )
-        history = f"Made in step {maker.index + 1} ({maker.title}){source}."
-        related += maker.all_origins.get(op_id, ()) if maker is step else ()
-        if maker is not step:
-            links.append({"label": f"Go to step {maker.index + 1}", "step": maker.index, "op": op_id})
-    ended = trace.graph.history.versions[op_id][-1]
-    if ended.op is None and ended.time <= len(trace):
-        history += f" Erased in step {ended.time}."
-        if step is not trace[ended.time - 1]:
-            links.append({"label": f"Go to step {ended.time}", "step": ended.time - 1, "op": op_id})
+    history, links = _history(trace, step, op_id)
     for name in referenced_symbols(op):
         if callee := graph.symbol(name):
             links.append({"label": f"Open @{shorten(name, 40)}", "op": callee.id})
-    shortened = [(label, shorten(text, _LONGEST_TEXT)) for label, text in rows]
-    details = Details(title=headline(op), history=history, rows=shortened, links=links, related=related)
+    related = _origins_and_offspring(trace, step, op_id) if step else []
+    details = Details(
+        title=headline(op), history=history, rows=_rows(op, names), links=links, related=related
+    )
     if op.source and op.source.function:
         details["source"] = _line_name(op.source), op.source.line
     if is_fusion(op):
@@ -83,7 +65,45 @@ def op_details(trace: Trace, step: Step | None, graphs: Sequence[Graph], op_id: 
     return details
 
 
+def _rows(op: Op, names: Mapping[Value, str]) -> list[tuple[str, str]]:
+    """The table of an op's card. `names` are those that its operands have in its code."""
+    rows = [(f"operand {names.get(v, '')}".strip(), f"{v}: {v.type}") for v in op.operands[:_MAX_ROWS]]
+    rows += [("result", f"{v}: {v.type}") for v in op.results[:_MAX_ROWS]]
+    rows += [(name, attribute.text) for name, attribute in op.attributes.items()]
+    if op.source and op.source.scope:
+        rows.append(("scope", op.source.scope))
+    if op.location:
+        rows.append(("written at", op.location))
+    return [(label, shorten(text, _LONGEST_TEXT)) for label, text in rows]
+
+
+def _history(trace: Trace, step: Step | None, op_id: int) -> tuple[str, list[OpLink]]:
+    """Which steps make and erase an op, and a link to each of them but `step`."""
+    history = "It is part of the original program."
+    links: list[OpLink] = []
+    if maker := trace.maker(op_id):
+        origin, before = maker.edit.origins.get(op_id, -1), maker.graph_before
+        source = f", from {headline(before.header(origin))}" if origin in before else ""
+        history = f"Made in step {maker.index + 1} ({maker.title}){source}."
+        if maker is not step:
+            links.append({"label": f"Go to step {maker.index + 1}", "step": maker.index, "op": op_id})
+    ended = trace.graph.history.versions[op_id][-1]
+    if ended.op is None and ended.time <= len(trace):
+        history += f" Erased in step {ended.time}."
+        if step is not trace[ended.time - 1]:
+            links.append({"label": f"Go to step {ended.time}", "step": ended.time - 1, "op": op_id})
+    return history, links
+
+
+def _origins_and_offspring(trace: Trace, step: Step, op_id: int) -> list[int]:
+    related = [new for new, old in step.all_origins.items() if op_id in old]
+    if trace.maker(op_id) is step:
+        related += step.all_origins.get(op_id, ())
+    return related
+
+
 def value_details(graphs: Sequence[Graph], value_id: int) -> Details | None:
+    """The card of a block's argument."""
     for graph in reversed(graphs):
         block_id = graph.history.argument_blocks.get(value_id, -1)
         owner = graph.block_owner(block_id)
@@ -101,7 +121,7 @@ def value_details(graphs: Sequence[Graph], value_id: int) -> Details | None:
 
 
 def excerpt(file: str, line: int) -> Excerpt | None:
-    """Read from a Python file or a cell. A program may name any file, and no other kind is read."""
+    """The Python around a line of a .py file or a cell. A program may name any file, and no other is read."""
     code = linecache.getlines(file) if file.endswith(".py") or file.startswith("<") else []
     if not 0 < line <= len(code):
         return None
@@ -111,7 +131,7 @@ def excerpt(file: str, line: int) -> Excerpt | None:
 
 
 def traced_excerpt(python_lines: Mapping[tuple[str, int], str], file: str, line: int) -> Excerpt | None:
-    """With only those lines that made an op, of a module's `python_lines`."""
+    """The Python around a line, with only those of a module's `python_lines`, which made an op."""
     around = range(line - _LINES_AROUND, line + _LINES_AROUND + 1)
     texts = {number: python_lines[file, number] for number in around if (file, number) in python_lines}
     return _excerpt_of(file, line, texts) if line in texts else None
@@ -130,7 +150,7 @@ def _excerpt_of(file: str, line: int, texts: Mapping[int, str]) -> Excerpt:
 
 
 def _line_name(source: SourceLocation) -> str:
-    """Tells apart files of one name, without naming their folders."""
+    """A name for a line that tells apart files of one name, without naming their folders."""
     return f"{str(source).rpartition(':')[0]} {source_key(source.file, source.line)}"
 
 
@@ -144,5 +164,5 @@ def unfolded(graphs: Sequence[Graph], shown: set[int], folds: Folds, what: What,
         return folds.reveal(islice((op_id for op_id in users if op_id not in shown), _USERS_ON_A_CLICK))
     around = [op.id for graph in holding for op in graph.ancestors(target)]
     is_function = any(graph.header(target).name == "func.func" for graph in holding)
-    revealed = folds.reveal([target] * bool(holding), opening=around)
+    revealed = folds.reveal([target] if holding else [], opening=around)
     return revealed.open(target) if what == "folded" or is_function else revealed

@@ -15,6 +15,7 @@ RoomSize = tuple[float, float, bool]
 Colouring = Literal["flops", "bytes"] | None
 # A piece of code, after the name of its colour.
 Token = tuple[str, str]
+# What a click in a graph lands on.
 What = Literal["op", "value", "folded", "group", "block", "users"]
 
 _Method = TypeVar("_Method", bound=Callable[..., object])
@@ -27,7 +28,7 @@ def question(method: _Method) -> _Method:
 
 
 class FoldState(TypedDict):
-    """The fields of `Folds`."""
+    """The folds that the reader has opened and closed, as in `Folds`."""
 
     revealed: list[int]
     opened: list[int]
@@ -63,6 +64,8 @@ class Shown(TypedDict, total=False):
 
 
 class PaneData(TypedDict):
+    """One graph as SVG, with its bounds and those of the change in it."""
+
     label: str
     markup: str
     bounds: Rect
@@ -83,7 +86,7 @@ class ChangeKind(TypedDict):
 
 
 class OpLink(TypedDict):
-    """Leads to an op, in another step if it names one."""
+    """A link to an op, in another step if it names one."""
 
     label: str
     op: int
@@ -99,10 +102,11 @@ class NanLink(TypedDict):
 
 
 class Frame(TypedDict):
-    """`formula` and `summary` are the change's. `isFolded` says that more room would show more.
+    """What the stepper shows of one change of one step: its graphs, and the words around them.
 
-    `cost` says what the step did to FLOPs and bytes, and `unknownCost` what those figures leave out.
-    `firstNan` is the op that made the NaN which reaches a result of the run that is shown.
+    `formula` and `summary` are the change's. `isFolded` says that more room would show more. `cost` says what
+    the step did to FLOPs and bytes, and `unknownCost` what those figures leave out. `firstNan` is the op that
+    made the NaN which reaches a result of the run that is shown.
     """
 
     step: int
@@ -130,7 +134,7 @@ class MorphData(TypedDict):
 
 
 class PictureData(TypedDict):
-    """`input` is the one that it ran on, if any."""
+    """A rewrite's own picture. `input` is the one that it ran on, if any."""
 
     size: tuple[int, int]
     animation: Animation
@@ -143,9 +147,10 @@ class PictureData(TypedDict):
 
 
 class TextLine(TypedDict):
-    """The sign "…" stands for lines left out, and `leadsTo` one. A `marked` line is part of the change.
+    """A line of IR or of Python, which is `marked` if it is part of the change.
 
-    In a line of Python, `ops` has the op of each token.
+    The sign "…" stands for lines that are left out, and `leadsTo` one of them. In a line of Python, `ops` has
+    the op of each token.
     """
 
     sign: Literal["+", "-", " ", "…"]
@@ -157,7 +162,7 @@ class TextLine(TypedDict):
 
 
 class Listing(TypedDict):
-    """`centre` is the line to scroll to."""
+    """Some lines of text or code. `centre` is the line to scroll to."""
 
     lines: list[TextLine]
     centre: int
@@ -175,6 +180,8 @@ class Code(TypedDict):
 
 
 class Row(TypedDict):
+    """A step in the list of steps. `words` are what the list's filter searches."""
+
     step: int
     passName: str
     title: str
@@ -183,6 +190,8 @@ class Row(TypedDict):
 
 
 class Rows(TypedDict):
+    """The rows from `start` on, of `total`."""
+
     total: int
     start: int
     rows: list[Row]
@@ -207,7 +216,7 @@ class Opening(TypedDict):
 
 
 class MoveOffer(TypedDict):
-    """`op` is None for a pass over the whole module."""
+    """A rewrite that the explorer offers. `op` is None for a pass over the whole module."""
 
     move: int
     op: int | None
@@ -219,6 +228,8 @@ class MoveOffer(TypedDict):
 
 
 class Refusal(TypedDict):
+    """A pattern that does not rewrite an op, and why."""
+
     pattern: str
     reason: str
 
@@ -232,7 +243,7 @@ class Prospects(TypedDict):
 
 
 class SourceLine(TypedDict):
-    """`key` is what the boxes that came from this line have in `data-lines`."""
+    """A line of the user's Python. `key` is what the boxes that came from it have in `data-lines`."""
 
     number: int
     key: str
@@ -256,7 +267,10 @@ class Part(TypedDict):
 
 
 class Details(TypedDict):
-    """`related` are an op's origins and offspring, or a value's users. `source` is a file and a line."""
+    """The card of an op or a value.
+
+    `related` are an op's origins and offspring, or a value's users. `source` is a file and a line.
+    """
 
     title: str
     history: str
@@ -270,7 +284,10 @@ class Details(TypedDict):
 
 
 class Hit(TypedDict):
-    """`made` and `erased` count steps from 1, so an op of the original program was made in 0."""
+    """An op that a search can find.
+
+    `made` and `erased` count steps from 1, so an op of the original program was made in 0.
+    """
 
     op: int
     label: str
@@ -281,6 +298,8 @@ class Hit(TypedDict):
 
 
 class Found(TypedDict):
+    """The hits from `start` on, of `total`."""
+
     total: int
     start: int
     hits: list[Hit]
@@ -304,7 +323,11 @@ class EndVerdict(TypedDict):
 
 
 class Checked(TypedDict):
-    """`paused` says that the next step is too slow to check unasked. `guilty` has changes, by step."""
+    """The verdicts of some steps.
+
+    `paused` says that the next step is too slow to check unasked. `guilty` has the change that makes the
+    difference, for each wrong step.
+    """
 
     verdicts: list[VerdictData | None]
     paused: bool
@@ -324,7 +347,7 @@ class MovePage(TypedDict):
 
 
 class ExplorerState(TypedDict):
-    """`plays` says that a single move led here, whose morph is worth playing."""
+    """Where an exploration stands. `plays` says that a single move led here, whose morph is worth playing."""
 
     edition: int
     count: int
@@ -337,11 +360,19 @@ class ExplorerState(TypedDict):
 
 
 class Download(TypedDict):
-    """Until the file is whole, it has no name and no content."""
+    """A file that is being made. Until it is whole, it has no name and no content."""
 
     progress: str
     name: NotRequired[str]
     content: NotRequired[bytes]
+
+
+class MenuFormats(TypedDict):
+    """The download menu's buttons for a step, a module and a range of steps: each suffix, with its label."""
+
+    step: dict[str, str]
+    module: dict[str, str]
+    trace: dict[str, str]
 
 
 class LabControl(TypedDict):
@@ -356,6 +387,8 @@ class LabControl(TypedDict):
 
 
 class Traits(TypedDict, total=False):
+    """The traits that the browser reads. Each kind of widget has only some of them."""
+
     step: int
     mode: Mode
     theme: Literal["auto", "light", "dark"]
@@ -365,6 +398,7 @@ class Traits(TypedDict, total=False):
     _snapshot_class: str
     _opening: Opening
     _shown: Shown
+    _formats: MenuFormats
     _controls: list[LabControl]
     _problem: str
     _edition: int
@@ -381,7 +415,11 @@ PageLine = tuple[Literal["+", "-", " "], int, int | None]
 
 
 class PageChange(TypedDict):
-    """`drawings` holds some for each input, as JSON, from the most detailed down. It may be empty."""
+    """One change in an exported page.
+
+    `drawings` holds its graphs for each input, from the most detailed down. The keys are JSON, and there may
+    be none.
+    """
 
     formula: str
     summary: str
@@ -406,7 +444,10 @@ class PageStep(TypedDict):
 
 
 class Page(TypedDict):
-    """A step's `pattern` is its key in `sources`, and a `picture` that is text says why there is none."""
+    """All that an exported page stores.
+
+    A step's `pattern` is its key in `sources`, and a `picture` that is text says why there is none.
+    """
 
     traits: Traits
     inputs: list[str]

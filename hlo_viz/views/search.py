@@ -17,8 +17,9 @@ _CALLED = re.compile(r"(\w+)\(")
 
 
 def index(trace: Trace) -> list[Hit]:
-    """Every op that ever stands in it, by name, value, function, shape, scope, line or a constant's value."""
-    history, hits = trace.graph.history, list[Hit]()
+    """A hit for every op that ever stands in a trace, with its name, values, shape, scope and line."""
+    history = trace.graph.history
+    hits: list[Hit] = []
     for op_id, versions in history.versions.items():
         first, last = versions[0], versions[-1]
         if not first.op or first.parent is None or first.time > len(trace):
@@ -28,7 +29,10 @@ def index(trace: Trace) -> list[Hit]:
             (each.op, each.time) for each in reversed(versions) if each.op and each.time <= len(trace)
         )
         note = _note(op)
-        words = dict.fromkeys([*_words(first.op), *(_words(op) if op is not first.op else ()), note])
+        words = dict.fromkeys(_words(first.op))
+        if op is not first.op:
+            words |= dict.fromkeys(_words(op))
+        words[note] = None
         if op.regions and op.results and not op.info.control_flow:
             words |= dict.fromkeys(_numpy_words(Graph(history, time), op))
         hits.append(
@@ -69,7 +73,7 @@ def _scope_path(scope: str) -> str:
 
 
 def _numpy_words(graph: Graph, op: Op) -> list[str]:
-    """A reduction or a fusion is drawn as code, so that is what a reader looks for."""
+    """The functions in the code of a reduction or a fusion, which is what a reader sees and looks for."""
     return _CALLED.findall(" ".join(summarise(graph, [op], width=100, height=40).lines))
 
 

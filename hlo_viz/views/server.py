@@ -58,7 +58,10 @@ _MAX_DECLINED = 200
 
 
 class TraceServer:
-    """`settings` are a lab's, for its picture."""
+    """The answers about one trace. Each `@question` is a message that the browser may send.
+
+    `arrays` and `entry` are what the steps are run on, and `settings` are a lab's, for its picture.
+    """
 
     def __init__(
         self,
@@ -114,7 +117,7 @@ class TraceServer:
     def text(
         self, step: int, change: int | None = None, op: int | None = None, around: int | None = None
     ) -> Listing:
-        """About a change, or else about an op or the line of that number."""
+        """The step's diff around a change, or else around an op or the line of that number."""
         shown = self._change(step, change)
         sought = {each.id for each in (*shown.erased, *shown.created, *shown.updated)} if shown else set()
         return self.diff(step).window(sought if op is None else {op}, around)
@@ -134,7 +137,7 @@ class TraceServer:
 
     @question
     def source(self, step: int) -> list[Code]:
-        """The pattern, then its helpers."""
+        """The code of the step's pattern, and then of its helpers."""
         rule = self.trace[step].rule
         sources = {rule.name: rule.source, **rule.helpers} if rule else {}
         return [{"name": name, "tokens": python_tokens(source)} for name, source in sources.items()]
@@ -159,7 +162,10 @@ class TraceServer:
 
     @question
     def excerpt(self, step: int, op: int) -> Excerpt | None:
-        """By an op, so that the browser can't name a file."""
+        """The Python around the line that made an op.
+
+        It goes by op, so that the browser can't name a file.
+        """
         source = next((graph.header(op).source for graph in self._graphs(step) if op in graph), None)
         return inspection.excerpt(source.file, source.line) if source else None
 
@@ -202,10 +208,9 @@ class TraceServer:
         """Why there are no steps. Empty for a bare module, where no pass was tried."""
         trace = self.trace
         if trace.declined:
-            first, others = trace.declined[0], len(trace.declined) - 1
-            return f"No steps. {first.op.name} was declined: {first.reason}" + f" (and {others} more)" * (
-                others > 0
-            )
+            first, *others = trace.declined
+            more = f" (and {len(others)} more)" if others else ""
+            return f"No steps. {first.op.name} was declined: {first.reason}{more}"
         passes = ", ".join(trace.pass_names)
         remark = f"No steps: this program has no op that these passes rewrite: {passes}." if passes else ""
         return " ".join([remark, *trace.notes]).strip()
@@ -232,19 +237,19 @@ class TraceServer:
         index, room = viewpoint["step"], Room(*viewpoint.get("room", PAGE))
         change = self._number(index, viewpoint.get("change"))
         views = self._drawn(index, folds_of(viewpoint.get("folds")), room, change)
-        panes, problems = {}, dict[str, None]()
+        panes, problems = {}, []
         for (label, view), graph in zip(views.items(), self._graphs(index), strict=True):
             scene, input = view.scene, self.checks.input(index, viewpoint.get("input"))
             run = self._run(graph, index, viewpoint.get("input")) if input else ""
             if colouring := viewpoint.get("colouring"):
                 scene, unknown = costs.coloured(scene, self._costs(graph), colouring)
-                problems[unknown] = None
+                problems.append(unknown)
             if isinstance(run, RunData):
                 scene = with_values(scene, graph, run)
             else:
-                problems[run] = None
+                problems.append(run)
             panes[label] = replace(view, scene=scene)
-        return panes, " ".join([*problems, view.notice]).strip()
+        return panes, " ".join([*dict.fromkeys(problems), view.notice]).strip()
 
     def comparison(self, viewpoint: Viewpoint) -> ScenePair:
         return ScenePair(self.trace[viewpoint["step"]], *self.panes(viewpoint)[0].values())
@@ -263,12 +268,13 @@ class TraceServer:
         }
 
     def _draw_picture(self, index: int, input: Input, is_live: bool) -> tuple[Picture, Input]:
-        """With the input that it ran on."""
+        """A step's own picture, and the input that it ran on."""
         offered: list[RunInput] = []
 
         def find_inputs() -> list[RunInput]:
-            chosen = self.checks.input(index, input)
-            offered[:] = offered or ([chosen] if chosen else self.checks.inputs)
+            if not offered:
+                chosen = self.checks.input(index, input)
+                offered.extend([chosen] if chosen else self.checks.inputs)
             return offered
 
         run = Run(self.trace[index], find_inputs, self.settings, is_live)
@@ -282,6 +288,7 @@ class TraceServer:
         return [step.graph_before, step.graph_after] if step else [self.trace.graph]
 
     def _number(self, index: int, wished: int | None) -> int:
+        """The number of the change that is wished for, or of the nearest that the step has."""
         if not self.trace:
             return 0
         if wished is None:
@@ -301,9 +308,9 @@ class TraceServer:
     def _record(self, graph: Graph, index: int, which: Input) -> RunData | str:
         """A run to draw, or why there is none."""
         input = self.checks.input(index, which)
+        if input is None:
+            return ""
         try:
-            if input is None:
-                return ""
             recording = input.record(graph.module())
             maker, why = recording.results.first_nan, recording.results.why_nan
         except HloVizError as error:
@@ -311,9 +318,11 @@ class TraceServer:
         return RunData(recording.values, recording.counts, maker.id if maker else None, why)
 
     def _first_nan(self, viewpoint: Viewpoint) -> NanLink | None:
-        """In the program after the step, or else in the one before."""
+        """The op that made a result's NaN, in the program after the step or else in the one before."""
         index, which = viewpoint["step"], viewpoint.get("input")
-        for graph in reversed(self._graphs(index)) if which is not None else ():
+        if which is None:
+            return None
+        for graph in reversed(self._graphs(index)):
             run = self._run(graph, index, which)
             if isinstance(run, RunData) and run.first_nan is not None:
                 label = inspection.placed_headline(graph.header(run.first_nan))
@@ -352,7 +361,9 @@ def frame_of(step: Step | None, views: Mapping[str, DrawnState], notice: str, re
 
 
 def title_of(step: Step | None) -> str:
-    return step.title + " (failed)" * bool(step.error) if step else "Module"
+    if step is None:
+        return "Module"
+    return f"{step.title} (failed)" if step.error else step.title
 
 
 def row(step: Step) -> Row:

@@ -20,6 +20,8 @@ _WIDEST = 600
 
 
 class Diff(NamedTuple):
+    """Lines of IR, each after its sign. `notice` says if they are not the whole program."""
+
     lines: list[tuple[Literal["+", "-", " "], ListedLine]]
     notice: str = ""
 
@@ -39,11 +41,12 @@ class Diff(NamedTuple):
             }
             for sign, line in lines[start:stop]
         ]
-        gaps = _gap(start, "earlier line", start - 1), _gap(len(lines) - stop, "later line", stop)
+        above = _gap(start, "earlier line", start - 1)
+        below = _gap(len(lines) - stop, "later line", stop)
         return {
-            "lines": [*gaps[0], *shown, *gaps[1]],
+            "lines": [*above, *shown, *below],
             "notice": self.notice,
-            "centre": centre - start + (start > 0),
+            "centre": len(above) + centre - start,
         }
 
 
@@ -69,15 +72,16 @@ def _changed_ops(step: Step) -> tuple[list[ListedLine], list[ListedLine]]:
 
 
 def _gap(count: int, noun: str, leads_to: int) -> list[TextLine]:
-    return [{"sign": "…", "tokens": [("matched", counted(count, noun))], "op": None, "leadsTo": leads_to}] * (
-        count > 0
-    )
+    """The line that stands for those left out, if there are any."""
+    if count <= 0:
+        return []
+    return [{"sign": "…", "tokens": [("matched", counted(count, noun))], "op": None, "leadsTo": leads_to}]
 
 
 def _difference(
     before: list[ListedLine], after: list[ListedLine]
 ) -> Iterator[tuple[Literal["+", "-", " "], ListedLine]]:
-    """An op that only moved into another region is the same line, whatever its indentation."""
+    """The lines with their signs. An op that only moved into another region is the same line."""
     old, new = ([(line.op_id, line.text.strip()) for line in lines] for lines in (before, after))
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if change != "equal":

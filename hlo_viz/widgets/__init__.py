@@ -1,1 +1,1 @@
-
+"""The ipywidgets, the server of `hlo-viz view`, and the built browser code."""

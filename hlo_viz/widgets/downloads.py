@@ -8,13 +8,30 @@ from ..errors import HloVizError
 from ..exporting.display import Display
 from ..exporting.figure import FigureStyle
 from ..exporting.files import Widget, named_contents
+from ..exporting.formats import FORMATS
 from ..exporting.job import Options
 from ..options import offering
 from ..views.background import POLL_SECONDS, Task
-from ..views.messages import Download, question
+from ..views.messages import Download, MenuFormats, question
+
+
+def menu_formats() -> MenuFormats:
+    menu: MenuFormats = {"step": {}, "module": {}, "trace": {}}
+    for suffix, format in FORMATS.items():
+        if format.is_report:
+            continue
+        label = suffix.upper()
+        menu["trace"][suffix] = f"{label} frames" if format.is_numbered else label
+        if not format.holds_all_steps:
+            menu["step"][suffix] = label
+        if not format.is_film:
+            menu["module"][suffix] = label
+    return menu
 
 
 class Downloads:
+    """Makes a widget's files on a thread, one download at a time."""
+
     def __init__(self, widget: Widget) -> None:
         self._widget = widget
         self._task: Task[Download] | None = None
@@ -34,10 +51,18 @@ class Downloads:
         source: bool = False,
         values: bool = False,
     ) -> None:
-        """The step that is shown, or those from `steps[0]` up to `steps[1]`."""
+        """Starts on the step that is shown, or on those from `steps[0]` up to `steps[1]`."""
         self.cancel_download()
-        style, chosen = FigureStyle(theme, scale, transparent), range(*steps) if steps else None
-        options = Options(style, chosen, side, None, width, bare, slides, source, values or None)
+        options = Options(
+            FigureStyle(theme, scale, transparent),
+            steps=range(*steps) if steps else None,
+            mode=side,
+            width=width,
+            bare=bare,
+            slides=slides,
+            source=source,
+            values=values or None,
+        )
         # Taken now, since the reader may go on to another step or program while the file is made.
         display = self._widget._as_it_stands()
         self._task = Task(lambda: self._file(display, format, options))
@@ -59,8 +84,13 @@ class Downloads:
 
     @offering()
     def _file(self, display: Display, format: str, options: Options) -> Download:
-        """Several files come as a zip."""
-        stem = "trace" if options.steps else f"step-{display.step + 1}" if display.server.trace else "module"
+        """The file to download. Several come as one zip."""
+        if not display.server.trace:
+            stem = "module"
+        elif options.steps:
+            stem = "trace"
+        else:
+            stem = f"step-{display.step + 1}"
         files = list(named_contents(display, f"{stem}.{format}", options))
         if len(files) == 1:
             return {"progress": "", "name": files[0][0], "content": files[0][1]}

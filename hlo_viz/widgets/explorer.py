@@ -25,14 +25,18 @@ def explore(
 ) -> "Explorer":
     """Choose each rewrite yourself, by mouse or from Python. The passes are those of `viz.trace`.
 
-    The result is an ipywidget with the traits `theme` and `height`.
+    The result is an ipywidget with the traits `theme` and `height`. Its `moves`, `apply`, `undo`, `restart`,
+    `finish`, `why_not` and `trace` work whether or not it is displayed.
     """
     exploration = Exploration(require_module(module), as_passes(passes or default_passes()), max_steps)
     return Explorer(exploration, **traits)
 
 
 class Explorer(BaseWidget):
-    """A change only counts up `_edition`. The browser then asks, so a loop in Python draws nothing."""
+    """The widget that `viz.explore` returns.
+
+    A change only counts up `_edition`. The browser then asks what to show, so a loop in Python draws nothing.
+    """
 
     _view = traitlets.Unicode("explorer").tag(sync=True)
     _edition = traitlets.Int(0).tag(sync=True)
@@ -50,16 +54,27 @@ class Explorer(BaseWidget):
 
     @property
     def moves(self) -> Sequence[Move]:
-        """The rewrites that apply now, in the driver's order. Empty after a failed step."""
+        """The rewrites that apply now: by pass, then by benefit, then by place. Empty after a failed step.
+
+        Each has `op`, `pass_name`, `pattern`, `title`, `explanation` and `error`. Finding a move runs its
+        pattern, so `moves[0]` stops at the first, while `len(moves)` tries every candidate. Each pass of
+        `viz.passes.mlir` is one move on the whole module, and is offered once.
+        """
         return self._exploration.moves
 
     @property
     def trace(self) -> Trace:
-        """The steps so far. Later moves leave a trace that you already have as it is."""
+        """The steps so far. Later moves leave a trace that you already have as it is.
+
+        Its `declined` is filled in after `finish`, or when no move is left.
+        """
         return self._exploration.trace
 
     def apply(self, move: Move | int) -> None:
-        """Make one of `moves`, or the one at this index. A pattern that goes wrong makes a failed step."""
+        """Make one of `moves`, or the one at this index. A pattern that goes wrong makes a failed step.
+
+        A move that was listed earlier is good for as long as it applies.
+        """
         self._exploration.apply(move)
         self._announce("", plays=True)
 
@@ -76,7 +91,11 @@ class Explorer(BaseWidget):
         self._announce("")
 
     def finish(self) -> None:
-        """Let the driver run the passes from here, as `viz.trace` does."""
+        """Let the driver run the passes from here, as `viz.trace` does.
+
+        It goes through them once, so a move is left if a later pass made work for an earlier one. An
+        interrupt or the limit on steps leaves the explorer as it was.
+        """
         count = len(self._exploration.steps)
         self._exploration.finish()
         self._announce(f"The driver took {counted(len(self._exploration.steps) - count, 'step')}.")
@@ -86,7 +105,7 @@ class Explorer(BaseWidget):
         return self._exploration.why_not(op)
 
     def _live_bundle(self) -> tuple[Json, Json]:
-        """The first state goes along, because the kernel may be busy with later cells."""
+        """The widget's output. Its first state goes along, as the kernel may be busy with later cells."""
         self._state = dict(self._current_state())
         return super()._live_bundle()
 
@@ -108,7 +127,10 @@ class Explorer(BaseWidget):
             self._current_server.stop_check()
 
     def _announce(self, remark: str, plays: bool = False) -> None:
-        """The verdicts of the steps that remain still hold."""
+        """Tells the browser that the exploration has moved.
+
+        The verdicts of the steps that remain still hold.
+        """
         self._stop_work()
         self._verdicts = {i: each for i, each in self._verdicts.items() if i < len(self._exploration.steps)}
         self._current_server, self._remark, self._plays = None, remark, plays
@@ -130,7 +152,7 @@ class Explorer(BaseWidget):
 
     @question
     def _act(self, action: Literal["undo", "restart", "finish"] | int) -> None:
-        """A number is that of a move that was offered."""
+        """Does what the reader clicked. A number is that of a move that was offered."""
         if isinstance(action, int):
             self.apply(self._server.offered[action])
         else:

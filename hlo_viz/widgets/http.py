@@ -19,7 +19,10 @@ from .stepper import Stepper
 
 
 class StepperServer(ThreadingHTTPServer):
-    """Other users and web pages can reach the port, so it answers only at an address that holds a secret."""
+    """The server of `hlo-viz view`.
+
+    Other users and web pages can reach its port, so it answers only at an address that holds a secret.
+    """
 
     def __init__(self, stepper: Stepper, title: str, port: int = 0) -> None:
         self.stepper, self.title, self.path = stepper, title, f"/{secrets.token_urlsafe(24)}"
@@ -48,7 +51,7 @@ class StepperServer(ThreadingHTTPServer):
         )
 
     def reply(self, body: bytes) -> dict[str, Any]:
-        """A question brings what its tab shows, which is what a download draws."""
+        """Answers a question. Each brings the traits of its tab, which are what a download draws."""
         try:
             with self._turn:
                 kind, arguments = self._take_in(body)
@@ -108,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, format: str, *arguments: Any) -> None:
-        pass
+        """Keeps a line for each request off the terminal."""
 
 
 def _as_base64(content: bytes) -> str:

@@ -13,7 +13,10 @@ from .stepper import Stepper
 
 
 class Lab(Stepper):
-    """A bad value for the constructor raises. A later one shows its reason, and the last good trace stays."""
+    """A stepper whose `controls` are traits. A subclass says with `_build` what they describe.
+
+    A bad value for the constructor raises. A later one shows its reason, and the last good trace stays.
+    """
 
     controls: ClassVar[tuple[LabControl, ...]] = ()
     _shows_its_input: ClassVar[bool] = True

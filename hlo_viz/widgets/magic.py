@@ -31,10 +31,10 @@ def register(ipython: Any) -> None:
 
 
 def _magic_line_first(lines: list[str]) -> list[str]:
-    """Blank lines and comments above `%%mlir` become blank lines below it.
+    """A cell in which the blank lines and comments above `%%mlir` have become blank lines below it.
 
-    IPython would drop the blank ones, which shifts every line number, and read the cell as Python
-    after a comment.
+    IPython would drop the blank ones, which shifts every line number, and read the cell as Python after a
+    comment.
     """
     place = next((n for n, line in enumerate(lines) if line.split()[:1] == ["%%mlir"]), 0)
     code = "".join(line for line in lines[:place] if not line.lstrip().startswith(("#", "//"))).strip()

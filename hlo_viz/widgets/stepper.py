@@ -11,19 +11,20 @@ from ..rewrite import Trace
 from ..views.messages import Mode, Shown
 from ..views.server import TraceServer
 from .base import BaseWidget
-from .downloads import Downloads
+from .downloads import Downloads, menu_formats
 
 
 class Stepper(BaseWidget):
-    """`step` is an index into `trace`, so -1 is the last. It stops at either end."""
+    """The widget that `viz.show` returns. `step` is an index into `trace`, and stops at either end."""
 
     step = traitlets.Int(0).tag(sync=True)
     mode = traitlets.Enum(get_args(Mode), "compare").tag(sync=True)
     _opening = traitlets.Dict().tag(sync=True)
     _shown = traitlets.Dict().tag(sync=True)
+    _formats = traitlets.Dict(default_value=dict(menu_formats())).tag(sync=True)
 
     def __init__(self, server: TraceServer, **traits: Any) -> None:
-        self._server, self._edition, self._downloads = server, 0, Downloads(self)
+        self._server, self._downloads = server, Downloads(self)
         step = traits.get("step", 0)
         if not isinstance(step, int | np.integer):
             raise HloVizError(f"step is a whole number, not {step!r}")
@@ -52,19 +53,20 @@ class Stepper(BaseWidget):
 
     @traitlets.observe("step")
     def _leave_step(self, change: dict[str, int]) -> None:
-        """A browser does the same, and there may be none."""
+        """Forgets what the reader set for the old step alone, as a browser would. There may be none."""
         self._shown = dict(Display(self._server, -1, shown=cast(Shown, self._shown)).shown_at(self.step))
 
     def _opened(self, step: int, mode: object) -> dict[str, object]:
-        """Drawn for a laptop. The browser asks again if its room is another."""
+        """The first picture, drawn for a laptop. The browser asks again if its room is another."""
         room = (430 if mode == "picture" else 1100, 520, mode not in ("morph", "picture"))
         return dict(self._server.opening({"step": step, "room": room}, self._edition))
 
     def _clamped(self, step: int) -> int:
-        return max(min(step + len(self.trace) * (step < 0), len(self.trace) - 1), 0)
+        index = step + len(self.trace) if step < 0 else step
+        return max(min(index, len(self.trace) - 1), 0)
 
     def _show_trace(self, server: TraceServer, step: int) -> None:
-        """A download goes on, of the trace that it began with."""
+        """Turns to another trace. A download goes on, of the trace that it began with."""
         self._server.stop_check()
         self._server, self._edition = server, self._edition + 1
         with self.hold_sync():

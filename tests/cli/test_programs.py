@@ -197,12 +197,21 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
         ("check - --max-ops 1", "while", "raise it with --max-ops"),
         ("check - --max-bytes 1", "einsum", "raise it with --max-bytes"),
         ("export - -o a.gif --steps 1-2", "case", "choose some with --steps,"),
+        ("export - -o a.svg --scale 0", "case", "--scale is a number"),
+        ("export - -o a.png --step 1 --scale 99", "case", "lower --scale,"),
+        ("export - -o a.svg --width wide", "case", "--width is a length"),
+        ("export - -o a.svg --step 1 --width 1cm", "case", "choose another --mode"),
+        ("export - -o a.html --slides", "case", "no --width and no --slides"),
+        ("export - -o a.html --mode after", "case", "no --mode for one side"),
+        ("export - -o a.html --theme print", "case", "no --theme for print"),
+        ("export - -o a.py", "case", "what hlo-viz reduce gives"),
     ],
 )
 def test_a_message_names_a_flag_and_no_python_keyword(cli, monkeypatch, line, example, said):
     monkeypatch.setattr(import_module("hlo_viz.exporting.formats"), "MAX_GIF_STEPS", 1)
     done = cli(line, example)
-    assert said in done.out + done.err and "=..." not in done.out + done.err
+    printed = done.out + done.err
+    assert said in printed and "=..." not in printed and "viz." not in printed
 
 
 def test_arrays_are_exported_only_when_asked_for(cli, tmp_path):

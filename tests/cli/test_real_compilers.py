@@ -1,9 +1,11 @@
 import base64
 import json
 from pathlib import Path
+from queue import Queue
 from threading import Thread
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
+from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener, url2pathname
 
 import pytest
 
@@ -51,6 +53,21 @@ def test_the_tool_reads_and_runs_passes(cli):
 def test_errors_name_the_flags(cli, line, said):
     done = cli(line, stdin=MATMUL)
     assert done.status == 2 and said in done.err
+
+
+def test_the_secret_address_is_not_on_the_browsers_command_line(cli, monkeypatch):
+    opened, pages = Queue(), []
+
+    def serve_forever(server):
+        page = Path(url2pathname(urlsplit(opened.get(timeout=60)).path))
+        assert server.path not in str(page) and server.address in page.read_text()
+        assert page.parent.stat().st_mode & 0o777 == 0o700
+        pages.append(page)
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr(StepperServer, "serve_forever", serve_forever)
+    assert cli("view -", "case").status == 0
+    assert [page.exists() for page in pages] == [False]
 
 
 def test_the_view_answers_only_at_its_secret_address():

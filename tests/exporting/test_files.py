@@ -11,10 +11,14 @@ import hlo_viz as viz
 from hlo_viz import progress
 from hlo_viz.draw.marks.theme import palette
 from hlo_viz.exporting import images
+from hlo_viz.exporting.formats import FORMATS
 from tests.support.chains import einsum_chain
 from tests.support.transformer import transformer_gradient
 
 HOSTILE = r"<script>alert(1)</script> \22 & {a|b} \\N \07"
+every_format = pytest.mark.parametrize(
+    "suffix", [name for name, each in FORMATS.items() if not each.is_report]
+)
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +30,7 @@ def words(path):
     return " ".join(xml.parse(path).getroot().itertext())
 
 
-@pytest.mark.parametrize("suffix", ["svg", "png", "dot", "gif", "mp4", "html", "pdf"])
+@every_format
 def test_the_same_input_gives_the_same_bytes(suffix, tmp_path):
     first, second = (viz.export(viz.trace(viz.example("einsum")), tmp_path / f"{n}.{suffix}") for n in "ab")
     assert first[0].read_bytes() == second[0].read_bytes()
@@ -115,12 +119,12 @@ def test_an_interrupt_leaves_the_old_files(trace, tmp_path, monkeypatch):
     old = {path: path.read_bytes() for path in viz.export(trace, tmp_path / "frame.png", scale=0.3)}
     contents = iter([b"new", b"new"])
 
-    def png(*arguments):
+    def rasterised(document):
         if content := next(contents, None):
             return content
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(images, "png", png)
+    monkeypatch.setattr(images, "rasterised", rasterised)
     with pytest.raises(KeyboardInterrupt):
         viz.export(trace, tmp_path / "frame.png")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == old
@@ -213,7 +217,7 @@ def test_a_figure_opens_on_the_guilty_change_and_else_the_largest(tmp_path):
             assert viz.check(two_changes(wrong).trace).verdicts[0].summary in written
 
 
-@pytest.mark.parametrize("suffix", ["svg", "png", "pdf", "gif", "mp4", "html", "dot"])
+@every_format
 def test_code_in_every_format(tmp_path, suffix):
     step = viz.trace(viz.example("case"))[0]
     (path,) = viz.export(step, tmp_path / f"code.{suffix}", mode="code", scale=0.5)

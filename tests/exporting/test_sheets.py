@@ -10,6 +10,7 @@ from fontTools.ttLib import TTFont
 from PIL import Image
 
 import hlo_viz as viz
+from hlo_viz.draw.marks.theme import palette
 from hlo_viz.exporting import fonts
 
 
@@ -58,6 +59,14 @@ def test_a_picture_that_is_too_wide_names_a_width_that_will_do(unroll, tmp_path)
         viz.export(unroll[0], tmp_path / "a.svg", width="3.3in", mode="picture")
     written = words(viz.export(unroll[0], tmp_path / "a.svg", width="4.6in", mode="picture")[0])
     assert "4 tiles" in written and "Point at" not in written
+
+
+def test_a_verdict_that_wraps_keeps_its_colour_and_is_said_once(tmp_path):
+    wrong = viz.trace(viz.example("einsum_trace"), viz.passes.buggy.einsum_to_dot_general())
+    (path,) = viz.export(wrong[0], tmp_path / "a.svg", width=130, mode="text")
+    (pill,) = xml.parse(path).findall(".//{*}rect[@rx='13']")
+    assert pill.get("fill") == palette("light")["erased-fill"] and float(pill.get("height")) > 40
+    assert words(path).count(viz.check(wrong).verdicts[0].summary) == 1
 
 
 def test_long_lines_of_text_wrap_to_the_column(case, tmp_path):

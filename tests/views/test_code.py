@@ -20,9 +20,8 @@ def source_of(pane):
 
 
 def depth_of(kind, node):
-    return isinstance(node, kind) + max(
-        (depth_of(kind, each) for each in ast.iter_child_nodes(node)), default=0
-    )
+    below = max((depth_of(kind, each) for each in ast.iter_child_nodes(node)), default=0)
+    return below + 1 if isinstance(node, kind) else below
 
 
 def norm(x, gain):

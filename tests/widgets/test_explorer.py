@@ -13,6 +13,10 @@ def ask(explorer, kind, edition=None, **arguments):
     return json.loads(json.dumps(explorer._answer(kind, edition, arguments), allow_nan=False))
 
 
+def drawn(frame):
+    return frame["panes"][0]["markup"]
+
+
 def statuses(explorer):
     verdicts = []
     while len(verdicts) < len(explorer.trace):
@@ -26,7 +30,7 @@ def test_every_listed_op_is_drawn_and_every_step_has_a_morph_and_a_verdict(name)
     while moves := (state := ask(explorer, "current_state"))["moves"]["moves"]:
         for op in (move["op"] for move in moves):
             pointed = ask(explorer, "program", viewpoint={"step": state["count"] - 1}, focus=op)
-            assert re.search(f'matched" [^>]*data-(op|folded)="{op}"', pointed["panes"][0]["markup"])
+            assert re.search(f'matched" [^>]*data-(op|folded)="{op}"', drawn(pointed))
         ask(explorer, "act", action=moves[-1]["move"])
         assert ask(explorer, "morph", viewpoint={"step": state["count"]})["captions"]
     assert state["program"]["explanation"] == (explorer.trace[-1].explanation if explorer.trace else "")
@@ -70,13 +74,8 @@ def test_a_large_program_is_sent_a_part_at_a_time():
         pass
     assert page["moves"][0]["subject"] == "%v51 = arith.muli"
     box = f'data-op="{page["moves"][0]["op"]}"'
-    assert box not in state["program"]["panes"][0]["markup"]
-    assert (
-        box
-        in ask(explorer, "program", viewpoint={"step": -1}, focus=page["moves"][0]["op"])["panes"][0][
-            "markup"
-        ]
-    )
+    assert box not in drawn(state["program"])
+    assert box in drawn(ask(explorer, "program", viewpoint={"step": -1}, focus=page["moves"][0]["op"]))
     explorer.finish()
     state = ask(explorer, "current_state")
     assert (state["count"], state["remark"]) == (2000, "The driver took 2,000 steps.")
@@ -85,16 +84,12 @@ def test_a_large_program_is_sent_a_part_at_a_time():
 
 def test_a_fold_opens():
     explorer = viz.explore(viz.parse(chain(300)), times_one)
-    group = int(
-        re.search(
-            r'data-folded="(-\d+)"', ask(explorer, "program", viewpoint={"step": -1})["panes"][0]["markup"]
-        )[1]
-    )
+    folded = drawn(ask(explorer, "program", viewpoint={"step": -1}))
+    group = int(re.search(r'data-folded="(-\d+)"', folded)[1])
     shut = {"revealed": [], "opened": [], "closed": [], "closedEarlier": []}
     opened = ask(explorer, "program_unfold", viewpoint={"step": -1}, focus=None, what="folded", target=group)
     markups = [
-        ask(explorer, "program", viewpoint={"step": -1, "folds": folds})["panes"][0]["markup"]
-        for folds in (shut, opened)
+        drawn(ask(explorer, "program", viewpoint={"step": -1, "folds": folds})) for folds in (shut, opened)
     ]
     assert [f'data-group="{group}"' in markup for markup in markups] == [False, True]
 

@@ -48,6 +48,14 @@ def test_bad_options_are_named(trace, options, message):
         viz.show(trace, **options)
 
 
+def test_the_download_menu_offers_the_formats_that_suit_each_subject(trace):
+    menu = viz.show(trace)._formats
+    assert "gif" in menu["step"] and "gif" not in menu["module"]
+    assert "html" in menu["module"] and "html" not in menu["step"]
+    assert (menu["trace"]["svg"], menu["trace"]["pdf"]) == ("SVG frames", "PDF")
+    assert "py" not in menu["trace"]
+
+
 def test_text_is_not_a_subject():
     with pytest.raises(viz.HloVizError, match="but got a str"):
         viz.show("func.func @main() { return }")

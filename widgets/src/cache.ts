@@ -8,6 +8,7 @@ export class AnswerCache {
 
   constructor(private readonly ask: Ask) {}
 
+  /** The answer to a question. A `known` answer spares asking. */
   get<K extends Kind>(kind: K, args: Args<K>, known?: Answer<K>): Promise<Answer<K>> {
     const key = JSON.stringify([kind, args]);
     const answer = this.answers.get(key) ?? (known ? Promise.resolve(known) : this.ask(kind, args));

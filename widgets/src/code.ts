@@ -1,7 +1,7 @@
 import { code, div, fill, html } from "./dom";
 import type { CodePane, TextLine } from "./messages";
 
-const SIGN_CLASSES: Record<string, string> = { "+": "added", "-": "removed" };
+export const SIGN_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "…": "gap" };
 
 /** A line of Python in which each piece knows its op. If it is too long, it wraps under its own indent. */
 export function codeLine({ sign, tokens, ops = [], op, marked }: TextLine): HTMLElement {
@@ -19,6 +19,7 @@ export function codeLine({ sign, tokens, ops = [], op, marked }: TextLine): HTML
   );
 }
 
+/** Says what the marks beside the code mean, where there is a before and an after. */
 export function codeKey(panes: CodePane[]): string {
   return panes.length > 1
     ? "A bar marks the lines of this change. Lines with - go, and those with + are new."
@@ -28,13 +29,15 @@ export function codeKey(panes: CodePane[]): string {
 /** The program as Python, before and after a change. */
 export class CodeView {
   readonly element = div("hv-code-panes");
+  /** The line of each pane that is kept in sight. */
   private centres: HTMLElement[] = [];
 
   constructor(pick: (op: number) => void, signal: AbortSignal) {
     this.element.addEventListener("click", (event) => {
       const { op, lineOp } =
         (event.target as Element).closest<HTMLElement>("[data-op], [data-line-op]")?.dataset ?? {};
-      if ((op ?? lineOp) && getSelection()?.isCollapsed) pick(Number(op ?? lineOp));
+      const clicked = op ?? lineOp;
+      if (clicked && getSelection()?.isCollapsed) pick(Number(clicked));
     });
     const observer = new ResizeObserver(() => this.scroll());
     observer.observe(this.element);

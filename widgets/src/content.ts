@@ -6,13 +6,13 @@ import { hasMorph, type ViewState, viewpointOf } from "./view-state";
 
 export interface Content {
   state: ViewState;
-  /** As it was asked for, with the input that the graphs show. */
+  /** The viewpoint that was asked for, with the input that the graphs show. */
   viewpoint: Viewpoint;
   frame: Frame;
   morph: MorphData | null;
   text: Listing | null;
   code: CodePane[] | null;
-  /** An Error says why the kernel could not draw it. */
+  /** The rewrite's own picture, or an Error that says why the kernel could not draw it. */
   picture: PictureData | Error | null;
 }
 

@@ -5,7 +5,7 @@ import type { Link } from "./link";
 import type { LabControl } from "./messages";
 
 const TYPING_MS = 120;
-/** On the way to 3x3 the box holds 3, which nobody asked to see. */
+/** A longer wait for sizes of another rank: on the way to 3x3 the box holds 3, which nobody asked to see. */
 const OTHER_RANK_MS = 1200;
 
 export function labControls(link: Link, signal: AbortSignal): HTMLElement | null {
@@ -29,6 +29,7 @@ export function labControls(link: Link, signal: AbortSignal): HTMLElement | null
   return div("hv-controls", ...fields, problem);
 }
 
+/** The elements of one control, and a function that shows its trait's value in them. */
 function field(
   { name, label, kind, options = [], low, high }: LabControl,
   link: Link,
@@ -53,7 +54,8 @@ function field(
     return { parts: [box], refresh: () => Object.assign(box, { checked: link.get(name) }) };
   }
   if (kind === "slider") {
-    const [slider, readout] = [html("input", { type: "range", min: low, max: high }), html("output")];
+    const slider = html("input", { type: "range", min: low, max: high });
+    const readout = html("output");
     slider.addEventListener("input", () => choose(slider.valueAsNumber));
     const refresh = () => {
       slider.value = readout.value = `${link.get(name)}`;

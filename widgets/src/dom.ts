@@ -1,4 +1,4 @@
-// Strings given as children become text nodes, so a user's text is never parsed as markup.
+// Makes elements. Strings given as children become text nodes, so a user's text is never parsed as markup.
 
 import type { Token } from "./messages";
 
@@ -13,6 +13,7 @@ function filled<E extends Element>(element: E, attributes: Attributes, children:
   return element;
 }
 
+/** Replaces an element's children. Those that are null, false or empty are left out. */
 export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
 }
@@ -37,11 +38,15 @@ export function div(className: string, ...children: Child[]): HTMLDivElement {
   return html("div", { class: className }, ...children);
 }
 
-/** `label` is the tooltip and the accessible name. */
+/** A button whose tooltip and accessible name are `label`. */
 export function button(content: Child, label: string, onClick: () => void): HTMLButtonElement {
   const element = html("button", { type: "button", title: label, "aria-label": label }, content);
   element.addEventListener("click", onClick);
   return element;
+}
+
+export function textButton(text: string, onClick: () => void): HTMLButtonElement {
+  return button(text, text, onClick);
 }
 
 export function select(
@@ -84,6 +89,10 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(Math.max(value, low), high);
 }
 
+export function sleep(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
 export function prefersStillness(): boolean {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
@@ -92,6 +101,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : `${error}`;
 }
 
+/** Highlighted code: a span for each token that has a colour of its own. */
 export function code(tokens: Token[]): Child[] {
   return tokens.map(([colour, text]) =>
     colour === "ink" ? text : html("span", { style: `color: var(--hv-${colour})` }, text),

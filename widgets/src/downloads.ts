@@ -1,13 +1,11 @@
 import { button, div, fill, html, icon, messageOf, select } from "./dom";
 import type { Ask } from "./link";
-
-const OF_A_STEP = { svg: "SVG", png: "PNG", pdf: "PDF", gif: "GIF", mp4: "MP4", dot: "DOT" };
-const OF_A_MODULE = { svg: "SVG", png: "PNG", pdf: "PDF", html: "HTML", dot: "DOT" };
-const OF_A_TRACE = { gif: "GIF", mp4: "MP4", html: "HTML", pdf: "PDF", svg: "SVG frames", png: "PNG frames" };
+import type { MenuFormats } from "./messages";
 
 /** The download menu. The kernel makes the files, as `viz.export` would. */
 export function downloadMenu(
   count: number,
+  formats: MenuFormats,
   ask: Ask,
   /** Tells the kernel what is shown, and returns the theme. */
   current: () => string,
@@ -51,7 +49,8 @@ export function downloadMenu(
 
   const progress = html("span");
   const cancel = button("Cancel", "Cancel the download", () => ask("cancel_download", {}));
-  let [isDrawing, lastAddress] = [false, ""];
+  let isDrawing = false;
+  let lastAddress = "";
 
   async function download(format: string, isWhole: boolean): Promise<void> {
     if (isDrawing || (isWhole && !(from.reportValidity() && to.reportValidity()))) return;
@@ -88,7 +87,7 @@ export function downloadMenu(
     }
   }
 
-  /** VS Code hears only of a click on a link that is in the page, and fetches its address later. */
+  /** Hands a file to the browser. VS Code needs the link to be in the page, and fetches its address later. */
   function save(name: string, bytes: DataView<ArrayBuffer>): void {
     const href = URL.createObjectURL(new Blob([bytes]));
     const link = html("a", { href, download: name }, name);
@@ -98,10 +97,10 @@ export function downloadMenu(
     lastAddress = href;
   }
 
-  const choices = (formats: Record<string, string>, isWhole: boolean) =>
+  const choices = (labels: Record<string, string>, isWhole: boolean) =>
     div(
       "hv-row",
-      ...Object.entries(formats).map(([format, text]) =>
+      ...Object.entries(labels).map(([format, text]) =>
         button(text, `Download ${isWhole ? "the steps" : "this"} as ${text}`, () =>
           download(format, isWhole),
         ),
@@ -130,9 +129,9 @@ export function downloadMenu(
   const sheet = div(
     "hv-sheet",
     html("b", {}, count ? "This step" : "This module"),
-    choices(count ? OF_A_STEP : OF_A_MODULE, false),
+    choices(count ? formats.step : formats.module, false),
     count > 0 && div("hv-row", html("b", {}, "Steps"), from, "to", to),
-    count > 0 && choices(OF_A_TRACE, true),
+    count > 0 && choices(formats.trace, true),
     div("hv-row", html("label", {}, "Size ", size), width, count > 0 && html("label", {}, "Side ", side)),
     div("hv-row", ...options),
     div("hv-row", "Include", ...extras),
@@ -144,11 +143,12 @@ export function downloadMenu(
     html("summary", { title: "Download", "aria-label": "Download" }, icon("download")),
     sheet,
   );
-  const closeOn = (name: string, closes: (event: Event) => boolean) =>
-    document.addEventListener(name, (event) => closes(event) && menu.removeAttribute("open"), {
-      capture: true,
-      signal,
-    });
+  const closeOn = (name: string, closes: (event: Event) => boolean) => {
+    const listener = (event: Event) => {
+      if (closes(event)) menu.open = false;
+    };
+    document.addEventListener(name, listener, { capture: true, signal });
+  };
   closeOn("pointerdown", (event) => !event.composedPath().includes(menu));
   closeOn("keydown", (event) => (event as KeyboardEvent).key === "Escape");
   signal.addEventListener("abort", () => URL.revokeObjectURL(lastAddress));

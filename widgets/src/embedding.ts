@@ -6,15 +6,17 @@ import type { Link } from "./link";
 const isFramed = window.parent !== window;
 const wishes = () => new URLSearchParams(location.hash.slice(1));
 
-/** `#step=2&mode=picture&compact`. Steps count from 1, and what the page does not hold is ignored. */
+/** Obeys an address such as `#step=2&mode=picture&compact`. A step that the page lacks is ignored. */
 export function followAddress(page: HTMLElement, link: Link): void {
   const isCompact = isFramed || "compact" in page.dataset;
   const follow = () => {
     const wished = wishes();
-    const [step, compact] = [Number(wished.get("step")) - 1, wished.get("compact")];
+    const step = Number(wished.get("step")) - 1;
+    const compact = wished.get("compact");
     const { only, count } = link.get("_opening");
     const mode = MODES.find((each) => each === wished.get("mode"));
-    if (only?.includes(step) ?? (Number.isInteger(step) && step >= 0 && step < count)) link.set("step", step);
+    const isHeld = only ? only.includes(step) : Number.isInteger(step) && step >= 0 && step < count;
+    if (isHeld) link.set("step", step);
     if (mode) link.set("mode", mode);
     page.toggleAttribute("data-compact", compact === null ? isCompact : compact !== "0");
   };

@@ -1,4 +1,4 @@
-import { div, fill, html, messageOf } from "./dom";
+import { div, fill, html, messageOf, sleep } from "./dom";
 import type { Ask } from "./link";
 import type { EndVerdict } from "./messages";
 import { SIGNS, statusOf } from "./verdicts";
@@ -20,9 +20,9 @@ function comparison({ title, place }: EndVerdict): string {
 
 /** The verdicts on what no step covers: the function with no jit, and the executable. */
 export class Ends {
-  /** For the heading, on either side of the step's own verdict. */
+  /** The badges in the heading, on either side of the step's own verdict. */
   readonly badges = { first: div("hv-end-badges"), last: div("hv-end-badges") };
-  /** For the list, above and below the steps. */
+  /** The rows in the list, above and below the steps. */
   readonly rows = { first: div("hv-end-rows"), last: div("hv-end-rows") };
   readonly panel = div("hv-end-findings");
   private ends: EndVerdict[] = [];
@@ -46,7 +46,7 @@ export class Ends {
           "checking",
           "It is being compared with the last program.",
         );
-        await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+        await sleep(POLL_MS);
       }
     } catch (error) {
       this.showPending("? the executable", "unchecked", messageOf(error));
@@ -64,7 +64,7 @@ export class Ends {
       fill(this.badges[place], ...here.map((end) => this.badge(end)));
       fill(this.rows[place], ...here.map((end) => this.row(end)));
     }
-    this.tell();
+    this.showFindings();
     if (ends.length) this.events.found();
   }
 
@@ -88,13 +88,13 @@ export class Ends {
     const element = html("button", attributes, ...content);
     element.addEventListener("click", () => {
       this.opened = this.opened === end ? null : end;
-      this.tell();
+      this.showFindings();
     });
     return element;
   }
 
-  /** An end that differs or has a cure always says so. A click adds the values. */
-  private tell(): void {
+  /** Fills the notes. An end that differs or has a cure always says so, and a click adds the values. */
+  private showFindings(): void {
     const told = this.ends.filter(
       (end) => end === this.opened || end.advice || end.verdict.status === "different",
     );

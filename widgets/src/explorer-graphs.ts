@@ -1,4 +1,4 @@
-import { div, fill, prefersStillness } from "./dom";
+import { clamp, div, fill, prefersStillness } from "./dom";
 import { Graphs, type GraphsEvents } from "./graphs";
 import { highlight } from "./inspector";
 import type { Frame, MorphData } from "./messages";
@@ -29,10 +29,11 @@ export class ExplorerGraphs {
     this.stop();
     this.graphs.show(frame.panes, morph, false);
     const slots = morph.captions.length;
-    let [elapsed, last] = [0, performance.now()];
+    let elapsed = 0;
+    let last = performance.now();
     const tick = (now: number) => {
       // A long frame slows the morph down, where it would otherwise skip most of it.
-      elapsed += Math.min(Math.max(now - last, 0), 100);
+      elapsed += clamp(now - last, 0, 100);
       last = now;
       const passed = Math.min(elapsed / SLOT_MS, slots);
       const time = (prefersStillness() ? Math.floor(passed) : passed) / slots;
@@ -46,7 +47,7 @@ export class ExplorerGraphs {
     tick(last);
   }
 
-  /** Says whether the op has a box of its own to light. */
+  /** Lights an op, and says whether it has a box of its own. */
   light(op: number | null): boolean {
     highlight(this.graphs.element, "hv-lit", op === null ? [] : [op]);
     return this.graphs.element.querySelector(".hv-lit:is(.op, .holder)") !== null;

@@ -1,10 +1,11 @@
-import { button, counted, div, fill, html } from "./dom";
+import { counted, div, fill, html, textButton } from "./dom";
 import type { Ask } from "./link";
 import type { ExplorerState, MoveOffer, MovePage, Prospects, Refusal } from "./messages";
+import { declinedButton } from "./steplist";
 
 export interface MoveEvents {
   apply(move: MoveOffer): void;
-  /** Null when the pointer or the focus leaves. */
+  /** The pointer or the focus is on a move of this op, or has left if it is null. */
   point(op: number | null): void;
   select(op: number): void;
   fail(error: unknown): void;
@@ -18,7 +19,9 @@ function moveButton(move: MoveOffer, events: MoveEvents): HTMLButtonElement {
     html("small", {}, move.subject),
   );
   // The second click of a double click would land on whatever move has taken this one's place.
-  element.addEventListener("click", (event) => event.detail < 2 && events.apply(move));
+  element.addEventListener("click", (event) => {
+    if (event.detail < 2) events.apply(move);
+  });
   const point = (isPointed: boolean) => () => {
     element.classList.toggle("hv-pointed", isPointed);
     events.point(isPointed ? move.op : null);
@@ -27,6 +30,12 @@ function moveButton(move: MoveOffer, events: MoveEvents): HTMLButtonElement {
   for (const name of ["pointermove", "focus"]) element.addEventListener(name, point(true));
   for (const name of ["pointerleave", "blur"]) element.addEventListener(name, point(false));
   return element;
+}
+
+function countOfMoves({ found, untried }: MovePage): string {
+  if (!found) return untried ? "Looking for rewrites…" : "No rewrite applies";
+  if (untried) return `${found.toLocaleString("en")}+ rewrites apply`;
+  return `${counted(found, "rewrite")} ${found === 1 ? "applies" : "apply"}`;
 }
 
 /** The rewrites that apply now, a page at a time, and the ops that a pattern declined. */
@@ -54,26 +63,23 @@ export class MoveList {
 
   private fetch(start: number): void {
     const ticket = ++this.asked;
-    this.ask("moves", { start }).then((page) => ticket === this.asked && this.show(page), this.events.fail);
+    this.ask("moves", { start }).then((page) => {
+      if (ticket === this.asked) this.show(page);
+    }, this.events.fail);
   }
 
   private show(page: MovePage): void {
     const { start, size, moves, found, untried } = page;
     const isSearching = untried > 0 && moves.length < size;
     if (isSearching) this.fetch(start);
-    const total = untried ? `${found.toLocaleString("en")}+ rewrites` : counted(found, "rewrite");
-    const summary = found
-      ? `${total} ${found === 1 && !untried ? "applies" : "apply"}`
-      : "No rewrite applies";
-    const searching = isSearching && !found && "Looking for rewrites…";
-    fill(this.heading, this.state.failed ? "The last step failed" : searching || summary);
+    fill(this.heading, this.state.failed ? "The last step failed" : countOfMoves(page));
     this.element.ariaBusy = `${isSearching}`;
     // Drawing the same again would drop a click that is under way.
     const content = `${[start, moves.length, isSearching]}`;
     if (content === this.drawn) return;
     if (!this.drawn.startsWith(`${start},`)) this.list.scrollTop = 0;
     this.drawn = content;
-    const turn = (text: string, to: number) => button(text, text, () => this.fetch(to));
+    const turn = (text: string, to: number) => textButton(text, () => this.fetch(to));
     const advice = this.state.failed
       ? "Undo it to go on."
       : "Click an op to see what each pattern says of it.";
@@ -92,11 +98,7 @@ export class MoveList {
 
   private declined({ declined, declinedCount, found, untried }: MovePage): HTMLElement | null {
     if (!declinedCount) return null;
-    const entries = declined.map(({ op, label, reason }) => {
-      const entry = html("button", { type: "button" }, html("code", {}, label), reason);
-      entry.addEventListener("click", () => this.events.select(op));
-      return entry;
-    });
+    const entries = declined.map((each) => declinedButton(each, this.events.select));
     const summary = html(
       "summary",
       {},
@@ -107,7 +109,7 @@ export class MoveList {
   }
 }
 
-/** For the card of the selected op: which patterns rewrite it, and why the others don't. */
+/** The part of an op's card that says which patterns rewrite it, and why the others don't. */
 export function prospectsPanel({ moves, refusals, mismatches }: Prospects, events: MoveEvents): HTMLElement {
   const entry = ({ pattern, reason }: Refusal) => div("hv-refusal", html("code", {}, pattern), reason);
   const isUnwanted = !moves.length && !refusals.length;

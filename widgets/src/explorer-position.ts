@@ -1,4 +1,4 @@
-import { button, counted, div, fill, html, messageOf, prefersStillness } from "./dom";
+import { button, counted, div, fill, html, messageOf, prefersStillness, sleep } from "./dom";
 import { ExplorerGraphs } from "./explorer-graphs";
 import { type MoveEvents, MoveList, prospectsPanel } from "./explorer-moves";
 import { highlight, Inspector, withExcerpt } from "./inspector";
@@ -22,7 +22,7 @@ import { Verdicts } from "./verdicts";
 
 export type Action = Args<"act">["action"];
 
-/** "now" is the program as it stands. The others show step `step`. */
+/** What the reader wants to see. The mode "now" is the program as it stands, and the others show `step`. */
 interface Wanted {
   mode: "now" | "compare" | "morph";
   step: number;
@@ -32,7 +32,7 @@ interface Wanted {
   input: Input;
 }
 
-/** A pointer that only crosses the list moves no camera, and asks the kernel for nothing. */
+/** How long the pointer rests on a move before its op is sought. Crossing the list moves no camera. */
 const DWELL_MS = 120;
 
 /** One state of an exploration: the program, its moves, and the steps that led to it. */
@@ -62,7 +62,8 @@ export class Position {
     private readonly state: ExplorerState,
     private readonly ask: Ask,
     act: (action: Action) => void,
-    tools: HTMLElement[],
+    actions: HTMLElement[],
+    presenter: HTMLElement,
     private readonly signal: AbortSignal,
   ) {
     const { count } = state;
@@ -120,7 +121,7 @@ export class Position {
           this.counter,
           div("hv-verdicts", this.verdicts.alarm, this.verdicts.badge),
         ),
-        div("hv-tools", ...tools.slice(0, -1), div("hv-remark", state.remark), modes, tools.at(-1)),
+        div("hv-tools", ...actions, div("hv-remark", state.remark), modes, presenter),
       ),
       div(
         "hv-body",
@@ -139,7 +140,7 @@ export class Position {
     });
   }
 
-  /** Resolves when there is something to see. */
+  /** Draws the state, and resolves when there is something to see. It `plays` the last step first. */
   async open(plays: boolean): Promise<void> {
     await this.look({ mode: plays && !this.state.failed && !prefersStillness() ? "morph" : "now" });
     this.verdicts.collect();
@@ -151,20 +152,22 @@ export class Position {
 
   pick(target: Target | null): void {
     if (target && target.what !== "op" && target.what !== "value") {
-      const { wanted } = this;
-      const [viewpoint, { focus }] = [this.viewpoint(wanted), wanted];
-      (this.shownStep === null
-        ? this.ask("program_unfold", { viewpoint, focus, ...target })
-        : this.ask("unfold", { viewpoint, ...target })
-      ).then(
-        (folds) => wanted === this.wanted && this.refold(folds),
-        (error) => this.fail(error),
-      );
+      this.unfold(target).catch((error) => this.fail(error));
       return;
     }
     this.picked = target;
     if (target && this.wanted.mode === "morph") this.endMorph();
     else this.inspect();
+  }
+
+  private async unfold(target: Target): Promise<void> {
+    const { wanted } = this;
+    const viewpoint = this.viewpoint(wanted);
+    const folds =
+      this.shownStep === null
+        ? await this.ask("program_unfold", { viewpoint, focus: wanted.focus, ...target })
+        : await this.ask("unfold", { viewpoint, ...target });
+    if (wanted === this.wanted) this.refold(folds);
   }
 
   private fail(error: unknown): void {
@@ -214,7 +217,7 @@ export class Position {
     } else await this.look({ mode: "compare", step, folds: { ...NO_FOLDS, revealed: [op] } });
   }
 
-  /** One load at a time: only the latest wish is drawn, and those in between cost the kernel nothing. */
+  /** Loads and draws a wish. Of those made during a load, only the latest costs the kernel anything. */
   private async look(wish: Partial<Wanted> & Pick<Wanted, "mode">, keepsCamera = false): Promise<void> {
     const step = wish.mode === "now" ? this.state.count - 1 : this.wanted.step;
     this.wanted = { step, folds: NO_FOLDS, focus: null, input: null, ...wish };
@@ -247,7 +250,8 @@ export class Position {
   }
 
   private async load(wanted: Wanted): Promise<[Frame, MorphData | null]> {
-    const [viewpoint, { mode, folds, focus }] = [this.viewpoint(wanted), wanted];
+    const { mode, folds, focus } = wanted;
+    const viewpoint = this.viewpoint(wanted);
     if (mode !== "now")
       return Promise.all([
         this.ask("frame", { viewpoint }),
@@ -260,16 +264,18 @@ export class Position {
 
   /** Draws again if the graphs no longer fit, or there is room for much more. */
   private refit(): void {
-    const [frame, room] = [this.shown, this.room(this.wanted.mode === "compare")];
+    const frame = this.shown;
+    const room = this.room(this.wanted.mode === "compare");
     if (!frame || !room || this.isLoading || this.wanted.mode === "morph" || `${room}` === this.refittedTo)
       return;
-    const [excess] = overflow(frame.panes, room);
+    const { excess } = overflow(frame.panes, room);
     this.refittedTo = `${room}`;
     if (excess > 1 || (frame.isFolded && excess < 0.7)) this.look(this.wanted, true);
   }
 
   private draw(frame: Frame, morph: MorphData | null, keepsCamera: boolean): void {
-    const [{ mode, step }, { count }] = [this.wanted, this.state];
+    const { mode, step } = this.wanted;
+    const { count } = this.state;
     this.shown = frame;
     this.element.dataset.mode = mode;
     fill(this.title, count ? frame.title : "You are the driver");
@@ -287,8 +293,11 @@ export class Position {
     this.inspect();
   }
 
+  /** Lights what is picked, and shows its card. */
   private inspect(): void {
-    const [picked, ticket, area] = [this.picked, ++this.lookups, this.screen.element];
+    const { picked } = this;
+    const area = this.screen.element;
+    const ticket = ++this.lookups;
     const value = picked?.what === "value" ? picked.target : undefined;
     highlight(area, "hv-selected", picked?.what === "op" ? [picked.target] : [], value);
     highlight(area, "hv-related", []);
@@ -311,6 +320,6 @@ export class Position {
   }
 
   private async idle(): Promise<void> {
-    while (this.isLoading && !this.signal.aborted) await new Promise((resolve) => setTimeout(resolve, 50));
+    while (this.isLoading && !this.signal.aborted) await sleep(50);
   }
 }

@@ -50,12 +50,14 @@ class Explorer {
 
   private async show(state: ExplorerState): Promise<void> {
     if (this.signal.aborted) return;
-    const [old, isFirst] = [this.position?.element, this.state === null];
+    const old = this.position?.element;
+    const isFirst = this.state === null;
     const ask: Ask = (kind, args) => this.link.ask(kind, args, state.edition);
     this.lifetime = new AbortController();
     const act = (action: Action) => this.act(action, state.edition);
     this.state = state;
-    this.position = new Position(state, ask, act, this.tools(state), this.lifetime.signal);
+    const presenter = button(icon("present"), "Present (F)", () => this.present());
+    this.position = new Position(state, ask, act, this.actions(state), presenter, this.lifetime.signal);
     // The old one stays on top until the new one has something to show.
     this.place.append(this.position.element);
     await this.position.open(state.plays && !isFirst);
@@ -66,12 +68,13 @@ class Explorer {
   }
 
   private can(action: Action, { edition, count, failed, moves }: ExplorerState): boolean {
+    const takesBack = action === "undo" || action === "restart";
     // A state that could not be drawn can still be taken back.
-    if (edition !== this.edition) return action === "undo" || action === "restart";
-    return action === "undo" || action === "restart" ? count > 0 : !failed && moves.found + moves.untried > 0;
+    if (edition !== this.edition) return takesBack;
+    return takesBack ? count > 0 : !failed && moves.found + moves.untried > 0;
   }
 
-  private tools(state: ExplorerState): HTMLElement[] {
+  private actions(state: ExplorerState): HTMLElement[] {
     const tool = (action: Action, text: string, label: string) => {
       const element = button(text, label, () => this.act(action));
       element.dataset.action = `${action}`;
@@ -82,7 +85,6 @@ class Explorer {
       tool("undo", "Undo", "Undo (U)"),
       tool("restart", "Start over", "Start over"),
       tool("finish", "Let the driver finish", "Let the driver finish (D)"),
-      button(icon("present"), "Present (F)", () => this.present()),
     ];
   }
 

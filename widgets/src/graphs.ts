@@ -19,8 +19,9 @@ export class Graphs {
   private revealed: number | null = null;
   private slots = 1;
   private time = 1;
+  /** The camera that suits each scene. A morph goes from the first to the second. */
   private ends: Camera[] = [];
-  /** "held" once the user has moved the camera, and "revealing" while it has gone to an op for them. */
+  /** What the camera frames. It is "held" once the user moves it, and "revealing" after going to an op. */
   private fitting: "change" | "whole" | "held" | "revealing" = "change";
 
   constructor(
@@ -47,11 +48,12 @@ export class Graphs {
     signal.addEventListener("abort", () => observer.disconnect());
   }
 
-  /** With a morph, `scenes` are where it starts and ends. */
+  /** Draws the scenes, or a morph that goes from the first of them to the second. */
   show(scenes: PaneData[], morph: MorphData | null, keepsCamera: boolean): void {
     const [first, second] = this.panes;
     const wasMorph = this.player !== null;
-    [this.scenes, this.revealed] = [scenes, null];
+    this.scenes = scenes;
+    this.revealed = null;
     second.element.hidden = morph !== null || scenes.length < 2;
     for (const [index, pane] of this.panes.entries()) {
       const scene = morph ? { label: "", markup: "" } : scenes[index];
@@ -81,8 +83,10 @@ export class Graphs {
 
   reveal(op: number): void {
     this.revealed = op;
-    if (this.panes.filter((pane) => pane.reveal(op)).length && this.fitting !== "held")
-      this.fitting = "revealing";
+    for (const pane of this.panes) {
+      const hasPanned = pane.reveal(op);
+      if (hasPanned && this.fitting !== "held") this.fitting = "revealing";
+    }
     this.follow();
   }
 
@@ -92,7 +96,7 @@ export class Graphs {
     this.follow();
   }
 
-  /** Nothing is drawn smaller than can be read, unless the user asks. What does not fit runs off the pane. */
+  /** Arranges the panes and aims their cameras. Unless the user asks, no word gets too small to read. */
   private aim(): void {
     const { scenes, element } = this;
     if (!scenes.length || !element.clientWidth) return;
@@ -102,7 +106,7 @@ export class Graphs {
       (element.clientHeight - 2) / legible,
       !this.player,
     ];
-    const [excess, isStacked] = overflow(scenes, room);
+    const { excess, isStacked } = overflow(scenes, room);
     element.classList.toggle("hv-stacked", isStacked);
     for (const [index, pane] of this.panes.entries()) {
       const [, , width = 1, height = 1] = scenes[index]?.bounds ?? [];
@@ -123,6 +127,7 @@ export class Graphs {
     this.follow();
   }
 
+  /** Puts the cameras where they belong at this time of the morph. */
   private follow(): void {
     const [start, end = start] = this.ends;
     if (!start || !end) return;
@@ -130,16 +135,15 @@ export class Graphs {
     const cameras = this.player
       ? [start.map((value, axis) => blend(value, end[axis] as number, share)) as Camera]
       : this.ends;
-    for (const [index, pane] of this.panes.entries()) {
-      pane.look(
-        this.fitting === "held" || this.fitting === "revealing" ? pane.camera : (cameras[index] ?? start),
-      );
-    }
+    const staysPut = this.fitting === "held" || this.fitting === "revealing";
+    for (const [index, pane] of this.panes.entries())
+      pane.look(staysPut ? pane.camera : (cameras[index] ?? start));
     if (this.player) this.panes[0].hideUnseenDetail(this.player.parts, legibleScale(this.element));
   }
 }
 
 function union(a: Rect, b: Rect): Rect {
-  const [x, y] = [Math.min(a[0], b[0]), Math.min(a[1], b[1])];
+  const x = Math.min(a[0], b[0]);
+  const y = Math.min(a[1], b[1]);
   return [x, y, Math.max(a[0] + a[2], b[0] + b[2]) - x, Math.max(a[1] + a[3], b[1] + b[3]) - y];
 }

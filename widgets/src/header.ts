@@ -9,7 +9,7 @@ const MODE_NAMES: Record<Mode, string> = {
   picture: "Picture",
   code: "Code",
 };
-/** In the order of their keys. */
+/** The modes, in the order of their keys, 1 to 5. */
 export const MODES = Object.keys(MODE_NAMES) as Mode[];
 
 export interface HeaderEvents {
@@ -41,7 +41,7 @@ export class Header {
   private readonly values = button("Values", "Show the values of a run on the graph (V)", () =>
     this.toggleValues(),
   );
-  private readonly choice: HTMLSelectElement;
+  private readonly inputMenu: HTMLSelectElement;
   private readonly changes = div("hv-changes");
   private readonly changeCounter = html("span", { "aria-live": "polite" });
   private readonly kinds = select("Kind of change", [], (first) => this.events.goToChange(Number(first)));
@@ -61,10 +61,12 @@ export class Header {
       const text = mode === "compare" && !count ? "Graph" : MODE_NAMES[mode];
       return [mode, button(text, `${text} (${index + 1})`, () => events.setMode(mode))];
     });
-    this.choice = select("Input", [], (value) => events.setInput(Number(value)));
-    this.choice.disabled = !isLive;
+    this.inputMenu = select("Input", [], (value) => events.setInput(Number(value)));
+    this.inputMenu.disabled = !isLive;
     this.search.addEventListener("input", () => events.search(this.search.value));
-    this.search.addEventListener("keydown", (event) => event.key === "Enter" && events.visitNext());
+    this.search.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") events.visitNext();
+    });
     const turn = (name: "previous" | "next", label: string, by: number) =>
       button(icon(name), label, () => events.goToChange(this.change + by));
     fill(
@@ -93,7 +95,7 @@ export class Header {
         list,
         div("hv-modes", ...this.modes.map(([, each]) => each)),
         this.values,
-        this.choice,
+        this.inputMenu,
         isLive && colouring,
         div("hv-gap"),
         this.search,
@@ -104,7 +106,7 @@ export class Header {
     );
   }
 
-  /** `input` is the one that the values or the picture show. */
+  /** Shows a frame's title and changes. `input` is the one that the values or the picture show. */
   show(frame: Frame, mode: Mode, input: Input, hasValues: boolean): void {
     this.title.title = this.title.textContent = frame.title;
     fill(this.counter, this.count > 0 && `Step ${frame.step + 1} of ${this.count}`);
@@ -120,13 +122,14 @@ export class Header {
     if (mode !== "picture" && isInHeading) this.element.append(this.changeRow);
     this.hasValues = hasValues;
     this.values.ariaPressed = `${hasValues}`;
-    this.choice.hidden = typeof input !== "number";
+    this.inputMenu.hidden = typeof input !== "number";
     if (typeof input === "number")
-      this.listInputs().then(() => Object.assign(this.choice, { value: input }), this.events.fail);
+      this.listInputs().then(() => Object.assign(this.inputMenu, { value: input }), this.events.fail);
   }
 
   private showChanges(frame: Frame): void {
-    const [{ change, kinds, formula }, total] = [frame, changeCount(frame)];
+    const { change, kinds, formula } = frame;
+    const total = changeCount(frame);
     this.formula.title = this.formula.textContent = formula;
     this.change = change;
     this.changes.hidden = total < 2;
@@ -149,12 +152,14 @@ export class Header {
   }
 
   private async listInputs(): Promise<void> {
-    if (this.choice.length) return;
+    if (this.inputMenu.length) return;
     const labels = await this.events.inputs();
     if (!labels.length)
-      throw new Error("No made-up input gave a quick, whole run. Give your own: viz.show(trace, *arrays).");
+      throw new Error(
+        "No made-up input gave a quick, whole run. Give arrays to viz.show, or --input to hlo-viz view.",
+      );
     fill(
-      this.choice,
+      this.inputMenu,
       ...labels.map((label, value) => html("option", { value }, `input ${value + 1}, ${label}`)),
     );
   }

@@ -1,3 +1,5 @@
+// The entry point. It mounts a widget in a notebook, or in a page that was exported or is served.
+
 import { html } from "./dom";
 import { followAddress, shareKeys } from "./embedding";
 import { mountExplorer } from "./explorer";
@@ -10,7 +12,8 @@ import { shell, showInFull } from "./shell";
 
 function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
   const root = parent.appendChild(shell(link, signal));
-  (link.get("_view") === "explorer" ? mountExplorer : mountStepper)(root, link, signal);
+  if (link.get("_view") === "explorer") mountExplorer(root, link, signal);
+  else mountStepper(root, link, signal);
   return root;
 }
 
@@ -39,7 +42,9 @@ export default {
     const snapshot = `.${model.get("_snapshot_class")}`;
     el.append(html("style", {}, `${snapshot}, .jp-OutputArea-child:has(${snapshot}) { display: none }`));
     showInFull(el, lifetime.signal);
-    whenIdle(() => lifetime && mount(el, linkToKernel(model, lifetime.signal), lifetime.signal));
+    whenIdle(() => {
+      if (lifetime) mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
+    });
     // JupyterLab holds on to a closed view, with its element and this function. They must hold nothing of ours.
     return () => {
       lifetime?.abort();

@@ -1,5 +1,5 @@
 import { codeLine } from "./code";
-import { button, code, counted, div, fill, html, icon } from "./dom";
+import { button, code, counted, div, fill, html, icon, textButton } from "./dom";
 import type { Ask } from "./link";
 import type { Details, Excerpt, Found, Hit, Part } from "./messages";
 
@@ -12,7 +12,7 @@ export interface InspectorEvents {
 export class Inspector {
   readonly element = html("aside", { class: "hv-inspector", hidden: true });
 
-  /** The ops of a line of Python are lit in `area`. */
+  /** `area` holds the graphs, in which the ops of a line of Python are lit. */
   constructor(
     private readonly area: Element,
     private readonly events: InspectorEvents,
@@ -25,7 +25,7 @@ export class Inspector {
 
   showDetails({ title, history, rows, links, python, parts }: Details, excerpt: Excerpt | null): void {
     const table = rows.flatMap(([label, text]) => [div("hv-term", label), html("code", {}, text)]);
-    const jumps = links.map(({ label, op, step }) => button(label, label, () => this.events.jump(op, step)));
+    const jumps = links.map(({ label, op, step }) => textButton(label, () => this.events.jump(op, step)));
     this.show(
       title,
       ...(python ? [div("hv-code-lines", ...python.map(codeLine))] : []),
@@ -43,14 +43,12 @@ export class Inspector {
   showFound({ total, start, hits }: Found, open: (hit: Hit) => void, turnTo: (start: number) => void): void {
     const entries = hits.map((hit) => {
       const life = [hit.made && `made in step ${hit.made}`, hit.erased && `erased in step ${hit.erased}`];
-      const entry = button(hit.label, hit.label, () => open(hit));
+      const entry = textButton(hit.label, () => open(hit));
       entry.append(html("small", {}, hit.note), html("small", {}, life.filter(Boolean).join(", ")));
       return entry;
     });
-    const [end, turn] = [
-      start + hits.length,
-      (text: string, to: number) => button(text, text, () => turnTo(to)),
-    ];
+    const end = start + hits.length;
+    const turn = (text: string, to: number) => textButton(text, () => turnTo(to));
     const title = `${counted(total, "op")} found${total > hits.length ? `, ${start + 1} to ${end}:` : ""}`;
     this.show(
       title,
@@ -60,7 +58,7 @@ export class Inspector {
 
   /** A line of Python, and the ops that a fusion has from it. */
   private part({ place, tokens, ops }: Part): Node[] {
-    const links = ops.map(({ label, op }) => button(label, label, () => this.events.jump(op)));
+    const links = ops.map(({ label, op }) => textButton(label, () => this.events.jump(op)));
     return [div("hv-term", place), html("code", {}, ...code(tokens)), div("hv-part", ...links)];
   }
 
@@ -83,7 +81,8 @@ export class Inspector {
   private lightLine(key: string, row?: Element): void {
     for (const each of this.area.querySelectorAll(".hv-of-line"))
       each.classList.toggle("hv-of-line", each === row);
-    for (const box of key ? this.area.querySelectorAll(`[data-lines~="${key}"]:not(.holder)`) : [])
+    if (!key) return;
+    for (const box of this.area.querySelectorAll(`[data-lines~="${key}"]:not(.holder)`))
       box.classList.add("hv-of-line");
   }
 
@@ -111,7 +110,6 @@ export function highlight(root: Element, className: string, ops: number[], value
   for (const element of root.querySelectorAll(`.${className}`)) element.classList.remove(className);
   const selectors = ops.map((op) => `[data-op="${op}"], [data-folded="${op}"], [data-ops~="${op}"]`);
   if (value !== undefined) selectors.push(`[data-value="${value}"]`);
-  for (const element of selectors.length ? root.querySelectorAll(selectors.join()) : []) {
-    element.classList.add(className);
-  }
+  if (!selectors.length) return;
+  for (const element of root.querySelectorAll(selectors.join())) element.classList.add(className);
 }

@@ -1,3 +1,5 @@
+// Asks a notebook's kernel, whose end is hlo_viz/widgets/base.py.
+
 import type { Answer, Args, KernelState, Kind, Link } from "./link";
 
 type Listener = (...args: never[]) => void;
@@ -28,17 +30,19 @@ export function linkToKernel(model: Model, lifetime: AbortSignal): Link {
   // Every view of a model hears every reply.
   const view = Math.random().toString(36).slice(2);
   const waiting = new Map<string, (reply: Reply, buffers: DataView[]) => void>();
-  let [asked, silence] = [0, 0];
+  let asked = 0;
+  let silenceTimer = 0;
   let state: KernelState = "answering";
   let onState: (state: KernelState) => void = () => {};
   const become = (next: KernelState) => {
-    clearTimeout(silence);
-    silence = 0;
+    clearTimeout(silenceTimer);
+    silenceTimer = 0;
     if (next !== state) onState(next);
     state = next;
   };
   const awaitReplies = () => {
-    if (waiting.size && !silence && state === "answering") silence = setTimeout(become, BUSY_MS, "busy");
+    if (waiting.size && !silenceTimer && state === "answering")
+      silenceTimer = setTimeout(become, BUSY_MS, "busy");
   };
   const ask = <K extends Kind>(kind: K, args: Args<K>, edition?: number) =>
     new Promise<Answer<K>>((resolve, reject) => {
@@ -66,7 +70,7 @@ export function linkToKernel(model: Model, lifetime: AbortSignal): Link {
     become("gone");
     ask("ping", {});
   });
-  lifetime.addEventListener("abort", () => clearTimeout(silence));
+  lifetime.addEventListener("abort", () => clearTimeout(silenceTimer));
   return {
     isLive: true,
     get: ((name: string) => model.get(name)) as Link["get"],

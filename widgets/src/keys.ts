@@ -20,9 +20,11 @@ export function hasFocus(element: Element): boolean {
   return element.matches(":focus-within");
 }
 
-/** A notebook takes a bare R or X as an order to change the cell. It still gets Ctrl+S and the like. */
+/** Keeps keys from the notebook, which takes a bare R or X as an order to edit. It still gets Ctrl+S. */
 export function keepKeysFromHost(root: HTMLElement, signal: AbortSignal): void {
-  root.addEventListener("keydown", (event) => belongsToHost(event) || event.stopPropagation());
+  root.addEventListener("keydown", (event) => {
+    if (!belongsToHost(event)) event.stopPropagation();
+  });
   // Some versions of Jupyter see a key before its target does, and heed only this mark on the target.
   const mark = (event: KeyboardEvent) => {
     const path = event.composedPath();
@@ -43,7 +45,8 @@ export function bindKeys(root: HTMLElement, actions: Record<string, () => void>,
   const press = (event: KeyboardEvent) => {
     const { key, target } = event;
     const action = actions[key.length === 1 ? key.toLowerCase() : key];
-    const isTaken = CONTROL_KEYS.find(([selector]) => (target as Element).matches(selector))?.[1].test(key);
+    const [, ownKeys] = CONTROL_KEYS.find(([selector]) => (target as Element).matches(selector)) ?? [];
+    const isTaken = ownKeys?.test(key);
     if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();

@@ -1,7 +1,6 @@
+import { SIGN_CLASSES } from "./code";
 import { code, div, fill, html } from "./dom";
 import type { Listing } from "./messages";
-
-const CHANGES: Record<string, string> = { "+": "added", "-": "removed", "…": "gap" };
 
 /** The program's text, with the step as a diff. */
 export class ListingView {
@@ -28,7 +27,7 @@ export class ListingView {
         "data-marked": marked,
         "data-leads-to": leadsTo,
       };
-      return html("div", { class: CHANGES[sign], ...data }, ...code(tokens));
+      return html("div", { class: SIGN_CLASSES[sign], ...data }, ...code(tokens));
     });
     fill(this.element, div("hv-lines", ...rows));
     this.centre = rows[centre];
@@ -41,7 +40,8 @@ export class ListingView {
   }
 
   private scroll(): void {
-    const [line, { scrollTop, clientHeight }] = [this.centre, this.element];
+    const line = this.centre;
+    const { scrollTop, clientHeight } = this.element;
     if (line && (line.offsetTop < scrollTop || line.offsetTop > scrollTop + clientHeight / 2))
       this.element.scrollTop = line.offsetTop - clientHeight / 6;
   }

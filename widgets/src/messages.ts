@@ -318,6 +318,12 @@ export interface Shown {
   time?: number;
 }
 
+export interface MenuFormats {
+  step: Record<string, string>;
+  module: Record<string, string>;
+  trace: Record<string, string>;
+}
+
 export interface LabControl {
   name: string;
   label: string;
@@ -337,6 +343,7 @@ export interface Traits {
   _snapshot_class?: string;
   _opening?: Opening;
   _shown?: Shown;
+  _formats?: MenuFormats;
   _controls?: LabControl[];
   _problem?: string;
   _edition?: number;

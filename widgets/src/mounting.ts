@@ -18,6 +18,8 @@ export function mountStepper(root: HTMLElement, link: Link, signal: AbortSignal)
   };
   signal.addEventListener("abort", () => edition.abort());
   link.watch("_opening", open, signal);
-  root.append(...[labControls(link, signal), place].filter((part) => part !== null));
+  const controls = labControls(link, signal);
+  if (controls) root.append(controls);
+  root.append(place);
   open();
 }

@@ -30,7 +30,7 @@ export class Notes {
     this.source.addEventListener("toggle", () => this.showSource());
   }
 
-  /** `textNotice` is given when text or code is shown in place of the graphs. */
+  /** Shows a frame's words. `textNotice` is given when text or code stands in place of the graphs. */
   show(
     { step, summary, explanation, failed, notice, legend, hasSource, firstNan }: Frame,
     textNotice?: string,

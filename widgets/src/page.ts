@@ -19,7 +19,8 @@ export const bytesOf = (base64: string) =>
 
 /** The part of a link that needs no kernel: the traits live in the page. */
 export function localTraits(initial: Traits): Omit<Link, "isLive" | "ask"> {
-  const [changes, traits] = [new EventTarget(), { ...initial } as Record<string, unknown>];
+  const changes = new EventTarget();
+  const traits: Record<string, unknown> = { ...initial };
   return {
     get: ((name: string) => traits[name]) as Link["get"],
     set(name, value) {
@@ -53,11 +54,14 @@ function answerersOf({ steps, lines, inputs, sources, traits, excerpts, hits, en
     steps[step]?.changes[change ?? steps[step].openingChange];
   const drawings = ({ step, change, input }: Viewpoint) =>
     changeAt(step, change)?.drawings[JSON.stringify(input ?? null)] ?? [];
-  // The most detailed that fits, or that there is, once a fold has been opened.
+  // The most detailed drawing that fits the room. Once a fold has been opened, it need not fit.
   const drawing = (viewpoint: Viewpoint) => {
-    const [all, { room, folds }] = [drawings(viewpoint), viewpoint];
+    const all = drawings(viewpoint);
+    const { room, folds } = viewpoint;
     const isOpened = folds !== traits._shown?.folds && folds?.revealed.length;
-    return all.find(({ frame }) => isOpened || !room || overflow(frame.panes, room)[0] <= 1) ?? all.at(-1);
+    return (
+      all.find(({ frame }) => isOpened || !room || overflow(frame.panes, room).excess <= 1) ?? all.at(-1)
+    );
   };
   return {
     frame({ viewpoint }) {
@@ -109,28 +113,25 @@ function answerersOf({ steps, lines, inputs, sources, traits, excerpts, hits, en
   };
 }
 
-/** The stepper shows a frame with no panes as code. */
+/** The frame of a change whose graphs the page lacks. The stepper shows it as code. */
 function withoutGraph(step: PageStep, change: number): Frame | undefined {
-  const [other, stored] = [step.changes[step.openingChange]?.drawings.null?.[0]?.frame, step.changes[change]];
+  const other = step.changes[step.openingChange]?.drawings.null?.[0]?.frame;
+  const stored = step.changes[change];
   if (!other || !stored) return undefined;
   const { formula, summary } = stored;
   const legend = { markup: "", width: 0 };
   return { ...other, change, formula, summary, panes: [], legend, isFolded: false, notice: NO_GRAPH };
 }
 
-/** As `Diff.window` in hlo_viz/views/text_diff.py. */
+/** Some hundred lines of a step's diff, as `Diff.window` in hlo_viz/views/text_diff.py chooses them. */
 function listingOf(
   { text, textNotice }: PageStep,
   tokens: Token[][],
   sought: Set<number | null>,
   around?: number | null,
 ): Listing {
-  const centre =
-    around ??
-    Math.max(
-      text.findIndex(([, , op]) => sought.has(op)),
-      0,
-    );
+  const firstSought = text.findIndex(([, , op]) => sought.has(op));
+  const centre = around ?? Math.max(firstSought, 0);
   const start = Math.max(Math.min(centre - LINES_AT_A_TIME / 3, text.length - LINES_AT_A_TIME), 0);
   const stop = Math.min(start + LINES_AT_A_TIME, text.length);
   const gap = (count: number, noun: string, leadsTo: number): TextLine[] =>
@@ -138,13 +139,11 @@ function listingOf(
   const shown = text
     .slice(start, stop)
     .map(([sign, line, op]): TextLine => ({ sign, tokens: tokens[line] ?? [], op, marked: sought.has(op) }));
+  const above = gap(start, "earlier line", start - 1);
+  const below = gap(text.length - stop, "later line", stop);
   return {
-    lines: [
-      ...gap(start, "earlier line", start - 1),
-      ...shown,
-      ...gap(text.length - stop, "later line", stop),
-    ],
-    centre: centre - start + Number(start > 0),
+    lines: [...above, ...shown, ...below],
+    centre: above.length + centre - start,
     notice: textNotice,
   };
 }

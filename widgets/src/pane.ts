@@ -7,11 +7,11 @@ import type { Part } from "./player";
 export type Camera = [x: number, y: number, scale: number];
 
 export interface PaneEvents {
-  /** Null for a click on the background. */
+  /** A box was clicked, or the background if it is null. */
   pick(target: Target | null): void;
   close?(op: number): void;
   pan(dx: number, dy: number): void;
-  /** About a point, in pixels from the pane's centre. */
+  /** Zooms about a point, given in pixels from the pane's centre. */
   zoom(factor: number, x: number, y: number): void;
 }
 
@@ -37,7 +37,7 @@ export class Pane {
     this.canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
   }
 
-  /** The markup comes from hlo_viz/draw/marks/elements.py, which escapes all text. */
+  /** Shows a scene. Its markup comes from hlo_viz/draw/marks/elements.py, which escapes all text. */
   draw(label: string, markup: string): void {
     fill(this.label, label);
     this.scene.innerHTML = markup;
@@ -64,10 +64,12 @@ export class Pane {
     return Math.min(this.size[0] / width, this.size[1] / height);
   }
 
-  /** Centred on the change, but with no empty margin on one side while the scene runs off the other. */
+  /** A camera on the change, with no empty margin on one side while the scene runs off the other. */
   framing({ bounds, change }: PaneData, scale: number): Camera {
     const centre = (axis: 0 | 1) => {
-      const [start, length, half] = [bounds[axis], bounds[axis + 2] as number, this.size[axis] / scale / 2];
+      const start = bounds[axis];
+      const length = bounds[axis + 2] as number;
+      const half = this.size[axis] / scale / 2;
       const changed = change[axis + 2] as number;
       const wanted = change[axis] + (axis ? Math.min(changed / 2, half) : changed / 2);
       return length <= 2 * half ? start + length / 2 : clamp(wanted, start + half, start + length - half);
@@ -116,7 +118,7 @@ export class Pane {
     this.look([x + aboutX / scale - aboutX / next, y + aboutY / scale - aboutY / next, next]);
   }
 
-  /** Pans to a box that is out of sight. */
+  /** Pans to an op's box if that is out of sight, and says whether it did. */
   reveal(op: number): boolean {
     const box = this.scene.querySelector<SVGGElement>(
       `:is(.op, .group, .holder):is([data-op="${op}"], [data-folded="${op}"], [data-group="${op}"])`,
@@ -148,18 +150,17 @@ export class Pane {
     let last = down;
     this.canvas.setPointerCapture(down.pointerId);
     const move = (event: PointerEvent) => {
-      if (
-        last === down &&
-        Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < DRAG_PIXELS
-      )
-        return;
+      const distance = Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY);
+      if (last === down && distance < DRAG_PIXELS) return;
       this.events.pan(event.clientX - last.clientX, event.clientY - last.clientY);
       last = event;
     };
     this.canvas.addEventListener("pointermove", move, options);
     this.canvas.addEventListener(
       "pointerup",
-      () => last === down && this.click(down.target as Element),
+      () => {
+        if (last === down) this.click(down.target as Element);
+      },
       options,
     );
     this.canvas.addEventListener("lostpointercapture", () => gesture.abort(), options);
@@ -174,7 +175,7 @@ export class Pane {
     else this.events.pick(target);
   }
 
-  /** A plain wheel is left to scroll the notebook. */
+  /** Zooms on Ctrl and the wheel. A plain wheel is left to scroll the notebook. */
   private wheel(event: WheelEvent): void {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

@@ -1,6 +1,6 @@
 // Shows a picture of hlo_viz/draw/marks/canvas.py, and lets the reader point and choose in it.
 
-import { button, clamp, div, fill, html, messageOf, svg } from "./dom";
+import { clamp, div, fill, html, messageOf, svg, textButton } from "./dom";
 import type { Choice, PictureData } from "./messages";
 import { type Chosen, holds, type Part, Player } from "./player";
 
@@ -16,6 +16,7 @@ export interface PictureEvents {
 
 const CONTROL_HEIGHT = 22;
 
+/** The pane that holds a rewrite's own picture. */
 export class PictureView {
   private readonly drawing = svg("g");
   private readonly controls = svg("g");
@@ -51,23 +52,30 @@ export class PictureView {
       if ((event.target as Element).matches(".hv-pointable:focus-visible"))
         this.point(this.under(event).slice(-1));
     });
-    this.element.addEventListener("focusout", (event) => this.under(event).length && this.point([]));
-    drawing.addEventListener(
-      "keydown",
-      (event) => event.key === "Enter" && this.click(this.under(event).slice(-1)),
-    );
-    this.sheet.addEventListener("click", (event) => event.target === this.sheet && this.click([]));
+    this.element.addEventListener("focusout", (event) => {
+      if (this.under(event).length) this.point([]);
+    });
+    drawing.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") this.click(this.under(event).slice(-1));
+    });
+    this.sheet.addEventListener("click", (event) => {
+      if (event.target === this.sheet) this.click([]);
+    });
   }
 
-  /** An Error says why the kernel could not draw it, perhaps only on the input that `isInputChosen`. */
+  /** Shows a picture, or the Error that says why there is none, at least on the input that was chosen. */
   show(data: PictureData | Error | null, isInputChosen: boolean): void {
     if (data && data === this.data) return;
-    [this.data, this.player, this.pointed, this.selected, this.lit] = [null, null, [], {}, ""];
+    this.data = null;
+    this.player = null;
+    this.pointed = [];
+    this.selected = {};
+    this.lit = "";
     this.parts.clear();
     this.tabStops.clear();
     if (!data || data instanceof Error) {
-      const offer = "Try the other inputs";
-      const way = data && isInputChosen && div("", button(offer, offer, this.events.tryOtherInputs));
+      const way =
+        data && isInputChosen && div("", textButton("Try the other inputs", this.events.tryOtherInputs));
       fill(
         this.element,
         div("hv-absent", data ? messageOf(data) : "This step has no picture of its own.", way),
@@ -91,7 +99,7 @@ export class PictureView {
     this.light();
   }
 
-  /** An op that several values share, such as a fork, stands for none of them. */
+  /** Follows the value that an op stands for. An op that several share, such as a fork, stands for none. */
   select(op: number | null): void {
     this.selected = {};
     for (const { name, low, ops, control } of this.data?.choices ?? []) {
@@ -108,26 +116,25 @@ export class PictureView {
     this.refresh();
   }
 
-  /** Tab stops once for each value, at a mark that is drawn now. */
+  /** Makes Tab stop once for each value, at a mark that is drawn now. */
   chooseTabStops(isDrawn = (mark: Element) => mark.getBoundingClientRect().width > 0): void {
     for (const [label, marks] of this.tabStops) {
       const stop = marks.find(isDrawn) ?? marks[0];
       const name = stop?.querySelector("title")?.textContent ?? label;
-      for (const [attribute, value] of Object.entries({
-        tabindex: "0",
-        role: "button",
-        "aria-label": name,
-      })) {
+      const attributes = { tabindex: "0", role: "button", "aria-label": name };
+      for (const [attribute, value] of Object.entries(attributes)) {
         stop?.setAttribute(attribute, value);
         for (const mark of marks) if (mark !== stop) mark.removeAttribute(attribute);
       }
     }
   }
 
+  /** The value of each choice: what is pointed at, else selected, else kept, else its default. */
   private get chosen(): Chosen {
     const pointed = Object.assign({}, ...this.pointed.map((part) => part.behaviour.key));
     const values = (this.data?.choices ?? []).map(({ name, control, low, high, value }) => {
-      const wanted = (control === "point" ? (pointed[name] ?? this.selected[name]) : null) ?? this.kept[name];
+      const followed = control === "point" ? (pointed[name] ?? this.selected[name]) : null;
+      const wanted = followed ?? this.kept[name];
       return [name, typeof wanted === "number" && low <= wanted && wanted <= high ? wanted : value];
     });
     return Object.fromEntries(values);
@@ -137,7 +144,7 @@ export class PictureView {
     return this.data?.choices.find((choice) => choice.name === name)?.control;
   }
 
-  /** From the outside in. */
+  /** The parts that an event passed through, from the outside in. */
   private under(event: Event): Part[] {
     return event
       .composedPath()
@@ -165,7 +172,9 @@ export class PictureView {
     if (time !== undefined) this.events.seek(time);
     // A mark that chooses nothing and plays nothing just stands for its op.
     const isPlain = time === undefined && !Object.keys(key).length;
-    if (ops[0] !== undefined) this.events[isPlain ? "select" : "reveal"](ops[0]);
+    const [op] = ops;
+    if (op !== undefined && isPlain) this.events.select(op);
+    else if (op !== undefined) this.events.reveal(op);
     this.refresh();
   }
 
@@ -195,10 +204,13 @@ export class PictureView {
   private light(): void {
     if (!this.data) return;
     const { chosen } = this;
-    const ops = this.pointed.findLast((part) => part.behaviour.ops)?.behaviour.ops ?? [
-      ...(this.data.lit.findLast(([time]) => time < this.time)?.[1] ?? []),
-      ...this.data.choices.flatMap(({ name, low, ops }) => ops[(chosen[name] ?? low - 1) - low] ?? []),
-    ];
+    const pointedOps = this.pointed.findLast((part) => part.behaviour.ops)?.behaviour.ops;
+    const [, runningOps = []] = this.data.lit.findLast(([time]) => time < this.time) ?? [];
+    const chosenOps = this.data.choices.flatMap(({ name, low, ops }) => {
+      const value = chosen[name];
+      return typeof value === "number" ? (ops[value - low] ?? []) : [];
+    });
+    const ops = pointedOps ?? [...runningOps, ...chosenOps];
     if (`lit ${ops}` !== this.lit) this.events.light(ops);
     this.lit = `lit ${ops}`;
   }
@@ -225,7 +237,7 @@ export class PictureView {
     return holder;
   }
 
-  /** For each value that has no control of its own. */
+  /** Gives a tab stop to each value that has no control of its own. */
   private offerToKeyboard(): void {
     for (const { element, behaviour } of [...this.parts.values()].reverse()) {
       const [name = "", value] = Object.entries(behaviour.key ?? {})[0] ?? [];

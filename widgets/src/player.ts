@@ -18,6 +18,7 @@ export function blend(from: number, to: number, share: number): number {
   return Math.round((from + (to - from) * share) * 1000) / 1000;
 }
 
+/** Whether the reader's choices lie in the ranges for which a mark is shown. */
 export function holds(when: Behaviour["when"], chosen: Chosen): boolean {
   return Object.entries(when ?? {}).every(([name, [low, high]]) => {
     const value = chosen[name] ?? -1;
@@ -44,7 +45,7 @@ export class Part {
     this.show();
   }
 
-  /** Setting an attribute restyles its element, even if the value is the same. */
+  /** Sets an attribute if its value is new, since each setting restyles the element. */
   set(name: string, value: Value): void {
     if (this.values.get(name) === value) return;
     this.values.set(name, value);
@@ -87,17 +88,18 @@ export class Part {
     this.place();
   }
 
-  /** What is fully clear must not catch the pointer either. */
+  /** Hides the element if it is not chosen, or is fully clear and so must not catch the pointer. */
   private show(): void {
     this.element.style.display = this.isClear || !this.isChosen ? "none" : "";
   }
 }
 
+/** Draws an animation, and moves it to any time. */
 export class Player {
   readonly parts: Part[];
   private readonly tracks: [Part, string, (time: number) => Value][];
 
-  /** The markup comes from marks.py, which escapes all text. */
+  /** The markup comes from elements.py, which escapes all text. */
   constructor(parent: SVGElement, { markup, behaviours }: Animation) {
     parent.innerHTML = markup;
     const elements = parent.querySelectorAll<SVGElement>("[data-live]");
@@ -121,7 +123,7 @@ export class Player {
   }
 }
 
-/** It looks from where it last stood, since a run may have thousands of changes. */
+/** A track as a function of time. It looks on from where it last stood, as a run may be very long. */
 function reader({ first, changes }: Track): (time: number) => Value {
   let begun = 0;
   let mixer: { begun: number; mix: (share: number) => string } | undefined;
@@ -130,7 +132,8 @@ function reader({ first, changes }: Track): (time: number) => Value {
     while ((changes[begun - 1]?.[0] ?? -Infinity) >= time) begun--;
     const [start, end, value] = changes[begun - 1] ?? [0, -Infinity, first];
     if (time >= end) return value;
-    const [old, share] = [changes[begun - 2]?.[2] ?? first, eased((time - start) / (end - start))];
+    const old = changes[begun - 2]?.[2] ?? first;
+    const share = eased((time - start) / (end - start));
     if (typeof value === "number") return blend(Number(old), value, share);
     if (mixer?.begun !== begun) mixer = { begun, mix: between(`${old}`, value) };
     return mixer.mix(share);

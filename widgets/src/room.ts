@@ -15,6 +15,7 @@ export function legibleScale(element: Element): number {
   return (element.closest(".hv-presenting") ? 14 : 10) / SMALLEST_WORD;
 }
 
+/** A size in pixels as a room in a scene's units. Before and after stand in one that `isShared`. */
 export function roomOf(element: Element, width: number, height: number, isShared: boolean): RoomSize {
   const units = (pixels: number) =>
     Math.max(Math.floor((pixels - 4) / legibleScale(element) / GRAIN), 12) * GRAIN;
@@ -22,14 +23,21 @@ export function roomOf(element: Element, width: number, height: number, isShared
 }
 
 /** How many times too large the scenes are for a room, and whether they do better one above the other. */
-export function overflow(panes: PaneData[], [width, height, isShared]: RoomSize): [number, boolean] {
-  const [widths, heights] = [panes.map(({ bounds }) => bounds[2]), panes.map(({ bounds }) => bounds[3])];
-  const [widest, tallest] = [Math.max(...widths), Math.max(...heights)];
-  if (!isShared || panes.length < 2) return [Math.max(widest / width, tallest / height), false];
+export function overflow(
+  panes: PaneData[],
+  [width, height, isShared]: RoomSize,
+): { excess: number; isStacked: boolean } {
+  const widths = panes.map(({ bounds }) => bounds[2]);
+  const heights = panes.map(({ bounds }) => bounds[3]);
+  const widest = Math.max(...widths);
+  const tallest = Math.max(...heights);
+  if (!isShared || panes.length < 2)
+    return { excess: Math.max(widest / width, tallest / height), isStacked: false };
   const total = (sizes: number[]) => sizes.reduce((sum, size) => sum + size);
   const beside = Math.max(total(widths) / width, (tallest + PANE_LABEL) / height);
   const stacked = Math.max(widest / width, (total(heights) + 2 * PANE_LABEL) / height);
-  return beside > Math.max(stacked, 1) ? [stacked, true] : [beside, false];
+  const isStacked = beside > Math.max(stacked, 1);
+  return { excess: isStacked ? stacked : beside, isStacked };
 }
 
 export function withClosed(folds: FoldState, id: number): FoldState {

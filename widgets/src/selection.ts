@@ -34,11 +34,12 @@ export class Selection {
   }
 
   pick(target: Target | null): void {
-    [this.picked, this.isListing] = [target, false];
+    this.picked = target;
+    this.isListing = false;
     this.refresh();
   }
 
-  /** Call after the graphs or the text are drawn anew. */
+  /** Lights the selection and shows its card. Call it after the graphs or the text are drawn anew. */
   refresh(): void {
     const { picked, op } = this;
     highlight(
@@ -64,7 +65,9 @@ export class Selection {
   }
 
   search(query: string, start = 0): void {
-    [this.query, this.found, this.visited] = [query, null, -1];
+    this.query = query;
+    this.found = null;
+    this.visited = -1;
     this.isListing = query.trim() !== "";
     if (!this.isListing) this.dismiss();
     else
@@ -90,10 +93,13 @@ export class Selection {
     if (hit) this.open(hit);
   }
 
-  /** In this step if the op stands in it, and else in the one that makes or erases it. */
+  /** Selects a hit, in this step if its op stands in it, and else in the one that makes or erases it. */
   private open({ op, made, erased }: Hit): void {
-    const number = this.events.step() + 1;
-    this.events.jump(op, (made > number ? made : erased && erased < number ? erased : number) - 1);
+    // A hit counts steps from 1.
+    let number = this.events.step() + 1;
+    if (made > number) number = made;
+    else if (erased && erased < number) number = erased;
+    this.events.jump(op, number - 1);
   }
 
   private dismiss(): void {
@@ -101,8 +107,11 @@ export class Selection {
     this.inspector.hide();
   }
 
+  /** Shows an answer, unless something else has been asked for meanwhile. */
   private latest<Answer>(asked: Promise<Answer>, show: (answer: Answer) => void): void {
     const ticket = ++this.asked;
-    asked.then((answer) => ticket === this.asked && show(answer), this.events.fail);
+    asked.then((answer) => {
+      if (ticket === this.asked) show(answer);
+    }, this.events.fail);
   }
 }

@@ -18,7 +18,8 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
   const root = html("div", { class: "hv", tabindex: 0 }, notice);
   const restyle = () => {
     const theme = link.get("theme");
-    root.dataset.theme = theme === "auto" ? (document.querySelector(DARK_HOST) ? "dark" : "light") : theme;
+    const hostTheme = document.querySelector(DARK_HOST) ? "dark" : "light";
+    root.dataset.theme = theme === "auto" ? hostTheme : theme;
     root.classList.toggle("hv-sized", link.get("_has_height") ?? false);
     root.style.setProperty("--hv-height", `${link.get("height") ?? 520}px`);
   };
@@ -42,7 +43,7 @@ export function shell(link: Link, signal: AbortSignal): HTMLElement {
   return root;
 }
 
-/** marimo cuts an output at 610 pixels, which would hide the buttons that step. */
+/** Lifts marimo's limit of 610 pixels on an output, which would hide the buttons that step. */
 export function showInFull(element: HTMLElement, signal: AbortSignal): void {
   const area = (element.getRootNode() as Partial<ShadowRoot>).host?.closest<HTMLElement>(".output-area");
   area?.style.setProperty("max-height", "none");
@@ -61,7 +62,7 @@ export function busySwitch(element: HTMLElement): (isBusy: boolean) => void {
   };
 }
 
-/** Where outputs may not go full screen, as in VS Code, the widget grows in place. */
+/** Enters or leaves full screen. Where outputs may not, as in VS Code, the widget grows in place. */
 export async function togglePresenting(root: HTMLElement): Promise<void> {
   if (root.matches(":fullscreen")) await document.exitFullscreen();
   else if (document.fullscreenEnabled) await root.requestFullscreen();

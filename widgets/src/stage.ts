@@ -69,9 +69,10 @@ export class Stage {
    */
   roomFor({ mode, room: old }: ViewState, card: HTMLElement): RoomSize | undefined {
     if (!this.element.clientWidth || !hasGraphs(mode)) return old;
-    const [whole, beside] = [this.measured(mode, null), this.measured(mode, card)];
+    const whole = this.measured(mode, null);
+    const beside = this.measured(mode, card);
     const fits = (room: RoomSize) =>
-      Boolean(this.content) && overflow(this.content?.frame.panes ?? [], room)[0] <= 1;
+      this.content !== null && overflow(this.content.frame.panes, room).excess <= 1;
     const room = `${old}` === `${beside}` || !fits(beside) ? beside : whole;
     // Longer notes take a line from one step's room. That is worth no new drawing if the old one fits.
     const isSame = old && old[0] === room[0] && old[2] === room[2] && Math.abs(old[1] - room[1]) <= 40;
@@ -83,7 +84,8 @@ export class Stage {
   }
 
   private get view(): Graphs | ListingView | CodeView {
-    return this.content?.text ? this.listing : this.content?.code ? this.code : this.graphs;
+    if (this.content?.text) return this.listing;
+    return this.content?.code ? this.code : this.graphs;
   }
 
   private measured(mode: Mode, card: HTMLElement | null): RoomSize {

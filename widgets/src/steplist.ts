@@ -1,6 +1,6 @@
-import { button, counted, div, fill, html } from "./dom";
+import { counted, div, fill, html, textButton } from "./dom";
 import type { Ask } from "./link";
-import type { Opening, Row, Rows } from "./messages";
+import type { DeclinedOp, Opening, Row, Rows } from "./messages";
 import { SIGNS, statusOf, type Verdicts } from "./verdicts";
 
 const PAGE = 100;
@@ -73,8 +73,7 @@ export class StepList {
   private draw(): void {
     const { total, start, rows } = this.rows;
     const later = total - start - rows.length;
-    const turn = (text: string, to: number) =>
-      button(text, text, () => this.fetch({ start: Math.max(to, 0) }));
+    const turn = (text: string, to: number) => textButton(text, () => this.fetch({ start: Math.max(to, 0) }));
     fill(
       this.list,
       start > 0 && turn(`${counted(start, "earlier step")}…`, start - PAGE),
@@ -115,17 +114,19 @@ export class StepList {
   }
 }
 
+export function declinedButton({ op, label, reason }: DeclinedOp, select: (op: number) => void): HTMLElement {
+  const element = html("button", { type: "button" }, html("code", {}, label), reason);
+  element.addEventListener("click", () => select(op));
+  return element;
+}
+
 function declinedList(
   { declined, declinedCount, count }: Pick<Opening, "count" | "declined" | "declinedCount">,
   events: StepListEvents,
 ): HTMLElement | null {
   if (!declinedCount) return null;
-  const entries = declined.map(({ op, label, reason }) => {
-    const entry = html("button", { type: "button" }, html("code", {}, label), reason);
-    entry.addEventListener("click", () => events.showDeclined(op));
-    return entry;
-  });
-  const rest = declinedCount > declined.length && div("hv-pass", "trace.declined lists the rest.");
+  const entries = declined.map((each) => declinedButton(each, events.showDeclined));
+  const rest = declinedCount > declined.length && div("hv-pass", `These are the first ${declined.length}.`);
   const summary = html("summary", {}, `Declined (${declinedCount.toLocaleString("en")})`);
   return html("details", { class: "hv-declined", open: count < 6 }, summary, ...entries, rest);
 }

@@ -6,17 +6,22 @@ export function stepperKeys(stepper: Stepper, root: HTMLElement): Record<string,
   const { transport, header, selection } = stepper;
   const { graphs } = stepper.stage;
   // Some clickers send the arrows for left and right.
-  const arrow = (by: 1 | -1) => () => (root.matches(".hv-presenting") ? stepper.click(by) : stepper.turn(by));
-  const nudge = (by: 1 | -1) => () => transport.hasBeats && transport.nudge(by);
-  const play = (by: 1 | -1) => () => transport.element.hidden || transport.toggle(by);
+  const arrow = (by: 1 | -1) => () =>
+    root.matches(".hv-presenting") ? stepper.advance(by) : stepper.turn(by);
+  const nudge = (by: 1 | -1) => () => {
+    if (transport.hasBeats) transport.nudge(by);
+  };
+  const play = (by: 1 | -1) => () => {
+    if (!transport.element.hidden) transport.toggle(by);
+  };
   return {
     ...Object.fromEntries(MODES.map((mode, index) => [index + 1, () => stepper.setMode(mode)])),
     ArrowRight: arrow(1),
     ArrowLeft: arrow(-1),
-    ArrowDown: () => stepper.click(1),
-    PageDown: () => stepper.click(1),
-    ArrowUp: () => stepper.click(-1),
-    PageUp: () => stepper.click(-1),
+    ArrowDown: () => stepper.advance(1),
+    PageDown: () => stepper.advance(1),
+    ArrowUp: () => stepper.advance(-1),
+    PageUp: () => stepper.advance(-1),
     Home: () => stepper.go(stepper.neighbour("first")),
     End: () => stepper.go(stepper.neighbour("last")),
     ",": nudge(-1),

@@ -1,7 +1,7 @@
 import { AnswerCache } from "./cache";
 import { codeKey } from "./code";
 import { type Content, changeCount, contentOf } from "./content";
-import { div, fill, messageOf } from "./dom";
+import { clamp, div, fill, messageOf, sleep } from "./dom";
 import { downloadMenu } from "./downloads";
 import { Ends } from "./ends";
 import { Header } from "./header";
@@ -68,12 +68,13 @@ export class Stepper {
     private readonly signal: AbortSignal,
     private readonly onRendered: () => void,
   ) {
-    const [opening, shown] = [link.get("_opening"), link.get("_shown")];
+    const opening = link.get("_opening");
+    const shown = link.get("_shown");
     this.opening = opening;
     this.state = firstState(link.get("step"), this.offered(link.get("mode")), shown);
     this.ask = (kind, args) => link.ask(kind, args, opening.edition);
     this.cache = new AnswerCache(this.ask);
-    // It was drawn before the room was known, and stands until the kernel is free to draw for that.
+    // The first frame was drawn before the room was known, and stands until the kernel is free to draw for that.
     const asOpened = viewpointOf(firstState(opening.frame.step, "compare", {}));
     if (link.isLive) this.cache.get("frame", { viewpoint: asOpened }, opening.frame);
     this.verdicts = this.newVerdicts();
@@ -93,7 +94,7 @@ export class Stepper {
     this.verdicts.collect().then(() => this.ends.collect());
   }
 
-  /** Resolves when the result is on screen. */
+  /** Changes the state, and resolves when the result is on screen. */
   private set(wish: Partial<ViewState>): Promise<void> {
     const old = this.state;
     this.state = { ...old, ...wish, mode: this.offered(wish.mode ?? old.mode) };
@@ -105,10 +106,13 @@ export class Stepper {
     return keyOf(old) === keyOf(this.state) ? Promise.resolve(this.loading).then() : this.render();
   }
 
+  /** The step that lies in a direction. An exported page may hold `only` some of them. */
   neighbour(where: Direction): number {
-    const [{ only, count }, { step }] = [this.opening, this.state];
-    const [here, last] = only ? [only.indexOf(step), only.length - 1] : [step, count - 1];
-    const place = Math.max(Math.min({ first: 0, previous: here - 1, next: here + 1, last }[where], last), 0);
+    const { only, count } = this.opening;
+    const here = only ? only.indexOf(this.state.step) : this.state.step;
+    const last = Math.max((only ? only.length : count) - 1, 0);
+    const places = { first: 0, previous: here - 1, next: here + 1, last };
+    const place = clamp(places[where], 0, last);
     return only?.[place] ?? place;
   }
 
@@ -118,17 +122,18 @@ export class Stepper {
     this.set({ ...atStep(this.state, step), change });
   }
 
-  /** To the neighbouring step. With none to go to, it moves the picture's run. */
+  /** Goes to the neighbouring step. In a trace of one step, it moves the picture's run. */
   turn(by: 1 | -1, change: ViewState["change"] = "opening"): void {
     const where = by > 0 ? "next" : "previous";
-    const [beats, { time }] = [this.stage.picture.data?.beats.length ?? 0, this.transport];
+    const beats = this.stage.picture.data?.beats.length ?? 0;
+    const { time } = this.transport;
     if (this.opening.count === 1 && beats && (by > 0 ? time < 1 + beats : time > 1)) this.transport.nudge(by);
     else if (this.neighbour(where) !== this.state.step) this.go(this.neighbour(where), change);
     else this.root.dispatchEvent(new CustomEvent("hv-end", { detail: where }));
   }
 
-  /** A clicker goes through the changes, then the steps. */
-  click(by: 1 | -1): void {
+  /** Goes through the changes and then the steps, as a clicker should. */
+  advance(by: 1 | -1): void {
     if (!this.goToChange(this.change + by)) this.turn(by, by > 0 ? "opening" : "last");
   }
 
@@ -146,7 +151,7 @@ export class Stepper {
 
   private readonly fail = (error: unknown): void => fill(this.notes.problem, messageOf(error));
 
-  /** With no steps there is nothing to animate. */
+  /** The mode that stands in for `mode`: with no steps there is nothing to animate. */
   private offered(mode: Mode): Mode {
     return !this.opening.count && hasMorph(mode) ? "compare" : mode;
   }
@@ -169,7 +174,7 @@ export class Stepper {
     else this.open(target).catch(this.fail);
   }
 
-  /** A closed fusion shows its card first, which tells more than its boxes would. */
+  /** Opens a fold. A closed fusion shows its card first, which tells more than its boxes would. */
   private async open({ what, target }: Target): Promise<void> {
     const op: Target = { what: "op", target };
     const isNewOp = what === "folded" && target >= 0 && target !== this.selection.op;
@@ -215,7 +220,7 @@ export class Stepper {
     await this.unfold({ what: "op", target: op }).catch((error) => this.link.isLive && this.fail(error));
   }
 
-  /** One load at a time: keys that are pressed meanwhile cost the kernel nothing. */
+  /** Puts the state on screen, by one load at a time, so keys pressed meanwhile cost the kernel nothing. */
   private render(): Promise<void> {
     this.lastRender = performance.now();
     this.loading ??= this.load().then(() => this.settle());
@@ -253,9 +258,10 @@ export class Stepper {
   }
 
   private draw(content: Content): void {
-    const { state, viewpoint, frame, text, code } = content;
+    const { state, viewpoint, frame } = content;
     const { step, mode } = state;
-    const [old, oldPicture] = [this.stage.content, this.stage.picture.data];
+    const old = this.stage.content;
+    const oldPicture = this.stage.picture.data;
     const isSameChange = old?.frame.step === step && old.frame.change === frame.change;
     Object.assign(this.element.dataset, { step, mode, change: frame.change, progress: "" });
     this.stage.show(content, isSameChange);
@@ -264,20 +270,17 @@ export class Stepper {
     this.header.show(frame, mode, hasGraphs(mode) ? named : null, state.hasValues);
     this.list.follow(step);
     this.verdicts.show(step);
-    this.notes.show(
-      frame,
-      text?.notice ?? (code ? (mode === "code" ? codeKey(code) : frame.notice) : undefined),
-      picture?.notes,
-    );
+    this.notes.show(frame, noticeInPlaceOfGraphs(content), picture?.notes);
     this.transport.markEnds(step === this.neighbour("first"), step === this.neighbour("last"));
     this.startClock(content, old, oldPicture, isSameChange);
     this.shareSoon();
     this.selection.refresh();
     if (old && old.frame.step !== step) this.ahead = step < old.frame.step ? "previous" : "next";
     // Once the step is painted, since the kernel may share its cores with the browser.
-    requestAnimationFrame(() => setTimeout(() => this.loading || this.signal.aborted || this.fetchAhead()));
+    requestAnimationFrame(() => setTimeout(() => this.fetchAhead()));
   }
 
+  /** Plays a new step's morph from its start. After a redraw, the clock goes on from where it stood. */
   private startClock(
     { morph }: Content,
     old: Content | null,
@@ -289,17 +292,17 @@ export class Stepper {
     const stays = !old || transport.hasAskedForMorph || (isSameChange && old.morph);
     const isNewRun =
       isSameChange && (oldPicture?.input !== input || oldPicture.beats.length !== beats.length);
-    const from = !morph ? 1 : !stays ? 0 : isNewRun ? Math.min(transport.time, 1) : transport.time;
+    let from = transport.time;
+    if (!morph) from = 1;
+    else if (!stays) from = 0;
+    else if (isNewRun) from = Math.min(from, 1);
     const startsRun = autoplay && (!stays || ((!old || isNewRun) && from === 1));
     // A redraw, as for a new room, must not leave the animation standing halfway.
     const resumed = Math.min(transport.target ?? from, isNewRun ? 1 : Infinity);
+    let to = stays ? resumed : 1;
+    if (startsRun) to = 1 + beats.length;
     if (!morph) transport.pause();
-    transport.load(
-      morph?.captions.length ?? 1,
-      beats,
-      from,
-      startsRun ? 1 + beats.length : stays ? resumed : 1,
-    );
+    transport.load(morph?.captions.length ?? 1, beats, from, to);
   }
 
   private seek(time: number): void {
@@ -307,7 +310,10 @@ export class Stepper {
     const captions = content?.morph?.captions;
     const caption = captions ? captionAt(time, captions, picture.data?.beats) : (content?.frame.cost ?? "");
     const title = captions ? caption : `${caption} ${content?.frame.unknownCost ?? ""}`.trim();
-    if (this.caption.title !== title) [this.caption.title, this.caption.textContent] = [title, caption];
+    if (this.caption.title !== title) {
+      this.caption.title = title;
+      this.caption.textContent = caption;
+    }
     if (!captions) return;
     graphs.seek(Math.min(time, 1));
     picture.seek(time);
@@ -322,17 +328,16 @@ export class Stepper {
 
   /** Tells the kernel what is shown, for `viz.export`. */
   private share(): void {
-    const [shown, { kept }, { time, hasBeats }] = [
-      shownOf(this.state, this.change),
-      this.stage.picture,
-      this.transport,
-    ];
+    const shown = shownOf(this.state, this.change);
+    const { kept } = this.stage.picture;
+    const { time, hasBeats } = this.transport;
     if (Object.keys(kept).length) shown.choices = { ...kept };
     if (time !== 1 || hasBeats) shown.time = time;
     if (!this.signal.aborted) this.link.set("_shown", shown);
   }
 
   private fetchAhead(): void {
+    if (this.loading || this.signal.aborted) return;
     const step = this.neighbour(this.ahead);
     // A failure is shown when that step is really asked for.
     if (step !== this.state.step) contentOf(atStep(this.state, step), this.cache).catch(() => {});
@@ -340,8 +345,7 @@ export class Stepper {
 
   private readonly idle = async (): Promise<void> => {
     const isWaitedFor = () => this.loading || performance.now() < this.lastRender + QUIET_MS;
-    while (this.link.isLive && !this.signal.aborted && isWaitedFor())
-      await new Promise((resolve) => setTimeout(resolve, 50));
+    while (this.link.isLive && !this.signal.aborted && isWaitedFor()) await sleep(50);
   };
 
   private newVerdicts(): Verdicts {
@@ -373,7 +377,7 @@ export class Stepper {
     return new Header(
       opening.count,
       [ends.badges.first, this.verdicts.alarm, this.verdicts.badge, ends.badges.last],
-      link.isLive ? downloadMenu(opening.count, ask, themeShown, this.signal) : null,
+      link.isLive ? downloadMenu(opening.count, link.get("_formats"), ask, themeShown, this.signal) : null,
       {
         fail: this.fail,
         setMode: (mode) => this.setMode(mode),
@@ -467,13 +471,23 @@ export class Stepper {
     const { root, link, signal, stage } = this;
     link.watch("step", () => this.set(atStep(this.state, link.get("step"))), signal);
     link.watch("mode", () => this.set({ mode: link.get("mode") }), signal);
-    const observer = new ResizeObserver(() => stage.content && this.refit());
+    const observer = new ResizeObserver(() => {
+      if (stage.content) this.refit();
+    });
     observer.observe(stage.element);
     observer.observe(this.selection.inspector.element);
     signal.addEventListener("abort", () => observer.disconnect());
     bindKeys(root, stepperKeys(this, root), signal);
-    root.addEventListener("keydown", ({ key }) => key === "Tab" && stage.picture.chooseTabStops(), {
-      signal,
-    });
+    const beforeTab = ({ key }: KeyboardEvent) => {
+      if (key === "Tab") stage.picture.chooseTabStops();
+    };
+    root.addEventListener("keydown", beforeTab, { signal });
   }
+}
+
+/** What the notes say of text or code that is shown. It is undefined while the graphs are. */
+function noticeInPlaceOfGraphs({ state, frame, text, code }: Content): string | undefined {
+  if (text) return text.notice;
+  if (!code) return undefined;
+  return state.mode === "code" ? codeKey(code) : frame.notice;
 }

@@ -30,7 +30,7 @@ export class Transport {
   time = 1;
   /** Where the clock is going, or was going when a load halted it. Null once it rests. */
   target: number | null = null;
-  /** Until the next load, which then starts where the clock stands. */
+  /** The user has played or scrubbed, so the next load starts where the clock stands. */
   hasAskedForMorph = false;
   private slots = 1;
   private beats: Beat[] = [];
@@ -69,7 +69,8 @@ export class Transport {
     });
     speed.value = "1";
     this.scrubber.addEventListener("input", () => {
-      const [share, split] = [this.scrubber.valueAsNumber / TICKS, this.morphShare];
+      const share = this.scrubber.valueAsNumber / TICKS;
+      const split = this.morphShare;
       const time = share <= split ? share / split : 1 + ((share - split) / (1 - split)) * this.beats.length;
       this.scrub(Math.round(time * 1000) / 1000);
     });
@@ -102,7 +103,7 @@ export class Transport {
     return this.direction > 0 || (this.animation !== 0 && !this.direction && !this.isNudging);
   }
 
-  /** Not `disabled`, which would drop the keyboard focus out of the widget. */
+  /** Dims the buttons that lead past an end. `disabled` would drop the focus out of the widget. */
   markEnds(isFirst: boolean, isLast: boolean): void {
     for (const [index, each] of this.steppers.entries()) {
       each.ariaDisabled = `${index < 2 ? isFirst : isLast}`;
@@ -112,7 +113,9 @@ export class Transport {
 
   /** A step is on screen. Unless the steps are being played through, it goes from one time to another. */
   load(slots: number, beats: Beat[], from: number, to: number): void {
-    [this.slots, this.beats, this.hasAskedForMorph] = [slots, beats, false];
+    this.slots = slots;
+    this.beats = beats;
+    this.hasAskedForMorph = false;
     this.scrubber.dataset.beats = `${beats.length}`;
     for (const each of this.nudgers) each.hidden = !this.hasBeats;
     this.halt();
@@ -137,7 +140,8 @@ export class Transport {
 
   /** Plays one beat. A press during one finishes it at once, so that no press is lost. */
   nudge(direction: number): void {
-    const from = Math.max((this.isNudging ? this.target : null) ?? this.time, 1);
+    const pending = this.isNudging ? this.target : null;
+    const from = Math.max(pending ?? this.time, 1);
     const target = clamp(direction > 0 ? Math.floor(from) + 1 : Math.ceil(from) - 1, 1, this.end);
     this.scrub(prefersStillness() ? target : from);
     this.isNudging = true;
@@ -153,7 +157,8 @@ export class Transport {
   /** Stops the clock while another step loads. Playing goes on when that is done. */
   halt(): void {
     cancelAnimationFrame(this.animation);
-    [this.animation, this.isNudging] = [0, false];
+    this.animation = 0;
+    this.isNudging = false;
   }
 
   scrub(time: number): void {
@@ -164,7 +169,9 @@ export class Transport {
   }
 
   private run(from: number, to: number): void {
-    let [time, rested, last] = [from, 0, performance.now()];
+    let time = from;
+    let rested = 0;
+    let last = performance.now();
     const whole = to > from ? Math.floor : Math.ceil;
     const tick = (now: number) => {
       // A long frame slows the animation down, where it would otherwise skip most of it.
@@ -172,13 +179,15 @@ export class Transport {
       const stride = elapsed / (this.beats[Math.floor(time) - 1]?.milliseconds ?? SLOT_MS * this.slots);
       last = now;
       time = to > from ? Math.min(time + stride, to) : Math.max(time - stride, to);
-      rested += time === to ? elapsed : 0;
+      if (time === to) rested += elapsed;
       const isDone = time === to && (!this.direction || rested >= REST_MS);
       this.animation = isDone ? 0 : requestAnimationFrame(tick);
       if (isDone) this.target = null;
       const parts = time > 1 ? 1 : this.slots;
       this.moveTo(prefersStillness() ? whole(time * parts) / parts : time);
-      if (isDone && !(this.direction && this.events.carryOn(this.direction))) this.pause();
+      if (!isDone) return;
+      const carriesOn = this.direction !== 0 && this.events.carryOn(this.direction);
+      if (!carriesOn) this.pause();
     };
     this.target = to;
     this.animation = requestAnimationFrame(tick);
@@ -206,9 +215,10 @@ export class Transport {
   }
 }
 
-/** Of the slot or beat that is playing at this time. */
+/** The caption of the morph's stage, or the picture's beat, that is playing at this time. */
 export function captionAt(time: number, captions: string[], beats: Beat[] = []): string {
   if (time > 1) return beats[Math.ceil(time) - 2]?.caption ?? "";
   const slot = Math.min(Math.floor(time * captions.length), captions.length - 1);
-  return `${captions.length > 1 ? `${slot + 1}/${captions.length}  ` : ""}${captions[slot]}`;
+  const counter = captions.length > 1 ? `${slot + 1}/${captions.length}  ` : "";
+  return counter + captions[slot];
 }

@@ -1,4 +1,4 @@
-import { button, div, fill, html, messageOf } from "./dom";
+import { type Child, div, fill, html, messageOf, textButton } from "./dom";
 import type { Ask } from "./link";
 import type { VerdictData } from "./messages";
 
@@ -17,7 +17,7 @@ export function statusOf({ hasEdge, status }: VerdictData): string {
 }
 
 export interface VerdictEvents {
-  /** With the guilty change of each new step that has one. */
+  /** More verdicts are known. `guilty` has the change that makes the difference, for each wrong step. */
   changed(guilty: Record<number, number>): void;
   /** Resolves when the user is not waiting for anything. */
   idle(): Promise<void>;
@@ -63,8 +63,10 @@ export class Verdicts {
     return this.known[step] ?? null;
   }
 
+  /** Asks for the verdicts that are lacking. A `patient` check has no time limit. */
   async collect(patient = false): Promise<void> {
-    [this.stopped, this.isPatient] = ["", patient];
+    this.stopped = "";
+    this.isPatient = patient;
     while (this.known.length < this.count && !this.stopped) {
       this.show(this.step);
       await this.events.idle();
@@ -110,44 +112,42 @@ export class Verdicts {
     ]);
     if (state === this.shown || !this.count) return;
     this.shown = state;
-    const status = verdict ? statusOf(verdict) : this.stopped ? "unchecked" : "checking";
-    this.badge.dataset.status = this.panel.dataset.status = status;
-    fill(
-      this.badge,
-      verdict ? `${SIGNS[status]} ${verdict.summary}` : this.stopped ? "? not checked" : "checking…",
-    );
-    const reason = verdict?.reason || (verdict?.example ? "" : HOW);
-    this.badge.title = verdict ? `${verdict.summary}. ${reason}` : HOW;
-    const isTold = verdict?.status !== "same" || this.isOpen;
+    if (verdict) this.showBadge(statusOf(verdict), `${SIGNS[statusOf(verdict)]} ${verdict.summary}`);
+    else if (this.stopped) this.showBadge("unchecked", "? not checked");
+    else this.showBadge("checking", "checking…");
+    this.badge.title = verdict ? `${verdict.summary}. ${reasonOf(verdict)}` : HOW;
     this.alarm.hidden = this.firstWrong < 0 || this.firstWrong === step;
     this.alarm.textContent = `✗ step ${this.firstWrong + 1} goes wrong`;
     this.alarm.title = this.alarm.ariaLabel = `Step ${this.firstWrong + 1} is the first that goes wrong`;
-    const lead = (text: string, onClick: () => void) => button(text, text, onClick);
-    fill(
-      this.panel,
-      verdict &&
-        isTold &&
-        div(
-          "",
-          html("b", {}, `${verdict.summary}. `),
-          `${reason} `,
-          verdict.example && lead("Show these values on the graph", this.events.showCounterexample),
-        ),
-      isTold && verdict?.example && html("pre", {}, verdict.example),
-      this.isPatient &&
-        div(
-          "",
-          "Checking, for as long as it takes. ",
-          lead("Stop", () => this.stop()),
-        ),
-      !verdict &&
-        !this.isPatient &&
-        this.stopped &&
-        div(
-          "",
-          `Not checked yet. ${this.stopped} `,
-          lead("Check anyway", () => this.collect(true)),
-        ),
-    );
+    fill(this.panel, ...this.finding(verdict), this.offer(verdict));
   }
+
+  private showBadge(status: string, text: string): void {
+    this.badge.dataset.status = this.panel.dataset.status = status;
+    fill(this.badge, text);
+  }
+
+  /** A verdict's reason and its counterexample. "Same" is explained only after a click on the badge. */
+  private finding(verdict: VerdictData | null): Child[] {
+    if (!verdict || (verdict.status === "same" && !this.isOpen)) return [];
+    const { summary, example } = verdict;
+    const showing = example && textButton("Show these values on the graph", this.events.showCounterexample);
+    return [
+      div("", html("b", {}, `${summary}. `), `${reasonOf(verdict)} `, showing),
+      example && html("pre", {}, example),
+    ];
+  }
+
+  /** The offer to stop a patient check, or to start one. */
+  private offer(verdict: VerdictData | null): Child {
+    const stop = textButton("Stop", () => this.stop());
+    if (this.isPatient) return div("", "Checking, for as long as it takes. ", stop);
+    if (verdict || !this.stopped) return null;
+    const start = textButton("Check anyway", () => this.collect(true));
+    return div("", `Not checked yet. ${this.stopped} `, start);
+  }
+}
+
+function reasonOf({ reason, example }: VerdictData): string {
+  return reason || (example ? "" : HOW);
 }

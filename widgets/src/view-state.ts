@@ -3,7 +3,7 @@
 import type { Colouring, FoldState, Input, Mode, RoomSize, Shown, Viewpoint } from "./messages";
 import { NO_FOLDS } from "./room";
 
-/** Until the reader chooses, a step shows the change that matters most. */
+/** Which change to show. Until the reader chooses, it is the "opening" one, which matters most. */
 export type ChangeWish = number | "opening" | "last";
 
 export interface ViewState {
@@ -15,7 +15,7 @@ export interface ViewState {
   readonly folds: FoldState;
   readonly isUnfolded: boolean;
   readonly room: RoomSize | undefined;
-  /** Null until the reader chooses. A picture then takes the first input that reaches its op. */
+  /** The input that the reader chose. While it is null, a picture takes the first that reaches its op. */
   readonly input: Input;
   readonly hasValues: boolean;
   readonly colouring: Colouring;
@@ -41,7 +41,7 @@ export function firstState(step: number, mode: Mode, shown: Shown): ViewState {
   };
 }
 
-/** A reader's folds last into another step, unless they would hide its change. A counterexample does not. */
+/** Turns to a step. The reader's folds last, unless they would hide its change. A counterexample does not. */
 export function atStep(state: ViewState, step: number): ViewState {
   if (step === state.step) return state;
   const { opened, closed, closedEarlier } = state.folds;
@@ -54,7 +54,7 @@ export function atChange(state: ViewState, change: ChangeWish): ViewState {
   return { ...state, change, textPlace: {}, folds: { ...state.folds, revealed: [] } };
 }
 
-/** Text and code have no place for values, so the graphs take over. */
+/** Turns the values on or off. Text and code have no place for them, so the graphs take over. */
 export function withValues(state: ViewState, hasValues: boolean): ViewState {
   if (hasValues) return { ...state, hasValues, mode: hasGraphs(state.mode) ? state.mode : "compare" };
   return { ...state, hasValues, input: state.input === "counterexample" ? null : state.input };
@@ -72,7 +72,7 @@ export function hasMorph(mode: Mode): boolean {
   return mode === "morph" || mode === "picture";
 }
 
-/** The graphs show the run that the picture shows, which is `pictured`. With no `change`, the kernel chooses. */
+/** What to ask the kernel to draw. The graphs show the input that the picture shows, which is `pictured`. */
 export function viewpointOf(state: ViewState, pictured: Input = null): Viewpoint {
   const { step, folds, colouring } = state;
   return {
@@ -85,7 +85,7 @@ export function viewpointOf(state: ViewState, pictured: Input = null): Viewpoint
   };
 }
 
-/** Two states with one key show the same. */
+/** A key that two states share if they show the same. */
 export function keyOf(state: ViewState): string {
   return JSON.stringify([viewpointOf(state), state.change, state.mode, state.input, state.textPlace]);
 }
