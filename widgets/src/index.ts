@@ -5,6 +5,7 @@ import { followAddress, shareKeys } from "./embedding";
 import { mountExplorer } from "./explorer";
 import { linkToServer } from "./http";
 import { linkToKernel, type Model } from "./kernel";
+import { recoverFromLateStart } from "./late-start";
 import type { Link } from "./link";
 import { mountStepper } from "./mounting";
 import { linkToPage } from "./page";
@@ -17,10 +18,7 @@ function mount(parent: Element, link: Link, signal: AbortSignal): HTMLElement {
   return root;
 }
 
-/**
- * anywidget drops every message to a widget whose script took over two seconds to load, so drawing
- * one widget must let the others load first. Safari has no idle callbacks.
- */
+/** Lets the other widgets of a notebook load before one is drawn. Safari has no idle callbacks. */
 function whenIdle(work: () => void): void {
   if (typeof requestIdleCallback === "function") requestIdleCallback(work, { timeout: 2000 });
   else setTimeout(work);
@@ -36,11 +34,16 @@ if (page) {
 }
 
 export default {
+  initialize({ model }: { model: Model }): void {
+    // It must not be awaited, since it waits for anywidget, which waits for this.
+    void recoverFromLateStart(model);
+  },
   render({ model, el }: { model: Model; el: HTMLElement }): () => void {
     let lifetime: AbortController | null = new AbortController();
     el.classList.add("hv-host");
     const snapshot = `.${model.get("_snapshot_class")}`;
-    el.append(html("style", {}, `${snapshot}, .jp-OutputArea-child:has(${snapshot}) { display: none }`));
+    const itsOutput = `.jp-OutputArea-child:has(> * > ${snapshot})`;
+    el.append(html("style", {}, `${snapshot}, ${itsOutput} { display: none }`));
     showInFull(el, lifetime.signal);
     whenIdle(() => {
       if (lifetime) mount(el, linkToKernel(model, lifetime.signal), lifetime.signal);
