@@ -14,7 +14,8 @@ START_PAGE = "00_start.ipynb"
 def lab(flags: Namespace) -> Status:
     folder = Path(os.path.expanduser(flags.folder)).absolute()
     copied, edited = copy_course(course_folder(), folder)
-    print(f"The course is in {folder} ({len(copied)} file{'s' * (len(copied) != 1)} copied).", flush=True)
+    files = "file" if len(copied) == 1 else "files"
+    print(f"The course is in {folder} ({len(copied)} {files} copied).", flush=True)
     if edited:
         print(f"Kept your version of {', '.join(edited)}. Delete a file to get a fresh copy.", flush=True)
     if not flags.copy_only:
@@ -23,7 +24,7 @@ def lab(flags: Namespace) -> Status:
 
 
 def course_folder() -> Path:
-    """A wheel holds the notebooks inside the package, and a checkout beside it."""
+    """The folder of the lessons. A wheel holds it inside the package, and a checkout beside it."""
     package = Path(__file__).parents[1]
     for folder in (package / "notebooks", package.parent / "notebooks"):
         if (folder / START_PAGE).is_file():
@@ -50,7 +51,7 @@ def copy_course(course: Path, folder: Path) -> tuple[list[str], list[str]]:
 
 
 def _copy_whole(source: Path, target: Path) -> None:
-    """Half a copy would be kept from then on, as if a student had edited it."""
+    """Copies all of a file or none, since half a copy would be kept as if a student had edited it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     unfinished = target.with_name(f".{target.name}.part")
     shutil.copyfile(source, unfinished)

@@ -3,9 +3,7 @@
 import subprocess
 import sys
 
-import nbformat
-
-from tests.support.jupyterlab import THEMES, JupyterLab, Notebook
+from tests.support.jupyterlab import THEMES, JupyterLab, Notebook, write_notebook
 
 
 class Host(JupyterLab):
@@ -15,19 +13,12 @@ class Host(JupyterLab):
         page.goto(f"http://127.0.0.1:{self._port}/{path}")
         return page
 
-    def _write_notebook(self, cells):
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        document = nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_code_cell(cell) for cell in cells], metadata={"kernelspec": kernel}
-        )
-        nbformat.write(document, self.root / "smoke.ipynb")
-
 
 class Lab(Host):
     ROUTE = "lab/tree"
 
     def open(self, cells):
-        self._write_notebook(cells)
+        write_notebook(cells, self.root / "smoke.ipynb")
         self._set("apputils-extension/themes", {"theme": THEMES["dark"]})
         page = self._visit(f"{self.ROUTE}/smoke.ipynb?token={self._token}")
         Notebook(page, self.root / "smoke.ipynb", on_close=None).run_all()
@@ -44,7 +35,7 @@ class Notebook7(Lab):
 
 class Voila(Host):
     def open(self, cells):
-        self._write_notebook(cells)
+        write_notebook(cells, self.root / "smoke.ipynb")
         return self._visit(f"voila/render/smoke.ipynb?token={self._token}")
 
     def _command(self):
@@ -58,7 +49,7 @@ class Marimo(Host):
     SETTINGS = '[display]\ntheme = "dark"\n[runtime]\nauto_instantiate = true\n'
 
     def open(self, cells):
-        self._write_notebook(cells)
+        write_notebook(cells, self.root / "smoke.ipynb")
         convert = [sys.executable, "-m", "marimo", "convert", "smoke.ipynb", "--output=smoke.py"]
         subprocess.run(convert, cwd=self.root, check=True)
         return self._visit(f"?file=smoke.py&access_token={self._token}")

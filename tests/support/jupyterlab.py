@@ -12,9 +12,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
+from playwright.sync_api import TimeoutError as BrowserTimeout
 
 CHECKOUT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 180
@@ -32,6 +34,12 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def write_notebook(cells, path):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    code_cells = [nbformat.v4.new_code_cell(cell) for cell in cells]
+    nbformat.write(nbformat.v4.new_notebook(cells=code_cells, metadata={"kernelspec": kernel}), path)
 
 
 class JupyterLab:
@@ -72,12 +80,8 @@ class JupyterLab:
 
     def open(self, cells, theme="light", viewport=(1400, 1000)):
         """Makes a notebook of these code cells, runs them, and returns when they have finished."""
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        document = nbformat.v4.new_notebook(
-            cells=[nbformat.v4.new_code_cell(cell) for cell in cells], metadata={"kernelspec": kernel}
-        )
         path = self._new_folder() / "notebook.ipynb"
-        nbformat.write(document, path)
+        write_notebook(cells, path)
         return self._run(path, theme, viewport)
 
     def open_file(self, path, theme="light", viewport=(1400, 1000)):
@@ -103,7 +107,7 @@ class JupyterLab:
         return notebook
 
     def _new_window(self, theme, workspace):
-        """With a workspace of its own, or JupyterLab would reopen another window's notebook."""
+        """Opens JupyterLab in a workspace of its own, or it would reopen another window's notebook."""
         self._set("apputils-extension/themes", {"theme": THEMES[theme]})
         page = self.browser.new_context().new_page()
         page.set_default_timeout(60_000)
@@ -133,7 +137,7 @@ class JupyterLab:
             "--LabApp.expose_app_in_browser=True",
             "--LabApp.extension_manager=readonly",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-            *(["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+            "--allow-root",
         ]
 
     def _environment(self):
@@ -210,10 +214,11 @@ class Notebook:
         )
 
     def interrupt(self):
-        """Until the running code stops: an interrupt that lands in JAX's collector callback is lost."""
+        """Interrupts until the code stops, since an interrupt in JAX's collector callback is lost."""
         while not self.page.evaluate("window.codeHasRun"):
             self.page.evaluate(f"() => {KERNEL}.interrupt()")
-            self.page.wait_for_timeout(1500)
+            with suppress(BrowserTimeout):
+                self._wait_for("window.codeHasRun", seconds=1.5)
 
     def save(self):
         self.page.evaluate(f"() => {PANEL}.context.save()")
