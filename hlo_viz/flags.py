@@ -15,8 +15,8 @@ from .passes.tracing import trace
 from .rewrite import ModulePass, Pass, Trace
 from .rewrite.recorder import MAX_STEPS
 
-# A pass goes by a short name, and by its function's name in `viz.passes`.
-_FUNCTIONS = {
+# Each function of `viz.passes` goes by its own name, and these by a short one too.
+_SHORT_NAMES = {
     "einsum": "einsum_to_dot_general",
     "map": "collapse_elementwise_map",
     "control-flow": "legalize_control_flow",
@@ -27,7 +27,9 @@ _FUNCTIONS = {
     "interchange": "interchange_loops",
 }
 _TILED = {"unroll_vectors", "tile_loops"}
-_NAMES = ", ".join([*_FUNCTIONS, "all"])
+_FUNCTIONS = [name for name in passes.__all__ if name not in ("buggy", "mlir")]
+_LONG_NAMES = [name for name in _FUNCTIONS if name not in _SHORT_NAMES.values()]
+_NAMES = ", ".join([*_SHORT_NAMES, *_LONG_NAMES, "all"])
 
 
 class _Pipeline(NamedTuple):
@@ -85,7 +87,7 @@ def trace_as_flagged(module: Module, flags: Namespace) -> Trace:
 
 
 def offering_flags(flags: Namespace) -> AbstractContextManager[None]:
-    """Messages made inside name the flags of this command, and no Python keywords."""
+    """A context in which messages name the flags of this command, and no Python keywords."""
     return offering(**{name: f"--{name.replace('_', '-')} {{}}" for name in vars(flags)})
 
 
@@ -97,7 +99,7 @@ def whole_number(text: str) -> int:
 
 def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
     chosen: Sequence[str | _Pipeline] = flags.passes or _pass_functions("all")
-    buggy = [name for name in passes.buggy.__all__ if flags.buggy and name in chosen]
+    buggy = [name for name in passes.buggy.__all__ if name in chosen] if flags.buggy else []
     if flags.buggy and not buggy:
         raise HloVizError("--buggy would do nothing: only einsum, unroll and fft have a buggy version")
     if flags.tile and _TILED.isdisjoint(chosen):
@@ -119,10 +121,10 @@ def _chosen_passes(flags: Namespace) -> Iterator[Pass | ModulePass]:
 def _pass_functions(text: str) -> list[str]:
     functions: list[str] = []
     for name in map(str.strip, text.split(",")):
-        function = _FUNCTIONS.get(name.replace("_", "-"), name.replace("-", "_"))
+        function = _SHORT_NAMES.get(name.replace("_", "-"), name.replace("-", "_"))
         if function == "all":
             functions += [each.name for each in passes.default_passes()]
-        elif function in _FUNCTIONS.values():
+        elif function in _FUNCTIONS:
             functions.append(function)
         else:
             raise ArgumentTypeError(f"there is no pass {name!r}: use {_NAMES}, or --mlir for jaxlib's own")

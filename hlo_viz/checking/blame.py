@@ -4,20 +4,22 @@ A site is an op that stays, but takes other operands or attributes. The old prog
 sites rewritten, and the sites are halved for as long as the difference still shows.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..execute.listening import Listener
-from ..ir import FUNCTIONS, Graph, Op, Region, Value
+from ..ir import FUNCTIONS, Op, Region, Value
 from ..ir.nodes import free_values
 from ..rewrite import Step
 from ..rewrite.changes import Change
 from .budget import Budget
 from .compare.floats import distance
+from .halving import fewest
 from .outcomes import Mismatch
+from .programs.excerpts import ops_leading_to
 from .programs.pair import Pair
 from .programs.program import Program
 
@@ -27,21 +29,23 @@ _NEAR = 0.1
 
 
 class Blame(NamedTuple):
+    """The old ops that make a step's difference, and a sentence with their formula and line."""
+
     ops: tuple[Op, ...] = ()
     sentence: str = ""
 
 
-class _Keeper(Listener):
-    """An op that moved into a new region stands twice in a partly rewritten program."""
+class _KeepingAll(Listener):
+    """Keeps every value, since an op that moved into a region stands twice in a half-rewritten program."""
 
     def keeps(self, value: Value) -> bool:
         return True
 
 
 def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
-    """Empty if the step has several changes, and the experiment could not tell them apart."""
+    """The smallest part of the step that shows the mismatch. It is empty if the experiment could not tell."""
     if step.rule:
-        return _told(step, [step.edit.root])
+        return _blame_of(step, [step.edit.root])
     before, after = step.graph_before, step.graph_after
     running = {op.id for op in pair.old.ops}
     kept = (op for op in step.matched if op.id in running and op.id in after and after.parent(op.id))
@@ -52,7 +56,7 @@ def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
 
     def carried_by(chosen: Sequence[int]) -> set[int]:
         operands = (value for site in chosen for value in after.header(site).operands)
-        feeding = _leading_to(operands, after, lambda op: op.id not in before or op.id in passive)
+        feeding = ops_leading_to(operands, after, lambda op: op.id not in before or op.id in passive)
         return passive.intersection(op.id for op in feeding)
 
     carried = carried_by(sites)
@@ -66,15 +70,17 @@ def blame(step: Step, pair: Pair, mismatch: Mismatch, budget: Budget) -> Blame:
         return isinstance(outcome, Mismatch) and _is_like(outcome, mismatch)
 
     if sites and shows_it(sites):
-        return _told(step, _old_ops(step, _fewest(sites, shows_it, budget)))
+        guilty = fewest(sites, lambda rest: not budget.is_spent and shows_it(rest))
+        return _blame_of(step, _old_ops(step, guilty))
     if len(step.changes) == 1:
         (change,) = step.changes
-        return _told(step, [before.op(op.id) for op in (*change.erased, *change.updated) or change.rewired])
+        changed = (*change.erased, *change.updated) or change.rewired
+        return _blame_of(step, [before.op(op.id) for op in changed])
     return Blame()
 
 
 def _is_whole(function: Op) -> bool:
-    """Whether it defines all that it uses. Some sites can't do without others."""
+    """Whether a function defines all that it uses. Some sites can't do without others."""
     ops = list(function.walk())
     defined = {value.id for op in ops for value in op.results}
     defined.update(value.id for op in ops for block in op.blocks for value in block.arguments)
@@ -82,7 +88,10 @@ def _is_whole(function: Op) -> bool:
 
 
 def _is_like(part: Mismatch, whole: Mismatch) -> bool:
-    """Half of a rewrite can be wrong in a way of its own. It has to give what the whole step gives."""
+    """Whether a part of a step gives what the whole step gives.
+
+    Half a rewrite can be wrong in its own way.
+    """
     (number, index), (old, new) = whole.first, whole.first_elements
     if whole.is_undefined or new is None or part.new is None:
         return (part.is_undefined, part.cause) == (whole.is_undefined, whole.cause)
@@ -90,7 +99,8 @@ def _is_like(part: Mismatch, whole: Mismatch) -> bool:
         return False
     miss = distance(np.asarray(part.new.outputs[number][index]), np.asarray(new))
     gap = distance(np.asarray(old), np.asarray(new))
-    return bool(miss == 0 or miss < _NEAR * (abs(complex(new)) if np.isinf(gap) else gap))
+    scale = abs(complex(new)) if np.isinf(gap) else gap
+    return bool(miss == 0 or miss < _NEAR * scale)
 
 
 def change_with(step: Step, blamed: Iterable[Op]) -> int | None:
@@ -104,20 +114,6 @@ def change_with(step: Step, blamed: Iterable[Op]) -> int | None:
 
 def _old_side(change: Change) -> tuple[Op, ...]:
     return (*change.erased, *change.updated, *change.rewired)
-
-
-def _fewest(sites: list[int], shows_it: Callable[[Sequence[int]], bool], budget: Budget) -> list[int]:
-    """Leaves out ever smaller runs of sites, as long as the rest still shows the difference."""
-    size = (len(sites) + 1) // 2
-    while len(sites) > 1 and not budget.is_spent:
-        for start in reversed(range(0, len(sites), size)):
-            rest = sites[:start] + sites[start + size :]
-            if rest and not budget.is_spent and shows_it(rest):
-                sites = rest
-        if size == 1:
-            break
-        size = (min(size, len(sites)) + 1) // 2
-    return sites
 
 
 def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
@@ -138,7 +134,7 @@ def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
     def ops_of(old: Sequence[Op]) -> Iterable[Op]:
         for op in old:
             if op.id in sites:
-                yield from _leading_to(after.header(op.id).operands, after, lambda op: op.id not in before)
+                yield from ops_leading_to(after.header(op.id).operands, after, lambda op: op.id not in before)
             yield rewritten(op)
 
     functions: dict[str, Op | None] = {}
@@ -149,7 +145,7 @@ def _with_sites(step: Step, pair: Pair, sites: Collection[int]) -> Program:
             functions[name] = rewritten(old) if old else pair.new.symbol(name)
         return functions[name]
 
-    program = Program(rewritten(pair.old.function), symbol, [_Keeper()])
+    program = Program(rewritten(pair.old.function), symbol, [_KeepingAll()])
     program.observed = pair.old.observed
     return program
 
@@ -173,18 +169,6 @@ def _in_order(ops: Sequence[Op]) -> tuple[Op, ...]:
     return tuple(placed.values())
 
 
-def _leading_to(values: Iterable[Value], graph: Graph, is_wanted: Callable[[Op], bool]) -> list[Op]:
-    """The ops that compute these values, as far back as they are wanted."""
-    found: dict[int, Op] = {}
-    pending = list(values)
-    while pending:
-        op = graph.definer(pending.pop())
-        if op and op.id not in found and is_wanted(op):
-            found[op.id] = graph.op(op.id)
-            pending += free_values([found[op.id]])
-    return sorted(found.values(), key=lambda op: graph.position(op.id))
-
-
 def _old_ops(step: Step, sites: Collection[int]) -> list[Op]:
     """The sites' old operands, as far back as the step erased or rewired them, and sites that changed.
 
@@ -196,9 +180,11 @@ def _old_ops(step: Step, sites: Collection[int]) -> list[Op]:
         old, new = before.header(site), after.header(site)
         now = {value.id for value in new.operands}
         dropped = [value for value in old.operands if value.id not in now]
-        fed = _leading_to(dropped, before, lambda op: op.id not in after or op.id in sites)
+        fed = ops_leading_to(dropped, before, lambda op: op.id not in after or op.id in sites)
         is_changed = old.attributes != new.attributes or not any(map(_computes, fed))
-        found += [*fed, old] if is_changed and not (old.is_terminator and fed) else fed
+        found += fed
+        if is_changed and not (old.is_terminator and fed):
+            found.append(old)
     return sorted(filter(_computes, found), key=lambda op: before.position(op.id)) or found
 
 
@@ -206,7 +192,7 @@ def _computes(op: Op) -> bool:
     return not (op.info.constant or op.info.broadcasts)
 
 
-def _told(step: Step, ops: Sequence[Op]) -> Blame:
+def _blame_of(step: Step, ops: Sequence[Op]) -> Blame:
     ops = tuple({op.id: op for op in ops}.values())
     ids = {op.id for op in ops}
     formulas = [change.formula for change in step.changes if any(op.id in ids for op in _old_side(change))]
@@ -215,5 +201,6 @@ def _told(step: Step, ops: Sequence[Op]) -> Blame:
         said += f" and {more} more"
     sources = sorted((op.source.file, op.source.line, op.location) for op in ops if op.source and op.location)
     places = dict.fromkeys(location.rpartition(":")[0] for *_, location in sources)
-    at = f", at {' and '.join(list(places)[:_NAMED_LINES])}" if places else ""
-    return Blame(ops, said and said + at)
+    if said and places:
+        said += f", at {' and '.join(list(places)[:_NAMED_LINES])}"
+    return Blame(ops, said)

@@ -42,7 +42,7 @@ class Budget:
         return {name: getattr(self, name) for name in ("device", "max_ops", "max_bytes", "deadline")}
 
     def share(self, work: float, max_ops: int | None = None, max_bytes: int | None = None) -> Budget:
-        """A stage's part, in which a run may have tighter limits."""
+        """A stage's part of the budget, in which a run may have tighter limits."""
         return replace(
             self,
             left=work,
@@ -54,7 +54,7 @@ class Budget:
         return replace(self, deadline=math.inf)
 
     def start(self, interpreter: Interpreter) -> None:
-        """Ready the interpreter for one more run."""
+        """Readies the interpreter for one more run."""
         interpreter.restart()
         interpreter.max_ops, interpreter.max_bytes = self.max_ops, self.max_bytes
         interpreter.deadline = self.deadline
@@ -64,5 +64,5 @@ class Budget:
 
 
 def work_of(interpreter: Interpreter) -> int:
-    """The work of its last run."""
+    """The work that the interpreter's last run took."""
     return interpreter.executed + interpreter.elements // ELEMENTS_PER_WORK

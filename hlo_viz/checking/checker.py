@@ -40,11 +40,11 @@ _GRAVEST_FIRST = "invalid", "different", "unchecked", "same"
 
 
 class Checker:
-    """Gives verdicts one at a time, and fastest in rising order. `time_limit` is in seconds, for each.
+    """Gives the verdicts of a trace one at a time. It is fastest when asked for the steps in order.
 
     `arrays` are the only input if there are any. Without them, the arrays that the program was traced with
-    come first, and made-up ones follow. With `defers_proofs`, a verdict does not wait for the solver:
-    `proofs` then has the work that is left.
+    come first, and made-up ones follow. `time_limit` is in seconds, for each verdict. With `defers_proofs`, a
+    verdict does not wait for the solver: `proofs` then has the work that is left.
     """
 
     def __init__(
@@ -68,15 +68,9 @@ class Checker:
         self.trace, self.seed, self.time_limit, self.strict = trace, int(seed), time_limit, strict
         self._limits, self._defers_proofs = Budget(device, max_ops, max_bytes), defers_proofs
         self._entry, self._makes_inputs = default_entry(trace.module), not len(arrays)
-        self.own: Input | None = None
         if len(arrays) or entry is not None:
             self._entry = find_entry(trace.module, entry).attr("sym_name")
-        if len(arrays) or (trace.module.arguments and self._entry == "main"):
-            function = find_entry(trace.module, entry)
-            if len(arrays) and trace.module.argument_paths and self._entry == "main":
-                arrays = as_traced_arguments(arrays, argument_types(function))
-            accepted = accept_arguments(function, arrays or trace.module.arguments)
-            self.own = Input(own_copy(accepted) if len(arrays) else accepted, is_own=True, is_standing=True)
+        self.own = self._own_input(arrays)
         self.proofs: dict[int, Callable[[], Verdict]] = {}
         self._traits, self._examples = ProgramTraits(trace.graph.history), ExampleStore()
         self._subjects: dict[str, Subject] = {}
@@ -84,6 +78,20 @@ class Checker:
         self._searches: dict[Hashable, Findings] = {}
         self._verdicts: dict[int, Verdict] = {}
         self._timed_out: dict[int, float] = {}
+
+    def _own_input(self, arrays: Sequence[Any]) -> Input | None:
+        """The user's input: these arrays, or else those that the program was traced with."""
+        module, is_main = self.trace.module, self._entry == "main"
+        if len(arrays):
+            function = find_entry(module, self._entry)
+            if module.argument_paths and is_main:
+                arrays = as_traced_arguments(arrays, argument_types(function))
+            accepted = own_copy(accept_arguments(function, arrays))
+        elif module.arguments and is_main:
+            accepted = accept_arguments(find_entry(module, "main"), module.arguments)
+        else:
+            return None
+        return Input(accepted, is_own=True, is_standing=True)
 
     def seeded_inputs(self, seconds: float = math.inf) -> list[tuple[Any, ...]]:
         """The made-up arguments of the entry function. Empty if none can be found in this time."""
@@ -94,7 +102,7 @@ class Checker:
         return []
 
     def verdict(self, index: int, time_limit: float | None = None) -> Verdict:
-        """A step that ran out of time is tried again when asked with more."""
+        """The verdict on one step. A step that ran out of time is tried again when asked with more."""
         step = self.trace.steps[index]
         limit = next(seconds for seconds in (time_limit, self.time_limit, math.inf) if seconds is not None)
         if step.index not in self._verdicts or self._timed_out.get(step.index, math.inf) < limit:
@@ -173,7 +181,7 @@ class Checker:
         return reachable(symbols_in(self._original), self._entry) if self._entry else {}
 
     def _functions_of(self, step: Step) -> list[str]:
-        """Those through whose arguments the step is checked."""
+        """The functions through whose arguments the step is checked."""
         graph, root = step.graph_before, step.edit.root
         around = next((op for op in graph.ancestors(root.id) if op.name in FUNCTIONS), None)
         if around is not None:
@@ -183,11 +191,11 @@ class Checker:
         before, after = step.before.functions, step.after.functions
         uncalled = (name for name in before if name in after and name not in self._called_at_first)
         changed = [name for name in uncalled if _differs(before[name], after[name])]
-        names = [self._entry] if self._entry else [] if changed else list(before)[:1]
-        return list(dict.fromkeys(self._caller_of(name, graph) for name in (*names, *changed)))
+        names = [self._entry, *changed] if self._entry else changed or list(before)[:1]
+        return list(dict.fromkeys(self._caller_of(name, graph) for name in names))
 
     def _caller_of(self, function: str, graph: Graph) -> str:
-        """A function that the entry never calls is checked through its own arguments."""
+        """The entry if it calls this function. Any other function is checked through its own arguments."""
         if self._entry is None:
             return function
         is_new = self._original.symbol(function) is None
@@ -219,9 +227,22 @@ def check(
 ) -> Report:
     """Verify each step of a trace, or of a slice of one, and run the program before and after it.
 
-    With `arrays`, those are the only input. Without them, the arrays that the program was traced with come
-    first, and made-up ones follow. With `strict`, a step that differs only at an edge of the floats is
-    different. `entry`, `device` and the limits are those of `run`. A long check counts its steps.
+    With `arrays`, those are the only input, and nothing is proved. For a JAX function, give them as you gave
+    them to `from_jax`. Without them, the arrays that the program was traced with come first, and inputs made
+    up from `seed` follow. A function that the entry never calls is checked through its own arguments. With
+    `strict`, a step that differs only at an edge of the floats is different. `entry`, `device` and the limits
+    are those of `run`. With `progress`, a check that takes more than two seconds counts its steps.
+    Interrupting it leaves the trace usable.
+
+    A pattern's step runs only its old and new ops, on the values that reach them, so the time grows in
+    proportion to the steps. A step costs runs of the whole program if its ops give other values, if it is a
+    pass over the whole module, if it returns or frees a memref, or if it stands in a reducer or in a loop of
+    more than 256 rounds.
+
+    Memory is bounded however many steps there are: 32 MiB of values that reach the steps for each input
+    (twice that if memory is left unwritten), 128 MiB of seeded inputs and as much of a tester's values, 192
+    MiB of outputs, and 192 MiB of counterexamples. Past 96 MiB, a counterexample holds only the elements that
+    differ, and its verdict's `reason` says so.
     """
     steps = _steps_of(trace)
     if not steps and not isinstance(trace, Trace):
@@ -249,12 +270,13 @@ def _steps_of(given: object) -> Sequence[Step]:
 
 
 def _refusal(step: Step) -> str:
+    """Why the step is invalid, or "" if it is not."""
     if step.error:
         return str(step.error)
-    # A whole module was verified by the MLIR that made it, whose dialects need not be jaxlib's.
-    complaint = (
-        None if isinstance(step.edit, ModuleEdit) else verifier_complaint(step.graph_before, step.edit)
-    )
+    if isinstance(step.edit, ModuleEdit):
+        # A whole module was verified by the MLIR that made it, whose dialects need not be jaxlib's.
+        return ""
+    complaint = verifier_complaint(step.graph_before, step.edit)
     return f"MLIR's verifier refuses the result: {complaint}" if complaint else ""
 
 
@@ -266,4 +288,5 @@ def _differs(old: Op, new: Op) -> bool:
 
 
 def _gravity(verdict: Verdict) -> tuple[int, bool, bool]:
+    """A key by which the gravest of a step's verdicts is the least."""
     return _GRAVEST_FIRST.index(verdict.status), not verdict.edge, verdict.proved

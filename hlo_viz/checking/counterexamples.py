@@ -18,7 +18,7 @@ _LABEL_WIDTH = 32
 
 
 class Tally(NamedTuple):
-    """So many of the elements at a place differ."""
+    """How many of the elements of one output differ."""
 
     place: str
     differing: int
@@ -63,7 +63,7 @@ class Counterexample:
 
     @property
     def heading(self) -> str:
-        """One line, which cites at most one element."""
+        """The difference in one line, which cites at most one element."""
         if self.error:
             fault = f"differs in {self.place}" if self.place else "fails after the step"
             return f"@{self.function} {fault}: {self.error}"
@@ -111,18 +111,23 @@ def condition(names: Sequence[str], arguments: Sequence[Any]) -> str:
     telling = [(name, x) for name, x in arrays if len(arrays) <= _NAMED_IN_A_CONDITION or x.any()]
     shown = special or [(name, _telling_element(x)) for name, x in telling or arrays]
     said = [f"{name} = {x!s}" for name, x in shown[:_NAMED_IN_A_CONDITION]]
-    return ", ".join(said) + (", …" if len(shown) > len(said) else "")
+    if len(shown) > len(said):
+        said.append("…")
+    return ", ".join(said)
 
 
 def _telling_element(x: Any) -> Any:
-    """The one that is furthest from 1, but for zeros."""
+    """The element that is furthest from 1, but for zeros."""
     numbers = np.ravel(x).astype(complex)
     scores = np.where(numbers == 0, -1, np.abs(np.log(np.abs(numbers))) + (numbers.real < 0))
     return np.ravel(x)[np.argmax(scores)]
 
 
 def _most_telling(inputs: list[tuple[str, Any]], place: str, shape: object) -> list[tuple[str, Any]]:
-    """Those whose path ends as the result's does come first, then those of its shape, and all zeros last."""
+    """The few inputs that are worth showing.
+
+    Those whose path ends as the result's does come first, then those of its shape, and all zeros last.
+    """
     path = place.partition("[")[2]
 
     def rank(number: int) -> tuple[bool, ...]:
@@ -131,11 +136,15 @@ def _most_telling(inputs: list[tuple[str, Any]], place: str, shape: object) -> l
         is_namesake = bool(ending) and path.endswith(ending)
         return not is_namesake, not (is_array(x) and x.any()), np.shape(x) != shape
 
-    return [inputs[number] for number in sorted(sorted(range(len(inputs)), key=rank)[: _SHOWN_INPUTS - 1])]
+    best = sorted(range(len(inputs)), key=rank)[: _SHOWN_INPUTS - 1]
+    return [inputs[number] for number in sorted(best)]
 
 
 def _row(label: str, x: Any, index: tuple[int, ...] | None) -> tuple[str, str, str]:
-    """A large array shows the neighbours of `index`, or else of its first element that is not zero."""
+    """An array's label, type and numbers.
+
+    A large array shows the neighbours of `index`, or else of its first element that is not zero.
+    """
     if not is_array(x):
         return label, "", shorten(str(x))
     type = "".join(f"{size}x" for size in x.shape) + ("" if x.dtype.kind == "O" else element_name(x.dtype))

@@ -35,6 +35,7 @@ _GENERATOR = (
 )
 _DECIDED = "the passes decide what it gets to see"
 _PROGRAM = "the first program does"
+_JIT_CHANGES_NOTHING = "on your arrays jit changes nothing: the function gives the same with no jit"
 _NARROWED = "`with jax.enable_x64(True):` keeps 64 bits"
 _NOT_NARROWED = (
     "jit narrows no argument. With no jit, JAX still compiles each op by itself, and NumPy has its own "
@@ -47,7 +48,10 @@ _INPUTS_AFTER_THE_USERS = 3
 
 @dataclass(frozen=True)
 class Ends:
-    """`cures` are the passes without which the machine code gives what `restored` says."""
+    """The verdicts on the function with no jit, and on the machine code.
+
+    `cures` are the passes without which the machine code gives what `restored` says.
+    """
 
     eager: Verdict | None = None
     executable: Verdict | None = None
@@ -58,8 +62,10 @@ class Ends:
     @property
     def advice(self) -> str:
         """A sentence on the cures, and the line to paste."""
-        passes = f"any one of {', '.join(self.cures)}" if len(self.cures) > 1 else "".join(self.cures)
-        return f"Without {passes}, XLA gives what {self.restored}:\n    {self.cure_line}" if passes else ""
+        if not self.cures:
+            return ""
+        passes = f"any one of {', '.join(self.cures)}" if len(self.cures) > 1 else self.cures[0]
+        return f"Without {passes}, XLA gives what {self.restored}:\n    {self.cure_line}"
 
 
 def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) -> Ends:
@@ -74,19 +80,18 @@ def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) 
         if refusal := _why_it_cannot_run(trace.result):
             return Ends(eager, cannot_check(refusal, trace.module))
         evidence = _try_executable(executable, trace, subject, budget)
-        wrong = (
-            None
-            if evidence.obstacle
-            else _input_that_goes_wrong(trace, executable, subject, evidence, budget)
-        )
-        unjitted = None if evidence.obstacle else _with_no_jit(executable, subject)
+        wrong = unjitted = None
+        if not evidence.obstacle:
+            wrong = _input_that_goes_wrong(trace, executable, subject, evidence, budget)
+            unjitted = _with_no_jit(executable, subject)
         is_changed = unjitted is not None and subject.own and not _gives(executable, subject.own, unjitted)
-        goal = unjitted if is_changed and wrong is subject.own else None
-        cures, restored = _cures(trace, executable, subject, wrong, goal, budget) if wrong else ((), _PROGRAM)
+        cures: tuple[str, ...] = ()
+        restored = _PROGRAM
+        if wrong:
+            goal = unjitted if is_changed and wrong is subject.own else None
+            cures, restored = _cures(trace, executable, subject, wrong, goal, budget)
         if unjitted is not None and wrong is subject.own and not is_changed:
-            evidence.notes.append(
-                "on your arrays jit changes nothing: the function gives the same with no jit"
-            )
+            evidence.notes.append(_JIT_CHANGES_NOTHING)
         elif is_changed and not wrong and eager and eager.status == "same":
             evidence.notes.append("with jit and without, your results differ in their last bits, by rounding")
         if evidence.difference:
@@ -99,15 +104,19 @@ def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) 
 
 def _why_it_cannot_run(module: Module) -> str:
     for op in module.walk():
-        if (op.info.effects == "outside" and not collective_kind(op)) or "callback" in op.attr(
-            "call_target_name", ""
-        ):
+        reaches_outside = op.info.effects == "outside" and not collective_kind(op)
+        if reaches_outside or "callback" in op.attr("call_target_name", ""):
             return f"its {op.attr('call_target_name', op.name)} needs more than the program"
     return ""
 
 
 def _try_executable(executable: Executable, trace: Trace, subject: Subject, budget: Budget) -> Evidence:
     evidence = Evidence(trace.module, "given", sides=("in the last program", "in the executable"))
+
+    def note(outcome: Outcome) -> bool:
+        evidence.add(outcome)
+        return evidence.is_settled
+
     try:
         last = subject.program(trace.graph)
         pair = Pair(last, OpaqueProgram(last, executable))
@@ -116,12 +125,9 @@ def _try_executable(executable: Executable, trace: Trace, subject: Subject, budg
         if subject.makes_inputs and not evidence.is_settled:
             evidence.stage = "seeded"
             inputs = subject.seeded(trace.graph, budget).inputs
-            try_inputs(
-                pair.judge,
-                inputs[:_INPUTS_AFTER_THE_USERS] if evidence.own_agrees else inputs,
-                budget.share(SEEDED_WORK),
-                lambda x: evidence.add(x) or evidence.is_settled,
-            )
+            if evidence.own_agrees:
+                inputs = inputs[:_INPUTS_AFTER_THE_USERS]
+            try_inputs(pair.judge, inputs, budget.share(SEEDED_WORK), note)
         if evidence.difference:
             plainer = shrink(pair, evidence.difference.mismatch, budget.share(SHRINKING_WORK // 10))
             evidence.difference = evidence.difference._replace(mismatch=plainer)
@@ -136,9 +142,11 @@ def _try_executable(executable: Executable, trace: Trace, subject: Subject, budg
 def _input_that_goes_wrong(
     trace: Trace, executable: Executable, subject: Subject, evidence: Evidence, budget: Budget
 ) -> Input | None:
-    """One on which the executable differs from the first program. The user's comes first."""
+    """An input on which the executable differs from the first program. The user's is tried first."""
     graph = Graph(trace.graph.history, 0)
-    first, inputs, wrong = subject.program(graph), [subject.own] if subject.own else [], list[Input]()
+    first = subject.program(graph)
+    inputs = [subject.own] if subject.own else []
+    wrong: list[Input] = []
     if evidence.difference:
         inputs.append(evidence.difference.mismatch.old.input)
     if subject.makes_inputs and not subject.own:
@@ -177,9 +185,9 @@ def _cures(
             of_program.append(name)
         elif unjitted is not None and _gives(without, wrong, unjitted):
             of_function.append(name)
-    return (
-        (tuple(of_program), _PROGRAM) if of_program else (tuple(of_function), "the function does with no jit")
-    )
+    if of_program:
+        return tuple(of_program), _PROGRAM
+    return tuple(of_function), "the function does with no jit"
 
 
 def _with_no_jit(executable: Executable, subject: Subject) -> Sequence[Any] | None:
@@ -191,7 +199,7 @@ def _with_no_jit(executable: Executable, subject: Subject) -> Sequence[Any] | No
 
 
 def _gives(executable: Executable, input: Input, wanted: Sequence[Any]) -> bool:
-    """Whether its results are exactly those, once they are held in its types."""
+    """Whether the executable's results are exactly the `wanted` ones, once those are held in its types."""
     try:
         results = executable(*input.arguments)
     except HloVizError:
@@ -206,7 +214,7 @@ def _gives(executable: Executable, input: Input, wanted: Sequence[Any]) -> bool:
 def _judge_eager(
     executable: Executable, module: Module, subject: Subject, first: Graph, budget: Budget, strict: bool
 ) -> Verdict | None:
-    """On the arrays that the function was traced with, or on the user's others."""
+    """Compares the function, run with no jit, with the first program, on the user's arrays."""
     if not executable.has_function or subject.own is None:
         return None
     evidence = Evidence(module, "given", sides=("with no jit", "in the first program"))
@@ -222,7 +230,8 @@ def _judge_eager(
     # What the program prints is no result of the function.
     held = [*map(_held_as, eager.results, meant), *meant[len(eager.results) :]]
     outcome = Pair(program, OpaqueProgram(program, lambda *_: held, run.places)).judge(subject.own, budget)
-    lost = {n: mask for n, x in enumerate(eager.results) if (mask := _out_of_range(x, meant[n])).any()}
+    masks = (_out_of_range(x, meant[number]) for number, x in enumerate(eager.results))
+    lost = {number: mask for number, mask in enumerate(masks) if mask.any()}
     if lost and not is_difference(outcome):
         outcome = Mismatch(Cause.VALUE, False, run, run, lost)
     if isinstance(outcome, Mismatch):
@@ -236,7 +245,7 @@ def _judge_eager(
 
 
 def _held_as(x: Any, like: Any) -> Any:
-    """With no jit, a result may be a float64 or a Python integer where the program has 32 bits."""
+    """`x` in the type of `like`. With no jit, a result may have 64 bits where the program has 32."""
     x = np.asarray(x)
     if x.dtype.kind == "O":
         x = np.asarray(x % 2**64).astype("u8")
@@ -244,7 +253,7 @@ def _held_as(x: Any, like: Any) -> Any:
 
 
 def _out_of_range(x: Any, like: Any) -> Any:
-    """The numbers that the program's type can't hold."""
+    """A mask of the numbers in `x` that the type of `like` can't hold."""
     if kind_of(like.dtype) in "fc" and np.asarray(x).dtype.kind in "fc":
         return np.isfinite(x) & ~np.isfinite(_held_as(x, like))
     if kind_of(like.dtype) not in "iu" or np.asarray(x).dtype.kind not in "iuO":

@@ -10,10 +10,10 @@ from ..errors import HloVizError
 from ..execute.running import own_copy
 from ..ir import Module, Op
 from .counterexamples import Counterexample, Tally, condition
-from .outcomes import Agreement, Cause, Mismatch, Outcome, Silence, Why
+from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .verdicts import Stage, Verdict, counted
 
-_ON = {
+_INPUT_OF_STAGE = {
     "given": "your arrays",
     "seeded": "a seeded input",
     "search": "a tester's input",
@@ -30,7 +30,7 @@ _PLAIN_CAUSES = Cause.VALUE, Cause.FAILURE, Cause.EFFECTS, Cause.UNDEFINED
 
 
 class Finding(NamedTuple):
-    """`undefined` names the op that leaves the output undefined, once that is known."""
+    """A mismatch, and the stage that found it. `undefined` names the op that leaves the output undefined."""
 
     stage: Stage
     mismatch: Mismatch
@@ -39,7 +39,9 @@ class Finding(NamedTuple):
 
 @dataclass
 class Evidence:
-    """`module` is the first of the trace, which knows the pytree paths of `main`.
+    """All that is known so far about one step in one function.
+
+    `module` is the first of the trace, which knows the pytree paths of `main`.
 
     `obstacle` is what could not be run or finished, and so keeps the step from being "same". `agreed` counts
     made-up inputs of the whole function, and `agreed_alone` those of the step's own ops.
@@ -74,29 +76,39 @@ class Evidence:
         return bool(self.refusal or self.obstacle or self.difference or self.proved_by)
 
     def add(self, outcome: Outcome) -> bool:
-        """Count the outcome of a standing input. Returns whether it is a difference."""
+        """Counts the outcome of the user's input or a seeded one. Returns whether it is a difference."""
         if isinstance(outcome, Silence):
-            self.silence = self.silence or outcome
-            if self.stage == "given" and outcome.why is Why.UNFINISHED:
-                self.obstacle = str(outcome.error)
-            elif self.stage == "given":
-                self.notes.append(f"your arrays tell nothing, since {_ON_OWN_ARRAYS[outcome.why]}")
-        elif not isinstance(outcome, Agreement | Mismatch):
+            self._add_silence(outcome)
+        elif isinstance(outcome, Obstacle):
             self.obstacle = self.obstacle or str(outcome.error)
         elif self.add_mismatch(outcome):
             return True
+        elif isinstance(outcome, Mismatch):
+            # A difference at an edge of the floats counts as an agreement, though not an exact one.
+            self._add_agreement(Agreement(outcome.old.entered, outcome.drift, is_exact=False))
         else:
-            self.own_agrees |= self.stage == "given"
-            self.agreed += self.stage != "given"
-            if outcome.drift > self.drift:
-                self.drift = outcome.drift
-                self.drift_place = outcome.drift_place if isinstance(outcome, Agreement) else ""
-            self.is_exact &= isinstance(outcome, Agreement) and outcome.is_exact
-            self.entered |= outcome.entered if isinstance(outcome, Agreement) else outcome.old.entered
+            self._add_agreement(outcome)
         return False
 
+    def _add_silence(self, silence: Silence) -> None:
+        self.silence = self.silence or silence
+        if self.stage == "given" and silence.why is Why.UNFINISHED:
+            self.obstacle = str(silence.error)
+        elif self.stage == "given":
+            self.notes.append(f"your arrays tell nothing, since {_ON_OWN_ARRAYS[silence.why]}")
+
+    def _add_agreement(self, agreement: Agreement) -> None:
+        if self.stage == "given":
+            self.own_agrees = True
+        else:
+            self.agreed += 1
+        if agreement.drift > self.drift:
+            self.drift, self.drift_place = agreement.drift, agreement.drift_place
+        self.is_exact &= agreement.is_exact
+        self.entered |= agreement.entered
+
     def add_mismatch(self, outcome: Outcome) -> bool:
-        """Keep the first difference, and the gravest edge. Returns whether there is a difference."""
+        """Keeps the first difference, and the gravest edge. Returns whether there is a difference."""
         if isinstance(outcome, Mismatch) and not outcome.is_edge:
             self.difference = Finding(self.stage, outcome)
         elif isinstance(outcome, Mismatch) and (self.edge is None or _outweighs(outcome, self.edge.mismatch)):
@@ -122,13 +134,15 @@ class Evidence:
             notes = [self._cause(self.edge), *notes]
         elif self.proved_by:
             summary, stage = f"same, proved {_PROVED[self.proved_by]}", self.proved_by
+        elif self.own_agrees and count:
+            summary = f"same on your arrays and {counted(count, 'other input')}"
         elif self.own_agrees:
-            summary = "same on your arrays" + (f" and {counted(count, 'other input')}" if count else "")
+            summary = "same on your arrays"
         else:
             summary = f"same on {counted(count, 'input')}"
         suspect = None if is_proved else self.suspect
         if suspect:
-            notes = [*notes, f"{_alone(suspect)}, but no input was found on which an output shows it"]
+            notes = [*notes, f"{_suspect_note(suspect)}, but no input was found on which an output shows it"]
         return Verdict(
             "same",
             summary,
@@ -137,20 +151,23 @@ class Evidence:
             proved=is_proved,
             drift=self.drift,
             drift_place=self._path(self.drift_place),
-            input_count=count + self.own_agrees,
+            input_count=count + 1 if self.own_agrees else count,
             stage=stage,
             suspect=suspect,
         )
 
     def _path(self, place: str) -> str:
-        """A result of a traced function goes by its pytree path, unless it is the only one."""
+        """The name of an output.
+
+        A traced function's results go by their pytree paths, if there are several.
+        """
         paths = self.module.result_paths if self.function == "main" else ()
         by_place = {f"result {number}": path for number, path in enumerate(paths)}
         return by_place.get(place, place) if len(paths) > 1 else place
 
     def _doubt(self) -> str:
         """Why a step with no known difference is not "same" either."""
-        pending = f"; {_alone(self.suspect)}" if self.suspect else ""
+        pending = f"; {_suspect_note(self.suspect)}" if self.suspect else ""
         if self.obstacle:
             return self.obstacle + pending
         if self.proved_by:
@@ -162,29 +179,31 @@ class Evidence:
         if self.unreached:
             return self.unreached + pending
         if self.suspect and not self.is_followed:
-            return (
-                f"{_alone(self.suspect)}, and the program is too long to find out whether an output shows it"
-            )
+            note = _suspect_note(self.suspect)
+            return f"{note}, and the program is too long to find out whether an output shows it"
         return ""
 
     def _different(self, finding: Finding) -> Verdict:
         example = self._example(finding)
+        comma = "," if example.is_own else ""
         if finding.mismatch.is_edge:
             where = f" at {example.condition}"
         elif example.error and example.place:
-            where = f"{',' if example.is_own else ''} in {example.place}"
-        elif example.error or (example.undefined and example.index is None):
-            where = f": it {'fails' if example.error else 'is undefined'} after the step"
+            where = f"{comma} in {example.place}"
+        elif example.error:
+            where = ": it fails after the step"
+        elif example.undefined and example.index is None:
+            where = ": it is undefined after the step"
         else:
-            where = f"{',' if example.is_own else ''} at {example.where}"
+            where = f"{comma} at {example.where}"
         summary = f"different{' on your arrays' if example.is_own else ''}{where}"
-        found = "" if example.is_own else f"found with {_ON[finding.stage]}"
+        found = "" if example.is_own else f"found with {_INPUT_OF_STAGE[finding.stage]}"
         reason = _joined([*self.notes, self._cause(finding), found])
         return Verdict("different", summary, reason, example, stage=finding.stage, blamed=self.blamed)
 
     def _cause(self, finding: Finding) -> str:
         cause = finding.mismatch.cause
-        undefined = finding.undefined and f"after the step it depends on {finding.undefined}"
+        undefined = f"after the step it depends on {finding.undefined}" if finding.undefined else ""
         return _joined(["" if cause in _PLAIN_CAUSES else cause.value, undefined])
 
     def _example(self, finding: Finding) -> Counterexample:
@@ -224,6 +243,7 @@ def cannot_check(reason: HloVizError | str, module: Module, stage: Stage = "veri
 
 
 def _condition(mismatch: Mismatch, names: Sequence[str], place: str) -> str:
+    """An edge in a few words, as in "x = inf". On the user's arrays it is only the place."""
     if not mismatch.is_edge:
         return ""
     input = mismatch.old.input
@@ -231,12 +251,15 @@ def _condition(mismatch: Mismatch, names: Sequence[str], place: str) -> str:
 
 
 def _outweighs(edge: Mismatch, known: Mismatch) -> bool:
-    """The sign of a zero is the least that can differ, but an edge on the user's arrays stays."""
+    """Whether a new edge matters more than the known one.
+
+    The sign of a zero is the least that can differ, but an edge on the user's arrays stays.
+    """
     is_slight = known.cause is Cause.ZERO_SIGN and not known.old.input.is_own
     return is_slight and edge.cause is Cause.ROUNDING
 
 
-def _alone(suspect: Counterexample) -> str:
+def _suspect_note(suspect: Counterexample) -> str:
     results = f": {suspect.before[0]!s} before, {suspect.after[0]!s} after" if suspect.before else ""
     return f"on their own, the new ops differ at {suspect.condition or 'some values'}{results}"
 

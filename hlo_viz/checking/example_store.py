@@ -16,7 +16,10 @@ _CROPPED = "to save memory, the counterexample has only the elements that differ
 
 
 class ExampleStore:
-    """The first counterexample is always whole. Equal inputs of later, cropped ones are the same arrays."""
+    """Counts the bytes of a check's counterexamples, and crops those that would take too many.
+
+    The first counterexample is always whole. Equal inputs of later, cropped ones are the same arrays.
+    """
 
     def __init__(self) -> None:
         self._bytes = 0
@@ -31,7 +34,7 @@ class ExampleStore:
             self._bytes += size
             return verdict
         cropped = self._cropped(example)
-        note = _CROPPED + ("" if cropped.inputs or not example.inputs else ", and no inputs")
+        note = f"{_CROPPED}, and no inputs" if example.inputs and not cropped.inputs else _CROPPED
         reason = "; ".join(filter(None, (verdict.reason, note)))
         if verdict.edge:
             return replace(verdict, reason=reason, edge=cropped)
@@ -54,7 +57,7 @@ class ExampleStore:
 
 
 def _element(results: tuple[Any, ...], example: Counterexample) -> tuple[Any, ...]:
-    """Where the shapes differ, the shape stands for the array."""
+    """The one element of the results that differs. Where the shapes differ, it is the shape."""
     if example.error or not is_array(x := results[example.result]):
         return ()
     return (np.array(x.shape) if example.index is None else np.array(x[example.index]),)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Cause(Enum):
-    """Why two runs part, the gravest first. Each value is what a verdict says of it."""
+    """Why two runs differ, the gravest cause first. Each value is what a verdict says of it."""
 
     VALUE = "the ops compute another value"
     FAILURE = "the program fails after the step"
@@ -39,8 +39,9 @@ class Why(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
-    """`entered` has the ids of the blocks that ran, and `drift` the largest difference due to rounding.
+    """Both sides gave the same outputs on one input.
 
+    `entered` has the ids of the blocks that ran, and `drift` the largest difference due to rounding.
     `drift_place` names its output, if there are several. Only an exact agreement goes towards a proof.
     """
 
@@ -52,8 +53,9 @@ class Agreement:
 
 @dataclass(frozen=True, eq=False)
 class Mismatch:
-    """`masks` has the elements that differ, by the number of the output. A mask is None if the shapes do.
+    """The two sides gave different outputs on one input.
 
+    `masks` has the elements that differ, by the number of the output. A mask is None if the shapes differ.
     With an `error` there is no `new` run.
     """
 
@@ -81,7 +83,8 @@ class Mismatch:
     @property
     def is_undefined(self) -> bool:
         """Whether the new side leaves that element undefined, or its whole run."""
-        undefined, (number, index) = self.new and self.new.undefined, self.first
+        undefined = self.new.undefined if self.new else None
+        number, index = self.first
         if not undefined or index is None:
             return self.cause is Cause.UNDEFINED
         return number in undefined.masks and bool(undefined.masks[number][index])
@@ -96,6 +99,8 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Silence:
+    """The input tells nothing about the step."""
+
     why: Why
     error: HloVizError | None = None
 

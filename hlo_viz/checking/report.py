@@ -2,6 +2,7 @@
 
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
@@ -12,6 +13,7 @@ from .verdicts import Verdict, counted
 _MAX_LINES, _WIDTH = 40, 104
 # So many lines are kept for the rows themselves, before any gets its details.
 _LINES_FOR_ROWS = 16
+_LINES_FOR_A_REASON = 8
 # Each has enough contrast on white and on JupyterLab's dark background. All else inherits the theme.
 _MARKS = {
     "same": ("✓", "#238636"),
@@ -21,19 +23,19 @@ _MARKS = {
 }
 _EDGE_MARK = "≈", "#b07800"
 _EXECUTABLE = {
-    "same": " The executable agrees with the steps' result.",
-    "different": " The executable differs from the steps' result.",
-    "unchecked": " The executable is unchecked.",
+    "same": "The executable agrees with the steps' result",
+    "different": "The executable differs from the steps' result",
+    "unchecked": "The executable is unchecked",
 }
 _EAGER = {
-    "different": " With no jit, the function differs from the first program.",
-    "unchecked": " The function with no jit is unchecked.",
+    "different": "With no jit, the function differs from the first program.",
+    "unchecked": "The function with no jit is unchecked.",
 }
 _CELL = "text-align:left;vertical-align:top;padding:2px 10px"
 
 
 class _ReportRow(NamedTuple):
-    """`reason` and `example` are as much of the verdict's as there is room for."""
+    """One row of a report. `reason` and `example` are as much of the verdict's as there is room for."""
 
     steps: str
     title: str
@@ -46,9 +48,14 @@ class _ReportRow(NamedTuple):
 class Report:
     """A verdict for each step that was checked. `titles` names those steps, and `numbers` counts them from 1.
 
+    It prints in at most 40 lines, and shows as a table in a notebook. Of a large array it shows the
+    neighbours of the first element that differs. A JAX function's arguments and results go by their pytree
+    paths, such as `params['w']`.
+
     For a trace from `trace_xla`, `eager` compares the function, run with no jit, with the first program, and
-    `executable` compares the last program with the real machine code. `cures` are the passes without which
-    that code gives what the first program does, and `advice` names them, with the line to paste.
+    `executable` compares the last program with the real machine code. A trace of shapes alone has no `eager`.
+    `cures` are the passes without which that code gives what the first program does, and `advice` names them,
+    with the line to paste.
     """
 
     verdicts: tuple[Verdict, ...]
@@ -70,21 +77,30 @@ class Report:
 
     @property
     def summary(self) -> str:
-        ending = _EAGER.get(self.eager.status, "") if self.eager else ""
-        ending += _EXECUTABLE[self.executable.status] if self.executable else ""
-        if self.executable and self.executable.edge:
-            ending = ending.removesuffix(".") + ", but for an edge."
+        return " ".join([*self._said_of_steps(), *self._said_of_ends()])
+
+    def _said_of_steps(self) -> Iterator[str]:
         if not self.verdicts:
-            return f"No steps to check.{ending}"
+            yield "No steps to check."
+            return
         counts = Counter[str](verdict.status for verdict in self.verdicts)
         tally = ", ".join(f"{counts[status]:,} {status}" for status in _MARKS if status in counts)
+        yield f"{counted(len(self.verdicts), 'step')}: {tally}."
         numbered = zip(self._numbers, self.verdicts, strict=True)
         first = next((n for n, verdict in numbered if verdict.status in ("different", "invalid")), None)
-        blame = f" The first to go wrong is step {first}." if first else ""
+        if first:
+            yield f"The first to go wrong is step {first}."
         edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
-        among = " of those that are the same" if first else ""
-        caveat = f" {edges:,}{among} differ{'s' * (edges == 1)} at an edge." if edges else ""
-        return f"{counted(len(self.verdicts), 'step')}: {tally}.{blame}{caveat}{ending}"
+        if edges:
+            among = " of those that are the same" if first else ""
+            yield f"{edges:,}{among} {'differs' if edges == 1 else 'differ'} at an edge."
+
+    def _said_of_ends(self) -> Iterator[str]:
+        if self.eager and self.eager.status in _EAGER:
+            yield _EAGER[self.eager.status]
+        if self.executable:
+            said = _EXECUTABLE[self.executable.status]
+            yield f"{said}, but for an edge." if self.executable.edge else f"{said}."
 
     def __str__(self) -> str:
         rows, footnotes = self._shown()
@@ -113,14 +129,23 @@ class Report:
         return self.numbers or tuple(range(1, len(self.verdicts) + 1))
 
     def _rows(self) -> list[_ReportRow]:
-        """Like steps in a row share a line."""
+        """All the rows. Consecutive steps with the same title and verdict share one."""
+
+        def likeness(place: int) -> object:
+            verdict = self.verdicts[place]
+            return numbers[place] - place, self.titles[place], verdict, verdict.drift > 0
+
+        numbers = self._numbers
         rows = [_ReportRow("start", "with no jit", self.eager)] if self.eager else []
-        steps = enumerate(zip(self._numbers, self.titles, self.verdicts, strict=True))
-        for _, run in groupby(steps, lambda s: (s[1][0] - s[0], s[1][1], s[1][2], s[1][2].drift > 0)):
-            numbers, titles, verdicts = zip(*(step for _, step in run), strict=True)
-            span = f"{numbers[0]}-{numbers[-1]}" if len(numbers) > 1 else str(numbers[0])
-            rows.append(_ReportRow(span, titles[0], max(verdicts, key=lambda each: each.drift)))
-        return [*rows, _ReportRow("end", "the executable", self.executable)] if self.executable else rows
+        for _, group in groupby(range(len(self.verdicts)), likeness):
+            places = list(group)
+            first, last = numbers[places[0]], numbers[places[-1]]
+            span = f"{first}-{last}" if last > first else str(first)
+            most_drifted = max((self.verdicts[place] for place in places), key=lambda each: each.drift)
+            rows.append(_ReportRow(span, self.titles[places[0]], most_drifted))
+        if self.executable:
+            rows.append(_ReportRow("end", "the executable", self.executable))
+        return rows
 
     def _shown(self) -> tuple[list[_ReportRow], list[str]]:
         """The rows that fit, and the lines below them. What went wrong, and first, has the first claim."""
@@ -144,17 +169,21 @@ class Report:
 
 
 def _with_details(row: _ReportRow, room: int, told: set[str]) -> _ReportRow:
-    """`told` has the reasons that other rows have given at length."""
+    """The row with as much of its reason and counterexample as fits in `room` lines.
+
+    `told` has the reasons that other rows have given at length, which get only one line here.
+    """
     verdict = row.verdict
     lines = [line for part in verdict.reason.splitlines() for line in textwrap.wrap(part, _WIDTH)]
-    most = min(room, 1 if verdict.reason in told else 8)
-    reason = lines if len(lines) <= most else [*lines[: most - 1], f"{lines[most - 1]} …"][:most]
+    reason = lines[: min(room, 1 if verdict.reason in told else _LINES_FOR_A_REASON)]
+    if 0 < len(reason) < len(lines):
+        reason[-1] += " …"
     told.add(verdict.reason)
-    example = str(verdict.counterexample or verdict.edge or "").splitlines()
     room -= len(reason)
-    return row._replace(
-        reason=tuple(reason), example=tuple(example if len(example) <= room else example[: min(room, 1)])
-    )
+    example = str(verdict.counterexample or verdict.edge or "").splitlines()
+    if len(example) > room:
+        example = example[: min(room, 1)]
+    return row._replace(reason=tuple(reason), example=tuple(example))
 
 
 def _drift(verdict: Verdict) -> str:
@@ -163,7 +192,10 @@ def _drift(verdict: Verdict) -> str:
 
 
 def _urgency(verdict: Verdict) -> int:
-    return {"unchecked": 1, "same": 2 if verdict.edge else 3}.get(verdict.status, 0)
+    """A lower number gets a line of the report sooner."""
+    if verdict.status == "same":
+        return 2 if verdict.edge else 3
+    return 1 if verdict.status == "unchecked" else 0
 
 
 def _pre(text: str) -> str:

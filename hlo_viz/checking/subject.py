@@ -17,7 +17,10 @@ _KEPT_ASIDE = 2**16
 
 
 class Subject:
-    """`own` is the user's input, if they gave one. With `makes_inputs`, others are made up from `seed`."""
+    """A function through whose arguments steps are checked, with its inputs, samples and last runs.
+
+    `own` is the user's input, if they gave one. With `makes_inputs`, others are made up from `seed`.
+    """
 
     def __init__(
         self, name: str, own: Input | None, makes_inputs: bool, seed: int, steps: Sequence[Step]
@@ -32,7 +35,10 @@ class Subject:
         self._obstacles: dict[Stage, tuple[RunError | RunLimitError, int]] = {}
 
     def program(self, graph: Graph) -> Program:
-        """One step's `after` is the next one's `before`, and keeps its runs."""
+        """The function at the graph's time.
+
+        One step's `after` is the next one's `before`, and keeps its runs.
+        """
         if graph.time not in self._programs:
             for time in [time for time in self._programs if abs(time - graph.time) > 1]:
                 self._programs.pop(time).release()
@@ -40,7 +46,7 @@ class Subject:
         return self._programs[graph.time]
 
     def seeded(self, graph: Graph, budget: Budget) -> Selection:
-        """Raises HloVizError if the function runs to its end on no made-up input."""
+        """The function's seeded inputs. Raises HloVizError if it runs to its end on no made-up input."""
         header = graph.symbol(self.name)
         signature = header.attributes["function_type"].text if header else ""
         if signature not in self._selections and not self._has_tried_the_first_program:
@@ -65,14 +71,16 @@ class Subject:
     def obstacle(self, stage: Stage, graph: Graph) -> HloVizError | None:
         """What kept this stage's inputs from running at an earlier step, if the op at fault remains."""
         error, time = self._obstacles.get(stage, (None, 0))
-        return error if error and error.op and time <= graph.time and error.op.id in graph else None
+        if error and error.op and time <= graph.time and error.op.id in graph:
+            return error
+        return None
 
     def remember_obstacle(self, stage: Stage, graph: Graph, error: HloVizError | None) -> None:
         if isinstance(error, RunLimitError) or (isinstance(error, RunError) and error.cannot_run):
             self._obstacles[stage] = error, graph.time
 
     def set_aside(self) -> None:
-        """While another function is checked, this one keeps only what is small."""
+        """Lets go of all that is large, while another function is checked."""
         self.samples.clear()
         while self._programs:
             self._programs.popitem()[1].release()

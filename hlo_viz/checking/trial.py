@@ -20,8 +20,9 @@ _SHORT_RUN = 500
 
 
 class Trial:
-    """`searches` remembers what a tester's values showed, for later steps that do the same to other values.
+    """One step, as it is tried in one function.
 
+    `searches` remembers what a tester's values showed, for later steps that do the same to other values.
     `seeded` is set once there are seeded inputs, and `reaching` has those that entered the step's block.
     """
 
@@ -33,13 +34,8 @@ class Trial:
         budget: Budget,
         searches: dict[Hashable, Findings],
     ) -> None:
-        self.step, self.subject, self.traits, self.budget, self.searches = (
-            step,
-            subject,
-            traits,
-            budget,
-            searches,
-        )
+        self.step, self.subject, self.traits = step, subject, traits
+        self.budget, self.searches = budget, searches
         self.evidence = Evidence(traits.module, function=subject.name)
         around = step.graph_before.ancestors(step.edit.root.id)
         # Whether the step replaces one op inside a function, so that its ops can run alone.
@@ -49,7 +45,7 @@ class Trial:
 
     @cached_property
     def pair(self) -> Pair:
-        """Building it takes time in proportion to the function, so most steps do without."""
+        """The whole function before and after the step. It is slow to build, so most steps do without."""
         return Pair(self.subject.program(self.step.graph_before), self.subject.program(self.step.graph_after))
 
     @property
@@ -59,7 +55,8 @@ class Trial:
     @property
     def bases(self) -> list[Input]:
         """The seeded inputs that others are modelled on."""
-        return (self.reaching or (self.seeded.inputs if self.seeded else []))[:2]
+        seeded = self.seeded.inputs if self.seeded else []
+        return (self.reaching or seeded)[:2]
 
     def budget_for_made_up(self, work: float) -> Budget:
         return self.budget.share(work, max_ops=self.seeded.enough_ops if self.seeded else None)
@@ -68,7 +65,7 @@ class Trial:
         return reach_of(self.step, self.evidence.entered, self.subject.name, lambda: self.pair)
 
     def detach(self) -> None:
-        """Let the rest go on in another thread, with no clock, while the subject serves the next step."""
+        """Lets the rest go on in another thread, with no clock, while the subject serves the next step."""
         self.__dict__.pop("pair", None)
         self.subject = Subject(self.subject.name, None, False, self.subject.seed, ())
         self.budget = self.budget.without_clock()

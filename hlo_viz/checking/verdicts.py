@@ -12,16 +12,18 @@ Stage = Literal["verify", "given", "seeded", "search", "prove"]
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """`summary` is a few words, and `reason` a sentence or two where there is more to say.
+    """What the checker says of one step: its `status` is "same", "different", "invalid" or "unchecked".
+
+    `summary` is a few words, and `reason` a sentence or two where there is more to say.
 
     `stage` is the one that decided it. A step that is "different" has a `counterexample`, and `blamed` are
-    the old ops of the smallest change that makes the difference. A step that is "same" has an `edge` if it
-    is not so at some edge of the floats, and is `proved` if it holds for all inputs. `drift` is the largest
+    the old ops of the smallest change that makes the difference. A step that is "same" has an `edge` if it is
+    not so at some edge of the floats, and is `proved` if it holds for all inputs. `drift` is the largest
     difference that was put down to rounding, at `drift_place` if there are several outputs. `suspect` holds
     operands on which the step's ops differ by themselves, though no run of the program showed it.
     """

@@ -45,7 +45,7 @@ class Buffer(NamedTuple):
 
 
 class Access(NamedTuple):
-    """Of one element. `buffer` is a place in `Accesses.buffers`."""
+    """One load or store of one element. `buffer` is a place in `Accesses.buffers`."""
 
     buffer: int
     byte: int
@@ -56,12 +56,14 @@ class Access(NamedTuple):
 
 @dataclass
 class Accesses:
+    """The buffers of a run, and its loads and stores in `order`."""
+
     buffers: list[Buffer] = field(default_factory=list)
     order: list[Access] = field(default_factory=list)
 
 
 class TooManyAccesses(LimitError):
-    """`first` holds those that were made before the run was stopped."""
+    """A run went past its limit. `first` holds those that were made before the run was stopped."""
 
     def __init__(self, amount: str, limit: int, first: Accesses) -> None:
         cure = advice("; use smaller arrays, or raise it with {}", "; use smaller arrays", max_accesses=...)
@@ -72,7 +74,10 @@ class TooManyAccesses(LimitError):
 def accesses_of(
     module: Module, arrays: Sequence[Any] = (), entry: str | None = None, limit: int = MAX_ACCESSES
 ) -> Accesses:
-    """Without `arrays`, the arguments are zeros. A run that is known to pass `limit` is not started."""
+    """The loads and stores of one run. Without `arrays`, the arguments are zeros.
+
+    A run that is known to pass `limit` is not started.
+    """
     least = least_accesses(find_entry(module, entry), Graph.of(module))
     if least > limit:
         raise TooManyAccesses(f"at least {least:,}", limit, Accesses())
@@ -80,7 +85,7 @@ def accesses_of(
 
 
 def first_accesses(module: Module, entry: str | None, count: int) -> Accesses:
-    """Up to `count`, of a run on zeros."""
+    """The first `count` loads and stores of a run on zeros, or all if there are fewer."""
     try:
         return _run(module, (), entry, count)
     except TooManyAccesses as stop:
@@ -116,7 +121,7 @@ def _zeros(argument: Value) -> Any:
 
 
 def _laid_out(array: Any, type: Type) -> Any:
-    """The interpreter holds any buffer in row-major order, but an address follows the type's strides."""
+    """A copy of the array with the strides of its type. The interpreter itself keeps to row-major order."""
     if type.layout.startswith("affine_map"):
         raise HloVizError(f"the layout of {type} is an affine map: run normalize-memrefs first")
     strided = _STRIDED.match(type.layout)
@@ -157,7 +162,9 @@ class _AccessLog(Listener):
 
     def _noting(self, op: Op, kernel: Kernel) -> Kernel:
         is_store = op.name in STORES
-        place, order, op_id = int(is_store), self.accesses.order, op.id
+        # A store's first operand is what it stores, and the buffer comes second.
+        place = 1 if is_store else 0
+        order, op_id = self.accesses.order, op.id
         value, moved = op.operands[place], (op.operands[0] if is_store else op.result).type
         is_vector = moved.is_shaped
         index: Callable[[list[int]], list[int]] = map_of(op, "map") if op.dialect == "affine" else list
@@ -182,7 +189,7 @@ class _AccessLog(Listener):
         return result
 
     def _note_all(self, parts: Sequence[tuple[Value, Any, bool]], op_id: int) -> None:
-        """Element by element, and for each element, part by part."""
+        """Notes an access of each element of these arrays: element by element, and for each, part by part."""
         found = [(*self._find(value, array), is_store) for value, array, is_store in parts]
         for indices in np.ndindex(parts[0][1].shape):
             self._require_room(len(parts))

@@ -1,4 +1,4 @@
-"""Which function to run, and the user's arrays held against its signature."""
+"""Finds the function to run, and holds the user's arrays against its signature."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -55,11 +55,15 @@ def tuple_elements(type: Type) -> list[Type] | None:
 
 
 def accept_arguments(function: Op, given: Sequence[Any]) -> tuple[Any, ...]:
-    """Arrays must have the very type. Python numbers and lists take it, if they fit."""
+    """The given values as the function's arguments. Raises HloVizError for one that does not fit.
+
+    Arrays must have the very type. Python numbers and lists take it, if they fit.
+    """
     name, types = function.attr("sym_name"), argument_types(function)
     if len(given) != len(types):
-        listed = f" ({', '.join(type.text for type in types)})" if types else ""
-        takes = f"{len(types)} argument{'s' * (len(types) != 1)}{listed}"
+        takes = "1 argument" if len(types) == 1 else f"{len(types)} arguments"
+        if types:
+            takes += f" ({', '.join(type.text for type in types)})"
         raise HloVizError(f"@{name} takes {takes}, but was given {len(given)}")
     pairs = enumerate(zip(types, given, strict=True))
     return tuple(_accept(f"argument {index} of @{name}", type, value) for index, (type, value) in pairs)
@@ -92,10 +96,8 @@ def _accept(place: str, type: Type, given: Any) -> Any:
         element = element_name(array.dtype.newbyteorder("=") if not array.dtype.isnative else array.dtype)
     except (ValueError, TypeError, HloVizError):
         raise refuse(shorten(repr(given))) from None
-    is_python = not hasattr(given, "dtype")
-    if not (_holds(type.dtype, array) if is_python else array.dtype == type.dtype) or not fits(
-        array.shape, type
-    ):
+    has_right_type = array.dtype == type.dtype if hasattr(given, "dtype") else _holds(type.dtype, array)
+    if not (has_right_type and fits(array.shape, type)):
         found = type.with_shape(array.shape) if type.is_shaped or array.ndim else type
         cure = f": its dtype must be {type.dtype}, not {array.dtype}" if fits(array.shape, type) else ""
         raise refuse(f"a {found.with_element(element)}", cure)

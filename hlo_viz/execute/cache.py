@@ -15,7 +15,7 @@ Line = tuple[int, int]
 
 
 class Cache:
-    """Any line can go in any slot, and the one that was used least recently makes room."""
+    """A cache in which any line can go in any slot, and the one that was used least recently makes room."""
 
     def __init__(self, lines: int, line: int) -> None:
         self.lines, self.line = lines, line
@@ -23,15 +23,18 @@ class Cache:
         self.held: OrderedDict[Line, int] = OrderedDict()
 
     def touch(self, access: Access) -> int:
-        """Returns how many lines had to be fetched. An element may straddle two."""
+        """Makes one access, and returns how many lines had to be fetched. An element may straddle two."""
         held, fetched, (buffer, byte, size, _, _) = self.held, 0, access
         for number in range(byte // self.line, (byte + size - 1) // self.line + 1):
             line = buffer, number
             if line in held:
                 held.move_to_end(line)
-            else:
-                held[line] = held.popitem(last=False)[1] if len(held) == self.lines else len(held)
-                fetched += 1
+                continue
+            slot = len(held)
+            if slot == self.lines:
+                _, slot = held.popitem(last=False)
+            held[line] = slot
+            fetched += 1
         return fetched
 
     def misses(self, accesses: Iterable[Access]) -> int:
@@ -48,8 +51,13 @@ def cache_misses(
 ) -> int:
     """How many lines a cache of `size` bytes, in lines of `line` bytes, fetches in one run of the program.
 
-    The cache is a model: it starts empty, is fully associative, and drops the least recently used line.
-    Each buffer starts on a line. Without `arrays`, the arguments are zeros.
+    The cache is a model: it starts empty, is fully associative, and drops the least recently used line. A
+    store counts as a load does, nothing is prefetched, and each buffer starts on a line. Without `arrays`,
+    the arguments are zeros. The `arrays` are not written to.
+
+    A scalar load or store is one access, a vector's is one for each element, and `memref.copy` makes a load
+    and a store for each element. Any other op that touches a buffer, such as `linalg.matmul`, is refused. So
+    is a run of more than `max_accesses`.
     """
     for name, number in ("size", size), ("line", line), ("max_accesses", max_accesses):
         if not isinstance(number, Integral) or isinstance(number, bool) or number < 1:

@@ -16,7 +16,7 @@ import numpy as np
 from ..ir import Op, Value
 from .arguments import argument_types
 from .devices.entry import call_entry
-from .dialects.numbers import DType, kind_of
+from .dialects.numbers import DType, is_inexact
 from .interpreter import Kernel, as_kernel
 from .listening import Listener, ObservedInterpreter
 
@@ -44,8 +44,8 @@ class Rerun:
     arguments: Sequence[Any]
     limits: dict[str, Any]
 
-    def earliest_origin(self, tracer: "Tracer", *listeners: Listener) -> int | None:
-        """Of the NaNs that ops made and that reach a result or a memref argument."""
+    def earliest_origin(self, tracer: "NanTracer", *listeners: Listener) -> int | None:
+        """Runs again, and returns the earliest op's origin among the NaNs of the results and memrefs."""
         given = [tracer.from_outside(x) for x in self.arguments]
         interpreter = ObservedInterpreter(self.symbol, tracer, *listeners, **self.limits)
         results = call_entry(interpreter, self.function, given)
@@ -55,14 +55,17 @@ class Rerun:
 
 
 class Maker(NamedTuple):
-    """`nans` counts all that the op made in the run, whether or not they reach a result."""
+    """The op that made a NaN.
+
+    `nans` counts all that it made in the run, whether or not they reach a result.
+    """
 
     op: Op
     nans: int
 
 
 def first_nan(rerun: Rerun) -> Maker | None:
-    tracer = Tracer()
+    tracer = NanTracer()
     origin = rerun.earliest_origin(tracer)
     if origin is None:
         return None
@@ -71,7 +74,7 @@ def first_nan(rerun: Rerun) -> Maker | None:
 
 
 def identity(x: Any) -> Hashable:
-    """The same for an array and for the read-only view of it that a region is given."""
+    """A key that is the same for an array and for the read-only view of it that a region is given."""
     return (x.ctypes.data, x.shape, x.strides, x.dtype) if isinstance(x, np.ndarray) else id(x)
 
 
@@ -128,7 +131,9 @@ class _Marks:
         return table
 
 
-class Tracer(Listener):
+class NanTracer(Listener):
+    """Marks each NaN with its origin, as the ops run. `makers` numbers the ops that made one."""
+
     def __init__(self) -> None:
         self.marks = _Marks()
         self.makers: dict[Op, int] = {}
@@ -173,9 +178,10 @@ class Tracer(Listener):
                     is_nan_constant = op.info.constant and np.isnan(x).all()
                     if is_nan_constant or (keeps_fills and any(map(self._is_fill, operands))):
                         self._fills[value] = results[place]
-            for value, x in zip(op.operands, operands, strict=True) if op.dialect not in _ACCESSES else ():
-                if value.type.kind == "memref" and has_nan(x):
-                    x[...] = self.marks.written(x, self._kept(op, x, operands))
+            if op.dialect not in _ACCESSES:
+                for value, x in zip(op.operands, operands, strict=True):
+                    if value.type.kind == "memref" and has_nan(x):
+                        x[...] = self.marks.written(x, self._kept(op, x, operands))
             return results
 
         return as_kernel(op, traced)
@@ -184,7 +190,7 @@ class Tracer(Listener):
         return identity(x) in map(identity, self._fills.values())
 
     def _from_select(self, op: Op, origins: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-        """A NaN constant stands for a failure, and the op that chooses it is the one to blame."""
+        """The origins after a select, which is itself the origin of a NaN constant that it chooses."""
         is_new = np.where(condition, self._is_fill(if_true), self._is_fill(if_false))
         is_new = np.broadcast_arrays(is_new, if_true, if_false)[0]
         return np.where(is_new, self.origins_of_new(op, is_new), origins) if is_new.any() else origins
@@ -195,7 +201,7 @@ class Tracer(Listener):
         return self.marks.written(result, self.origins_of_new(op, np.isnan(result)))[()]
 
     def _by_experiment(self, op: Op, result: Any, run: Kernel, operands: Sequence[Any]) -> Any:
-        """An element comes from the earliest origin whose NaNs are enough to make it one."""
+        """The origin of each element of the result: the earliest whose NaNs are enough to make it one."""
 
         def gives_nan(keeps: Callable[[Any], Any]) -> Any:
             changed = (np.where(keeps(x), x, np.ones_like(x)) if is_inexact(x) else x for x in operands)
@@ -208,25 +214,24 @@ class Tracer(Listener):
         if not found:
             return self.origins_of_new(op, np.isnan(result))
         origins = np.full(result.shape, found[0])
-        for origin in found[::-1] if len(found) > 1 else ():
-            origins[gives_nan(partial(is_number_or_from, origin))] = origin
+        if len(found) > 1:
+            for origin in reversed(found):
+                origins[gives_nan(partial(is_number_or_from, origin))] = origin
         # The op's own NaNs are there without those of its operands, and are not there with only those.
         is_own = gives_nan(lambda x: ~np.isnan(x))
-        if is_own.any() and (is_own := is_own & ~gives_nan(np.isnan)).any():
+        if is_own.any():
+            is_own = is_own & ~gives_nan(np.isnan)
+        if is_own.any():
             origins = np.where(is_own, self.origins_of_new(op, is_own), origins)
         return origins
 
     def _kept(self, op: Op, result: Any, operands: Sequence[Any]) -> Any:
-        """For an op that can't be run again, such as a load: the marks that its result has already."""
+        """The origins that a result carries already, for an op that can't be run again, such as a load."""
         origins = self.marks.read(result)
         if (is_new := np.isnan(result) & (origins == _UNMARKED)).any():
             found = [origin for origin in self.marks.found_in(operands) if origin != _UNMARKED]
             origins = np.where(is_new, found[0] if found else self.origins_of_new(op, is_new), origins)
         return origins
-
-
-def is_inexact(x: Any) -> bool:
-    return isinstance(x, np.ndarray | np.generic) and kind_of(x.dtype) in "fc"
 
 
 def is_plain(value: Value) -> bool:

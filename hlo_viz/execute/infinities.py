@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..ir import Op, Value
-from .first_nan import identity, is_inexact, is_plain, is_repeatable
+from .dialects.numbers import is_inexact
+from .first_nan import identity, is_plain, is_repeatable
 from .interpreter import Interpreter, Kernel, as_kernel
 from .listening import Listener
 
@@ -31,7 +32,7 @@ class Execution(NamedTuple):
 
 
 class ArrayElement(NamedTuple):
-    """`position` counts in row-major order."""
+    """One element of an array. `position` counts in row-major order."""
 
     array: Any
     position: int
@@ -42,7 +43,7 @@ class ArrayElement(NamedTuple):
 
 
 class _Stack(threading.local):
-    """Each device has a thread, and so a stack of its own."""
+    """The calls and loops that are running. Each device has a thread, and so a stack of its own."""
 
     ops: tuple[Op, ...] = ()
 
@@ -57,7 +58,7 @@ class InfinityOrigins(Listener):
         self.is_closed = False
 
     def keeps(self, value: Value) -> bool:
-        """So no loop updates an array in place, which would rewrite the past."""
+        """Every value is kept, so that no loop updates an array in place, which would rewrite the past."""
         return True
 
     def see(self, execution: Execution) -> None:

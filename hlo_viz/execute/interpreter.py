@@ -72,7 +72,8 @@ def require_limits(**limits: Any) -> None:
 
 def describe(op: Op) -> str:
     result = f"{op.results[0]} = " if op.results else ""
-    return f"{result}{op.name}" + (f" at {op.location}" if op.location else "")
+    place = f" at {op.location}" if op.location else ""
+    return f"{result}{op.name}{place}"
 
 
 def prepares(*names: str) -> Callable[[Preparer], Preparer]:
@@ -85,13 +86,20 @@ def prepares(*names: str) -> Callable[[Preparer], Preparer]:
     return register
 
 
+def preparer_of(op: Op) -> Preparer:
+    preparer = PREPARERS.get(op.name) or PREPARERS.get(f"{op.dialect}.*")
+    if preparer is None:
+        raise HloVizError("the interpreter does not know this op")
+    return preparer
+
+
 def as_kernel(op: Op, function: Callable[..., Sequence[Any]]) -> Kernel:
     """The kernel for a function that always returns a sequence."""
     return (lambda *operands: function(*operands)[0]) if len(op.results) == 1 else function
 
 
 class PreparedOp(NamedTuple):
-    """`target` is the id of the only result, or None."""
+    """An op with its kernel, and a way to `fetch` its operands. `target` is the id of its only result."""
 
     op: Op
     kernel: Kernel
@@ -100,6 +108,8 @@ class PreparedOp(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """A block, ready to run. `cost` counts its ops, and `elements` the elements that they make."""
+
     arguments: tuple[int, ...]
     instructions: tuple[PreparedOp, ...]
     fetch_results: Callable[[Environment], Sequence[Any]]
@@ -108,11 +118,11 @@ class Plan(NamedTuple):
 
 
 class Interpreter:
-    """One run. `symbol` finds a function by name, and `state` is for dialects that keep some per run.
+    """Runs functions op by op. `symbol` finds one by name, and `state` is for dialects that keep some.
 
-    `printed` gains an array for each value that the program prints, and a string for each text.
-    `calls` gains the name and the arguments of each call of a function that has no body. Such a call can
-    give results, or write to a buffer, only through `stand_in(function, arguments)`.
+    `printed` gains an array for each value that the program prints, and a string for each text. `calls` gains
+    the name and the arguments of each call of a function that has no body. Such a call can give results, or
+    write to a buffer, only through `stand_in(function, arguments)`.
     """
 
     def __init__(
@@ -144,7 +154,7 @@ class Interpreter:
             self.state.pop("global values", None)
 
     def release(self) -> None:
-        """An interpreter and its kernels refer to each other, and so would wait for the collector."""
+        """Drops the kernels, which refer back to the interpreter, and so would wait for the collector."""
         self._plans.clear()
 
     def call(self, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
@@ -172,7 +182,7 @@ class Interpreter:
         return ()
 
     def run_region(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
-        """Returns the operands of the terminator that leaves the region."""
+        """Runs a region, and returns the operands of the terminator that leaves it."""
         block = region.blocks[0]
         results = self.run_block(block, arguments)
         while block.ops and block.terminator.successors:
@@ -183,7 +193,7 @@ class Interpreter:
         return results
 
     def run_block(self, block: Block, arguments: Sequence[Any] = ()) -> Sequence[Any]:
-        """Returns the operands of the block's last op, which is not itself run."""
+        """Runs a block, and returns the operands of its last op, which is not itself run."""
         ids, instructions, fetch_results, cost, elements = self._plans.get(block) or self.plan(block)
         self.executed += cost
         self.elements += elements
@@ -259,11 +269,12 @@ class Interpreter:
         return spent
 
     def prepare(self, op: Op) -> Kernel:
-        """An op that can't be run gets a kernel that says so, since it may never be reached."""
+        """The op's kernel.
+
+        One that can't be run gets a kernel that says so, since it may never be reached.
+        """
         try:
-            preparer = PREPARERS.get(op.name) or PREPARERS.get(f"{op.dialect}.*")
-            if preparer is None:
-                raise HloVizError("the interpreter does not know this op")
+            preparer = preparer_of(op)
             for type in op.result_types:
                 if type.shape and type.is_static and type.has_dtype:
                     self.require_room(op, type.static_dims, type.dtype)
@@ -279,7 +290,7 @@ class Interpreter:
             return partial(_raise, RunError(op, str(error), cannot_run=True))
 
     def require_room(self, op: Op, shape: Iterable[int], dtype: np.dtype[Any]) -> None:
-        """Call this before making an array whose size only the run decides."""
+        """Raises if such an array is past the limit. Call it before making one whose size the run decides."""
         size = math.prod(map(int, shape)) * dtype.itemsize
         if size > self.max_bytes:
             problem = f"{describe(op)} needs an array of {size:,} bytes, past the limit of {self.max_bytes:,}"

@@ -1,4 +1,4 @@
-"""The one way in which a run is observed, or disturbed on purpose."""
+"""Listeners, through which a run is observed, or disturbed on purpose."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -12,7 +12,7 @@ RunRound = Callable[[Any], Any]
 
 
 class Listener:
-    """Each method leaves the run as it is, until a subclass overrides it."""
+    """Hears of a run's ops and blocks. Each method leaves the run as it is, until a subclass overrides it."""
 
     interpreter: Interpreter
 
@@ -36,7 +36,7 @@ class Listener:
 
 
 class ObservedInterpreter(Interpreter):
-    """Later listeners wrap earlier ones."""
+    """An interpreter with listeners. Later listeners wrap earlier ones."""
 
     def __init__(self, symbol: Callable[[str], Op | None], *listeners: Listener, **limits: Any) -> None:
         super().__init__(symbol, **limits)

@@ -26,8 +26,9 @@ class Event:
 
 @dataclass(frozen=True)
 class Recording:
-    """`values` holds each value's last state, and `counts` and `block_counts` the path taken, all by id.
+    """A run's results, values and path.
 
+    `values` holds each value's last state, and `counts` and `block_counts` the path taken, all by id.
     `events` are in the order in which the ops finished. `dropped_events` counts those past the limit.
     """
 
@@ -48,7 +49,10 @@ def record(
     watch: Iterable[int] = (),
     max_events: int = MAX_EVENTS,
 ) -> Recording:
-    """Like `run`. Each execution of an op whose id is in `watch`, a terminator too, becomes an event."""
+    """Run the module as `viz.run` does, and keep each value and how often each op ran.
+
+    Each execution of an op whose id is in `watch`, a terminator too, becomes an event.
+    """
     recorder = Recorder(symbols_of(module), frozenset(watch), max_events, device=device, max_ops=max_ops)
     results = run_entry(recorder, module, arrays, entry)
     visits = recorder.visits.items()
@@ -59,7 +63,7 @@ def record(
 
 
 class Recorder(Interpreter):
-    """`note` is called for each execution of a watched op."""
+    """An interpreter that keeps values and counts blocks. It calls `note` whenever a watched op runs."""
 
     def __init__(
         self, symbol: Callable[[str], Op | None], watch: frozenset[int], max_events: int, **limits: Any
@@ -95,7 +99,7 @@ class Recorder(Interpreter):
         return results
 
     def run_lanes(self, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:
-        """The last lane runs again by itself, so that rank-0 values are recorded at rank 0."""
+        """Runs the lanes, and the last again by itself, so that rank-0 values are recorded at rank 0."""
         self.in_lanes = True
         results = super().run_lanes(block, arguments)
         self.in_lanes = False
@@ -133,5 +137,5 @@ class Recorder(Interpreter):
 
 
 def _frozen(values: Sequence[Value], arrays: Sequence[Any]) -> tuple[Any, ...]:
-    """Buffers as they are now."""
+    """The arrays, with a copy of each buffer as it is now."""
     return tuple(own_copy(x) if v.type.kind == "memref" else x for v, x in zip(values, arrays, strict=False))

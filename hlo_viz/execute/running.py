@@ -1,4 +1,4 @@
-"""`viz.run`."""
+"""`viz.run`, and the results that it returns."""
 
 from __future__ import annotations
 
@@ -26,8 +26,10 @@ from .why_nan import why_nan
 class Results(tuple[Any, ...]):
     """A NumPy array for each result. `device` is what ran the FFT ops, and "cpu" if there were none.
 
-    `printed` is what the program printed, in order: an array for each value, and a string for each text.
-    `calls` holds the name and the arguments of each call of a function that has no body.
+    `printed` is what the program printed, in order: an array for each value, and a string for each text. It
+    covers `vector.print`, MLIR's `printMemrefF32` and its like, and `jax.debug.print`, whose Python callback
+    is not called. `calls` holds the name and the arguments of each call of a function that has no body. If
+    such a function returns something or takes a buffer, the run stops with an error.
     """
 
     device: str
@@ -53,13 +55,23 @@ class Results(tuple[Any, ...]):
     def first_nan(self) -> Op | None:
         """The op that made a NaN which reaches a result or a memref argument. Of several, the earliest.
 
-        It is None if no NaN does, or if each came in with an argument. Asking runs the program again.
+        It is None if no NaN does, or if each came in with an argument. A `select` or a branch that chooses a
+        NaN constant, as `jnp.take` does for an index out of bounds, counts as making it.
+
+        Asking runs the program again, with each NaN carrying its origin in its spare bits. A `bf16` has room
+        to tell 63 origins apart, and an 8-bit float only one. Past those counts, the op that is named made a
+        NaN, but perhaps not this one.
         """
         return self._maker.op if self._maker else None
 
     @cached_property
     def why_nan(self) -> str:
-        """How and where `first_nan` made its NaN, or "" if that is None. Asking runs the program again."""
+        """How and where `first_nan` made its NaN, or "" if that is None. Asking runs the program again.
+
+        An op inside a library function is given that function's name and your nearest line. An infinity is
+        followed back through calls, loops and fusions, but not through memory, into the body of a `linalg`
+        op, or further than 256 MiB of arrays.
+        """
         with running():
             return why_nan(self._rerun, self._maker) if self._rerun and self._maker else ""
 
@@ -69,7 +81,7 @@ class Results(tuple[Any, ...]):
             return first_nan(self._rerun) if self._rerun else None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the run's values, and not its program."""
+        """What a pickle holds: the run's values, and not its program."""
         return {"device": self.device, "printed": self.printed, "calls": self.calls}
 
 
@@ -83,8 +95,12 @@ def run(
 ) -> Results:
     """Run a function of the module on one array per argument. Memrefs are written in place.
 
-    `entry` defaults to `main`, else the only public function. `device` is "auto", "cpu" or "gpu", and
-    applies to lowered FFT ops. `max_ops` limits the executed ops, and `max_bytes` the size of one array.
+    `entry` defaults to `main`, else the only public function. `device` is "auto", "cpu" or "gpu", and applies
+    to lowered FFT ops. `max_ops` limits the executed ops, and `max_bytes` the size of one array.
+
+    A memref of vectors is an array with the vector's dimensions as its last axes. An integer of an odd width,
+    such as `i33`, comes and goes in the next larger NumPy type, and past 64 bits as Python ints. Each run
+    starts from the globals' initial values.
     """
     interpreter = Interpreter(symbols_of(module), device=device, max_ops=max_ops, max_bytes=max_bytes)
     return run_entry(interpreter, module, arrays, entry)
@@ -126,7 +142,10 @@ def own_copy(value: Any) -> Any:
 
 @contextmanager
 def running() -> Iterator[None]:
-    """Overflow and NaN are part of the ops' meaning, so NumPy must not warn of them."""
+    """The context of any run.
+
+    Overflow and NaN are part of the ops' meaning, so NumPy must not warn of them.
+    """
     try:
         with np.errstate(all="ignore"):
             yield

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..ir import Op
 from ..ir.source import users_place
-from .dialects.numbers import working_type
-from .first_nan import Maker, Rerun, Tracer, identity, is_choice, is_inexact
+from .dialects.numbers import is_inexact, working_type
+from .first_nan import Maker, NanTracer, Rerun, identity, is_choice
 from .infinities import ArrayElement, Execution, InfinityOrigins
 
 # Each run of the search splits the suspects into this many parts, and the first suspect by itself.
@@ -44,7 +44,8 @@ def why_nan(rerun: Rerun, maker: Maker) -> str:
     else:
         infinities = search.causes(execution, position, np.isnan)
         given = " and ".join(_number(x.value) for x in infinities)
-    sentences = [f"{op.short_name} made a NaN{f' from {given}' if given else ''}{place}."]
+    from_what = f" from {given}" if given else ""
+    sentences = [f"{op.short_name} made a NaN{from_what}{place}."]
     sources = [_source(rerun, search, x) for x in infinities]
     names = [_number(x.value) for x in infinities]
     if len(sources) == 2 and sources[0] == sources[1]:
@@ -58,7 +59,7 @@ def why_nan(rerun: Rerun, maker: Maker) -> str:
 
 
 class _NanSearch(InfinityOrigins):
-    """Also keeps the execution that made the first suspect, and the history up to there."""
+    """Keeps the execution that made the first suspect NaN, and the infinities' history up to there."""
 
     def __init__(self, op: Op, suspects: range) -> None:
         super().__init__()
@@ -74,7 +75,7 @@ class _NanSearch(InfinityOrigins):
         super().see(execution)
 
 
-class _Splitter(Tracer):
+class _Splitter(NanTracer):
     """Counts the NaNs of one op as it makes them. Each suspect's origin is the part that it is in."""
 
     def __init__(self, op: Op, suspects: range) -> None:
@@ -112,7 +113,8 @@ def _search(rerun: Rerun, maker: Maker) -> _NanSearch:
     while True:
         search = _NanSearch(maker.op, suspects)
         origin = rerun.earliest_origin(search.tracer, search)
-        if not origin or not (suspects := search.tracer.part(origin)):
+        suspects = search.tracer.part(origin) if origin else range(0)
+        if not suspects:
             return search
 
 
@@ -121,29 +123,26 @@ def _source(rerun: Rerun, search: _NanSearch, infinity: ArrayElement) -> str:
     path = search.path_to(infinity)
     execution, element = path[-1]
     if execution is None:
-        return (
-            "comes from an argument" if identity(element.array) in map(identity, search.tracer.given) else ""
-        )
+        is_given = identity(element.array) in map(identity, search.tracer.given)
+        return "comes from an argument" if is_given else ""
     if execution.op.info.constant:
         choice = next((each for each, _ in path[::-1] if each and is_choice(each.op)), None)
-        chosen = (
-            f" that {choice.op.short_name} chose{_place(rerun, choice.op, choice.around)}" if choice else ""
-        )
-        return f"comes from a constant{chosen}"
+        if choice is None:
+            return "comes from a constant"
+        place = _place(rerun, choice.op, choice.around)
+        return f"comes from a constant that {choice.op.short_name} chose{place}"
     op = execution.op
     made_by = _formula(execution, element.position) if op.info.elementwise else op.short_name
     return f"comes from {made_by}{_place(rerun, op, execution.around)}"
 
 
 def _operands_at(execution: Execution, position: int) -> list[ArrayElement]:
-    """Of an elementwise op, whose operands may be broadcast to the shape of its result."""
-    shape = np.shape(execution.result)
-    return [
-        ArrayElement(
-            x, int(np.broadcast_to(np.arange(np.size(x)).reshape(np.shape(x)), shape).flat[position])
-        )
-        for x in execution.operands
-    ]
+    """The elements from which an elementwise op made this one. Its operands may be broadcast."""
+    elements = []
+    for x in execution.operands:
+        positions = np.broadcast_to(np.arange(np.size(x)).reshape(np.shape(x)), np.shape(execution.result))
+        elements.append(ArrayElement(x, int(positions.flat[position])))
+    return elements
 
 
 def _formula(execution: Execution, position: int) -> str:
@@ -159,7 +158,7 @@ def _number(x: Any) -> str:
 
 
 def _place(rerun: Rerun, op: Op, around: Sequence[Op]) -> str:
-    """Such as ", in the backward pass of norm, at model.py:3:9". An op may have only its caller's line."""
+    """Where the op stands, as in ", in the backward pass of norm, at model.py:3:9"."""
     line = users_place(each.source for each in (op, *around))
     if line and line.scope:
         # JAX numbers the copies of a function, and inlines some, but keeps the plain name in the scope.

@@ -7,9 +7,10 @@ from ..ir import Attribute, Block, Op, Region, Type, Value
 
 
 class Copier:
-    """`values` leads from an op's values to those of its copy, and may be given some to start with.
+    """Copies ops, and changes their ids, types, attributes and names as it goes.
 
-    `renumber` gives the id for the copy of what has an id.
+    `values` leads from an op's values to those of its copy, and may be given some to start with. `renumber`
+    gives the id for the copy of what has an id.
     """
 
     def __init__(

@@ -25,7 +25,7 @@ _PARTICULARS = re.compile(r"[%@]\S+|\w+<[^ ]*>|\S+:\d+(?::\d+)?|\d+")
 
 @dataclass(frozen=True)
 class Fault:
-    """`step` is None if it is the executable that differs."""
+    """What goes wrong in a trace. `step` is None if it is the executable that differs."""
 
     trace: Trace
     step: Step | None
@@ -60,13 +60,14 @@ class Fault:
 def find_fault(
     trace: Trace, step: Step | None = None, *, arrays: Sequence[Any], entry: str | None = None, strict: bool
 ) -> Fault:
-    """That of the step, or else the first. If `strict`, an edge of the floats will do for want of any."""
+    """The fault of the step, or else the trace's first. If `strict`, an edge of the floats will do too."""
     checker = Checker(trace, arrays, entry=entry)
     edge = None
     for each in [step] if step else trace:
         if (verdict := checker.verdict(each.index)).status in ("different", "invalid"):
             return Fault(trace, each, verdict)
-        edge = edge or (each if verdict.edge else None)
+        if edge is None and verdict.edge:
+            edge = each
     if strict and edge:
         return Fault(trace, edge, Checker(trace, arrays, entry=entry, strict=True).verdict(edge.index), True)
     if step:
@@ -95,10 +96,10 @@ class Reproducer:
         return self._run(module)
 
     def __call__(self, module: Module) -> Fault | None:
-        """Raises if the pass can't be run on the program at all."""
+        """The same fault in this program, if it has it. Raises if the pass can't be run on it at all."""
         if self._fault.step is None:
             # With no steps, the executable is held against the program itself, and XLA need dump nothing.
-            trace = replace(_idle(module), executable=executable_of(module, self._fault.options))
+            trace = replace(_trace_of_no_steps(module), executable=executable_of(module, self._fault.options))
             verdict = Checker(trace, module.arguments).ends().executable
             return Fault(trace, None, verdict) if verdict and self._is_alike(verdict) else None
         trace = self._run(module)
@@ -117,12 +118,14 @@ class Reproducer:
         return [step for step in trace if not is_named or step.title == fault.culprit]
 
     def _is_alike(self, verdict: Verdict) -> bool:
-        """Of XLA's, a NaN must not dwindle to the rounding behind it, which a reader would take for noise."""
+        """Whether the verdict shows the fault that is being reduced."""
         wanted = self._fault.verdict
         if verdict.status != wanted.status:
             return False
         if verdict.status != "invalid":
-            return not (self._fault.is_xlas and _is_stark(wanted)) or _is_stark(verdict)
+            # A NaN of XLA's must not dwindle to the rounding behind it, which a reader would take for noise.
+            must_stay_stark = self._fault.is_xlas and _is_stark(wanted)
+            return _is_stark(verdict) or not must_stay_stark
         failure = _PARTICULARS.sub("", verdict.reason.partition("\n")[0])
         self._failure = self._failure or failure
         return failure == self._failure
@@ -138,7 +141,7 @@ def _is_stark(verdict: Verdict) -> bool:
     )
 
 
-def _idle(module: Module) -> Trace:
+def _trace_of_no_steps(module: Module) -> Trace:
     return run_passes(TraceRecorder(module), [])
 
 

@@ -41,7 +41,7 @@ def mlir_report(fault: Fault, heading: str, name: str) -> str:
 
 
 def _tool(run: PassRun) -> str:
-    """jaxlib's passes are those of stablehlo-opt."""
+    """The command that runs the pass. jaxlib's passes are those of stablehlo-opt."""
     program, *flags = run.command or ["stablehlo-opt"]
     return shlex.join([PurePath(program).name, *flags])
 
@@ -60,9 +60,9 @@ def _runner(run: PassRun) -> str:
 
 
 def _with_members(module: Module, members: str) -> str:
-    start, brace, end = str(module).partition("\n{-#")[0].rpartition("}")
-    resources = "".join(str(module).partition("\n{-#")[1:])
-    return f"{start}\n{members}{brace}{end}{resources}"
+    program, opening, resources = str(module).partition("\n{-#")
+    start, brace, end = program.rpartition("}")
+    return f"{start}\n{members}{brace}{end}{opening}{resources}"
 
 
 def _driver(module: Module, example: Counterexample) -> str | None:
@@ -87,8 +87,8 @@ def _driver(module: Module, example: Counterexample) -> str | None:
     value, type = outputs[example.result]
     lines += _printing(value, type, example.index)
     expected = np.asarray(example.before[example.result])[example.index]
-    shown = int(expected) if type.element[0] == "i" else expected
-    words = f"expected: {shown!s}\\0Agot:      {'%lld' if type.element[0] == 'i' else '%.9g'}\\0A\\00"
+    shown, format = (int(expected), "%lld") if type.element[0] == "i" else (expected, "%.9g")
+    words = f"expected: {shown!s}\\0Agot:      {format}\\0A\\00"
     body = "".join(f"    {line}\n" for line in (*lines, "return"))
     return (
         "  // What follows only calls @main and prints.\n"
@@ -113,8 +113,10 @@ def _input(number: int, type: Type, given: object) -> Iterator[str]:
         yield f"bufferization.materialize_in_destination {into}"
     elif type.is_shaped:
         yield f"{name} = arith.constant {write_dense(array, type)}"
+    elif type.text == "i1":
+        yield f"{name} = arith.constant {write_number(array)}"
     else:
-        yield f"{name} = arith.constant {write_number(array)}{'' if type.text == 'i1' else f' : {type}'}"
+        yield f"{name} = arith.constant {write_number(array)} : {type}"
 
 
 def _printing(value: str, type: Type, index: tuple[int, ...]) -> Iterator[str]:
@@ -123,7 +125,8 @@ def _printing(value: str, type: Type, index: tuple[int, ...]) -> Iterator[str]:
         yield from (f"%at{axis} = arith.constant {place} : index" for axis, place in enumerate(index))
         at = f"{value}[{', '.join(f'%at{axis}' for axis in range(len(index)))}]"
         reading = {"tensor": "tensor.extract", "memref": "memref.load", "vector": "vector.extract"}[type.kind]
-        yield f"%got = {reading} {at} : {f'{element} from ' if type.kind == 'vector' else ''}{type}"
+        source = f"{element} from {type}" if type.kind == "vector" else type.text
+        yield f"%got = {reading} {at} : {source}"
         value = "%got"
     wide = "i64" if element[0] == "i" else "f64"
     if element != wide:

@@ -1,4 +1,4 @@
-"""Programs of some of a program's ops. Each starts at `@main`, with its `arguments` if they matter."""
+"""Makes smaller programs out of a program's ops. Each starts at `@main`, with its `arguments`."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from ..ir.syntax import STRING
 from ..ir.types import signature_text
 from ..mlir.reading.naming import UniqueNames
 from .copying import Copier, with_blocks
-from .values import Seen
+from .values import ValuesSeen
 
 _REFERENCE = re.compile(rf"@([\w$.-]+|{STRING})")
 # Calls that nest deeper, as those of a recursion do, stay calls.
@@ -31,18 +31,19 @@ def starting_at(module: Module, name: str) -> Module:
     return _with_main(module, replace(function, attributes=attributes | {"sym_name": Attribute.of("main")}))
 
 
-def cut(module: Module, block: Block, kept: Collection[int], seen: Seen | None) -> Module:
-    """Some ops of a block, by id. What they take from outside becomes arguments, with the values `seen`.
+def cut(module: Module, block: Block, kept: Collection[int], seen: ValuesSeen | None) -> Module:
+    """A program of some ops of a block, by id.
 
-    The results are those that the block gave, and whatever none of the ops uses.
+    What they take from outside becomes arguments, with the values `seen`. The results are those that the
+    block gave, and whatever none of the ops uses.
     """
     ops = [op for op in block.ops[:-1] if op.id in kept]
     used = {value for op in ops for value in free_values([op])}
-    given_on = set(block.terminator.operands)
-    given_on.update(
+    handed_on = set(block.terminator.operands)
+    handed_on.update(
         v for op in block.ops if op.id not in kept for v in free_values([op]) if v.type.kind == "memref"
     )
-    results = tuple(value for op in ops for value in op.results if value in given_on or value not in used)
+    results = tuple(value for op in ops for value in op.results if value in handed_on or value not in used)
     ids, arguments = count(module.next_id), tuple(free_values(ops))
     body = Block(next(ids), arguments, (*ops, Op(next(ids), "func.return", results)))
     signature = signature_text((v.type for v in arguments), (v.type for v in results))
@@ -72,7 +73,7 @@ def without(module: Module, gone: Collection[int]) -> Module | None:
 
 
 def inlined(module: Module) -> Module:
-    """With each function's body in place of its calls. The first copy of an op keeps its id."""
+    """The program with each function's body in place of its calls. The first copy of an op keeps its id."""
     ids, taken, names = count(module.next_id), set[int](), UniqueNames()
     results: dict[Value, Value] = {}
 
@@ -91,7 +92,10 @@ def inlined(module: Module) -> Module:
         for op in block.ops:
             callee = module.functions.get(op.attr("callee")) if op.name == "func.call" else None
             is_plain = callee and len(callee.regions[0].blocks) == 1 and op.attr("callee") != "main"
-            ops += copy_of(callee, op) if callee and is_plain else [op]
+            if callee and is_plain:
+                ops += copy_of(callee, op)
+            else:
+                ops.append(op)
         return replace(block, ops=tuple(ops))
 
     main = module.functions["main"]
@@ -100,7 +104,7 @@ def inlined(module: Module) -> Module:
         if len(ops) > _MOST_INLINED_OPS or not any(op.name == "func.call" for op in ops):
             break
         main = with_blocks(main, spliced)
-        main = main.substitute({value: _last(results, value) for value in results})
+        main = main.substitute({value: _final_value(results, value) for value in results})
     renamed = Copier(lambda id: id, rename=lambda name: names.unique(name.partition("#")[0])).copy(main)
     return replace(_with_main(module, renamed), next_id=next(ids))
 
@@ -128,17 +132,19 @@ def neighbourhoods(block: Block, centre: Collection[int]) -> Iterator[set[int]]:
         if len(kept) >= 2 * offered or wider == kept:
             offered = len(kept)
             yield kept.union(*(fixed.get(each.id, ()) for id in kept for each in inputs[id]))
-        kept = wider if wider != kept else set()
+        if wider == kept:
+            return
+        kept = wider
 
 
-def _last(results: dict[Value, Value], value: Value) -> Value:
+def _final_value(results: dict[Value, Value], value: Value) -> Value:
     while value in results:
         value = results[value]
     return value
 
 
 def _with_main(module: Module, main: Op) -> Module:
-    """The other functions and globals stay if it refers to them."""
+    """The module with this function as `@main`. Other functions and globals stay if it refers to them."""
     top = module.op.regions[0].block
     others = [op for op in top.ops if op.attr("sym_name") != "main"]
     named = {op.attr("sym_name"): op for op in others if op.name in FUNCTIONS or op.name.endswith("global")}

@@ -67,9 +67,11 @@ print("got:     ", *got)
 def python_report(fault: Fault, heading: str, version: str) -> str:
     module = fault.trace.module
     cure, cured = (None, ()) if fault.is_failure else _cure(fault)
-    if cure:
+    if fault.is_failure:
+        expected = ""
+    elif cure:
         expected = f"# What XLA gives without {cure}.\nEXPECTED = {_arrays(cured)}\n"
-    elif not fault.is_failure:
+    else:
         expected = (
             f"# What the program means, op by op.\nEXPECTED = {_arrays(run(module, *module.arguments))}\n"
         )
@@ -80,7 +82,7 @@ def python_report(fault: Fault, heading: str, version: str) -> str:
         program=_text(str(module)),
         options=fault.options,
         inputs=_arrays(module.arguments),
-        expected="" if fault.is_failure else expected,
+        expected=expected,
     )
     if fault.is_failure:
         return start + _COMPILING
@@ -90,7 +92,7 @@ def python_report(fault: Fault, heading: str, version: str) -> str:
 
 
 def _cure(fault: Fault) -> tuple[str | None, Sequence[Any]]:
-    """A pass without which XLA gives something else, and that. It flushes and rounds as XLA does."""
+    """A pass without which XLA gives something else, and what it then gives, rounded as XLA rounds."""
     trace, arrays = fault.trace, fault.trace.module.arguments
     names = [fault.culprit] if fault.step else Checker(trace, arrays).ends().cures[:1]
     if trace.executable and names and " " not in names[0]:
@@ -102,7 +104,7 @@ def _cure(fault: Fault) -> tuple[str | None, Sequence[Any]]:
 
 
 def _in_numpy(module: Module) -> str:
-    """As comments. Nothing, for a program that NumPy can't spell."""
+    """The program in NumPy, as comments. It is empty for a program that NumPy can't spell."""
     try:
         code = as_numpy(module)
     except HloVizError:
@@ -113,7 +115,7 @@ def _in_numpy(module: Module) -> str:
 
 
 def _tolerance(fault: Fault) -> float:
-    """Loose enough for another machine's rounding, and tighter than the difference."""
+    """A relative tolerance that allows another machine's rounding, and is tighter than the difference."""
     example = fault.verdict.counterexample
     if example is None or example.index is None or not example.after:
         return 1e-3
@@ -128,7 +130,8 @@ def _text(program: str) -> str:
 
 
 def _arrays(arrays: Sequence[Any]) -> str:
-    return "[" + "".join(f"\n    {_array(np.asarray(x))}," for x in arrays) + ("\n]" if arrays else "]")
+    rows = "".join(f"    {_array(np.asarray(x))},\n" for x in arrays)
+    return f"[\n{rows}]" if rows else "[]"
 
 
 def _array(x: Any) -> str:

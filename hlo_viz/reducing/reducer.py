@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..checking.halving import fewest
 from ..errors import HloVizError
 from ..execute.running import own_copy
 from ..ir import Block, Module, Op
@@ -21,7 +22,7 @@ from ..rewrite import Step, Trace
 from .faults import Fault, Reproducer, find_fault
 from .programs import body_of, cut, inlined, neighbourhoods, starting_at, without
 from .sizes import resized, sizes_in, windows
-from .values import Seen, plainer
+from .values import ValuesSeen, plainer
 
 MAX_TRIES = 1_000
 _CHANGES_TO_TRY = 12
@@ -38,8 +39,17 @@ def reduce(
 ) -> Trace:
     """A trace of a few ops and small inputs on which the same pass still goes wrong, or crashes.
 
-    `step` is a step or its index, and defaults to the first that is different or invalid. `arrays` and
-    `entry` are as for `check`. The pass is run at most `max_tries` times.
+    `step` is a step or its index. It defaults to the first that is different or invalid, or else to XLA's
+    executable if only that differs. A step that you name may differ only at an edge of the floats. `arrays`
+    and `entry` are as for `check`. The pass is run at most `max_tries` times; at that limit you get the
+    smallest program so far, and a note.
+
+    It starts with the ops that the verdict blames, and takes in their neighbours until the pass goes wrong on
+    them alone. Then it leaves out ops, tries the bodies of loops by themselves, shortens dimensions and
+    rounds the inputs. The ops keep their source lines.
+
+    A trace of XLA's is compiled again for one CPU device, with the function's own options. A pass of a log is
+    run by its name, with the log's `tool`, and without its options.
     """
     if not isinstance(max_tries, int | np.integer) or max_tries < 1:
         raise HloVizError(f"max_tries is a whole number from 1 up, not {max_tries!r}")
@@ -65,6 +75,7 @@ def reduce(
 
 
 def _size(module: Module) -> int:
+    """The number of ops that compute something."""
     return sum(not (op.is_terminator or "sym_name" in op.attributes) for op in list(module.walk())[1:])
 
 
@@ -83,13 +94,15 @@ def _chosen(trace: object, step: object) -> tuple[Trace, Step | None]:
 
 
 def _start_of(fault: Fault) -> Module:
-    """XLA takes only a program that none of its passes has seen."""
+    """The program to start from. XLA takes only one that none of its passes has seen."""
     return fault.trace.module if fault.is_xlas or not fault.step else fault.step.before
 
 
 def _rare_changes(step: Step | None) -> list[tuple[Op, ...]]:
     """The old ops of a step's rarest kinds of change. What a pass often does, it seldom gets wrong."""
-    changes = [change for change in step.changes if change.erased] if step and not step.rule else []
+    if step is None or step.rule:
+        return []
+    changes = [change for change in step.changes if change.erased]
     counts = Counter(change.summary for change in changes)
     one_of_each = {change.summary: change for change in changes}.values()
     rarest = sorted(one_of_each, key=lambda change: (counts[change.summary], len(change.erased)))
@@ -101,7 +114,10 @@ class _OutOfTries(Exception):
 
 
 class _Reduction:
-    """`module` is the smallest program so far, and `best` what went wrong with it."""
+    """One search for a smaller program.
+
+    `module` is the smallest so far, and `best` what went wrong with it.
+    """
 
     def __init__(self, fault: Fault, max_tries: int) -> None:
         self.fault, self.reproducer = fault, Reproducer(fault)
@@ -112,7 +128,7 @@ class _Reduction:
         self._refusal = ""
         # Another MLIR's program need not pass jaxlib's verifier.
         self._verifies = verify(self.module) == [None]
-        self._seen = lru_cache(maxsize=2)(Seen)
+        self._seen = lru_cache(maxsize=2)(ValuesSeen)
 
     def close(self) -> None:
         self._tries.close()
@@ -136,7 +152,9 @@ class _Reduction:
 
     def _starts_with(self, program: Module) -> bool:
         flat, step = inlined(program), self.fault.step
-        blamed = self.fault.verdict.blamed or (step.matched[:1] if step and step.rule else ())
+        blamed = self.fault.verdict.blamed
+        if not blamed and step and step.rule:
+            blamed = step.matched[:1]
         guesses = chain(
             self._around(flat, blamed, 1),
             *(self._around(flat, ops, 1) for ops in _rare_changes(step)),
@@ -150,9 +168,10 @@ class _Reduction:
     ) -> Iterator[tuple[Block, set[int]]]:
         """Up to `most` sets of ops in each block that holds these or their origins, inner blocks first."""
         step, ids = self.fault.step, {op.id for op in ops}
-        for earlier in reversed(self.fault.trace[: step.index]) if step and self.fault.is_xlas else ():
-            origins = earlier.all_origins
-            ids = {origin for id in ids for origin in origins.get(id, [id])}
+        if step and self.fault.is_xlas:
+            for earlier in reversed(self.fault.trace[: step.index]):
+                origins = earlier.all_origins
+                ids = {origin for id in ids for origin in origins.get(id, [id])}
         for block in reversed([block for op in module.functions["main"].walk() for block in op.blocks]):
             if centre := [op.id for op in block.ops if any(inner.id in ids for inner in op.walk())]:
                 yield from ((block, kept) for kept in islice(neighbourhoods(block, centre), most))
@@ -198,12 +217,17 @@ class _Reduction:
         text = _ID.sub(
             lambda id: numbers.setdefault(id[0], f"%{len(numbers)}"), to_generic(module, resources=False)
         )
-        key, count = hash((text, *arrays)), len(self._tried)
+        key = hash((text, *arrays))
+        if key in self._tried:
+            return False
         self._tried.add(key)
-        return len(self._tried) > count
+        return True
 
     def _takes_cut(self, module: Module, block: Block, kept: Collection[int]) -> bool:
-        """A block that runs again and again is tried with the values of its first round, and of its last."""
+        """Whether the pass goes wrong on these ops of a block.
+
+        A block that runs again and again is tried with the values of its first round, and of its last.
+        """
 
         def make(last: bool) -> Module:
             return cut(module, block, kept, None if self.fault.is_failure else self._seen(module, last))
@@ -218,7 +242,7 @@ class _Reduction:
             ids = [op.id for op in block.ops[:-1]]
             if len(block.arguments) > len(free_values(block.ops)) or block.terminator.name != "func.return":
                 self._takes_cut(source, block, set(ids))
-            _fewest(ids, lambda kept: self._takes_cut(source, block, set(kept)))
+            fewest(ids, lambda kept: self._takes_cut(source, block, set(kept)))
 
     def _innermost_block(self) -> None:
         """Tries a loop's body, a branch or a callee by itself."""
@@ -229,18 +253,19 @@ class _Reduction:
                 return
 
     def _fewer_inner_ops(self) -> None:
-        """Goes round ops, which also takes one out of a loop or from the middle of a chain."""
+        """Leaves out ops at any depth, which also takes one out of a loop or from the middle of a chain."""
         source = self.module
         bodies = (
             block for function in source.functions.values() for op in function.walk() for block in op.blocks
         )
         ids = [op.id for block in bodies for op in block.ops[:-1]]
-        _fewest(ids, lambda kept: bool(kept) and self.takes(partial(without, source, set(ids) - set(kept))))
+        fewest(ids, lambda kept: self.takes(partial(without, source, set(ids) - set(kept))))
 
     def _smaller_sizes(self) -> None:
         for size in sizes_in(self.module):
-            example = self.best and self.best.verdict.counterexample
-            for window in windows(size, (example and example.index) or ()):
+            example = self.best.verdict.counterexample if self.best else None
+            places = example.index if example else None
+            for window in windows(size, places or ()):
                 if self.takes(partial(resized, self.module, size, window)):
                     break
 
@@ -250,14 +275,3 @@ class _Reduction:
                 arguments = (*self.module.arguments[:place], plain, *self.module.arguments[place + 1 :])
                 if self.takes(partial(replace, self.module, arguments=arguments)):
                     break
-
-
-def _fewest(items: list[int], suffices: Callable[[list[int]], bool]) -> None:
-    """Leaves out ever smaller runs of items, the last ones first, as long as the rest suffices."""
-    size = len(items)
-    while size > 1:
-        size = (min(size, len(items)) + 1) // 2
-        for start in reversed(range(0, len(items), size)):
-            rest = items[:start] + items[start + size :]
-            if suffices(rest):
-                items = rest

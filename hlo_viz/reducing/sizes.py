@@ -1,4 +1,4 @@
-"""A program with each dimension of one size made smaller. Whether it is still valid is for the verifier."""
+"""Makes each dimension of one size smaller. Whether the program is still valid is for the verifier."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -17,7 +17,7 @@ _HIGHEST_AXIS = 3
 
 
 def sizes_in(module: Module) -> list[int]:
-    """Those above 1, the largest first."""
+    """The sizes above 1 that the program's dimensions have, the largest first."""
     values = (value for op in module.walk() for value in (*op.operands, *op.results))
     return sorted({size for value in values for size in value.type.shape or () if size and size > 1})[::-1]
 

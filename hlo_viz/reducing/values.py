@@ -15,7 +15,7 @@ from ..ir import Module, Op, Value
 from ..ir.nodes import free_values
 
 
-class Seen(Listener):
+class ValuesSeen(Listener):
     """What each op took, itself or inside, when it first or last ran on the module's arguments."""
 
     def __init__(self, module: Module, last: bool = False) -> None:

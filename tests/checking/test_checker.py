@@ -223,7 +223,7 @@ class TestUnchecked:
         if place == "new op":
             monkeypatch.setitem(PREPARERS, "stablehlo.add", lambda interpreter, op: fail)
         else:
-            monkeypatch.setattr(pair, "Comparison", fail)
+            monkeypatch.setattr(pair, "ResultComparer", fail)
         verdict = verdict_of(jnp.subtract, [X, X], PLUS_FOR_MINUS)
         assert verdict.status == "unchecked" and "limit of this machine's memory" in verdict.reason
 
@@ -286,7 +286,8 @@ def test_an_interrupt_anywhere_leaves_the_checker_usable(make, monkeypatch):
         monkeypatch.setattr(Interpreter, "run_block", interrupted)
         judge = Checker(trace)
         try:
-            [judge.verdict(index) for index in range(len(trace))]
+            for index in range(len(trace)):
+                judge.verdict(index)
         except KeyboardInterrupt:
             assert [str(judge.verdict(index)) for index in range(len(trace))] == wanted
         else:
@@ -301,7 +302,12 @@ def doubled(op, b):
 
 def test_work_grows_in_proportion_to_the_steps(monkeypatch):
     executed, run_block = [], Interpreter.run_block
-    monkeypatch.setattr(Interpreter, "run_block", lambda *a: executed.append(len(a[1].ops)) or run_block(*a))
+
+    def counted(interpreter, block, *arguments):
+        executed.append(len(block.ops))
+        return run_block(interpreter, block, *arguments)
+
+    monkeypatch.setattr(Interpreter, "run_block", counted)
 
     def work(length):
         def chain(x):

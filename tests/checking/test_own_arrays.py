@@ -30,11 +30,8 @@ def there_and_back(x):
 def test_gross_rounding_is_different_on_the_users_arrays_and_an_edge_on_others():
     own, made_up = (verdict_on(there_and_back, lambda x: x, x) for x in (X, shape_of(X)))
     assert own.summary == "different on your arrays, at result 0, index [0]" and own.stage == "given"
-    assert (
-        made_up.summary == "same, except where rounding decides"
-        and "more than a tenth" in made_up.reason
-        and made_up.stage == "seeded"
-    )
+    assert made_up.summary == "same, except where rounding decides"
+    assert "more than a tenth" in made_up.reason and made_up.stage == "seeded"
     assert np.abs(made_up.edge.inputs[0]).max() >= 1
 
 
@@ -125,7 +122,7 @@ def test_the_one_change_that_matters_is_blamed(place):
     def function(is_after):
         def each(n, x):
             scaled = jnp.cumsum(x * np.float32(1 / 3) if is_after else x / 3)
-            return jnp.log(jnp.exp(scaled)) if not is_after else scaled
+            return scaled if is_after else jnp.log(jnp.exp(scaled))
 
         return lambda xs: [jnp.sort(each(n, x)) for n, x in enumerate(xs)]
 
@@ -179,7 +176,12 @@ def test_a_nan_that_the_user_hands_in_and_gets_back_is_the_same():
 
 def test_the_stepper_answers_while_a_pass_is_checked(monkeypatch):
     may_end, confirm = threading.Event(), confirming.confirm
-    monkeypatch.setattr(confirming, "confirm", lambda *arguments: may_end.wait() and confirm(*arguments))
+
+    def held_up(*arguments):
+        may_end.wait()
+        return confirm(*arguments)
+
+    monkeypatch.setattr(confirming, "confirm", held_up)
     monkeypatch.setattr("hlo_viz.views.checks.UNASKED_SECONDS", 600)
     checks = Checks(viz.compare(bounded().module, bounded().result))
     try:

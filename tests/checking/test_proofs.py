@@ -86,9 +86,11 @@ def test_a_counterexample_that_the_interpreter_does_not_confirm_is_no_verdict(mo
     assert verdict.status == "same" and not verdict.proved
 
 
-@pytest.mark.parametrize(("module", "bound"), [(solver, "RESOURCES"), (prover, "_STEP_RESOURCES")])
-def test_a_bound_leaves_the_step_tested(monkeypatch, module, bound):
-    monkeypatch.setattr(module, bound, int(module is solver))
+@pytest.mark.parametrize(
+    ("module", "bound", "units"), [(solver, "RESOURCES", 1), (prover, "_STEP_RESOURCES", 0)]
+)
+def test_a_bound_leaves_the_step_tested(monkeypatch, module, bound, units):
+    monkeypatch.setattr(module, bound, units)
     monkeypatch.setattr(solver, "search", solver.search.__wrapped__)
     verdict = verdict_on(scaled("divui", 8), scaled("shrui", 3))
     assert (verdict.status, verdict.proved) == ("same", False) and "bound" in verdict.reason
@@ -106,7 +108,12 @@ def test_the_users_own_arrays_ask_for_no_proof():
 
 def test_the_stepper_answers_while_the_solver_works(monkeypatch):
     may_end, search = threading.Event(), solver.search
-    monkeypatch.setattr(solver, "search", lambda *question: may_end.wait() and search(*question))
+
+    def held_up(*question):
+        may_end.wait()
+        return search(*question)
+
+    monkeypatch.setattr(solver, "search", held_up)
     checks = Checks(viz.compare(function(TIMES_8), function(SHIFT_3)))
     try:
         assert checks.check(0) == {"verdicts": [], "paused": False}

@@ -140,7 +140,8 @@ def test_strict_on_the_command_line(monkeypatch):
 
 
 def test_drift_is_the_largest_rounding_difference():
-    verdict = verdict_on(lambda x: x / 3, lambda x: x * (1 / 3), F, given=[x := np.float32([5, 7, 10, 1])])
+    x = np.float32([5, 7, 10, 1])
+    verdict = verdict_on(lambda x: x / 3, lambda x: x * (1 / 3), F, given=[x])
     assert verdict.drift == np.abs(x / 3 - x * np.float32(1 / 3)).max() > 0 and not verdict.proved
 
 

@@ -26,7 +26,7 @@ _OF_VALUES = "poison", "unspecified", "either sign", "fatal"
 
 
 class _WatchedBuffer(NamedTuple):
-    """`at_first` is a copy of a constant's memory."""
+    """A buffer that no op may free: the stack's or a global. `at_first` is a copy of a constant's memory."""
 
     op: Op
     hazard: Hazard
@@ -84,7 +84,7 @@ class Adversary(Listener):
         return kernel
 
     def run_rounds(self, op: Op, run: RunRound, points: Iterable[Any]) -> Iterable[Any] | None:
-        """The rounds run backwards. Or half of them don't see what the other half wrote."""
+        """Runs a parallel loop's rounds backwards, or so that half don't see what the other half wrote."""
         if self.only is not None and op.id not in self.only:
             return None
         self.met.setdefault(op.id, (op, hazards_of(op)[0]))
@@ -118,9 +118,8 @@ class Adversary(Listener):
             poison = kernel(np.broadcast_to(masks[0], operands[0].shape), *operands[1:])
         else:
             poison = reduce(np.logical_or, masks if op.info.elementwise else (), np.False_)
-        numbers = [
-            *map(_ArrayOperand, (results[0], *operands), (v.type for v in (op.results[0], *op.operands)))
-        ]
+        types = [value.type for value in (op.results[0], *op.operands)]
+        numbers = list(map(_ArrayOperand, (results[0], *operands), types))
         for hazard in hazards:
             holds = np.asarray(hazard.rule(*numbers) if hazard.rule else True, bool)
             if hazard.kind == "fatal":
@@ -128,7 +127,8 @@ class Adversary(Listener):
             elif holds.any():
                 self.met.setdefault(op.id, (op, hazard))
                 results = [self._spoiled(x, holds, hazard) for x in results]
-                poison = poison | holds if hazard.kind == "poison" else poison
+                if hazard.kind == "poison":
+                    poison = poison | holds
         if np.any(poison):
             self.has_spread_poison |= bool(operands)
             results = [self._marked(x, poison) for x in results]
@@ -190,7 +190,9 @@ class Adversary(Listener):
 
     def _access(self, op: Op, kernel: Kernel, *operands: Any) -> Any:
         outcome = kernel(*operands)
-        for x in operands if self._freed else ():
+        if not self._freed:
+            return outcome
+        for x in operands:
             if isinstance(x, np.ndarray) and id(memory := allocation_of(x)) in self._freed:
                 self._fail(op, _WRITE_AFTER_FREE, unequal(memory, self._junk(memory.dtype)).any())
         return outcome

@@ -11,7 +11,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ...execute.dialects.numbers import kind_of
+from ...execute.dialects.numbers import is_inexact, kind_of
 from ...execute.interpreter import Kernel
 from ...execute.listening import Listener
 from ...ir import Op
@@ -20,7 +20,7 @@ from ..budget import Budget
 from ..outcomes import Cause
 from ..programs.arrays import arrays_in
 from ..programs.program import ProgramRun
-from .floats import beyond, is_inexact, wide
+from .floats import beyond, wide
 
 _SCALES = 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0
 
@@ -81,13 +81,13 @@ class RangeKeeper(Listener):
 
 
 def moved_by_the_range(runs: Sequence[ProgramRun], budget: Budget) -> tuple[list[Any], Cause]:
-    """For each output, the elements that hang on the range or on a zero's sign, and on which of them."""
+    """For each output, the elements that hang on the range or on a zero's sign, and on which of the two."""
     moved: list[Any] = [np.False_] * len(runs[0].outputs)
     cause = Cause.ZERO_SIGN
     for run in runs:
         for scales in (_SCALES, _SCALES[::-1]):
             keeper = RangeKeeper(scales)
-            kept = run.again(run.program.heard_by(keeper), budget)
+            kept = run.again(run.program.with_listeners(keeper), budget)
             for number, (a, b) in enumerate(zip(run.outputs, kept or (), strict=False)):
                 if a.shape == b.shape == runs[0].outputs[number].shape and a.dtype == b.dtype:
                     moved[number] = moved[number] | beyond(a, b)

@@ -7,38 +7,36 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ...execute.dialects.numbers import DType, kind_of, summing_type
-from ..programs.arrays import Input, is_array
+from ...execute.dialects.numbers import DType, is_inexact, summing_type
+from ..programs.arrays import Input
 
 # By the size in bytes of a real: how many epsilons of the value, and how many times the noise.
 _EPSILONS = {1: 0.5, 2: 2, 4: 64, 8: 64}
 _NOISES = {1: 0.5, 2: 1.5, 4: 8, 8: 8}
 
 
-def is_inexact(x: Any) -> bool:
-    return is_array(x) and _is_inexact_type(x.dtype)
-
-
 def wide(x: Any) -> Any:
+    """The array in double precision."""
     return x.astype(summing_type(x.dtype))
 
 
 def unequal(a: Any, b: Any) -> Any:
-    """For each element. NaN equals NaN, and -0 equals +0."""
+    """A mask of the elements that differ at all. NaN equals NaN, and -0 equals +0."""
     if not is_inexact(a):
         return np.asarray(a != b, bool)
-    is_lost = (lambda x: ~np.isfinite(x)) if a.dtype.kind == "c" else np.isnan
-    return (a != b) & ~(is_lost(a) & is_lost(b))
+    if a.dtype.kind == "c":
+        return (a != b) & (np.isfinite(a) | np.isfinite(b))
+    return (a != b) & ~(np.isnan(a) & np.isnan(b))
 
 
 def distance(a: Any, b: Any) -> Any:
-    """For each element. It is infinite where an integer, or whether a float is finite, has changed."""
+    """How far apart each pair of elements is. It is infinite where an integer, or finiteness, has changed."""
     gap = np.abs(wide(a) - wide(b)) if is_inexact(a) else np.inf
     return np.where(unequal(a, b), np.where(np.isnan(gap), np.inf, gap), 0.0)
 
 
 def beyond(a: Any, b: Any, noise: Any = 0.0) -> Any:
-    """The elements that differ by more than rounding explains."""
+    """A mask of the elements that differ by more than rounding explains."""
     is_explained = np.isinf(noise)
     if is_inexact(a):
         info, size = ml_dtypes.finfo(a.dtype), real_type(a.dtype).itemsize
@@ -46,7 +44,8 @@ def beyond(a: Any, b: Any, noise: Any = 0.0) -> Any:
         # XLA flushes subnormal float32 and float64 results to zero.
         floor = float(info.smallest_normal if size > 2 else info.smallest_subnormal)
         allowed = _EPSILONS[size] * float(info.eps) * np.maximum(abs(x), abs(y)) + _NOISES[size] * noise
-        is_explained = is_explained | (abs(x - y) <= allowed + floor) & np.isfinite(x) & np.isfinite(y)
+        is_close = (abs(x - y) <= allowed + floor) & np.isfinite(x) & np.isfinite(y)
+        is_explained = is_explained | is_close
     return unequal(a, b) & ~is_explained
 
 
@@ -67,8 +66,3 @@ def is_only_nan(arrays: Sequence[Any]) -> bool:
 @cache
 def real_type(dtype: DType) -> DType:
     return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
-
-
-@cache
-def _is_inexact_type(dtype: DType) -> bool:
-    return kind_of(dtype) in "fc"

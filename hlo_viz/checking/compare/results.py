@@ -15,19 +15,20 @@ from .floats import beyond, distance, unequal
 from .rounding import gross, moved_by_free_rounding, noise_estimates
 from .undefined import undefined_in
 
-# Nudged runs, in batches. One mostly settles it, and more are made before a result is called different.
+# How many runs with nudged roundings are made, batch by batch.
+# One mostly settles it, and more are made before a result is called different.
 # Among thousands of extreme inputs, a few runs would now and then miss a cancellation by chance.
 QUICK, USUAL, THOROUGH = (2,), (1, 3), (1, 3, 12)
 # A run of more ops, or with more elements in its results, does without the last batch.
 _LONG_RUN = 5_000
 
-# The elements of each output for which something holds, by the output's number. None is left empty.
+# The elements of each output for which something holds, by the output's number. No mask is all false.
 Masks = dict[int, Any]
 
 
 @dataclass
 class Differences:
-    """The elements that differ, by cause, and the gravest first."""
+    """The elements that differ, by cause, the gravest first. `edges` are those at an edge of the floats."""
 
     real: dict[Cause, Masks] = field(default_factory=dict)
     edges: dict[Cause, Masks] = field(default_factory=dict)
@@ -48,12 +49,14 @@ class ResultComparer:
         self.input = old.input
 
     def with_failure(self, cause: Cause, error: str) -> Outcome:
+        """The outcome when the new side failed, or did other things to the outside."""
         if undefined_in(self.old, self.budget).is_fatal:
             return Silence(Why.UNDEFINED)
         is_edge = not self.input.is_own and has_special(self.input.arguments)
         return Mismatch(Cause.SPECIAL_INPUT if is_edge else cause, is_edge, self.old, error=error)
 
     def with_run(self, new: ProgramRun, batches: Sequence[int]) -> Outcome:
+        """The outcome when the new side ran. `batches` are those of the runs that measure rounding noise."""
         pairs = enumerate(zip(self.old.outputs, new.outputs, strict=True))
         misshapen = {n: None for n, (a, b) in pairs if (a.shape, a.dtype) != (b.shape, b.dtype)}
         if misshapen and not undefined_in(self.old, self.budget).is_fatal:
@@ -69,7 +72,7 @@ class ResultComparer:
         return Agreement(self.old.entered | new.entered, found.drift, is_exact, place)
 
     def sort_out(self, new: ProgramRun, batches: Sequence[int]) -> Differences:
-        """The outputs of the two runs must have the same shapes and types."""
+        """Why each element differs. The outputs of the two runs must have the same shapes and types."""
         old, found = self.old, Differences()
         pairs = enumerate(zip(old.outputs, new.outputs, strict=True))
         changed = {n: (a, b) for n, (a, b) in pairs if not are_identical(a, b)}
@@ -104,12 +107,16 @@ class ResultComparer:
         affordable = batches if is_short else batches[:2]
         for noise in noise_estimates(old, new, affordable, self.budget, in_lanes=self.in_lanes):
             left = {n: mask & beyond(old.outputs[n], new.outputs[n], noise[n]) for n, mask in real.items()}
-            if not (real := _without(left)):
+            real = _without(left)
+            if not real:
                 break
         return real
 
     def _add_unless_at_an_edge(self, found: Differences, cause: Cause, masks: Masks, new: ProgramRun) -> None:
-        """The user's own arrays have no edges: what happens on them is what the user gets."""
+        """Adds these elements under `cause`, but for those that an edge of the floats explains.
+
+        The user's own arrays have no edges: what happens on them is what the user gets.
+        """
         if masks and not self.input.is_own:
             special = self._special_lanes() if self.in_lanes else has_special(self.input.arguments)
             at_edge = _without({n: mask & special for n, mask in masks.items()})
@@ -122,6 +129,7 @@ class ResultComparer:
         found.add(cause, masks, is_edge=cause is Cause.ROUNDING and not self.input.is_own)
 
     def _add_gross_rounding(self, found: Differences, rounded: Masks, new: ProgramRun) -> None:
+        """Adds the elements that rounding changes by more than a tenth."""
         masks = _without(gross(self.old, new, rounded, in_lanes=self.in_lanes)) if rounded else {}
         if masks and self.input.is_own:
             moved = moved_by_free_rounding(self.old, new, self.budget)
@@ -135,6 +143,7 @@ class ResultComparer:
 
 
 def _without(masks: Masks, *excused: Masks) -> Masks:
+    """The masks less the `excused` elements. A mask that has none left is dropped."""
     left = {}
     for number, mask in masks.items():
         for each in excused:

@@ -11,7 +11,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ...execute.dialects.numbers import DType
+from ...execute.dialects.numbers import DType, is_inexact
 from ...execute.interpreter import Kernel
 from ...execute.listening import Listener
 from ...ir import Op
@@ -19,7 +19,7 @@ from ...ir.known_rounding import rounding_of, rounds_freely
 from ..budget import Budget
 from ..programs.arrays import arrays_in, is_array
 from ..programs.program import OpaqueProgram, Program, ProgramRun
-from .floats import distance, is_inexact, real_type, wide
+from .floats import distance, real_type, wide
 
 _GROSS_SHARE = 0.1
 # Beside the results and the arguments, so small a difference is that of a zero which holds only noise.
@@ -28,7 +28,7 @@ _NOISE_EPSILONS = 256
 _FREE_RUNS = 6
 
 
-class Inventory(Listener):
+class RoundingInventory(Listener):
     """Notes each rounding op with its operands. What both sides compute alike, they round alike."""
 
     def __init__(self) -> None:
@@ -37,17 +37,17 @@ class Inventory(Listener):
     def wrap(self, op: Op, kernel: Kernel) -> Kernel:
         if not _rounds(op):
             return kernel
-        head = _head(op)
+        key = _op_key(op)
 
         def noted(*operands: Any) -> Any:
-            self.computed.add(_fingerprint(head, operands))
+            self.computed.add(_fingerprint(key, operands))
             return kernel(*operands)
 
         return noted
 
 
 class Nudger(Listener):
-    """Nudges the ops that `is_nudged` picks, but for the `shared` ones.
+    """Moves the floats of the ops that `is_nudged` picks by one epsilon, but for the `shared` ops.
 
     It touches values of the types in `types`, or of any type, and adds those types to `seen`.
     """
@@ -63,12 +63,12 @@ class Nudger(Listener):
             return kernel
         # An op without a result writes to its last operand.
         count = len(op.operands) if op.results else len(op.operands) - 1
-        head = _head(op)
+        key = _op_key(op)
         # Terms may cancel inside the other ops, so those have their operands nudged.
         nudges_result = rounding_of(op) in ("function", "conversion") and len(op.results) == 1
 
         def nudged(*operands: Any) -> Any:
-            if self.shared and _fingerprint(head, operands) in self.shared:
+            if self.shared and _fingerprint(key, operands) in self.shared:
                 return kernel(*operands)
             if nudges_result:
                 return self._nudge(kernel(*operands))
@@ -91,14 +91,19 @@ class Nudger(Listener):
 def noise_estimates(
     old: ProgramRun, new: ProgramRun, batches: Sequence[int], budget: Budget, *, in_lanes: bool
 ) -> Iterator[list[Any]]:
-    """An array for each output, after each batch of nudged runs. Nothing, if no op rounds."""
+    """The rounding noise of each output, after each batch of nudged runs.
+
+    It yields nothing if no op rounds.
+    """
     if not any(map(_rounds, (*old.program.ops, *new.program.ops))):
         return
     shared = _shared(old, new, budget)
     # The new ops get no allowance for a coarser type of their own choosing.
     types = {real_type(x.dtype) for x in old.outputs if is_inexact(x)}
     nudgers = Nudger(_rounds, shared), Nudger(_rounds, shared, types)
-    sides = [(run, run.program.heard_by(nudger)) for run, nudger in zip((old, new), nudgers, strict=True)]
+    sides = [
+        (run, run.program.with_listeners(nudger)) for run, nudger in zip((old, new), nudgers, strict=True)
+    ]
     spreads = [[np.zeros(x.shape) for x in old.outputs] for _ in sides]
     for runs in batches:
         for spread, (run, nudged) in zip(spreads, sides, strict=True):
@@ -114,7 +119,8 @@ def noise_estimates(
 def gross(old: ProgramRun, new: ProgramRun, rounded: dict[int, Any], *, in_lanes: bool) -> dict[int, Any]:
     """Of the elements that differ by rounding, those that it changes by more than a tenth.
 
-    An element near zero does not count if it moves only by some roundings of its array's typical element.
+    An element that is zero but for noise does not count: its difference is within 256 epsilons of its array's
+    median, or less than 1e-4 both of the largest result and of each argument's median.
     """
     found = {}
     for number, mask in rounded.items():
@@ -153,21 +159,25 @@ def moved_by_free_rounding(old: ProgramRun, new: ProgramRun, budget: Budget) -> 
     spread = [np.zeros(x.shape) for x in old.outputs]
     # Only the old side counts: a step that brings in a sum which cancels does make the result worse.
     if any(map(is_free, old.program.ops)):
-        _widen(spread, old, old.program.heard_by(Nudger(is_free, shared)), _FREE_RUNS, budget)
+        _widen(spread, old, old.program.with_listeners(Nudger(is_free, shared)), _FREE_RUNS, budget)
     pairs = zip(spread, old.outputs, new.outputs, strict=True)
     return [moved >= _GROSS_SHARE * distance(a, b) for moved, a, b in pairs]
 
 
 def _shared(old: ProgramRun, new: ProgramRun, budget: Budget) -> set[int]:
-    first, second = Inventory(), Inventory()
+    """The fingerprints of the roundings that both runs make alike."""
+    first, second = RoundingInventory(), RoundingInventory()
     if old.program.ops and new.program.ops:
-        old.again(old.program.heard_by(first), budget)
-        new.again(new.program.heard_by(second), budget)
+        old.again(old.program.with_listeners(first), budget)
+        new.again(new.program.with_listeners(second), budget)
     return first.computed & second.computed
 
 
 def _widen(spread: list[Any], run: ProgramRun, nudged: Program, runs: int, budget: Budget) -> None:
-    for _ in range(runs if nudged is not run.program else 0):
+    """Makes nudged runs, and raises `spread` to how far each element moves in them."""
+    if nudged is run.program:
+        return
+    for _ in range(runs):
         if (outputs := run.again(nudged, budget)) is None:
             return
         for number, (a, b) in enumerate(zip(run.outputs, outputs, strict=True)):
@@ -176,31 +186,31 @@ def _widen(spread: list[Any], run: ProgramRun, nudged: Program, runs: int, budge
 
 
 def _evened(spread: Any) -> Any:
-    """In a few runs, some elements of a large array move too little by chance."""
+    """The spread, raised to its median: in a few runs, some elements move too little by chance."""
     return np.maximum(spread, np.median(np.where(np.isinf(spread), 0, spread))) if spread.size > 1 else spread
 
 
 def _typical(sizes: Any) -> float:
-    """The lower median of those that are finite and not zero. Zero if there are none."""
+    """The lower median of the sizes that are finite and not zero. It is zero if there are none."""
     kept = np.ravel(sizes)[np.ravel(np.isfinite(sizes) & (sizes > 0))]
     return float(np.quantile(kept, 0.5, method="lower")) if kept.size else 0.0
 
 
 def _rounds(op: Op) -> bool:
-    """A conversion has one right result, unless its flags say otherwise."""
+    """Whether the op's result may be off by a rounding. A conversion's may not, unless its flags allow it."""
     rounding = rounding_of(op)
     return rounding != "exact" and (rounding != "conversion" or rounds_freely(op))
 
 
-def _head(op: Op) -> int:
-    """A layout, or a note for some pass, is no part of what an op computes."""
+def _op_key(op: Op) -> int:
+    """A number that is equal for ops that compute the same. A layout or a note for some pass is left out."""
     texts = [each for name, each in op.attributes.items() if "." not in name and "layout" not in name]
     inner = [each.name for block in op.blocks for each in block.ops]
     return hash((op.name, *(type.text for type in op.result_types), *texts, *inner))
 
 
-def _fingerprint(head: int, operands: Sequence[Any]) -> int:
-    return hash((head, *[(x.shape, x.tobytes()) for x in operands if is_array(x)]))
+def _fingerprint(key: int, operands: Sequence[Any]) -> int:
+    return hash((key, *[(x.shape, x.tobytes()) for x in operands if is_array(x)]))
 
 
 @cache

@@ -20,10 +20,12 @@ _SLACK, _LEAST_OPS = 4, 1_000
 
 @dataclass
 class Undefined:
-    """`masks` has the undefined elements by output, and `signs` the zeros that may have either sign.
+    """What one run leaves undefined.
 
-    If `is_fatal`, the run as a whole is undefined, by `failure` if that is known.
-    `met` are the ops whose hazards came about.
+    `masks` has the undefined elements by output, and `signs` the zeros that may have either sign.
+
+    If `is_fatal`, the run as a whole is undefined, by `failure` if that is known. `met` are the ops whose
+    hazards came about.
     """
 
     masks: dict[int, Any] = field(default_factory=dict)
@@ -60,8 +62,9 @@ def culprit(run: ProgramRun, lost: dict[int, Any], budget: Budget) -> tuple[Op, 
 def _find(
     run: ProgramRun, budget: Budget, only: Collection[int] | None = None, *, in_lanes: bool = False
 ) -> Undefined:
+    """Runs the program twice more, with the largest and then the least junk, and sees what moves."""
     adversary, found = Adversary(only, in_lanes=in_lanes), Undefined()
-    hostile = run.program.heard_by(adversary)
+    hostile = run.program.with_listeners(adversary)
     for is_high in (True, False):
         adversary.restart(is_high=is_high)
         # These runs are not charged, or a verdict would depend on whether the last step had made them.

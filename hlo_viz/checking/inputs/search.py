@@ -24,8 +24,10 @@ from .suspects import Suspect
 from .tables import array_inputs, combination_count, full_table, table, tiers_for
 from .values import Number, Tier, constants_in, oddness
 
-# Lanes for each tier. Long programs get fewer, so that lanes times ops stay within the second number.
+# Lanes for each tier: 4,096 in all for integers, and 6,144 with floats. Long programs get fewer, so that
+# lanes times ops stay within the second number.
 _LANES, _LANE_WORK = 2_048, 2**21
+# Every input is tried if there are at most so many: of elementwise ops, and of any others.
 _ALL_LANES, _ALL_INPUTS = 2**16, 256
 _MAX_INPUTS = 256
 _WORK_PER_INPUT = 30
@@ -35,9 +37,11 @@ _SUSPECTS = 3
 
 @dataclass
 class Findings:
-    """`agreed` counts whole inputs, and `entered` has the blocks that they ran. `has_tried` counts parts too.
+    """What a search found.
 
-    `is_exact` if all gave the very same results, and `is_proof` if they were also all the inputs there are.
+    `agreed` counts the whole inputs that agreed, and `entered` has the blocks that they ran. `has_tried`
+    holds even if only parts of the programs ran. `is_exact` says that all inputs gave the very same results,
+    and `is_proof` that they were also all the inputs there are.
     """
 
     agreed: int = 0
@@ -49,7 +53,10 @@ class Findings:
 
 
 class Search:
-    """`template` is an input that gives the dynamic sizes, and the arguments that are no arrays."""
+    """Tries a tester's values on a pair of programs.
+
+    `template` is an input that gives the dynamic sizes, and the arguments that are no arrays.
+    """
 
     def __init__(self, pair: Pair, template: Sequence[Any], seed: int, hints: Sequence[Number] = ()) -> None:
         self.pair, self.template = pair, template
@@ -62,9 +69,12 @@ class Search:
         self._has_gaps = False
 
     def run(self, budget: Budget, least_inputs: int = 1) -> Findings:
-        """Whole arrays are tried only if the budget allows for `least_inputs` of them."""
+        """Tries lanes, and then whole arrays if the budget allows for `least_inputs` of them."""
         lanes = in_lanes(self.pair.old, self.pair.new)
-        is_covered = lanes is not None and self._try_lanes(lanes, budget.share(0)) and lanes.is_whole
+        is_covered = False
+        if lanes is not None:
+            has_run = self._try_lanes(lanes, budget.share(0))
+            is_covered = has_run and lanes.is_whole
         if not is_covered:
             self._try_arrays(budget, least_inputs)
         self.found.suspects.sort(key=lambda suspect: suspect.is_edge)
@@ -73,6 +83,7 @@ class Search:
         return self.found
 
     def _try_lanes(self, lanes: Lanes, budget: Budget) -> bool:
+        """Tries thousands of inputs in one run of each side. Returns whether both sides ran."""
         elements = [value.type.element_type for value in lanes.free]
         room = _LANE_WORK // (lanes.op_count + len(elements))
         is_all = lanes.is_whole and combination_count(elements) <= min(_ALL_LANES, room)
@@ -103,7 +114,8 @@ class Search:
                     self.found.suspects.append(Suspect(values, is_edge, *results))
         self.found.has_tried = True
         tells_nothing = lanes.has_cuts or differences.is_undefined or is_only_nan(old.outputs)
-        self.found.agreed += 0 if tells_nothing else count
+        if not tells_nothing:
+            self.found.agreed += count
         self.found.is_exact = not differences.drift
         self.found.is_proof = is_all and not differences.is_undefined
         return True
@@ -128,7 +140,7 @@ class Search:
         self.found.is_proof = are_all and has_ended and not self._has_gaps and bool(self.found.agreed)
 
     def _note(self, outcome: Outcome) -> bool:
-        """Whether the search is over."""
+        """Counts an outcome, and returns whether the search is over."""
         found = self.found
         if isinstance(outcome, Agreement):
             found.agreed += 1
@@ -168,7 +180,9 @@ class Search:
 
 
 def _sums_products(op: Op) -> bool:
-    """The order of such a sum of floats is free, so at the edges it has no one right result.
+    """Whether the op sums products of floats.
+
+    The order of such a sum of floats is free, so at the edges it has no one right result.
 
     LAPACK may not even return from a matrix that holds an infinity.
     """
@@ -183,5 +197,5 @@ def _every_input(types: Sequence[Type], elements: Sequence[Type]) -> Iterator[tu
 
 
 def _spread_out(rows: Any) -> list[int]:
-    """The first, and some far from it, in case the rest of the program hides that one."""
+    """The first row and some far from it, in case the rest of the program hides the first."""
     return list(dict.fromkeys(int(rows[len(rows) * n // _SUSPECTS]) for n in range(_SUSPECTS)))

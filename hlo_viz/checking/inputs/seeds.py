@@ -21,7 +21,7 @@ _MAX_CONSTANTS = 48
 
 
 class Seeds:
-    """`candidate(n)` is the same for the same program and seed."""
+    """A numbered sequence of made-up arguments. `candidate(n)` is the same for the same program and seed."""
 
     def __init__(self, types: Sequence[Type], ops: Sequence[Op], seed: int, max_bytes: int) -> None:
         self.types, self.seed, self.max_bytes = types, seed, max_bytes
@@ -33,14 +33,13 @@ class Seeds:
         self.integers = list(dict.fromkeys([1, 0, 2, -1, 3, max(cases, default=4), 5, 7, *cases, *near]))
         self.floats = [c + offset for c in self.constants for offset in (0, 1, -1)] or [0.0]
         shaped = [v.type for op in ops for v in op.operands if v.type.shape]
-        fixed = sorted(
-            {size for type in (*types, *shaped) for size in type.shape or () if size} if shaped else ()
-        )
+        mentioned = {size for type in (*types, *shaped) for size in type.shape or () if size}
+        fixed = sorted(mentioned) if shaped else []
         self.sizes = list(dict.fromkeys([3, 2, 4, 5, 1, *fixed[:8], 0]))
 
     @property
     def variety(self) -> int:
-        """After about this many candidates, each special number has had its turn."""
+        """The number of candidates after which each special number has had its turn."""
         return 64 + 2 * len(self.integers) + len(self.floats)
 
     def candidate(self, number: int) -> tuple[Any, ...]:
@@ -68,7 +67,8 @@ class Seeds:
         style = _STYLES[number % len(_STYLES)]
         if kind == "b":
             is_mixed = math.prod(shape) > 1 and style not in ("positive", "negative")
-            bit = number >> place & 1 if number < len(_STYLES) and place < 3 else rng.integers(2)
+            # The first eight candidates give the first three booleans every combination.
+            bit = (number >> place) & 1 if number < len(_STYLES) and place < 3 else rng.integers(2)
             return rng.random(shape) < 0.5 if is_mixed else np.full(shape, not bit)
         if kind in "iu":
             whole = self._integers(shape, style, number, place, rng)
@@ -79,11 +79,16 @@ class Seeds:
         return np.asarray(convert(reals, type.dtype))
 
     def _shape(self, type: Type, number: int, rng: np.random.Generator) -> tuple[int, ...]:
-        """Which dynamic sizes must agree is unknown. Equal ones likely do; the run rejects the rest."""
+        """A shape for the type.
+
+        Dynamic sizes that are equal likely agree, and the run rejects any that don't.
+        """
         if type.shape is None and type.kind == "vector":
             raise HloVizError(f"the checker can't make up a value of type {type}")
-        dims, turn = (None, None) if type.shape is None else type.shape, number - (number + 1) // 4
+        dims = (None, None) if type.shape is None else type.shape
+        # Three candidates in four give every dynamic dimension the same size.
         if number % 4 != 3:
+            turn = number - (number + 1) // 4
             return tuple(self.sizes[turn % len(self.sizes)] if size is None else size for size in dims)
         choices = [size for size in self.sizes if size > 1]
         free = [2 + axis if number == 3 else int(rng.choice(choices)) for axis in range(len(dims))]
@@ -134,8 +139,10 @@ def _constants(ops: Sequence[Op]) -> list[float]:
         attribute, type = op.attributes["value"], op.results[0].type
         if attribute.length < 200 and type.has_dtype and not attribute.is_elided:
             array = np.asarray(attribute.value)
-            if array.size and kind_of(array.dtype) in "iuf" and math.isfinite(first := array.flat[:1].item()):
-                found[first] = None
+            if array.size and kind_of(array.dtype) in "iuf":
+                first = array.flat[:1].item()
+                if math.isfinite(first):
+                    found[first] = None
         if len(found) == _MAX_CONSTANTS:
             break
     return list(found)

@@ -21,9 +21,9 @@ _INPUT_BYTES = 128 * 2**20
 
 
 class Selection:
-    """`inputs` all ran to their end, and the longest run took `executed` ops and `work`.
+    """A function's seeded `inputs`, which all ran to their end. Raises HloVizError if none does.
 
-    Raises HloVizError if none does.
+    The longest run took `executed` ops and `work`.
     """
 
     def __init__(self, program: Program, seed: int, budget: Budget) -> None:
@@ -74,7 +74,7 @@ class Selection:
             self._spent += int(left - budget.left)
 
     def _note(self, run: ProgramRun | None) -> bool:
-        """Whether there are enough."""
+        """Keeps the run's input if it is of use, and returns whether there are enough."""
         if run is None:
             errors = [error for _, error in self._failures]
             is_hopeless = not self.inputs and sum(map(is_inconclusive, errors)) >= _MAX_INCONCLUSIVE
@@ -84,5 +84,7 @@ class Selection:
             self._unreached -= run.entered
             self.executed, self.work = max(self.executed, run.executed), max(self.work, run.work)
         is_full = (len(self.inputs) + 1) * bytes_in(run.input.arguments) > _INPUT_BYTES
-        wants = [len(self.inputs) < _USUAL_INPUTS, bool(self._unreached), self._spent < _USUAL_WORK]
-        return is_full or sum(wants) < 2
+        wants_more, seeks_a_block = len(self.inputs) < _USUAL_INPUTS, bool(self._unreached)
+        if self._spent < _USUAL_WORK:
+            return is_full or not (wants_more or seeks_a_block)
+        return is_full or not (wants_more and seeks_a_block)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...execute.dialects.numbers import kind_of
+from ...execute.dialects.numbers import is_inexact, kind_of
 from ..budget import ELEMENTS_PER_WORK, Budget
 from ..compare.results import QUICK, THOROUGH
 from ..outcomes import Mismatch
@@ -19,7 +19,7 @@ _POWERS_OF_TEN = 10, 100, 1e3, 1e5, 1e10, 1e20
 
 
 class _Shrinker:
-    """`best` always shows a mismatch of the kind that the first did."""
+    """Makes an input plainer, step by step. `best` always shows the same kind of mismatch as the first."""
 
     def __init__(self, pair: Pair, mismatch: Mismatch, budget: Budget) -> None:
         self.pair, self.kind, self.budget = pair, mismatch.kind, budget
@@ -41,20 +41,22 @@ class _Shrinker:
         return list(found.values())[:_FEW_VALUES]
 
     def _clear(self, place: int, start: int, stop: int) -> None:
-        """Zeros for this range of elements, else for as much of each half as can be."""
+        """Sets this range of elements to zero, or else as much of each half as it can."""
 
         def cleared(x: Any) -> Any:
             flat = x.flatten()
             flat[start:stop] = 0
             return flat.reshape(x.shape)
 
-        if not self.budget.is_spent and not self._accepts(cleared, place) and stop - start > 1:
+        if self.budget.is_spent or self._accepts(cleared, place):
+            return
+        if stop - start > 1:
             middle = (start + stop) // 2
             self._clear(place, middle, stop)
             self._clear(place, start, middle)
 
     def _lessen(self, value: Any) -> None:
-        """All its occurrences change together, since the difference may need equal operands."""
+        """Makes a value plainer wherever it stands, since the difference may need equal operands."""
 
         def becomes(number: Any) -> bool:
             old, new = value, np.array(number).astype(value.dtype)
@@ -71,6 +73,7 @@ class _Shrinker:
                 passing = middle
 
     def _accepts(self, change: Callable[[Any], Any], place: int | None = None) -> bool:
+        """Changes one argument or all, and keeps the change if the mismatch still shows."""
         changed = self.places if place is None else [place]
         inputs = tuple(np.asarray(change(x)) if n in changed else x for n, x in enumerate(self.best))
         if all(inputs[n].tobytes() == self.best[n].tobytes() for n in changed):
@@ -79,13 +82,14 @@ class _Shrinker:
             return False
         self.budget.spend(self.charge)
         outcome = self.pair.judge(Input(inputs), self.budget, QUICK)
-        if is_kept := isinstance(outcome, Mismatch) and outcome.kind == self.kind:
+        is_kept = isinstance(outcome, Mismatch) and outcome.kind == self.kind
+        if is_kept:
             self.best = inputs
         return is_kept
 
 
 def shrink(pair: Pair, mismatch: Mismatch, budget: Budget) -> Mismatch:
-    """The user's own arrays stay as they are, and so do digits."""
+    """The same mismatch on a plainer input. The user's own arrays stay as they are, and so do digits."""
     first = mismatch.old.input
     if first.is_own or not any(_first_odd(x) for x in first.arguments if is_array(x)):
         return mismatch
@@ -106,17 +110,13 @@ def _first_odd(x: Any) -> list[Any]:
 
 
 def _rounded(x: Any) -> Any:
-    return np.round(x.astype(np.result_type("f8", x.dtype))).astype(x.dtype) if _is_float(x) else x
+    return np.round(x.astype(np.result_type("f8", x.dtype))).astype(x.dtype) if is_inexact(x) else x
 
 
 def _as_digits(x: Any) -> Any:
     if x.dtype.kind == "c":
         return (_as_digits(x.real) + 1j * _as_digits(x.imag)).astype(x.dtype)
     return np.clip(x.astype("f8"), -9, 9).astype(x.dtype)
-
-
-def _is_float(x: Any) -> bool:
-    return kind_of(x.dtype) in "fc"
 
 
 def _plainer(value: Any) -> Iterator[Any]:

@@ -16,7 +16,9 @@ _PROPOSED_BYTES = 2**25
 
 
 class Suspect(NamedTuple):
-    """Each of `values` has the number of its argument, or None if it arises inside the ops.
+    """Operands on which a step's ops differ by themselves.
+
+    Each of `values` has the number of its argument, or None if it arises inside the ops.
 
     `before` and `after` are an element of a result on which the two sides then disagree, if that is known.
     """
@@ -45,7 +47,7 @@ def proposals(
 
 
 def numbers_in(suspects: Sequence[Suspect]) -> list[Number]:
-    """A few of their numbers, as hints for a search."""
+    """A few of the suspects' numbers, as hints for a search."""
     arrays = (x for suspect in suspects[:2] for _, x in suspect.values if kind_of(x.dtype) in "iuf")
     numbers = (number for x in arrays for number in x.flat[:2].tolist())
     return [number for number in numbers if isinstance(number, int) or np.isfinite(number)][:4]
@@ -54,16 +56,25 @@ def numbers_in(suspects: Sequence[Suspect]) -> list[Number]:
 def _guesses(
     suspect: Suspect, by_place: Sequence[int | None], base: Sequence[Any]
 ) -> Iterator[tuple[Any, ...]]:
-    """A value that is no argument may be one that was handed down: each goes to those of its type."""
+    """Arguments like `base` that hold the suspect's values.
+
+    A value that is no argument may be one that was handed down, so it goes to the arguments of its type.
+    """
     placed = [(None if n is None else by_place[n], x) for n, x in suspect.values]
     known = {place: x for place, x in placed if place is not None}
     loose = [x for place, x in placed if place is None]
     spare = [n for n, x in enumerate(base) if is_array(x) and n not in known]
     in_order: dict[int, Any] = {}
     for x in loose:
-        in_order.update([(n, x) for n in spare if base[n].dtype == x.dtype and n not in in_order][:1])
-    everywhere = ({n: x for n in spare if base[n].dtype == x.dtype} for x in loose[:2])
-    for guess in (in_order, *(each for each in everywhere if each.keys() != in_order.keys() or loose[1:])):
+        free = [n for n in spare if base[n].dtype == x.dtype and n not in in_order]
+        if free:
+            in_order[free[0]] = x
+    guesses = [in_order]
+    for x in loose[:2]:
+        everywhere = {n: x for n in spare if base[n].dtype == x.dtype}
+        if len(loose) > 1 or everywhere.keys() != in_order.keys():
+            guesses.append(everywhere)
+    for guess in guesses:
         chosen = guess | known
         yield tuple(_filled(chosen[n], x) if n in chosen else x for n, x in enumerate(base))
 

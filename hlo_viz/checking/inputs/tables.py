@@ -27,7 +27,11 @@ def combination_count(elements: Sequence[Type]) -> int:
 def table(
     elements: Sequence[Type], constants: tuple[Number, ...], tier: Tier, rows: int, rng: np.random.Generator
 ) -> list[Any]:
-    """Half combines the core values. The rest draws from all, and makes some operands equal or adjacent."""
+    """A column of values for each element type.
+
+    Half of the rows combine the core values. The rest draw from all, and make some operands equal or
+    adjacent.
+    """
     pools = [pool(element, constants, tier) for element in elements]
     cores = [each.core for each in pools]
     if math.prod(map(len, cores)) <= rows // 2:
@@ -77,8 +81,9 @@ def array_inputs(
                 arrays[place][rng.integers(arrays[place].size)] = cores[place][lap // 2 % 4]
         elif tier == Tier.EXTREME and lap % 3 == 2:
             # Each argument has each core value in turn.
-            place, core = lap // 3 % len(types), pool(elements[lap // 3 % len(types)], constants, tier).core
-            arrays[place][:] = core[-1 - lap // 3 // len(types) % len(core)]
+            visit, place = divmod(lap // 3, len(types))
+            core = pool(elements[place], constants, tier).core
+            arrays[place][:] = core[-1 - visit % len(core)]
         yield tuple(x.reshape(type.static_dims) for x, type in zip(arrays, types, strict=True))
 
 
@@ -91,7 +96,7 @@ def _product(columns: Sequence[Any]) -> list[Any]:
 
 
 def _drawn(element: Type, values: Pool, tier: Tier, rows: int, rng: np.random.Generator) -> Any:
-    """Each of the pool's values, as far as there is room, and then the core and random ones."""
+    """A column with each of the pool's values, as far as there is room, and some core and random ones."""
     kind, share = kind_of(element.dtype), rows // 6
     if kind in "iu":
         bits = min(width_of(element), 8 if tier == Tier.MODERATE else 64)

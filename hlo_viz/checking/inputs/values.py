@@ -19,7 +19,10 @@ _LONG_TEXT = 20_000
 
 
 class Tier(IntEnum):
-    """Each adds to the one before. They stay apart, since a huge value hides a small one's mistake."""
+    """How extreme a pool's values are.
+
+    The tiers stay apart, since a huge value hides a small one's mistake.
+    """
 
     MODERATE = 0
     EXTREME = 1
@@ -27,7 +30,7 @@ class Tier(IntEnum):
 
 
 class Pool(NamedTuple):
-    """`core` is short, so that its values can meet in all combinations."""
+    """The values to try for one element type. `core` is short, so that its values can meet in all ways."""
 
     core: Any
     rest: Any
@@ -53,7 +56,7 @@ def value_count(element: Type) -> int:
 
 
 def every_value(element: Type) -> Any:
-    """For a type of at most 16 bits."""
+    """Every value of an element type, which has at most 16 bits."""
     if kind_of(element.dtype) == "f":
         return np.arange(value_count(element), dtype=f"u{element.dtype.itemsize}").view(element.dtype)
     return wrapped(range(value_count(element)), element)
@@ -62,7 +65,7 @@ def every_value(element: Type) -> Any:
 def wrapped(numbers: Iterable[int], element: Type) -> Any:
     """An array of integers, of which each keeps its low bits."""
     size = value_count(element)
-    half = size // 2 * (kind_of(element.dtype) == "i")
+    half = size // 2 if kind_of(element.dtype) == "i" else 0
     return np.array([(int(number) + half) % size - half for number in numbers], object).astype(element.dtype)
 
 
@@ -82,19 +85,23 @@ def oddness(x: Any) -> Any:
     """For each element, how hard it is to read. Subnormals come last, since XLA takes them for zero."""
     if x.dtype.kind == "c":
         return oddness(x.real) + oddness(x.imag)
-    tiny = float(ml_dtypes.finfo(x.dtype).smallest_normal) if kind_of(x.dtype) == "f" else 0
-    x = x.astype("f8")
-    size = np.abs(np.log2(np.where(x == 0, 1, np.abs(x))))
-    digits = sum(np.ldexp(np.frexp(x)[0], bits) % 1 != 0 for bits in (2, 4, 8, 12, 16, 32)) * bool(tiny)
-    score = np.where(np.isfinite(x), size + 4 * digits + (x != 0) + 1000 * ((x != 0) & (abs(x) < tiny)), 2)
-    return score + np.isnan(x) + np.signbit(x) / 2
+    dtype, x = x.dtype, x.astype("f8")
+    score = np.abs(np.log2(np.where(x == 0, 1, np.abs(x))))
+    if kind_of(dtype) == "f":
+        fraction = np.frexp(x)[0]
+        digits = sum(np.ldexp(fraction, bits) % 1 != 0 for bits in (2, 4, 8, 12, 16, 32))
+        is_subnormal = abs(x) < float(ml_dtypes.finfo(dtype).smallest_normal)
+        score = score + 4 * digits + np.where(is_subnormal, 1000, 0)
+    score = np.select([x == 0, np.isinf(x), np.isnan(x)], [0, 2, 3], score + 1)
+    return score + np.where(np.signbit(x), 0.5, 0)
 
 
 @lru_cache(maxsize=256)
 def pool(element: Type, constants: tuple[Number, ...], tier: Tier) -> Pool:
     kind = kind_of(element.dtype)
     if kind == "b":
-        return Pool(*[np.array([False, True])] * 2)
+        both = np.array([False, True])
+        return Pool(both, both)
     if kind == "c":
         # What becomes of complex numbers at the limits is each implementation's own choice.
         parts = pool(Type("f32", "scalar", (), "f32"), constants, Tier.MODERATE)
@@ -102,7 +109,8 @@ def pool(element: Type, constants: tuple[Number, ...], tier: Tier) -> Pool:
     pairs = list(permutations(constants[:_COMBINED], 2))
     combined = [each for a, b in pairs for each in (a + b, a - b, a * b, a / b if b else 0)]
     derived = [*constants, *(each for each in combined if isinstance(each, int) or math.isfinite(each))]
-    return (_float_pool if kind == "f" else _integer_pool)(element, constants[:_IN_THE_CORE], derived, tier)
+    make_pool = _float_pool if kind == "f" else _integer_pool
+    return make_pool(element, constants[:_IN_THE_CORE], derived, tier)
 
 
 def _integer_pool(element: Type, first: Sequence[Number], derived: Sequence[Number], tier: Tier) -> Pool:

@@ -27,7 +27,7 @@ def is_array(x: Any) -> bool:
 
 
 def arrays_in(values: Sequence[Any]) -> Iterator[Any]:
-    """Tuples are opened. Tokens and handles hold nothing to compare."""
+    """The arrays among these values, and inside their tuples. Tokens and handles hold nothing to compare."""
     for value in values:
         if is_array(value):
             yield value

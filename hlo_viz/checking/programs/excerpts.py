@@ -1,6 +1,7 @@
 """A step's old and new ops as two small functions of the operands that the pattern knows nothing about."""
 
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from ...ir import Graph, Op, Value
 from ...ir.fragment import referenced_symbols
@@ -20,7 +21,9 @@ def inputs_of(edit: Edit) -> list[Value]:
 
 
 class StepExcerpt:
-    """Both sides begin with the ops that the pattern looked at, and with the constants that it may have.
+    """A step's ops as two small programs, `old` and `new`.
+
+    Both sides begin with the ops that the pattern looked at, and with the constants that it may have.
 
     With `takes_history`, they begin with all the pure ops that lead up to the step.
     """
@@ -28,9 +31,11 @@ class StepExcerpt:
     def __init__(self, step: Step, *, takes_history: bool = False) -> None:
         graph, edit, inputs = step.graph_before, step.edit, inputs_of(step.edit)
         matched = {op.id for op in step.matched}
-        self.known = _ops_before(
-            graph, inputs, lambda op: takes_history or op.id in matched or _is_fixed(graph, op)
-        )
+
+        def is_known(op: Op) -> bool:
+            return op.info.effects == "none" and (takes_history or op.id in matched or _is_fixed(graph, op))
+
+        self.known = ops_leading_to(inputs, graph, is_known, _MAX_OPS)
         self.arguments = free_values([*self.known, edit.root, Op(-1, "", tuple(inputs))])
         replaced = edit.root.results[: len(edit.values)]
         self.old = Program.of(self.arguments, [*self.known, edit.root], replaced, symbols_in(graph))
@@ -40,34 +45,40 @@ class StepExcerpt:
 
     @property
     def structure(self) -> Hashable | None:
-        """Equal for steps that do the same to other values. None with a call, as its callee may change."""
+        """A key that is equal for steps that do the same to other values.
+
+        It is None with a call, as the callee may change.
+        """
         sides = [list(side.function.walk()) for side in (self.old, self.new)]
         if any(referenced_symbols(op) for ops in sides for op in ops if op.attributes):
             return None
-        return tuple(map(_parts, sides))
+        return tuple(map(_outline, sides))
 
 
-def _ops_before(graph: Graph, values: Sequence[Value], is_wanted: Callable[[Op], bool]) -> list[Op]:
+def ops_leading_to(
+    values: Iterable[Value], graph: Graph, is_wanted: Callable[[Op], bool], most: float = math.inf
+) -> list[Op]:
+    """The ops that compute these values, in the program's order, as far back as they are wanted."""
     found: dict[int, Op] = {}
     pending = list(values)
-    while pending and len(found) < _MAX_OPS:
+    while pending and len(found) < most:
         op = graph.definer(pending.pop())
-        if op and op.id not in found and op.info.effects == "none" and is_wanted(op):
+        if op and op.id not in found and is_wanted(op):
             found[op.id] = graph.op(op.id)
             pending += free_values([found[op.id]])
     return sorted(found.values(), key=lambda op: graph.position(op.id))
 
 
 def _is_fixed(graph: Graph, op: Op, depth: int = 3) -> bool:
-    """Whether it is a constant, or made of constants by a few ops."""
+    """Whether the op is a constant, or is made of constants by a few ops."""
     if op.regions or depth < 0:
         return False
     definers = map(graph.definer, op.operands)
     return all(each is not None and _is_fixed(graph, each, depth - 1) for each in definers)
 
 
-def _parts(ops: Sequence[Op]) -> Hashable:
-    """A flat list, in which values and blocks are numbered as they are met."""
+def _outline(ops: Sequence[Op]) -> Hashable:
+    """The ops as a flat tuple, in which values and blocks are numbered as they are met."""
     parts: list[Hashable] = []
     numbers: dict[int, int] = {}
     for op in ops:

@@ -39,7 +39,7 @@ class Lanes:
 
 
 def in_lanes(old: Program, new: Program) -> Lanes | None:
-    """None if they differ in an op that is not elementwise, or have nothing elementwise to compare."""
+    """The two programs as lanes, or None if they differ in an op that is not elementwise, or have none."""
     try:
         line = StraightLine(old, new, _MAX_OPS)
     except HloVizError:
@@ -57,7 +57,9 @@ def in_lanes(old: Program, new: Program) -> Lanes | None:
     comparable = [(a, b) for a, b in pairs if a.type == b.type and a.type.has_dtype]
     has_cuts = bool(line.old.opaque) or len(comparable) < len(pairs)
     has_cuts |= any(value.type.kind == "memref" or not value.type.is_static for value in old.arguments)
-    outputs = [(a, b) for a, b in comparable if a is not b] or ([] if has_cuts else comparable)
+    outputs = [(a, b) for a, b in comparable if a is not b]
+    if not outputs and not has_cuts:
+        outputs = comparable
     if not outputs:
         return None
     sides = []
@@ -98,13 +100,13 @@ def _as_arrays(
 
 
 def _fatal_nodes(nodes: Sequence[StraightNode], side: StraightSide) -> list[int]:
-    """A division by zero counts even if nothing uses it."""
+    """The nodes that can make a whole run undefined. A division by zero counts even if nothing uses it."""
     ops = ((number, nodes[number].op) for number in side.computed if nodes[number].kind == "elementwise")
     return [number for number, op in ops if op and any(hazard.kind == "fatal" for hazard in hazards_of(op))]
 
 
 def _leading_to(outputs: Sequence[Value], definers: dict[Value, Op]) -> tuple[list[Op], list[Value]]:
-    """The ops that compute these, in order, and the values that they start from."""
+    """The ops that compute these outputs, in order, and the values that they start from."""
     seen, pending = set(outputs), list(outputs)
     while pending:
         op = definers.get(pending.pop())

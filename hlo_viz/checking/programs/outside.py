@@ -17,7 +17,7 @@ PRINTED = "what it prints"
 
 
 def effects_of(interpreter: Interpreter) -> list[tuple[str, Any]]:
-    """Each array that its last run printed or handed to a call, after the name of that place."""
+    """Each array that the last run printed or handed to a call, after the name of that place."""
     effects = [(PRINTED, x) for x in _as_stream(interpreter.printed)]
     for number, (name, arguments) in enumerate(interpreter.calls, 1):
         call = f"@{name} (call {number})"
@@ -36,14 +36,14 @@ def contents_of(interpreter: Interpreter, name: str) -> Any:
 
 
 def _as_stream(printed: Sequence[Any]) -> list[Any]:
-    """Neighbours of a kind are joined, since a lowering may print a vector one element at a time."""
+    """What was printed, with neighbours of a kind joined: a lowering may print a vector one by one."""
     runs = groupby(map(_as_printed, printed), lambda x: "text" if x.dtype.kind == "U" else str(x.dtype))
     joined = ((kind, np.concatenate(list(arrays))) for kind, arrays in runs)
     return [np.array("".join(x), object) if kind == "text" else x for kind, x in joined]
 
 
 def _as_printed(entry: Any) -> Any:
-    """Printing widens integers."""
+    """The entry as a flat array, with its integers widened as printing widens them."""
     flat = np.ravel(entry)
     return flat.astype("i8") if kind_of(flat.dtype) in "biu" and flat.itemsize < 8 else flat
 
@@ -79,5 +79,5 @@ def stand_in(
 
 
 def _digits(rng: np.random.Generator, shape: Sequence[int], dtype: np.dtype[Any]) -> Any:
-    """Small, so that they will do for an index or a count."""
+    """Random whole numbers, so small that they will do for an index or a count."""
     return np.asarray(rng.integers(2 if dtype.kind == "b" else 4, size=shape)).astype(dtype)

@@ -10,6 +10,7 @@ from ..budget import Budget
 from ..compare.floats import hides_all
 from ..compare.results import USUAL, ResultComparer
 from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
+from ..verdicts import counted
 from .arrays import Input
 from .outside import PRINTED
 from .program import Observed, OpaqueProgram, Program, ProgramRun
@@ -33,6 +34,8 @@ def try_inputs(
 
 
 class Pair:
+    """The programs before and after a step, set to observe the same outputs."""
+
     def __init__(self, old: Program, new: Program) -> None:
         # Bufferization may write to what was a tensor, so only what both take as a memref is an output.
         buffers = tuple(place for place in old.observed.buffers if place in new.observed.buffers)
@@ -43,12 +46,12 @@ class Pair:
         refused |= {name for name in old.declared if not _lacks_body(new, name) and new.symbol(name)}
         observed = Observed(buffers, globals, frozenset(refused))
         if old.observed != observed or new.observed != observed:
-            old, new = old.heard_by(), new.heard_by()
+            old, new = old.with_listeners(), new.with_listeners()
             old.observed = new.observed = observed
         self.old, self.new = old, new
 
     def judge(self, input: Input, budget: Budget, batches: Sequence[int] = USUAL) -> Outcome:
-        """`batches` are those of the runs that measure rounding noise."""
+        """Runs both sides on the input. `batches` are those of the runs that measure rounding noise."""
         try:
             old = self.old.run(input, budget)
         except TimeLimitError:
@@ -102,6 +105,7 @@ def _lacks_body(program: Program, name: str) -> bool:
 
 
 def _other_places(old: ProgramRun, new: ProgramRun) -> str:
+    """In words, how the calls or the prints of two runs differ."""
     for number, (was, now) in enumerate(zip_longest(old.calls, new.calls), 1):
         if was != now:
             then, here = (f"of @{name}" if name else "missing" for name in (was, now))
@@ -114,4 +118,4 @@ def _other_places(old: ProgramRun, new: ProgramRun) -> str:
 
 def _printed_count(run: ProgramRun) -> str:
     count = sum(x.size for x, place in zip(run.outputs, run.places, strict=True) if place == PRINTED)
-    return f"{count:,} value{'s' * (count != 1)}" if count else "nothing"
+    return counted(count, "value") if count else "nothing"

@@ -32,7 +32,9 @@ _KEPT_BYTES = 64 * 2**20
 
 @dataclass(eq=False)
 class ProgramRun:
-    """`outputs` are the results, the buffers among the arguments, the globals, and what went to the outside.
+    """What one program did on one input.
+
+    `outputs` are the results, the buffers among the arguments, the globals, and what went to the outside.
 
     `places` names each of them. `entered` has the ids of the blocks that ran, and `calls` the names of the
     functions with no body that it called. `undefined` is filled in by the first comparison that asks for it.
@@ -109,7 +111,7 @@ class Program:
 
     @cached_property
     def ops(self) -> list[Op]:
-        """Those of the function, and of all that it calls."""
+        """The ops of the function, and of all that it calls."""
         return with_callees(self.symbol, self.function)
 
     @cached_property
@@ -128,7 +130,7 @@ class Program:
         names = (op.attr("sym_name") for op in self.ops if op.name in FUNCTIONS and not op.regions[0].blocks)
         return {name for name in names if not is_printer(name)}
 
-    def heard_by(self, *listeners: Listener) -> Program:
+    def with_listeners(self, *listeners: Listener) -> Program:
         """The same program with an interpreter of its own, and these listeners beside any that it has."""
         variant = Program(self.function, self.symbol, (*self.listeners, *listeners))
         variant.observed, variant.ops = self.observed, self.ops
@@ -138,7 +140,10 @@ class Program:
         return len(self.types) == len(arguments) and all(map(_holds, self.types, arguments))
 
     def run(self, input: Input, budget: Budget) -> ProgramRun:
-        """A kept run is charged like a new one, so that no verdict depends on what was kept."""
+        """Runs on the input.
+
+        A kept run is charged like a new one, so that no verdict depends on what was kept.
+        """
         if run := self._runs.get(input):
             budget.spend(run.work)
             return run
@@ -150,7 +155,10 @@ class Program:
         return run
 
     def release(self) -> None:
-        """Its runs and kernels refer back to it, and would wait for the collector. It can still run."""
+        """Frees its runs and kernels, which refer back to it and would wait for the collector.
+
+        It can still run.
+        """
         self._runs.clear()
         if self._interpreter:
             self._interpreter.release()
@@ -160,7 +168,9 @@ class Program:
         if not self.takes(input.arguments):
             problem = f"the inputs of @{self.name} are those of another signature"
             raise RunError(self.function, problem, cannot_run=True)
-        interpreter = self._interpreter = self._interpreter or self._new_interpreter(budget)
+        if self._interpreter is None:
+            self._interpreter = self._new_interpreter(budget)
+        interpreter = self._interpreter
         budget.start(interpreter)
         interpreter.stand_in = partial(stand_in, interpreter, self.observed.refused, input.arguments)
         own = with_own_buffers(self.types, input.arguments)
@@ -176,16 +186,9 @@ class Program:
         places = [f"result {number}" for number in range(len(results))]
         places += [f"argument {place}" for place in buffers]
         places += [place for place, _ in effects]
-        counts = work_of(interpreter), interpreter.executed
-        return ProgramRun(
-            self,
-            input,
-            outputs,
-            places,
-            *counts,
-            interpreter.entered,
-            [name for name, _ in interpreter.calls],
-        )
+        calls = [name for name, _ in interpreter.calls]
+        work, executed = work_of(interpreter), interpreter.executed
+        return ProgramRun(self, input, outputs, places, work, executed, interpreter.entered, calls)
 
     def _new_interpreter(self, budget: Budget) -> Interpreter:
         if self.listeners:
@@ -200,8 +203,8 @@ class OpaqueProgram(Program):
         super().__init__(like.function, like.symbol)
         self.ops, self._call, self._places = [], call, list(places)
 
-    def heard_by(self, *listeners: Listener) -> Program:
-        """No listener hears anything of it."""
+    def with_listeners(self, *listeners: Listener) -> Program:
+        """Itself, since no listener can observe it."""
         return self
 
     def _run(self, input: Input, budget: Budget) -> ProgramRun:

@@ -15,22 +15,28 @@ from .pair import Pair
 
 @dataclass
 class Reach:
-    """Of the blocks that a step changed, so many are `lit`: they ran. Each other one has a guard."""
+    """How many of the blocks that a step changed were `entered`. Each other one has a guard.
 
-    lit: int
+    A guard is the loop or branch that kept every input out.
+    """
+
+    entered: int
     guards: list[Op]
 
     @property
-    def is_dark(self) -> bool:
-        return not self.lit and bool(self.guards)
+    def is_unreached(self) -> bool:
+        return not self.entered and bool(self.guards)
 
 
 def reach_of(step: Step, entered: Collection[int], entry: str, pair: Callable[[], Pair]) -> Reach:
-    """Functions that the pair never calls don't count. The pair is asked for only if one did not run."""
-    reach, seen = Reach(0, []), set[int | None]()
+    """Which of the blocks that the step changed were `entered`. Functions that nothing calls don't count.
+
+    The pair is slow to build, so it is asked for only if a function did not run.
+    """
+    reach, seen = Reach(0, []), set[int]()
     for graph, op in _changed(step):
         block = graph.placement(op.id).block
-        if block in seen or op.name in FUNCTIONS or block is None:
+        if block is None or block in seen or op.name in FUNCTIONS:
             continue
         seen.add(block)
         guard = None if block in entered else _guard(graph, op, entered)
@@ -43,16 +49,15 @@ def reach_of(step: Step, entered: Collection[int], entry: str, pair: Callable[[]
                 break
             asked.add(call.id)
             guard = _guard(graph, call, entered)
-        else:
-            if guard:
-                reach.guards.append(guard)
-            else:
-                reach.lit += 1
+        if guard is None:
+            reach.entered += 1
+        elif not _is_a_callee(guard, entered, entry):
+            reach.guards.append(guard)
     return reach
 
 
 def _is_a_callee(guard: Op, entered: Collection[int], entry: str) -> bool:
-    """Whether it is a function that never ran, so that what guards its call is the true guard."""
+    """Whether the guard is a function that never ran, so that what guards its call is the true guard."""
     return (
         guard.name in FUNCTIONS
         and guard.attr("sym_name") != entry
@@ -99,7 +104,7 @@ def forced_branches(pair: Pair, guard: Op) -> list[Pair]:
         return []
     choices = (*guard.ints("cases"), *range(len(guard.regions)))
     sides = pair.old, pair.new
-    return [Pair(*(side.heard_by(_Forcing(guard, choice)) for side in sides)) for choice in choices]
+    return [Pair(*(side.with_listeners(_Forcing(guard, choice)) for side in sides)) for choice in choices]
 
 
 def _is_loop(op: Op) -> bool:

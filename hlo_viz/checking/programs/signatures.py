@@ -9,7 +9,10 @@ from ...ir.syntax import shorten
 
 
 def signature_change(before: Op | None, after: Op | None) -> str | None:
-    """Why the two can't be compared, if so. A tensor may become a memref, and a size become known."""
+    """Why two versions of a function can't be compared, if so.
+
+    A tensor may become a memref, and a size may become known.
+    """
     if before is None or after is None:
         return None
     name = before.attr("sym_name")

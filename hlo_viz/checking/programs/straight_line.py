@@ -21,7 +21,10 @@ _MAX_DEPTH = 16
 
 
 class StraightNode(NamedTuple):
-    """`value` is the result of `op` that it stands for, or an argument. A constant has its `elements`."""
+    """One value of either function. `value` is a result of `op`, or an argument.
+
+    A constant has its `elements`. A node `is_uniform` if all its elements are the same.
+    """
 
     kind: Literal["argument", "constant", "elementwise", "opaque"]
     value: Value
@@ -33,7 +36,10 @@ class StraightNode(NamedTuple):
 
 @dataclass
 class StraightSide:
-    """Nodes by number. `opaque` has the operands and results of each op that is not elementwise."""
+    """One function's nodes, by number.
+
+    `opaque` has the operands and results of each op that is not elementwise.
+    """
 
     results: list[int] = field(default_factory=list)
     computed: list[int] = field(default_factory=list)
@@ -42,7 +48,10 @@ class StraightSide:
 
 
 class StraightLine:
-    """The first nodes are the arguments. Raises HloVizError for branches, or a side past `max_ops`."""
+    """The `nodes` of two functions, and which of them the `old` and the `new` one compute.
+
+    The first nodes are the arguments. Raises HloVizError for branches, or a side past `max_ops`.
+    """
 
     def __init__(self, old: Program, new: Program, max_ops: int) -> None:
         self.nodes = [StraightNode("argument", v, is_uniform=v.type.shape == ()) for v in old.arguments]
@@ -82,10 +91,9 @@ class StraightLine:
         if op.results and not op.regions and holds_numbers:
             if op.info.constant and (elements := _elements(op)) is not None:
                 node = StraightNode("constant", op.result, op, (), elements.size == 1, elements)
-                what = (
-                    (op.result.type.element, str(elements), elements.tobytes()) if node.is_uniform else None
-                )
-                return self._shared(what or (op.result.type, attributes), [node])
+                if node.is_uniform:
+                    return self._shared((op.result.type.element, str(elements), elements.tobytes()), [node])
+                return self._shared((op.result.type, attributes), [node])
             if op.info.broadcasts and len(operands) == 1 and is_uniform:
                 return list(operands)
             if _is_elementwise(op):
@@ -112,7 +120,7 @@ class StraightLine:
 
 
 def _taken(op: Op) -> Sequence[Value]:
-    """Its operands, and what its regions use from outside."""
+    """The op's operands, and what its regions use from outside."""
     captured = [value for value in free_values([op]) if value not in op.operands] if op.regions else ()
     return (*op.operands, *captured)
 
@@ -136,7 +144,7 @@ def _is_pure(op: Op) -> bool:
 
 
 def _elements(constant: Op) -> Any:
-    """A flat array, of one element if all are the same. None if the numbers are not in the program."""
+    """A constant's numbers, flat, and only one if all are the same. None if they are not in the program."""
     value = constant.attributes.get("value")
     if value is None or value.is_elided or isinstance(value.value, str):
         return None

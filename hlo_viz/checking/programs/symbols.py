@@ -12,7 +12,10 @@ Symbols = Callable[[str], Op | None]
 
 
 def symbols_in(graph: Graph) -> Symbols:
-    """Not `functools.cache`, whose wrapper costs more to make than most steps' look-ups do."""
+    """A look-up of the graph's symbols that remembers its answers.
+
+    It does not use `functools.cache`, whose wrapper costs more to make than most steps' look-ups do.
+    """
     found: dict[str, Op | None] = {}
 
     def symbol(name: str) -> Op | None:
@@ -32,7 +35,7 @@ def _symbol(graph: Graph, name: str) -> Op | None:
     initializers = [op for op in members if op.name == "util.initializer"]
     named = {initializer_name(number): op for number, op in enumerate(initializers)}
     member = named.get(name) or next((op for op in members if op.attr("sym_name") == name), None)
-    return member and graph.op(member.id)
+    return graph.op(member.id) if member else None
 
 
 def reachable(symbol: Symbols, *names: str) -> dict[str, Op]:
@@ -40,7 +43,8 @@ def reachable(symbol: Symbols, *names: str) -> dict[str, Op]:
     found: dict[str, Op] = {}
     pending = list(names)
     while pending:
-        if (name := pending.pop()) not in found and (function := symbol(name)):
+        name = pending.pop()
+        if name not in found and (function := symbol(name)):
             found[name] = function
             pending += [callee for op in function.walk() for callee in referenced_symbols(op)]
     return found

@@ -24,7 +24,7 @@ def _extreme(is_maximum: bool, nan_wins: bool, a: Term, b: Term) -> Term:
 
 
 def _negated(x: Term) -> Term:
-    """`-x` would be made in z3's global context."""
+    """The float with its sign flipped. `-x` would be made in z3's global context."""
     return z3.fpNeg(x, x.ctx)
 
 
@@ -137,11 +137,9 @@ def encoder(
         return lambda x: terms.from_bits(terms.to_bits(x), result)
     if dialect == "arith":
         return _arith_function(name, attributes, result)
-    return (
-        _hlo_function(name, attributes, kind_of(operands[0]), result)
-        if dialect in ("stablehlo", "mhlo")
-        else None
-    )
+    if dialect in ("stablehlo", "mhlo"):
+        return _hlo_function(name, attributes, kind_of(operands[0]), result)
+    return None
 
 
 def _hlo_function(name: str, attributes: Mapping[str, Any], kind: str, result: Type) -> Encoding | None:
@@ -167,7 +165,7 @@ def _equals(a: Term, b: Term) -> Term:
 
 
 def _compare_floats(predicate: int, a: Term, b: Term) -> Term:
-    """The predicates are false, six ordered ones, ord, the same six unordered, uno and true."""
+    """`arith.cmpf`. Its predicates are false, six ordered ones, ord, the six unordered, uno and true."""
     equal, less, greater, unordered = _equals(a, b), a < b, a > b, z3.Or(is_nan(a), is_nan(b))
     six = [equal], [greater], [greater, equal], [less], [less, equal], [less, greater]
     every = [less, equal, greater]
@@ -180,5 +178,7 @@ def _arith_function(name: str, attributes: Mapping[str, Any], result: Type) -> E
         return lambda a, b: bit(_CMPI[attributes["predicate"]](a, b))
     if name == "cmpf":
         return lambda a, b: bit(_compare_floats(attributes["predicate"], a, b))
-    is_signed = "ui" not in name
-    return (lambda x: terms.converted(x, is_signed, result, is_signed)) if name in CASTS else ARITH.get(name)
+    if name in CASTS:
+        is_signed = "ui" not in name
+        return lambda x: terms.converted(x, is_signed, result, is_signed)
+    return ARITH.get(name)

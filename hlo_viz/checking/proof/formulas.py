@@ -26,7 +26,10 @@ MAY_BE_POISON = "may be poison"
 
 
 class FormulaNode(NamedTuple):
-    """`name` is an op's, or "variable", or "constant" with its bits as `detail`. `type` is an element."""
+    """One element of one value. `type` is its element type.
+
+    `name` is an op's, or "variable", or "constant" with its bits as `detail`.
+    """
 
     name: str
     type: Type
@@ -43,7 +46,7 @@ class FormulaSide(NamedTuple):
 
 
 class Question(NamedTuple):
-    """The first nodes are the arguments."""
+    """Whether `before` and `after` can differ. The first of the `nodes` are the arguments."""
 
     nodes: tuple[FormulaNode, ...]
     before: FormulaSide
@@ -61,7 +64,10 @@ class Question(NamedTuple):
 
 
 def question_of(old: Program, new: Program, *, is_whole: bool, may_be_poison: bool) -> Question:
-    """Raises HloVizError if the solver could not settle it. A whole function's arguments are never poison."""
+    """The question whether two programs differ. Raises HloVizError if the solver could not settle it.
+
+    A whole function's arguments are never poison, but a pattern's operands may be.
+    """
     line = StraightLine(old, new, MAX_OPS)
     old_types, new_types = (
         [v.type for v in side.function.regions[0].block.terminator.operands] for side in (old, new)

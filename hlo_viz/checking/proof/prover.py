@@ -28,7 +28,10 @@ def has_solver() -> bool:
 
 
 class Attempt(NamedTuple):
-    """If `is_refuted`, the solver found inputs, and a larger part of the function may still be the same."""
+    """What one try at a proof came to.
+
+    If `is_refuted`, the solver found inputs, and a larger part of the function may still be the same.
+    """
 
     is_proof: bool = False
     is_refuted: bool = False
@@ -36,7 +39,7 @@ class Attempt(NamedTuple):
 
 
 class Prover:
-    """One step's questions."""
+    """Asks one step's questions, within one bound on the solver's work."""
 
     def __init__(self) -> None:
         self.has_given_up, self._spent = False, 0
@@ -44,7 +47,10 @@ class Prover:
     def attempt(
         self, old: Program, new: Program, is_whole: bool, may_be_poison: bool, *, has_edge: bool
     ) -> Attempt:
-        """With `has_edge` there is nothing to prove, and it looks only for an ordinary input that differs."""
+        """Tries to prove that two programs are the same.
+
+        With `has_edge` there is nothing to prove, and it looks only for an ordinary input that differs.
+        """
         from .formulas import elements_of, question_of
 
         try:
@@ -74,7 +80,7 @@ class Prover:
 
 
 def may_have_a_formula(step: Step, is_local: bool) -> bool:
-    """A quick look, which spares most lowerings the solver's import."""
+    """Whether the step might be proved at all. This quick look spares most lowerings the solver's import."""
     edit = step.edit
     return not is_local or (bool(edit.values) and not edit.root.regions and all(map(_is_plain, edit.ops)))
 

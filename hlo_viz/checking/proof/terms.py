@@ -22,8 +22,12 @@ def kind_of(type: Type) -> str:
     """The letter f, b, u, or i for signed and signless. Empty if there is no term for this element."""
     if not type.has_dtype or type.kind == "memref" or type.odd_width > _MAX_WIDTH:
         return ""
-    if type.element.startswith(("i", "si", "ui")):
-        return "b" if type.element == "i1" else "u" if type.element[0] == "u" else "i"
+    if type.element == "i1":
+        return "b"
+    if type.element.startswith("ui"):
+        return "u"
+    if type.element.startswith(("i", "si")):
+        return "i"
     return "f" if type.element in _IEEE else ""
 
 
@@ -37,7 +41,7 @@ def from_bits(bits: Term, type: Type) -> Term:
 
 
 def to_bits(x: Term) -> Term:
-    """z3 has only one NaN, so nothing is known of its bits."""
+    """The term as a bit vector. z3 has only one NaN, so nothing is known of a NaN's bits."""
     if not z3.is_fp(x):
         return x
     bits = z3.fpToIEEEBV(x, x.ctx)
@@ -63,7 +67,10 @@ def resized(x: Term, width: int, is_signed: bool) -> Term:
 
 
 def converted(x: Term, is_signed: bool, type: Type, to_signed: bool) -> Term:
-    """Integers wrap, floats round to the nearest, and a float saturates on its way to an integer."""
+    """`x` as another type.
+
+    Integers wrap, floats round to the nearest, and a float saturates to an integer.
+    """
     context = x.ctx
     if kind_of(type) == "f":
         if z3.is_fp(x):
@@ -86,7 +93,7 @@ def _fits_integer(x: Term, width: int, is_signed: bool) -> Term:
 
 
 def _whole_and_limits(x: Term, width: int, is_signed: bool) -> tuple[Term, int, int]:
-    """In a float whose exponent reaches the limits."""
+    """The whole part of `x`, in a float wide enough for an integer type's limits, and those limits."""
     context, low = x.ctx, -(2 ** (width - 1)) if is_signed else 0
     if (exponent := width.bit_length() + 1) > x.ebits():
         x = z3.fpFPToFP(z3.RNE(context), x, z3.FPSort(exponent, max(x.sbits(), exponent), context), context)
@@ -106,11 +113,8 @@ class _TermOperand:
     def __init__(self, x: Term, width: int) -> None:
         self._x = x
         if z3.is_bv(x):
-            self.bits, self.signed, self.unsigned = (
-                x.size(),
-                resized(x, width, True),
-                resized(x, width, False),
-            )
+            self.bits = x.size()
+            self.signed, self.unsigned = resized(x, width, True), resized(x, width, False)
             self.is_zero = x == 0
             self.is_nan = self.is_infinite = z3.BoolVal(False, x.ctx)
         else:

@@ -14,8 +14,9 @@ _BYTES_PER_INPUT = 32 * 2**20
 
 
 class SampleNeeds:
-    """`steps` are those from `start` on whose values fit in memory; for later ones the program runs again.
+    """The values that the next few steps will ask for.
 
+    `steps` are those from `start` on whose values fit in memory; for later ones the program runs again.
     `buffers` has the memrefs that each of their ops needs. A dynamic shape is taken to have `dynamic_size`.
     """
 
@@ -24,7 +25,8 @@ class SampleNeeds:
         self.buffers: defaultdict[int, set[int]] = defaultdict(set)
         self.steps, size = range(start, len(steps)), 0
         for index in self.steps:
-            if not (step := steps[index]).rule:
+            step = steps[index]
+            if not step.rule:
                 continue
             taken = inputs_of(step.edit)
             size += sum(_bytes_of(value.type, dynamic_size) for value in taken if value.id not in self.values)
@@ -32,9 +34,10 @@ class SampleNeeds:
                 self.steps = range(start, index)
                 break
             for value in taken:
-                (self.buffers[step.edit.root.id] if value.type.kind == "memref" else self.values).add(
-                    value.id
-                )
+                if value.type.kind == "memref":
+                    self.buffers[step.edit.root.id].add(value.id)
+                else:
+                    self.values.add(value.id)
 
     def among(self, block: Block) -> list[int]:
         defined = (*block.arguments, *(result for op in block.ops for result in op.results))

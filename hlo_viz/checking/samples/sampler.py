@@ -26,7 +26,7 @@ class BlockExecution:
     buffers: dict[int, dict[int, Any]] = field(default_factory=dict)
 
     def find(self, value: Value, at: Op) -> Any:
-        """Raises KeyError for a value that was not sampled."""
+        """What the value held at an op. Raises KeyError for a value that was not sampled."""
         if value.type.kind == "memref":
             return self.buffers[at.id][value.id]
         frame = self
@@ -48,7 +48,7 @@ class Samples:
     gaps: set[int] = field(default_factory=set)
 
     def takes(self, arrays: Collection[Any]) -> bool:
-        """Whether there is room for these too. If so, they are counted."""
+        """Whether there is room for these arrays too. If so, they are counted."""
         size = sum(getattr(x, "nbytes", 0) + OVERHEAD for x in arrays)
         if size > self.room:
             return False
@@ -57,7 +57,10 @@ class Samples:
 
 
 class Sampler(Listener):
-    """Adds to `samples`. With `blocks`, it samples only the blocks that have those ids."""
+    """Adds the values of a run to `samples`.
+
+    With `blocks`, it samples only the blocks that have those ids.
+    """
 
     samples: Samples
 
@@ -89,7 +92,7 @@ class Sampler(Listener):
         self.samples.gaps.add(block.id)
 
     def save(self, frame: BlockExecution, block: Block) -> None:
-        """Copy to the frame those values of a block that has just run which are needed."""
+        """Copies to the frame the needed values of a block that has just run."""
         if block not in self._needed:
             self._needed[block] = self.needs.among(block)
         if ids := self._needed[block]:

@@ -32,7 +32,7 @@ class _Doubt(Exception):
 
 
 class Shortcut:
-    """Judging an input also moves its samples on to the program after the step."""
+    """Judges one step by its own ops. Judging an input also moves its samples on past the step."""
 
     def __init__(
         self, step: Step, store: SampleStore, program: Callable[[], Program], entry: str, budget: Budget
@@ -63,12 +63,18 @@ class Shortcut:
         self.sampler = Sampler(store.needs(step), {block.id for op in new_ops for block in op.blocks})
         self.adversaries = [Adversary(), Adversary()] if hazards or old_calls or new_calls else []
         old_symbols, new_symbols = symbols_in(graph), symbols_in(step.graph_after)
-        observed = ObservedInterpreter if self.adversaries else Interpreter
-        self.old = observed(old_symbols, *self.adversaries[:1], **budget.limits)
+        self.old: Interpreter
+        if self.adversaries:
+            self.old = ObservedInterpreter(old_symbols, self.adversaries[0], **budget.limits)
+        else:
+            self.old = Interpreter(old_symbols, **budget.limits)
         self.new = ObservedInterpreter(new_symbols, *self.adversaries[1:], self.sampler, **budget.limits)
 
     def judge(self, input: Input, budget: Budget, *, allows_drift: bool) -> Agreement | Silence | None:
-        """None if it can't tell. With `allows_drift`, a few roundings pass, and are not followed further."""
+        """The outcome on this input, or None if only whole runs can tell.
+
+        With `allows_drift`, a few roundings pass, and are not followed further.
+        """
         graph = self.step.graph_before
         sampled = self.store.at(graph, input, self.program, budget, in_callee=self.in_callee)
         if sampled is None:
@@ -103,7 +109,7 @@ class Shortcut:
         self.new.release()
 
     def _frames(self, samples: Samples) -> Sequence[BlockExecution]:
-        """One for each execution of the step's block."""
+        """The samples of each execution of the step's block."""
         for op in self.around:
             block = self.step.graph_before.placement(op.id).block
             # The block of a reducer and its like may run where the sampler can't see it.

@@ -42,7 +42,7 @@ class SampleStore:
         self.meets_hazards = False
 
     def needs(self, step: Step) -> SampleNeeds:
-        """Those of the steps in hand. If this step is not among them, they start anew from it."""
+        """The needs of the steps in hand. If this step is not among them, they start anew from it."""
         if self._needs is None or step.index not in self._needs.steps:
             self.clear()
             self._needs = SampleNeeds(self._steps, step.index, self._dynamic_size)
@@ -60,7 +60,10 @@ class SampleStore:
     def at(
         self, graph: Graph, input: Input, program: Callable[[], Program], budget: Budget, *, in_callee: bool
     ) -> Sampled | None:
-        """The program runs only if the samples are out of date. None if a run with junk won't do."""
+        """The samples of an input at the graph's time, or None if a run with junk won't do.
+
+        The program runs only if the samples are out of date.
+        """
         sampled = self._sampled.get(input)
         if sampled and sampled.time == graph.time and not (in_callee and sampled.has_stale_callees):
             return sampled
@@ -84,13 +87,13 @@ class SampleStore:
         if self._sampling is None or self._sampling[0] is not program:
             self._end_sampling()
             sampler, adversary = Sampler(self._needs), Adversary()
-            self._sampling = program, program.heard_by(adversary, sampler), sampler, adversary
-        _, heard, sampler, adversary = self._sampling
+            self._sampling = program, program.with_listeners(adversary, sampler), sampler, adversary
+        _, sampling_program, sampler, adversary = self._sampling
         adversary.restart(is_high=samples.is_high)
         sampler.samples, sampler.frame = samples, None
         try:
             with collector_paused():
-                run = heard.run(input, budget.share(0))
+                run = sampling_program.run(input, budget.share(0))
         except TimeLimitError:
             raise
         except HloVizError:

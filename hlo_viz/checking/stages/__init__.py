@@ -17,7 +17,10 @@ def test(trial: Trial) -> None:
 
 
 def conclude(trial: Trial, *, strict: bool) -> None:
-    """These stages come apart from the others, since the stepper does not wait for them."""
+    """Runs the last two stages.
+
+    They stand apart from the others, since the stepper does not wait for them.
+    """
     if may_be_proved(trial):
         prove(trial)
     explain(trial, strict=strict)

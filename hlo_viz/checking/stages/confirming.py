@@ -10,9 +10,7 @@ from functools import partial
 import numpy as np
 
 from ...ir import Value
-from ..budget import (
-    FOLLOWING_WORK,
-)
+from ..budget import FOLLOWING_WORK
 from ..compare.results import THOROUGH
 from ..counterexamples import Counterexample, condition
 from ..inputs.suspects import Suspect, proposals
@@ -24,7 +22,7 @@ from ..trial import Trial
 def follow(
     trial: Trial, suspects: Sequence[Suspect], sources: Sequence[Value], *, is_told: bool = True
 ) -> None:
-    """With `is_told`, the verdict mentions a suspected difference even if no run confirms it."""
+    """Tries to confirm the suspects. With `is_told`, the verdict mentions one even if no run confirms it."""
     evidence, earlier = trial.evidence, trial.evidence.suspect
     # It stands as unfollowed meanwhile, in case the clock ends the step.
     evidence.suspect = earlier or _described(suspects[0], sources, trial.subject.name)
@@ -35,7 +33,7 @@ def follow(
 
 
 def confirm(trial: Trial, suspects: Sequence[Suspect], sources: Sequence[Value]) -> bool:
-    """Run the whole function on inputs that may bring the suspects about. False if that was not finished."""
+    """Runs the whole function on inputs that may bring the suspects about. Returns whether that finished."""
     evidence, budget = trial.evidence, trial.budget_for_made_up(FOLLOWING_WORK)
 
     def try_all(chosen: Sequence[Suspect]) -> bool:
@@ -44,14 +42,16 @@ def confirm(trial: Trial, suspects: Sequence[Suspect], sources: Sequence[Value])
         def note(outcome: Outcome) -> bool:
             is_cut = isinstance(outcome, Silence) and outcome.why is Why.UNFINISHED
             finished.append(not is_cut and not isinstance(outcome, Obstacle))
-            return evidence.add_mismatch(outcome) or (chosen[0].is_edge and evidence.edge is not None)
+            is_different = evidence.add_mismatch(outcome)
+            return is_different or (chosen[0].is_edge and evidence.edge is not None)
 
         inputs = proposals(chosen, sources, trial.pair.old.arguments, trial.bases)
-        return try_inputs(partial(trial.pair.judge, batches=THOROUGH), inputs, budget, note) and any(finished)
+        has_ended = try_inputs(partial(trial.pair.judge, batches=THOROUGH), inputs, budget, note)
+        return has_ended and any(finished)
 
     differences = [suspect for suspect in suspects if not suspect.is_edge]
     edges = [suspect for suspect in suspects if suspect.is_edge]
-    is_finished = not differences or try_all(differences)
+    is_finished = try_all(differences) if differences else True
     if edges and not (evidence.difference or evidence.edge):
         is_finished &= try_all(edges)
     return is_finished

@@ -2,13 +2,10 @@
 
 from contextlib import suppress
 
-from ...execute.interpreter import TimeLimitError
+from ...execute.interpreter import TimeLimitError, describe
 from ...rewrite.edit import ModuleEdit
 from ..blame import blame
-from ..budget import (
-    BLAMING_WORK,
-    SHRINKING_WORK,
-)
+from ..budget import BLAMING_WORK, SHRINKING_WORK
 from ..compare.undefined import culprit
 from ..evidence import Finding
 from ..inputs.shrinking import shrink
@@ -16,7 +13,7 @@ from ..trial import Trial
 
 
 def explain(trial: Trial, *, strict: bool) -> None:
-    """Make the counterexample plain, and find the ops to blame. If time runs out, it stays as it is."""
+    """Makes the counterexample plain, and finds the ops to blame. If time runs out, it stays as it is."""
     evidence = trial.evidence
     if (finding := evidence.difference or evidence.edge) is None:
         return
@@ -40,6 +37,4 @@ def _with_culprit(trial: Trial, finding: Finding) -> Finding:
     if not mismatch.is_undefined or mismatch.new is None:
         return finding
     op, hazard = culprit(mismatch.new, mismatch.masks, trial.budget)
-    place = f" at {op.location}" if op.location else ""
-    result = f"{op.results[0]} = " if op.results else ""
-    return finding._replace(undefined=f"{hazard.words} ({result}{op.name}{place})")
+    return finding._replace(undefined=f"{hazard.words} ({describe(op)})")

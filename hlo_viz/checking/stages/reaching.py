@@ -3,9 +3,7 @@
 from functools import partial
 
 from ...ir import Op
-from ..budget import (
-    SEEDED_WORK,
-)
+from ..budget import SEEDED_WORK
 from ..outcomes import Agreement, Outcome
 from ..programs.arrays import Input
 from ..programs.pair import is_difference, try_inputs
@@ -17,12 +15,12 @@ _FORCED_INPUTS = 4
 
 
 def look_at_reach(trial: Trial) -> None:
-    """A step that no input reached is unchecked, unless it agrees where its branch is forced."""
+    """Marks a step that no input reached as unchecked, unless it agrees where its branch is forced."""
     evidence = trial.evidence
     if not (evidence.agreed or evidence.own_agrees):
         return
     reach = trial.reach()
-    if reach.is_dark and trial.is_local:
+    if reach.is_unreached and trial.is_local:
         # The shortcut notes only the blocks of the step itself.
         try_inputs(
             trial.pair.judge, _standing(trial), trial.budget.share(SEEDED_WORK), partial(_note_blocks, trial)
@@ -30,10 +28,10 @@ def look_at_reach(trial: Trial) -> None:
         reach = trial.reach()
     # That the user's arrays skip a pattern's op is news. A compiler's passes touch every branch anyway.
     may_force = trial.subject.makes_inputs or not trial.is_local
-    if reach.is_dark and may_force and _agrees_when_forced(trial, reach.guards[0]):
+    if reach.is_unreached and may_force and _agrees_when_forced(trial, reach.guards[0]):
         reach = trial.reach()
         evidence.notes.append("no input takes the branch that it changed, so that branch was forced")
-    if reach.is_dark:
+    if reach.is_unreached:
         what = f"this {trial.step.edit.root.name}" if trial.is_local else "what the step changed"
         evidence.unreached = f"no input reached {what}"
     elif reach.guards:

@@ -1,14 +1,11 @@
-"""A careful tester's values: on the step's own ops, and on the whole function."""
+"""Tries a careful tester's values, on the step's own ops and on the whole function."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...execute.interpreter import MAX_RANK
-from ..budget import (
-    FUNCTION_WORK,
-    OWN_OPS_WORK,
-)
+from ..budget import FUNCTION_WORK, OWN_OPS_WORK
 from ..inputs.search import Findings, Search
 from ..inputs.suspects import Suspect, numbers_in
 from ..programs.arrays import bytes_in

@@ -5,10 +5,7 @@ from functools import partial
 
 from ...errors import HloVizError
 from ...execute.interpreter import TimeLimitError
-from ..budget import (
-    SEEDED_WORK,
-    Budget,
-)
+from ..budget import SEEDED_WORK, Budget
 from ..outcomes import Agreement, Outcome, Silence, Why
 from ..programs.arrays import Input
 from ..programs.pair import is_inconclusive, try_inputs
@@ -74,7 +71,7 @@ def _shortcut(trial: Trial) -> Shortcut | None:
 
 def _judge(trial: Trial, shortcut: Shortcut | None, input: Input, budget: Budget) -> Outcome:
     allows_drift = not input.is_own and bool(input.arguments) and not trial.is_short
-    quick = shortcut and shortcut.judge(input, budget, allows_drift=allows_drift)
+    quick = shortcut.judge(input, budget, allows_drift=allows_drift) if shortcut else None
     outcome = quick or trial.pair.judge(input, budget)
     block = shortcut.block if shortcut else trial.step.graph_before.placement(trial.step.edit.root.id).block
     if not input.is_own and isinstance(outcome, Agreement) and block in outcome.entered:

@@ -50,7 +50,7 @@ def done(interpreter: Interpreter, op: Op) -> Kernel:
 
 
 def group_of(op: Op, device: int, count: int) -> list[int] | None:
-    """None for a device that a broadcast leaves out."""
+    """The devices with which this one exchanges, itself among them. None if a broadcast leaves it out."""
     kind, groups = kind_of(op), device_groups(op)
     # Without these attributes, the groups count replicas.
     if "channel_handle" not in op.attributes and "channel_id" not in op.attributes:
@@ -89,7 +89,7 @@ def _gathered(axis: int, sent: Arrays) -> Arrays:
 
 
 def _reduced(body: Callable[[Sequence[Any]], list[Any]], axis: int | None, sent: Arrays) -> Arrays:
-    """With an `axis`, each device keeps only its part of the total."""
+    """The total of what the devices sent. With an `axis`, each keeps only its part of it."""
     totals = [np.asarray(reduce(lambda a, b: body([a, b])[0], parts)) for parts in zip(*sent, strict=True)]
     if axis is None:
         return [totals] * len(sent)
@@ -105,7 +105,7 @@ def _transposed(split: int, joined: int, sent: Arrays) -> Arrays:
 
 
 def _permuted(sources: dict[int, int], sent: Arrays) -> Arrays:
-    """A device that is sent nothing gets zeros."""
+    """What each device gets from its source. A device that is sent nothing gets zeros."""
     require_devices(list(sources.values()), len(sent))
     return [sent[sources[n]] if n in sources else list(map(np.zeros_like, sent[n])) for n in range(len(sent))]
 
@@ -113,12 +113,13 @@ def _permuted(sources: dict[int, int], sent: Arrays) -> Arrays:
 def sources_of(op: Op) -> dict[int, int]:
     """The source of each target, also where a device sends to itself."""
     given = op.attr("source_target_pairs")
-    numbers = (
-        list(map(int, re.findall(r"\d+", given))) if isinstance(given, str) else np.ravel(given).tolist()
-    )
+    if isinstance(given, str):
+        numbers = list(map(int, re.findall(r"\d+", given)))
+    else:
+        numbers = np.ravel(given).tolist()
     return dict(zip(numbers[1::2], numbers[::2], strict=True))
 
 
 def dimension_of(op: Op, name: str) -> int:
-    """An op that jaxlib did not convert has HLO's attribute, as text."""
+    """The dimension that the attribute names. An op that jaxlib did not convert has HLO's own, as text."""
     return int(op.attr(name) if name in op.attributes else op.attr("dimensions").strip("{}"))

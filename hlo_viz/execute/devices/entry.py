@@ -14,9 +14,12 @@ from .turns import Devices
 
 
 def call_entry(interpreter: Interpreter, function: Op, arguments: Sequence[Any]) -> Sequence[Any]:
-    """Before partitioning, each device has the whole arrays, and they differ only inside a `shard_map`."""
+    """Calls the function with whole arrays, and returns whole arrays, however the devices split them.
+
+    Before partitioning, each device has the whole arrays, and they differ only inside a `shard_map`.
+    """
     root = interpreter.symbol(MODULE) if function.attr("sym_name") == "main" else None
-    placement = root and placement_in(root, function)
+    placement = placement_in(root, function) if root else None
     if not placement or not (placement.is_partitioned or _has_shard_map(interpreter, function)):
         return interpreter.call(function, arguments)
     devices = Devices(interpreter, placement.mesh)

@@ -77,7 +77,7 @@ def _from_spec(spec: str, mesh: Mesh) -> Sharding:
 
 
 def _manual_part(sharding: Sharding, whole: Sequence[int], part: Sequence[int]) -> Sharding:
-    """A `shard_map` over some of the axes leaves a part whole along the others, which split it last."""
+    """The sharding along the `shard_map`'s own axes only. The other axes split a part last."""
     counts = tuple(size // each if each else 1 for size, each in zip(whole, part, strict=True))
     tiles = sharding.tiles(len(whole))
     if any(tile % count for tile, count in zip(tiles, counts, strict=True)):

@@ -40,7 +40,7 @@ class _MeshDevice:
 
 
 class Devices:
-    """`current` is the number of the one that runs now."""
+    """The devices of one run. `current` is the number of the one that runs now."""
 
     def __init__(self, interpreter: Interpreter, mesh: Mesh) -> None:
         self.mesh, self.current = mesh, 0
@@ -65,11 +65,8 @@ class Devices:
 
     def run(self, work: Callable[[int], Any]) -> list[Any]:
         """What `work(number)` gives on each device."""
-        interpreter, values, deadline = (
-            self._interpreter,
-            self._interpreter.values,
-            self._interpreter.deadline,
-        )
+        interpreter = self._interpreter
+        values, deadline = interpreter.values, interpreter.deadline
         interpreter.state[_KEY] = self
         threads: dict[_MeshDevice, threading.Thread] = {}
         try:

@@ -30,7 +30,7 @@ def _apply(op: Op, name: str, operands: Sequence[Any]) -> list[Any]:
 
 
 def _require_no_overflow(op: Op, name: str, numbers: Sequence[int]) -> None:
-    """MLIR rearranges a map as if nothing in it overflowed, and lowers it to ops that promise the same."""
+    """Raises if the map overflows. MLIR rearranges and lowers a map as if nothing in it did."""
     try:
         with np.errstate(over="raise"):
             map_of(op, name)([np.int64(number) for number in numbers])
@@ -44,7 +44,8 @@ def _as_index(number: int) -> Any:
 
 @runs("affine.apply", "affine.min", "affine.max")
 def apply(interpreter: Interpreter, op: Op, *operands: Any) -> Any:
-    return _as_index((max if op.short_name == "max" else min)(_apply(op, "map", operands)))
+    results = _apply(op, "map", operands)
+    return _as_index(max(results) if op.short_name == "max" else min(results))
 
 
 @runs("affine.load")
@@ -122,6 +123,6 @@ def linearize(interpreter: Interpreter, op: Op, *operands: Any) -> Any:
 
 
 def _inner_basis(op: Op, dynamic: Sequence[Any], digits: int) -> tuple[int, ...]:
-    """The outermost size may be left out, and is only a promise."""
+    """The sizes of the basis but for the outermost, which may be left out, and is only a promise."""
     basis = mixed(op.ints("static_basis"), iter(dynamic))
     return basis[len(basis) - (digits - 1) :]

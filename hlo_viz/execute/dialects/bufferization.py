@@ -14,7 +14,7 @@ from .memref import allocation_of
 
 @runs(*(f"bufferization.{name}" for name in ("to_buffer", "to_memref", "to_tensor", "clone")))
 def separate_copy(interpreter: Interpreter, op: Op, array: Any) -> Sequence[Any]:
-    """A later write to the buffer must not show in the tensor."""
+    """A copy, since a later write to the buffer must not show in the tensor."""
     return [np.array(array, order="C")]
 
 

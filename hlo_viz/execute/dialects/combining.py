@@ -10,12 +10,18 @@ from . import numbers
 from .arith import wrap
 
 _UFUNCS: dict[str, Any] = {
-    **{"add": np.add, "mul": np.multiply, "and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor},
+    "add": np.add,
+    "mul": np.multiply,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
     **dict.fromkeys(("minsi", "minui", "minimumf"), np.minimum),
     **dict.fromkeys(("maxsi", "maxui", "maximumf"), np.maximum),
-    **{"minnumf": np.fmin, "maxnumf": np.fmax},
+    "minnumf": np.fmin,
+    "maxnumf": np.fmax,
 }
-# `arith`'s atomic kinds are printed as numbers. These are MLIR 22's.
+# `arith`'s atomic kinds are printed as numbers. These are MLIR 22's: older versions agree only on
+# addf and addi.
 _FLOAT_ATOMICS = {0: "add", 3: "assign", 4: "maximumf", 5: "maxnumf", 8: "minimumf", 9: "minnumf", 12: "mul"}
 _INTEGER_ATOMICS = {
     **{1: "add", 2: "and", 3: "assign", 6: "maxsi", 7: "maxui"},

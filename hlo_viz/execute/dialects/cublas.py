@@ -22,11 +22,15 @@ _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 
 
 def gemm(interpreter: Interpreter, op: Op) -> Kernel:
-    """Its results are the output, with AUX the activation's input, and then any scratch memory."""
+    """A cuBLAS product.
+
+    Its results are the output, with AUX the activation's input, and any scratch memory.
+    """
     alpha, beta, dimensions, epilogue = gemm_of(op)
     if unknown := set(epilogue) - {"BIAS", "AUX", *_ACTIVATIONS}:
         raise HloVizError(f"the interpreter does not know the epilogue {min(unknown)}")
-    if len(op.operands) != 2 + bool(beta) + ("BIAS" in epilogue):
+    addends = [name for name, is_added in (("C", beta), ("bias", "BIAS" in epilogue)) if is_added]
+    if len(op.operands) != 2 + len(addends):
         raise HloVizError("its operands are not those that its backend_config tells of")
     type = op.results[0].type
     wide = summing_type(type.dtype)
@@ -40,10 +44,8 @@ def gemm(interpreter: Interpreter, op: Op) -> Kernel:
     layout = layouts[0] if isinstance(layouts, tuple) and layouts else layouts
     fastest = int(layout[0]) if len(layout) else type.rank - 1
     along = [-1 if axis == fastest else 1 for axis in range(type.rank)]
-    scratch = [
-        np.broadcast_to(np.zeros((), v.type.dtype), v.type.static_dims)
-        for v in op.results[1 + ("AUX" in epilogue) :]
-    ]
+    spare = op.result_types[2:] if "AUX" in epilogue else op.result_types[1:]
+    scratch = [np.broadcast_to(np.zeros((), each.dtype), each.static_dims) for each in spare]
 
     def compute(a: Any, b: Any, *added: Any) -> list[Any]:
         total = dot(a, b) * wide.type(alpha if wide.kind == "c" else alpha.real)

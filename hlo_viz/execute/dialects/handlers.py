@@ -18,9 +18,13 @@ _KIND_ORDER = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 
 def runs(*names: str) -> Callable[[Handler], Handler]:
-    """Register `handler(interpreter, op, *operands)`, which returns the result, or a list with each.
+    """Give ops a meaning: a decorator for `handler(interpreter, op, *operands)`.
 
-    Operands are read-only NumPy arrays, but for memrefs. `"toy.*"` names the rest of a dialect.
+    A tensor, vector or number arrives as a read-only NumPy array, or as a NumPy scalar at rank 0. A memref is
+    an array that may be written, and any other type is any Python object. The handler returns the result, or
+    a list of them, which is converted to the op's element type. `interpreter.run_region(op.regions[0],
+    arguments)` runs a region, and returns the operands of its terminator. `"toy.*"` names the rest of a
+    dialect.
     """
     require_op_names(names, '@viz.runs("toy.scale")')
 
@@ -32,9 +36,7 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
 
             def run(*operands: Any) -> Sequence[Any]:
                 returned = handler(interpreter, op, *map(_read_only, operands, operand_types))
-                results = (
-                    returned if isinstance(returned, list | tuple) else [] if returned is None else [returned]
-                )
+                results = _as_sequence(returned)
                 if len(results) != len(result_types):
                     problem = f"{len(results)} result(s), but the op has {len(result_types)}"
                     raise RunError(op, f"its handler returned {problem}", cannot_run=True)
@@ -47,6 +49,12 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
     return register
 
 
+def _as_sequence(returned: Any) -> Sequence[Any]:
+    if returned is None:
+        return []
+    return returned if isinstance(returned, list | tuple) else [returned]
+
+
 def _read_only(operand: Any, type: Type) -> Any:
     if isinstance(operand, np.ndarray) and type.kind != "memref" and operand.flags.writeable:
         operand = operand.view()
@@ -55,17 +63,18 @@ def _read_only(operand: Any, type: Type) -> Any:
 
 
 def _as_declared(op: Op, result: Any, type: Type) -> Any:
-    """NumPy widens freely, so a result is narrowed to its type. It may not lose a fraction, though."""
+    """The result in its declared type.
+
+    NumPy widens freely, so it is narrowed, but it may lose no fraction.
+    """
     if type.kind == "memref" or not type.has_dtype:
         return result
     if type.dtype.kind == "O":
         result = np.asarray(result, object)
     elif getattr(result, "dtype", None) is not type.dtype:
         array = np.asarray(result)
-        if (
-            _KIND_ORDER.get(kind_of(array.dtype), 9) > _KIND_ORDER[kind_of(type.dtype)]
-            or array.dtype.kind in "OSU"
-        ):
+        is_wider = _KIND_ORDER.get(kind_of(array.dtype), len(_KIND_ORDER)) > _KIND_ORDER[kind_of(type.dtype)]
+        if is_wider or array.dtype.kind in "OSU":
             raise RunError(op, f"its handler returned {shorten(repr(result))} for a {type}", cannot_run=True)
         result = array.astype(type.dtype, copy=False)
     if result.shape != type.shape and not fits(result.shape, type):

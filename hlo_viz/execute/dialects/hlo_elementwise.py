@@ -74,7 +74,9 @@ def elementwise(interpreter: Interpreter, op: Op) -> Kernel:
 @prepares("chlo.square")
 def square(interpreter: Interpreter, op: Op) -> Kernel:
     dtype = op.result.type.dtype
-    return through_xla(interpreter, op, is_elementwise=True) if dtype.kind == "c" else lambda x: x * x
+    if dtype.kind == "c":
+        return through_xla(interpreter, op, is_elementwise=True)
+    return lambda x: x * x
 
 
 @prepares_elementwise(*hlo("compare"))
@@ -95,6 +97,6 @@ def bitcast_convert(interpreter: Interpreter, op: Op) -> Kernel:
     old, new = numbers.width_of(source), numbers.width_of(target)
     if old == new:
         return operator.methodcaller("view", target.dtype)
-    return lambda x: numbers.reinterpret(x, source, target).reshape(
-        (*x.shape, old // new) if old > new else x.shape[:-1]
-    )
+    if old > new:
+        return lambda x: numbers.reinterpret(x, source, target).reshape(*x.shape, old // new)
+    return lambda x: numbers.reinterpret(x, source, target).reshape(x.shape[:-1])

@@ -79,9 +79,10 @@ def reduce(interpreter: Interpreter, op: Op) -> Kernel:
             np.moveaxis(x, sorted(axes), range(len(axes))).reshape(length, *kept).astype(dtype)
             for x, dtype in zip(arrays, dtypes, strict=True)
         ]
-        while (length := len(rows[0])) > SHORT:
+        while length > SHORT:
             paired = combine([x[: length - 1 : 2] for x in rows] + [x[1::2] for x in rows])
             rows = [np.concatenate([p, x[2 * len(p) :]]) for p, x in zip(paired, rows, strict=True)]
+            length = len(rows[0])
         totals = [np.full(kept, start, dtype) for start, dtype in zip(starts, dtypes, strict=True)]
         for index in range(length):
             totals = combine(totals + [x[index] for x in rows])
@@ -92,7 +93,7 @@ def reduce(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares(*hlo("sort"))
 def sort(interpreter: Interpreter, op: Op) -> Kernel:
-    """Always stable. Each round of a sorting network compares all its pairs at once."""
+    """A stable sort. Each round of a sorting network compares all its pairs at once."""
     comparator, axis = lanewise(interpreter, op), op.attr("dimension", -1)
 
     def precedes(a: Sequence[Any], b: Sequence[Any]) -> Any:

@@ -49,7 +49,7 @@ def dot_general(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares(*hlo("einsum", "unary_einsum"))
 def einsum(interpreter: Interpreter, op: Op) -> Kernel:
-    """By NumPy's own reading of the equation, so that it owes nothing to the rewrite that it judges."""
+    """An einsum by NumPy's own reading of the equation, so that it owes nothing to the rewrite it judges."""
     equation, type = op.attr("einsum_config"), op.result.type
     dtype, is_static = type.dtype, type.is_static
     wide = numbers.summing_type(dtype)

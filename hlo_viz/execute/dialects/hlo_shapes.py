@@ -88,7 +88,7 @@ def dynamic_update_slice(interpreter: Interpreter, op: Op) -> Kernel:
 
 @runs(*hlo("gather"))
 def gather(interpreter: Interpreter, op: Op, x: Any, indices: Any) -> Sequence[Any]:
-    """All of JAX's indexing is this op, so it does not wait for XLA's process."""
+    """A gather in NumPy. All of JAX's indexing is this op, so it must not wait for XLA's process."""
     numbers, sizes = defaultdict(tuple, op.attr("dimension_numbers")), op.ints("slice_sizes")
     vector_axis = numbers["index_vector_dim"] or 0
     vectors = indices[..., None] if vector_axis == indices.ndim else np.moveaxis(indices, vector_axis, -1)
@@ -98,10 +98,9 @@ def gather(interpreter: Interpreter, op: Op, x: Any, indices: Any) -> Sequence[A
     interpreter.require_room(op, shape, x.dtype)
     grid = np.indices(shape, sparse=True)
     where: list[Any] = [grid[len(batch) + kept.index(axis)] if axis in kept else 0 for axis in range(x.ndim)]
-    for axis, of in zip(
-        numbers["operand_batching_dims"], numbers["start_indices_batching_dims"], strict=True
-    ):
-        where[axis] = grid[of - (of > vector_axis)]
+    batch_axes = indexing.without_axis(numbers["start_indices_batching_dims"], vector_axis)
+    for axis, batch_axis in zip(numbers["operand_batching_dims"], batch_axes, strict=True):
+        where[axis] = grid[batch_axis]
     for place, axis in enumerate(numbers["start_index_map"]):
         starts = np.clip(vectors[..., place].astype("f8"), 0, x.shape[axis] - sizes[axis]).astype(np.intp)
         where[axis] = where[axis] + starts.reshape(batch + (1,) * len(kept))

@@ -14,6 +14,7 @@ from ...ir import Op, hlo
 from ...ir.fragment import referenced_symbols
 from ..interpreter import Interpreter, Kernel, as_kernel, prepares
 from .hlo_xla import through_xla
+from .indexing import without_axis
 
 _PADDING = -1
 
@@ -46,20 +47,20 @@ def select_and_scatter(interpreter: Interpreter, op: Op, x: Any, source: Any, st
 
 
 def scatter(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
-    """Like XLA, it drops a window that does not lie wholly inside the input."""
+    """A scatter, element by element.
+
+    Like XLA, it drops a window that does not lie wholly inside the input.
+    """
     count, numbers = len(op.results), op.attr("scatter_dimension_numbers")
-    results, indices, updates = (
-        [np.array(x) for x in operands[:count]],
-        operands[count],
-        operands[count + 1 :],
-    )
+    results = [np.array(x) for x in operands[:count]]
+    indices, *updates = operands[count:]
     shape, vector_axis = results[0].shape, numbers.get("index_vector_dim", 0)
 
     def axes(name: str) -> list[int]:
         return list(numbers.get(name, ()))
 
     vectors = indices[..., None] if vector_axis == indices.ndim else np.moveaxis(indices, vector_axis, -1)
-    batches = [axis - (axis > vector_axis) for axis in axes("scatter_indices_batching_dims")]
+    batches = without_axis(axes("scatter_indices_batching_dims"), vector_axis)
     unit_axes = axes("inserted_window_dims") + axes("input_batching_dims")
     window_axes = axes("update_window_dims")
     windows = [np.moveaxis(x, window_axes, range(-len(window_axes), 0)) for x in updates]
@@ -73,9 +74,8 @@ def scatter(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
         for offset in np.ndindex(parts[0].shape):
             place = tuple(corner + np.array(offset, np.int64))
             pairs = [*(x[place] for x in results), *(x[offset] for x in parts)]
-            for result, element in zip(
-                results, interpreter.run_block(op.regions[0].block, pairs), strict=True
-            ):
+            elements = interpreter.run_block(op.regions[0].block, pairs)
+            for result, element in zip(results, elements, strict=True):
                 result[place] = element
     return results
 
@@ -105,8 +105,8 @@ def _windows(interpreter: Interpreter, op: Op, shape: tuple[int, ...]) -> Any:
         interpreter.require_room(op, [*places.shape[:axis], length, *shape[axis + 1 :]], places.dtype)
         index, between = np.divmod(np.arange(length) - low, spacings[axis])
         index[(between != 0) | (index < 0) | (index >= shape[axis])] = shape[axis]
-        widths = [(0, other == axis) for other in range(len(shape))]
-        places = np.pad(places, np.array(widths, int), constant_values=_PADDING).take(index, axis)
+        widths = [(0, 1) if other == axis else (0, 0) for other in range(len(shape))]
+        places = np.pad(places, widths, constant_values=_PADDING).take(index, axis)
     spans = [(size - 1) * dilation + 1 for size, dilation in zip(sizes, dilations, strict=True)]
     counts = [
         max((n - span) // stride + 1, 0) for n, span, stride in zip(places.shape, spans, strides, strict=True)

@@ -66,7 +66,10 @@ def _require(holds: Any, message: str) -> Sequence[Any]:
 
 
 def through_xla(interpreter: Interpreter, op: Op, *, is_elementwise: bool = False) -> Kernel:
-    """Compiles for the shapes that arrive, the sizes among them, and the values that regions capture."""
+    """A kernel that has XLA run the op, in the worker process.
+
+    It compiles once for each set of operand shapes, of size operands, and of values that regions capture.
+    """
     captured = free_values([replace(op, operands=())])
     sizes = _size_operands(op)
     infers_shapes = bool(sizes) or not (is_elementwise or all(type.is_static for type in op.result_types))
@@ -164,7 +167,10 @@ def _callees(interpreter: Interpreter, op: Op) -> list[Op]:
 
 
 def _program(op: Op, fixed: dict[int, Any], callees: Sequence[Op]) -> Module:
-    """`@main` takes all the op's operands, but for those in `fixed` it uses constants."""
+    """A module whose `@main` runs the op.
+
+    It takes all the operands, but uses constants for those in `fixed`.
+    """
     literal = {place: replace(op.operands[place], id=2 * _FRESH_IDS + place) for place in fixed}
     ops = (
         *(_constant(literal[place], array) for place, array in fixed.items()),

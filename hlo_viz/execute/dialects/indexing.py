@@ -13,11 +13,13 @@ from ..interpreter import Interpreter, Kernel, Preparer, RunError, prepares
 
 
 def segments(op: Op, operands: Sequence[Any], name: str = "operandSegmentSizes") -> list[tuple[Any, ...]]:
+    """The operands in their groups, whose sizes the attribute `name` gives."""
     rest = iter(operands)
     return [tuple(islice(rest, count)) for count in op.ints(name)]
 
 
 def mixed(static: Iterable[int | None], dynamic: Iterator[Any]) -> tuple[int, ...]:
+    """A list of sizes or offsets, in which each dynamic entry is the next of the `dynamic` operands."""
     return tuple(int(next(dynamic)) if entry is None or entry == DYNAMIC else entry for entry in static)
 
 
@@ -51,6 +53,11 @@ def reshaped(array: Any, shape: Sequence[int]) -> Any:
         raise HloVizError(
             f"an array of shape {list(array.shape)} can't take the shape {list(shape)}"
         ) from None
+
+
+def without_axis(axes: Iterable[int], removed: int) -> list[int]:
+    """The numbers that these axes have once another axis is taken out."""
+    return [axis - 1 if axis > removed else axis for axis in axes]
 
 
 def of_one_shape(arrays: Sequence[Any]) -> Sequence[Any]:
@@ -93,7 +100,7 @@ def zeros(interpreter: Interpreter, op: Op, shape: Sequence[int]) -> Any:
 
 
 def inside(array: Any, indices: Sequence[Any]) -> tuple[Any, ...]:
-    """NumPy itself would count a negative index from the end."""
+    """The indices, once they are known to lie in the array. NumPy would count a negative one from the end."""
     for index, size in zip(indices, array.shape):  # noqa: B905 - a vector may be indexed in part
         if not 0 <= index < size:
             raise HloVizError(f"index {list(map(int, indices))} is outside the shape {list(array.shape)}")
@@ -110,7 +117,7 @@ def all_inside(array: Any, indices: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def element_at(array: Any, indices: Sequence[Any]) -> Any:
-    """An element that is a vector is copied, so that a later write does not show in it."""
+    """The element at these indices. A vector is copied, so that a later write does not show in it."""
     element = array[inside(array, indices)]
     return element.copy() if len(indices) < array.ndim else element
 
@@ -147,7 +154,7 @@ def strided_window(op: Op, array: Any, dynamic: Iterable[Any]) -> Any:
 
 
 def dropped_axes(op: Op, part: Type) -> tuple[int, ...]:
-    """A slice may drop dimensions whose size is written as 1. The type of the `part` tells which."""
+    """The dimensions of size 1 that a slice drops. The type of the `part` tells which."""
     sizes, wanted, dropped = op.ints("static_sizes"), list(part.dims), []
     for axis, size in enumerate(sizes):
         if wanted and (size != 1 or wanted[0] == 1 or len(wanted) == len(sizes) - axis):

@@ -29,16 +29,18 @@ def structured(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any
     sizes = _loop_sizes(maps, arrays)
     # Counters that tell apart the elements of every output run at once, as lanes. Others keep their order.
     lanes = [axis for axis in range(len(sizes)) if all(axis in each.plain for each in maps[inputs:])]
-    lanes = lanes if all(map(_works_on_lanes, body.ops[:-1])) and body.arguments else []
+    if not (body.arguments and all(map(_works_on_lanes, body.ops[:-1]))):
+        lanes = []
     loops = [axis for axis in range(len(sizes)) if axis not in lanes]
     shape = [sizes[axis] for axis in lanes]
     point: list[Any] = [0] * len(sizes)
     for axis, indices in zip(lanes, np.indices(shape, sparse=True), strict=True):
         point[axis] = indices
+    rounds = np.ndindex(*(sizes[axis] for axis in loops)) if all(sizes) else ()
     outer = interpreter.state.get(_POINT)
     interpreter.state[_POINT] = point
     try:
-        for counters in np.ndindex(*(sizes[axis] for axis in loops)) if all(sizes) else ():
+        for counters in rounds:
             for axis, counter in zip(loops, counters, strict=True):
                 point[axis] = counter
             places = [tuple(each(point)) for each in maps]
@@ -72,8 +74,10 @@ def _loop_sizes(maps: Sequence[AffineMap], arrays: Sequence[Any]) -> list[int]:
     if len(sizes) < len(maps[0].names):
         raise NotImplementedError("a loop that no operand gives the length of is not supported")
     ordered = [sizes[axis] for axis in range(len(maps[0].names))]
+    if 0 in ordered:
+        return ordered
     counters = np.indices(ordered, sparse=True)
-    for each, shape in zip(maps, shapes, strict=True) if all(ordered) else ():
+    for each, shape in zip(maps, shapes, strict=True):
         for text, indices, size in zip(each.results, each(counters), shape, strict=True):
             if np.min(indices) < 0 or np.max(indices) >= size:
                 raise HloVizError(f"the index {text} leaves the shape {shape}")

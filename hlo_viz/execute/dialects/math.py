@@ -20,7 +20,7 @@ def _per_element(function: Function) -> Function:
 
 
 def make_complex(real: Any, imaginary: Any) -> Any:
-    """`real + 1j * imaginary` would turn an infinity into NaN."""
+    """A complex array of these parts. `real + 1j * imaginary` would turn an infinity into NaN."""
     result = np.empty(np.broadcast_shapes(real.shape, imaginary.shape), np.result_type(real, np.complex64))
     result.real, result.imag = real, imaginary
     return result

@@ -33,7 +33,7 @@ def copy(interpreter: Interpreter, op: Op, source: Any, target: Any) -> Sequence
 
 @runs("memref.atomic_rmw")
 def atomic_update(interpreter: Interpreter, op: Op, element: Any, buffer: Any, *indices: Any) -> Any:
-    """It gives the element as it was."""
+    """Updates an element, and gives it as it was before."""
     old = buffer[inside(buffer, indices)]
     buffer[indices] = combined(atomic_kind(op, op.attr("kind"), op.result.type), old, element)
     return old
@@ -70,7 +70,7 @@ def get_global(interpreter: Interpreter, op: Op) -> Sequence[Any]:
     buffers = interpreter.state.setdefault("globals", {})
     if name not in buffers:
         buffer, declaration = zeros(interpreter, op, type.static_dims), interpreter.symbol(name)
-        written = declaration and declaration.attributes.get("initial_value")
+        written = declaration.attributes.get("initial_value") if declaration else None
         if not written or written.text != "unit":
             buffer[...] = initial_value(interpreter, op, name)
         buffers[name] = buffer
@@ -157,4 +157,6 @@ def _memory_under(op: Op, buffer: Any) -> tuple[Any, int]:
 
 def _static_offset(type: Type) -> int | None:
     found = re.search(r"offset: (\d+|\?)", type.layout)
-    return 0 if not found else None if found[1] == "?" else int(found[1])
+    if not found:
+        return 0
+    return None if found[1] == "?" else int(found[1])

@@ -11,12 +11,20 @@ from ...ir import Type
 
 Function = Callable[..., Any]
 DType = np.dtype[Any]
+_ARRAYS = np.ndarray, np.generic
 
 
 @cache
 def kind_of(dtype: DType) -> str:
     """NumPy's kind letter (b, i, u, f or c), also for the types that ml_dtypes adds."""
-    return "f" if "float" in dtype.name else "i" if dtype.kind == "O" else dtype.name[0]
+    if "float" in dtype.name:
+        return "f"
+    return "i" if dtype.kind == "O" else dtype.name[0]
+
+
+def is_inexact(x: Any) -> bool:
+    """Whether it is an array of floats or of complex numbers."""
+    return isinstance(x, _ARRAYS) and kind_of(x.dtype) in "fc"
 
 
 def bit_width(dtype: DType) -> int:
@@ -41,11 +49,12 @@ def working_type(dtype: DType) -> DType:
 
 @cache
 def summing_type(dtype: DType) -> DType:
-    """Long float sums are kept in double precision, so that their order hardly shows."""
+    """The type to sum in. Floats are summed in double precision, so that their order hardly shows."""
     return {"f": np.dtype("f8"), "c": np.dtype("c16")}.get(kind_of(dtype), working_type(dtype))
 
 
 def widened(function: Function, operand: DType, result: DType) -> Function:
+    """The function, made to compute in the operands' working type and to round to the result's."""
     wide = working_type(operand)
     if wide == operand:
         return function
@@ -64,7 +73,7 @@ def signed(x: Any) -> Any:
 
 
 def convert(x: Any, dtype: DType) -> Any:
-    """Like XLA, a float saturates on its way to an integer, and NaN becomes 0."""
+    """`x` in another type. As in XLA, a float saturates on its way to an integer, and NaN becomes 0."""
     source, target = kind_of(x.dtype), kind_of(dtype)
     if source == "c" and target != "c":
         x, source = x.real, "f"
@@ -79,7 +88,7 @@ def convert(x: Any, dtype: DType) -> Any:
 
 
 def divide_integers(a: Any, b: Any) -> Any:
-    """Rounds toward zero. Like XLA, dividing by zero gives all ones."""
+    """The quotient, rounded toward zero. As in XLA, dividing by zero gives all ones."""
     return np.where(b == 0, ~np.zeros_like(a), (a - np.fmod(a, b)) // b)
 
 
@@ -116,7 +125,7 @@ def count_trailing_zeros(x: Any) -> Any:
 
 
 def maximum(a: Any, b: Any) -> Any:
-    """IEEE 754's: NaN wins, and -0 is less than +0."""
+    """The maximum of IEEE 754: NaN wins, and -0 is less than +0."""
     return np.where(a == b, np.where(np.signbit(a), b, a), np.maximum(a, b))
 
 

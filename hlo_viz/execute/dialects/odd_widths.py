@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...ir import Op, Type
-from ..interpreter import ODD_WIDTHS, PREPARERS, Interpreter, Kernel, prepares
+from ..interpreter import ODD_WIDTHS, Interpreter, Kernel, preparer_of, prepares
 from .indexing import of_one_shape
 from .numbers import width_of
 from .rounding import nearest
@@ -63,7 +63,7 @@ for _sign in ("si", "ui"):
 
 def wrapped(x: Any, bits: int, is_signed: bool) -> Any:
     """The low bits of integers, as an array of Python ints."""
-    sign = is_signed << bits - 1
+    sign = 1 << (bits - 1) if is_signed else 0
     return np.asarray((np.asarray(x).astype(object) + sign) % (1 << bits) - sign, object)
 
 
@@ -77,16 +77,18 @@ def stored(x: Any, type: Type) -> Any:
 
 @prepares(ODD_WIDTHS)
 def with_odd_widths(interpreter: Interpreter, op: Op) -> Kernel:
-    kernel = _exact(op) or (PREPARERS.get(op.name) or PREPARERS[f"{op.dialect}.*"])(interpreter, op)
+    kernel = _exact(op) or preparer_of(op)(interpreter, op)
     types = op.result_types
     is_exact = op.name in _FUNCTIONS or op.name == "arith.cmpi"
 
     def fitted(x: Any, type: Type) -> Any:
         return stored(x, type) if is_exact or (type.odd_width and type.kind != "memref") else x
 
+    if not types:
+        return kernel
     if len(types) == 1:
         return lambda *operands: fitted(kernel(*operands), types[0])
-    return (lambda *operands: list(map(fitted, kernel(*operands), types))) if types else kernel
+    return lambda *operands: list(map(fitted, kernel(*operands), types))
 
 
 def _exact(op: Op) -> Kernel | None:

@@ -28,7 +28,8 @@ def nearest(exact: Fraction, dtype: DType, mode: int = _NEAREST_EVEN) -> Any:
     """`exact` as a float of `dtype`."""
     limits, size, sign = ml_dtypes.finfo(dtype), abs(exact), -1.0 if exact < 0 else 1.0
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= size < Fraction(2) ** exponent
+    if size < Fraction(2) ** exponent:
+        exponent -= 1
     spacing = Fraction(2) ** (max(exponent, int(limits.minexp)) - int(limits.nmant))
     steps = size / spacing
     is_inward = mode in (_TOWARD_ZERO, _UPWARD if exact < 0 else _DOWNWARD)
@@ -37,11 +38,16 @@ def nearest(exact: Fraction, dtype: DType, mode: int = _NEAREST_EVEN) -> Any:
     else:
         size = spacing * (math.floor(steps) if is_inward else math.ceil(steps))
     largest = float(limits.max)
-    return dtype.type(sign * (float(size) if size <= largest else largest if is_inward else math.inf))
+    if size > largest:
+        return dtype.type(sign * (largest if is_inward else math.inf))
+    return dtype.type(sign * float(size))
 
 
 def in_rounding_mode(op: Op, kernel: Function) -> Function:
-    """`kernel` rounds to the nearest. It still serves where an operand is not finite or the result is 0."""
+    """The kernel, which rounds to the nearest, made to follow the op's rounding mode.
+
+    It still serves as it is where an operand is not finite or the result is 0.
+    """
     mode, dtype = op.attr("roundingmode", _NEAREST_EVEN), op.result.type.dtype
     if mode == _NEAREST_EVEN:
         return kernel

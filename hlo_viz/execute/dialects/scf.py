@@ -66,7 +66,7 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
 
 @prepares("scf.forall")
 def forall(interpreter: Interpreter, op: Op) -> Kernel:
-    """Each round sees the shared tensors as they were at the start."""
+    """A parallel loop, in which each round sees the shared tensors as they were at the start."""
     body, names = op.regions[0].block, ("staticLowerBound", "staticUpperBound", "staticStep")
     inserts = body.terminator.regions[0].block.ops
     if other := next((each for each in inserts if each.name != "tensor.parallel_insert_slice"), None):

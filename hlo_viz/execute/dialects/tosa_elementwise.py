@@ -147,7 +147,7 @@ def rescale(
 
 @runs("tosa.table")
 def table(interpreter: Interpreter, op: Op, x: Any, entries: Any) -> Any:
-    """An i8 picks an entry. The low 7 bits of an i16 interpolate between two."""
+    """A look-up, in which an i8 picks an entry, and the low 7 bits of an i16 interpolate between two."""
     places = x.astype(np.int32) - np.iinfo(x.dtype).min
     if x.dtype == np.int8:
         return entries[places]

@@ -58,7 +58,7 @@ def reverse(interpreter: Interpreter, op: Op, x: Any) -> Any:
 
 @runs("tosa.slice")
 def slice_(interpreter: Interpreter, op: Op, x: Any, starts: Any, sizes: Any) -> Any:
-    """A size of -1 takes the rest."""
+    """A slice, in which a size of -1 takes the rest."""
     sizes = np.where(sizes == -1, x.shape - starts, sizes)
     return indexing.window(x, starts.tolist(), sizes.tolist(), [1] * x.ndim)
 
@@ -93,5 +93,5 @@ def scatter(interpreter: Interpreter, op: Op, x: Any, indices: Any, rows: Any) -
 
 
 def _rows(x: Any, indices: Any) -> tuple[Any, ...]:
-    """Each batch has indices of its own."""
+    """The index of the rows that a gather or scatter names. Each batch has indices of its own."""
     return indexing.all_inside(x, [np.arange(len(indices))[:, None], indices])

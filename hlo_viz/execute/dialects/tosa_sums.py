@@ -32,9 +32,10 @@ def reduce_(interpreter: Interpreter, op: Op, x: Any) -> Any:
 @runs("tosa.reduce_max", "tosa.reduce_min")
 def reduce_to_extreme(interpreter: Interpreter, op: Op, x: Any) -> Any:
     axis = op.attr("axis")
-    ufuncs = (np.fmax, np.fmin) if ignores_nan(op) else (np.maximum, np.minimum)
+    greatest, least = (np.fmax, np.fmin) if ignores_nan(op) else (np.maximum, np.minimum)
+    ufunc = least if op.short_name == "reduce_min" else greatest
     wide = x.astype(numbers.working_type(x.dtype))
-    return np.expand_dims(numbers.reduce(ufuncs[op.short_name == "reduce_min"], wide, (axis,)), axis)
+    return np.expand_dims(numbers.reduce(ufunc, wide, (axis,)), axis)
 
 
 @runs("tosa.argmax")
@@ -88,14 +89,15 @@ def convolve_transposed(
 @runs("tosa.max_pool2d")
 def max_pool(interpreter: Interpreter, op: Op, x: Any) -> Any:
     x = x.astype(numbers.working_type(x.dtype))
-    least = np.iinfo(x.dtype).min if x.dtype.kind != "f" else np.nan if ignores_nan(op) else -np.inf
+    least_float = np.nan if ignores_nan(op) else -np.inf
+    least = least_float if x.dtype.kind == "f" else np.iinfo(x.dtype).min
     taps = _taps(interpreter, op, x, op.ints("kernel"), least)
     return reduce(extreme(op, "maximum"), (part for _, part in taps))
 
 
 @runs("tosa.avg_pool2d")
 def average_pool(interpreter: Interpreter, op: Op, x: Any, input_zero: Any, output_zero: Any) -> Any:
-    """Padding does not count. Integers are divided as a product with a 31-bit reciprocal."""
+    """The mean of each window, without its padding. Integers are divided by way of a 31-bit reciprocal."""
 
     def sums(array: Any) -> Any:
         return sum(part for _, part in _taps(interpreter, op, array, op.ints("kernel"), 0))
@@ -110,7 +112,7 @@ def average_pool(interpreter: Interpreter, op: Op, x: Any, input_zero: Any, outp
 
 @runs("tosa.resize")
 def resize(interpreter: Interpreter, op: Op, x: Any, scale: Any, offsets: Any, borders: Any) -> Any:
-    """One axis after the other. Integers are interpolated without dividing, so they grow by the scale."""
+    """Resizes one axis and then the other. Integers are not divided, so they grow by the scale."""
     x = x.astype("f8" if numbers.kind_of(x.dtype) == "f" else np.int64)
     for axis, (up, down), offset, border in zip((1, 2), scale.reshape(2, 2), offsets, borders, strict=True):
         last = x.shape[axis] - 1
@@ -123,7 +125,8 @@ def resize(interpreter: Interpreter, op: Op, x: Any, scale: Any, offsets: Any, b
             x = np.where(2 * rest >= up, high, low)
         else:
             x = low * (up - rest) + high * rest
-            x = x / up if x.dtype.kind == "f" else x
+            if x.dtype.kind == "f":
+                x = x / up
     return x
 
 

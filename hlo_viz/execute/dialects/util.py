@@ -40,7 +40,7 @@ def initial_value(interpreter: Interpreter, op: Op, name: str) -> Any:
 
 
 def _globals(interpreter: Interpreter) -> dict[str, Any]:
-    """The first use of any global runs the module's initializers, in their order."""
+    """The value of each global, by name. The first use of any runs the module's initializers, in order."""
     if "global values" not in interpreter.state:
         interpreter.state["global values"] = {}
         for number in count():

@@ -158,7 +158,10 @@ def contract(interpreter: Interpreter, op: Op, a: Any, b: Any, accumulator: Any)
 
 @runs("vector.scan")
 def scan(interpreter: Interpreter, op: Op, x: Any, start: Any) -> Sequence[Any]:
-    """As in MLIR's lowering, an inclusive scan leaves out `start`. The second result is the last total."""
+    """The running totals, and the last of them.
+
+    As in MLIR's lowering, an inclusive scan leaves out `start`.
+    """
     axis = op.attr("reduction_dim")
     rows = list(np.moveaxis(x, axis, 0))
     parts = rows if op.attr("inclusive") else [start, *rows[:-1]]

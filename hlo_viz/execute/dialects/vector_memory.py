@@ -28,7 +28,7 @@ def store(interpreter: Interpreter, op: Op, x: Any, buffer: Any, *indices: Any) 
 
 @prepares("vector.type_cast")
 def type_cast(interpreter: Interpreter, op: Op) -> Kernel:
-    """The dimensions of a memref's vectors are its array's last axes, so the array stays as it is."""
+    """The same array, since the dimensions of a memref's vectors are its last axes already."""
     return lambda buffer: buffer
 
 
@@ -69,16 +69,16 @@ def gather(interpreter: Interpreter, op: Op, source: Any, *operands: Any) -> Seq
     *indices, offsets, mask, passed = operands
     mask = np.logical_and.reduce([mask, *masks_around(interpreter, op)])
     result = np.array(passed)
-    result[mask] = source[_offset(op, source, indices, offsets[mask])]
+    result[mask] = source[_at_offsets(op, source, indices, offsets[mask])]
     return [result]
 
 
 @runs("vector.scatter")
 def scatter(interpreter: Interpreter, op: Op, target: Any, *operands: Any) -> Sequence[Any]:
-    """Of lanes that meet in one element, the last wins."""
+    """Writes each lane that is on. Of lanes that meet in one element, the last wins."""
     *indices, offsets, mask, x = operands
     target = np.array(target) if op.results else target
-    target[_offset(op, target, indices, offsets[mask])] = x[mask]
+    target[_at_offsets(op, target, indices, offsets[mask])] = x[mask]
     return [target] if op.results else ()
 
 
@@ -94,8 +94,8 @@ def _under_mask(op: Op, buffer: Any, indices: Sequence[Any], mask: Any) -> Indic
     return all_inside(buffer, [index + offset for index, offset in zip(indices, offsets, strict=True)])
 
 
-def _offset(op: Op, array: Any, indices: Sequence[Any], offsets: Any) -> Indices:
-    """An offset counts along the last axis, and goes on into other rows, as MLIR's vectorizer expects."""
+def _at_offsets(op: Op, array: Any, indices: Sequence[Any], offsets: Any) -> Indices:
+    """The element at each offset along the last axis. Offsets run on into other rows, as MLIR's do."""
     *rows, column = indices
     columns = column + offsets.astype(np.int64)
     if not rows or not array.size or ((columns >= 0) & (columns < array.shape[-1])).all():
@@ -111,7 +111,10 @@ def _offset(op: Op, array: Any, indices: Sequence[Any], offsets: Any) -> Indices
 def _transferred(
     op: Op, array: Any, indices: Sequence[Any], shape: tuple[int, ...], masks: Sequence[Any]
 ) -> tuple[Any, Indices]:
-    """Which lanes take part, and their indices in `array[None]`, which has an axis even at rank 0."""
+    """Which lanes take part, and their indices in `array[None]`, which has an axis even at rank 0.
+
+    A transfer may run past the end of a dimension that is not `in_bounds`, but not start at a negative index.
+    """
     axes = map_of(op, "permutation_map").plain
     # In a memref of vectors, the map leaves out the dimensions of an element.
     shape = shape[: len(axes)]
@@ -120,7 +123,8 @@ def _transferred(
     takes_part = np.ones(shape, bool)
     for mask in masks:
         # A mask's dimensions are in the array's order, and it has none for a broadcast.
-        takes_part &= mask[tuple(lanes[axis] for axis in sorted(lanes))] if lanes else mask.all()
+        is_on = mask[tuple(lanes[axis] for axis in sorted(lanes))] if lanes else mask.all()
+        takes_part &= is_on
     for axis, is_promised in zip(axes, op.attr("in_bounds") or [False] * len(axes), strict=True):
         if axis is not None and not is_promised:
             # Only lanes past the end are padded. MLIR's lowerings take it that none is before the start.

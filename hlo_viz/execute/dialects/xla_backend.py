@@ -9,16 +9,15 @@ from ...errors import HloVizError
 from ...ir import Op
 from ..interpreter import Interpreter, Kernel, prepares
 from .handlers import runs
+from .numbers import total_order_key
 
 
 @prepares("mhlo.bitcast")
 def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
     """The same bytes under another shape and layout."""
     source, result = op.operands[0].type, op.result.type
-    source_order, result_order = (
-        _major_first(op, "source_layout", source.rank),
-        _major_first(op, "result_layout", result.rank),
-    )
+    source_order = _major_first(op, "source_layout", source.rank)
+    result_order = _major_first(op, "result_layout", result.rank)
     if "T(" in op.attr("xla_shape", ""):
         raise HloVizError("its layout is tiled, as on a TPU")
     if source.shape == result.shape == () and source.dtype.itemsize == result.dtype.itemsize:
@@ -31,16 +30,15 @@ def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
 
 
 def _major_first(op: Op, name: str, rank: int) -> tuple[int, ...]:
-    """XLA lists a layout's dimensions from the fastest to the slowest."""
+    """A layout's dimensions from the slowest to the fastest. XLA lists them the other way round."""
     return op.ints(name)[::-1] or tuple(range(rank))
 
 
 def top_k(op: Op, x: Any) -> Sequence[Any]:
-    """In the total order of floats, in which NaN is the largest. Of equals, the first comes first."""
+    """The k largest or least elements and their indices. NaN is the largest, and equals keep their order."""
     keys = np.asarray(x)
     if op.operands[0].type.element.startswith(("f", "bf")):
-        bits = keys.view(f"i{keys.dtype.itemsize}")
-        keys = np.where(bits < 0, bits ^ np.iinfo(bits.dtype).max, bits)
+        keys = total_order_key(keys)
     order = np.argsort(~keys if op.attr("largest", True) else keys, axis=-1, kind="stable")
     indices = order[..., : op.results[0].type.static_dims[-1]]
     return np.take_along_axis(np.asarray(x), indices, -1), indices.astype(op.results[1].type.dtype)
@@ -63,7 +61,7 @@ def copy_done(interpreter: Interpreter, op: Op, copy: Any, *source_and_context: 
 
 @runs("xla.async_start")
 def async_start(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
-    """Its operands, what its computation gives, and a handle."""
+    """Runs the computation at once, and gives its operands, its outputs and a handle."""
     outputs = interpreter.run_region(op.regions[0], operands)
     if len(op.results) != len(operands) + len(outputs) + 1:
         raise HloVizError("its results are not its operands, its outputs and a handle")

@@ -43,7 +43,7 @@ def open_gpu() -> CupyDevice:
 
 
 def why_no_gpu() -> str | None:
-    """None if a GPU works."""
+    """What is missing, or None if a GPU works."""
     found = find_gpu()
     return found if isinstance(found, str) else None
 
@@ -84,7 +84,7 @@ def _what_the_driver_lacks(runtime: Any) -> str | None:
 
 
 def _try_out(cupy: Any, cufft: Any, cublas: Any) -> CupyDevice | str:
-    """Everything may load and still not work, as on a card that this CUDA no longer supports."""
+    """The GPU if it passes a trial FFT, or else what went wrong. CUDA may load and not support the card."""
     device = CupyDevice(cupy, cufft, cublas)
     impulse = np.array([1, 0, 0, 0], np.complex64)
     try:

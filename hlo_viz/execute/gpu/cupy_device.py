@@ -92,13 +92,14 @@ class CupyDevice:
         return stop
 
     def copy(self, array: Any) -> Any:
-        """Of a contiguous array. `array.copy()` may compile a kernel, which needs more of CUDA than we do."""
+        """A copy of a contiguous array. `array.copy()` may compile a kernel, which needs more of CUDA."""
         copy = self.cupy.empty(array.shape, array.dtype)
         copy.data.copy_from_device_async(array.data, array.nbytes)
         return copy
 
     def _make_plan(self, spec: FftSpec) -> FftHandle:
-        # No public CuPy call takes strides, and of its plan classes only this one is 64-bit.
+        # No public CuPy call takes strides, and of its plan classes only this one is 64-bit. CuPy calls it
+        # experimental, so the gpu extras stop short of CuPy 15.
         native = self._cufft.XtPlanNd(
             spec.dims,
             *spec.input.for_cufft,

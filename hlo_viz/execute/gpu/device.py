@@ -14,7 +14,7 @@ Buffer = Any
 
 @dataclass(frozen=True)
 class FftHandle:
-    """`workspace_size` is in bytes, and None where there is no cuFFT to ask."""
+    """A device's plan for an FFT. `workspace_size` is in bytes, and None where there is no cuFFT to ask."""
 
     spec: FftSpec
     workspace_size: int | None
@@ -22,7 +22,7 @@ class FftHandle:
 
 
 class Device(Protocol):
-    """Callers have checked the buffers' types and sizes. Work is done in the order that it is asked for."""
+    """What runs the FFT ops, in the order asked. Callers have checked the buffers' types and sizes."""
 
     is_gpu: bool
 
@@ -36,7 +36,7 @@ class Device(Protocol):
     def plan(self, spec: FftSpec) -> FftHandle: ...
 
     def execute(self, handle: FftHandle, source: Buffer, target: Buffer, is_inverse: bool) -> None:
-        """An inverse is not normalised. On a GPU, complex-to-real may destroy `source`."""
+        """Runs a plan. An inverse is not normalised. On a GPU, complex-to-real may destroy `source`."""
 
     def scale(self, reals: Buffer, count: int, alpha: Any, stride: int) -> None: ...
 

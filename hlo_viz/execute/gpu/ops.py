@@ -22,14 +22,14 @@ _REALS = {name: element for element, name in BLAS_TYPES.items()}
 
 @dataclass(frozen=True)
 class Workspace:
-    """Only a size: CuPy's plan allocates the memory itself, and can't be given other memory."""
+    """The size of a workspace. CuPy's plan allocates the memory itself, and can't be given other memory."""
 
     size: int
 
 
 @prepares("lmhlo.fft")
 def fft(interpreter: Interpreter, op: Op) -> Kernel:
-    """The meaning that the lowering must keep, so it shares nothing with the devices."""
+    """The FFT before it is lowered. The lowering must keep this meaning, so it shares no code with it."""
     if op.results or [value.type.kind for value in op.operands] != ["memref", "memref"]:
         raise HloVizError("expected an input memref, an output memref and no result")
     kind, dims = kind_of(op), length_of(op)
@@ -86,7 +86,7 @@ def constant(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("tfrt.new.chain", "tfrt.merge.chains")
 def chain(interpreter: Interpreter, op: Op) -> Kernel:
-    """Ops run in program order, on one stream, which is an order that every chain allows."""
+    """A chain that orders nothing: ops run in program order on one stream, which every chain allows."""
     _expect(op, [value.type.text for value in op.operands], CHAIN)
     return lambda *operands: CHAIN
 
@@ -153,7 +153,7 @@ def fft_execute(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("tfrt_gpu.blas.create")
 def blas_create(interpreter: Interpreter, op: Op) -> Kernel:
-    """CuPy keeps one cuBLAS handle for each thread and device."""
+    """A placeholder, since CuPy keeps one cuBLAS handle for each thread and device."""
     _expect(op, [CONTEXT], BLAS_HANDLE)
     return lambda context: BLAS_HANDLE
 
@@ -188,7 +188,7 @@ def blas_scal(interpreter: Interpreter, op: Op) -> Kernel:
 
 
 def _expect(op: Op, operands: list[str], result: str) -> None:
-    """MLIR does not know these dialects, so no verifier has checked the op."""
+    """Raises unless the op has these types. MLIR does not know these dialects, so no verifier has looked."""
     found = ["memref" if value.type.kind == "memref" else value.type.text for value in op.operands]
     results = [type.text for type in op.result_types]
     if (found, results) != (operands, [result]):

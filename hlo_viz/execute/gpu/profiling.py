@@ -7,7 +7,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ...ir import Module, Op
-from ..interpreter import MAX_BYTES, Interpreter, Kernel
+from ..interpreter import MAX_BYTES, Kernel
+from ..listening import Listener, ObservedInterpreter
 from ..running import Results, run_entry, symbols_of
 from .device import FftHandle
 from .ops import DIALECTS
@@ -33,7 +34,7 @@ class OpRecord:
 
 @dataclass(frozen=True)
 class Profile:
-    """`clock` says how the ops were timed."""
+    """A run's results, and a record of each runtime op. `clock` says how the ops were timed."""
 
     results: Results
     ops: tuple[OpRecord, ...]
@@ -53,29 +54,27 @@ def profile(
     max_bytes: int = MAX_BYTES,
 ) -> Profile:
     """Like `viz.run`, but waits for each runtime op before it starts the next."""
-    profiler = _Profiler(symbols_of(module), device=device, max_bytes=max_bytes)
-    profiler.records, profiler.takes_snapshots = [], snapshots
-    results = run_entry(profiler, module, arrays, entry)
-    on_gpu = bool(profiler.records) and session_of(profiler).device.is_gpu
+    profiler = _Profiler(takes_snapshots=snapshots)
+    interpreter = ObservedInterpreter(symbols_of(module), profiler, device=device, max_bytes=max_bytes)
+    results = run_entry(interpreter, module, arrays, entry)
+    on_gpu = bool(profiler.records) and session_of(interpreter).device.is_gpu
     return Profile(results, tuple(profiler.records), "CUDA events" if on_gpu else "perf_counter")
 
 
-class _Profiler(Interpreter):
-    records: list[OpRecord]
-    takes_snapshots: bool
+class _Profiler(Listener):
+    def __init__(self, *, takes_snapshots: bool) -> None:
+        self.takes_snapshots = takes_snapshots
+        self.records: list[OpRecord] = []
 
-    def prepare(self, op: Op) -> Kernel:
-        kernel = super().prepare(op)
+    def wrap(self, op: Op, kernel: Kernel) -> Kernel:
         if op.dialect not in DIALECTS or op.regions:
             return kernel
         return lambda *operands: self._record(op, kernel, operands)
 
     def _record(self, op: Op, kernel: Kernel, operands: Sequence[Any]) -> Any:
-        session = session_of(self)
-        buffers = [
-            array for value, array in zip(op.operands, operands, strict=True) if value.type.kind == "memref"
-        ]
-        buffers = buffers if self.takes_snapshots else []
+        session = session_of(self.interpreter)
+        pairs = zip(op.operands, operands, strict=True)
+        buffers = [x for value, x in pairs if value.type.kind == "memref"] if self.takes_snapshots else []
         input = session.snapshot(buffers[0]) if len(buffers) == 2 else None
 
         watches = [session.device.stopwatch()]

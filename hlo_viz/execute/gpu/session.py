@@ -24,7 +24,7 @@ class _Mirror:
 
 
 class Session:
-    """A memref is a NumPy array, mirrored on the device until `settle`."""
+    """One run's device and buffers. A memref is a NumPy array, mirrored on the device until `settle`."""
 
     def __init__(self, wanted: str) -> None:
         self.wanted = wanted
@@ -40,7 +40,10 @@ class Session:
         return open_device(self.wanted)
 
     def input(self, spec: FftSpec, memref: NDArray[Any]) -> Buffer:
-        """For complex-to-real, which may destroy its input, a GPU gets a copy that nothing else reads."""
+        """The device's buffer for a plan's input.
+
+        Complex-to-real may destroy its input, so a GPU gets a copy that nothing else reads.
+        """
         if spec.is_to_real and self.device.is_gpu:
             self.settle()
             return self.device.upload(hermitian_part(spec, memref))
@@ -66,7 +69,7 @@ class Session:
                     mirror.host[...] = contents.reshape(mirror.host.shape)
 
     def abandon(self) -> None:
-        """After a failure, a mirror may hold anything."""
+        """Forgets the mirrors, which may hold anything after a failure."""
         self._mirrors = {}
 
     def snapshot(self, memref: NDArray[Any]) -> NDArray[Any]:

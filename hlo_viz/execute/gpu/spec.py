@@ -34,7 +34,7 @@ class BatchLayout:
 
     @property
     def for_cufft(self) -> tuple[tuple[int, ...], int, int]:
-        """embed, stride and dist."""
+        """The layout as cuFFT takes it: embed, stride and dist."""
         return embed(self.strides), self.strides[-1], self.strides[0]
 
     def covers(self, size: int) -> bool:
@@ -42,7 +42,7 @@ class BatchLayout:
         return size == prod(self.shape) and self.strides == row_major_strides(self.shape[1:])
 
     def check(self, role: str, buffer: Any) -> None:
-        """cuFFT takes raw pointers, so nothing after this would notice."""
+        """Raises if the buffer does not suit the plan. cuFFT takes raw pointers, and would not notice."""
         if buffer.dtype != self.dtype:
             raise HloVizError(f"the plan's {role} is {self.dtype}, but the buffer holds {buffer.dtype}")
         if buffer.size < self.extent:
@@ -52,7 +52,7 @@ class BatchLayout:
             )
 
     def require_apart(self, name: str, *, may_share_samples: bool) -> None:
-        """With `may_share_samples`, one transform may start inside the last, as a sliding window does."""
+        """Raises if elements overlap. With `may_share_samples`, transforms may, as sliding windows do."""
         first = 1 if may_share_samples or self.shape[0] <= 1 else 0
         for axis in range(first, len(self.shape) - 1):
             outer, inner, size = self.strides[axis], self.strides[axis + 1], self.shape[axis + 1]
@@ -63,12 +63,14 @@ class BatchLayout:
                 )
 
     def view(self, flat: NDArray[Any]) -> NDArray[Any]:
-        """The element at an index is the one at offset = sum of index × stride."""
+        """The flat buffer as an array, whose element at an index is the one at the sum of index × stride."""
         return as_strided(flat, self.shape, [stride * flat.itemsize for stride in self.strides])
 
 
 @dataclass(frozen=True)
 class FftSpec:
+    """The arguments of one cuFFT plan."""
+
     type: str
     batch: int
     dims: tuple[int, ...]
@@ -94,7 +96,7 @@ class FftSpec:
         return FftSpec(op.attr("type"), op.attr("batch"), *lists)
 
     def require_no_overlap(self) -> None:
-        """cuFFT's threads would race for a shared element. Complex-to-real writes to its input too."""
+        """Raises if cuFFT's threads would race for an element. Complex-to-real writes to its input too."""
         self.input.require_apart("in_strides", may_share_samples=not self.is_to_real)
         self.output.require_apart("out_strides", may_share_samples=False)
 

@@ -11,6 +11,7 @@ from tests.support.xla import ELEMENTS, assert_agree, on_xla, type_of
 
 BINARY = {"add", "and", "atan2", "complex", "divide", "maximum", "minimum", "multiply", "or", "power", "xor"}
 BINARY |= {"remainder", "shift_left", "shift_right_arithmetic", "shift_right_logical", "subtract"}
+OPERAND_COUNTS = dict.fromkeys(BINARY, 2) | {"clamp": 3}
 ROUNDED = {"atan2", "cbrt", "cosine", "exponential", "exponential_minus_one", "log", "log_plus_one"}
 ROUNDED |= {"logistic", "power", "rsqrt", "sine", "tan", "tanh"}
 
@@ -67,18 +68,19 @@ def test_arithmetic(element):
     kind = kind_of(arrays[0].dtype)
     names = [name for name, functions in FUNCTIONS.items() if kind in "".join(functions)]
     names = [name for name in names if name != "complex" or element in ("f32", "f64")]
-    counts = {name: 3 if name == "clamp" else 1 + (name in BINARY) for name in names}
-    program = all_of([(name, counts[name], result_type(name, arrays[0]), "") for name in names], arrays)
+    program = all_of(
+        [(name, OPERAND_COUNTS.get(name, 1), result_type(name, arrays[0]), "") for name in names], arrays
+    )
     for name, got, wanted in zip(names, run_text(program, *arrays), on_xla(program, *arrays), strict=True):
         print(name)
-        assert_agree([got], [wanted], roundings=4 * (name in ROUNDED or kind == "c"))
+        assert_agree([got], [wanted], roundings=4 if name in ROUNDED or kind == "c" else 0)
 
 
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_comparisons(element):
     arrays = triples(element)
     kind, flags = kind_of(arrays[0].dtype), f"tensor<{arrays[0].size}xi1>"
-    orders = ["", ", compare_type = #stablehlo<comparison_type TOTALORDER>"][: 1 + (kind == "f")]
+    orders = ["", ", compare_type = #stablehlo<comparison_type TOTALORDER>"] if kind == "f" else [""]
     ops = [
         ("compare", 2, flags, f"{{comparison_direction = #stablehlo<comparison_direction {way}>{order}}}")
         for way in (("EQ", "NE") if kind == "c" else ("EQ", "NE", "LT", "LE", "GT", "GE"))
