@@ -69,7 +69,7 @@ class Checker:
         self._limits, self._defers_proofs = Budget(device, max_ops, max_bytes), defers_proofs
         self._entry, self._makes_inputs = default_entry(trace.module), not len(arrays)
         if len(arrays) or entry is not None:
-            self._entry = find_entry(trace.module, entry).attr("sym_name")
+            self._entry = find_entry(trace.module, entry).attr("sym_name", None)
         self.own = self._own_input(arrays)
         self.proofs: dict[int, Callable[[], Verdict]] = {}
         self._traits, self._examples = ProgramTraits(trace.graph.history), ExampleStore()
@@ -185,7 +185,7 @@ class Checker:
         graph, root = step.graph_before, step.edit.root
         around = next((op for op in graph.ancestors(root.id) if op.name in FUNCTIONS), None)
         if around is not None:
-            return [self._caller_of(around.attr("sym_name"), graph)]
+            return [self._caller_of(around.attr("sym_name", None), graph)]
         if root.name not in ("builtin.module", "memref.global", *FUNCTIONS):
             return []
         before, after = step.before.functions, step.after.functions

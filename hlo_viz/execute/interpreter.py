@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from ..errors import HloVizError, LimitError
+from ..errors import AttributeLookupError, HloVizError, LimitError
 from ..ir import Block, Op, Region, Type, Value
 from ..ir.types import parse_signature
 from ..options import advice
@@ -216,7 +216,8 @@ class Interpreter:
         except Exception as error:
             # Only a fault that a kernel itself names is the program's. Any other is ours.
             problem = str(error) or type(error).__name__
-            raise RunError(op, problem, cannot_run=not isinstance(error, HloVizError)) from error
+            is_the_programs = isinstance(error, HloVizError) and not isinstance(error, AttributeLookupError)
+            raise RunError(op, problem, cannot_run=not is_the_programs) from error
         return fetch_results(values)
 
     def run_lanes(self, block: Block, arguments: Sequence[Any]) -> Sequence[Any]:

@@ -12,6 +12,7 @@ from ..compilers.jit_executable import JitExecutable
 from ..compilers.xla_again import executable_of, trace_module
 from ..errors import HloVizError
 from ..ir import Module
+from ..options import in_python
 from ..passes import mlir
 from ..passes.tracing import trace as apply_passes
 from ..rewrite import Step, Trace
@@ -80,8 +81,9 @@ def find_fault(
     if ends.eager and ends.eager.status == "different":
         why = ends.eager.reason or ends.eager.summary
         raise HloVizError(f"the difference arises before any pass, so there is no step to reduce: {why}")
+    check = in_python("viz.check", "hlo-viz check")
     raise HloVizError(
-        "no step is different or invalid, so there is nothing to reduce. viz.check has the verdicts"
+        f"no step is different or invalid, so there is nothing to reduce. {check} has the verdicts"
     )
 
 
@@ -154,7 +156,7 @@ def _runner(fault: Fault) -> Callable[[Module], Trace]:
     if run is None:
         raise HloVizError(
             f'"{fault.culprit}" is no pass that can be run again, so it can\'t be reduced. '
-            "Trace the pass itself, with viz.trace"
+            f"Trace the pass itself, with {in_python('viz.trace', '--mlir')}"
         )
     again = mlir(run.pipeline, tool=run.command or None, timeout=run.seconds)
     return lambda module: apply_passes(module, again)

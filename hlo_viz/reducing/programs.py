@@ -146,17 +146,21 @@ def _final_value(results: dict[Value, Value], value: Value) -> Value:
 def _with_main(module: Module, main: Op) -> Module:
     """The module with this function as `@main`. Other functions and globals stay if it refers to them."""
     top = module.op.regions[0].block
-    others = [op for op in top.ops if op.attr("sym_name") != "main"]
-    named = {op.attr("sym_name"): op for op in others if op.name in FUNCTIONS or op.name.endswith("global")}
+    others = [op for op in top.ops if _name(op) != "main"]
+    named = {_name(op): op for op in others if op.name in FUNCTIONS or op.name.endswith("global")}
     needed: set[str] = set()
     pending = [main]
     while pending:
         for name in _references(pending.pop()) & named.keys() - needed:
             needed.add(name)
             pending.append(named[name])
-    members = [op for op in others if op.attr("sym_name") in needed or op.attr("sym_name") not in named]
+    members = [op for op in others if _name(op) in needed or _name(op) not in named]
     root = replace(module.op, regions=(Region((replace(top, ops=(*members, main)),)),))
     return replace(module, op=root, argument_paths=(), result_paths=())
+
+
+def _name(member: Op) -> str:
+    return str(member.attr("sym_name", ""))
 
 
 def _references(outer: Op) -> set[str]:

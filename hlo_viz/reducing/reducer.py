@@ -17,6 +17,7 @@ from ..ir import Block, Module, Op
 from ..ir.generic import to_generic
 from ..ir.nodes import free_values
 from ..mlir.printing import verify
+from ..options import advice
 from ..progress import with_progress
 from ..rewrite import Step, Trace
 from .faults import Fault, Reproducer, find_fault
@@ -62,9 +63,8 @@ def reduce(
         reduction.shrink()
     except _OutOfTries:
         if reduction.best is None:
-            raise HloVizError(
-                f"{fault.culprit} did not go wrong again in max_tries={max_tries} tries"
-            ) from None
+            problem = f"{fault.culprit} did not go wrong again in {max_tries:,} tries"
+            raise HloVizError(problem + advice("; raise the limit with {}", max_tries=...)) from None
         notes.append(f"It stopped at the limit of {max_tries:,} tries, and might get smaller.")
     finally:
         reduction.close()

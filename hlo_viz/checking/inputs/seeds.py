@@ -152,4 +152,4 @@ def _case_indices(op: Op) -> Sequence[int]:
     if op.short_name in ("case", "case_from"):
         first = op.attr("first", 0)
         return range(first, first + len(op.regions) + 1)
-    return (*op.ints("cases"), *op.ints("case_values")) if op.dialect in ("scf", "cf") else ()
+    return (*op.ints("cases", ()), *op.ints("case_values", ())) if op.dialect in ("scf", "cf") else ()

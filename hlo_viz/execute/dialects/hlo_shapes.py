@@ -72,7 +72,7 @@ def slice_(interpreter: Interpreter, op: Op, x: Any, *bounds: Any) -> Sequence[A
 
 @prepares(*hlo("dynamic_slice"))
 def dynamic_slice(interpreter: Interpreter, op: Op) -> Kernel:
-    sizes = op.ints("slice_sizes")
+    sizes = op.ints("slice_sizes", ())
     return lambda x, *starts: _clamped_window(x, starts, sizes)
 
 
@@ -89,7 +89,7 @@ def dynamic_update_slice(interpreter: Interpreter, op: Op) -> Kernel:
 @runs(*hlo("gather"))
 def gather(interpreter: Interpreter, op: Op, x: Any, indices: Any) -> Sequence[Any]:
     """A gather in NumPy. All of JAX's indexing is this op, so it must not wait for XLA's process."""
-    numbers, sizes = defaultdict(tuple, op.attr("dimension_numbers")), op.ints("slice_sizes")
+    numbers, sizes = defaultdict(tuple, op.attr("dimension_numbers")), op.ints("slice_sizes", ())
     vector_axis = numbers["index_vector_dim"] or 0
     vectors = indices[..., None] if vector_axis == indices.ndim else np.moveaxis(indices, vector_axis, -1)
     dropped = numbers["collapsed_slice_dims"] + numbers["operand_batching_dims"]

@@ -96,7 +96,7 @@ def here_or_on_xla(interpreter: Interpreter, op: Op) -> Kernel:
 def _windows(interpreter: Interpreter, op: Op, shape: tuple[int, ...]) -> Any:
     """At [*window, *position in it], the flat index of that element of the operand, or _PADDING."""
     sizes, strides, spacings, dilations = (
-        op.ints(name) or (1,) * len(shape)
+        op.ints(name, ()) or (1,) * len(shape)
         for name in ("window_dimensions", "window_strides", "base_dilations", "window_dilations")
     )
     places: Any = np.arange(math.prod(shape)).reshape(shape)

@@ -15,7 +15,7 @@ from ..interpreter import Interpreter, Kernel, Preparer, RunError, prepares
 def segments(op: Op, operands: Sequence[Any], name: str = "operandSegmentSizes") -> list[tuple[Any, ...]]:
     """The operands in their groups, whose sizes the attribute `name` gives."""
     rest = iter(operands)
-    return [tuple(islice(rest, count)) for count in op.ints(name)]
+    return [tuple(islice(rest, count)) for count in op.ints(name, ())]
 
 
 def mixed(static: Iterable[int | None], dynamic: Iterator[Any]) -> tuple[int, ...]:

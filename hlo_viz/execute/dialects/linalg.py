@@ -121,7 +121,7 @@ def _unpacked_indices(op: Op, shape: Sequence[int], dynamic: Sequence[Any]) -> l
     """For each element of a packed array, its index along each axis of the plain one."""
     tiles = mixed(op.ints("static_inner_tiles"), iter(dynamic))
     indices, rank = np.indices(shape), len(shape) - len(tiles)
-    where = [indices[axis] for axis in np.argsort(op.ints("outer_dims_perm") or range(rank))]
+    where = [indices[axis] for axis in np.argsort(op.ints("outer_dims_perm", ()) or range(rank))]
     for axis, tile, within in zip(op.ints("inner_dims_pos"), tiles, indices[rank:], strict=True):
         where[axis] = where[axis] * tile + within
     return where

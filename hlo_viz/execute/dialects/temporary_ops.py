@@ -46,7 +46,7 @@ def unrealized_cast(interpreter: Interpreter, op: Op, *operands: Any) -> Sequenc
 
 def _tiles(op: Op, whole: Type, parts: Sequence[Type]) -> list[tuple[slice, ...]]:
     """Where each tile lies, in row-major order."""
-    factors, sizes = op.ints("__unroll__"), parts[0].static_dims
+    factors, sizes = op.ints("__unroll__", ()), parts[0].static_dims
     if tuple(np.multiply(factors, sizes)) != whole.static_dims or np.prod(factors) != len(parts):
         raise HloVizError(f"{len(parts)} tiles of {parts[0]} with factors {list(factors)} are not a {whole}")
     return [

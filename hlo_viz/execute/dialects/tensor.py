@@ -118,7 +118,7 @@ def collapse_shape(interpreter: Interpreter, op: Op, array: Any) -> Sequence[Any
 
 @runs("tensor.expand_shape", "memref.expand_shape")
 def expand_shape(interpreter: Interpreter, op: Op, array: Any, *sizes: Any) -> Sequence[Any]:
-    return [_in_shape(op, array, mixed(op.ints("static_output_shape"), iter(sizes)))]
+    return [_in_shape(op, array, mixed(op.ints("static_output_shape", ()), iter(sizes)))]
 
 
 @prepares("tensor.reshape", "memref.reshape", "stablehlo.dynamic_reshape", "mhlo.dynamic_reshape")

@@ -64,13 +64,13 @@ def insert_strided_slice(interpreter: Interpreter, op: Op) -> Kernel:
 
 @runs("vector.extract")
 def extract(interpreter: Interpreter, op: Op, whole: Any, *dynamic: Any) -> Sequence[Any]:
-    return [whole[inside(whole, mixed(op.ints("static_position"), iter(dynamic)))]]
+    return [whole[inside(whole, mixed(op.ints("static_position", ()), iter(dynamic)))]]
 
 
 @runs("vector.insert")
 def insert(interpreter: Interpreter, op: Op, part: Any, whole: Any, *dynamic: Any) -> Sequence[Any]:
     result = np.array(whole)
-    result[inside(whole, mixed(op.ints("static_position"), iter(dynamic)))] = part
+    result[inside(whole, mixed(op.ints("static_position", ()), iter(dynamic)))] = part
     return [result]
 
 
@@ -128,7 +128,7 @@ def step(interpreter: Interpreter, op: Op) -> Kernel:
 def mask(interpreter: Interpreter, op: Op, *sizes: Any) -> Sequence[Any]:
     shape = shape_of(op)
     result = np.zeros(shape or (1,), bool)
-    result[tuple(slice(max(int(size), 0)) for size in sizes or op.ints("mask_dim_sizes"))] = True
+    result[tuple(slice(max(int(size), 0)) for size in sizes or op.ints("mask_dim_sizes", ()))] = True
     return [result.reshape(shape)]
 
 

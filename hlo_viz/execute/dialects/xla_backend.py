@@ -31,7 +31,7 @@ def bitcast(interpreter: Interpreter, op: Op) -> Kernel:
 
 def _major_first(op: Op, name: str, rank: int) -> tuple[int, ...]:
     """A layout's dimensions from the slowest to the fastest. XLA lists them the other way round."""
-    return op.ints(name)[::-1] or tuple(range(rank))
+    return op.ints(name, ())[::-1] or tuple(range(rank))
 
 
 def top_k(op: Op, x: Any) -> Sequence[Any]:
