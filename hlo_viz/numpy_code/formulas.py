@@ -298,7 +298,10 @@ def _told_apart(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> l
         return _with_notes(_texts(old, new, shown)[0], homes)
     for side, other in ((old, new), (new, old)):
         ops = [op for op in side.ops if op.name not in FUNCTIONS and not op.info.constant]
-        side.by_name = {op.id: differing_attributes(op, other.graph) for op in ops}
+        # By name, the slices that one op became would all read alike.
+        are_its_parts = len(ops) > 1 and len({op.name for op in ops}) == 1 and len(other.ops) == 1
+        if not are_its_parts:
+            side.by_name = {op.id: differing_attributes(op, other.graph) for op in ops}
     texts = _texts(old, new, shown)
     if texts[0] != texts[1]:
         return texts
@@ -341,7 +344,9 @@ def _names(writers: Sequence[Writer], graph: Graph, letters: dict[Value, str]) -
     for w in writers:
         name_symbols(w, names)
         names.claim(w.inputs.values())
+    wanted = {variable.wanted for w in writers for variable in w.variables}
     names.reserve(letter for letter in INPUTS if letter in graph.history.names)
+    names.reserve(letter for letter in FIRST_LETTERS - wanted if letter in graph.history.names)
     for w in writers:
         letters |= {value: names.of(variable) for value, variable in w.inputs.items() if not variable.wanted}
     return names

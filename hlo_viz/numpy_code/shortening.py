@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import textwrap
 from collections.abc import Iterator
 from itertools import count
 
@@ -25,6 +26,8 @@ _HEAVY = """
 _WEIGHTS = {**dict.fromkeys(_HEAVIEST.split(), 4), **dict.fromkeys(_HEAVY.split(), 3)}
 _TELLING = 3
 _MOST_TRIES = 12
+# In fewer characters than this, a part of a line tells nothing.
+_WORTH_CUTTING = 24
 _GAP_CODE = joined(GAP, precedence=ATOM)
 
 
@@ -103,7 +106,7 @@ def _one_line(layout: CodeLayout, rows: list[UnnamedLine], width: int) -> str:
         texts[place] = ""
         room = width - len(together())
         whole = layout.line(rows[place]).text.strip()
-        if len(whole) <= room or len(texts) == 1 or room >= 24:
+        if len(whole) <= room or len(texts) == 1 or room >= _WORTH_CUTTING:
             texts[place] = whole if len(whole) <= room else _cut(layout, rows[place].code, room)
         else:
             del texts[place]
@@ -224,4 +227,6 @@ def _cut(layout: CodeLayout, code: Expression, width: int) -> str:
                 end = f" {GAP}"
         text, heaviest = grown(root, width - len(start + end))
         text = start + text + end
+    if text == GAP and width >= _WORTH_CUTTING:
+        return textwrap.shorten(whole, width, placeholder=f" {GAP}")
     return shorten(text, max(width, 1))

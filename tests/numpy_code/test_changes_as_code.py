@@ -55,6 +55,14 @@ def test_formulas_of_small_changes():
     assert trace_of("einsum")[0].changes[0].formula == 'einsum("ij,jk->ki", a, b) → (a @ b).T'
 
 
+def test_the_formulas_of_an_unrolling_show_its_slices_and_take_no_arguments_name():
+    found = {step.title: step.changes[0].formula for step in viz.UnrollLab().trace}
+    assert found["Fork to slices"] == "fake_fork(b) → b[:2, :3], b[:2, 3:], b[2:, :3], b[2:, 3:]"
+    assert found["Join to inserts"].startswith("block([[size_1, ")
+    for title in "Cancel a fork of a join", "Join to inserts":
+        assert {"a", "b"}.isdisjoint(re.findall(r"\w+", found[title]))
+
+
 def test_an_op_that_takes_several_of_a_changes_values_is_in_its_formula():
     before, after = (
         viz.parse(f"""func.func @main(%y: f32, %c: f32, %d: f32) -> f32 {{
