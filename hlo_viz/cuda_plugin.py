@@ -12,5 +12,5 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def quieten() -> None:
-    """As JAX starts, it logs a traceback if the plugin finds no card or lacks the libraries to run on one."""
+    """Hides the traceback that JAX logs as it starts, if its plugin finds no card to run on."""
     logging.getLogger("jax._src.xla_bridge").addFilter(_is_news)

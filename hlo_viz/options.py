@@ -13,7 +13,7 @@ _offered: ContextVar[dict[str, str] | None] = ContextVar("offered", default=None
 
 @contextmanager
 def offering(**forms: str) -> Iterator[None]:
-    """Messages made inside name only these options, in these forms: `tile="--tile {}"`.
+    """Makes the messages inside name only these options, in these forms: `tile="--tile {}"`.
 
     `{}` is where a suggested value goes. `offering()` names none. It works as a decorator too.
     """

@@ -15,7 +15,7 @@ _listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", def
 
 @contextmanager
 def reported_to(listener: Callable[[str], None]) -> Iterator[None]:
-    """Each count goes to `listener`, and none to stderr."""
+    """Sends each count inside to `listener`, and none to stderr."""
     token = _listener.set(listener)
     try:
         yield
@@ -24,6 +24,7 @@ def reported_to(listener: Callable[[str], None]) -> Iterator[None]:
 
 
 def with_progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
+    """Yields the items, and after a quiet start shows a count such as "Reading dump 3 of 80"."""
     due, show = time.monotonic() + _QUIET_SECONDS, None
     with ExitStack() as shown:
         for number, item in enumerate(items, 1):
@@ -32,7 +33,8 @@ def with_progress(items: Sequence[_Item], doing: str) -> Iterator[_Item]:
                 listener(line)
             elif time.monotonic() >= due:
                 due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
-                show = show or shown.enter_context(_cell_output() if _is_in_kernel() else _terminal_line())
+                if show is None:
+                    show = shown.enter_context(_cell_output() if _is_in_kernel() else _terminal_line())
                 show(line)
             yield item
 
@@ -43,7 +45,7 @@ def _is_in_kernel() -> bool:
 
 @contextmanager
 def _cell_output() -> Iterator[Callable[[str], None]]:
-    """A notebook would keep an emptied line of stderr as a red bar."""
+    """Shows lines in an output of the cell, as a notebook would keep an emptied stderr as a red bar."""
     from IPython.display import display
 
     output = display({"text/plain": ""}, raw=True, display_id=True)

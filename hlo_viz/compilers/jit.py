@@ -27,8 +27,8 @@ _NO_CARD = "Compiled for an {} with no card and no autotuning, so a real one may
 class Xla:
     """The XLA compiler. `options` are added to a jitted function's own `compiler_options`.
 
-    `target` is "cpu", "h100" or "a100", and needs no card.
-    `mesh`, such as `{"rows": 4}`, compiles for devices that this process need not have.
+    `target` is "cpu", "h100" or "a100", and needs no card. `mesh`, such as `{"rows": 4}`, compiles for up to
+    64 devices, which this process need not have.
     """
 
     target: str = "cpu"
@@ -57,15 +57,25 @@ class Xla:
         return meshes.abstract_mesh(self.mesh)
 
     def shard(self, arrays: Any, spec: Any) -> Any:
-        """An array, or a pytree of them, as an argument of `trace` that a `PartitionSpec` splits."""
+        """An array, or a pytree of them, as an argument of `trace` that a `PartitionSpec` splits.
+
+        A pytree takes one spec, or a pytree of specs, and an array may be a `jax.ShapeDtypeStruct`. The
+        spec's axes must divide the dimensions that they split. XLA chooses how to split any other argument.
+        """
         return meshes.shard(arrays, spec, self.abstract_mesh)
 
     def trace(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Trace:
         """What XLA's passes do to a JAX function as jit compiles it: a step for each change.
 
-        The arguments are those of `from_jax`. For the CPU, `viz.check` ends by running the real executable.
+        The arguments are those of `from_jax`. A jitted function keeps its `compiler_options`, shardings,
+        donation and static arguments. For the CPU, `viz.check` ends by running the real executable.
+
+        XLA runs in a second process, which Ctrl-C stops and from which any card is hidden. It uses no
+        compilation cache, and its dumps are deleted once they are read. A pass that runs a pipeline, as
+        `spmd-partitioning` does, has a step for its own work, and the inner passes have theirs.
         """
-        card, mesh = CARDS.get(self.target), self.mesh and self.abstract_mesh
+        card = CARDS.get(self.target)
+        mesh = self.abstract_mesh if self.mesh else None
         if mesh:
             meshes.require_mesh((args, kwargs), mesh)
         if card:
@@ -75,9 +85,8 @@ class Xla:
             function, args, kwargs, "trace_xla", keep_unused=False, mesh=mesh, platform=platform
         )
         compilation = Compilation.of(call, self.options)
-        has_large_constants = any(
-            True for _ in constants_over(MOST_PRINTED, call.lowered.compiler_ir().operation)
-        )
+        large_constants = constants_over(MOST_PRINTED, call.lowered.compiler_ir().operation)
+        has_large_constants = next(large_constants, None) is not None
         with dumped(compilation, has_large_constants, self.target) as (snapshots, notes, shardings):
             if compilation.devices > 1:
                 named = meshes.mesh_of(call.lowered.compiler_ir(), compilation.devices)
@@ -91,7 +100,7 @@ class Xla:
 
 
 def _with_caveat(caveat: str, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:
-    """A picture of the launches travels without the trace's notes."""
+    """Puts the caveat in the step of the launches, whose picture travels without the trace's notes."""
     for each in snapshots:
         yield each._replace(actor=f"{caveat} {each.actor}") if each.title == xla_launches.TITLE else each
 

@@ -13,6 +13,7 @@ from ..rewrite.snapshot import Snapshot
 
 
 def with_arguments_of(call: JitCall, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:
+    """The snapshots, each with a `main` that takes all of the call's arguments."""
     unused: dict[int, Value] | None = None
     for snapshot in snapshots:
         module = snapshot.module
@@ -26,7 +27,7 @@ def with_arguments_of(call: JitCall, snapshots: Iterator[Snapshot]) -> Iterator[
 
 
 def _unused_arguments(call: JitCall, first: Module) -> dict[int, Value]:
-    """By their places among all the arguments."""
+    """A new value for each argument that XLA did not get, by its place among all the arguments."""
     used, unused, names = set(call.used_places), dict[int, Value](), UniqueNames()
     names.taken.update(value.name for value in first.functions["main"].regions[0].block.arguments)
     paths = call.argument_paths or [""] * len(call.argument_types)
@@ -38,6 +39,7 @@ def _unused_arguments(call: JitCall, first: Module) -> dict[int, Value]:
 
 
 def _taking(unused: dict[int, Value], module: Module) -> Module:
+    """The module with the `unused` arguments put into the signature of `main`."""
     main = module.functions["main"]
     block, attributes = main.regions[0].block, dict(main.attributes)
     arguments = list(block.arguments)
@@ -52,16 +54,9 @@ def _taking(unused: dict[int, Value], module: Module) -> Module:
     types = ([value.type for value in values] for values in (arguments, block.terminator.operands))
     attributes["function_type"] = Attribute(signature_text(*types))
     body = Region((replace(block, arguments=tuple(arguments)),))
-    return _replacing(
-        main,
-        replace(
-            main,
-            attributes=attributes,
-            regions=(body,),
-            properties=main.properties | (attributes.keys() & {"arg_attrs"}),
-        ),
-        module,
-    )
+    properties = main.properties | (attributes.keys() & {"arg_attrs"})
+    widened = replace(main, attributes=attributes, regions=(body,), properties=properties)
+    return _replacing(main, widened, module)
 
 
 def _replacing(old: Op, new: Op, module: Module) -> Module:

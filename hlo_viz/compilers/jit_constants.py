@@ -39,6 +39,7 @@ class ConstantsReader(HloReader):
 
     @contextmanager
     def watching(self, folder: Path) -> Iterator[None]:
+        """Takes the constants out of each proto that XLA dumps into the folder meanwhile."""
         has_ended = threading.Event()
 
         def watch() -> None:
@@ -78,7 +79,7 @@ class ConstantsReader(HloReader):
         return {instruction: " ".join(map(self._keep, arrays)) for instruction, arrays in found}
 
     def _keep(self, literal: memoryview) -> str:
-        """It is decoded later, since XLA's dumps pile up meanwhile."""
+        """Keeps a literal, and gives its digest. It is decoded later, as dumps pile up meanwhile."""
         digest = hashlib.sha1(literal, usedforsecurity=False).hexdigest()
         if digest not in self._literals:
             self._literals[digest] = bytes(literal)
@@ -87,7 +88,7 @@ class ConstantsReader(HloReader):
     def _attribute(self, digest: str, type: Type) -> Attribute:
         if digest not in self._attributes:
             literal = self._literals.pop(digest, None)
-            raw = literal and type.has_dtype and proto_constants.row_major_bytes(memoryview(literal))
+            raw = proto_constants.row_major_bytes(memoryview(literal)) if literal and type.has_dtype else b""
             if not raw:
                 return elided(digest, type)
             # Equal numbers have one name in any layout, so that a step that keeps them shows no change.

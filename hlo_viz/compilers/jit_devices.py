@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ..ir import Attribute, Module, Op, Region, Type
+from ..ir import Attribute, Module, Op, Region, Type, Value
 from ..ir.collectives import AXES, CAUSE, device_groups, kind_of
 from ..ir.devices import MESH, PARTITIONED, SHARDING, SHARDING_WORDS, Mesh, Sharding
 from ..ir.sharding_text import REPLICATED
@@ -14,7 +14,7 @@ _PARTITIONER = "spmd-partitioning"
 
 
 def on_mesh(mesh: Mesh, compiled: Shardings | None, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:
-    """`compiled` is None if there is no machine code."""
+    """The snapshots with their notes. `compiled` has the machine code's shardings, if there is any."""
     notes = _Notes(mesh, compiled)
     for snapshot in snapshots:
         if isinstance(snapshot.module, Module):
@@ -75,28 +75,22 @@ class _Notes:
         block = main.regions[0].block
         given = [notes.get(SHARDING, "") for notes in main.attr("arg_attrs", [{}] * len(block.arguments))]
         if not (self.is_partitioned and self.compiled):
-            return (
-                {"arg_attrs": self.listed(given, [value.type for value in block.arguments])}
-                if any(given)
-                else {}
-            )
+            return {"arg_attrs": self.listed(given, block.arguments)} if any(given) else {}
         notes = {
-            "arg_attrs": self.listed(self.compiled.arguments, [value.type for value in block.arguments]),
-            "res_attrs": self.listed(
-                self.compiled.results, [value.type for value in block.terminator.operands]
-            ),
+            "arg_attrs": self.listed(self.compiled.arguments, block.arguments),
+            "res_attrs": self.listed(self.compiled.results, block.terminator.operands),
         }
         return {name: each for name, each in notes.items() if each.value} | {PARTITIONED: Attribute("unit")}
 
-    def listed(self, shardings: Sequence[str], types: Sequence[Type]) -> Attribute:
+    def listed(self, shardings: Sequence[str], values: Sequence[Value]) -> Attribute:
         entries: list[Mapping[str, str]] = []
-        for text, type in zip(shardings, types, strict=True):
-            notes = {SHARDING_WORDS: self.in_words(text, type), SHARDING: text}
+        for text, value in zip(shardings, values, strict=True):
+            notes = {SHARDING_WORDS: self.in_words(text, value.type), SHARDING: text}
             entries.append({name: note for name, note in notes.items() if note})
         return Attribute.of(entries)
 
     def in_words(self, text: str, type: Type) -> str:
-        """As in "8x8 f32, dimension 0 over rows", with "of" before it once `type` is that of a part."""
+        """A sharding as in "8x8 f32, dimension 0 over rows", after "of" once `type` is that of a part."""
         key = text, type.text, self.is_partitioned
         if key not in self.words:
             sharding = Sharding.parse(text, self.mesh.size)

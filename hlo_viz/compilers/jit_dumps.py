@@ -49,7 +49,7 @@ class Dumped(NamedTuple):
 
 @contextmanager
 def dumped(compilation: Compilation, has_large_constants: bool, target: str = "cpu") -> Iterator[Dumped]:
-    """If XLA fails in a pass, the last snapshot is that error."""
+    """Compiles, and gives a snapshot for each dump. If XLA fails in a pass, the last is that error."""
     with scratch_folder() as folder:
         reader = ConstantsReader()
         with reader.watching(folder):
@@ -82,7 +82,7 @@ def dumped(compilation: Compilation, has_large_constants: bool, target: str = "c
 
 
 def _are_whole(dumps: Sequence[XlaDump], folder: Path) -> bool:
-    """A proto that is still there was cut short."""
+    """Whether XLA wrote every file to its end. A proto that is still there was cut short."""
     has_proto = any(folder.glob(f"*{PROTO}"))
     return not has_proto and all(dump.file.read_bytes().rstrip().endswith(b"}") for dump in dumps)
 

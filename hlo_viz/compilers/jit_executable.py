@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import HloVizError
+from ..ir.phrases import counted
 from ..mlir import machine_code
 from ..mlir.compilation import Compilation
 from ..mlir.eager import EagerFunction
@@ -27,10 +28,11 @@ _SPARE_SECONDS, _SLOWDOWN = 10, 50
 
 @dataclass(frozen=True, eq=False, repr=False)
 class JitExecutable:
-    """`used` are the places of the arguments that XLA got. `eager` is None if there were only shapes.
+    """A compiled function that can be called on arrays.
 
-    `jit_arguments` is what the line that turns a pass off gives `jax.jit` before the options.
-    `seconds` is the time limit of one run.
+    `used` are the places of the arguments that XLA got. `eager` is None if there were only shapes.
+    `jit_arguments` is what the line that turns a pass off gives `jax.jit` before the options. `seconds` is
+    the time limit of one run.
     """
 
     name: str
@@ -58,7 +60,7 @@ class JitExecutable:
 
     def __call__(self, *arrays: Any) -> Sequence[Any]:
         if len(arrays) != len(self.types):
-            takes = f"{len(self.types)} array{'s' * (len(self.types) != 1)}"
+            takes = counted(len(self.types), "array")
             raise HloVizError(f"the executable of {self.name} takes {takes}, but was given {len(arrays)}")
         taken = [self._accept(place, arrays[place]) for place in self.used]
         run, start = partial(self._guard.run, seconds=self.seconds), time.monotonic()
@@ -72,7 +74,7 @@ class JitExecutable:
         return results
 
     def _accept(self, place: int, given: Any) -> Any:
-        """XLA itself would take any array with as many bytes."""
+        """An argument in the type that is wanted. XLA itself would take any array with as many bytes."""
         array, wanted = np.asarray(without_key_type(given)), self.types[place]
         if array.shape != wanted.shape or not np.can_cast(array.dtype, wanted.dtype, "same_kind"):
             raise HloVizError(

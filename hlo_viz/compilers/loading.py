@@ -25,10 +25,31 @@ def load_trace(
     module: int | str | None = None,
     timeout: float = TIMEOUT,
 ) -> Trace:
-    """A trace from a folder of XLA's dumps, a log of MLIR's passes, or its tree of files. Each may be packed.
+    """A trace from a folder of XLA's dumps, a log of MLIR's passes, or its tree of files.
 
-    `module` chooses among the modules of XLA's folder, or the programs of a log, by number or name.
-    `tool` names a program like mlir-opt, which then reads each dump in at most `timeout` seconds.
+    Each may be packed, as for `viz.load`, and a log may be among up to 20 other files. `module` chooses among
+    the modules of XLA's folder, or the programs of a log, by number or name. `tool` names a program like
+    mlir-opt, which then reads each dump in at most `timeout` seconds. A dump that is damaged or cut short, a
+    crash and a failed pass each end the trace with a failed step.
+
+    In a folder of XLA's:
+    - The path of one of its files opens that file's module and run. Of several runs, the last opens. If a
+      copy has lost the files' times, which tell the runs apart, the trace is one step.
+    - Protos are read as text is. HTML and DOT dumps are only pictures, and can't be read.
+    - Passes that left no dump share a step such as "passes before fusion". Deleting the dumps that repeat the
+      one before changes nothing.
+
+    In a log of MLIR's:
+    - Warnings, colour codes, and the timestamps and indents that a CI service adds are skipped.
+    - Generic form needs no tool, unless a vector or a memref has a foreign element type.
+    - A dump of a function or an inner module goes back into its module, and one pass on many functions is one
+      step. With --mlir-print-ir-module-scope, there is a step for each function.
+    - A step also holds the work of any passes before it that were not dumped. A pass that runs others has
+      steps for those, and one for its own work if it was dumped before each. `inline` is one step.
+    - A dump that can't be read shares a step with the next that can, within 20 passes. That happens in IREE's
+      logs, which can't read back a `vm.cond_fail` whose message has quotes.
+    - The program that IREE compiles on the side, to evaluate constants, is the log's second program.
+    - Each dump may have 256 MB, and the log any size.
     """
     if not isinstance(path, str | os.PathLike) or "\n" in str(path):
         raise HloVizError("load_trace takes the path of a file or folder: save a log's text to a file first")
@@ -41,7 +62,7 @@ def load_trace(
 
 
 def holds_steps(path: Path) -> bool:
-    """Whether it is for `load_trace`: a folder, a log of several dumps, or an archive of either."""
+    """Whether a path is for `load_trace`: a folder, a log of several dumps, or an archive of either."""
     with unpacked(path) as (content, _):
         return content.is_dir() or has_several(dumps_at(content))
 
@@ -65,7 +86,7 @@ def _trace_at(place: Path, name: str, module: int | str | None, reader: Tool | N
 
 
 def _dumps_of_the_only_log(folder: Path, name: str) -> list[MlirDump]:
-    """A bug report is a few files, such as a program, a script and their log."""
+    """The dumps of the one log in a folder of a few files, such as a bug report."""
     files = list(islice(files_in(folder), _FILES_OF_A_REPORT + 1))
     logs = [file for file in files if any(dumps_at(file))] if len(files) <= _FILES_OF_A_REPORT else []
     if len(logs) > 1:

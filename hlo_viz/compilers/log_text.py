@@ -10,9 +10,10 @@ _NUMBER = re.compile(r" *\d+")
 
 
 def as_printed(text: str, margin: str) -> str:
-    """`margin` is what stands before the dump's heading on its line, such as a timestamp.
+    """A dump's text without colours, margins or indents.
 
-    It is taken off every line that starts with the like of it. The text that comes back ends its last line.
+    `margin` is what stands before the dump's heading on its line, such as a timestamp. It is taken off every
+    line that starts with the like of it. The text that comes back ends its last line.
     """
     # MLIR escapes what is not ASCII, so a no-break space stands for a space.
     text = _COLOUR.sub("", f"\n{text}\n").replace("\xa0", " ")

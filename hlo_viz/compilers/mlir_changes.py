@@ -30,7 +30,7 @@ class DumpGroup:
 
 
 def changes_in(entries: list[Entry]) -> tuple[list[DumpGroup], Snapshot | None]:
-    """In the order of the passes, and the failed step that ends the log, if one does."""
+    """The groups of dumps in the order of the passes, and the failed step that ends the log, if any."""
     changes: list[DumpGroup] = []
     program = ModuleSoFar(Outline(EMPTY_MODULE))
     # The latest change that holds each function, and the pass that was last seen to start on it.
@@ -51,8 +51,9 @@ def changes_in(entries: list[Entry]) -> tuple[list[DumpGroup], Snapshot | None]:
         function = entry.key, place
         # A dump before a pass shows the work of a pass that has not ended: the one before it, or one around.
         unended = started.get(function, on_all) if entry.is_function else running
-        name = unended or entry.outer_pass or UNDUMPED if dump.is_before else dump.pass_name
-        name = UNDUMPED if name == ADAPTOR else name
+        name = (unended or entry.outer_pass or UNDUMPED) if dump.is_before else dump.pass_name
+        if name == ADAPTOR:
+            name = UNDUMPED
         has_start = name != UNDUMPED and (dump.is_before or (name, entry.key) in begun)
         if dump.is_before:
             begun.add((dump.pass_name, entry.key))
@@ -61,7 +62,8 @@ def changes_in(entries: list[Entry]) -> tuple[list[DumpGroup], Snapshot | None]:
             start = changes.index(latest[function], first_open) + 1 if function in latest else first_open
             change = next((each for each in changes[start:] if each.pass_name == name), None)
             if change is None:
-                changes.insert(start, change := DumpGroup(name, True))
+                change = DumpGroup(name, of_functions=True)
+                changes.insert(start, change)
             change.dumps.append((dump, place))
             change.has_start &= has_start
             latest[function], started[function] = change, running
@@ -72,7 +74,9 @@ def changes_in(entries: list[Entry]) -> tuple[list[DumpGroup], Snapshot | None]:
             when = f"in {dump.pass_name}" if dump.is_before else f"in a pass after {dump.pass_name}"
             title = dump.pass_name if dump.is_before else "crash"
             return changes, _failed(title, f"the log ends with a crash {when}{entry.crash}")
-    return changes, _failed("error", f"the log ends with an error{error}") if error else None
+    if error:
+        return changes, _failed("error", f"the log ends with an error{error}")
+    return changes, None
 
 
 def _failed(title: str, problem: str) -> Snapshot:

@@ -46,7 +46,7 @@ class Printed:
 
     @property
     def crash(self) -> str | None:
-        """Where the log tells of a crash: what it says of the cause."""
+        """What the log says here of a crash's cause. None if it tells of no crash."""
         return cause_of_crash(self.noise) if CRASH.search(self.noise) else None
 
     @property
@@ -57,7 +57,10 @@ class Printed:
 
 @dataclass(frozen=True)
 class MlirDump:
-    """`target` is the symbol that the pass ran on, where the whole module was printed all the same."""
+    """One dump of a log: what its heading says, and how to get its text.
+
+    `target` is the symbol that the pass ran on, where the whole module was printed all the same.
+    """
 
     is_before: bool
     pass_name: str
@@ -78,7 +81,8 @@ class MlirDump:
         start = aliases.end()
         end = text.find("\n", start) + 1
         if text.endswith("{\n", start, end):
-            end = closer.end() if (closer := _OP_END.search(text, start)) else start
+            closer = _OP_END.search(text, start)
+            end = closer.end() if closer else start
         trailer = _AFTER_OP.match(text, end)
         assert trailer
         defined = aliases[1].lstrip("\n").replace("\n ", " ").replace("\n]", "]")
@@ -86,7 +90,7 @@ class MlirDump:
 
 
 def dumps_at(path: Path) -> Iterator[MlirDump]:
-    """Nothing, if the file or folder is no such log."""
+    """The dumps in a log or a tree of files. There are none if the path is neither."""
     try:
         if path.is_dir():
             for file in _tree_files(path):
@@ -130,7 +134,7 @@ def _dump(header: re.Match[bytes], place: str, content: Callable[[], bytes], mar
         title, target = title[: found.start()], found[1] or ""
     title, failures = re.subn(r" Failed\b", "", title)
     named = _PASS.search(title)
-    name = named[1] or named[2] if named else title.removesuffix(" ()")
+    name = (named[1] or named[2]) if named else title.removesuffix(" ()")
     return MlirDump(header[1] == b"Before", name, failures > 0, target, place, content, margin)
 
 
@@ -145,18 +149,22 @@ def _margin(before_header: bytes) -> str:
 
 
 def _tree_files(folder: Path) -> list[Path]:
-    """A name starts with how many dumps each op around it had had, from the outermost in."""
+    """A tree's files in the order in which they were dumped.
+
+    A name starts with how many dumps each op around it had had, from the outermost in.
+    """
     tops = _tops_of_tree(folder)
-    named = ((_TREE_FILE.fullmatch(file.name), file) for top in tops for file in top.rglob("*.mlir"))
-    # Some versions count an op that has had no dump as -1, unsigned.
-    counted = [
-        ([(int(n) + 1) % 2**32 for n in name[1].split("_")[:-1]], file) for name, file in named if name
-    ]
-    return [file for _, file in sorted(counted)]
+    numbered = []
+    for file in (file for top in tops for file in top.rglob("*.mlir")):
+        if name := _TREE_FILE.fullmatch(file.name):
+            # Some versions count an op that has had no dump as -1, unsigned.
+            counts = [(int(count) + 1) % 2**32 for count in name[1].split("_")[:-1]]
+            numbered.append((counts, file))
+    return [file for _, file in sorted(numbered)]
 
 
 def _tops_of_tree(folder: Path) -> list[Path]:
-    """The tree's own folders are named after their ops. A home folder is not searched far."""
+    """The tree's outermost folders, which are named after their ops. A home folder is not searched far."""
     if folder.resolve().name.startswith("builtin_module_"):
         return [folder]
     for above in ("", "*/", "*/*/"):

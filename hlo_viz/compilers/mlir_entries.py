@@ -51,7 +51,7 @@ def _entry(dump: MlirDump) -> Entry:
 
 
 def _note_outer_passes(entries: list[Entry]) -> None:
-    """A pass runs those that are dumped between its own two dumps. Inner passes end, and claim, first."""
+    """Sets `outer_pass`: a pass runs those that are dumped between its own two dumps."""
     started: dict[tuple[str, Key], int] = {}
     for index, entry in enumerate(entries):
         run = entry.dump.pass_name, entry.key
@@ -65,7 +65,7 @@ def _note_outer_passes(entries: list[Entry]) -> None:
 
 
 def _without_idle_adaptors(entries: list[Entry]) -> list[Entry]:
-    """One that ran no pass leaves what its dump shows to the next, which is of the pass that ran it."""
+    """Drops each adaptor that ran no pass. The next dump, of the pass that ran it, shows as much."""
     kept = entries[:1]
     for previous, entry in pairwise(entries):
         is_idle = entry.dump.pass_name == ADAPTOR and not entry.dump.is_before and previous.is_module
@@ -75,7 +75,7 @@ def _without_idle_adaptors(entries: list[Entry]) -> list[Entry]:
 
 
 def _without_inliners_parts(entries: list[Entry]) -> list[Entry]:
-    """The inliner tidies a function each time that it has inlined into it, so those dumps hold its work."""
+    """Drops the dumps of the tidying that the inliner does after each inlining."""
     kept: list[Entry] = []
     for entry in entries:
         is_inlining = kept and kept[-1].dump.pass_name == "inline" and kept[-1].dump.is_before
@@ -93,7 +93,10 @@ def _may_be_the_inliners(entry: Entry) -> bool:
 
 
 def _from_an_earlier_pass(tidied: list[Entry]) -> list[Entry]:
-    """With no dump before the inliner, it shows where it starts by tidying what is tidy already."""
+    """Which of the dumps right before the inliner's are not its own.
+
+    With no dump before it, the inliner shows where it starts by tidying what is tidy already.
+    """
     first: dict[tuple[Key, str], Entry] = {}
     second: dict[tuple[Key, str], Entry] = {}
     for entry in tidied:

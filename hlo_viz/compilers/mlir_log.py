@@ -31,7 +31,7 @@ _DOUBT = (
 def trace_mlir_log(
     dumps: Sequence[MlirDump], tool: Tool | None = None, module: int | str | None = None
 ) -> Trace:
-    """`module` chooses among the log's programs, by a number from 1 or by a function's name."""
+    """The trace of one of a log's programs. `module` chooses it by a number from 1, or by a function."""
     entries, notes = choose_program(entries_of(dumps), module)
     changes, failure = changes_in(entries)
     if not changes:
@@ -52,7 +52,7 @@ def trace_mlir_log(
 def _snapshots(
     changes: Sequence[DumpGroup], failure: Snapshot | None, tool: Tool | None, notes: list[str]
 ) -> Iterator[Snapshot]:
-    """It adds to `notes` where it goes past a dump that can't be read."""
+    """The program after each group of dumps. It adds to `notes` where it skips one that can't be read."""
     program, aliases, trailer = _start(changes)
     last_text = ""
     # A pass on one op may change others too, which only a later dump shows. And some ops print what their
@@ -87,12 +87,14 @@ def _snapshots(
             problem = shorten(str(waiting[0].module).partition("\n")[0], 400)
             notes.append(f'The step "{title}" goes past a dump that can\'t be read: {problem}')
         waiting.clear()
-    if end := waiting[0] if waiting else failure:
-        yield end
+    if waiting:
+        yield waiting[0]
+    elif failure:
+        yield failure
 
 
 def _pass_run(title: str, tool: Tool | None) -> PassRun | None:
-    """A title with a space is that of several passes. The log's options are not kept."""
+    """How to run a step's pass again, without its options. None for the title of several passes."""
     if " " in title:
         return None
     return PassRun("tool", title, tool.command, tool.seconds) if tool else PassRun("jaxlib", title)
@@ -114,8 +116,9 @@ def _start(changes: Sequence[DumpGroup]) -> tuple[ModuleSoFar, str, str]:
     root, aliases, trailer = Outline(EMPTY_MODULE), "", ""
     for change in changes:
         ops = [(Outline(printed.op), printed) for printed in (dump.read() for dump, _ in change.dumps)]
-        if ops[0][0].kind == "module":
-            ((root, printed),) = ops
+        first, printed = ops[0]
+        if first.kind == "module":
+            root = first
             aliases, trailer = printed.aliases, printed.trailer
             break
         early = {op.key: op for op, _ in ops} | early
@@ -125,7 +128,7 @@ def _start(changes: Sequence[DumpGroup]) -> tuple[ModuleSoFar, str, str]:
     kept = {op.name or key: op for key, op in early.items()}
     pending = list(kept.values())
     while pending:
-        for name in pending.pop().references() & later.keys() - kept.keys():
+        for name in pending.pop().references() & (later.keys() - kept.keys()):
             kept[name] = later[name]
             pending.append(later[name])
     order = {name: number for number, name in enumerate(later)}

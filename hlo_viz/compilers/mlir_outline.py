@@ -27,8 +27,10 @@ class Outline:
     def __init__(self, text: str) -> None:
         self._text = text
         first, last = text[: text.find("\n")], text[text.rfind("\n", 0, -1) + 1 :]
-        kind, name = _KIND.match(first), _CUSTOM_NAME.match(first) or _GENERIC_NAME.search(f"{first}\n{last}")
-        self.kind, self.name = kind[1] if kind else "", name[1].strip('"') if name else ""
+        kind = _KIND.match(first)
+        name = _CUSTOM_NAME.match(first) or _GENERIC_NAME.search(f"{first}\n{last}")
+        self.kind = kind[1] if kind else ""
+        self.name = name[1].strip('"') if name else ""
         self.is_function = self.kind.endswith(("func", "initializer"))
         self._indent = len(first) - len(first.lstrip(" "))
         has_members = first.endswith("{") and len(text) > len(first) + 1 and not self.is_function
@@ -93,7 +95,7 @@ class ModuleSoFar:
         return None if found is self.root else inner.index(found)
 
     def put(self, dumped: Outline, place: int | None) -> None:
-        """An op goes at the end if there is none of its name."""
+        """Puts a dumped op in the place of its older self, or at the end if there is none of its name."""
         if place is None:
             self.root = dumped
         elif places := self._places.get(dumped.key):

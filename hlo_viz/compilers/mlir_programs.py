@@ -38,7 +38,7 @@ def choose_program(entries: list[Entry], wanted: int | str | None) -> tuple[list
 
 
 def _by_functions(entries: list[Entry]) -> list[list[Entry]]:
-    """A pass may also compile a program of its own on the side, as IREE does to evaluate constants."""
+    """Splits a log where its functions change. A program that a pass compiles on the side goes last."""
     programs: list[list[Entry]] = [[]]
     asides: list[list[Entry]] = []
     known: set[str] = set()

@@ -35,13 +35,16 @@ def split_at_restarts(entries: list[Entry]) -> list[list[Entry]]:
 
 
 class _Log:
-    """`main` is the function that is dumped most. A module that holds it is taken for the whole program."""
+    """The entries of a log, with the ways to find where a program starts.
+
+    `main` is the function that is dumped most. A module that holds it is taken for the whole program.
+    """
 
     def __init__(self, entries: list[Entry], main: str) -> None:
         self.entries, self.main = entries, main
 
     def gaps(self) -> list[int]:
-        """In a log of both sides of each pass: the restarts that don't find what the last pass left."""
+        """The restarts that don't find what the last pass left, in a log of both sides of each pass."""
         entries, gaps = self.entries, [0]
         for index, entry in enumerate(entries):
             if index and entry.dump.is_before and is_restart(entries[0], entry):
@@ -66,7 +69,7 @@ class _Log:
         return len(now & (began - ended)) > len(now & (ended - began))
 
     def repeats(self) -> list[int]:
-        """In a log of one side of each pass: the places after which all of its passes come again."""
+        """The places after which all the passes come again, in a log of one side of each pass."""
         entries = self.entries
         dumps = [index for index, entry in enumerate(entries) if self.main in entry.functions]
         # Whether a dump right before the inliner's was taken for its own depends on the program.
@@ -163,7 +166,7 @@ def _functions(entry: Entry) -> _Functions:
 
 
 def _lines(function: str) -> list[str]:
-    """Alike for a function that was dumped alone and one in its module, but for aliases."""
+    """A function's lines, in a form that is the same whether it was dumped alone or in its module."""
     numbers: dict[str, str] = {}
     text = without_locations(function) if "loc(" in function else function
     text = _VALUE.sub(lambda value: numbers.setdefault(value[0], f"%{len(numbers)}"), text)

@@ -28,6 +28,7 @@ def trace_xla_dumps(module: DumpedModule) -> Trace:
 
 
 def snapshots_of(dumps: Sequence[XlaDump], reader: HloReader) -> Iterator[Snapshot]:
+    """The program after each dump that differs from the one before, under the name of its pass."""
     earlier = None
     for dump in with_progress(dumps, "Reading dump"):
         name, group = dump.pass_name, dump.pipeline.replace("_", " ") or "XLA"

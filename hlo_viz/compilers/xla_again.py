@@ -16,7 +16,7 @@ from .jit_executable import JitExecutable
 
 
 def executable_of(module: Module, options: Mapping[str, Any]) -> JitExecutable:
-    """It is compiled when it is first called."""
+    """The module's machine code, which is compiled when it is first called."""
     arguments = module.functions["main"].regions[0].block.arguments
     types = tuple(ArrayType(value.type.static_dims, value.type.dtype) for value in arguments)
     return JitExecutable("main", compilation_of(module, options), types, tuple(range(len(types))), None, "f")
@@ -30,7 +30,7 @@ def trace_module(module: Module, options: Mapping[str, Any]) -> Trace:
 
 
 def _starting_as(module: Module, snapshots: Iterator[Snapshot]) -> Iterator[Snapshot]:
-    """The first dump takes the module's arrays, and its ops' names and source lines."""
+    """The snapshots, of which the first takes the module's arrays, names and source lines."""
     first = next(snapshots)
     if isinstance(first.module, Module):
         named, _ = Renumbering(module).follow(first.module)

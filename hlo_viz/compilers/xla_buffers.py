@@ -21,7 +21,10 @@ def assignment_beside(dump: Path) -> Path | None:
 
 
 def with_buffers(module: Module, assignment: Path | None) -> Module:
-    """The module must be as it was read, with XLA's own names. A file that was cut short adds nothing."""
+    """The module with the buffers that the file `assignment` gives it.
+
+    The module must be as it was read, with XLA's own names. A file that was cut short adds nothing.
+    """
     try:
         text = assignment.read_text(encoding="utf-8", errors="replace") if assignment else ""
     except OSError:
@@ -34,7 +37,8 @@ def with_buffers(module: Module, assignment: Path | None) -> Module:
     for line in text.splitlines():
         if allocation := _ALLOCATION.match(line):
             number, is_counted = int(allocation[1]), not re.search("constant|thread-local", allocation[3])
-            reserved += int(allocation[2]) if is_counted else 0
+            if is_counted:
+                reserved += int(allocation[2])
             if (parameter := _PARAMETER.search(allocation[3])) and "shape |(" not in allocation[3]:
                 index = map(int, filter(None, (parameter[1], *parameter[2].split(","))))
                 parameters[tuple(index)] = Place(number, 0)

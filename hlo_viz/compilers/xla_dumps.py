@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import HloVizError
+from ..ir.phrases import counted
 from ..ir.syntax import shorten
 from ..options import advice
 from .xla_files import (
@@ -36,12 +37,12 @@ class DumpedModule:
 
     def __str__(self) -> str:
         size = self.dumps[0].file.stat().st_size
-        count = f"{len(self.dumps)} dump{'s' * (len(self.dumps) > 1)}"
+        count = counted(len(self.dumps), "dump")
         return f"{self.number}: {shorten(self.name, 80)} ({count}, the first of {size:,} bytes)"
 
 
 def modules_at(path: Path) -> list[DumpedModule]:
-    """Those of a folder, or the one that a file belongs to. Nothing, if XLA did not write it."""
+    """The modules of a folder, or the one that a file belongs to. Empty if XLA did not write it."""
     if not path.is_dir() and module_number(path) is None:
         return []
     try:
@@ -73,7 +74,8 @@ def choose_module(modules: list[DumpedModule], wanted: int | str | None, path: o
     listed = chosen or modules
     largest = sorted(listed, key=lambda module: -module.dumps[0].file.stat().st_size)[:_MODULES_TO_LIST]
     lines = [f"  {module}" for module in listed if module in largest]
-    lines += [f"  and {len(listed) - len(largest)} smaller ones"] * (len(listed) > len(largest))
+    if len(listed) > len(largest):
+        lines.append(f"  and {len(listed) - len(largest)} smaller ones")
     named = "" if wanted is None else f" named {wanted!r}"
     problem = f"{path} holds {len(chosen) or 'no'} modules{named}"
     cure = advice(
@@ -93,17 +95,16 @@ def _by_module(files: list[DumpFile]) -> dict[tuple[int, str], list[DumpFile]]:
     long_names = {file.module: file.name for file in files if len(file.name) > _LONG_NAME}
     for file in files:
         if file.format in READABLE_FORMATS:
-            groups[file.module, file.name or _name_inside(file, long_names.get(file.module, ""))].append(file)
+            name = file.name or long_names.get(file.module) or _name_inside(file)
+            groups[file.module, name].append(file)
     for key, group in groups.items():
         best = min((file.format for file in group), key=READABLE_FORMATS.index)
         groups[key] = [file for file in group if file.format == best]
     return groups
 
 
-def _name_inside(file: DumpFile, known: str) -> str:
+def _name_inside(file: DumpFile) -> str:
     """The module's name for a file whose own name had no room for it."""
-    if known:
-        return known
     with file.path.open("rb") as opened:
         found = _HEADER.match(opened.read(10_000))
     return found[1].decode(errors="replace") if found else ""

@@ -22,7 +22,10 @@ READABLE_FORMATS = ("txt", "hlo.pb", "hlo.pb.gz")
 
 
 class DumpFile(NamedTuple):
-    """One that has no `number` holds the program before all passes, if it `is_first`, or else after them."""
+    """One of XLA's dumps, with what its name says.
+
+    One that has no `number` holds the program before all passes, if it `is_first`, or else after them.
+    """
 
     path: Path
     stamp: int
@@ -37,11 +40,13 @@ class DumpFile(NamedTuple):
 
     @property
     def order(self) -> tuple[int, int]:
-        return (1, self.number) if self.number is not None else (0 if self.is_first else 2, 0)
+        if self.number is not None:
+            return 1, self.number
+        return (0, 0) if self.is_first else (2, 0)
 
 
 def module_number(path: Path) -> int | None:
-    """That of any file that XLA wrote for a module."""
+    """The number of the module for which XLA wrote a file. None for any other file."""
     found = _ANY_FILE.fullmatch(path.name)
     return int(found[1]) if found else None
 
@@ -51,7 +56,7 @@ def files_in(folder: Path) -> list[DumpFile]:
 
 
 def files_below(folder: Path, depth: int = 3) -> Iterator[DumpFile]:
-    """Those of the nearest folders that have any, such as `jit_f/host_pid` of --xla_dump_hlo_to_subfolder."""
+    """The dumps in the nearest folders that have any, as --xla_dump_hlo_to_subfolder needs."""
     files = files_in(folder)
     yield from files
     if files or not depth:

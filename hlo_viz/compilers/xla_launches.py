@@ -34,14 +34,14 @@ _MOST_TO_LIST = 8
 
 
 class Launch(NamedTuple):
-    """`how` is a kernel's grid and threads, or the kind of call."""
+    """One thing that the GPU is told to run. `how` is a kernel's grid and threads, or the kind of call."""
 
     instruction: str
     how: str
 
 
 def with_launches(snapshots: Iterator[Snapshot], dumps: Sequence[XlaDump]) -> Iterator[Snapshot]:
-    """One more snapshot at the end, if XLA dumped the thunks."""
+    """The snapshots, and one more that lists the launches, if XLA dumped its thunks."""
     last = None
     for last in snapshots:
         yield last
@@ -80,19 +80,19 @@ def _launches_beside(last: Path) -> list[Launch]:
 def _how(kind: str, description: str) -> str:
     if sizes := _SIZES.search(description):
         grid, threads = (re.sub(r"(x1)+$", "", re.sub(r", ?", "x", each)) for each in sizes.groups())
-        return f"grid {grid}, {threads} thread{'s' * (threads != '1')}"
+        return f"grid {grid}, 1 thread" if threads == "1" else f"grid {grid}, {threads} threads"
     if kind in _LIBRARIES:
         return f"a call of {_LIBRARIES[kind]}"
     return re.sub(r"(?<!^)(?=[A-Z])", " ", kind.removesuffix("Start")).lower()
 
 
 def _name_of(op: Op) -> str:
-    """As it was read, an op's result has the name of its instruction."""
+    """The name of an op's instruction. In a module as it was read, the op's result has it."""
     return str(op.attr("xla.name", None) or (op.results[0].name.partition("#")[0] if op.results else ""))
 
 
 def _places(op: Op, place: str = "") -> Iterator[tuple[str, str]]:
-    """The list is not the order of a run where an op runs many times, or not at all."""
+    """Each instruction's name, with words such as ", in a loop" if it may not run exactly once."""
     if name := _name_of(op):
         yield name, place
     if op.short_name != "fusion":

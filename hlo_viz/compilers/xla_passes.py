@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from ..ir import Op
 from ..ir.collectives import AXES, CAUSE
+from ..ir.phrases import counted
 from ..rewrite.matching.differences import Difference, tally
 from ..rewrite.matching.module_index import is_fusion
 
@@ -111,7 +112,7 @@ _PURPOSES = {
 
 
 def purpose_of(pass_name: str) -> str:
-    """A sentence, or nothing for a pass that is not in the table."""
+    """A sentence on what a pass is for. Empty for one that is not in the table."""
     key = re.sub(r"^(cpu|gpu|tpu)-|-(bf16|f16|f8\w*)$", "", pass_name.replace("_", "-"))
     key = key.replace("algebraic-simplifier", "algsimp")
     return f"This pass {_PURPOSES[key]}." if key in _PURPOSES else ""
@@ -133,15 +134,17 @@ def in_xlas_terms(found: Difference) -> str:
         "moved": _outermost([op for _, op in found.moved if op.id not in told]),
         **{f"changed the {name} of": ops for name, ops in list(attributes.items())[:2]},
     }
-    said = [f"{verb} {tally(map(_short, ops))}" for verb, ops in listed.items() if ops]
-    said = [*_collectives(found.created), *([_fused(fusions)] if fusions else ()), *said]
-    return "; ".join(said) or (
-        f"gave other operands to {tally(_short(op) for op, _ in found.updated)}" if found.updated else ""
-    )
+    said = _collectives(found.created)
+    if fusions:
+        said.append(_fused(fusions))
+    said += [f"{verb} {tally(map(_short, ops))}" for verb, ops in listed.items() if ops]
+    if not said and found.updated:
+        return f"gave other operands to {tally(_short(op) for op, _ in found.updated)}"
+    return "; ".join(said)
 
 
 def _collectives(created: list[Op]) -> list[str]:
-    """They are what a partitioning is about, however few they are among its ops."""
+    """A clause on the new collectives. They are what a partitioning is about, however few they are."""
     causes = {
         op: f" for {op.attr(CAUSE)}" if CAUSE in op.attributes else ""
         for op in created
@@ -162,8 +165,7 @@ def _short(op: Op) -> str:
 
 def _fused(fusions: list[Op]) -> str:
     count = sum(len(op.regions[0].block.ops) - 1 for op in fusions)
-    names = [op.attr("xla.name") for op in fusions[:_FUSIONS_TO_NAME]] + ["..."] * (
-        len(fusions) > _FUSIONS_TO_NAME
-    )
-    ops = f"{count:,} op{'s' * (count != 1)}"
-    return f"put {ops} into {len(fusions):,} fusion{'s' * (len(fusions) > 1)} ({', '.join(names)})"
+    names = [op.attr("xla.name") for op in fusions[:_FUSIONS_TO_NAME]]
+    if len(fusions) > _FUSIONS_TO_NAME:
+        names.append("...")
+    return f"put {counted(count, 'op')} into {counted(len(fusions), 'fusion')} ({', '.join(names)})"

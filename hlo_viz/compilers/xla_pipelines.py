@@ -13,7 +13,7 @@ _EVERYTHING = (".*", ".+", ".")
 
 
 class XlaDump(NamedTuple):
-    """`pass_name` is empty if what changed since the dump before can't be laid on one pass."""
+    """A dump, with the pass whose work it holds. `pass_name` is empty if that is not one known pass."""
 
     file: Path
     pipeline: str = ""
@@ -25,7 +25,7 @@ class XlaDump(NamedTuple):
 
 
 def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterator[XlaDump]:
-    """`files` are those of one run, in order, and `options` its flags, if XLA noted them."""
+    """Lays each dump of one run on its pass. `options` are the run's flags, if XLA noted them."""
     has_every_pass = _has_every_pass(files, options)
     has_every_pipeline = (options or {}).get("xla_dump_hlo_pipeline_re", ".*") in _EVERYTHING
     missing = missing_dumps(files)
@@ -50,7 +50,7 @@ def attributed(files: list[DumpFile], options: dict[str, str] | None) -> Iterato
 
 
 def missing_dumps(files: list[DumpFile]) -> dict[DumpFile, int]:
-    """How many that XLA numbered are not there, by the dump that follows them.
+    """How many of the dumps that XLA numbered are not there, by the dump that follows them.
 
     Most of XLA's dumps repeat the one before. A folder with no repeat was rid of those, and lacks nothing.
     """
@@ -79,7 +79,10 @@ def _end_of_running_pass(files: list[DumpFile], index: int) -> DumpFile | None:
 
 
 def _has_every_pass(files: list[DumpFile], options: dict[str, str] | None) -> bool:
-    """With a narrower pattern than `.*`, a dump named after a pass also holds the work of those before it."""
+    """Whether XLA was told to dump after every pass.
+
+    With a narrower pattern than `.*`, a dump named after a pass also holds the work of those before it.
+    """
     if options and "xla_dump_hlo_pass_re" in options:
         return options["xla_dump_hlo_pass_re"] in _EVERYTHING
     passes = [file.after for file in files if file.after]

@@ -33,7 +33,10 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 
 @dataclass(frozen=True)
 class AffineMap:
-    """`results` is the text of each of `expressions`. For a set, those are its constraints."""
+    """An affine map or set, which can be called on the values of its `names`.
+
+    `results` is the text of each of `expressions`. For a set, those are its constraints.
+    """
 
     names: tuple[str, ...]
     results: tuple[str, ...]
@@ -61,9 +64,8 @@ def read_map(text: str) -> AffineMap:
     names = tuple(_NAME.findall(f"{parts[1]} {parts[2] or ''}"))
     results = tuple(split_items(parts[3]))
     in_python = (re.sub("floordiv|ceildiv|mod", lambda word: _AS_PYTHON[word[0]], each) for each in results)
-    return AffineMap(
-        names, results, tuple(_compile(ast.parse(e, mode="eval").body, names) for e in in_python)
-    )
+    trees = (ast.parse(expression, mode="eval").body for expression in in_python)
+    return AffineMap(names, results, tuple(_compile(tree, names) for tree in trees))
 
 
 def map_of(op: Op, name: str) -> AffineMap:

@@ -8,16 +8,19 @@ from .nodes import Op
 
 
 class Place(NamedTuple):
+    """Where an array starts: in which of XLA's allocations, and how many bytes into it."""
+
     allocation: int
     offset: int
 
 
 @dataclass(frozen=True)
 class Buffers:
-    """`reserved` is the size of all allocations but those of constants.
+    """XLA's buffer assignment for one program.
 
-    Ids change when a program joins a trace, so `results` goes by an op's number in `walk` and its result's.
-    `arguments` are the entry function's, by name and in order. `outline` is that of the program.
+    `reserved` is the size of all allocations but those of constants. Ids change when a program joins a trace,
+    so `results` goes by an op's number in `walk` and its result's. `arguments` are the entry function's, by
+    name and in order. `outline` is that of the program.
     """
 
     reserved: int
@@ -27,4 +30,5 @@ class Buffers:
 
 
 def outline_of(root: Op) -> tuple[str, ...]:
+    """Each op's name and result types, by which a program is known again."""
     return tuple([op.name + "".join([value.type.text for value in op.results]) for op in root.walk()])

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from .nodes import Op
 from .sharding_text import devices_in, integers_in
+from .tables import amount
 
 # What a trace notes on a collective: its axes, and the op that called for it.
 AXES, CAUSE = "hlo_viz.axes", "hlo_viz.cause"
@@ -14,8 +15,8 @@ _SHARES: dict[str, Callable[[int], float]] = {
     "all_reduce": lambda n: 2 * (n - 1) / n,
     "all_to_all": lambda n: (n - 1) / n,
     "reduce_scatter": lambda n: (n - 1) / n,
-    "collective_broadcast": lambda n: n > 1,
-    "collective_permute": lambda n: n > 1,
+    "collective_broadcast": lambda n: 1 if n > 1 else 0,
+    "collective_permute": lambda n: 1 if n > 1 else 0,
 }
 KINDS = tuple(_SHARES)
 _GROUP = re.compile(r"\{([\d, ]+)\}")
@@ -23,21 +24,23 @@ _IOTA = re.compile(r"\[(\d+),(\d+)\]<=(.*)")
 
 
 def kind_of(op: Op) -> str:
-    """Such as "all_reduce", also for the op that starts one. Empty for other ops."""
+    """Which collective the op is or starts, such as "all_reduce". Empty for any other op."""
     kind = op.short_name.removesuffix("_start")
     return kind if kind in _SHARES and op.dialect in ("stablehlo", "mhlo", "xla") else ""
 
 
 def device_groups(op: Op) -> list[list[int]]:
-    """Those that exchange data: a permute's pairs that move something, or the groups. Empty if not told."""
+    """The groups of devices that exchange data, or a permute's pairs. Empty if the op does not say."""
     is_permute = kind_of(op) == "collective_permute"
     given = op.attr("source_target_pairs" if is_permute else "replica_groups", None)
     if isinstance(given, str):
         groups = _from_hlo_text(given)
     else:
         groups = given.tolist() if getattr(given, "ndim", 0) == 2 else []
+    if is_permute:
+        groups = [pair for pair in groups if len(set(pair)) > 1]
     # A short group is padded with -1.
-    return [[n for n in group if n >= 0] for group in groups if not is_permute or len(set(group)) > 1]
+    return [[device for device in group if device >= 0] for group in groups]
 
 
 def _from_hlo_text(text: str) -> list[list[int]]:
@@ -48,7 +51,7 @@ def _from_hlo_text(text: str) -> list[list[int]]:
 
 
 def bytes_sent(op: Op) -> int | None:
-    """By one device. None if the op does not tell between how many devices."""
+    """The bytes that one device sends. None if the op does not tell between how many devices."""
     if not (kind := kind_of(op)):
         return 0
     devices = max(map(len, device_groups(op)), default=1 if kind == "collective_permute" else 0)
@@ -63,13 +66,7 @@ def traffic_in_words(op: Op) -> list[str]:
     if AXES not in op.attributes:
         return []
     sent = bytes_sent(op) if all(value.type.is_static for value in op.operands) else None
-    phrases = [f"over {op.attr(AXES)}" + (f", each sends {_in_bytes(sent)}" if sent else "")]
-    return [*phrases, f"for {op.attr(CAUSE)}"] if CAUSE in op.attributes else phrases
-
-
-def _in_bytes(count: float) -> str:
-    for prefix in ("", "k", "M", "G"):
-        if count < 999.5:
-            return f"{count:.3g} {prefix}B"
-        count /= 1000
-    return f"{count:.3g} TB"
+    phrases = [f"over {op.attr(AXES)}" + (f", each sends {amount(sent)}" if sent else "")]
+    if CAUSE in op.attributes:
+        phrases.append(f"for {op.attr(CAUSE)}")
+    return phrases

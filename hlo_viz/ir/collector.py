@@ -11,11 +11,15 @@ _switch = RLock()
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Each full collection would walk all that was built so far, and all of JAX, and free nothing."""
+    """Turns the collector off inside.
+
+    Each full collection would walk all that was built so far, and all of JAX, and free nothing.
+    """
     is_ours = False
     try:
         with _switch:
-            if is_ours := gc.isenabled():
+            is_ours = gc.isenabled()
+            if is_ours:
                 gc.disable()
         yield
     finally:

@@ -18,7 +18,11 @@ from .nodes import Op, Region, Value
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """`unknown` says what could not be counted. `sent` are the bytes that one device sends to others."""
+    """The FLOPs that a run computes and the bytes that it moves. It prints as a table.
+
+    `unknown` has a phrase for each thing that could not be counted. `sent` are the bytes that one device
+    sends to others.
+    """
 
     flops: int = 0
     bytes: int = 0
@@ -46,7 +50,22 @@ class Cost:
 def cost(subject: Module | Op, module: Module | None = None) -> Cost:
     """The FLOPs and bytes of one run of a program, or of an op with all that it holds and calls.
 
-    An op's `module` lets its calls be followed, and the bounds of its loops be found.
+    A module costs one run of `@main`, or without one, of each function that nothing calls. An op's `module`
+    lets its calls be followed, and the bounds of its loops be found.
+
+    The counts are those of XLA's `cost_analysis()`, with its transcendentals among the FLOPs. An op moves its
+    operands and results, and:
+    - An elementwise op does one FLOP for each element, and none on `index`.
+    - A product, an einsum or a convolution does two for each multiplication, and none for padding.
+    - An FFT of n points does 8 n log2 n, and `rng` one for each element.
+    - A reduction, map, sort, `all_reduce` or `linalg.generic` does its region's FLOPs each time that runs.
+    - A slice, gather, update or scatter moves only the part that it reads or writes.
+    - A fusion moves only what crosses its border, and a load or a store one element.
+    - Of XLA's `start` and `done`, the first moves the operands and the second the results.
+    - Constants, tuples and bitcasts are free, and scalars and vectors are taken to be in registers.
+
+    Three things differ from XLA on purpose. It counts a loop's body once. It counts a sort as n log n of all
+    elements, with no comparator. And it counts a transpose that only relabels a layout as free.
     """
     if isinstance(subject, Module):
         return Costs(Graph.of(subject)).itemised(subject.op.id)
@@ -60,7 +79,7 @@ def cost(subject: Module | Op, module: Module | None = None) -> Cost:
 
 
 def bytes_in(value: Value) -> int:
-    """Scalars and vectors stay in registers, so only tensors and buffers count."""
+    """The size of a tensor or a buffer. Scalars and vectors stay in registers, and count as nothing."""
     type = value.type
     return type.size * type.dtype.itemsize if type.kind in ("tensor", "memref") else 0
 
@@ -74,6 +93,7 @@ class Costs:
         self._runs: dict[int, Counter[int]] = {}
 
     def itemised(self, op_id: int) -> Cost:
+        """The op's cost, in the form that prints with a table of its parts."""
         return replace(self.of(op_id), _subject=(self, op_id))
 
     def runs_within(self, op_id: int) -> Counter[int]:
@@ -99,16 +119,14 @@ class Costs:
             counts = op.info.repeats(op, self.graph) if op.info.repeats else None
         except HloVizError:
             return None
-        times = (
-            [1 if counts is None else counts] * len(op.regions)
-            if not isinstance(counts, Sequence)
-            else counts
-        )
-        blocks = ((block, n) for region, n in zip(op.regions, times, strict=False) for block in region.blocks)
-        return [(child, n) for block, n in blocks for child in self.graph.children(block.id)]
+        parts = []
+        for region, times in zip(op.regions, _for_each_region(op, counts), strict=False):
+            for block in region.blocks:
+                parts += [(child, times) for child in self.graph.children(block.id)]
+        return parts
 
     def of(self, op_id: int) -> Cost:
-        """One run of the op, with all that it holds and calls."""
+        """The cost of one run of the op, with all that it holds and calls."""
         if op_id not in self._known:
             op = self.graph.header(op_id)
             if "sym_name" in op.attributes:
@@ -125,15 +143,16 @@ class Costs:
         if op.name == "func.call" or op.short_name == "composite":
             name = op.attr("callee", None) or op.attr("decomposition")
             callee = self.graph.symbol(name)
-            has_body = callee and any(callee.blocks)
-            return self.of(callee.id) if callee and has_body else Cost(unknown=(f"the body of @{name}",))
+            if callee and any(callee.blocks):
+                return self.of(callee.id)
+            return Cost(unknown=(f"the body of @{name}",))
         if not op.regions:
             return Cost.total((_own_cost(op), _traffic(op))) if kind_of(op) else _own_cost(op)
         whole = op if op.info.control_flow else self.graph.op(op.id)
         return Cost.total((_own_cost(whole), self._inside(op), _traffic(op)))
 
     def _entries(self, module: Op) -> list[Op]:
-        """`@main`, or without one, all that nothing else calls."""
+        """The functions that a run starts: `@main`, or without one, all that nothing else calls."""
         ops = [op for block in module.blocks for op in self.graph.children(block.id)]
         if main := [op for op in ops if op.attr("sym_name", None) == "main" and op.name == "func.func"]:
             return main
@@ -158,16 +177,17 @@ class Costs:
                 note = f"the trip count of {_named(op)}, which is counted as 1"
                 inside = Cost.total((Cost(unknown=(note,)), inside))
             else:
-                counts = [counts] * len(regions) if isinstance(counts, int) else counts
-                times = zip(regions, counts, strict=False)
+                times = zip(regions, _for_each_region(op, counts), strict=False)
                 inside = Cost.total(
                     Cost(each.flops * n, each.bytes * n, each.unknown, each.sent * n) for each, n in times
                 )
         elif op.info.control_flow and len(regions) > 1:
             sizes = {(each.flops, each.bytes, each.sent) for each in regions}
-            notes = [f"which branch of {_named(op)} runs, so the costliest is counted"] * (len(sizes) > 1)
+            unknown = inside.unknown
+            if len(sizes) > 1:
+                unknown = (f"which branch of {_named(op)} runs, so the costliest is counted", *unknown)
             flops, size, sent = map(max, zip(*sizes, strict=True))
-            inside = Cost(flops, size, (*notes, *inside.unknown), sent)
+            inside = Cost(flops, size, unknown, sent)
         # What a reducer or a fusion works on stays in registers.
         return inside if op.info.control_flow or not op.info.cost else replace(inside, bytes=0)
 
@@ -180,8 +200,15 @@ class Costs:
         return Cost.total(costs)
 
 
+def _for_each_region(op: Op, counts: int | Sequence[int] | None) -> Sequence[int]:
+    """How often each region runs, from what the op's `repeats` gave. An unknown count is 1."""
+    if isinstance(counts, Sequence):
+        return counts
+    return [1 if counts is None else counts] * len(op.regions)
+
+
 def _own_cost(op: Op) -> Cost:
-    """Without what its regions do."""
+    """The op's cost without what its regions do."""
     if op.is_terminator or op.info.constant:
         return Cost()
     try:
@@ -204,9 +231,9 @@ def _traffic(op: Op) -> Cost:
         sent = bytes_sent(op)
     except HloVizError:
         return _unsized(op)
-    return (
-        Cost(unknown=(f"between how many devices {_named(op)} sends",)) if sent is None else Cost(sent=sent)
-    )
+    if sent is None:
+        return Cost(unknown=(f"between how many devices {_named(op)} sends",))
+    return Cost(sent=sent)
 
 
 def _unsized(op: Op) -> Cost:

@@ -37,6 +37,7 @@ _HLO_FREE = """
     add_dependency after_all bitcast case create_token domain get_dimension_size get_tuple_element if
     optimization_barrier partition_id replica_id tuple
 """
+_LINALG = "generic fill copy map reduce matmul batch_matmul transpose"
 _SLICES = ("slice", "dynamic_slice")
 _MARKERS = ("Sharding", "LayoutConstraint", "annotate_device_placement")
 _MAP_RESULTS = re.compile(r"-> \((.*)\)>")
@@ -60,7 +61,7 @@ def _moves(op: Op) -> int:
 
 
 def _elementwise(op: Op) -> int:
-    """Arithmetic on indices finds the data, and is not counted as work on it."""
+    """One FLOP an element. Arithmetic on indices only finds the data, and counts as none."""
     is_indexing = any(value.type.element == "index" for value in (*op.operands, *op.results))
     return 0 if is_indexing else _elements(op.results[0])
 
@@ -75,16 +76,14 @@ def _dot(op: Op) -> int:
 def _custom_call(op: Op) -> tuple[int, int] | None:
     if not is_gemm(op):
         return (0, 0) if op.attr("call_target_name", None) in _MARKERS else None
-    sizes, summed = (
-        op.operands[0].type.static_dims,
-        gemm_of(op).dimensions.get("lhs_contracting_dimensions", ()),
-    )
+    sizes = op.operands[0].type.static_dims
+    summed = gemm_of(op).dimensions.get("lhs_contracting_dimensions", ())
     flops = 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in summed)
     return flops, _total_bytes((*op.operands, op.results[0]))
 
 
 def _foreign_dot(op: Op) -> int:
-    """Its attributes are HLO's text, as in `{0,2}`."""
+    """The FLOPs of a product whose attributes are still HLO's text, as in `{0,2}`."""
     axes = map(int, re.findall(r"\d+", op.attr("lhs_contracting_dims", "")))
     sizes = op.operands[0].type.static_dims
     return 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in axes if axis < len(sizes))
@@ -104,7 +103,7 @@ def _einsum(op: Op) -> int | None:
 
 
 def _convolution(op: Op) -> int:
-    """Products with padding, or with the holes of a dilated input, are not made."""
+    """Two FLOPs a product, without those with padding or with the holes of a dilated input."""
     orders = _WINDOW_DIMENSIONS.findall(op.attributes["dimension_numbers"].text)
     image, kernel, output = (
         dict(zip(order.replace(" ", "").split(","), value.type.static_dims, strict=True))
@@ -129,7 +128,7 @@ def _fft(op: Op) -> int:
 
 
 def _slice(op: Op) -> tuple[int, int]:
-    """It reads only what it returns. XLA counts one index, however many there are."""
+    """A slice reads only what it returns. XLA counts one index, however many there are."""
     return 0, 2 * bytes_in(op.result) + _total_bytes(op.operands[1:2])
 
 
@@ -143,7 +142,7 @@ def _scatter(op: Op) -> tuple[int, int]:
 
 
 def _fusion(op: Op) -> tuple[int, int]:
-    """Only what crosses its border. Of an operand that it slices or updates, that is the slice."""
+    """A fusion moves what crosses its border. Of an operand that it slices or updates, that is the slice."""
     block = op.regions[0].block
     whole = set(block.terminator.operands)
     parts: dict[Value, int] = defaultdict(int)
@@ -157,7 +156,8 @@ def _fusion(op: Op) -> tuple[int, int]:
         else:
             whole.update(used[:1])
         whole.update(used[1:])
-    return 0, sum(written.values()) + sum(bytes_in(v) if v in whole else parts[v] for v in block.arguments)
+    read = sum(bytes_in(argument) if argument in whole else parts[argument] for argument in block.arguments)
+    return 0, read + sum(written.values())
 
 
 def _one_element(op: Op) -> tuple[int, int]:
@@ -179,23 +179,22 @@ def _comparisons(op: Op, graph: Graph) -> int:
 
 
 def _iterations(op: Op, graph: Graph) -> int | None:
-    """A linalg op's loops are as long as the dimensions that they index."""
+    """How often a linalg op's body runs. Its loops are as long as the dimensions that they index."""
     maps = op.attr("indexing_maps", None)
     if not maps:
         return max(map(_elements, op.operands))
     sizes = {}
     for text, operand in zip(maps, op.operands, strict=False):
-        indices = _MAP_RESULTS.search(str(text))
-        for index, size in zip(
-            indices[1].split(", ") if indices else (), operand.type.static_dims, strict=False
-        ):
+        results = _MAP_RESULTS.search(str(text))
+        indices = results[1].split(", ") if results else []
+        for index, size in zip(indices, operand.type.static_dims, strict=False):
             if re.fullmatch(r"d\d+", index):
                 sizes[index] = size
     return math.prod(sizes.values()) if len(sizes) == len(set(re.findall(r"\bd\d+", str(maps)))) else None
 
 
 def _linalg(op: Op) -> tuple[int, int]:
-    """A result that is a tensor is written as the buffer in its place would be."""
+    """A linalg op moves its operands. A tensor result counts as the buffer in its place would."""
     return 0, _total_bytes(op.operands)
 
 
@@ -241,14 +240,7 @@ define_op(
 )
 define_op("xla.reduce_scatter", "xla.all_reduce", cost=_moves, repeats=_all_elements)
 define_op("xla.constant", cost=_free)
-define_op(
-    *(
-        f"linalg.{name}"
-        for name in ["generic", "fill", "copy", "map", "reduce", "matmul", "batch_matmul", "transpose"]
-    ),
-    cost=_linalg,
-    repeats=_iterations,
-)
+define_op(*(f"linalg.{name}" for name in _LINALG.split()), cost=_linalg, repeats=_iterations)
 
 define_op(*hlo("while"), "scf.while", cost=_free, repeats=while_trips)
 define_op("scf.for", cost=_free, repeats=for_trips)

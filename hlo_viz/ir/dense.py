@@ -27,15 +27,14 @@ def _integers(numbers: list[int], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 
 def read_numbers(tokens: list[str], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """Literals of one real type. For a float, a hex literal is its bit pattern."""
+    """The array that literals of one real type spell. For a float, a hex literal is its bit pattern."""
     if dtype.kind == "b":
         return np.array([token == "true" or (token != "false" and int(token) != 0) for token in tokens], bool)
     if _is_integer(dtype):
         return _integers([int(token, 16 if "x" in token else 10) for token in tokens], dtype)
+    decimals = [0.0 if token.startswith("0x") else float(token) for token in tokens]
     with np.errstate(over="ignore"):
-        numbers = np.array([0.0 if token.startswith("0x") else float(token) for token in tokens]).astype(
-            dtype
-        )
+        numbers = np.array(decimals).astype(dtype)
     for index, token in enumerate(tokens):
         if token.startswith("0x"):
             numbers.view(_bits_type(dtype))[index] = int(token, 16)
@@ -67,7 +66,7 @@ def _from_bytes(raw: bytes, type: Type) -> NDArray[Any]:
         return np.frombuffer(raw, type.dtype)
     size = (type.odd_width + 7) // 8
     numbers = [int.from_bytes(raw[at : at + size], "little") for at in range(0, len(raw), size)]
-    sign = 0 if type.dtype.kind == "u" else 1 << type.odd_width - 1
+    sign = 0 if type.dtype.kind == "u" else 1 << (type.odd_width - 1)
     return _integers([(number ^ sign) - sign for number in numbers], type.dtype)
 
 
@@ -87,7 +86,7 @@ def write_number(number: NDArray[Any]) -> str:
 
 
 def write_dense(array: NDArray[Any], type: Type) -> str:
-    """`array` has the type's shape, or is rank 0 for a splat."""
+    """The text `dense<...> : type` for an array of the type's shape, or of rank 0 for a splat."""
 
     def nested(part: NDArray[Any]) -> str:
         if part.ndim == 0:

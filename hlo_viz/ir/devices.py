@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from .attributes import Attribute
-from .module import Module
 from .nodes import Op
 from .sharding_text import REPLICATED, device_count, read_tiling
 from .types import Type, parse_signature
@@ -30,7 +29,7 @@ MODULE = "<module>"
 
 @dataclass(frozen=True)
 class Mesh:
-    """`axes` are sizes by name. Devices are numbered in row-major order."""
+    """A grid of devices, numbered in row-major order. `axes` has the size of each axis by its name."""
 
     axes: Mapping[str, int]
 
@@ -39,7 +38,7 @@ class Mesh:
         return math.prod(self.axes.values())
 
     def as_attribute(self) -> Attribute:
-        """A list, since MLIR sorts a dictionary."""
+        """The axes as a list of pairs, since MLIR would sort a dictionary."""
         return Attribute.of([list(axis) for axis in self.axes.items()])
 
     def axes_that_count(self, numbers: Sequence[int]) -> tuple[str, ...] | None:
@@ -64,6 +63,7 @@ class Mesh:
             yield from combinations(names, count)
 
     def places_along(self, names: Sequence[str]) -> list[int]:
+        """For each device, its number if only these axes are counted, the slowest first."""
         coordinates = np.unravel_index(np.arange(self.size), tuple(self.axes.values()))
         by_name, places = dict(zip(self.axes, coordinates, strict=True)), np.zeros(self.size, int)
         for name in names:
@@ -73,9 +73,9 @@ class Mesh:
 
 @dataclass(frozen=True)
 class Sharding:
-    """An array is cut into `counts` parts along its dimensions. `places` has each device's part.
+    """How an array is split: into `counts` parts along its dimensions, with each device's in `places`.
 
-    Both are empty for each device if the array is replicated.
+    If the array is replicated, `counts` and each device's place are empty.
     """
 
     counts: tuple[int, ...]
@@ -83,7 +83,7 @@ class Sharding:
 
     @staticmethod
     def parse(text: str, devices: int) -> Sharding | None:
-        """From XLA's text. None unless it gives each of the devices a tile of one array."""
+        """Reads XLA's text. None unless it gives each of the devices a tile of one array."""
         tiling = read_tiling(text, devices)
         return Sharding(*tiling) if tiling else None
 
@@ -105,14 +105,14 @@ class Sharding:
         return [np.asarray(whole[tile]) for tile in self.slices(whole.shape)]
 
     def join(self, shards: Sequence[NDArray[Any]]) -> NDArray[Any]:
-        """Of the devices that hold a tile, the first gives it."""
+        """The whole array from each device's tile. Of the devices that hold one tile, the first gives it."""
         whole = np.empty(self.whole_shape(shards[0].shape), shards[0].dtype)
         for tile, shard in reversed(list(zip(self.slices(whole.shape), shards, strict=True))):
             whole[tile] = shard
         return whole
 
     def words(self, mesh: Mesh) -> str:
-        """As in "dimension 0 over rows"."""
+        """The sharding in words, as in "dimension 0 over rows"."""
         phrases = []
         for dimension, count in enumerate(self.counts):
             if count > 1:
@@ -124,17 +124,12 @@ class Sharding:
 
 @dataclass(frozen=True)
 class MeshPlacement:
-    """Once it `is_partitioned`, `main` is one device's program, with these shardings."""
+    """A program's mesh. Once it `is_partitioned`, `main` is one device's, with these shardings."""
 
     mesh: Mesh
     is_partitioned: bool = False
     arguments: tuple[Sharding, ...] = ()
     results: tuple[Sharding, ...] = ()
-
-
-def placement_of(module: Module) -> MeshPlacement | None:
-    """None for a program on one device."""
-    return placement_in(module.op, module.functions.get("main"))
 
 
 def is_for_one_of_many(root: Op, main: Op | None) -> bool:
@@ -144,6 +139,7 @@ def is_for_one_of_many(root: Op, main: Op | None) -> bool:
 
 
 def placement_in(root: Op, main: Op | None) -> MeshPlacement | None:
+    """The placement that a module's op and its `main` note. None for a program on one device."""
     if MESH not in root.attributes:
         return None
     try:

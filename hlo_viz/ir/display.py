@@ -7,7 +7,7 @@ class Displayable:
     __slots__ = ()
 
     def _display_(self) -> Any:
-        """marimo's hook."""
+        """The widget that shows it. marimo calls this hook by name."""
         from ..widgets.show import show
 
         return show(self)  # type: ignore[arg-type]

@@ -20,7 +20,10 @@ def referenced_symbols(op: Op) -> list[str]:
     for key in _SYMBOL_ATTRIBUTES:
         attribute = op.attributes.get(key)
         if attribute and attribute.text.startswith(("@", "[@")):
-            names += [attribute.value] if isinstance(attribute.value, str) else attribute.value
+            if isinstance(attribute.value, str):
+                names.append(attribute.value)
+            else:
+                names.extend(attribute.value)
     return names
 
 

@@ -10,7 +10,10 @@ TARGETS = "__cublas$gemm", "__cublas$lt$matmul"
 
 
 class Gemm(NamedTuple):
-    """`dimensions` are those of a `dot_general`. `epilogue` has words such as BIAS and RELU."""
+    """The settings of one call of cuBLAS.
+
+    `dimensions` are those of a `dot_general`. `epilogue` has words such as BIAS and RELU.
+    """
 
     alpha: complex
     beta: float

@@ -12,9 +12,10 @@ OPAQUE_PROPERTIES = ""
 
 
 def to_generic(module: Module, *, tag_ids: bool = False, resources: bool = True) -> str:
-    """With `tag_ids`, each op and argument gets `loc("__ID")`, which MLIR carries along.
+    """The module's text in generic form.
 
-    Without `resources`, the text lacks the numbers of each `dense_resource`, which may be a model's weights.
+    With `tag_ids`, each op and argument gets `loc("__ID")`, which MLIR carries along. Without `resources`,
+    the text lacks the numbers of each `dense_resource`, which may be a model's weights.
     """
     writer = _GenericWriter(tag_ids)
     writer.op(module.op)
@@ -55,9 +56,8 @@ class _GenericWriter:
                 self.block(block)
             write("})" if index == len(op.regions) - 1 else "}")
         if len(properties) < len(op.attributes):
-            write(
-                " " + write_entries({n: entry for n, entry in op.attributes.items() if n not in properties})
-            )
+            others = {name: entry for name, entry in op.attributes.items() if name not in properties}
+            write(" " + write_entries(others))
         write(f" : {signature_text((v.type for v in op.operands), op.result_types)}{self.tag(op.id)}\n")
 
     def block(self, block: Block) -> None:

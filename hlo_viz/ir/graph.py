@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from .buffers import Buffers
@@ -20,6 +20,7 @@ from .nodes import Block, Op, Region, Value
 from .positions import Position, keeping_positions
 
 _TIME = itemgetter(0)
+_POSITION = attrgetter("position")
 
 
 class Placement(NamedTuple):
@@ -81,12 +82,14 @@ class History:
     ) -> None:
         placed.add(op.id)
         self._record(op, parent, block, position)
-        for ordinal, inner in enumerate(op.blocks) if op.regions else ():
+        if not op.regions:
+            return
+        for ordinal, inner in enumerate(op.blocks):
             for index, child in enumerate(inner.ops):
                 self._place(child, op.id, inner.id, (*position, ordinal, index, inf), placed)
 
     def _replace_root(self, old: Op, new: Op) -> None:
-        """Records only the ops that differ or moved. One that did neither is the same object in both."""
+        """Replaces the whole module, but records only the ops that differ or moved."""
         if new is old:
             return
         gone = {op.id: op for op in old.walk()}
@@ -99,7 +102,9 @@ class History:
     ) -> None:
         if gone.pop(op.id, None) is not op or self.versions[op.id][-1][2:] != (parent, block, position):
             self._record(op, parent, block, position)
-        for ordinal, inner in enumerate(op.blocks) if op.regions else ():
+        if not op.regions:
+            return
+        for ordinal, inner in enumerate(op.blocks):
             found = [self.versions[child.id][-1] if child.id in gone else None for child in inner.ops]
             earlier = [each.position if each and each.block == inner.id else None for each in found]
             positions = keeping_positions(earlier, (*position, ordinal), self.time)
@@ -211,7 +216,7 @@ class Graph:
     def children(self, block_id: int) -> list[Op]:
         """The ops of a block, in order."""
         found = (self._find(op_id) for op_id in self.history.members.get(block_id, ()))
-        here = sorted((p for p in found if p and p.block == block_id), key=itemgetter(4))
+        here = sorted((p for p in found if p and p.block == block_id), key=_POSITION)
         return [placement.op for placement in here if placement.op]
 
     def definer(self, value: Value) -> Op | None:

@@ -12,7 +12,7 @@ def _value_label(op: Op) -> str:
 
 
 def _access_label(op: Op) -> str:
-    buffer, *indices = op.operands["store" in op.name :]
+    buffer, *indices = op.operands[1:] if "store" in op.name else op.operands
     return f"{buffer}[{', '.join(map_of(op, 'map').written_with(indices))}]"
 
 
@@ -24,7 +24,9 @@ def _loop_label(op: Op) -> list[str]:
     split, count, _ = op.ints("operandSegmentSizes")
     lower, upper = op.operands[:split], op.operands[split : split + count]
     start = f"{op.regions[0].block.arguments[0]} = {bound('lowerBoundMap', lower, 'max')}"
-    end = f"to {bound('upperBoundMap', upper, 'min')}" + f" step {op.attr('step')}" * (op.attr("step") != 1)
+    end = f"to {bound('upperBoundMap', upper, 'min')}"
+    if op.attr("step") != 1:
+        end += f" step {op.attr('step')}"
     return [f"{start} {end}"] if len(start + end) < 34 else [start, end]
 
 

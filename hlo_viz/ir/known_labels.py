@@ -40,8 +40,9 @@ def _listed(op: Op, *names: str) -> list[str]:
 
 
 def _slice(op: Op) -> list[str]:
-    has_strides = any(stride != 1 for stride in op.ints("strides"))
-    return _listed(op, "start_indices", "limit_indices", *(["strides"] if has_strides else []))
+    if any(stride != 1 for stride in op.ints("strides")):
+        return _listed(op, "start_indices", "limit_indices", "strides")
+    return _listed(op, "start_indices", "limit_indices")
 
 
 def _fft_plan(op: Op) -> list[str]:

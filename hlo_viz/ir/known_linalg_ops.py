@@ -15,7 +15,7 @@ _ELEMENTWISE = """
 
 
 def input_count(op: Op) -> int:
-    """The other operands are its outputs."""
+    """How many of the op's operands are inputs. The others are its outputs."""
     if "operandSegmentSizes" in op.attributes:
         return op.ints("operandSegmentSizes")[0]
     return len(op.operands) // 2 if op.short_name == "reduce" else len(op.operands) - 1
@@ -44,7 +44,7 @@ def indexing_maps(op: Op) -> list[AffineMap]:
 
 
 def _indexing_label(op: Op) -> list[str]:
-    """`[i,k] [k,j] → [i,j]`, and the counters that are reduced."""
+    """A label such as `[i,k] [k,j] → [i,j]`, with the counters that are reduced."""
     maps, inputs = indexing_maps(op), input_count(op)
     if not maps:
         return []
@@ -54,7 +54,9 @@ def _indexing_label(op: Op) -> list[str]:
     kinds = op.attr("iterator_types", ())
     reduced = [letter for letter, kind in zip(letters, kinds, strict=False) if kind == "reduction"]
     lines = [f"{read} {written}".strip()] if len(read + written) < 34 else [*terms[:inputs], written]
-    return lines + [f"reduces {', '.join(reduced)}"] * bool(reduced)
+    if reduced:
+        lines.append(f"reduces {', '.join(reduced)}")
+    return lines
 
 
 define_op("linalg.yield", "linalg.index", effects="none")

@@ -35,7 +35,8 @@ ELEMENTWISE = (
 def _branch(op: Op, index: int) -> str:
     first = op.attr("first", 0)
     number = index + (first if isinstance(first, int) else 0)
-    return f"branch {number}" + " (default)" * (index == len(op.regions) - 1)
+    is_last = index == len(op.regions) - 1
+    return f"branch {number} (default)" if is_last else f"branch {number}"
 
 
 define_op("*.return", "*.yield", "*.condition", terminator=True)

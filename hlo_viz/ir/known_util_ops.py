@@ -6,7 +6,7 @@ HINTS = ("util.optimization_barrier", "util.assume.int")
 
 
 def initializer_name(number: int) -> str:
-    """A module's `util.initializer` ops have no names. A table of its symbols holds them under these."""
+    """The name under which a table of symbols holds a `util.initializer`, which has none of its own."""
     return f"<initializer {number}>"
 
 

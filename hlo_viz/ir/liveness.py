@@ -1,6 +1,13 @@
 """When each array of a program is made, and when it is needed for the last time.
 
 The ops are laid out in one order: a call as its body, a loop as one round, and branches one after another.
+- A tensor lives from its op to its last use, and a memref from its alloc to its last use or dealloc.
+- Arguments and results live to the end, but a donated argument only to its last use.
+- An elementwise op or fusion, an update of a slice and a linalg op write over an operand of the same size
+  that nothing needs afterwards.
+- A result that is an argument, a constant or another result is a copy.
+- A fusion holds only its results, and a reshape, bitcast or view shares its operand's array.
+- Scalars and vectors are in registers, and count as nothing.
 """
 
 from __future__ import annotations
@@ -59,7 +66,10 @@ Held = dict[Value, Sequence[Array]]
 
 
 class Liveness:
-    """`moments` has the op of each moment. With `places`, only what the compiler gave a place is an array."""
+    """Walks a function in the order of a run, and collects its `arrays`.
+
+    `moments` has the op of each moment. With `places`, only what the compiler gave a place is an array.
+    """
 
     def __init__(self, entry: Op, functions: Mapping[str, Op], places: Mapping[Value, Place] | None) -> None:
         self.arrays: list[Array] = []
@@ -124,7 +134,10 @@ class Liveness:
             elif op.name in CALLS or op.short_name == "composite":
                 self._call(op, held)
             elif info.control_flow and op.regions:
-                (self._branches if op.short_name in BRANCHES else self._loop)(op, held)
+                if op.short_name in BRANCHES:
+                    self._branches(op, held)
+                else:
+                    self._loop(op, held)
             else:
                 self._plain(op, held)
         return []
@@ -152,12 +165,13 @@ class Liveness:
         if not size or (self._places is not None and place is None):
             return ()
         scopes = self._scopes_of(op)
-        self.arrays.append(array := Array(op, value, size, now, now, False, scopes, "", place, heir_of))
+        array = Array(op, value, size, start=now, end=now, scopes=scopes, place=place, heir_of=heir_of)
+        self.arrays.append(array)
         held[value] = (array,)
         return held[value]
 
     def _scopes_of(self, op: Op) -> tuple[str, ...]:
-        """XLA gives an op its whole path, and JAX only that within its function."""
+        """The op's scopes from the entry on. XLA gives the whole path, and JAX only that in one function."""
         outermost = self._calls[1] if len(self._calls) > 1 else op
         own, caller = (each.source.scope if each.source else "" for each in (op, outermost))
         is_whole = own.partition("/")[0] == caller.partition("/")[0]
@@ -172,18 +186,21 @@ class Liveness:
         if op.short_name == "custom_call" and self._places is None:
             self.unknown[f"what {op.attr('call_target_name', op.name)} needs while it runs"] = None
         for value in op.results:
-            is_a_view = (
-                op.short_name not in _ALLOCATIONS if value.type.kind == "memref" else op.short_name in _VIEWS
-            )
-            if self._places is not None:
-                is_a_view = value not in self._places
-            if is_a_view:
+            if self._is_a_view(op, value):
                 held[value] = list(
                     dict.fromkeys(array for each in op.operands for array in held.get(each, ()))
                 )
             elif value.type.is_shaped:
                 heir_of = [array for each in _overwritable(op, value) for array in held.get(each, ())]
                 self._make(op, value, held, heir_of)
+
+    def _is_a_view(self, op: Op, result: Value) -> bool:
+        """Whether a result shares the arrays of its op's operands, and has none of its own."""
+        if self._places is not None:
+            return result not in self._places
+        if result.type.kind == "memref":
+            return op.short_name not in _ALLOCATIONS
+        return op.short_name in _VIEWS
 
     def _call(self, op: Op, held: Held) -> None:
         name = op.attr("callee", None) or op.attr("decomposition", None)
@@ -216,15 +233,14 @@ class Liveness:
                 ]
 
     def _loop(self, op: Op, held: Held) -> None:
-        """What a loop carries is an array of its own, and what it only reads lives until it ends."""
+        """Walks one round. What a loop carries is its own array, and what it reads lives until it ends."""
         self._begin(op, held)
         blocks, count = [block for block in op.blocks if block.ops], len(op.results)
         first, starts = len(self.moments) - 1, _last(op.operands, count)
         if not blocks:
             return
-        arguments, ends = (
-            _last(values, count) for values in (blocks[-1].arguments, blocks[-1].terminator.operands)
-        )
+        arguments = _last(blocks[-1].arguments, count)
+        ends = _last(blocks[-1].terminator.operands, count)
         carried: list[Sequence[Array]] = []
         for slot, result in enumerate(op.results):
             start = held.get(starts[slot], ()) if len(starts) == count else ()
@@ -250,7 +266,7 @@ class Liveness:
                     break
 
     def _follow_places(self) -> None:
-        """An array ends where another is put in its place."""
+        """Ends each array where the compiler puts another in its place."""
         active: dict[int, list[Array]] = {}
         for array in self.arrays:
             assert array.place
@@ -274,7 +290,7 @@ def _own_name(call: Op) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _bytes_of(type: Type) -> int | None:
-    """Scalars and vectors stay in registers. None is unknown."""
+    """The size of an array, or None if it is unknown. Scalars and vectors stay in registers."""
     if type.kind not in ("tensor", "memref"):
         return 0
     return type.size * type.dtype.itemsize if type.is_static and type.has_dtype else None

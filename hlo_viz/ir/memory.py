@@ -28,10 +28,14 @@ _NOTABLE_SHARE = 0.01
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Memory:
-    """`live` are the arrays at the fullest moment, largest first, and `op` runs then.
+    """The most bytes that a program holds at once, and the arrays that hold them. It prints as a table.
 
-    `moments` has the op of each moment, and `totals` its bytes. With XLA as the `basis`, `peak` is what XLA
-    reserves, which may be more than any total.
+    `live` are the arrays at the fullest moment, largest first, and `op` runs then. `moments` has the op of
+    each moment, and `totals` its bytes. Each of `arrays` lives from moment `start` to moment `end`. With XLA
+    as the `basis`, `peak` is what XLA reserves, which may be more than any total.
+
+    `constants` counts the bytes of constants, which are part of the program and not of the peak. `unknown`
+    has a phrase for each thing that could not be counted.
     """
 
     peak: int
@@ -89,18 +93,18 @@ class Memory:
             lines.append(f"Of that, {amount(spare)} holds no array at this moment.")
         if self.constants > _NOTABLE_SHARE * self.peak:
             lines.append(f"Constants are part of the program, and take {amount(self.constants)} more.")
-        unknown = [
-            *self.unknown[:3],
-            *(["…"] if self.unknown[3:] else []),
-            "what a kernel or the runtime needs for itself",
-        ]
+        unknown = list(self.unknown[:3])
+        if len(self.unknown) > 3:
+            unknown.append("…")
+        unknown.append("what a kernel or the runtime needs for itself")
         return "\n".join([*lines, f"Not known: {'; '.join(unknown)}."])
 
 
 def memory(module: Module, entry: str | None = None) -> Memory:
     """The peak of a run of `@main`, or of the function named `entry`, from its shapes alone.
 
-    For the last program of an XLA trace it follows XLA's buffer assignment, and for any other, liveness.
+    For the last program of an XLA trace it follows XLA's buffer assignment. For any other it follows
+    liveness, whose rules `help("hlo_viz.ir.liveness")` lists.
     """
     if not isinstance(module, Module):
         raise HloVizError(
@@ -126,11 +130,12 @@ def memory(module: Module, entry: str | None = None) -> Memory:
 
 
 def entry_of(module: Module, name: str | None = None) -> Op:
+    """The function of this name. With none, `main`, or else the only public function."""
     defined = {each: op for each, op in module.functions.items() if op.regions[0].blocks}
-    public = [each for each, op in defined.items() if op.attr("sym_visibility", None) != "private"] or [
-        *defined
-    ]
-    chosen = name or ("main" if "main" in defined or len(public) != 1 else public[0])
+    public = [each for each, op in defined.items() if op.attr("sym_visibility", None) != "private"]
+    candidates = public or list(defined)
+    usual = candidates[0] if len(candidates) == 1 and "main" not in defined else "main"
+    chosen = name or usual
     if chosen not in defined:
         others = (
             f"name one of {', '.join(list(defined)[:10])} as the entry"
@@ -145,6 +150,7 @@ def entry_of(module: Module, name: str | None = None) -> Op:
 def measured(
     module: Module, function: Op, places: dict[Value, Place] | None = None, reserved: int = 0
 ) -> Memory:
+    """The memory of one function: by liveness, or by a compiler's `places` and what it `reserved`."""
     found = Liveness(function, module.functions, places)
     count = len(found.moments)
     arrays = [array for array in found.arrays if array.start <= array.end]

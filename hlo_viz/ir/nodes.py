@@ -85,7 +85,7 @@ class Op:
 
     @property
     def location(self) -> str:
-        """`source` as `file:line:column`, without the file's folder. Empty if there is none."""
+        """The op's `source` as `file:line:column`, without the file's folder. Empty if it has none."""
         return str(self.source or "")
 
     @property
@@ -108,7 +108,9 @@ class Op:
 
     @property
     def blocks(self) -> Iterator[Block]:
-        return iter([block for region in self.regions for block in region.blocks] if self.regions else ())
+        if not self.regions:
+            return iter(())
+        return iter([block for region in self.regions for block in region.blocks])
 
     def attr(self, name: str, default: Any = None) -> Any:
         """An attribute as a Python value."""

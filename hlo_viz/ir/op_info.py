@@ -23,6 +23,8 @@ Rounding = Literal["exact", "arithmetic", "function", "conversion", "sum", "prod
 
 @dataclass(frozen=True, slots=True)
 class OpInfo:
+    """The facts about one kind of op."""
+
     effects: Effects = "unknown"
     terminator: bool = False
     constant: bool = False
@@ -68,7 +70,10 @@ def define_op(*names: str, **facts: Any) -> None:
 
 @lru_cache(maxsize=4096)
 def info_of(name: str) -> OpInfo:
-    """An op's own facts go before those of its dialect, and those before the ones for any dialect."""
+    """The facts about the op of this name.
+
+    An op's own facts go before those of its dialect, and those before the ones for any dialect.
+    """
     dialect, _, short_name = name.partition(".")
     rows = (_TABLE.get(key, {}) for key in (f"*.{short_name}", f"{dialect}.*", name))
     return OpInfo(**{fact: value for row in rows for fact, value in row.items()})

@@ -1,4 +1,4 @@
-"""The lines of Python that made a traced program's ops. They alone may be drawn, or go into a file."""
+"""The lines of Python that made a traced program's ops. No other Python may be drawn or exported."""
 
 import linecache
 from collections.abc import Iterator

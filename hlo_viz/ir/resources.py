@@ -14,7 +14,7 @@ _ALIGNED_TO_16 = "10000000"
 
 
 def read_blobs(section: str) -> dict[str, bytes]:
-    """By name, from the section as MLIR prints it."""
+    """The blobs by name, from the section as MLIR prints it."""
     blobs = {}
     start = _BUILTIN.search(section)
     at = start.end() if start else len(section)
@@ -26,7 +26,7 @@ def read_blobs(section: str) -> dict[str, bytes]:
 
 
 def write_blobs(blobs: Mapping[str, bytes]) -> str:
-    """A section that `read_blobs` reads."""
+    """The section that holds these blobs. Empty if there are none."""
     entries = (f'      {quote_name(name)}: "0x{_ALIGNED_TO_16}{blob.hex()}"' for name, blob in blobs.items())
     body = ",\n".join(entries)
     return f"\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{body}\n    }}\n  }}\n#-}}\n" if blobs else ""

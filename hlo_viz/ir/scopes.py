@@ -14,13 +14,16 @@ _SLASH = re.compile(r"/(?![^()]*\))")
 
 @lru_cache(maxsize=4096)
 def scope_names(scope: str) -> tuple[str, ...]:
-    """`jit(f)/transpose(jvp(layer))/dense/add` is `f`, `layer (backward)`, `dense`."""
+    """The scopes in JAX's name for an op.
+
+    `jit(f)/transpose(jvp(layer))/dense/add` gives `f`, `layer (backward)` and `dense`.
+    """
     return tuple(filter(None, map(_unwrapped, _SLASH.split(scope)[:-1])))
 
 
 @lru_cache(maxsize=4096)
 def authors_scopes(scope: str) -> tuple[str, ...]:
-    """Without the function that was traced, and without the parts of JAX's loops and branches."""
+    """The scopes without the function that was traced, or the parts of JAX's loops and branches."""
     names = scope_names(scope)[1:] if scope.startswith("jit(") else scope_names(scope)
     names = tuple(_PLAINLY.get(name, name) for name in names if not _PLUMBING.fullmatch(name))
     return names[1:] if names[:2] == ("backward", "recomputed") else names

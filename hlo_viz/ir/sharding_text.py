@@ -27,7 +27,10 @@ def integers_in(text: str) -> list[int]:
 
 
 def devices_in(order: str | None, count: int) -> NDArray[Any]:
-    """`order` is a list such as `0,2,1,3`, or all devices reshaped and transposed, as in `[2,2]T(1,0)`."""
+    """The numbers of `count` devices, in the order that XLA's text gives.
+
+    `order` is a list such as `0,2,1,3`, or all devices reshaped and transposed, as in `[2,2]T(1,0)`.
+    """
     if not order:
         return np.arange(count)
     listed, transposed = map(integers_in, order.partition("T")[::2])
@@ -37,19 +40,20 @@ def devices_in(order: str | None, count: int) -> NDArray[Any]:
 
 
 def read_tiling(text: str, devices: int) -> Tiling | None:
-    """None unless the text gives each of the devices a tile of one array."""
+    """The tiling that a sharding spells. None unless it gives each device a tile of one array."""
     if found := _TILED.fullmatch(text):
         shape = integers_in(found[1])
-        rank, coordinates = len(shape) - bool(found[3]), _coordinates(shape, found[2], devices)
+        # A last dimension that replicates is none of the array's.
+        rank = len(shape) - 1 if found[3] else len(shape)
+        coordinates = _coordinates(shape, found[2], devices)
         return _tiling(shape[:rank], coordinates[:rank]) if coordinates else None
     found = _NAMED.fullmatch(text)
     if not (found or text == REPLICATED):
         return None
     if not found or "'" not in (found[3] or ""):
         return (), ((),) * devices
-    return _by_axes(
-        {name: int(size) for name, size in MESH_AXIS.findall(found[1])}, found[2], found[3], devices
-    )
+    sizes = {name: int(size) for name, size in MESH_AXIS.findall(found[1])}
+    return _by_axes(sizes, found[2], found[3], devices)
 
 
 def device_count(text: str) -> int:
@@ -77,11 +81,9 @@ def _by_axes(sizes: dict[str, int], order: str | None, dimensions: str, devices:
 def _coordinates(shape: list[int], order: str | None, devices: int) -> list[NDArray[Any]]:
     """For each dimension of a grid of devices, where each device stands. Empty if they don't fill it."""
     numbers = devices_in(order, devices)
-    return (
-        list(np.unravel_index(np.argsort(numbers), shape))
-        if math.prod(shape) == numbers.size == devices
-        else []
-    )
+    if not math.prod(shape) == numbers.size == devices:
+        return []
+    return list(np.unravel_index(np.argsort(numbers), shape))
 
 
 def _tiling(counts: list[int], places: list[NDArray[Any]]) -> Tiling:

@@ -15,9 +15,12 @@ _LIBRARY = re.compile(
 
 
 class SourceLocation(NamedTuple):
-    """`scope` is the name that JAX or XLA gave the op, such as `jit(f)/head/tanh`.
+    """The innermost place in the user's code at which an op was written.
 
-    `function` holds this line, and `callers` are the calls that led to it, from the inside out.
+    It is in an installed package only if all its callers are too. `function` holds this line, and `callers`
+    are the calls that led to it, from the inside out. `scope` is the name that JAX or XLA gave the op, with
+    each `jax.named_scope` around it, such as `jit(f)/head/tanh`. An op that a rewrite makes has the source of
+    the op that it stands for.
     """
 
     file: str
@@ -41,7 +44,7 @@ class SourceLocation(NamedTuple):
 
 
 def users_place(places: Iterable[SourceLocation | None]) -> SourceLocation | None:
-    """The first that is outside every installed library, or else the first."""
+    """The first place that is outside every installed library, or else the first."""
     known = [place for place in places if place]
     return next((place for place in known if not place.is_in_library), known[0] if known else None)
 

@@ -10,7 +10,7 @@ _WIDEST_CELL = 48
 
 
 def amount(count: float, unit: str = "B") -> str:
-    """Three digits and a prefix, such as `4.19 MB`."""
+    """A count in three digits and a prefix, such as `4.19 MB`."""
     prefix = ""
     for larger in "kMGTPE":
         if count >= 999.5:
@@ -24,12 +24,15 @@ def op_title(op: Op) -> str:
 
 
 def line_of(op: Op, text: str = "") -> str:
-    """Such as `model.py:12  y = x @ w`."""
+    """The op's file and line before `text`, as in `model.py:12  y = x @ w`."""
     return f"{op.location.rpartition(':')[0]}  {text}".strip()
 
 
 def table(head: Sequence[str], rows: Sequence[Sequence[str]], figures: int = 1) -> list[str]:
-    """The first columns hold `figures`, and end flush right. A column that is all empty is left out."""
+    """The lines of a table.
+
+    The first columns hold `figures`, and end flush right. A column that is all empty is left out.
+    """
     cells = [[shorten(" ".join(cell.split()), _WIDEST_CELL) for cell in row] for row in (head, *rows)]
     columns = []
     for number, column in enumerate(zip(*cells, strict=True)):

@@ -59,8 +59,8 @@ def affine_trips(op: Op, graph: Graph) -> int | None:
 
 
 def while_trips(op: Op, graph: Graph) -> Sequence[int] | None:
-    """The condition runs once more than the body."""
-    trips = op.attr("known_trip_count", None) or _counted(graph.op(op.id), graph)
+    """How often the condition and the body run. The condition runs once more than the body."""
+    trips = op.attr("known_trip_count", None) or _trips_of_counter(graph.op(op.id), graph)
     return None if trips is None else (trips + 1, trips)
 
 
@@ -68,7 +68,8 @@ def _trips(start: int, stop: int, step: int) -> int:
     return max(0, -((start - stop) // step))
 
 
-def _counted(loop: Op, graph: Graph) -> int | None:
+def _trips_of_counter(loop: Op, graph: Graph) -> int | None:
+    """The rounds of a `while` that compares a counter with a constant. None for any other."""
     condition, body = (region.block for region in loop.regions)
     holds, *forwarded = condition.terminator.operands
     test = graph.definer(_source(holds, graph))
@@ -98,15 +99,16 @@ def _step(body: Block, place: int, graph: Graph) -> int | None:
     if yielded is body.arguments[place]:
         return 0
     update = graph.definer(yielded)
-    sign = update and _SIGNS.get(update.short_name)
-    if not update or not sign or _source(update.operands[0], graph) is not body.arguments[place]:
+    if not update or update.short_name not in _SIGNS:
+        return None
+    if _source(update.operands[0], graph) is not body.arguments[place]:
         return None
     amount = _constant(update.operands[1], graph)
-    return amount and sign * amount
+    return None if amount is None else _SIGNS[update.short_name] * amount
 
 
 def _bound(value: Value, graph: Graph) -> int | None:
-    """A constant, or the sum or difference of two indices, which are too wide to wrap."""
+    """The number that a constant holds, or a sum or difference of two indices, which can't wrap."""
     op = graph.definer(value)
     if not op or op.short_name not in _SIGNS or str(value.type) != "index":
         return _constant(value, graph)
@@ -123,7 +125,7 @@ def _constant(value: Value, graph: Graph) -> int | None:
 
 
 def _source(value: Value, graph: Graph) -> Value:
-    """Looks through copies, casts and the borders of fusions."""
+    """The value behind any copies, casts and borders of fusions."""
     while True:
         op, block_id = graph.definer(value), graph.block_of(value)
         owner = graph.block_owner(block_id) if block_id is not None and not op else None

@@ -135,8 +135,8 @@ def parse_type(text: str) -> Type:
 
 
 def _odd_width(element: str) -> int:
-    integer = element not in _DTYPES and _INTEGER.fullmatch(element)
-    return int(integer[1]) if integer else 0
+    integer = _INTEGER.fullmatch(element)
+    return int(integer[1]) if integer and element not in _DTYPES else 0
 
 
 @lru_cache(maxsize=4096)

@@ -22,10 +22,11 @@ _LONGEST_NAME = 60
 
 @dataclass(frozen=True)
 class Compilation:
-    """`code` is StableHLO as bytecode. `options` are jit's `compiler_options`.
+    """One program with XLA's settings for it.
 
-    `defaults` is XLA's CompileOptions, with all that JAX's configuration and XLA_FLAGS set in this process.
-    `key` names the compilation in the worker.
+    `code` is StableHLO as bytecode. `options` are jit's `compiler_options`. `defaults` is XLA's
+    CompileOptions, with all that JAX's configuration and XLA_FLAGS set in this process. `key` names the
+    compilation in the worker.
     """
 
     code: bytes = field(repr=False)
@@ -36,7 +37,7 @@ class Compilation:
 
     @staticmethod
     def of(call: JitCall, options: Mapping[str, Any]) -> Compilation:
-        """`options` are added to the function's own."""
+        """The compilation of a call, with `options` added to the function's own."""
         settings, module = call.settings, call.lowered.compiler_ir()
         merged = _merged(settings.options, options)
         own = {name: value for name, value in merged.items() if not name.startswith(DUMP_OPTIONS)}
@@ -48,6 +49,7 @@ class Compilation:
         return Compilation(_bytecode(module), defaults, merged, settings.devices)
 
     def without(self, pass_name: str) -> Compilation:
+        """The same compilation with one more pass turned off."""
         # The option takes the place of what XLA_FLAGS turned off.
         flagged = self.defaults.executable_build_options.debug_options.xla_disable_hlo_passes
         options = _merged(_merged({DISABLED_PASSES: flagged}, self.options), {DISABLED_PASSES: pass_name})
@@ -56,7 +58,8 @@ class Compilation:
 
 def _bytecode(module: Any) -> bytes:
     operation, code = module.operation, io.BytesIO()
-    if len((name := operation.attributes["sym_name"].value).encode()) > _LONGEST_NAME:
+    name = operation.attributes["sym_name"].value
+    if len(name.encode()) > _LONGEST_NAME:
         operation = operation.clone(ip=False)
         shortened = name.encode()[:_LONGEST_NAME].decode(errors="ignore")
         operation.attributes["sym_name"] = ir.StringAttr.get(shortened, module.context)
@@ -65,7 +68,7 @@ def _bytecode(module: Any) -> bytes:
 
 
 def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    """The second's options win, but a pass that either turns off stays off."""
+    """Both sets of options in one. The second's win, but a pass that either turns off stays off."""
     merged = {**first, **second}
     names = ",".join(str(each.get(DISABLED_PASSES, "")) for each in (first, second)).split(",")
     merged[DISABLED_PASSES] = ",".join(dict.fromkeys(filter(None, names)))

@@ -17,7 +17,10 @@ _PYTHON_TYPES = {int: "a Python integer", float: "a Python float", complex: "a P
 
 
 class EagerFunction:
-    """Keeps copies of the call's arguments, which their owner may change or donate afterwards."""
+    """The function of a traced call, ready to run with no jit.
+
+    Keeps copies of the call's arguments, which their owner may change or donate afterwards.
+    """
 
     def __init__(self, call: JitCall) -> None:
         self._function, self._name, self._static = call.function, call.name, call.static
@@ -78,7 +81,7 @@ class EagerFunction:
 
 
 def _mesh_for(call: JitCall) -> Any:
-    """The one of `jax.set_mesh`, if any. One device stands for a mesh that exists only in name."""
+    """The mesh to run under: that of `jax.set_mesh`, or one device for a mesh that exists only in name."""
     if call.mesh:
         names = call.mesh.axis_names
         return jax.sharding.Mesh(
@@ -107,16 +110,19 @@ def _is_same(given: Any, own: Any) -> bool:
 
 
 def _in_the_kind_of(leaf: Any, array: Any) -> Any:
+    """The array as the same kind of thing as `leaf`: a key, one of JAX's arrays, NumPy's or a number."""
     array = np.asarray(without_key_type(array))
     if is_key(leaf):
         return jax.random.wrap_key_data(array, impl=jax.random.key_impl(leaf))
     if isinstance(leaf, jax.Array):
-        is_weak_scalar, place = leaf.weak_type and not leaf.ndim, leaf.sharding if leaf.committed else None
+        is_weak_scalar = leaf.weak_type and not leaf.ndim
+        place = leaf.sharding if leaf.committed else None
         return jax.device_put(array.item() if is_weak_scalar else array, place)
     return array if hasattr(leaf, "dtype") else array.item()
 
 
 def _narrowing(call: JitCall) -> str:
+    """A clause on the arguments that jit narrows, such as float64 to float32. Empty if there are none."""
     paths = call.argument_paths[call.settings.tokens :] or [f"argument {n}" for n in range(len(call.leaves))]
     narrowed = [
         f"{path} as {taken.dtype}, but it is {_PYTHON_TYPES.get(type(leaf)) or np.asarray(leaf).dtype}"

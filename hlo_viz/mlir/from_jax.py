@@ -17,7 +17,9 @@ from .reading.naming import ParsedText
 def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Module:
     """The StableHLO that `jax.jit` makes of `function` for arguments of these shapes and types.
 
-    `main` takes every leaf of the arguments, used or not: positional ones, then keywords by name.
+    `main` takes every leaf of the arguments, used or not: positional ones, then keywords by name. An argument
+    may be a `jax.ShapeDtypeStruct`. Arrays that the function closes over become constants. JAX narrows 64-bit
+    arguments to 32 bits, except under `jax.enable_x64()`.
     """
     call = lower_call(function, args, kwargs, "from_jax", keep_unused=True)
     generic, blobs = generic_text_and_blobs(call.lowered.compiler_ir())

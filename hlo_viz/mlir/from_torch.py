@@ -43,7 +43,15 @@ _FRAME = re.compile(r'File "(.*)", line (\d+), in (.*)')
 def from_torch(model: Any, /, *tensors: Any, **named: Any) -> Module:
     """The StableHLO of a `torch.nn.Module`, or of a function of tensors, for tensors like these.
 
-    `main` takes the tensors among the arguments, in order. The weights are constants.
+    `main` takes the tensors among the arguments, in order, and `module.arguments` holds them as NumPy arrays.
+    Other arguments are fixed at their values. The weights become constants, of 128 MB at most, and each keeps
+    its name unless another has the same numbers.
+
+    An op's source is the line in your own `forward`, and its scope is the layer, as in `Mlp/hidden/mm`. A
+    model that is all PyTorch's own layers has the line of your call.
+
+    A model that changes a buffer as it runs, as a batch norm does in training, is refused: call `.eval()`
+    first. That also turns off dropout, whose random numbers can be drawn but not run.
     """
     torch, fx = _import("torch"), _import("torch_mlir.fx")
     if not callable(model) or isinstance(model, type):
@@ -81,7 +89,7 @@ def _import(name: str) -> Any:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Before it raises an error, PyTorch prints its graphs and logs a traceback. It also warns of itself."""
+    """Hides PyTorch's warnings about itself, and the graphs and the traceback that it prints on an error."""
     level = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:
@@ -135,7 +143,7 @@ def _cause(error: Exception) -> str:
 
 
 def _as_model(torch: Any, function: Any) -> Any:
-    """PyTorch notes only the lines of functions that are named `forward`."""
+    """A model around a function. PyTorch notes only the lines of functions that are named `forward`."""
     model = torch.nn.Module()
     model.forward = function
     if isinstance(function, FunctionType):
@@ -146,7 +154,7 @@ def _as_model(torch: Any, function: Any) -> Any:
 
 
 def _drop_fixed_arguments(program: Any) -> None:
-    """PyTorch has put in the values of those that are no tensors, but torch-mlir would still ask for them."""
+    """Removes the arguments that are no tensors. PyTorch has put in their values already."""
     specs = program.graph_signature.input_specs
     for spec, node in list(zip(specs, program.graph.find_nodes(op="placeholder"), strict=True)):
         if type(spec.arg).__name__ == "ConstantArgument" and not node.users:
@@ -155,7 +163,10 @@ def _drop_fixed_arguments(program: Any) -> None:
 
 
 class _NodeSource(ParsedText):
-    """torch-mlir keeps only files and lines. So a node crosses it as a number, which is looked up here."""
+    """The place in the user's code of each of PyTorch's nodes.
+
+    torch-mlir keeps only files and lines. So a node crosses it as a number, which is looked up here.
+    """
 
     def __init__(self, program: Any, name: str, caller: SourceLocation) -> None:
         super().__init__("", name)
@@ -172,12 +183,13 @@ class _NodeSource(ParsedText):
 
 
 def _place(node: Any, name: str, caller: SourceLocation) -> SourceLocation | None:
-    """A model that is all PyTorch's own layers has no line of the user's but the `caller`'s."""
+    """Where a node was written. For a model that is all PyTorch's own layers, that is the `caller`."""
     frames = _FRAME.findall(node.meta.get("stack_trace") or "")
     stack = tuple(SourceLocation(file, int(line), 0, function) for file, line, function in reversed(frames))
     if not stack:
         return None
-    path, _ = [("", None), *node.meta.get("nn_module_stack", {}).values()][-1]
+    layers = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+    path = layers[-1] if layers else ""
     op = getattr(node.target, "__name__", "").partition(".")[0]
     place = caller if all(_IN_TORCH.search(frame.file) for frame in stack) else from_the_users_frame(stack)
     return place._replace(scope="/".join(filter(None, (name, *path.split("."), op))))
@@ -222,7 +234,7 @@ def _run_pipeline(bytecode: bytes) -> tuple[str, str, str]:
 
 
 def _array(torch: Any, tensor: Any) -> Any:
-    """A copy. NumPy lacks some of PyTorch's types, so the bytes cross."""
+    """A copy of a tensor as a NumPy array, by way of its bytes, since NumPy lacks some of PyTorch's types."""
     dtype = str(tensor.dtype).removeprefix("torch.")
     raw = tensor.detach().cpu().resolve_conj().contiguous().reshape(-1).view(torch.uint8).numpy()
     return raw.view(np.dtype(getattr(ml_dtypes, dtype, dtype))).reshape(tuple(tensor.shape)).copy()
@@ -233,7 +245,7 @@ def _input_names(program: Any) -> list[str]:
 
 
 def _names_by_content(torch: Any, weights: Mapping[str, Any]) -> dict[bytes | None, str]:
-    """torch-mlir drops the weights' names. Those with numbers that no other has can be told again."""
+    """The weights' names by their bytes, where those are unique. torch-mlir drops the names."""
     alike = defaultdict(list)
     for name, weight in weights.items():
         alike[_array(torch, weight).tobytes()].append(name if name[0].isalpha() else f"layer{name}")
@@ -241,6 +253,7 @@ def _names_by_content(torch: Any, weights: Mapping[str, Any]) -> dict[bytes | No
 
 
 def _with_names(module: Module, inputs: list[str], weights: Mapping[bytes | None, str]) -> Module:
+    """The module with PyTorch's names for its arguments and weights."""
     main = module.functions["main"]
     block, names = main.regions[0].block, UniqueNames()
 

@@ -18,7 +18,10 @@ from .xla import compiling
 
 
 class Card(NamedTuple):
-    """Sizes are in bytes. A core is what NVIDIA calls a streaming multiprocessor."""
+    """The figures of a GPU that XLA compiles by.
+
+    Sizes are in bytes. A core is what NVIDIA calls a streaming multiprocessor.
+    """
 
     name: str
     capability: str
@@ -64,7 +67,7 @@ def described_devices(target: str, count: int) -> list[Any]:
 
 
 def compile_for_card(target: str, compilation: Compilation, dumping: Mapping[str, Any]) -> Shardings:
-    """A job for the worker process."""
+    """Compiles for the `target`, for the sake of the dumps. It is a job for the worker process."""
     with compiling():
         devices = described_devices(target, compilation.devices)
         module = ir.Module.parse(compilation.code, mlir.make_ir_context())
@@ -73,7 +76,7 @@ def compile_for_card(target: str, compilation: Compilation, dumping: Mapping[str
 
 
 def _target_config(card: Card) -> str:
-    """A GpuTargetConfigProto. CUDA keeps a kilobyte of each block's shared memory for itself."""
+    """The card as a GpuTargetConfigProto. CUDA keeps a kilobyte of each block's shared memory."""
     return f"""
         gpu_device_info {{
           cuda_compute_capability {{ {card.capability} }}

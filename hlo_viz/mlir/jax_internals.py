@@ -1,4 +1,4 @@
-"""What compiling as `jax.jit` does needs of JAX, and JAX does not publish."""
+"""The private names of JAX that it takes to compile as `jax.jit` does."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -31,7 +31,7 @@ def is_jitted(function: Any) -> bool:
 
 
 def static_arguments(jitted: Any) -> tuple[Sequence[int], Sequence[str]]:
-    """Their places and their names."""
+    """The places and the names of a jitted function's static arguments."""
     return jitted._jit_info.static_argnums, jitted._jit_info.static_argnames
 
 
@@ -71,5 +71,5 @@ def sharding_over(devices: Sequence[Any], xla_sharding: Any) -> Any:
 
 
 def bind_lapack() -> None:
-    """JAX binds these kernels only when it emits a call itself, and an unbound one is a null pointer."""
+    """Binds LAPACK's kernels, which are null pointers until JAX emits a call of one itself."""
     import_module("jaxlib.cpu._lapack").initialize()

@@ -30,7 +30,10 @@ class ArrayType(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class JitCall:
-    """`function` is jitted. `leaves` are those of its arguments that are not static, as they were given."""
+    """A function with the arguments of one call, as JAX traced and lowered it.
+
+    `function` is jitted. `leaves` are those of its arguments that are not static, as they were given.
+    """
 
     function: Any
     name: str
@@ -81,7 +84,7 @@ class JitCall:
 
     @property
     def runs_with_no_jit(self) -> bool:
-        """A `shard_map` needs real devices."""
+        """Whether Python alone can run the call. A `shard_map` can't, as it needs real devices."""
         if not (self.is_concrete and self.mesh):
             return self.is_concrete
         return "sdy.manual_computation" not in self.lowered.compiler_ir().operation.get_asm(
@@ -90,7 +93,7 @@ class JitCall:
 
     @cached_property
     def argument_types(self) -> tuple[ArrayType, ...]:
-        """Those of `main`, with the arguments that are not used."""
+        """The types that `main` takes, with those of the arguments that are not used."""
         tokens = (ArrayType(TOKEN.shape, TOKEN.dtype),) * self.settings.tokens
         return tokens + tuple(map(_as_held, self.types))
 
@@ -125,7 +128,7 @@ class JitCall:
         )
 
     def _paths(self, of_leaves: Any, count: int) -> tuple[str, ...]:
-        """None unless each of the `count` arguments or results has one."""
+        """The pytree path of each of `count` arguments or results. Empty unless each has one."""
         paths = ("token",) * self.settings.tokens + tuple(of_leaves or ())
         return paths if len(paths) == count and all(paths) else ()
 
@@ -140,7 +143,10 @@ def lower_call(
     mesh: Any = None,
     platform: str = "cpu",
 ) -> JitCall:
-    """`caller` is the public function that an error should name. `mesh` is an abstract one to trace under."""
+    """Has JAX trace and lower one call.
+
+    `caller` is the public function that an error should name. `mesh` is an abstract one to trace under.
+    """
     if cure := torch_advice(function):
         raise HloVizError(f"{caller} takes a JAX function: {cure}")
     if not callable(function):
@@ -173,7 +179,7 @@ def _has_numbers(leaf: Any) -> bool:
 
 
 def _as_held(type: Any) -> ArrayType:
-    """Some of JAX's types are others in a program."""
+    """The type in which a program holds one of JAX's: a key is integers, and float0 is bool."""
     if type.dtype == jax.dtypes.float0:
         return ArrayType(type.shape, np.dtype(bool))
     if jax.numpy.issubdtype(type.dtype, jax.dtypes.prng_key):
@@ -182,7 +188,7 @@ def _as_held(type: Any) -> ArrayType:
 
 
 def as_jit_takes(leaf: Any, type: ArrayType) -> NDArray[Any]:
-    """A copy, narrowed as jit narrows it."""
+    """A copy of an argument, narrowed as jit narrows it."""
     array = np.asarray(without_key_type(leaf))
     if array.dtype == jax.dtypes.float0:
         return np.zeros(array.shape, bool)

@@ -22,7 +22,7 @@ _STAND_IN = re.compile(rf"(?<=<\{{value = )dense<(\d+)> : {_STAND_IN_TYPE}")
 
 
 def constant_attribute(name: str, raw: bytes, type: Type) -> Attribute:
-    """`raw` holds the elements in row-major order."""
+    """The attribute for elements in row-major order. A large one is a resource of this `name`."""
     array = read_raw(raw, type)
     width = len(raw) // array.size
     if raw[width : 2 * width] == raw[:width] and raw[width:] == raw[:-width]:

@@ -22,13 +22,16 @@ class ListedLine(NamedTuple):
 
 
 def listing(module: Module) -> list[ListedLine]:
+    """The module's text, line by line, each line with the id of its op."""
     ops = {op.id: op for op in module.walk()} | {module.op.id: module.op}
     names = {value.id: str(value) for op in ops.values() for value in op.results}
     names |= {v.id: str(v) for op in ops.values() for block in op.blocks for v in block.arguments}
 
     def renamed(found: re.Match[str]) -> str:
-        if found[1] or found[4]:
-            return "" if found[1] else names.get(int(found[4]), found[0])
+        if found[1]:
+            return ""
+        if found[4]:
+            return names.get(int(found[4]), found[0])
         if not found[2]:
             return found[0]
         tag = int(found[2])
@@ -47,14 +50,14 @@ def listing(module: Module) -> list[ListedLine]:
 
 
 def _remark(line: str, op: Op) -> str:
-    """An HLO while is printed with one set of argument names, but each of its regions has its own."""
+    """A comment that names a `while`'s condition's arguments, as MLIR prints only those of its body."""
     if line.strip() != "cond {" or op.short_name != "while":
         return ""
     return f"  // takes them as {', '.join(map(str, op.regions[0].block.arguments))}"
 
 
 def _results(op: Op, suffix: str) -> str:
-    """`:N` defines all the results, and `#N` uses one."""
+    """The op's results as a listing names them. The suffix `:N` defines them all, and `#N` uses one."""
     if not suffix.startswith(":"):
         return str(op.results[int(suffix[1:] or 0)])
     group, is_grouped, _ = str(op.results[0]).partition("#")

@@ -22,7 +22,7 @@ _loaded: OrderedDict[str, "_MachineCode"] = OrderedDict()
 
 
 class Shardings(NamedTuple):
-    """Those of a compiled program's arguments and results, as XLA writes them."""
+    """How a compiled program's arguments and results are split, as XLA writes it."""
 
     arguments: list[str]
     results: list[str]
@@ -67,12 +67,14 @@ def options_of(compilation: Compilation, more: Mapping[str, Any]) -> Any:
 
 
 def shardings_of(compiled: Any) -> Shardings:
-    given = compiled.get_parameter_shardings(), compiled.get_output_shardings()
-    return Shardings(*([str(xla_client.HloSharding.from_proto(x)) for x in each or ()] for each in given))
+    def as_text(protos: Any) -> list[str]:
+        return [str(xla_client.HloSharding.from_proto(proto)) for proto in protos or ()]
+
+    return Shardings(as_text(compiled.get_parameter_shardings()), as_text(compiled.get_output_shardings()))
 
 
 def load(compilation: Compilation, dumping: Mapping[str, Any]) -> Shardings:
-    """`dumping` are more of XLA's options."""
+    """Compiles a program and keeps its machine code. `dumping` are more of XLA's options."""
     _loaded[compilation.key] = _MachineCode(compilation, dumping)
     if len(_loaded) > _KEPT:
         _loaded.popitem(last=False)
@@ -80,7 +82,7 @@ def load(compilation: Compilation, dumping: Mapping[str, Any]) -> Shardings:
 
 
 def run_if_loaded(key: str, arrays: Sequence[Any]) -> list[NDArray[Any]] | None:
-    """This spares sending the program, which may hold all of a model's weights, for each run."""
+    """Runs machine code that is still kept, or gives None. That spares sending a model's weights again."""
     if key not in _loaded:
         return None
     _loaded.move_to_end(key)

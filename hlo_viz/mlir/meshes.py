@@ -43,7 +43,7 @@ def abstract_mesh(axes: object) -> Any:
 
 
 def shard(arrays: Any, specs: Any, mesh: Any) -> Any:
-    """`specs` is a PartitionSpec, or a pytree of them that `arrays` starts with."""
+    """Wraps each array with its spec. `specs` is a PartitionSpec, or a pytree of them that fits `arrays`."""
 
     def below(spec: Any, subtree: Any) -> Any:
         if not isinstance(spec, PartitionSpec):
@@ -71,7 +71,9 @@ def _sharded(array: Any, spec: Any, mesh: Any) -> Sharded:
         raise HloVizError(f"{spec} splits {len(spec)} dimensions, but the array has the shape {type.shape}")
     used: list[str] = []
     for dimension, (size, entry) in enumerate(zip(type.shape, spec, strict=False)):
-        axes = () if entry is None else entry if isinstance(entry, tuple) else (entry,)
+        if entry is None:
+            continue
+        axes = entry if isinstance(entry, tuple) else (entry,)
         for axis in axes:
             if axis not in mesh.shape:
                 raise HloVizError(f"the mesh has no axis {axis!r}: its axes are {', '.join(mesh.axis_names)}")
@@ -80,7 +82,8 @@ def _sharded(array: Any, spec: Any, mesh: Any) -> Sharded:
                     f"{spec} uses the axis {axis!r} twice, and an axis splits only one dimension"
                 )
             used.append(axis)
-        if size % (count := math.prod(mesh.shape[axis] for axis in axes)):
+        count = math.prod(mesh.shape[axis] for axis in axes)
+        if size % count:
             raise HloVizError(
                 f"dimension {dimension} of an array of shape {type.shape} can't be split over "
                 f"{' and '.join(axes)}: {count} devices do not divide {size}"
@@ -92,7 +95,7 @@ def _sharded(array: Any, spec: Any, mesh: Any) -> Sharded:
 
 
 def require_mesh(arguments: Any, mesh: Any) -> None:
-    """JAX would take the arguments' mesh, and say nothing."""
+    """Refuses arguments that were sharded over another mesh, which JAX would take without a word."""
     for leaf in jax.tree.leaves(arguments):
         if isinstance(leaf, Sharded) and (other := leaf.shape.sharding.mesh) != mesh:
             raise HloVizError(
@@ -110,7 +113,7 @@ def arrays_and_shapes(arguments: Any) -> tuple[Any, Any]:
 
 
 def mesh_of(parsed: Any, devices: int) -> Mesh:
-    """The one that a live module names. HLO keeps only the devices' numbers."""
+    """The mesh that a live module names. HLO keeps only the devices' numbers."""
     ops = (op for op in parsed.body.operations if op.operation.name == "sdy.mesh")
     for text in (str(op.attributes["mesh"]) for op in ops):
         mesh = Mesh({unquote(name): int(size) for name, size in _AXIS.findall(text)})

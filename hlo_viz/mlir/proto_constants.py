@@ -38,7 +38,7 @@ def literals(proto: memoryview, names: Collection[str]) -> Iterator[tuple[str, l
 
 
 def row_major_bytes(literal: memoryview) -> bytes:
-    """Empty if the literal does not give each element whole bytes."""
+    """A literal's elements in row-major order. Empty if it does not give each one whole bytes."""
     shape = _field(literal, _SHAPE)
     dimensions = _varints(_field(shape, _DIMENSIONS)).tolist()
     major_first = _varints(_field(_field(shape, _LAYOUT), _MINOR_TO_MAJOR)).tolist()[::-1]
@@ -94,7 +94,7 @@ def _varint(data: memoryview, at: int) -> tuple[int, int]:
 
 
 def _varints(data: memoryview, dtype: str = "<u8") -> NDArray[Any]:
-    """A negative number comes as its two's complement."""
+    """All the numbers of a packed field. A negative one comes as its two's complement."""
     rest, parts = np.frombuffer(data, "u1"), [np.empty(0, dtype)]
     while rest.size:
         ends = np.flatnonzero(rest[:_BYTES_AT_ONCE] < 0x80) + 1

@@ -16,7 +16,7 @@ def spec(axes: Sequence[str | None]) -> Any:
 
 
 def matmul_split_as(result: Sequence[str | None] | None) -> Callable[[Any, Any], Any]:
-    """With None, XLA chooses how the result is split."""
+    """The function `a @ b`, with its result split over these axes. With None, XLA chooses."""
 
     def matmul(a: Any, b: Any) -> Any:
         return a @ b if result is None else jax.lax.with_sharding_constraint(a @ b, spec(result))

@@ -11,7 +11,7 @@ from .compilation import DUMP_OPTIONS, Compilation
 
 
 def compilation_of(module: Module, options: Mapping[str, Any]) -> Compilation:
-    """`options` are as jit's `compiler_options`."""
+    """The module as a compilation, with `options` as jit's `compiler_options`."""
     own = {name: value for name, value in options.items() if not name.startswith(DUMP_OPTIONS)}
     defaults = backend.get_compile_options(1, 1, None, own, detailed_logging=False)
     return Compilation(to_generic(module).encode(), defaults, own, 1)

@@ -38,7 +38,7 @@ class WorkerStopped(WorkerLost):
 
 
 def _import_path() -> list[str]:
-    """Ours, less the current folder, where a user's signal.py or numpy.py would be taken for the real one."""
+    """The worker's `sys.path`. It lacks the current folder, where a user's numpy.py would be imported."""
     folders = [str(folder) for folder in sys.path if folder not in ("", ".")]
     home = str(Path(__file__).parents[2])
     return folders if home in folders else [home, *folders]
@@ -106,7 +106,7 @@ _idle: list[_Worker] = []
 def run_isolated(
     job: Callable[..., T], *arguments: Any, seconds: float = 60, scratch: Path | None = None
 ) -> T:
-    """`job(*arguments)`, in the worker. `job` is a top-level function, and all data must pickle.
+    """Runs `job(*arguments)` in the worker. `job` is a top-level function, and all data must pickle.
 
     `scratch` is a temporary folder that the job writes to. The worker removes it if this process is killed.
     """
@@ -142,7 +142,8 @@ def _take_worker() -> _Worker:
 @atexit.register
 def _stop_idle_worker() -> None:
     while _idle:
-        if (worker := _idle.pop()).owner == os.getpid():
+        worker = _idle.pop()
+        if worker.owner == os.getpid():
             worker.stop()
 
 
@@ -154,7 +155,7 @@ def _remove_when_orphaned(folder: Path) -> None:
     _scratch[:] = [folder]
 
 
-def _outlive(parent: int) -> None:
+def _leave_with_parent(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     _leave()
@@ -171,7 +172,7 @@ def serve() -> None:
     """The worker's own loop. It ends when the parent closes the pipe."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Some passes print.
-    threading.Thread(target=_outlive, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_leave_with_parent, args=(os.getppid(),), daemon=True).start()
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         job, arguments, seconds = pickle.load(sys.stdin.buffer)
         faulthandler.dump_traceback_later(seconds + 10, exit=True)  # In case the parent is killed meanwhile.

@@ -41,7 +41,7 @@ def is_key(array: Any) -> bool:
 
 
 def without_key_type(array: Any) -> Any:
-    """A program takes one of JAX's random keys as the integers that it holds."""
+    """The array, or for one of JAX's random keys, the integers that a program takes in its place."""
     return jax.random.key_data(array) if is_key(array) else array
 
 

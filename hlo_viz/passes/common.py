@@ -5,6 +5,7 @@ from functools import partial
 
 from .. import rewrite
 from ..ir import I1, MAX_NESTING, Region, Type, Value
+from ..ir.phrases import counted as counted
 from ..rewrite import Builder
 
 Values = Sequence[Value]
@@ -17,7 +18,7 @@ def types_of(values: Values) -> list[Type]:
 
 
 def cast(b: Builder, value: Value, type: Type) -> Value:
-    """HLO lets a static size stand for a dynamic one. Other dialects want the very same type."""
+    """The value in `type`. HLO lets a static size stand for a dynamic one, and other dialects don't."""
     if value.type == type:
         return value
     if not (value.type.kind == type.kind == "tensor" and value.type.element == type.element):
@@ -30,7 +31,7 @@ def cast_all(b: Builder, values: Iterable[Value], types: Iterable[Type]) -> list
 
 
 def extract_bool(b: Builder, predicate: Value, named: str, role: str | None = None) -> Value:
-    """HLO's predicate is a `tensor<i1>`, and scf's a plain `i1`."""
+    """HLO's predicate, a `tensor<i1>`, as the plain `i1` that scf takes."""
     return b.op("tensor.extract", [predicate], I1, named=named, role=role)
 
 
@@ -51,8 +52,6 @@ def listed(items: Sequence[object], most: int = 6) -> str:
     words = [str(item) for item in items[:most]]
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words) or "nothing"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    if len(words) > 1:
+        return f"{', '.join(words[:-1])} and {words[-1]}"
+    return "".join(words) or "nothing"

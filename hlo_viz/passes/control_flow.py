@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..ir import Op, Region, Type, Value, hlo, tensor
+from ..ir.phrases import counted
 from ..rewrite import Builder, OpenRegion
-from .common import Values, cast_all, counted, extract_bool, height, listed, pattern, require_room, types_of
+from .common import Values, cast_all, extract_bool, height, listed, pattern, require_room, types_of
 
 # Region j runs if the index is `first + j`, and the last region for any other index.
 CASE_FROM = "hlo_viz.case_from"
@@ -99,11 +100,12 @@ def read_case(op: Op, b: Builder) -> tuple[Value, int]:
     count = len(op.regions)
     levels = max(min(j + 1, count - 1) + height(branch) for j, branch in enumerate(op.regions))
     require_room(b, levels, f"{count:,} branches")
-    return op.operands[0], op.attr("first") if op.name == CASE_FROM else 0
+    first = op.attr("first") if op.name == CASE_FROM else 0
+    return op.operands[0], first
 
 
 def require_well_formed(op: Op, b: Builder) -> None:
-    """MLIR's verifier does not know `case_from`, so one that was written by hand may be anything."""
+    """Declines a malformed `case_from`, which MLIR's verifier does not know."""
     if [operand.type for operand in op.operands] != [tensor((), "i32")]:
         b.decline(f"{CASE_FROM} takes one operand, a tensor<i32>")
     if not op.regions:

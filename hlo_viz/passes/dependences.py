@@ -16,7 +16,10 @@ _NOT_LINEAR = re.compile("mod|div")
 
 
 class Dependence(NamedTuple):
-    """`later` may touch what `earlier` did. `signs` says of each counter if it has grown since."""
+    """Two accesses, of which `later` may touch what `earlier` did.
+
+    `signs` says of each counter whether it has grown or shrunk in between.
+    """
 
     earlier: Op
     later: Op
@@ -44,14 +47,13 @@ def counter(loop: Op) -> Value:
 
 
 def dependences(b: Builder, loops: Sequence[Op]) -> Iterator[Dependence]:
-    """Between different rounds. Where the indices can't tell, one is assumed."""
+    """The dependences between different rounds of a nest. Where the indices can't tell, one is assumed."""
     inside = list(loops[-1].walk())[1:]
     for op in inside:
         if op.name not in _ACCESSES and op.info.effects != "none" and not op.is_terminator:
             b.decline(f"the body holds {op.name}, whose effects may depend on the order")
-    varying = {
-        v for op in inside for v in (*op.results, *(a for block in op.blocks for a in block.arguments))
-    }
+    varying = {result for op in inside for result in op.results}
+    varying |= {argument for op in inside for block in op.blocks for argument in block.arguments}
     counters = tuple(map(counter, loops))
     accesses = [op for op in inside if op.name in _ACCESSES]
     for store, other in product((op for op in accesses if op.name == "affine.store"), accesses):
@@ -71,7 +73,7 @@ def _told(access: Op, ending: str = "s") -> str:
 
 
 def _buffer(access: Op) -> Value:
-    return access.operands[access.name == "affine.store"]
+    return access.operands[1 if access.name == "affine.store" else 0]
 
 
 def _indices(access: Op) -> tuple[Value, ...]:
@@ -79,7 +81,7 @@ def _indices(access: Op) -> tuple[Value, ...]:
 
 
 def _require_apart(b: Builder, *buffers: Value) -> None:
-    """Like mlir-opt, we take a function's arguments to share no memory."""
+    """Declines buffers that may share memory. Like mlir-opt, we take a function's arguments not to."""
     for buffer in buffers:
         if (maker := b.definer(buffer)) and maker.name not in _OWN_MEMORY:
             other = next(each for each in buffers if each is not buffer)
@@ -101,12 +103,20 @@ def _possible_signs(one: Op, other: Op, loops: Sequence[Op], varying: set[Value]
             rounds, rest = divmod(gap, first.factors[value] * ranges[value].step)
             if rest or abs(rounds) >= len(ranges[value]) or distances.setdefault(value, rounds) != rounds:
                 return [()]
-    signs = {value: (distance > 0) - (distance < 0) for value, distance in distances.items()}
-    return [[signs[v]] if v in signs else (-1, 0, 1) if len(ranges[v]) > 1 else [0] for v in ranges]
+    return [_signs(distances.get(value), len(values)) for value, values in ranges.items()]
+
+
+def _signs(distance: int | None, rounds: int) -> Sequence[int]:
+    """The signs that a counter's distance can have. Where it is unknown, any that the loop has room for."""
+    if distance is None:
+        return (-1, 0, 1) if rounds > 1 else (0,)
+    if distance == 0:
+        return (0,)
+    return (1,) if distance > 0 else (-1,)
 
 
 def _subscripts(access: Op) -> Iterator[_AffineIndex | None]:
-    """None for one that is no such sum."""
+    """Each index of an access as a sum of multiples, or None for one that is no such sum."""
     index, operands = map_of(access, "map"), _indices(access)
     for text, expression in zip(index.results, index.expressions, strict=True):
         # An affine map may multiply by a symbol, which then is no constant factor.

@@ -49,12 +49,14 @@ def require_elementwise(b: Builder, inner: Op) -> None:
 def fixed_scalars(op: Op) -> list[Value]:
     """What the body reads that is the same for every element: constants, and values from outside."""
     block = op.regions[0].block
-    varying = {*block.arguments, *(v for o in block.ops if not o.info.constant for v in o.results)}
-    return list(dict.fromkeys(v for inner in block.ops for v in inner.operands if v not in varying))
+    computed = [result for inner in block.ops if not inner.info.constant for result in inner.results]
+    varying = {*block.arguments, *computed}
+    used = dict.fromkeys(operand for inner in block.ops for operand in inner.operands)
+    return [value for value in used if value not in varying]
 
 
 def operands_by_argument(op: Op, b: Builder) -> dict[Value, Value]:
-    """An operand may have a dynamic size where the result has a static one, or the reverse."""
+    """The operand for each of the body's arguments, cast to the result's shape if that differs."""
     shape = op.result.type.dims
     fitted = (x if x.type.shape == shape else cast(b, x, x.type.with_shape(shape)) for x in op.operands)
     return dict(zip(op.regions[0].block.arguments, fitted, strict=True))

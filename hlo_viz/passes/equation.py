@@ -33,7 +33,7 @@ class Equation:
 
 
 def pair_by_label(shared: Labels, lhs: Labels, rhs: Labels) -> tuple[Dims, Dims]:
-    """A dimension of the left operand goes with the one of the same label in the right."""
+    """Pairs each dimension of the left operand with the one of the same label in the right."""
     return tuple(lhs.index(label) for label in shared), tuple(rhs.index(label) for label in shared)
 
 
@@ -162,10 +162,12 @@ def parse_equation(text: str) -> Equation:
     if len(terms) == 1:
         raise HloVizError("there is no ',': an einsum has two operands, as in 'ij,jk->ik'")
     lhs, rhs, *result = map(tuple, terms)
-    for label in result[0] if result else ():
+    if not result:
+        return Equation(lhs, rhs, None)
+    for label in result[0]:
         if label != ELLIPSIS and label not in lhs + rhs:
             raise HloVizError(f"the result's label {label!r} is in neither operand")
-    return Equation(lhs, rhs, result[0] if result else None)
+    return Equation(lhs, rhs, result[0])
 
 
 @lru_cache(maxsize=1024)
@@ -187,18 +189,24 @@ def analyze(
 
 def _extra_rank(term: Labels, shape: Shape, side: int) -> int:
     """How many dimensions the term's `...` stands for."""
-    extra = len(shape) - sum(label != ELLIPSIS for label in term)
+    extra = len(shape) - (len(term) - term.count(ELLIPSIS))
     if extra < 0 or (extra > 0 and ELLIPSIS not in term):
         raise HloVizError(f"{_TERM_NAMES[side]} has rank {len(shape)}, but its labels are {''.join(term)!r}")
     return extra
 
 
 def _expand(term: Labels, dots: Labels) -> Labels:
-    return tuple(label for written in term for label in (dots if written == ELLIPSIS else (written,)))
+    if ELLIPSIS not in term:
+        return term
+    at = term.index(ELLIPSIS)
+    return term[:at] + dots + term[at + 1 :]
 
 
 def _broadcast(term: Labels, shape: Shape, other: Labels, other_shape: Shape, dots: Labels) -> Labels:
-    """Under `...`, a size of 1 stretches to the other operand's. A label of its own has it summed away."""
+    """The term's labels, with a new one for each dimension that is stretched.
+
+    Under `...`, a size of 1 stretches to the other operand's. A label of its own has it summed away.
+    """
     theirs = dict(zip(other, other_shape, strict=True))
     return tuple(
         f"{label}′" if label in dots and size == 1 and theirs.get(label, 1) != 1 else label

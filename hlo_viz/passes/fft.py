@@ -108,7 +108,10 @@ def fft_pass(scale_factor: Scale) -> Pass:
 
 
 def plan_or_decline(fft: Op, b: Builder) -> FftPlan:
-    """Every step asks for the whole plan, so an FFT goes all the way down or is not touched."""
+    """The FFT's plan.
+
+    Every step asks for the whole plan, so an FFT goes all the way down or is not touched.
+    """
     try:
         return plan_of(fft)
     except FftRefusal as refusal:
@@ -155,7 +158,7 @@ class CallBuilder:
 
 
 def scale_output(b: Builder, gpu: CallBuilder, context: Value, factor: float) -> None:
-    """cuFFT's inverse comes out too large, so cuBLAS scales it."""
+    """Has cuBLAS scale the output, as cuFFT's inverse comes out too large."""
     b.stage("scale")
     count = gpu.constant(gpu.plan.scale_count, "i32", "count")
     scale = gpu.constant(factor, gpu.plan.real, "scale")

@@ -29,7 +29,8 @@ def facts(plan: FftPlan) -> dict[str, Fact]:
     if not plan.is_empty:
         listed += _layout("in", plan.input, plan.in_strides, plan.rank)
         listed += _layout("out", plan.output, plan.out_strides, plan.rank)
-        listed += _scaling(plan) if plan.is_inverse else ()
+        if plan.is_inverse:
+            listed += _scaling(plan)
     return {fact.name: fact for fact in listed}
 
 

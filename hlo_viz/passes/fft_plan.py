@@ -27,7 +27,7 @@ def scale_factor(points: int) -> float:
 
 
 def row_major_strides(shape: Sequence[int]) -> tuple[int, ...]:
-    """One entry more than `shape`: the size of the whole, then the stride of each dimension."""
+    """The size of the whole array, and then the stride of each dimension."""
     return tuple(math.prod(shape[axis:]) for axis in range(len(shape) + 1))
 
 

@@ -91,7 +91,7 @@ def _check_elements(plan: FftPlan) -> None:
     if any("f16" in element for element in found):
         raise FftRefusal(f"half precision is not supported ({found[0]} to {found[1]}): convert to f32 first")
     real, complex = plan.real, f"complex<{plan.real}>"
-    wanted = real if plan.kind == "RFFT" else complex, real if plan.kind == "IRFFT" else complex
+    wanted = {"RFFT": (real, complex), "IRFFT": (complex, real)}.get(plan.kind, (complex, complex))
     if found != wanted:
         raise FftRefusal(f"{plan.kind} takes {wanted[0]} to {wanted[1]}, not {found[0]} to {found[1]}")
 

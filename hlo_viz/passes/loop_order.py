@@ -99,7 +99,7 @@ def inner_loop(loop: Op) -> Op | None:
 
 
 def is_in_a_tile(loop: Op) -> bool:
-    """It goes from some value to that value plus a size."""
+    """Whether a loop goes from some value to that value plus a size."""
     lower, upper = map_of(loop, "lowerBoundMap"), map_of(loop, "upperBoundMap")
     has_one_source = len(loop.operands) == 2 and loop.operands[0] is loop.operands[1]
     return has_one_source and lower.results == ("d0",) and upper.results[0].startswith("d0 + ")
@@ -182,7 +182,10 @@ def move_body(b: Builder, loops: Sequence[Op]) -> None:
 
 
 def keeps_the_order(loops: Sequence[Op], sizes: Sizes) -> bool:
-    """It does unless a tile has several rounds of one loop, and only some of those of a loop inside it."""
+    """Whether tiling leaves the rounds in their order.
+
+    It does unless a tile has several rounds of one loop, and only some of those of a loop inside it.
+    """
     trips = [len(constant_range(loop) or ()) for loop in loops]
     several = next((depth for depth, size in enumerate(sizes) if min(size, trips[depth]) > 1), len(loops))
     return all(size >= count for size, count in zip(sizes[several + 1 :], trips[several + 1 :], strict=True))

@@ -20,9 +20,19 @@ def mlir(
 ) -> ModulePass:
     """Real MLIR passes, a step for each, written as for mlir-opt: `"inline,canonicalize,cse"`.
 
-    They are jaxlib's, or those of `tool`, a program like mlir-opt. With that, `each_pattern` gives a
-    step for each C++ pattern. A pass that fails, crashes, or runs for more than `timeout` seconds gives
-    a failed step.
+    They are jaxlib's, or those of `tool`: the name or path of a program like mlir-opt, or a list of that and
+    flags for every run. Options and nesting work, as in `"func.func(cse),canonicalize{max-iterations=1}"`,
+    but a pass on functions needs no nesting. What `transform-preload-library` loads is there for the later
+    passes. If the tool has no StableHLO, it carries those ops through unchanged.
+
+    A pass that fails, crashes, or runs for more than `timeout` seconds gives a failed step. In jaxlib 0.10.2,
+    `mhlo-collapse-elementwise-map` crashes on a body with a constant, and `inline` on a lowered FFT.
+
+    With a tool, `each_pattern` gives a step for each C++ pattern, which holds the folds that follow it too.
+    It searches with MLIR's debug counter, at a few runs of the tool for each step, and works with release
+    builds. A step keeps the pass's name for folds that need no pattern, for a pass without patterns such as
+    `cse`, for most of a conversion, which fails if it is stopped early, and for all that follows a pass's
+    200th pattern.
     """
     if not isinstance(pipeline, str):
         raise HloVizError(f'expected the passes as text, such as "inline,cse", but got {pipeline!r}')

@@ -109,6 +109,7 @@ def narrate_sort(op: Op, b: Builder, axis: int) -> None:
     b.explain(f"A bubble sort of {listed(op.operands)} along dimension {axis}.")
     b.explain(f"Sweeps: {sweeps}. Pairs of neighbours compared in each: {pairs}.")
     if others := [dim for dim in range(op.operands[0].type.rank) if dim != axis]:
-        b.explain(f"This is done for every index of dimension{'s' * (len(others) > 1)} {listed(others)}.")
+        noun = "dimensions" if len(others) > 1 else "dimension"
+        b.explain(f"This is done for every index of {noun} {listed(others)}.")
     where = " in every operand" if len(op.operands) > 1 else ""
     b.explain(f"A pair is swapped{where} only if not cmp(a, b) and cmp(b, a), which keeps the sort stable.")

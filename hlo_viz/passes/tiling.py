@@ -72,7 +72,7 @@ def fits_in_one_tile(shape: Sizes, tile: Sizes) -> bool:
 
 
 def cut(shape: Sizes, tile: Sizes) -> Tiling:
-    """A tile of lower rank gets leading ones. Raises LimitError past MAX_TILES."""
+    """The shape in such tiles. A tile of lower rank gets leading ones. Raises LimitError past MAX_TILES."""
     if len(tile) > len(shape):
         fitting = tile[-len(shape) :]
         cure = advice("; try {}", f"; try the tile {by(fitting)}", tile=fitting) if shape else ""
@@ -89,7 +89,7 @@ def cut(shape: Sizes, tile: Sizes) -> Tiling:
 
 
 def by(sizes: Sizes) -> str:
-    """(4, 2) as "4x2"."""
+    """Sizes as people write them: (4, 2) is "4x2"."""
     return "x".join(map(str, sizes))
 
 

@@ -4,8 +4,9 @@ import re
 
 from ..errors import HloVizError, LimitError
 from ..ir import Attribute, Op, Type, Value
+from ..ir.phrases import counted
 from ..rewrite import Builder, Pass
-from .common import Values, counted, listed, pattern, types_of
+from .common import Values, listed, pattern, types_of
 from .tiling import (
     OffsetRule,
     Sizes,
@@ -137,7 +138,7 @@ def has_zero(type: Type) -> bool:
 
 
 def zeros(b: Builder, type: Type) -> Value:
-    """Spelled as text, because NumPy lacks some of MLIR's types, such as i128 and f80."""
+    """A vector of zeros. It is spelled as text, as NumPy lacks some of MLIR's types, such as i128 and f80."""
     if not has_zero(type):
         b.decline(f"there is no zero of {type.element} to insert the tiles into")
     if type.element.startswith(("ui", "si")):  # An arith.constant has to be signless.
@@ -147,7 +148,7 @@ def zeros(b: Builder, type: Type) -> Value:
 
 
 def tiling_of_op(op: Op, b: Builder, tile: Sizes) -> Tiling:
-    """Every op of arith and math that has operands is elementwise."""
+    """How to cut up an op. Every op of arith and math that has operands is elementwise."""
     if not op.operands or not op.results or op.results[0].type.kind != "vector":
         b.skip("it is not an elementwise op on vectors")
     type = op.results[0].type
@@ -173,7 +174,7 @@ def tiling_of_fork_or_join(op: Op, b: Builder) -> Tiling:
 
 
 def problem_with(op: Op) -> str | None:
-    """MLIR's verifier does not know forks and joins, so one that was written by hand may be anything."""
+    """What is wrong with a fork or a join, if anything. MLIR's verifier does not know them."""
     vectors, tiles = _vector_and_tiles(op)
     if len(vectors) != 1 or not tiles:
         return f"{op.name} goes between one vector and its tiles, not {len(vectors)} and {len(tiles)}"
@@ -181,7 +182,8 @@ def problem_with(op: Op) -> str | None:
     if whole.kind != "vector" or not whole.is_static or whole.rank == 0:
         return f"{vectors[0]} is a {whole}, not a vector of fixed shape and of rank 1 or more"
     factors = op.attr("__unroll__", (1,) * whole.rank)
-    if not isinstance(factors, tuple) or [type(n) is int and n > 0 for n in factors] != [True] * whole.rank:
+    are_counts = isinstance(factors, tuple) and all(type(n) is int and n > 0 for n in factors)
+    if not are_counts or len(factors) != whole.rank:
         return f"__unroll__ must be a list of {counted(whole.rank, 'positive integer')} for {whole}"
     if any(size % factor for size, factor in zip(whole.static_dims, factors, strict=True)):
         return f"__unroll__ = {list(factors)} does not divide {whole}"
@@ -231,11 +233,15 @@ def narrate_inserts(op: Op, b: Builder, starts: list[Sizes]) -> None:
 
 
 def places(starts: list[Sizes]) -> str:
-    return f"offset{'s' * (len(starts) > 1)} {listed([list(start) for start in starts], most=8)}"
+    noun = "offsets" if len(starts) > 1 else "offset"
+    return f"{noun} {listed([list(start) for start in starts], most=8)}"
 
 
 def unroll_pass(tile: object, offset_of: OffsetRule = offset_by_tile_size) -> Pass:
-    """The benefits put every unroll first, so that a chain never reassembles a vector in between."""
+    """The six patterns as one pass.
+
+    The benefits put every unroll first, so that a chain never reassembles a vector in between.
+    """
     lowerings = fork_to_slices.using(offset_of=offset_of), join_to_inserts.using(offset_of=offset_of)
     cleanups = cancel_fork_of_join, erase_dead_fork, erase_dead_join
     return Pass("unroll_vectors", [unroll.using(tile=as_tile(tile)), *cleanups, *lowerings])

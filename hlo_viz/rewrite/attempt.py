@@ -42,6 +42,7 @@ def _code(pattern: Pattern) -> CodeType | None:
 
 
 def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternError:
+    """What the pattern makes of the op: an edit that has passed its checks, a refusal or an error."""
     builder = Builder(graph, op)
     try:
         returned = pattern.call(op, builder)
@@ -75,7 +76,9 @@ def _edit(builder: Builder, root: Op, returned: object) -> Edit:
         raise HloVizError(
             "it built new ops but returned nothing; return the value that replaces the op's result"
         )
-    values = (returned,) if isinstance(returned, Value) else () if returned is None else returned
+    values = () if returned is None else returned
+    if isinstance(values, Value):
+        values = (values,)
     if not isinstance(values, tuple | list) or not all(isinstance(value, Value) for value in values):
         hint = ", as in op.result" if isinstance(returned, Op) else ""
         shown = shorten(repr(returned))
@@ -98,7 +101,8 @@ def _describe(root: Op, ops: Sequence[Op], values: Sequence[Value]) -> str:
     subject = f"{root.name} ({', '.join(map(str, root.results))})" if root.results else root.name
     if ops:
         made = [f"{op.name}({shorten(', '.join(map(str, op.operands)), 40)})" for op in ops[:6]]
-        return f"{subject} becomes {', then '.join(made)}{', …' * (len(ops) > 6)}."
+        more = ", …" if len(ops) > len(made) else ""
+        return f"{subject} becomes {', then '.join(made)}{more}."
     if values:
         return f"{subject} goes away, and its users take {', '.join(map(str, values))} instead."
     return f"{subject} is erased."

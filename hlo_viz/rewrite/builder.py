@@ -45,9 +45,10 @@ class OpenRegion:
 
 
 class Builder:
-    """New ops go where the matched op stands, in the order in which they are made.
+    """The `b` of a pattern.
 
-    Nothing changes until the pattern returns, so it may decline at any point.
+    New ops go where the matched op stands, in the order in which they are made. Nothing changes until the
+    pattern returns, so it may decline at any point.
     """
 
     def __init__(self, graph: Graph, root: Op) -> None:
@@ -76,9 +77,9 @@ class Builder:
         """The array that `value` always holds, if it is a constant or a broadcast of one number."""
         op = self.definer(value)
         if op and op.info.constant and "value" in op.attributes and value.type.has_dtype:
-            return (
-                None if op.attributes["value"].is_elided else np.asarray(op.attr("value"), value.type.dtype)
-            )
+            if op.attributes["value"].is_elided:
+                return None
+            return np.asarray(op.attr("value"), value.type.dtype)
         if op and op.short_name in ("broadcast_in_dim", "broadcast") and value.type.is_static:
             inner = self.constant_value(op.operands[0])
             if inner is not None and inner.size == 1:
@@ -124,7 +125,7 @@ class Builder:
         self._sentences.append(str(sentence))
 
     def stage(self, name: str, caption: str = "") -> None:
-        """The ops made from here on appear together in the animation, under this caption.
+        """Start a stage. The ops made from here on appear together in the animation, under this caption.
 
         An op with regions belongs to the stage in which the first of them was opened.
         """
@@ -136,12 +137,9 @@ class Builder:
 
     def role(self, name: str, subject: Op | Value) -> None:
         """List an op under `name` in `step.roles`. A value stands for the op that computes it, if any."""
-        op = (
-            subject
-            if isinstance(subject, Op)
-            else self._new_definer(_checked(subject)) or self._graph.definer(subject)
-        )
-        if op is not None:
+        if isinstance(subject, Op):
+            self._roles.append((str(name), subject.id))
+        elif op := self._new_definer(_checked(subject)) or self._graph.definer(subject):
             self._roles.append((str(name), op.id))
 
     # Writing
@@ -168,9 +166,10 @@ class Builder:
     ) -> Value | tuple[Value, ...]:
         """Make an op. One type gives one value back, and a list of types gives a tuple.
 
-        Other keywords are attributes. A region of the matched op may be passed on as it is.
-        `role` lists the op in `step.roles`, and names its results unless `named` does. `origin` is the
-        op that this one stands for.
+        Other keywords are attributes, as Python's or NumPy's numbers, strings, lists and arrays, or as a
+        `viz.Attribute` of MLIR's text. `attributes={...}` takes those of any name, such as `role`. A region
+        of the matched op may be passed on as it is. `role` lists the op in `step.roles`, and names its
+        results unless `named` does. `origin` is the op that this one stands for, if not the matched one.
         """
         if isinstance(operands, Value):
             raise HloVizError(f"operands go in a list: b.op({name!r}, [x], type)")
@@ -199,9 +198,8 @@ class Builder:
     ) -> Value:
         """A constant of `type`: in the matched op's HLO dialect for a tensor, else `arith.constant`."""
         type = _as_type(type)
-        dialect = (
-            "arith" if type.kind != "tensor" else "mhlo" if self._root.dialect == "mhlo" else "stablehlo"
-        )
+        hlo_dialect = "mhlo" if self._root.dialect == "mhlo" else "stablehlo"
+        dialect = hlo_dialect if type.kind == "tensor" else "arith"
         held = Attribute.constant(value, type)
         return self.op(f"{dialect}.constant", (), type, value=held, named=named, role=role)
 
@@ -246,7 +244,7 @@ class Builder:
 
     @contextmanager
     def region(self, **argument_types: Type | str) -> Iterator[OpenRegion]:
-        """Ops made inside the `with` go into a new region, whose arguments have these names and types."""
+        """Open a new region for the ops made inside the `with`. Its arguments have these names and types."""
         arguments = tuple(self._new_results([type], name)[0] for name, type in argument_types.items())
         with self._inside(OpenRegion(self._new_id(), self._new_id(), arguments)) as region:
             yield region
@@ -294,17 +292,23 @@ class Builder:
         return tuple(Value(self._new_id(), _as_type(type), f"{name}#{i}") for i, type in enumerate(types))
 
     def _new_name(self, wanted: str | None) -> str:
-        stem = _NOT_IN_A_NAME.sub("", wanted) if wanted else ""
-        stem = stem if stem[:1].isalpha() else "t"
-        # The id is a last resort that ends the search after a fixed number of tries.
-        for name in (stem, *(f"{stem}_{n}" for n in range(1, 10))) if wanted else ():
-            if name not in self._graph.history.names and name not in self._names:
-                break
-        else:
-            name = f"{stem}.{self._next_id}" if wanted else f"t{self._next_id}"
-            while name in self._graph.history.names:
-                name += "_"
+        name = self._free_name(wanted)
         self._names.add(name)
+        return name
+
+    def _free_name(self, wanted: str | None) -> str:
+        taken = self._graph.history.names
+        name = f"t{self._next_id}"
+        if wanted:
+            stem = _NOT_IN_A_NAME.sub("", wanted)
+            stem = stem if stem[:1].isalpha() else "t"
+            for candidate in (stem, *(f"{stem}_{n}" for n in range(1, 10))):
+                if candidate not in taken and candidate not in self._names:
+                    return candidate
+            # The id is a last resort that ends the search after a fixed number of tries.
+            name = f"{stem}.{self._next_id}"
+        while name in taken:
+            name += "_"
         return name
 
     def _copy(self, op: Op, values: dict[Value, Value], types: Sequence[Type]) -> Op:
@@ -330,6 +334,7 @@ class Builder:
 
 
 def _checked(value: object) -> Value:
+    """The value, or an error that says what was probably meant if it is something else."""
     if isinstance(value, Value):
         return value
     if isinstance(value, Op):
@@ -346,7 +351,7 @@ def _checked(value: object) -> Value:
 
 
 def _require_no_result(name: str, keywords: Mapping[str, object]) -> None:
-    """For an op that was given no result type."""
+    """Refuses an op that was given no result type, if it surely needs one."""
     dialect, _, short_name = name.partition(".")
     has_result = dialect in _VALUE_DIALECTS and short_name not in _MAY_LACK_RESULTS
     if has_result or keywords.keys() & {"result_type", "result_types"}:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..ir import Graph, Op, Value
 from ..ir.collectives import kind_of
@@ -39,7 +39,7 @@ class Change:
 
     @property
     def formula(self) -> str:
-        """What it did, in one line of NumPy, such as `log(exp(x)) → x`, or else in a sentence."""
+        """What the change did, in one line of NumPy, such as `log(exp(x)) → x`, or else in a sentence."""
         return self._formula.text
 
     @property
@@ -55,8 +55,17 @@ class Change:
         return f"<Change: {self.summary}>"
 
 
+class _Members(NamedTuple):
+    """The ops of one change, while they are being collected."""
+
+    erased: list[Op]
+    created: list[Op]
+    updated: list[Op]
+    rewired: list[Op]
+
+
 def changes_of(step: Step) -> tuple[Change, ...]:
-    """The largest comes first, and those of one shape stand together. Ties keep the program's order."""
+    """A step's changes. The largest comes first, and those of one shape stand together."""
     before, after, erased, created = step.graph_before, step.graph_after, step.erased, step.created
     if step.error:
         return ()
@@ -66,13 +75,17 @@ def changes_of(step: Step) -> tuple[Change, ...]:
     kept = [op for op in step.matched if op.id in after and after.parent(op.id)]
     updated = [op for op in kept if _own_facts(before, op.id) != _own_facts(after, op.id)]
     groups, rewirings = grouped(step, kept, updated)
-    members: defaultdict[int, tuple[list[Op], ...]] = defaultdict(lambda: ([], [], [], []))
-    for kind, ops in enumerate((erased, created, updated)):
-        for op in ops:
-            members[groups.find(op.id)][kind].append(op)
+    members: defaultdict[int, _Members] = defaultdict(lambda: _Members([], [], [], []))
+    for op in erased:
+        members[groups.find(op.id)].erased.append(op)
+    for op in created:
+        members[groups.find(op.id)].created.append(op)
+    for op in updated:
+        members[groups.find(op.id)].updated.append(op)
     for op, causes in rewirings:
-        for group in dict.fromkeys(map(groups.find, causes)) if op.id not in groups else ():
-            members[group][3].append(op)
+        if op.id not in groups:
+            for group in dict.fromkeys(map(groups.find, causes)):
+                members[group].rewired.append(op)
     by_shape: defaultdict[str, list[Change]] = defaultdict(list)
     for gone, new_ops, altered, rewired in members.values():
         summary = _summary(step, gone, new_ops, altered, rewired)
@@ -84,7 +97,7 @@ def changes_of(step: Step) -> tuple[Change, ...]:
 
 
 def _size(change: Change) -> tuple[int, ...]:
-    """Whether it has a collective, how many of its ops compute, their largest result, and all its ops."""
+    """A key to sort by: whether a collective changed, how many ops compute, their largest result, all ops."""
     ops = () if only_takes_notes(change) else (*change.erased, *change.created, *change.updated)
     computing = [op for op in ops if not (op.info.constant or op.info.broadcasts or op.is_terminator)]
     sizes = (type.size for op in computing for type in op.result_types if type.is_static)
@@ -92,14 +105,15 @@ def _size(change: Change) -> tuple[int, ...]:
 
 
 def op_names(ops: Iterable[Op], most: int = 3) -> str:
-    """`2 add, tanh`, with constants and terminators only where there is nothing else."""
+    """The ops as in `2 add, tanh`, with constants and terminators only where there is nothing else."""
     ops = list(ops)
     names = Counter(map(name_of, [op for op in ops if not (op.info.constant or op.is_terminator)] or ops))
-    return commonest(names, most) + ", …" * (len(names) > most)
+    listed = commonest(names, most)
+    return f"{listed}, …" if len(names) > most else listed
 
 
 def name_of(op: Op) -> str:
-    """A function, and a call of it, go by its name."""
+    """What to call an op: its short name, or `@f` for a function and for a call of it."""
     symbol = op.attributes.get("callee") or op.attributes.get("sym_name")
     return f"@{symbol.value}" if symbol else op.short_name
 
@@ -118,10 +132,9 @@ def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op],
     old, new = (op_names(_outermost(graph, ops)) for graph, ops in ((before, erased), (after, created)))
     moved = [op for op in updated if before.placement(op.id).block != after.placement(op.id).block]
     if moved and not (created and any(op.regions for op in erased)):
-        homes = op_names(
-            filter(None, {op.id: op for op in map(after.parent, (op.id for op in moved)) if op}.values()), 1
-        )
-        return f"{op_names(_outermost(after, moved))} moved into {homes}"
+        parents = (after.parent(op.id) for op in moved)
+        homes = {parent.id: parent for parent in parents if parent}
+        return f"{op_names(_outermost(after, moved))} moved into {op_names(homes.values(), 1)}"
     if erased and created:
         return f"{old} replaced by {new}"
     if erased and rewired:

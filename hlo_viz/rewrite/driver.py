@@ -23,7 +23,7 @@ _LOOSE = "your patterns"
 
 
 def as_passes(given: Iterable[object]) -> list[AnyPass]:
-    """Loose patterns that stand next to each other form one pass."""
+    """The arguments of `viz.trace` as passes. Loose patterns that stand next to each other form one."""
     passes: list[AnyPass] = []
     loose: list[Pattern] = []
     for item in given:
@@ -69,7 +69,8 @@ def run_passes(recorder: TraceRecorder, passes: Sequence[AnyPass]) -> Trace:
             else:
                 worklist = _Worklist(recorder, each)
                 declined += worklist.run()
-                notes += () if recorder.has_failed else worklist.notes()
+                if not recorder.has_failed:
+                    notes += worklist.notes()
     graph = recorder.history.now
     left = [Declined(graph.op(d.op.id), d.pattern, d.reason) for d in declined if d.op.id in graph]
     return recorder.trace(left, [each.name for each in passes], notes)
@@ -102,11 +103,12 @@ class _Worklist:
         listed = [key for key, refusal in self.refused.items() if refusal.is_listed and key[0] in graph]
         listed.sort(key=lambda key: graph.position(key[0]))
         return [
-            Declined(graph.op(i), self.rules.patterns[r].name, self.refused[i, r].reason) for i, r in listed
+            Declined(graph.op(op_id), self.rules.patterns[rule].name, self.refused[op_id, rule].reason)
+            for op_id, rule in listed
         ]
 
     def notes(self) -> Iterator[str]:
-        """On patterns that met no op. That is usual in a named pass, where only a likely typo is told."""
+        """Notes on patterns that met no op. In a named pass that is usual, so only a likely typo is told."""
         present = [name for name, op_ids in self.recorder.history.by_name.items() if op_ids]
         for rule, pattern in enumerate(self.rules.patterns):
             if rule in self.tried:

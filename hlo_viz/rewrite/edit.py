@@ -16,9 +16,10 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """`ops` take the place of `root`, and `values` that of its results (none, if those are unused).
+    """What one step puts in the place of one op.
 
-    `origins` maps each new op's id to the op that it came from. `roles` pairs a role with an op's id.
+    `ops` take the place of `root`, and `values` that of its results (none, if those are unused). `origins`
+    maps each new op's id to the op that it came from. `roles` pairs a role with an op's id.
     """
 
     root: Op

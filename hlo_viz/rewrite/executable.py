@@ -17,7 +17,10 @@ class EagerRun(NamedTuple):
 
 
 class Executable(Protocol):
-    """Each method raises HloVizError if the code can't be compiled or run, or crashes."""
+    """The machine code that a real compiler made of a trace's last program.
+
+    Each method raises HloVizError if the code can't be compiled or run, or crashes.
+    """
 
     @property
     def has_function(self) -> bool:

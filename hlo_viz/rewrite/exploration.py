@@ -30,7 +30,10 @@ class _Turn:
 
 
 class Exploration:
-    """A history only grows, so an undo replays the edits that stay. No pattern runs again for that."""
+    """The program, the moves made so far and those on offer.
+
+    A history only grows, so an undo replays the edits that stay. No pattern runs again for that.
+    """
 
     def __init__(self, module: Module, passes: Sequence[AnyPass], max_steps: int = MAX_STEPS) -> None:
         self._passes, self._rules = passes, rules_of(passes)
@@ -55,7 +58,7 @@ class Exploration:
 
     @property
     def trace(self) -> Trace:
-        """With a history and steps of its own, which later moves can't reach."""
+        """The moves so far as a trace, with a history of its own that later moves can't reach."""
         if self._trace is None:
             declined = self._turns[-1].declined if self._turns else None
             if declined is None and not self._recorder.has_failed and not self.moves:
@@ -197,7 +200,7 @@ class Exploration:
 
     @contextmanager
     def _rolled_back_on_error(self) -> Iterator[None]:
-        """An interrupt or a limit may strike in the middle of an edit."""
+        """Takes back the steps made inside if an interrupt or a limit strikes in mid-edit."""
         count = len(self.steps)
         try:
             yield

@@ -41,7 +41,9 @@ def grouped(
             copied.add(old)
     # No value ties an op that acts on memory to those that do its work now.
     for new, olds in step.all_origins.items():
-        for old in olds[1:] if new not in apart else ():
+        if new in apart:
+            continue
+        for old in olds[1:]:
             if old in groups and is_there_for_its_effects(before.op(old)):
                 groups.join(old, new)
     rewirings = [(op, _join_replacements(groups, step, op, apart)) for op in kept]
@@ -63,7 +65,8 @@ class Groups:
 
     def find(self, id: int) -> int:
         while (leader := self._leaders.get(id, id)) != id:
-            self._leaders[id] = id = self._leaders[leader]
+            self._leaders[id] = self._leaders[leader]  # The next search is shorter.
+            id = self._leaders[id]
         return id
 
     def join(self, first: int, second: int) -> None:
@@ -76,11 +79,13 @@ def _block_count(op: Op) -> int:
 
 
 def _function(graph: Graph, op_id: int) -> int:
-    return [op_id, *(op.id for op in graph.ancestors(op_id))][-2:][0]
+    """The id of the module's own op that is, or holds, this one."""
+    outwards = [op_id, *(op.id for op in graph.ancestors(op_id))]
+    return outwards[-2] if len(outwards) > 1 else op_id
 
 
 def _join_neighbours(groups: Groups, graph: Graph, other: Graph, ops: Iterable[Op], apart: set[int]) -> None:
-    """A constant goes with its first user alone, or it would tie far places together."""
+    """Joins ops with their parents and definers. A constant goes with its first user alone."""
     claimed = set(apart)
     for op in ops:
         parent = graph.parent(op.id)
@@ -116,7 +121,10 @@ def _join_replacements(groups: Groups, step: Step, op: Op, apart: set[int]) -> l
 
 
 def _join_through_reused_ops(groups: Groups, step: Step, rewirings: list[tuple[Op, list[int]]]) -> None:
-    """An op with a new operand and only new users gives another value now, so neither half stands alone."""
+    """Joins the changes on both sides of a kept op that is put to a new use.
+
+    An op with a new operand and only new users gives another value now, so neither half stands alone.
+    """
     before, after = step.graph_before, step.graph_after
     causes = {op.id: found for op, found in rewirings if found}
 
@@ -164,7 +172,7 @@ def _join_through_reused_ops(groups: Groups, step: Step, rewirings: list[tuple[O
 
 
 def _join_regrouped_ops(after: Graph, rewirings: list[tuple[Op, list[int]]]) -> None:
-    """Neighbours that only trade operands, as when brackets move, get one cause."""
+    """Gives one cause to neighbours that only trade operands, as when brackets move."""
     leaders: dict[int, int] = {}
     for op, causes in rewirings:
         definers = filter(None, map(after.definer, after.header(op.id).operands))

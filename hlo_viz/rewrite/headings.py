@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op, Value
 from ..ir.known_function_ops import CALLS, FUNCTIONS
+from ..ir.phrases import counted
 from ..ir.syntax import shorten
 from ..ir.trip_counts import while_trips
 from ..numpy_code import Formula, formula
@@ -43,7 +44,7 @@ def heading(change: Change) -> Formula:
 
 
 def heading_without_changes(step: Step) -> str:
-    """For a step that makes, erases and alters no op."""
+    """The heading of a step that makes, erases and alters no op."""
     if step.error:
         return ""
     if step.title == "scheduling":
@@ -126,9 +127,9 @@ def _loop_altered(change: Change, text: str) -> str | None:
         return None
     old, new = change.graph_before.header(loops[0].id), change.graph_after.header(loops[0].id)
     if len(old.operands) != len(new.operands):
-        return f"the loop carries {_count(len(new.operands), 'value')} instead of {len(old.operands)}"
+        return f"the loop carries {counted(len(new.operands), 'value')} instead of {len(old.operands)}"
     if altered_attributes(change) == {"known_trip_count"} and "known_trip_count" in new.attributes:
-        return f"the loop is now known to run {_count(new.attr('known_trip_count'), 'round')}"
+        return f"the loop is now known to run {counted(new.attr('known_trip_count'), 'round')}"
     return None
 
 
@@ -140,7 +141,9 @@ def _layout(change: Change, text: str) -> str | None:
 
 
 def _total_order(change: Change, text: str) -> str | None:
-    for op in change.updated if GAP in text else ():
+    if GAP not in text:
+        return None
+    for op in change.updated:
         old, new = change.graph_before.header(op.id), change.graph_after.header(op.id)
         has_bits = any(each.short_name == "bitcast_convert" for each in change.created)
         if has_bits and old.attr("compare_type", None) == "TOTALORDER" != new.attr("compare_type", None):
@@ -149,7 +152,7 @@ def _total_order(change: Change, text: str) -> str | None:
 
 
 def _other_operands(change: Change, text: str) -> str | None:
-    """For a formula whose sides differ only in their letters, such as `x + y → z + w`."""
+    """A sentence in place of a formula whose sides differ only in letters, as in `x + y → z + w`."""
     old, _, new = _VARIABLE.sub("", text).partition(" → ")
     before, after = change.graph_before, change.graph_after
     pairs = replacements(before, after, change.rewired)
@@ -166,7 +169,7 @@ def _other_operands(change: Change, text: str) -> str | None:
 
 
 def _place_of_a_copy(change: Change) -> str | None:
-    """One `x → x.copy()` is like another but for where it stands."""
+    """A remark on where a copy stands, without which one `x → x.copy()` is like another."""
     if change.updated or change.erased or any(op.short_name != "copy" for op in change.created):
         return None
     if change.created:
@@ -193,7 +196,7 @@ def _place(graph: Graph, copy: Op) -> str | None:
 
 
 def _adapted_user(change: Change) -> str | None:
-    """`x → x[:, None]` holds only for an op that is told to read its operand in another way."""
+    """A remark on the gather or scatter for which alone a formula such as `x → x[:, None]` holds."""
     if change.erased or not change.created or len(change.updated) != 1:
         return None
     (op,) = change.updated
@@ -242,19 +245,20 @@ def _functions(ops: Iterable[Op]) -> list[Op]:
 
 
 def _function_name(op: Op) -> str:
-    """Less the number that XLA gives it."""
+    """A function's name without the number that XLA gives it."""
     return re.sub(r"(\.\d+|\.clone)+$", "", op.attr("sym_name")).lstrip("_")
 
 
 def _origin(graph: Graph, value: Value) -> object:
-    """Which result of which op it is, or which argument of which region."""
+    """Which result of which op a value is, or which argument of which region."""
     if maker := graph.definer(value):
         return maker.id, maker.results.index(value)
     block_id = graph.block_of(value)
     owner = None if block_id is None else graph.block_owner(block_id)
-    for place, block in enumerate(owner.blocks if owner else ()):
-        if owner and value in block.arguments:
-            return owner.id, place, block.arguments.index(value)
+    if owner:
+        for place, block in enumerate(owner.blocks):
+            if value in block.arguments:
+                return owner.id, place, block.arguments.index(value)
     return value.id
 
 
@@ -266,11 +270,7 @@ def _last_of_a_fusion(graph: Graph, op: Op) -> Op:
 
 def _a_loop(loop: Op, graph: Graph) -> str:
     trips = while_trips(loop, graph)
-    return "a loop" if trips is None else f"a loop of {_count(trips[-1], 'round')}"
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return "a loop" if trips is None else f"a loop of {counted(trips[-1], 'round')}"
 
 
 def _kinds(ops: Iterable[Op]) -> str:
@@ -278,11 +278,13 @@ def _kinds(ops: Iterable[Op]) -> str:
 
 
 def _listed(words: Iterable[str], most: int = 3) -> str:
-    """`a, b and c`, each once, with a count for those that would make it too long."""
+    """The words as in `a, b and c`, each once, with a count for those that would make it too long."""
     kept = list(dict.fromkeys(words))
     total = len(kept)
     while len(kept) > most or (len(kept) > 1 and len(", ".join(kept)) > WIDTH - 30):
         kept.pop()
     if len(kept) < total:
         kept.append(f"{total - len(kept)} more")
-    return " and ".join(filter(None, (", ".join(kept[:-1]), *kept[-1:])))
+    if len(kept) > 1:
+        return f"{', '.join(kept[:-1])} and {kept[-1]}"
+    return "".join(kept)

@@ -21,7 +21,7 @@ _MOVES_PRINTED = 20
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Pattern `index` of a pass. With no `pattern`, that transformation of a whole-module pass."""
+    """One pattern of a pass, or with no `pattern`, one transformation of a whole-module pass."""
 
     owner: AnyPass
     pass_index: int
@@ -56,7 +56,8 @@ class Move:
 
     def __str__(self) -> str:
         result = f"{self.op.results[0]} = " if self.op.results else ""
-        return f"{self.title}: {result}{self.op.name}" + " (fails)" * bool(self.error)
+        warning = " (fails)" if self.error else ""
+        return f"{self.title}: {result}{self.op.name}{warning}"
 
     def __repr__(self) -> str:
         return f"<Move {self}>"
@@ -77,7 +78,7 @@ def try_rule(rule: Rule, graph: Graph, op: Op) -> Move | NoMatch:
 
 
 class Moves(Sequence[Move]):
-    """In the driver's order: by pass, then by benefit, then by place in the program.
+    """The moves on offer, in the driver's order: by pass, then by benefit, then by place in the program.
 
     Only running a pattern tells whether it applies, so `moves[0]` runs no more of them than it must.
     """
@@ -129,7 +130,9 @@ class Moves(Sequence[Move]):
     def __repr__(self) -> str:
         self.search(_MOVES_PRINTED + 1)
         lines = [f"{index}  {move}" for index, move in enumerate(self.found[:_MOVES_PRINTED])]
-        return "\n".join(lines + ["… and more"] * (len(self.found) > _MOVES_PRINTED)) or "No rewrite applies."
+        if len(self.found) > _MOVES_PRINTED:
+            lines.append("… and more")
+        return "\n".join(lines) or "No rewrite applies."
 
 
 def _candidates(graph: Graph, rules: Sequence[Rule]) -> list[tuple[Rule, int]]:

@@ -4,7 +4,10 @@ from typing import Literal, NamedTuple
 
 
 class PassRun(NamedTuple):
-    """`pipeline` is as for mlir-opt, and `command` starts the tool. XLA always runs all of its passes."""
+    """One pass of one compiler.
+
+    `pipeline` is as for mlir-opt, and `command` starts the tool. XLA always runs all of its passes.
+    """
 
     compiler: Literal["jaxlib", "tool", "xla"]
     pipeline: str = ""

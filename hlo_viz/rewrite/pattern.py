@@ -66,11 +66,25 @@ def pattern(
     picture: Picture | None = None,
     verify: bool = True,
 ) -> Callable[[Rewrite], Pattern]:
-    """Make a function a rewrite of the named ops. `"arith.*"` names a whole dialect.
+    """Make a function a rewrite of the named ops. `"arith.*"` names a whole dialect, and `"*"` any op.
 
-    Where several patterns apply, the highest `benefit` goes first. `title` heads the step, and
-    defaults to the function's name in words. `picture` is the name of a bundled picture, or a function
-    that draws one. `verify=False` is faster: MLIR checks neither the names nor the new ops.
+    A misspelt op of jaxlib's is refused at once. Any other dialect is taken at its word, and `trace.notes`
+    tells of a pattern that met no op. Where several patterns apply, the highest `benefit` goes first, then
+    the earliest op, then the pattern that was listed first. `title` heads the step, and defaults to the
+    function's name in words. `verify=False` is faster: MLIR checks neither the names nor the new ops, which
+    is left to `viz.check`.
+
+    `picture` is a function that draws the step, or the name of a bundled picture, which finds ops by their
+    roles:
+    - "einsum": lhs_sum, rhs_sum, dot, transpose.
+    - "map": constant, broadcast, lifted.
+    - "loop": loop.
+    - "case": number, compare, test, if, and rest for the case that is left.
+    - "sort": loop, read, comparator_ab, comparator_ba, their answers cmp_ab and cmp_ba, not_ab, swap, and the
+      if that is ordered, with its write and keep.
+    - "unroll": fork, clone, join, slice, zeros, insert.
+    - "fft": fft for the op on buffers; context, plan, size, allocator, workspace, executed; count, scale,
+      stride, blas, scaled.
     """
     if not op_names or not all(isinstance(name, str) for name in op_names):
         raise HloVizError('name the ops that the pattern rewrites, as in @viz.pattern("stablehlo.multiply")')
@@ -85,8 +99,9 @@ def pattern(
             raise HloVizError(f"@viz.pattern goes on a function (op, b), not on {function!r}")
         name = getattr(function, "__name__", type(function).__name__)
         heading = title or name.replace("_", " ").strip().capitalize()
-        for problem in filter(None, map(name_error, op_names)) if verify else ():
-            raise HloVizError(f"the pattern {name} would never match, because {problem}")
+        for op_name in op_names:
+            if verify and (problem := name_error(op_name)):
+                raise HloVizError(f"the pattern {name} would never match, because {problem}")
         return Pattern(function, op_names, name, heading, benefit, picture, verify)
 
     return decorate

@@ -20,7 +20,7 @@ MAX_GENERATIONS = 500
 
 
 class StepLimitError(LimitError):
-    """`trace` holds the steps that were made."""
+    """A trace reached its limit of steps. `trace` holds the steps that were made."""
 
     def __init__(self, message: str, trace: Trace) -> None:
         super().__init__(message)
@@ -76,7 +76,8 @@ class TraceRecorder:
             if edit.root.id in step.graph_after:
                 # A kept op is its own output. While it shrinks, the rewriting is bound to end.
                 has_shrunk = _size(step.graph_after.op(edit.root.id)) < _size(edit.root)
-                self._ancestries[edit.root.id] = _Ancestry(step, generation + (not has_shrunk), parent)
+                own_generation = generation if has_shrunk else generation + 1
+                self._ancestries[edit.root.id] = _Ancestry(step, own_generation, parent)
             self._ancestries.update(dict.fromkeys(edit.origins, _Ancestry(step, generation + 1, parent)))
         return redirected
 
@@ -92,7 +93,7 @@ class TraceRecorder:
     def endless_loop(self, rule: Pattern, op: Op) -> PatternError | None:
         """An error if `op` is the outcome of rewrites that will never end."""
         ancestry = self._ancestries.get(op.id)
-        problem = ancestry and _never_ends(rule, op, ancestry)
+        problem = _never_ends(rule, op, ancestry) if ancestry else None
         return PatternError(rule, problem, line_to_blame(rule, self.history.now, op)) if problem else None
 
 
@@ -104,8 +105,10 @@ def _never_ends(rule: Pattern, op: Op, latest: _Ancestry) -> str | None:
         patterns.append(step.pattern)
         if step.rule is rule and (earlier is op or _is_same(earlier, op)):
             names = list(dict.fromkeys(reversed(patterns)))
-            who = f"it {'keeps' if earlier.id == op.id else 'rebuilds'} the op it matched"
-            who = f"{' and '.join(names)} undo each other" if len(names) > 1 else who
+            if len(names) > 1:
+                who = f"{' and '.join(names)} undo each other"
+            else:
+                who = f"it {'keeps' if earlier.id == op.id else 'rebuilds'} the op it matched"
             return f"{who}: this {op.name} is back as it was in step {step.index + 1}"
         ancestry = ancestry.parent
     if latest.generation < MAX_GENERATIONS:

@@ -9,7 +9,7 @@ from typing import Any
 
 
 def source_of(function: Callable[..., Any]) -> str:
-    """Empty where Python does not keep it, as at the prompt."""
+    """A function's code. Empty where Python does not keep it, as at the prompt."""
     try:
         return textwrap.dedent(inspect.getsource(function))
     except (OSError, TypeError):
@@ -17,7 +17,7 @@ def source_of(function: Callable[..., Any]) -> str:
 
 
 def helpers_of(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, str]:
-    """The functions and classes of its own package or notebook that it uses, the nearest first."""
+    """The code of what a function uses in its own package or notebook, by name, the nearest first."""
     function = inspect.unwrap(function)
     if not inspect.isfunction(function):
         return {}
@@ -61,7 +61,7 @@ def _used_by(function: Any) -> Iterator[Any]:
 
 
 def _instructions(code: CodeType) -> Iterable[dis.Instruction]:
-    """With those of the functions and comprehensions inside it."""
+    """The instructions of some code, with those of the functions and comprehensions inside it."""
     for instruction in dis.get_instructions(code):
         yield instruction
         if isinstance(instruction.argval, CodeType):

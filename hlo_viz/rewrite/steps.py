@@ -10,6 +10,7 @@ from typing import overload
 from ..errors import HloVizError
 from ..ir import Graph, Module, Op
 from ..ir.display import Displayable
+from ..ir.phrases import counted
 from .changes import Change, changes_of
 from .edit import Edit, ModuleEdit
 from .executable import Executable
@@ -93,15 +94,16 @@ class Step(Displayable):
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        """Its connected groups of changed ops. A pattern makes one, and a whole pass may make many."""
+        """The step's connected groups of changed ops. A pattern makes one, and a whole pass may make many."""
         return changes_of(self)
 
     @property
     def stages(self) -> dict[str, tuple[Op, ...]]:
         """The created ops under the name of the stage that made them."""
         stages: dict[str, list[Op]] = {stage.name: [] for stage in self.edit.stages}
-        for op in self.created if stages else ():
-            stages[self.edit.stages[self.stage_of(op)].name].append(op)
+        if stages:
+            for op in self.created:
+                stages[self.edit.stages[self.stage_of(op)].name].append(op)
         return {name: tuple(ops) for name, ops in stages.items()}
 
     @property
@@ -116,7 +118,8 @@ class Step(Displayable):
 
     def stage_of(self, op: Op) -> int:
         """The index of the stage that made `op`."""
-        return max(sum(stage.first_id <= op.id for stage in self.edit.stages) - 1, 0)
+        begun = [index for index, stage in enumerate(self.edit.stages) if stage.first_id <= op.id]
+        return begun[-1] if begun else 0
 
     def _created_and_erased(self) -> tuple[tuple[Op, ...], tuple[Op, ...]]:
         if isinstance(self.edit, ModuleEdit):
@@ -166,8 +169,8 @@ class Trace(Displayable, Sequence[Step]):
 
     def __repr__(self) -> str:
         failed = ", the last one failed" if self.error else ""
-        counts = f"{len(self)} step{'s' * (len(self) != 1)}{failed}, {len(self.declined)} declined"
-        return f"<Trace of {counts}{'. ' * bool(self.notes)}{' '.join(self.notes)}>"
+        notes = f". {' '.join(self.notes)}" if self.notes else ""
+        return f"<Trace of {counted(len(self), 'step')}{failed}, {len(self.declined)} declined{notes}>"
 
     @property
     def error(self) -> HloVizError | None:

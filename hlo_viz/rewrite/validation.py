@@ -22,7 +22,7 @@ class BadOp(HloVizError):
 
 
 def check_replacement(graph: Graph, edit: Edit) -> None:
-    """The checks that are cheap enough for every step: count, types and scope."""
+    """Makes the checks that are cheap enough for every step: count, types and scope."""
     root = edit.root
     if len(edit.values) != len(root.results) and (edit.values or any(map(graph.is_used, root.results))):
         if not edit.values and edit.ops and not (last := edit.ops[-1]).results:
@@ -59,16 +59,19 @@ class _Scope:
                 if operand not in self.visible and (problem := self.problem(operand)):
                     raise BadOp(op, f"the new {op.name} uses {operand}, which {problem}")
             if op.regions:
-                self.check_regions(
-                    op, sum(1 for _ in self.graph.ancestors(self.root.id)) if depth is None else depth
-                )
+                if depth is None:
+                    depth = sum(1 for _ in self.graph.ancestors(self.root.id))
+                self.check_regions(op, depth)
             self.visible.update(op.results)
 
     def check_regions(self, op: Op, depth: int) -> None:
         if depth >= MAX_NESTING:
             raise BadOp(op, f"regions would nest deeper than the limit of {MAX_NESTING}")
         for region in op.regions:
-            local = [v for b in region.blocks for v in (*b.arguments, *(r for o in b.ops for r in o.results))]
+            local: list[Value] = []
+            for block in region.blocks:
+                local += block.arguments
+                local += [result for inner in block.ops for result in inner.results]
             # Order within an unknown op's region, or across blocks, is the verifier's to judge.
             is_ordered = len(region.blocks) == 1 and op.dialect in ("scf", "stablehlo", "mhlo", "func")
             self.visible.update(region.block.arguments if is_ordered else local)
@@ -119,7 +122,9 @@ def _applied(module: Module, edit: Edit) -> Module:
 def verifier_complaint(graph: Graph, edit: Edit) -> str | None:
     """What MLIR's verifier says of the program after `edit`. `graph` is the program before it."""
     # A fragment lacks its surroundings (globals, meshes), so only the whole program can show a fault.
-    return verify(module_to_verify(graph, edit))[0] and verify(_applied(graph.module(), edit))[0]
+    if verify(module_to_verify(graph, edit)) == [None]:
+        return None
+    return verify(_applied(graph.module(), edit))[0]
 
 
 def check_op_names(graph: Graph, edit: Edit) -> None:

@@ -15,7 +15,10 @@ from .steps import Trace
 
 
 def trace_snapshots(snapshots: Iterable[Snapshot], *, keep_unchanged: bool = False) -> Trace:
-    """The first snapshot is the start. They are taken one at a time, and only what changed is kept."""
+    """A trace that starts at the first snapshot, with a step for each later one that changed anything.
+
+    They are taken one at a time, and only what changed is kept. With `keep_unchanged`, each gives a step.
+    """
     later = iter(snapshots)
     first = next(later).module
     if isinstance(first, HloVizError):
@@ -31,9 +34,8 @@ def run_module_pass(recorder: TraceRecorder, module_pass: ModulePass) -> None:
     for name, transform in module_pass.transforms:
         snapshots = _snapshots_of(name, transform, recorder.history.now.module())
         run = module_pass.runs.get(name)
-        _record(
-            recorder, (each._replace(pass_name=module_pass.name, pass_run=run) for each in snapshots), True
-        )
+        named = (each._replace(pass_name=module_pass.name, pass_run=run) for each in snapshots)
+        _record(recorder, named, keep_unchanged=True)
         if recorder.has_failed:
             return
 

@@ -12,7 +12,7 @@ from jax.sharding import PartitionSpec as P
 
 import hlo_viz as viz
 from hlo_viz.ir.collectives import kind_of
-from hlo_viz.ir.devices import Mesh, Sharding, placement_of
+from hlo_viz.ir.devices import Mesh, Sharding, placement_in
 
 A = np.arange(64, dtype="f").reshape(8, 8) / 64
 ROWS = viz.Xla(mesh={"rows": 4})
@@ -64,8 +64,9 @@ def test_a_matmul_gets_its_all_reduce_and_every_step_keeps_the_names(tmp_path):
         words = [notes.get("hlo_viz.sharding") for notes in module.functions["main"].attr("arg_attrs")]
         assert words[1].removeprefix("of ") == "8x8 f32, dimension 0 over rows" and words[2] is None
     assert "all_reduce over rows" in trace.maker(op.id).explanation
-    assert not placement_of(trace.module).is_partitioned
-    placement = placement_of(viz.parse(str(trace.result)))
+    assert not placement_in(trace.module.op, trace.module.functions["main"]).is_partitioned
+    reread = viz.parse(str(trace.result))
+    placement = placement_in(reread.op, reread.functions["main"])
     assert list(placement.mesh.axes) == ["rows", "columns"] and len(placement.arguments) == 3
     assert [each.words(placement.mesh) for each in placement.results] == ["dimension 0 over columns"]
     np.testing.assert_allclose(trace.executable(A, A, 1)[0], A @ A, rtol=1e-6)

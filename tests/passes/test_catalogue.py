@@ -13,17 +13,20 @@ LOWERINGS = [
     "unroll_vectors",
     "lower_fft_to_gpu",
 ]
-OTHERS = ["interchange_loops", "remove_dead_ops", "tile_loops"]
+ARGUMENTS = {"interchange_loops": ("j", "i")}
+PASSES = {
+    name: getattr(viz.passes, name)(*ARGUMENTS.get(name, ()))
+    for name in sorted(set(viz.passes.__all__) - {"buggy", "mlir"})
+}
 
 
 def test_the_default_is_the_five_lowerings_in_order():
     assert [each.name for each in default_passes()] == LOWERINGS
-    assert sorted(viz.passes.__all__) == sorted([*LOWERINGS, "buggy", "mlir", *OTHERS])
 
 
-@pytest.mark.parametrize("name", [*LOWERINGS, "remove_dead_ops"])
+@pytest.mark.parametrize("name", PASSES)
 def test_a_pass_has_its_functions_name_and_its_patterns_have_source(name):
-    rules = getattr(viz.passes, name)()
+    rules = PASSES[name]
     assert rules.name == name
     assert all(f"def {pattern.name}(" in pattern.source for pattern in rules.patterns)
 
@@ -35,8 +38,7 @@ def test_a_buggy_pass_runs_the_very_same_patterns(name):
     assert [p.picture for p in wrong.patterns] == [p.picture for p in right.patterns]
 
 
-OPTIONAL = viz.passes.remove_dead_ops(), viz.passes.tile_loops(), viz.passes.interchange_loops("j", "i")
-PATTERNS = [rule for each in (*default_passes(), *OPTIONAL) for rule in each.patterns]
+PATTERNS = [rule for each in PASSES.values() for rule in each.patterns]
 MANUAL = (Path(__file__).parents[2] / "docs" / "guides" / "patterns.md").read_text(encoding="utf-8")
 
 
@@ -55,13 +57,12 @@ def test_a_pattern_uses_only_the_builder_calls_in_the_manual(rule):
 
 
 @pytest.mark.parametrize("example", viz.examples())
-def test_every_stage_has_a_caption_and_every_role_is_in_the_manual(example):
+def test_every_stage_has_a_caption_and_every_role_is_in_the_help(example):
+    rows = re.split(r"\n *- ", viz.pattern.__doc__)
     for step in viz.trace(viz.example(example)):
         assert all(stage.caption != stage.name for stage in step.edit.stages)
-        row = next(
-            (line for line in MANUAL.splitlines() if line.startswith(f'| `"{step.rule.picture}"`')), ""
-        )
-        assert all(f"`{role}`" in row for role in step.roles)
+        row = next((row for row in rows if row.startswith(f'"{step.rule.picture}"')), "")
+        assert set(step.roles) <= set(re.findall(r"\w+", row))
 
 
 def test_the_helpers_of_a_buggy_pattern_show_the_bug():

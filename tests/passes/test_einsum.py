@@ -82,7 +82,8 @@ def random_einsum(rng):
             term.insert(at, "...")
             shape[at:at] = [size if rng.random() < 0.7 else 1 for size in (2, 3)[rng.integers(3) :]]
     equation = rng.choice([",", " , "]).join(map("".join, terms))
-    equation += "->" + "".join(out) if rng.random() < 0.8 else ""
+    if rng.random() < 0.8:
+        equation += "->" + "".join(out)
     lhs, rhs = (rng.integers(-4, 5, shape).astype(np.float32) for shape in shapes)
     return equation, lhs, rhs, np.asarray(np.einsum(equation, lhs, rhs))
 

@@ -39,9 +39,10 @@ class Built(NamedTuple):
 
 
 class ModuleBuilder:
-    """`converted` has XLA's conversions, or why one failed, by computation and instruction.
+    """Builds the module of one HLO text.
 
-    What was built `earlier`, for the text before, is used again where nothing changed.
+    `converted` has XLA's conversions, or why one failed, by computation and instruction. What was built
+    `earlier`, for the text before, is used again where nothing changed.
     """
 
     def __init__(
@@ -81,8 +82,9 @@ class ModuleBuilder:
         properties = {
             "function_type": Attribute(signature_text(*types)),
             "sym_name": Attribute.of("main" if is_entry else _symbol(computation.name)),
-            **({} if is_entry else {"sym_visibility": Attribute.of("private")}),
         }
+        if not is_entry:
+            properties["sym_visibility"] = Attribute.of("private")
         shardings = [
             p.attribute("sharding") if isinstance(p.shape, str) else ""
             for p in parameters
@@ -117,9 +119,8 @@ class ModuleBuilder:
             place = (*self.place, computation.name, each.name)
             built = self.earlier.get(place)
             if not built or built.given != each:
-                built = Built(
-                    each, self._arguments(each.shape, (is_entry and _python_name(each)) or each.name)
-                )
+                python_name = _python_name(each) if is_entry else None
+                built = Built(each, self._arguments(each.shape, python_name or each.name))
             self.built[place] = built
             trees.append(built.value)
         return trees
@@ -146,7 +147,10 @@ class ModuleBuilder:
     def _block(
         self, computation: Computation, given: Sequence[Tree], end: str, captures: bool = False
     ) -> Block:
-        """`given` are its parameters' values: the block's arguments, or values that it `captures`."""
+        """The block of a computation, with a terminator named `end`.
+
+        `given` are its parameters' values: the block's arguments, or values that it `captures`.
+        """
         outer = self.place
         if len(outer) // 2 >= MAX_NESTING - 2:
             raise LimitError(f"{self.filename}: computations nest deeper than the limit of {MAX_NESTING}")
@@ -176,7 +180,9 @@ class ModuleBuilder:
             self.called += built.called
         else:
             # Two branches may run one computation. Its ops have one place then, but can't be in both.
-            earlier, self.earlier = self.earlier, self.earlier if len(set(callees)) == len(callees) else {}
+            earlier = self.earlier
+            if len(set(callees)) < len(callees):
+                self.earlier = {}
             ops, count = list[Op](), len(self.called)
             built = Built(given, self._add(each, converted, operands, ops), ops, self.called[count:])
             self.earlier = earlier
@@ -219,7 +225,8 @@ class ModuleBuilder:
         if each.opcode == "fusion":
             kind = each.attribute("kind")
             kinds = {"fusion_kind": Attribute(f"#mhlo<fusion_kind {kind}>")} if kind in _FUSION_KINDS else {}
-            notes |= {"backend_config": Attribute.of(config)} if config else {}
+            if config:
+                notes["backend_config"] = Attribute.of(config)
             notes["xla.name"] = Attribute.of(each.name)
             return self._op("mhlo.fusion", kinds, notes, [self._region(callees[0], "mhlo.return")])
         if each.opcode == "while":
@@ -263,10 +270,8 @@ class ModuleBuilder:
                 references = ", ".join(self._reference(name) for _, name in each.callees)
                 attributes = {**attributes, "called_computations": Attribute(f"[{references}]")}
                 properties |= {"called_computations"}
-            inputs, results = (
-                tuple([values[v] for v in op.operands]),
-                self._results(each.name, op.result_types, len(converted.ops) == 2),
-            )
+            inputs = tuple([values[operand] for operand in op.operands])
+            results = self._results(each.name, op.result_types, may_stay=len(converted.ops) == 2)
             values.update(zip(op.results, results, strict=True))
             ops.append(
                 Op(next(self.ids), op.name, inputs, results, attributes, regions, (), properties, source)
@@ -280,4 +285,4 @@ def _symbol(name: str) -> str:
 
 def _python_name(parameter: Instruction) -> str | None:
     given = fields(parameter.metadata).get("op_name")
-    return given and ParsedText("", "").argument_name(f"loc({given})")
+    return ParsedText("", "").argument_name(f"loc({given})") if given else None

@@ -26,7 +26,7 @@ _NOISE = re.compile(r'^[A-Z_]+: |^loc\(".*?"\): |\bform\d+\.')
 
 
 class Signature(NamedTuple):
-    """Of a computation that an instruction calls, under the attribute `key`."""
+    """The shapes of a computation that an instruction calls, under the attribute `key`."""
 
     key: str
     parameters: tuple[Shape, ...]
@@ -45,7 +45,7 @@ class Form(NamedTuple):
 
 
 def forms_of(computation: Computation, hlo: HloText, filename: str) -> dict[str, Form]:
-    """By name, for the instructions that XLA is to convert."""
+    """The form of each instruction that XLA is to convert, by the instruction's name."""
     shapes: dict[str, Shape] = {}
     forms = {}
     for each in computation.instructions:
@@ -92,7 +92,7 @@ def _convert_some(forms: Sequence[Form]) -> dict[Form, Block | str]:
 
 
 def _convert_one_by_one(forms: Sequence[Form]) -> dict[Form, Block | str]:
-    """A form that differs only in its shapes from one that crashed the converter is not tried."""
+    """Converts each form alone, but skips one that differs only in shapes from one that crashed."""
     converted: dict[Form, Block | str] = dict.fromkeys(forms, _CRASH)
     fatal = set()
     for form in forms:
@@ -108,7 +108,7 @@ def _convert_one_by_one(forms: Sequence[Form]) -> dict[Form, Block | str]:
 
 
 def _reason(error: HloVizError) -> str:
-    """The same words whenever the form is converted, or else two dumps would seem to differ."""
+    """Why a form was not converted, in words that never vary, or else two dumps would seem to differ."""
     if isinstance(error, WorkerLost):
         return _CRASH
     if "mhlo.unknown" in str(error):
@@ -127,7 +127,7 @@ def _convert_together(forms: Sequence[Form]) -> dict[Form, Block | str]:
 
 
 def _computations(form: Form, name: str) -> str:
-    """Each callee is a stub, whose place the real one takes later."""
+    """The HLO text of a form. Each callee is a stub, whose place the real one takes later."""
     if form.opcode == "constant" and not isinstance(form.shape, str):
         return _tuple_of_constants(form, name)
     stubs = [
@@ -141,12 +141,13 @@ def _computations(form: Form, name: str) -> str:
     listed = with_groups_listed("".join(f", {key}={value}" for key, value in attributes))
     root = f"{shape_text(form.shape)} {form.opcode}({inside}){listed}"
     # The converter can't return an empty tuple that a call made.
-    root += "" if leaves(form.shape) else f"\n{name}.nothing = () tuple()"
+    if not leaves(form.shape):
+        root += f"\n{name}.nothing = () tuple()"
     return "".join(stubs) + _computation(name, form.operands, root)
 
 
 def _tuple_of_constants(form: Form, name: str) -> str:
-    """The converter takes no constant that is a tuple."""
+    """The HLO text of a constant tuple, one array at a time, as the converter needs it."""
     arrays = list(array_literals(form.shape, form.literal))
     lines = [f"{name}.c{n} = {shape} constant({literal})\n" for n, (shape, literal) in enumerate(arrays)]
     parts = ", ".join(f"{name}.c{n}" for n in range(len(arrays)))
@@ -154,20 +155,18 @@ def _tuple_of_constants(form: Form, name: str) -> str:
 
 
 def _computation(name: str, parameters: Iterable[Shape], root: str) -> str:
-    """With none marked, the last instruction is the root."""
+    """The HLO text of a computation whose last instruction is `root`."""
     lines = [f"{name}.p{n} = {shape_text(shape)} parameter({n})\n" for n, shape in enumerate(parameters)]
     return f"{name} {{\n{''.join(lines)}{name}.root = {root}\n}}\n"
 
 
 def _untupled(block: Block) -> Block:
-    """A custom call that returns a tuple gets a result for each element, as JAX would have written it."""
-    call, *elements, end = block.ops if len(block.ops) > 1 else (block.ops[0],) * 2
-    is_spread = elements and all(op.short_name == "get_tuple_element" for op in elements)
-    if (
-        call.short_name != "custom_call"
-        or not is_spread
-        or any(op.operands != call.results for op in elements)
-    ):
+    """The block with a result for each element of a custom call's tuple, as JAX would have written it."""
+    if len(block.ops) < 3:
+        return block
+    call, *elements, end = block.ops
+    is_spread = all(op.short_name == "get_tuple_element" and op.operands == call.results for op in elements)
+    if call.short_name != "custom_call" or not is_spread:
         return block
     attributes = {name: value for name, value in call.attributes.items() if name != "xla_shape"}
     results: tuple[Value, ...] = end.operands

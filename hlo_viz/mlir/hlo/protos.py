@@ -22,7 +22,7 @@ def is_hlo_proto(data: bytes) -> bool:
 def text_of_proto(data: bytes, filename: str) -> str:
     """The module as XLA would have dumped it as text."""
     while wrapper := _WRAPPER.match(data):
-        length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(wrapper[1]))
+        length = sum((byte & 0x7F) << (7 * place) for place, byte in enumerate(wrapper[1]))
         data = data[wrapper.end() : wrapper.end() + length]
     try:
         return hlo_as_printed(data)

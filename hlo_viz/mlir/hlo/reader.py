@@ -18,7 +18,7 @@ def elided(name: str, type: Type) -> Attribute:
 
 
 class HloReader:
-    """An instruction that jaxlib can't convert becomes an op such as `xla.copy_start`."""
+    """Turns HLO texts into modules. `left_out` gives the value of a constant that is printed as `{...}`."""
 
     def __init__(self, left_out: LeftOut = elided) -> None:
         self._left_out = left_out

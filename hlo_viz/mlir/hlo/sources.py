@@ -13,7 +13,7 @@ _ESCAPES = {"'": "'", "r": r"\0D"}
 
 
 def fields(text: str) -> dict[str, str]:
-    """Strings stay quoted, with C's escapes turned into MLIR's."""
+    """The `key=value` pairs of a text. Strings stay quoted, with C's escapes turned into MLIR's."""
     return {key: _OCTAL.sub(_escape, value) for key, value in _FIELD.findall(text)}
 
 
@@ -22,6 +22,8 @@ def _escape(found: re.Match[str]) -> str:
 
 
 class Sources:
+    """The tables of files, functions and stack frames at the top of an HLO text."""
+
     def __init__(self, preamble: str) -> None:
         self.preamble = preamble
         self._tables = {

@@ -9,7 +9,7 @@ STRUCTURAL = {"parameter", "tuple", "get-tuple-element", "fusion", "while", "con
 
 
 def fits(each: Instruction, operands: Tree, callees: Sequence[Computation]) -> bool:
-    """Whether it is one of those, and its tuples nest as those of its operands and callees do.
+    """Whether an instruction is structural, and its tuples nest as those of its operands and callees do.
 
     XLA's parser leaves that to the verifier, so a text that it reads may fail here.
     """
@@ -35,9 +35,8 @@ def fits(each: Instruction, operands: Tree, callees: Sequence[Computation]) -> b
 
 
 def _runs(callee: Computation, given: Tree, result: Tree) -> bool:
-    return _alike(tuple(each.shape for each in callee.parameters), given) and _alike(
-        callee.root.shape, result
-    )
+    parameters = tuple(each.shape for each in callee.parameters)
+    return _alike(parameters, given) and _alike(callee.root.shape, result)
 
 
 def _alike(one: Tree, other: Tree) -> bool:

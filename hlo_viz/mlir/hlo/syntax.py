@@ -32,7 +32,10 @@ _CALLEES = (
 
 
 class Instruction(NamedTuple):
-    """`literal` is a constant's numbers or a parameter's. The operand `pair#1` is a tuple's element."""
+    """One line of HLO.
+
+    `literal` is a constant's numbers or a parameter's. The operand `pair#1` is a tuple's element.
+    """
 
     name: str
     is_root: bool
@@ -50,7 +53,10 @@ class Instruction(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Computation:
-    """From one text to the next it stays the same object, unless it or what it calls changed."""
+    """One of HLO's functions.
+
+    From one text to the next it stays the same object, unless it or what it calls changed.
+    """
 
     name: str
     instructions: list[Instruction]
@@ -59,7 +65,7 @@ class Computation:
 
 
 class HloText(NamedTuple):
-    """`preamble` holds the tables of source locations."""
+    """A parsed HLO module. `preamble` holds its tables of source locations."""
 
     name: str
     preamble: str
@@ -75,7 +81,7 @@ class _Body(NamedTuple):
 
 
 class Parser:
-    """Remembers the computations and lines of the last text, most of which the next dump repeats."""
+    """Parses HLO texts. It remembers the lines of the last, most of which the next dump repeats."""
 
     def __init__(self) -> None:
         self._lines: dict[str, Instruction] = {}
@@ -97,17 +103,14 @@ class Parser:
             if not instructions:
                 raise HloVizError(f"{filename}: the computation {header[2]} is empty")
             computations[header[2]] = self._computation(header[2], instructions, computations)
-            entry = computations[header[2]] if header[1] else entry
+            if header[1]:
+                entry = computations[header[2]]
         if entry is None:
             raise HloVizError(f"{filename} has no ENTRY computation: it was cut short, or is not HLO text")
         self._computations = computations
         name = _MODULE.search(text, 0, start)
-        return HloText(
-            name[1] if name else "",
-            text[name.end() if name else 0 : start].partition("\n")[2],
-            computations,
-            entry,
-        )
+        preamble = text[name.end() if name else 0 : start].partition("\n")[2]
+        return HloText(name[1] if name else "", preamble, computations, entry)
 
     def _computation(
         self, name: str, instructions: list[Instruction], done: dict[str, Computation]
@@ -171,9 +174,11 @@ def _instruction(text: str, start: int) -> tuple[Instruction | None, int]:
         for callee in _NAME.findall(attributes.pop(key))
     )
     metadata = attributes.pop("metadata", "")
-    literal, given = inside if has_literal else "", tuple(attributes.items())
-    parts = _shape(shape), opcode, operands, literal, given, callees, metadata
-    return Instruction(name, bool(root), *parts), end
+    literal = inside if has_literal else ""
+    given = tuple(attributes.items())
+    return Instruction(
+        name, bool(root), _shape(shape), opcode, operands, literal, given, callees, metadata
+    ), end
 
 
 def _items(text: str) -> list[str]:

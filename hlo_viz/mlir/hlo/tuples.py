@@ -10,7 +10,7 @@ Tree = Any
 
 
 def element(tree: Tree, path: str) -> Tree:
-    """`path` is an index, or several with `#` between them."""
+    """The part of a tree at `path`, which is an index, or several with `#` between them."""
     for index in path.split("#"):
         if not isinstance(tree, tuple):
             raise IndexError(index)
@@ -28,9 +28,13 @@ def look_up(known: dict[str, Tree], name: str) -> Tree:
 def leaves(tree: Tree) -> tuple[Any, ...]:
     if not isinstance(tree, tuple):
         return (tree,)
-    return tuple(
-        [leaf for branch in tree for leaf in (leaves(branch) if type(branch) is tuple else (branch,))]
-    )
+    found: list[Any] = []
+    for branch in tree:
+        if type(branch) is tuple:
+            found += leaves(branch)
+        else:
+            found.append(branch)
+    return tuple(found)
 
 
 def as_tree(shape: Shape, values: Iterator[Value]) -> Tree:

@@ -75,14 +75,14 @@ def _unpack(path: Path, place: Path) -> None:
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """At any depth, without the hidden ones that macOS adds to an archive."""
+    """A folder's files at any depth, without the hidden ones that macOS adds to an archive."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
 def menu_of_files(folder: Path) -> str:
-    """Lines that name its first files, to end a message with."""
+    """Lines that name a folder's first files, to end a message with."""
     names = [str(file.relative_to(folder)) for file in islice(files_in(folder), _LISTED + 1)]
     if len(names) > _LISTED:
         names[-1] = "…"

@@ -97,7 +97,7 @@ def _graphs_of_torch_xla(text: str) -> Iterator[Span]:
 
 
 def _separated(text: str) -> Iterator[Span]:
-    """To XLA the separators are comments, so they don't cut its one module."""
+    """The parts between `// -----` lines. To XLA those are comments, so they don't cut its one module."""
     start = 0
     if "// -----" in text and max(len(_HLO_MODULE.findall(text)), len(_HLO_ENTRY.findall(text))) != 1:
         for separator in _SEPARATOR.finditer(text):
@@ -126,6 +126,8 @@ def _menu(chunks: list[_Chunk]) -> str:
         code, title = _CODE.search(part), _TITLE.match(part) or _SYMBOL.search(part)
         assert code
         line += part.count("\n", 0, code.start()) + 1
-        name = title[1] or title[2] if title else code[0].strip()
+        name = (title[1] or title[2]) if title else code[0].strip()
         rows.append(f"  {index}: line {line}, {shorten(name)}")
-    return "\n".join(rows) + (f"\n  … up to {len(chunks) - 1}" if len(chunks) > _LISTED else "")
+    if len(chunks) > _LISTED:
+        rows.append(f"  … up to {len(chunks) - 1}")
+    return "\n".join(rows)

@@ -24,7 +24,7 @@ _ARTIFACT_VERSION = re.compile(rb"StableHLO_v(\d+\.\d+\.\d+)")
 
 
 def holds_bytecode(data: bytes) -> bool:
-    """Bare, or wrapped as `jax.export.Exported.serialize()` does."""
+    """Whether the data is bytecode: bare, or wrapped as `jax.export.Exported.serialize()` does."""
     return _BYTECODE_MAGIC in data
 
 
@@ -50,7 +50,7 @@ def from_bytecode(data: bytes, filename: str) -> str:
 
 
 def without_vhlo(generic: str, filename: str) -> str:
-    """A program in VHLO, the versioned form inside a portable artifact, becomes StableHLO."""
+    """The program in StableHLO if it is in VHLO, the versioned form inside a portable artifact."""
     if not _VHLO_FUNCTION.search(generic):
         return generic
     try:

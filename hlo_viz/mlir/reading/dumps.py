@@ -20,13 +20,14 @@ _HIDDEN = re.compile(r'"hlo_viz hid ([^"]*)"')
 
 
 class _PrintedSource(ParsedText):
-    """The lines of a dump say nothing of where its ops came from."""
+    """The text of a dump, whose lines say nothing of where its ops came from."""
 
     def locate(self, location: str, own: str | None) -> SourceLocation | None:
         return None if position_in_source(location) else super().locate(location, own)
 
 
 def read_dump(text: str, place: str, is_generic: bool, tool: Tool | None) -> Module:
+    """The module that a dump's text holds. `place` names the dump in errors."""
     require_size(len(text), place)
     require_plain_text(text, place)
     require_shallow(text, place)
@@ -44,7 +45,7 @@ def read_dump(text: str, place: str, is_generic: bool, tool: Tool | None) -> Mod
 
 
 def _with_aliases_written_out(text: str) -> str:
-    """MLIR would leave those inside an unknown dialect's types and attributes."""
+    """The text with each alias replaced. MLIR leaves those inside an unknown dialect's types."""
     aliases: dict[str, str] = {}
 
     def written_out(part: str) -> str:

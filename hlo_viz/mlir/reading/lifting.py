@@ -47,7 +47,7 @@ def lift(
     if lifter.forward:
         root = root.substitute({stand_in: defined for stand_in, defined in lifter.forward.items() if defined})
     resources = generic[lifter.at :].strip()
-    return Module(root, next(lifter.ids), resources and f"\n{resources}\n"), lifter.locations
+    return Module(root, next(lifter.ids), f"\n{resources}\n" if resources else ""), lifter.locations
 
 
 def _end_of_type(text: str, at: int) -> int:
@@ -87,7 +87,8 @@ class _Lifter:
     def next_is(self, prefix: str) -> bool:
         """Steps over the space before `prefix`, if that comes next."""
         found = self.text.startswith(" " + prefix, self.at)
-        self.at += found
+        if found:
+            self.at += 1
         return found
 
     def rest_of_line(self) -> str:

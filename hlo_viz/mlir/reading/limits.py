@@ -52,7 +52,10 @@ def _require_shallow_brackets(text: str, filename: str) -> None:
 def _first_too_deep(text: str, pair: str, room: int) -> str:
     depth = at = 0
     for found in re.finditer(f"{_NOT_CODE}|[{re.escape(pair)}]", text):
-        depth = max(depth + (found[0] == pair[0]) - (found[0] == pair[1]), 0)
+        if found[0] == pair[0]:
+            depth += 1
+        elif found[0] == pair[1]:
+            depth = max(depth - 1, 0)
         if depth > room:
             at = found.start()
             break
@@ -61,7 +64,10 @@ def _first_too_deep(text: str, pair: str, room: int) -> str:
 
 
 def _require_modest_aliases(text: str, filename: str) -> None:
-    """An alias is written out at each use, so a short text can stand for a deep or an enormous one."""
+    """Refuses aliases that nest too deeply or grow too large.
+
+    An alias is written out at each use, so a short text can stand for a deep or an enormous one.
+    """
     aliases: dict[str, tuple[int, int]] = {}
     for name, body in _ALIAS_DEFINITION.findall(text):
         parts = [aliases[used] for used in _ALIAS.findall(body) if used in aliases]

@@ -40,7 +40,7 @@ def _innermost(text: str, start: int) -> SourceLocation | None:
 
 @lru_cache(maxsize=1024)
 def _callers(text: str) -> tuple[SourceLocation, ...]:
-    """Cached, because the ops that one call of a function makes share them."""
+    """The frames of a chain of call sites. The ops that one call makes share them, hence the cache."""
     tokens = takewhile(lambda found: not found[5], _TOKEN.finditer(text))
     return tuple(filter(None, (_frame(*found.group(1, 2, 3, 4)) for found in tokens if found[2])))
 

@@ -76,7 +76,7 @@ class ParsedText:
         return _ARGUMENT.findall(found[1]) if found else []
 
     def locate(self, location: str, own: str | None) -> SourceLocation | None:
-        """`own` is the location that the op had in the text, if that was taken out before parsing."""
+        """Where an op came from. `own` is its location in the text, if that was taken out before parsing."""
         position = position_in_source(location)
         if not position:
             return read_location(own or location)
@@ -92,7 +92,7 @@ class UniqueNames:
         self.suffixes: dict[str, int] = {}
 
     def unique(self, wanted: str | None, stem: str = "") -> str:
-        """`wanted` if it is free. With no wish, `stem` and the next free number."""
+        """Takes a free name: `wanted`, or that with a number. With no wish, `stem` and a number."""
         prefix = f"{wanted}_" if wanted else stem
         name = wanted
         while not name or name in self.taken:

@@ -83,7 +83,7 @@ def name_error(name: str) -> str | None:
             return None
         meant = likely_op(name)
         return f"there is no op {name!r}" + (f": did you mean {meant!r}?" if meant else "")
-    meant = _likely_dialect(dialect) and likely_op(name)
+    meant = likely_op(name) if _likely_dialect(dialect) else None
     return f"there is no dialect {dialect!r}: did you mean {meant!r}?" if meant else None
 
 

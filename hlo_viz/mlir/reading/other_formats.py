@@ -43,7 +43,7 @@ _TEXT = [
 
 
 def other_format(content: str | bytes) -> str | None:
-    """What it is and what to do, to follow "x is"."""
+    """What the content is and what to do, to follow "x is". None if it is nothing that we know."""
     if isinstance(content, bytes):
         return next((said for start, said in _BINARY if re.match(start, content, re.S)), None)
     return next((said for start, said in _TEXT if re.match(start, content, re.I)), None)

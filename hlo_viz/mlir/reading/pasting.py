@@ -9,7 +9,7 @@ _STRING_OR_NO_BREAK_SPACE = re.compile(f"{STRING}|\u00a0")
 
 
 def as_written(text: str) -> str:
-    """Each line stays the line that it was, and each string keeps its characters."""
+    """The text without timestamps or no-break spaces. Lines keep their numbers, and strings their text."""
     if _TIMESTAMP.match(text.lstrip()[:40]):
         text = _TIMESTAMP.sub("", text)
     if "\u00a0" in text:

@@ -37,10 +37,16 @@ _AUTHORS_NAME = re.compile(r"%(?!(?:arg|c|cst|iterArg|values|indices)[\d_]*\b)[A
 def parse(
     text: str, *, chunk: int | None = None, tool: ToolName | None = None, timeout: float = TIMEOUT
 ) -> Module:
-    """Read MLIR, in custom or generic syntax, or XLA's HLO text.
+    """Read MLIR, in custom or generic syntax, or XLA's HLO text. The text may be a file's bytes.
 
-    `chunk` chooses, from 0, among several programs, such as those of a lit test. `tool` names a
-    program like mlir-opt, which then does the reading, in at most `timeout` seconds.
+    `chunk` chooses among several programs, from 0, or from the end if it is negative: those between `//
+    -----` lines, the dumps of a log, the code fences of Markdown, the graphs in torch_xla's log, or HLO
+    modules that follow one another. A chunk of only comments doesn't count. `tool` names a program like
+    mlir-opt, which then does the reading, in at most `timeout` seconds.
+
+    Text is UTF-8, with any line ending. A byte-order mark, a CI log's timestamps and a web page's no-break
+    spaces are passed over. Values keep their names, and a `dense_resource` runs with the numbers at the end
+    of its text. HLO is converted to StableHLO, as `help("hlo_viz.mlir.hlo")` describes.
     """
     reader = None if tool is None else find_tool(tool, timeout)
     if isinstance(text, os.PathLike) or (isinstance(text, str) and _is_path(text.strip())):
@@ -48,11 +54,18 @@ def parse(
     if isinstance(text, bytes | bytearray):
         return read_bytes(bytes(text), "<bytes>", chunk, reader)
     if not isinstance(text, str):
-        method = next((name for name in ("as_text", "mlir_module") if hasattr(text, name)), None)
-        hint = "for a function, use viz.from_jax" if callable(text) else "try str(...) on it"
-        hint = f"call its .{method}()" if method else torch_advice(text) or hint
+        hint = _how_to_get_text(text)
         raise HloVizError(f"parse takes a program's text, but got a {type(text).__name__}: {hint}")
     return read_text(text, "<text>", chunk, reader)
+
+
+def _how_to_get_text(given: object) -> str:
+    for method in ("as_text", "mlir_module"):
+        if hasattr(given, method):
+            return f"call its .{method}()"
+    if advice := torch_advice(given):
+        return advice
+    return "for a function, use viz.from_jax" if callable(given) else "try str(...) on it"
 
 
 def load(
@@ -62,7 +75,12 @@ def load(
     tool: ToolName | None = None,
     timeout: float = TIMEOUT,
 ) -> Module:
-    """Read a file that holds what `parse` reads, bytecode, a jax.export or an HLO proto. It may be packed."""
+    """Read a file that holds what `parse` reads, bytecode, a jax.export or an HLO proto.
+
+    Its content tells the format. A file whose name ends in .zip, .tar, .tgz, .gz, .bz2, .xz or the like is
+    first unpacked in a temporary folder, and must hold one file. Bytecode, VHLO and HLO are converted in a
+    second process, so a crash there is an error, and not the end of the kernel.
+    """
     reader = None if tool is None else find_tool(tool, timeout)
     if not isinstance(path, str | os.PathLike):
         hint = torch_advice(path) or "for text, use viz.parse"
@@ -152,7 +170,10 @@ def _is_path(text: str) -> bool:
 
 
 def require_plain_text(text: str, filename: str) -> None:
-    """MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate."""
+    """Refuses a text that holds a NUL or a surrogate.
+
+    MLIR's parser skips a NUL as if it were a space, and its bindings take no surrogate.
+    """
     if "\0" in text or (not text.isascii() and _NOT_TEXT.search(text)):
         line = text.count("\n", 0, next(_NOT_TEXT.finditer(text)).start()) + 1
         problem = "holds what is not text, as a binary or UTF-16 file does"

@@ -26,7 +26,7 @@ _COMMON = "canonicalize, cse, inline, sccp, symbol-dce and stablehlo-legalize-to
 
 
 def single_passes(pipeline: str) -> list[str]:
-    """`a,f(b,c)` is `a`, `f(b)` and `f(c)`."""
+    """A pipeline's passes, each with its nesting: `a,f(b,c)` gives `a`, `f(b)` and `f(c)`."""
     pipeline = pipeline.strip()
     whole = _NESTED.fullmatch(pipeline)
     if whole and whole[1] == "builtin.module" and len(split_items(pipeline)) == 1:
@@ -68,7 +68,10 @@ def run_pass(name: str, module: Module, seconds: float) -> Module | TaggedModule
 
 
 def _suspect(module: Module) -> str:
-    """The inliner, for one, can't tell which symbols an unknown op's region uses, and dies of it."""
+    """A sentence on an unknown op that may have crashed a pass, if there is one.
+
+    The inliner, for one, can't tell which symbols an unknown op's region uses, and dies of it.
+    """
     foreign = (op.name for op in module.walk() if len(op.regions) == 1 and not is_registered(op.name))
     name = next(foreign, None)
     return f". The program holds {name}, which jaxlib does not know: try the pass without it" if name else ""
@@ -98,7 +101,10 @@ def _manager(name: str) -> Any:
 
 
 def _allow_inlining(context: Any) -> None:
-    """Without the func dialect's extension the inliner does nothing, and only this module offers it."""
+    """Gives the context the func dialect's extension for the inliner.
+
+    Without the func dialect's extension the inliner does nothing, and only this module offers it.
+    """
     try:
         from jaxlib.mlir._mlir_libs import _mosaic_gpu_ext
     except ImportError:

@@ -29,7 +29,10 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def require_room(folder: Path) -> None:
-    """A compiler that runs out of room leaves short or empty files, and has no room to say so."""
+    """Raises if the folder's disk is full.
+
+    A compiler that runs out of room leaves short or empty files, and has no room to say so.
+    """
     if shutil.disk_usage(folder).free < _LEAST_ROOM:
         raise _disk_is_full(f"temporary files in {folder.parent}") from None
 

@@ -12,7 +12,10 @@ _ONLY_A_TAG = re.compile(r'loc\("__(\d+)"\)')
 
 
 class TaggedModule:
-    """`given` and `made` are MLIR's generic text before and after the pass. `module` has ids of its own."""
+    """A module as a pass gave it back, with the tags of the module that the pass was given.
+
+    `given` and `made` are MLIR's generic text before and after the pass. `module` has ids of its own.
+    """
 
     def __init__(self, given: str, made: str) -> None:
         self._given = given

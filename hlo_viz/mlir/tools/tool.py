@@ -39,6 +39,8 @@ class ToolCrash(HloVizError):
 
 @dataclass(frozen=True)
 class Tool:
+    """A program that was found, with its flags for every run and the time limit of one."""
+
     command: tuple[str, ...]
     seconds: float = TIMEOUT
 
@@ -61,6 +63,7 @@ class Tool:
         return text.replace('"<stdin>":', '"-":')
 
     def output(self, program: str | bytes, *flags: str) -> str:
+        """What the tool prints for a program, with these flags."""
         # Files, and not pipes: some passes print, and a child of the tool could hold a pipe open.
         with scratch_folder() as folder:
             given, made, said = (folder / name for name in ("given", "made", "said"))
@@ -93,7 +96,10 @@ class Tool:
         finally:
             if process.returncode is None:
                 # A tool may be a script that starts the real program, as iree-opt is.
-                os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+                if os.name == "posix":
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    process.kill()
                 process.wait()
 
     def _failure(self, status: int, said: str) -> HloVizError:
@@ -107,13 +113,13 @@ class Tool:
 
 
 def cause_of_crash(said: str) -> str:
-    """`: ` and the line that tells it, if there is one."""
+    """The line of a tool's messages that says why it crashed, after a colon. Empty if none does."""
     found = _CAUSE.search(said)
     return f": {shorten(found[0], 300)}" if found else ""
 
 
 def find_tool(tool: ToolName, timeout: float = TIMEOUT) -> Tool:
-    """`tool` is a program's name or path, or a list of that and flags for every run."""
+    """Finds a program by its name or path. `tool` may be a list of that and flags for every run."""
     require_timeout(timeout)
     words = list(tool) if isinstance(tool, list | tuple) else [tool]
     if not words or not all(isinstance(word, str | os.PathLike) for word in words):

@@ -26,14 +26,14 @@ _NAMESPACE = re.compile(r"(?:\b\w+|\(anonymous namespace\)|\{anonymous\}|`anonym
 
 
 class ToolPass(NamedTuple):
-    """`pipeline` runs the pass by itself, after any that load what it needs."""
+    """One pass of a tool. `pipeline` runs it by itself, after any that load what it needs."""
 
     name: str
     pipeline: str
 
 
 def tool_passes(tool: Tool, names: list[str]) -> list[ToolPass]:
-    """Raises if the tool lacks one of the passes, or an option."""
+    """The named passes, ready to run. Raises if the tool lacks one of them, or an option."""
     passes: list[ToolPass] = []
     # What these load lives as long as the tool's process, and each pass has a process of its own.
     loaders: list[str] = []
@@ -111,13 +111,14 @@ def pattern_by_pattern(
         high = min(low + reach, len(attempts))
         return bisect_left(range(high), True, low + reach // 2 + 1, key=lambda n: after(n) != after(low))
 
-    latest, count = given, 0 if attempts else None
+    latest = given
+    count = 0 if attempts else None
     for _ in with_progress(range(MAX_PATTERN_STEPS + 1), f"Following {each.name}: change"):
         if count is None:
             break
         if (text := after(count)) and text != latest:
             is_alone = count > 0 and after(count - 1) == latest
-            yield attempts[count - 1] if is_alone else None, TaggedModule(given, text)
+            yield (attempts[count - 1] if is_alone else None), TaggedModule(given, text)
             latest = text
         count = next_change(count)
     if made != latest or made == given:

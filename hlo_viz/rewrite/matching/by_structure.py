@@ -27,9 +27,10 @@ Shared = Literal["never", "if as many", "always"]
 
 
 class StructurePairing(Pairing):
-    """An unpaired op may be in `copies`, if it computes what an old op did.
+    """Pairs the ops of two modules that share no ids.
 
-    It may be in `replaced`, if it feeds what an unpaired old op fed.
+    An unpaired new op is in `copies` if it computes what an old op did, and in `replaced` if it feeds what an
+    unpaired old op fed.
     """
 
     def __init__(self, old: ModuleIndex, new: ModuleIndex) -> None:
@@ -66,11 +67,11 @@ class StructurePairing(Pairing):
                 break
         self._by_key(self._exit)
         self._by_key(self._branch)
-        self._is_finished()
+        self._forget_matched()
         self._match_blocks_by_content()
 
     def _keep_shared(self) -> None:
-        """A reader may give both modules the very same op, where the text did not change."""
+        """Pairs the ops that a reader gave to both modules, where the text did not change."""
         shared = self.old.block.keys() & self.new.block.keys()
         self.ops.update({op: op for op in shared})
         self.kept |= shared
@@ -78,9 +79,13 @@ class StructurePairing(Pairing):
         for block in self.old.owner.keys() & self.new.owner.keys():
             self._pair_blocks(block, block)
 
-    def _is_finished(self) -> bool:
+    def _forget_matched(self) -> None:
         self.erased = [op for op in self.erased if op not in self.kept]
         self.created = [op for op in self.created if op not in self.ops]
+
+    def _is_finished(self) -> bool:
+        """Whether one module has no op left to match. It first brings `erased` and `created` up to date."""
+        self._forget_matched()
         return not self.created or not self.erased
 
     def _pair(self, old: Op, new: Op) -> None:
@@ -90,7 +95,9 @@ class StructurePairing(Pairing):
         self.kept.add(old)
         if len(old.results) == len(new.results):
             self.values.update(zip(new.results, old.results, strict=True))
-        for old_region, new_region in zip(old.regions, new.regions, strict=False) if new.regions else ():
+        if not new.regions:
+            return
+        for old_region, new_region in zip(old.regions, new.regions, strict=False):
             count = None if len(old_region.blocks) == len(new_region.blocks) else 1
             for blocks in zip(old_region.blocks[:count], new_region.blocks[:count], strict=False):
                 self._pair_blocks(*blocks)
@@ -130,7 +137,9 @@ class StructurePairing(Pairing):
         if self._is_finished():
             return
         old_groups = self._groups(self.old, self.erased, key)
-        for found, ops in self._groups(self.new, self.created, key).items() if old_groups else ():
+        if not old_groups:
+            return
+        for found, ops in self._groups(self.new, self.created, key).items():
             olds = old_groups.get(found, ())
             if shared == "always" or (len(olds) == len(ops) and (shared == "if as many" or len(ops) == 1)):
                 is_choice = len(ops) < len(olds) <= _REGIONS_TO_WEIGH and ops[0].regions
@@ -158,11 +167,8 @@ class StructurePairing(Pairing):
                 first.update(zip(op.results, group[0].results, strict=True))
             swappable.setdefault((op.result_types, *operands), op)
             for slot, value in enumerate(operands):
-                if (
-                    (definer := self.old.definer.get(value))
-                    and definer not in self.kept
-                    and _passes_on(definer)
-                ):
+                definer = self.old.definer.get(value)
+                if definer and definer not in self.kept and _passes_on(definer):
                     (source,) = self.old.operands(definer)
                     key = kind, *operands[:slot], first.get(source, source), *operands[slot + 1 :]
                     bypassing.setdefault(key, []).append(op)
@@ -203,7 +209,10 @@ class StructurePairing(Pairing):
         }
 
     def _kind(self, side: ModuleIndex, op: Op, first: dict[Value, Value], is_loose: bool) -> Hashable:
-        """A loop is told by where it does what to which buffers. Loosely, its arithmetic may differ."""
+        """What an op must share with its match, beside its operands.
+
+        A loop is told by where it does what to which buffers. If `is_loose`, its arithmetic may differ.
+        """
         inside: Hashable = ()
         if op.regions and op.info.control_flow and is_there_for_its_effects(op):
             buffers = side.buffers(op) if side is self.old else map(self.in_old, side.buffers(op))
@@ -223,14 +232,16 @@ class StructurePairing(Pairing):
         return self.values.get(value) or self._stand_ins.get(value, value)
 
     def _by_users(self) -> None:
-        """An op that feeds a matched op is what fed it before. The walk goes on through a replaced op."""
+        """Pairs an op that feeds a matched op with what fed it before, also through a replaced op."""
         if self._is_finished():
             return
         for op in self.new.users_first(set(filter(_is_ordinary, self.created))):
+            if op in self.ops:
+                continue
             uses = chain.from_iterable(self.new.uses.get(value, ())[:_USES_TO_TRY] for value in op.results)
-            for user, slot in uses if op not in self.ops else ():
+            for user, slot in uses:
                 old_user = None if is_fusion(user) else self.ops.get(user) or self.replaced.get(user)
-                old = old_user and self.old.operand_definer(old_user, slot)
+                old = self.old.operand_definer(old_user, slot) if old_user else None
                 if old and old not in self.kept and self._may_follow(user, old_user, old, op):
                     if self._are_alike(old, op):
                         self._pair(old, op)
@@ -239,7 +250,10 @@ class StructurePairing(Pairing):
                         self.replaced.setdefault(op, old)
 
     def _may_follow(self, user: Op, old_user: Op | None, old: Op, new: Op) -> bool:
-        """Past a replaced op with another number of operands, an operand's place means little."""
+        """Whether `new` may stand for `old` because both are the same operand of their users.
+
+        Past a replaced op with another number of operands, an operand's place means little.
+        """
         is_aligned = user in self.ops or (
             old_user is not None and len(old_user.operands) == len(user.operands)
         )
@@ -252,7 +266,7 @@ class StructurePairing(Pairing):
         return bool(new.regions) or shares_operand or label(old) == label(new)
 
     def _by_one_operand(self) -> None:
-        """The only op of its kind that uses a matched value, though its other operands changed."""
+        """Pairs the only op of its kind that uses a matched value, though other operands changed."""
         if self._is_finished():
             return
         users = defaultdict(list)
@@ -267,7 +281,7 @@ class StructurePairing(Pairing):
                     self._pair(found[0], op)
 
     def _by_place(self) -> bool:
-        """As a diff of text would: ops of one kind that stand after the same matched op.
+        """Pairs ops of one kind that stand after the same matched op, as a diff of text would.
 
         Returns whether it paired any blocks, in which there are then more places to go by.
         """
@@ -295,19 +309,22 @@ class StructurePairing(Pairing):
         for block in {self.old.block[op] for op in self.erased}:
             place: Op | Block = block
             for op in block.ops:
-                place = places[op] = op if marks_a_place(op) else place
+                if marks_a_place(op):
+                    place = op
+                places[op] = place
         for block in {self.new.block[op] for op in self.created}:
             place = self.blocks.get(block, block)
             for op in block.ops:
-                place = places[op] = self.ops[op] if marks_a_place(self.ops.get(op)) else place
+                if marks_a_place(self.ops.get(op)):
+                    place = self.ops[op]
+                places[op] = place
         return places
 
     def _has_moved(self, old: Op, new: Op) -> bool:
-        """Into or out of a block that lives on."""
+        """Whether a paired op went into or out of a block that lives on."""
         home, block = self.old.block.get(old), self.new.block.get(new)
-        return block is not None and self.blocks.get(block) is not (
-            home if home in self._kept_blocks else None
-        )
+        kept_home = home if home in self._kept_blocks else None
+        return block is not None and self.blocks.get(block) is not kept_home
 
     def _authors_name(self, side: ModuleIndex, op: Op) -> Hashable | None:
         if not op.results or _PRINTERS_NAME.fullmatch(op.results[0].name):
@@ -315,17 +332,17 @@ class StructurePairing(Pairing):
         return self._scope(side, op), op.name, op.results[0].name
 
     def _exit(self, side: ModuleIndex, op: Op) -> Hashable | None:
-        """A function's return may end up in another block."""
+        """The key of a function's return, which may end up in another block."""
         return self._scope(side, op) if op.name == "func.return" else None
 
     def _branch(self, side: ModuleIndex, op: Op) -> Hashable | None:
-        """A branch on a condition goes along when its block is merged into another."""
+        """The key of a branch on a condition, which goes along when its block is merged."""
         if not (op.successors and op.operands):
             return None
         return op.name, *(op.operands if side is self.old else map(self.in_old, op.operands))
 
     def _in_lost_region(self, side: ModuleIndex, op: Op) -> Hashable | None:
-        """The body of a loop or a function that is gone lives on elsewhere. A reducer does not."""
+        """The key of an op in a loop or a function that is gone, whose body may live on."""
         owner = side.parent(op)
         if not _is_ordinary(op) or (side is self.old and side.block[op] in self._kept_blocks):
             return None
@@ -333,23 +350,26 @@ class StructurePairing(Pairing):
 
     def _match_blocks_by_content(self) -> None:
         for block, owner in self.new.owner.items():
-            for op in block.ops if block not in self.blocks and owner in self.ops else ():
-                if op in self.ops and self.old.parent(self.ops[op]) is self.ops[owner]:
-                    self._pair_blocks(self.old.block[self.ops[op]], block)
-            for op in block.ops if owner not in self.ops and owner.info.control_flow else ():
-                if op in self.ops and self._is_converted(home := self.old.block[self.ops[op]], block):
-                    self._pair_blocks(home, block)
-        self._is_finished()
+            homes = (self.old.block[self.ops[op]] for op in block.ops if op in self.ops)
+            if owner in self.ops and block not in self.blocks:
+                for home in homes:
+                    if self.old.owner[home] is self.ops[owner]:
+                        self._pair_blocks(home, block)
+            elif owner not in self.ops and owner.info.control_flow:
+                for home in homes:
+                    if self._is_converted(home, block):
+                        self._pair_blocks(home, block)
+        self._forget_matched()
 
     def _is_converted(self, old: Block, new: Block) -> bool:
-        """A loop that becomes the same loop of another dialect hands its body on."""
+        """Whether two blocks are the body of one loop, before and after it changed dialect."""
         was, now = self.old.owner[old], self.new.owner[new]
         is_alike = [value.type for value in old.arguments] == [value.type for value in new.arguments]
         return is_alike and was not in self.kept and was.short_name == now.short_name and was.name != now.name
 
 
 def _is_ordinary(op: Op) -> bool:
-    """A terminator goes with its block, and a fusion or a function with its name."""
+    """Whether an op is matched for itself. A terminator goes with its block, and a function by name."""
     return not (op.is_terminator or is_fusion(op) or "sym_name" in op.attributes)
 
 
@@ -361,9 +381,10 @@ def _most_alike(olds: Sequence[Op], news: Sequence[Op]) -> list[Op]:
 
 
 def _nest_size(op: Op) -> int:
-    """A loop on memory that holds more loops than it did, as after tiling, is another loop."""
-    is_statement = op.info.control_flow and not op.results
-    return sum(inner.name == op.name for inner in op.walk()) if is_statement else 0
+    """How many loops a nest on memory has. One that has more than it did, as after tiling, is another."""
+    if op.results or not op.info.control_flow:
+        return 0
+    return sum(1 for inner in op.walk() if inner.name == op.name)
 
 
 def _passes_on(op: Op) -> bool:
@@ -386,7 +407,7 @@ def _function_type(_: ModuleIndex, op: Op) -> Hashable | None:
 
 def _function_content(side: ModuleIndex, op: Op) -> Hashable | None:
     kind = _function_type(side, op)
-    return kind and (kind, *(inner.name for inner in op.walk()))
+    return (kind, *(inner.name for inner in op.walk())) if kind else None
 
 
 def _scoped_source(_: ModuleIndex, op: Op) -> Hashable | None:
@@ -394,12 +415,12 @@ def _scoped_source(_: ModuleIndex, op: Op) -> Hashable | None:
 
 
 def _scoped_source_and_type(_: ModuleIndex, op: Op) -> Hashable | None:
-    """Whatever its attributes, as when it got another layout."""
+    """A key that leaves out the op's attributes, for one that got another layout."""
     is_sure = op.source and op.source.scope and op.operands and _is_ordinary(op)
     return (op.name, op.result_types, op.source) if is_sure else None
 
 
 def _source(side: ModuleIndex, op: Op) -> Hashable | None:
-    """Without the scope and the callers, to which inlining adds."""
+    """A key of the op's line without its scope and callers, to which inlining adds."""
     is_telling = op.source and not side.has_text_positions and _is_ordinary(op)
     return (label(op), op.source[:3]) if op.source and is_telling else None

@@ -30,7 +30,7 @@ class TagPairing(Pairing):
                 self.origins[op] = origins
 
     def name_for(self, value: Value, id: int) -> str:
-        """The name of the value that it stands for, since MLIR keeps none."""
+        """The name of the old value that a new one stands for, since MLIR keeps none."""
         if op := self.new.definer.get(value):
             old = self.ops.get(op) or self.origins.get(op, [None])[0]
             if old and len(old.results) == len(op.results):
@@ -50,7 +50,7 @@ class TagPairing(Pairing):
         return [self._old_ops[tag] for tag in dict.fromkeys(self._tagged.tags(op.id)) if tag in self._old_ops]
 
     def _pair_ops(self) -> None:
-        """A pattern gives its location to all that it makes, so at most one op with a tag is old."""
+        """Pairs ops by their tags. A pattern tags all that it makes alike, so at most one is old."""
         heirs = defaultdict(list)
         for op in self.new.ops:
             old = self._old_ops.get(self._tagged.own_tag(op.id))
@@ -67,7 +67,7 @@ class TagPairing(Pairing):
                 self.ops[ops[0]] = old
 
     def _pair_constants(self) -> None:
-        """MLIR's folder wipes the location of a constant that it moves or shares."""
+        """Pairs the constants whose locations MLIR's folder wiped as it moved or shared them."""
         wiped = [op for op in self.new.ops if not op.operands and self._tagged.has_lost_location(op.id)]
         if not wiped:
             return

@@ -10,7 +10,10 @@ _NAMES_TO_LIST = 4
 
 
 class Difference(NamedTuple):
-    """`moved` went to another block. It and `updated` pair an op as it was with the op as it is."""
+    """The ops that one step changed.
+
+    `moved` went to another block. It and `updated` pair an op as it was with the op as it is.
+    """
 
     erased: list[Op]
     created: list[Op]
@@ -40,7 +43,7 @@ def difference(before: Op, after: Op) -> Difference:
 
 
 def in_words(found: Difference) -> str:
-    """As in "erased 1 arith.addf; updated 1 scf.yield"."""
+    """The difference as in "erased 1 arith.addf; updated 1 scf.yield"."""
     kept = {"moved": [op for op, _ in found.moved], "updated": [op for op, _ in found.updated]}
     changes = {"erased": found.erased, "created": found.created, **kept}
     return "; ".join(f"{verb} {tally(op.name for op in ops)}" for verb, ops in changes.items() if ops)

@@ -20,7 +20,10 @@ def label(op: Op) -> Hashable:
 
 
 class ModuleIndex:
-    """Data flow is followed through a fusion's border, so that fusing an op changes no neighbour."""
+    """Tables of who holds, defines and uses what in a module.
+
+    Data flow is followed through a fusion's border, so that fusing an op changes no neighbour.
+    """
 
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -83,7 +86,7 @@ class ModuleIndex:
         return self.definer.get(self._aliases.get(op.operands[slot], op.operands[slot]))
 
     def users_first(self, among: set[Op]) -> list[Op]:
-        """Against program order, but with an op before those in its regions."""
+        """These ops against program order, but each before those in its regions."""
         ordered, pending = [], [self.module.op]
         while pending:
             op = pending.pop()

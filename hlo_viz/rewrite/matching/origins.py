@@ -15,12 +15,12 @@ _SAME_NAME = 0.25
 
 
 def find_origins(pairing: StructurePairing) -> dict[Op, list[Op]]:
-    """For the unmatched ops of the new module, ops of the old one. The main origin comes first."""
+    """For each unmatched op of the new module, the old ops that it came from, the main one first."""
     return _Finder(pairing).origins if pairing.created else {}
 
 
 def _source_key(op: Op) -> Hashable | None:
-    """Only a source with a scope is sure to be carried along. Others may be places in the text itself."""
+    """The op's source, if it has a scope. One without may be a place in the text itself."""
     return op.source if op.source and op.source.scope else None
 
 
@@ -108,7 +108,7 @@ class _Finder:
         return len(theirs & ours) / (len(theirs | ours) or 1) + (_SAME_NAME if old.name == new.name else 0)
 
     def add_merged_statements(self) -> None:
-        """An op with effects that nothing stands for went into the new one beside it that has its buffers."""
+        """Gives each unclaimed op with effects to the new one beside it that has its buffers."""
         heirs = defaultdict(list)
         for new, old in self.lined_up.items():
             heirs[self.places[old]].append(new)
@@ -120,7 +120,7 @@ class _Finder:
                         self.origins[heir].append(old)
 
     def inherited(self, op: Op) -> Op | None:
-        """A new op that serves another new op, or stands in it, has the same origin."""
+        """The origin of a new op that this one serves, or stands in."""
         users = (user for value in op.results for user, _ in self.new.uses.get(value, ()))
         return next((self.origins[o][0] for o in (*users, self.new.parent(op)) if o in self.origins), None)
 
@@ -129,7 +129,7 @@ class _Finder:
         return next((old for old in reversed(erased) if not old.is_terminator), None)
 
     def twin(self, op: Op) -> Op | None:
-        """An op with effects that is repeated in its block, as unrolling does, is a copy of the one there."""
+        """The op with effects in the same block that this one repeats, as after unrolling."""
         if not is_there_for_its_effects(op):
             return None
         block = self.new.block[op]
@@ -153,7 +153,7 @@ class _Finder:
                     yield definer
 
     def add_fusion(self, fusion: Op) -> None:
-        """All that it took in, with its root first."""
+        """Gives a fusion all that it took in as its origins, with its root first."""
         inner = (op for block in fusion.blocks for op in reversed(block.ops))
         olds = (self.pairing.ops.get(op) or self.origins.get(op, [None])[0] for op in inner)
         if taken := list(dict.fromkeys(filter(None, olds))):

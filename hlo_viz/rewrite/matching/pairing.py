@@ -5,7 +5,7 @@ from .module_index import ModuleIndex
 
 
 class Pairing:
-    """Every table leads from what is in `new` to what it was in `old`.
+    """Tables that lead from each op, block and value of `new` to what it was in `old`.
 
     `origins` has, for an unpaired op, the old ops that it came from, the main one first.
     """

@@ -16,9 +16,10 @@ from .pairing import Pairing
 
 
 class Renumbering:
-    """Each module is matched with the one before as that was read, with the names that it had then.
+    """Follows a series of modules, and gives each the ids of the one before.
 
-    The keys of `ops`, `block_ids` and `values` belong to the latest module as it was read.
+    Each module is matched with the one before as that was read, with the names that it had then. The keys of
+    `ops`, `block_ids` and `values` belong to the latest module as it was read.
     """
 
     def __init__(self, first: Module) -> None:
@@ -57,7 +58,7 @@ class Renumbering:
         return pairing
 
     def _values(self) -> dict[Value, Value]:
-        """A value that lives on keeps its name, and the others get names that are free in their function."""
+        """The history's value for each new one. One that lives on keeps its name."""
         values: dict[Value, Value] = {}
         names: dict[Op, UniqueNames] = {}
         fresh: list[tuple[Value, UniqueNames]] = []
@@ -68,11 +69,8 @@ class Renumbering:
         for scope, value in defined:
             used = names.get(scope) or names.setdefault(scope, UniqueNames())
             old = self.pairing.values.get(value)
-            if (
-                old
-                and (old is value or old.type == value.type)
-                and (kept := self.values[old]).name not in used.taken
-            ):
+            kept = self.values[old] if old and (old is value or old.type == value.type) else None
+            if kept and kept.name not in used.taken:
                 values[value] = kept
                 used.taken.add(kept.name)
                 if "#" in kept.name:
