@@ -1,1 +1,1 @@
-"""From the IR to pictures: focus -> diagram -> Graphviz geometry -> scene -> SVG and other formats."""
+"""Draws a program's graphs, the morph between two of them, and the pictures of rewrites, all as marks."""

@@ -10,7 +10,7 @@ from ..execute import Recording, record
 from ..execute.running import own_copy
 from ..ir import Module, Value
 from ..rewrite import Step
-from .graph.labels import value_label
+from .graph.labels import first_few, value_label
 from .morph.timeline import Timeline
 
 MAX_OPS = 200_000
@@ -18,14 +18,18 @@ MAX_OPS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class RunInput:
+    """The arguments for one run of a program, which the user gave or the checker made up."""
+
     arrays: tuple[Any, ...]
     entry: str | None
     is_made_up: bool = False
 
     @property
     def label(self) -> str:
-        arrays = ", ".join(value_label(x, 22) for x in self.arrays[:3]) + ", …" * (len(self.arrays) > 3)
-        return f"{'made up' if self.is_made_up else 'yours'}: {arrays}" if arrays else "no arguments"
+        if not self.arrays:
+            return "no arguments"
+        arrays = first_few([value_label(array, 22) for array in self.arrays[:4]], 3)
+        return f"{'made up' if self.is_made_up else 'yours'}: {arrays}"
 
     def record(self, module: Module, max_ops: int = MAX_OPS, **options: Any) -> Recording:
         # A program writes to its memrefs, and the next run must start from the same ones.
@@ -34,9 +38,10 @@ class RunInput:
 
 @dataclass
 class Run:
-    """`settings` are a lab's controls. Without `is_live` the picture is for a file, and holds no timings.
+    """What a picture's function gets beside its step: the inputs, their values, and the timeline.
 
-    `used` is the input that the picture shows, which the stepper then names and gives to the graphs too.
+    `settings` are a lab's controls. Without `is_live` the picture is for a file, and holds no timings. `used`
+    is the input that the picture shows, which the stepper then names and gives to the graphs too.
     """
 
     step: Step
@@ -50,9 +55,13 @@ class Run:
         return Timeline(self.step)
 
     def inputs(self) -> Iterator[RunInput]:
-        """The one that the reader chose, or else all, their own first. The last one taken counts as used."""
-        for self.used in self.find_inputs():  # noqa: B020
-            yield self.used
+        """Yields the input that the reader chose, or else all of them, the user's own first.
+
+        The last one that the caller takes counts as `used`.
+        """
+        for input in self.find_inputs():
+            self.used = input
+            yield input
         self.used = None
 
     def value(self, value: Value) -> Any:
@@ -61,7 +70,7 @@ class Run:
 
     @cached_property
     def _values(self) -> dict[int, Any]:
-        """From the first input that reaches the rewritten op."""
+        """The values of both sides, by id, on the first input that reaches the rewritten op."""
         for input in self.inputs():
             try:
                 before = input.record(self.step.before)

@@ -36,15 +36,15 @@ from .select.selection import WHOLE_FUNCTION, WHOLE_MODULE, Outlines, Overview
 from .words.code import Coder
 
 Subject = Module | Step | Trace | Op
-# For a file. It has no screen to fit and its folds can't be opened, so it is taller than a screen.
+# The room of an exported figure, whose folds can't be opened. So it is taller than a screen.
 PAGE = Room(1500, 1200)
 _NO_LETTERS: Mapping[Value, str] = MappingProxyType({})
-_WATCHED = ("op", "group", "argument")
+_KINDS_KEPT_STILL = ("op", "group", "argument")
 
 
 @dataclass(frozen=True)
 class ScenePair:
-    """`after` is moved so that the unchanged ops are as still as they can be."""
+    """The graphs before and after a step, with `after` moved so that the unchanged ops stay nearly still."""
 
     step: Step
     before: DrawnState
@@ -66,7 +66,10 @@ def as_trace(subject: object) -> Trace:
 
 
 def _module_around(op: Op) -> Module:
-    """An op that is no function is put in one, which takes what it uses and returns what it gives."""
+    """Wraps an op in a module.
+
+    An op that is no function is put in one, which takes what it uses and returns what it gives.
+    """
     blocks = [block for inner in op.walk() for block in inner.blocks]
     values: list[Value] = [value for inner in op.walk() for value in (*inner.results, *inner.operands)]
     values += [value for block in blocks for value in block.arguments]
@@ -86,6 +89,8 @@ def _module_around(op: Op) -> Module:
 
 
 class TraceScenes:
+    """Draws a trace's graphs: a whole program, one op in its surroundings, or both sides of a change."""
+
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.counts = OpCounts(trace)
@@ -96,13 +101,19 @@ class TraceScenes:
     def overview(self, graph: Graph, folds: Folds = NO_FOLDS, room: Room = PAGE) -> DrawnState:
         # A detail that is sure not to fit would still cost a pass over the program.
         size = self.counts.inside(graph.root, graph)
-        limits = (WHOLE_MODULE, inf), (min(room.height, 700), 3), (room.height, 2)
-        deepest = next((depth for most, depth in limits if size <= most), 1)
+        if size <= WHOLE_MODULE:
+            deepest = inf
+        elif size <= min(room.height, 700):
+            deepest = 3
+        elif size <= room.height:
+            deepest = 2
+        else:
+            deepest = 1
         details = [detail for detail in OF_A_PROGRAM if detail.depth <= deepest]
         return self._fitted([graph], details, room, folds, Overview)[0]
 
     def spotlight(self, graph: Graph, op_id: int, folds: Folds = NO_FOLDS, room: Room = PAGE) -> DrawnState:
-        """One op, outlined, in its surroundings."""
+        """Draws one op, outlined, in its surroundings."""
         (view,) = self._around(Focus([graph], [op_id], [op_id]), folds, room)
         _mark(view.scene, {op_id}, "matched")
         return view
@@ -110,6 +121,7 @@ class TraceScenes:
     def comparison(
         self, index: int, folds: Folds = NO_FOLDS, room: Room = PAGE, change: int = 0
     ) -> ScenePair:
+        """Draws one change of step `index` before and after, with the matched, erased and new ops marked."""
         step, changes = self.trace[index], self.changes(index)
         graphs = step.graph_before, step.graph_after
         chosen = changes[min(change, len(changes) - 1)] if changes else None
@@ -117,7 +129,8 @@ class TraceScenes:
         if chosen or (step.error and step.graph_before.parent(step.edit.root.id)):
             focus = focus_on(step, chosen)
             before, after = self._around(focus, folds, room, chosen.letters if chosen else _NO_LETTERS)
-            matched = matched or {op.id for op in (chosen.updated if chosen else ())}
+            if chosen and not matched:
+                matched = {op.id for op in chosen.updated}
             if len(changes) > 1:
                 matched |= focus.ids
         else:
@@ -126,11 +139,8 @@ class TraceScenes:
             before, after = self._fitted([step.graph_after] * 2, details, room, folds, Overview)
         for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
             _mark(view.scene, matched, "matched")
-            _mark(
-                view.scene,
-                {op.id for b in view.scene.boxes.values() for op in b.ops if op.id not in other},
-                mark,
-            )
+            boxed = (op.id for box in view.scene.boxes.values() for op in box.ops)
+            _mark(view.scene, {op_id for op_id in boxed if op_id not in other}, mark)
         _mark_rewired(step, before.scene, after.scene)
         shift = _stillest_shift(before.scene, after.scene)
         return ScenePair(step, before, replace(after, scene=after.scene.moved(*shift), side="After"))
@@ -139,7 +149,9 @@ class TraceScenes:
         self, focus: Focus, folds: Folds, room: Room, letters: Mapping[Value, str] = _NO_LETTERS
     ) -> list[DrawnState]:
         def function_size(graph: Graph, op_id: int) -> int:
-            return self.counts.inside([graph.header(op_id), *graph.ancestors(op_id)][-2:][0], graph)
+            outwards = [graph.header(op_id), *graph.ancestors(op_id)]
+            function = outwards[-2] if len(outwards) > 1 else outwards[0]  # The last is the module.
+            return self.counts.inside(function, graph)
 
         sizes = [function_size(g, i) for g in focus.graphs for i in focus.essential if i in g]
         details = AROUND_A_CHANGE
@@ -163,7 +175,10 @@ class TraceScenes:
         in_full: Sequence[int] = (),
         letters: Mapping[Value, str] = _NO_LETTERS,
     ) -> list[DrawnState]:
-        """The reader's folds come last, so that opening one folds nothing else."""
+        """Draws the graphs in the most detail that fits the room.
+
+        The reader's folds come last, so that opening one folds nothing else.
+        """
         sides = [(self._outlines(graph), self._coders(graph)) for graph in graphs]
         drafter = Drafter(sides, select, room, self._commonest_dialect, frozenset(in_full), letters)
         best = best_fit(
@@ -182,7 +197,7 @@ class TraceScenes:
 
 
 def _mark(scene: Scene, op_ids: set[int], mark: str) -> None:
-    """A group is outlined only as part of the change, and not while it is open."""
+    """Adds a mark to each box that holds one of these ops, unless the box is an open group."""
     for key, box in scene.boxes.items():
         if any(op.id in op_ids for op in box.ops) and not (box.is_container and key.startswith("g")):
             scene.boxes[key] = box._replace(marks=(*box.marks, mark))
@@ -193,17 +208,19 @@ def _mark_rewired(step: Step, before: Scene, after: Scene) -> None:
     for key, wire in after.wires.items():
         if key in before.wires and wire.edge.input is not None:
             op_id = after.boxes[wire.edge.target].ops[0].id
-            old, new = (
-                g.header(op_id).operands[wire.edge.input] for g in (step.graph_before, step.graph_after)
-            )
+            old = step.graph_before.header(op_id).operands[wire.edge.input]
+            new = step.graph_after.header(op_id).operands[wire.edge.input]
             if old.id != new.id:
                 before.wires[key] = before.wires[key]._replace(marks=("erased",))
                 after.wires[key] = wire._replace(marks=("created",))
 
 
 def _stillest_shift(before: Scene, after: Scene) -> Point:
-    """Of the median move and the first few boxes' own, the one that leaves them all least far to go."""
-    kept = (key for key, box in after.boxes.items() if key in before.boxes and box.kind in _WATCHED)
+    """Finds the shift of `after` that leaves the kept boxes least far to go.
+
+    It tries their median move, and the moves of the first few.
+    """
+    kept = (key for key, box in after.boxes.items() if key in before.boxes and box.kind in _KINDS_KEPT_STILL)
     centres = [(before.boxes[key].rect.centre, after.boxes[key].rect.centre) for key in kept]
     moves = [(a[0] - b[0], a[1] - b[1]) for a, b in centres] or [(0, 0)]
     middle = median(x for x, _ in moves), median(y for _, y in moves)

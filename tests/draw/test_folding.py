@@ -23,7 +23,7 @@ def titles(scene, *kinds):
 
 
 def words(scene):
-    return " | ".join("".join(line[1:2] + line[3:]) for box in scene.boxes.values() for line in box.lines)
+    return " | ".join(line.text + line.suffix for box in scene.boxes.values() for line in box.lines)
 
 
 def model(weights, x):

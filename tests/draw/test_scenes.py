@@ -54,9 +54,9 @@ def scenes(comparisons):
 
 
 def overlap(a, b):
-    return min(a.x + a.width, b.x + b.width) - max(a.x, b.x), min(a.y + a.height, b.y + b.height) - max(
-        a.y, b.y
-    )
+    across = min(a.x + a.width, b.x + b.width) - max(a.x, b.x)
+    down = min(a.y + a.height, b.y + b.height) - max(a.y, b.y)
+    return across, down
 
 
 def test_boxes_are_inside_their_parents_and_clear_of_each_other(comparisons):

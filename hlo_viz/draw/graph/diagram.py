@@ -24,7 +24,10 @@ LARGEST_LOOKED_INTO = 2000  # A larger op that is shut does not say what it take
 
 
 class Diagrammer:
-    """`drawn` gets the ops that have a box of their own, and `shown` counts all that are in a box."""
+    """Makes the diagram of one selection.
+
+    `drawn` gets the ops that have a box of their own, and `shown` counts all that are in a box.
+    """
 
     def __init__(self, selection: Overview) -> None:
         self.selection, self.graph, self.detail = selection, selection.graph, selection.detail
@@ -66,11 +69,9 @@ class Diagrammer:
         top.edges += pairs.values()
 
     def block_panel(self, block: Block, label: str, depth: int) -> tuple[Panel, list[Value]]:
-        """The panel, and the values that it takes from outside its block."""
-        items, panel = (
-            self.selection.items(block, depth),
-            Panel(f"b{block.id}", label, arguments=block.arguments),
-        )
+        """Makes a block's panel. Also returns the values that it takes from outside the block."""
+        items = self.selection.items(block, depth)
+        panel = Panel(f"b{block.id}", label, arguments=block.arguments)
         shown = sum(
             item.names.total() if isinstance(item, OpGroup) else 1 + self.size(item) for item in items
         )
@@ -98,6 +99,7 @@ class Diagrammer:
         block: Block | None,
         is_whole: bool,
     ) -> list[Value]:
+        """Adds a node for each item, and wires them. Returns the values that come from outside the panel."""
         uses: list[Use] = []
         for item in items:
             node, inner = (
@@ -120,28 +122,31 @@ class Diagrammer:
         return Wiring(self.graph, panel, block, self.detail).connect(uses, is_whole)
 
     def is_noted(self, value: Value) -> bool:
-        """Whether it is a constant that its user's box tells of."""
+        """Whether a value is a constant that its user's box tells of, and so needs no wire."""
         if self.detail.noise:
             return False
         definer = self.graph.history.definers.get(value.id, -1)
         return definer not in self.selection.forced and self.selection.outlines.is_constant(definer)
 
     def group_node(self, group: OpGroup, depth: int) -> tuple[Node, list[Value]]:
+        """Makes a group's node. Also returns the values that its ops take from outside it."""
         node = Node(f"g{-group.id}", "group", [], ("folded", group.id), ops=group.ops, group=group)
         if depth >= _DEEPEST or not self.selection.is_open(group, depth):
             node.has_code = True
             self.shown += group.names.total()
             return node, [] if group.blocks or depth < 0 else group.inputs
         node.target = ("group", group.id)
+        holds_functions = depth < 0
         if group.blocks:
             panel, outside = self.block_panel(group.blocks[0], "", depth + 1)
         else:
             panel, parts = Panel(f"p{-group.id}", ""), self.selection.parts(group, depth + 1)
-            outside = self.fill(panel, parts, depth + (depth >= 0), None, is_whole=True)
+            outside = self.fill(panel, parts, depth if holds_functions else depth + 1, None, is_whole=True)
         node.panels.append(panel)
-        return node, outside * (depth >= 0)
+        return node, [] if holds_functions else outside
 
     def op_node(self, op: Op, depth: int) -> tuple[Node, list[Value]]:
+        """Makes an op's node. Also returns the values that its regions take from outside it."""
         self.drawn.add(op.id)
         self.shown += 1
         self.calls += [(op, name) for name in referenced_symbols(op)]
@@ -165,7 +170,7 @@ class Diagrammer:
         node.has_code = op.name == "mhlo.fusion"
         captured: dict[Value, None] = {}
         for index, region in enumerate(op.regions):
-            label = labels.region_label(op, index) * (len(op.regions) > 1 or not self.detail.terse)
+            label = labels.region_label(op, index) if len(op.regions) > 1 or not self.detail.terse else ""
             if len(region.blocks) > 1:
                 panel, outside = self.branches_panel(region.blocks, label, depth + 1)
             elif region.blocks:
@@ -179,7 +184,7 @@ class Diagrammer:
         return node, sorted((v for v in captured if self.graph.block_of(v) not in own), key=lambda v: v.id)
 
     def branches_panel(self, blocks: Sequence[Block], label: str, depth: int) -> tuple[Panel, list[Value]]:
-        """The blocks of a region, joined by its branches. One to an earlier block is a back edge."""
+        """Makes a panel of a region's blocks and branches. A branch to an earlier block is a back edge."""
         panel, groups = Panel(f"r{blocks[0].id}", label), self.selection.blocks(blocks, depth)
         homes = {block.id: place for place, group in enumerate(groups) for block in group.blocks}
         captured: list[Value] = []
@@ -195,7 +200,8 @@ class Diagrammer:
             source = panel.nodes[place]
             source.outputs = 1 if group.parts else len(leaving)
             for port, target in enumerate(leaving):
-                kind, end = "branch" if target > place else "back", panel.nodes[target].key
+                kind = "branch" if target > place else "back"
+                end = panel.nodes[target].key
                 output = None if group.parts else port
                 panel.edges.append(Edge(f"j{source.key}.{end}", kind, source.key, output, end, None))
         return panel, captured
@@ -207,7 +213,8 @@ class Diagrammer:
         for op in [node.ops[0] for node in panel.nodes if node.kind == "op"]:
             users = islice((user.id for value in op.results for user in self.graph.users(value)), 200)
             here = self.graph.placement(op.id).block
-            if hidden := sum(i not in shown and self.graph.placement(i).block == here for i in set(users)):
+            hidden = len({i for i in users if i not in shown and self.graph.placement(i).block == here})
+            if hidden:
                 lines = [
                     BoxLine("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")
                 ]

@@ -31,9 +31,9 @@ class BlockLayout:
 def lay_out(
     widths: tuple[float, ...], links: tuple[Link, ...], first: tuple[int, ...], last: int | None
 ) -> BlockLayout:
-    """`links` come in operand order, which Graphviz keeps from left to right.
+    """Places boxes of these widths. The boxes `first` go at the top, and `last` at the bottom.
 
-    The boxes `first` go at the top, and `last` at the bottom.
+    `links` come in operand order, which Graphviz keeps from left to right.
     """
     if is_tree(len(widths), links):
         x, rank = place_tree(widths, links, _GAP)
@@ -80,6 +80,7 @@ def _must_skip_ranks(links: tuple[Link, ...]) -> bool:
 
 
 def _read(plain: str, count: int, links: tuple[Link, ...]) -> BlockLayout:
+    """Reads the layout from Graphviz's "plain" format."""
     centres = [(0.0, 0.0)] * count
     routes: dict[Link, list[str]] = {}
     for kind, *words in map(str.split, plain.replace("\\\n", "").splitlines()):

@@ -21,35 +21,45 @@ from ...ir.known_labels import ATTRIBUTE_LABELS, IDLE_NUMBERS
 from ...ir.syntax import shorten, split_items, unquote
 
 LINE_WIDTH = 34
-_MAX_ATTRIBUTE_LINES = 4
+_MAX_ATTRIBUTE_LINES, _MAX_LABEL_LINES = 4, 5
 _DIGITS, _TYPED_DIGITS = 4, 5
 # An array of up to this many elements may be shown whole, and a larger one by its head.
 _MAX_WHOLE, _HEAD = 12, 4
 
+# Labels with more digits, for the numbers that need them to be told apart.
 Apart = Mapping[complex, str]
 _SPREADING = ("broadcast_in_dim", "broadcast")
 _EQUATION = re.compile(r"[/(]([\w.]*(?:,[\w.]*)*->[\w.]*)\)*/dot_general")
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def first_few(words: Sequence[str], most: int) -> str:
+    """Joins the first `most` words with commas, and ends in an ellipsis if there are more."""
+    return ", ".join([*words[:most], "…"] if len(words) > most else words)
 
 
 @lru_cache(maxsize=1024)
 def type_label(type: Type) -> str:
-    """`4x8 f32` for a tensor. Other containers say what they are, because lowerings change just that."""
+    """Spells a type, as `4x8 f32` for a tensor.
+
+    Other containers say what they are, because lowerings change just that.
+    """
     if not type.is_shaped or type.shape is None:
         return shorten(type.text.replace("!tfrt_gpu.", "").replace("!tfrt.", ""), LINE_WIDTH)
     sizes = "x".join("?" if size is None else str(size) for size in type.shape) or "[]"
     kind = {"tensor": "", "vector": "vec ", "memref": "memref "}[type.kind]
-    return shorten(f"{kind}{sizes} {type.element} {type.layout}".strip(), LINE_WIDTH + 10 * bool(type.layout))
+    width = LINE_WIDTH + 10 if type.layout else LINE_WIDTH
+    return shorten(f"{kind}{sizes} {type.element} {type.layout}".strip(), width)
 
 
 def attribute_lines(op: Op) -> list[str]:
-    """The op's own label if it has one, else its attributes."""
+    """The lines under an op's name: its own label if it has one, and else its attributes."""
     phrases = _own_label(op, op.info.label) if op.info.label else _attribute_phrases(op)
     lines = [shorten(line, LINE_WIDTH) for line in phrases]
-    limit = _MAX_ATTRIBUTE_LINES + bool(op.info.label)
+    limit = _MAX_LABEL_LINES if op.info.label else _MAX_ATTRIBUTE_LINES
     return lines if len(lines) <= limit else [*lines[: limit - 1], f"+{len(lines) - limit + 1} more"]
 
 
@@ -74,11 +84,17 @@ def _attribute_phrases(op: Op) -> Iterator[str]:
         elif not shown:
             yield value_label(value, apart=_in_full(value))
         else:
-            for key, entry in (value if isinstance(value, dict) else {name: value}).items():
-                if entry is not False and not (isinstance(entry, tuple) and not entry):
-                    yield (ATTRIBUTE_LABELS.get(key) or key) + (
-                        "" if entry is True else f" {value_label(entry)}"
-                    )
+            yield from _entry_phrases(value if isinstance(value, dict) else {name: value})
+
+
+def _entry_phrases(entries: Mapping[str, Any]) -> Iterator[str]:
+    """Yields each name with its value. A flag is only its name, and what is false or empty is left out."""
+    for key, entry in entries.items():
+        name, is_empty = ATTRIBUTE_LABELS.get(key) or key, isinstance(entry, tuple) and not entry
+        if entry is True:
+            yield name
+        elif entry is not False and not is_empty:
+            yield f"{name} {value_label(entry)}"
 
 
 def _readable(attribute: Attribute) -> Any:
@@ -93,7 +109,7 @@ def _readable(attribute: Attribute) -> Any:
 
 
 def value_label(value: object, width: int = LINE_WIDTH, apart: Apart | None = None) -> str:
-    """A number, list or array in at most `width` characters.
+    """Spells a number, list or array in at most `width` characters.
 
     Different numbers in it look different where there is room. `apart` extends that to other values.
     """
@@ -112,7 +128,8 @@ def told_apart(values: Iterable[object]) -> Apart:
             break
         groups = defaultdict(set)
         for number in chain(*alike):
-            groups[label := _rounded(number, digits)].add(number)
+            label = _rounded(number, digits)
+            groups[label].add(number)
             if digits > _DIGITS and number:
                 labels[number] = label
         alike = [group for group in groups.values() if len(group) > 1]
@@ -120,13 +137,14 @@ def told_apart(values: Iterable[object]) -> Apart:
 
 
 def _in_full(value: object) -> Apart | None:
-    """A constant is labelled without knowing the others, so a scalar has all the digits of its type."""
+    """Gives a scalar constant all the digits of its type, since it is labelled without knowing the others."""
     if not (isinstance(value, np.ndarray | np.generic) and value.ndim == 0 and value.dtype.kind == "f"):
         return None
     return {value.item(): str(value.flat[0]).removesuffix(".0")}
 
 
 def _shown(value: object) -> list[object]:
+    """The numbers of a value that its label may show."""
     if isinstance(value, np.ndarray | np.generic):
         return list(np.asarray(value).flat[: _MAX_WHOLE if value.size <= _MAX_WHOLE else _HEAD].tolist())
     if isinstance(value, tuple | list):
@@ -135,7 +153,7 @@ def _shown(value: object) -> list[object]:
 
 
 def _label(value: object, width: int, apart: Apart | None) -> str:
-    """Without `apart`, numbers are as short as they get."""
+    """Spells a value. Without `apart`, its numbers are as short as they get."""
     if isinstance(value, np.ndarray | np.generic):
         return _array_label(np.asarray(value), width, apart)
     if isinstance(value, tuple | list):
@@ -150,14 +168,14 @@ def _label(value: object, width: int, apart: Apart | None) -> str:
 
 
 def _rounded(number: complex, digits: int) -> str:
-    """12345 is exact, and shorter than 1.234e+04."""
+    """Spells a number with so many digits, or whole where that is shorter: 12345, and not 1.234e+04."""
     label = f"{number:.{digits}g}"
     is_whole = "e+" in label and isinstance(number, float) and number.is_integer()
     return min(f"{number:.0f}", label, key=len) if is_whole else label
 
 
 def _looks_typed(number: complex) -> bool:
-    """Whether one more digit gives it exactly, in f32 or f64, as they do 100.25."""
+    """Whether five digits give a number exactly, in f32 or f64, as they do 100.25."""
     if not isinstance(number, float) or not abs(number) < 1e38:
         return False
     typed = float(f"{number:.{_TYPED_DIGITS}g}")
@@ -190,16 +208,19 @@ def region_label(op: Op, index: int) -> str:
 
 
 def place_of(graph: Graph, block: Block) -> str:
-    """`@main › while body`: the way to a block, or its end."""
+    """Says where a block is, as in `@main › while body`. A long path loses its start."""
     names: list[str] = []
     block_id: int | None = block.id
     while block_id is not None and (owner := graph.block_owner(block_id)) and graph.parent(owner.id):
         index, region = next(
             (i, r) for i, r in enumerate(owner.regions) if block_id in (b.id for b in r.blocks)
         )
-        ordinal = f"^bb{[b.id for b in region.blocks].index(block_id)}" * (len(region.blocks) > 1)
         name = f"@{owner.attr('sym_name')}" if "sym_name" in owner.attributes else owner.short_name
-        parts = shorten(name, 20), region_label(owner, index) * (len(owner.regions) > 1), ordinal
+        parts = [shorten(name, 20)]
+        if len(owner.regions) > 1:
+            parts.append(region_label(owner, index))
+        if len(region.blocks) > 1:
+            parts.append(f"^bb{[each.id for each in region.blocks].index(block_id)}")
         names.insert(0, " ".join(filter(None, parts)))
         block_id = graph.placement(owner.id).block
     while len(names) > 2 and len(" › ".join(names)) > LINE_WIDTH:
@@ -221,11 +242,9 @@ def _one_number(attribute: Attribute) -> str:
     value = _readable(attribute) if attribute.length < 200 else None
     if isinstance(value, np.ndarray):
         value = value.flat[0] if value.size == 1 or (value.size and not any(value.strides)) else None
-    return (
-        value_label(value, 24 if isinstance(value, complex | np.complexfloating) else 12)
-        if isinstance(value, Number | np.generic)
-        else ""
-    )
+    if not isinstance(value, Number | np.generic):
+        return ""
+    return value_label(value, 24 if isinstance(value, complex | np.complexfloating) else 12)
 
 
 def notes(op: Op) -> list[str]:
@@ -234,19 +253,21 @@ def notes(op: Op) -> list[str]:
 
 
 def _equation(op: Op) -> list[str]:
-    """JAX leaves an einsum's equation in the scope of the dot_general that it becomes."""
+    """The einsum equation of a dot_general, which JAX leaves in the op's scope."""
     found = _EQUATION.search(op.source.scope) if op.source and op.short_name == "dot_general" else None
-    return [shorten(found[1] + " (backward)" * ("transpose(" in found.string), LINE_WIDTH)] if found else []
+    if not found:
+        return []
+    return [shorten(f"{found[1]} (backward)" if "transpose(" in found.string else found[1], LINE_WIDTH)]
 
 
 def placement_lines(op: Op) -> list[str]:
-    """Layouts and shardings, where they are not the default, and what a collective sends."""
+    """Says an op's layout and sharding, unless they are the default, and what a collective sends."""
     texts = {name: each.text for name, each in op.attributes.items() if "." in name or name == "xla_shape"}
     return device_lines(op) + _placing(texts)
 
 
 def device_lines(op: Op) -> list[str]:
-    """What a collective sends, and how a GPU launches the op. No code tells either."""
+    """Says what a collective sends, and how a GPU launches the op. No code tells either."""
     launches = op.attr("hlo_viz.launch", "").split("; ")
     return [
         line
@@ -256,7 +277,7 @@ def device_lines(op: Op) -> list[str]:
 
 
 def argument_lines(graph: Graph, value: Value) -> list[str]:
-    """The same for a function's argument."""
+    """Says the layout and sharding of a function's argument, unless they are the default."""
     owner = graph.block_owner(graph.history.argument_blocks.get(value.id, -1))
     if not owner or "arg_attrs" not in owner.attributes or value not in owner.regions[0].block.arguments:
         return []
@@ -267,7 +288,7 @@ def argument_lines(graph: Graph, value: Value) -> list[str]:
 
 
 def _placing(attributes: dict[str, str]) -> list[str]:
-    """A sharding in the user's words takes the place of XLA's."""
+    """Says what these attributes tell of layout and sharding, in the user's words if it has them."""
     in_words = []
     if text := attributes.pop(SHARDING_WORDS, None):
         attributes.pop(SHARDING, None)

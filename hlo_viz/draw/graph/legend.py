@@ -25,7 +25,7 @@ _WIRE_MEANINGS = {
 
 
 def legend(scenes: Iterable[Scene]) -> tuple[list[Mark], float]:
-    """One row, and its width."""
+    """Draws the key as one row. Returns its marks and its width."""
     scenes = list(scenes)
     used = {mark for scene in scenes for box in scene.boxes.values() for mark in (box.kind, *box.marks)}
     used |= {wire.edge.kind for scene in scenes for wire in scene.wires.values()}

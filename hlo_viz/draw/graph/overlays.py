@@ -26,7 +26,7 @@ class RunData:
 
 
 def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
-    """A label hangs on each box that has a value, and the ops that did not run are dimmed."""
+    """Hangs a label on each box that has a value, and dims the ops that did not run."""
     boxes, labelled = dict(scene.boxes), []
     blamed = _home(scene, graph, run.first_nan)
     for key, box in scene.boxes.items():
@@ -37,9 +37,9 @@ def with_values(scene: Scene, graph: Graph, run: RunData) -> Scene:
         if is_idle or key == blamed:
             boxes[key] = box._replace(marks=(*box.marks, "nan" if key == blamed else "idle"))
         is_told = box.kind == "tag" or (box.kind == "op" and box.ops[0].info.constant)
-        values = (
-            [] if is_told or (box.kind == "argument" and len(box.gives) > 1) else box.gives[:_MOST_VALUES]
-        )
+        if is_told or (box.kind == "argument" and len(box.gives) > 1):
+            continue
+        values = box.gives[:_MOST_VALUES]
         if contents := [run.values[value.id] for value in values if value.id in run.values]:
             labelled.append((box, contents, count))
     apart = told_apart(content for _, contents, _ in labelled for content in contents)
@@ -81,11 +81,11 @@ def _home(scene: Scene, graph: Graph, op_id: int | None) -> str | None:
     if op_id in homes:
         return homes[op_id].key
     around = list(graph.ancestors(op_id))
-    name = around[-2].attr("sym_name") if len(around) > 1 else None
+    name = around[-2].attr("sym_name", None) if len(around) > 1 else None
     calls = (
         graph.header(each) for call in CALLS for each in graph.history.by_name.get(call, ()) if each in graph
     )
-    for op in (*around, *(call for call in calls if call.attr("callee") == name)):
+    for op in (*around, *(call for call in calls if call.attr("callee", None) == name)):
         if op.id in homes and not homes[op.id].is_container:
             return homes[op.id].key
     return None
@@ -129,17 +129,19 @@ def _chips(box: Box, words: str, frame: Rect) -> Iterator[Box]:
     line = BoxLine("value", words)
     (x, y, width, height), across = box.rect, line_size(line)[0] + 8
     middle, below, beside = x + width / 2, y + height - _OVERLAP, y + height - _CHIP_HEIGHT - 2
+    on_the_right = x + width + 2, beside
     corners = [
         (middle - across / 2, below),
         (x + width - across, below),
         (x, below),
-        (x + width + 2, beside),
+        on_the_right,
         (x - across - 2, beside),
         (x + width - 20, below),
         (x + 20 - across, below),
     ]
     if x + width + across + 4 < frame.x + frame.width:
-        corners.insert(0, corners.pop(3))
+        corners.remove(on_the_right)
+        corners.insert(0, on_the_right)
     for corner in corners:
         yield Box(
             f"={box.key}", "chip", Rect(*corner, across, _CHIP_HEIGHT), (line,), None, box.key, box.depth + 1

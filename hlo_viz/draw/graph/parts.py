@@ -11,7 +11,10 @@ from ..select.outline import OpGroup
 
 
 class BoxLine(NamedTuple):
-    """`style` is a CSS class. `prefix` goes before the text and `suffix` after it, both in small type."""
+    """A line of text in a box.
+
+    `style` is a CSS class. `prefix` goes before the text and `suffix` after it, both in small type.
+    """
 
     style: str
     text: str
@@ -21,10 +24,12 @@ class BoxLine(NamedTuple):
 
 @dataclass
 class Node:
-    """`kind` is "op", "group" (of ops), "argument", "tag" (a value defined elsewhere) or "fold".
+    """A box of a diagram.
 
-    `target` is what a click is about, as (what, id). `ops` are those that it stands for.
-    The fields from `group` on are what its words are made from.
+    `kind` is "op", "group" (of ops), "argument", "tag" (a value defined elsewhere) or "fold".
+
+    `target` is what a click is about, as (what, id). `ops` are those that it stands for. The fields from
+    `group` on are what its words are made from.
     """
 
     key: str
@@ -48,7 +53,9 @@ class Node:
 
 @dataclass
 class Edge:
-    """`kind` is "data", "chain", "capture", "order", "call", "folded", "branch" or "back".
+    """A wire between two nodes, which it names by their keys.
+
+    `kind` is "data", "chain", "capture", "order", "call", "folded", "branch" or "back".
 
     Ports are None where order means nothing.
     """

@@ -43,7 +43,7 @@ class Rect(NamedTuple):
 
 
 def union(rects: Sequence[Rect], points: Sequence[Point] = (), clearance: float = 0) -> Rect:
-    """The `points` get `clearance` to their left and right."""
+    """The smallest rectangle around these. The `points` get `clearance` to their left and right."""
     xs = [x for left, _, width, _ in rects for x in (left, left + width)]
     ys = [y for _, top, _, height in rects for y in (top, top + height)]
     if points:
@@ -55,19 +55,23 @@ def union(rects: Sequence[Rect], points: Sequence[Point] = (), clearance: float 
 
 
 def columns(text: str) -> int:
+    """How many columns a text takes, where a wide character takes two."""
     return len(text) if text.isascii() else sum(2 if east_asian_width(c) in "WF" else 1 for c in text)
 
 
 @lru_cache(maxsize=4096)
 def line_size(line: BoxLine) -> tuple[float, float]:
     size, height = TEXT_METRICS.get(line.style, SMALL_TEXT)
-    return ADVANCE * (
-        columns(line.text) * size + columns(line.prefix + line.suffix) * TEXT_METRICS["prefix"][0]
-    ), height
+    small_size, _ = TEXT_METRICS["prefix"]
+    width = ADVANCE * (columns(line.text) * size + columns(line.prefix + line.suffix) * small_size)
+    return width, height
 
 
 class Box(NamedTuple):
-    """`kind` is a Node's, "holder" (an op with open regions), "panel" or "chip". `marks` are CSS classes."""
+    """A node at its place.
+
+    `kind` is a Node's, "holder" (an op with open regions), "panel" or "chip". `marks` are CSS classes.
+    """
 
     key: str
     kind: str
@@ -99,11 +103,14 @@ class Box(NamedTuple):
 
 
 class Wire(NamedTuple):
-    """It leaves each point downwards and reaches the next from above."""
+    """An edge with its route, which leaves each point downwards and reaches the next from above."""
 
     edge: Edge
     points: tuple[Point, ...]
     marks: tuple[str, ...] = ()
+
+    def moved(self, dx: float, dy: float) -> Wire:
+        return self._replace(points=tuple([(x + dx, y + dy) for x, y in self.points]))
 
 
 @dataclass
@@ -124,19 +131,13 @@ class Scene:
         ]
         for wire in self.wires.values():
             if wire.marks:
-                marked += [
-                    self.boxes[k].rect
-                    for k in (wire.edge.source, wire.edge.target)
-                    if not self.boxes[k].is_container
-                ]
+                ends = self.boxes[wire.edge.source], self.boxes[wire.edge.target]
+                marked += [box.rect for box in ends if not box.is_container]
                 marked += [Rect(x, y, 0, 0) for x, y in wire.points]
         return union(marked).grown(24) if marked else self.bounds
 
     def moved(self, dx: float, dy: float) -> Scene:
         return Scene(
             {key: box._replace(rect=box.rect.moved(dx, dy)) for key, box in self.boxes.items()},
-            {
-                k: w._replace(points=tuple([(x + dx, y + dy) for x, y in w.points]))
-                for k, w in self.wires.items()
-            },
+            {key: wire.moved(dx, dy) for key, wire in self.wires.items()},
         )

@@ -22,7 +22,11 @@ _LEAST_LINE = BoxLine("type", "ab")  # Of a node that has no words yet.
 
 
 class Spacing(NamedTuple):
-    """The gap between two ranks, and how wide a row of an op's regions may be once it has its least."""
+    """How tightly a scene is set.
+
+    `gap` lies between two ranks. An op's regions stand in rows, each of which takes `least_abreast` of them,
+    and then more while it is within `widest_row`.
+    """
 
     gap: float = 22
     widest_row: float = 820
@@ -32,6 +36,8 @@ class Spacing(NamedTuple):
 
 @dataclass
 class _Sized:
+    """A node with its size, and the places of its panels within it."""
+
     node: Node
     width: float
     height: float
@@ -58,7 +64,7 @@ class Arranger:
         self._sketched, self._placed = _Placing(_sketch, spacing), _Placing(_place, spacing)
 
     def least_size(self, diagram: Panel) -> Size:
-        """About the smallest that its scene can be, found without Graphviz."""
+        """About the smallest that a diagram's scene can be, found without Graphviz."""
         return self._sketched(diagram).bounds.grown(MARGIN)[2:]
 
     def size(self, diagram: Panel) -> Size:
@@ -85,7 +91,8 @@ class _Placing:
         for placed in self._known[panel.key]:
             if placed.panel is panel or placed.panel == panel:
                 return placed
-        self._known[panel.key].append(placed := self._method(panel, self._spacing, self))
+        placed = self._method(panel, self._spacing, self)
+        self._known[panel.key].append(placed)
         return placed
 
 
@@ -112,8 +119,13 @@ def _place_of(edge: Edge, target: Node) -> int | None:
 
 
 def _label_height(panel: Panel) -> float:
-    """With room below the label for the badge of an op in the first rank."""
+    """The height of a panel's label, with room below it for the badge of an op in the first rank."""
     return 24 if panel.label else 2
+
+
+def _frame_padding(panel: Panel) -> float:
+    """Only a panel with a label has a frame of its own."""
+    return PADDING if panel.label else 0
 
 
 @lru_cache(maxsize=4096)
@@ -139,7 +151,7 @@ def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
         label_width = line_size(BoxLine("label", panel.label))[0] + corner
         if fold and not panel.label:
             sized.width = max(sized.width, _bare_size(tuple(node.lines[:2]), 0, 0)[0] + corner + _BUTTON)
-        width = max(placed.bounds.width, label_width) + 2 * PADDING * bool(panel.label)
+        width = max(placed.bounds.width, label_width) + 2 * _frame_padding(panel)
         if (
             len(rows[-1]) >= spacing.least_abreast
             and sum(w + PADDING for w, _ in rows[-1]) + width > spacing.widest_row
@@ -152,7 +164,7 @@ def _size(node: Node, spacing: Spacing, place: _Placing) -> _Sized:
         spare = (sized.width - PADDING - sum(w + PADDING for w, _ in row)) / len(row)
         x, tallest = float(PADDING), 0.0
         for width, placed in row:
-            height = placed.bounds.height + _label_height(placed.panel) + PADDING * bool(placed.panel.label)
+            height = placed.bounds.height + _label_height(placed.panel) + _frame_padding(placed.panel)
             sized.panels.append((Rect(x, sized.height, width + spare, height), placed))
             x, tallest = x + width + spare + PADDING, max(tallest, height)
         sized.height += tallest + PADDING
@@ -174,7 +186,7 @@ def _fold_of(panel: Panel, panel_count: int) -> Node | None:
 
 
 def _in_operand_order(panel: Panel) -> tuple[list[Node], list[Edge]]:
-    """Depth first from the end of the block. Rewrites keep this order, so Graphviz keeps its layout."""
+    """Sorts a panel depth first from its end. Rewrites keep this order, so Graphviz keeps its layout."""
     by_key = {node.key: node for node in panel.nodes}
     incoming = defaultdict(list)
     forward = [edge for edge in panel.edges if edge.kind != "back"]
@@ -200,6 +212,7 @@ def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
     ends = [node.key for node in panel.nodes if node.key not in sources and not node.is_last]
     if len(ends) < 2:
         return ends
+    # Each node has a bit, the highest for the earliest. `upstream` has those of all that lead to a node.
     upstream: dict[str, int] = {}
     for bit, node in zip(reversed(range(len(panel.nodes))), panel.nodes, strict=True):
         upstream[node.key] = reduce(or_, (upstream.get(e.source, 0) for e in incoming[node.key]), 1 << bit)
@@ -207,7 +220,7 @@ def _loose_ends(panel: Panel, incoming: dict[str, list[Edge]]) -> list[str]:
 
 
 def _sketch(panel: Panel, spacing: Spacing, inner: _Placing) -> _PanelContents:
-    """Only its bounds: as high as its longest path, and as wide as its boxes' area or one rank needs."""
+    """Estimates a panel's bounds: as high as its longest path, and as wide as its boxes or one rank need."""
     sized = {node.key: _size(node, spacing, inner) for node in panel.nodes}
     sources = defaultdict(list)
     for edge in panel.edges:
@@ -242,13 +255,12 @@ def _place(panel: Panel, spacing: Spacing, inner: _Placing) -> _PanelContents:
     for number, each in enumerate(sized):
         top, bottom = bands[layout.rank[number]]
         # A box hugs the side that its wires leave from, and a taller neighbour does not stretch them.
-        y = (
-            (top + bottom - each.height) / 2
-            if number in targets
-            else bottom - each.height
-            if number in sources
-            else top
-        )
+        if number in targets:
+            y = (top + bottom - each.height) / 2
+        elif number in sources:
+            y = bottom - each.height
+        else:
+            y = top
         rects.append(Rect(layout.x[number] - each.width / 2, y, each.width, each.height))
     routes = []
     for edge in edges:
@@ -296,14 +308,14 @@ def _with_arguments_in_order(layout: BlockLayout, sized: list[_Sized], panel: Pa
 def _way_back(
     source: Rect, target: Rect, start: float, lane: float, top: float, bottom: float
 ) -> list[Point]:
-    """Out below the source's rank, up a lane on the right, and in above the target's."""
+    """Routes a back edge: out below the source's rank, up a lane on the right, and in above the target's."""
     end = target.x + 0.8 * target.width
     below = [(start, source.y + source.height), (start, bottom + 6), (lane, bottom + 6)]
     return [*below, (lane, top - 11), (end, top - 11), (end, target.y)]
 
 
 def _entry_x(edge: Edge, rect: Rect, node: Node, above: float) -> float:
-    """An operand has its port. Any other edge lands as near as it can, clear of those ports."""
+    """Where an edge lands on its box: an operand at its port, and any other near by but clear of those."""
     if edge.input is not None or (not node.inputs and not node.panels) or node.kind == "fold":
         return port_x(rect, _place_of(edge, node), node.inputs)
     x = min(max(above, rect.x + 8), rect.x + rect.width - 8)
@@ -328,6 +340,7 @@ def _bands(layout: BlockLayout, sized: list[_Sized], least_gap: float) -> list[t
 
 
 def _emit(scene: Scene, placed: _PanelContents, dx: float, dy: float, parent: str | None, depth: int) -> None:
+    """Adds a panel's boxes and wires to the scene, moved by `dx` and `dy`, and all that they hold."""
     for edge, points in placed.routes:
         scene.wires[edge.key] = Wire(edge, tuple([(x + dx, y + dy) for x, y in points]))
     for local, sized in placed.nodes:
@@ -348,7 +361,8 @@ def _emit(scene: Scene, placed: _PanelContents, dx: float, dy: float, parent: st
             gives=node.gives,
         )
         for corner, fold, panel in sized.corners:
-            home, place = panel.key if panel.label else node.key, corner.moved(rect.x, rect.y)
+            home = panel.key if panel.label else node.key
+            place = corner.moved(rect.x, rect.y)
             scene.boxes[fold.key] = Box(
                 fold.key, "fold", place, tuple(fold.lines), fold.target, home, depth + 2
             )

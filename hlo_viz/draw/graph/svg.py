@@ -27,7 +27,7 @@ def scene_markup(scene: Scene) -> str:
 
 
 def _look(box: Box) -> Box:
-    """Less its place and identity. Most boxes look the same before and after a step."""
+    """A box without its place and identity. Most boxes look the same before and after a step."""
     return box._replace(
         key="", rect=Rect(0, 0, *box.rect[2:]), target=None, parent=None, depth=0, ops=(), gives=()
     )
@@ -39,13 +39,13 @@ def _inside(look: Box) -> str:
 
 
 def painting_order(boxes: Iterable[Box], wires: Iterable[Wire]) -> list[Box | Wire]:
-    """Containers from the outside in, then wires, then the other boxes."""
+    """Sorts for painting: containers from the outside in, then wires, then the other boxes."""
     ordered = sorted(boxes, key=lambda box: box.depth)
     return [*(b for b in ordered if b.is_container), *wires, *(b for b in ordered if not b.is_container)]
 
 
 def box_mark(box: Box) -> Mark:
-    """Its frame comes first."""
+    """A box as a group, whose first child is its frame."""
     return Mark("g", _box_attributes(box), [_frame(box), *box_content(box)])
 
 
@@ -66,7 +66,10 @@ def _frame(box: Box) -> Mark:
 
 
 def box_content(box: Box) -> list[Mark]:
-    """A container's text is on the left, where it stays put while the container grows. So is code."""
+    """The marks inside a box's frame.
+
+    A container's text is on the left, where it stays put while the container grows. So is code.
+    """
     _, _, width, height = box.rect
     is_left = box.is_container or any(line.style in ("code", "landmarks") for line in box.lines)
     x, anchor = (PADDING, "start") if is_left else (width / 2, "middle")
@@ -103,16 +106,16 @@ def box_content(box: Box) -> list[Mark]:
 
 
 def wire_paths(*routes: Sequence[Point]) -> tuple[str, str]:
-    """Their lines, and their heads."""
+    """One SVG path for the lines of these wires, and one for their heads."""
     lines, heads = [], []
-    for (start, above), *points in routes:
-        x, y = f"{start:.1f}", f"{above:.1f}"
-        lines.append(f"M{x} {y}")
-        for across, down in points:
-            last, middle, above = x, f"{(above + down) / 2:.1f}", down
-            x, y = f"{across:.1f}", f"{down:.1f}"
-            lines.append(f"C{last} {middle} {x} {middle} {x} {y}")
-        heads.append(f"M{x} {y}l-4 -7h8z")
+    for route in routes:
+        x, y = route[0]
+        lines.append(f"M{x:.1f} {y:.1f}")
+        for next_x, next_y in route[1:]:
+            middle = f"{(y + next_y) / 2:.1f}"
+            lines.append(f"C{x:.1f} {middle} {next_x:.1f} {middle} {next_x:.1f} {next_y:.1f}")
+            x, y = next_x, next_y
+        heads.append(f"M{x:.1f} {y:.1f}l-4 -7h8z")
     return "".join(lines), "".join(heads)
 
 

@@ -10,11 +10,15 @@ _Outline = list[tuple[float, float]]
 
 def is_tree(count: int, links: Sequence[Link]) -> bool:
     """Whether each box but box 0 feeds just one, which comes before it."""
-    return sorted(source * (source > target) for source, target in links) == [*range(1, count)]
+    has_one_link_each = sorted(source for source, _ in links) == list(range(1, count))
+    return has_one_link_each and all(source > target for source, target in links)
 
 
 def place_tree(widths: Sequence[float], links: Sequence[Link], gap: float) -> tuple[list[float], list[int]]:
-    """Each box's centre and rank. Its inputs stand as close as `gap` allows, and it under the middle one."""
+    """Gives each box's centre and rank.
+
+    A box's inputs stand as close as `gap` allows, and the box stands under the middle one.
+    """
     inputs: list[list[int]] = [[] for _ in widths]
     for source, target in links:
         inputs[target].append(source)

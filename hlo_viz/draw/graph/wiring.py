@@ -18,7 +18,7 @@ _MAX_UNUSED = 8
 
 
 class Use(NamedTuple):
-    """With no `port`, the value is used somewhere inside the node."""
+    """A node's use of a value. With no `port`, the value is used somewhere inside the node."""
 
     value: Value
     user: Node
@@ -26,7 +26,10 @@ class Use(NamedTuple):
 
 
 class Wiring:
-    """`block` is None for a group's panel, to which the arguments of its block are outside values too."""
+    """Connects the nodes of one panel.
+
+    `block` is None for a group's panel, to which the arguments of its block are outside values too.
+    """
 
     def __init__(self, graph: Graph, panel: Panel, block: Block | None, detail: Detail) -> None:
         self.graph, self.panel, self.block, self.detail = graph, panel, block, detail
@@ -34,11 +37,12 @@ class Wiring:
         self.is_function = bool(owner and owner.name in FUNCTIONS)
         self.arguments = set(block.arguments if block else ())
         self.order = {node.key: index for index, node in enumerate(panel.nodes)}
+        # For each value, the key of the last node that stands in for it, and the height of that node's user.
         self.stand_ins: dict[Value, tuple[str, int]] = {}
         self.joined: set[tuple[str, str]] = set()
 
     def connect(self, uses: Sequence[Use], is_whole: bool) -> list[Value]:
-        """Returns the values that come from outside the panel."""
+        """Adds a wire, a tag or a name for each use. Returns the values that come from outside the panel."""
         definers = self.graph.history.definers
         wanted = {definers.get(use.value.id, -1) for use in uses}
         owners = {op.id: node for node in self.panel.nodes for op in node.ops if op.id in wanted}
@@ -84,7 +88,7 @@ class Wiring:
         return list(outside)
 
     def _put_sources_first(self, links: set[tuple[str, str]]) -> None:
-        """Groups may interleave in their block. A wire only runs down, so each goes below what it takes."""
+        """Puts each node after those that it takes from: groups may interleave, and a wire only runs down."""
         waiting, self.panel.nodes = self.panel.nodes, []
         sources = defaultdict(set)
         for source, user in links:
@@ -101,7 +105,10 @@ class Wiring:
         return self.block is not None and self.graph.block_of(value) == self.block.id
 
     def _may_stand_in(self, use: Use) -> bool:
-        """Code names what a fold takes. A terse panel has nodes only for a function's arguments."""
+        """Whether a tag or an argument's node may stand for the value.
+
+        Code names what a fold takes. A terse panel has nodes only for a function's arguments.
+        """
         if use.user.has_code and use.port is None:
             return False
         if not self.detail.terse:
@@ -110,15 +117,19 @@ class Wiring:
         return is_argument and self.detail.remarks and not use.user.has_code
 
     def _add(self, source: Node | str, output: int | None, use: Use) -> None:
-        """Each operand gets a wire. The values that are used inside a node share theirs."""
+        """Adds the wire of a use. Each operand gets its own, and the values used inside a node share one."""
         value, user, port = use
         key = source if isinstance(source, str) else source.key
         if (key, user.key) in self.joined and port is None:
             return
         self.joined.add((key, user.key))
         kind = "chain" if value.type.text == "!tfrt.chain" else "data"
-        kind = "capture" if port is None and not user.is_bundled else kind
-        name = key if user.is_bundled and port is None else f"v{value.id}" if port is None else port
+        if port is not None:
+            name = str(port)
+        elif user.is_bundled:
+            name = key
+        else:
+            kind, name = "capture", f"v{value.id}"
         self.panel.edges.append(Edge(f"e{user.key}.{name}", kind, key, output, user.key, port))
 
     def _add_stand_in(self, use: Use, level: int) -> None:
@@ -131,13 +142,16 @@ class Wiring:
         self._add(self.stand_ins[value][0], 0, use)
 
     def _add_inputs(self, uses: list[Use], level: int) -> None:
-        """A node may take hundreds of values, which then share a tag."""
+        """Adds the tags for the far values of one node. It may take hundreds, which then share a tag."""
         new = [use for use in uses if use.value not in self.stand_ins]
-        for use in uses if len(new) <= 2 else (use for use in uses if use.value in self.stand_ins):
-            self._add_stand_in(use, level)
-        if len(new) > 2:
+        share_a_tag = len(new) > 2
+        for use in uses:
+            if not share_a_tag or use.value in self.stand_ins:
+                self._add_stand_in(use, level)
+        if share_a_tag:
             user, values = new[0].user, [use.value for use in new]
-            self.panel.nodes.append(node := Node(f"t{user.key}", "tag", [], user.target, gives=values))
+            node = Node(f"t{user.key}", "tag", [], user.target, gives=values)
+            self.panel.nodes.append(node)
             self._add(node, None, new[0])
 
     def _add_unused(self, block: Block, used: set[Value]) -> None:
@@ -160,7 +174,7 @@ def _argument(value: Value) -> Node:
 
 
 def _memory_order(uses: Sequence[Use]) -> list[tuple[str, str]]:
-    """Ops that touch one buffer run in program order, though no value says so."""
+    """Pairs the nodes that touch one buffer in turn. They run in that order, though no value says so."""
     last: dict[Value, str] = {}
     pairs: dict[tuple[str, str], None] = {}
     for value, user, _ in uses:

@@ -11,7 +11,7 @@ import numpy as np
 from ...errors import HloVizError
 from ...ir import Op
 from ..graph.scene import ADVANCE, columns
-from .elements import Chosen, Mark, Value, markup
+from .elements import NO_VALUE, Chosen, Mark, Value, markup
 from .theme import palette
 
 WIDTH, HEIGHT = 600, 400
@@ -24,7 +24,10 @@ Ops = Iterable[Op | int]
 
 
 class Choice(TypedDict):
-    """`place` is the x, y and width of its control. `ops` are lit at each value, from `low` up."""
+    """A whole number that the reader of a picture sets.
+
+    `place` is the x, y and width of its control. `ops` are lit at each value, from `low` up.
+    """
 
     name: str
     label: str
@@ -38,12 +41,14 @@ class Choice(TypedDict):
 
 
 class Beat(TypedDict):
+    """One event of a run, which plays after the step."""
+
     caption: str
     milliseconds: int
 
 
 class Shape(Mark):
-    """Takes attributes as Python names, `stroke_width=2`, and colours by their names in the theme."""
+    """A mark of a picture. It takes attributes as Python names, `stroke_width=2`, and colours by name."""
 
     __slots__ = ("_room",)
 
@@ -83,22 +88,28 @@ class Text(Shape):
 
     def span(self, text: str, **options: Any) -> Text:
         """Goes on with the line in another style, and returns the new part."""
-        self.children.append(span := Text("tspan", text=text, **options))
+        span = Text("tspan", text=text, **options)
+        self.children.append(span)
         return span
 
 
 class Group(Shape):
-    """Each method adds a mark and returns it. All take SVG's attributes, and these options:
+    """A mark that holds others. Each method adds a mark and returns it.
 
-    `ops` are lit in the graph while the mark is pointed at. `key={"tile": 2}` makes it stand for a value of
-    a choice, and with `when={"tile": 2}` it is drawn only then; a range will do too, or None for no value.
-    A click on it moves the clock to `seek`, and `title` is its tooltip.
+    All take SVG's attributes, and these options. `ops` are lit in the graph while the mark is pointed at.
+    `key={"tile": 2}` makes it stand for a value of a choice, and with `when={"tile": 2}` it is drawn only
+    then; a range will do too, or None for no value. A click on it moves the clock to `seek`, and `title` is
+    its tooltip.
+
+    `fill` and `stroke` name a colour of the theme: paper, holder, node, ink, soft, line, faint, matched,
+    created, created-fill, erased, erased-fill, edge, edge-fill, chain, lit, or series0 to series7.
     """
 
     __slots__ = ()
 
     def group(self, x: float = 0, y: float = 0, **options: Any) -> Group:
-        self.children.append(group := Group("g", x=x, y=y, **options))
+        group = Group("g", x=x, y=y, **options)
+        self.children.append(group)
         return group
 
     def rect(self, x: float, y: float, width: float, height: float, **options: Any) -> Shape:
@@ -121,7 +132,7 @@ class Group(Shape):
         width: float | None = None,
         **options: Any,
     ) -> Text:
-        """One line, with its baseline at `y`. To fit `width` it shrinks while legible, and is then cut."""
+        """Adds a line, with its baseline at `y`. To fit `width` it shrinks while legible, and is then cut."""
         if width is not None:
             size = max(min(size, width / (ADVANCE * max(columns(text), 1))), SMALLEST_TEXT)
             options["characters"] = int(width / (ADVANCE * size) + 0.01)
@@ -132,7 +143,7 @@ class Group(Shape):
     def paragraph(
         self, x: float, y: float, text: str, width: float, size: float = 12, **options: Any
     ) -> float:
-        """Text wrapped to `width`, from the left. Returns the baseline of the line that would come next."""
+        """Adds text wrapped to `width`. Returns the baseline of the line that would come next."""
         style = {name: value for name, value in options.items() if name != "anchor"}
         for line in textwrap.wrap(text, int(width / (ADVANCE * size))):
             self.text(x, y, line, size, options.get("anchor", "start"), **style)
@@ -140,12 +151,16 @@ class Group(Shape):
         return y
 
     def _add(self, tag: str, **options: Any) -> Shape:
-        self.children.append(shape := Shape(tag, **options))
+        shape = Shape(tag, **options)
+        self.children.append(shape)
         return shape
 
 
 class Picture(Group):
-    """600 wide and 400 high. The step plays from time 0 to 1, and each beat adds 1 to that.
+    """A rewrite's own picture, 600 wide and 400 high. It plays in the widget, and goes into every export.
+
+    It is shown at about that size, so keep text at 11 or more. The step plays from time 0 to 1, and each beat
+    adds 1 to that.
 
     `notes` are shown under it. With `autoplay`, the beats follow the step unasked. A still export shows the
     time `poster`, and slides stop before it at each time in `stills`.
@@ -183,11 +198,11 @@ class Picture(Group):
         when: Mapping[str, int | range | None] | None = None,
         ops: Iterable[Ops] = (),
     ) -> None:
-        """A whole number that the reader sets through the marks that have it in their `key`.
+        """Declares a whole number that the reader sets through the marks that have it in their `key`.
 
         With "point" it holds while the pointer is on such a mark, or after a click, and the other marks dim.
-        With "click" it takes a click. "slider" and "number" also put that control at `place`, and a
-        "number" follows the pointer.
+        With "click" it takes a click. "slider" and "number" also put that control at `place`, which is (x, y,
+        width), and a "number" follows the pointer. `ops` has the ops to light for each value.
         """
         self.choices[name] = {
             "name": name,
@@ -211,7 +226,9 @@ class Picture(Group):
         return values
 
     def lit_at(self, time: float, chosen: Chosen) -> list[int]:
-        ops = [*max((each for each in self.lit if each[0] < time), default=(0, []))[1]]
+        """The ids of the ops that are lit in the graph, at this time and under these choices."""
+        past = [each for each in self.lit if each[0] < time]
+        ops = list(max(past)[1]) if past else []
         for name, choice in self.choices.items():
             if (value := chosen[name]) is not None and choice["ops"]:
                 ops += choice["ops"][value - choice["low"]]
@@ -252,15 +269,15 @@ def _dimmed(mark: Mark, followed: Mapping[str, int]) -> Mark:
 
 
 def _ranges(when: Mapping[str, int | range | None]) -> dict[str, tuple[int, int]]:
-    """No value counts as -1, which a "point" choice never has."""
-    return {
-        name: (value.start, value.stop - 1)
-        if isinstance(value, range)
-        else (-1, -1)
-        if value is None
-        else (int(value), int(value))
-        for name, value in when.items()
-    }
+    return {name: _lowest_and_highest(value) for name, value in when.items()}
+
+
+def _lowest_and_highest(value: int | range | None) -> tuple[int, int]:
+    if isinstance(value, range):
+        return value.start, value.stop - 1
+    if value is None:
+        return NO_VALUE, NO_VALUE
+    return int(value), int(value)
 
 
 def _ids(ops: Ops) -> list[int]:

@@ -22,17 +22,22 @@ Sum = tuple[float, dict[str, float]]
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _POSE = {"x": 0, "y": 0, "scale": 1}
+# What a "point" choice counts as while nothing is pointed at. None of its values is negative.
+NO_VALUE = -1
 
 
 class Track(TypedDict):
-    """Each change is (start, end, value)."""
+    """How one attribute changes with time. Each of `changes` is (start, end, value)."""
 
     first: Value
     changes: list[Change]
 
 
 class ChangingText(TypedDict):
-    """Text with a number between each two `parts`. With a `table`, the one number picks the text."""
+    """An attribute that follows the reader's choices.
+
+    It is text with a number between each two `parts`. With a `table`, the one number picks the text.
+    """
 
     parts: list[str]
     sums: list[Sum]
@@ -40,7 +45,10 @@ class ChangingText(TypedDict):
 
 
 class Behaviour(TypedDict, total=False):
-    """`when` holds the lowest and highest value of each choice at which the mark is drawn."""
+    """All that makes a mark change or respond.
+
+    `when` holds the lowest and highest value of each choice at which the mark is drawn.
+    """
 
     tracks: dict[str, Track]
     formulas: dict[str, ChangingText]
@@ -51,14 +59,14 @@ class Behaviour(TypedDict, total=False):
 
 
 class Animation(TypedDict):
-    """A behaviour for each element of `markup` that has `data-live`, in order."""
+    """Marks as the browser gets them, with a behaviour for each element that has `data-live`, in order."""
 
     markup: str
     behaviours: list[Behaviour]
 
 
 class Mark:
-    """Besides SVG's own attributes, any mark has `text`, and a group has `x`, `y` and `scale`."""
+    """An SVG element. Besides SVG's attributes, any mark has `text`, and a group has `x`, `y` and `scale`."""
 
     __slots__ = ("attributes", "behaviour", "children", "tag")
 
@@ -81,7 +89,10 @@ class Mark:
         return self.to(time, time, **values)
 
     def follow(self, name: str, template: str, *sums: Sum) -> Self:
-        """Makes an attribute depend on choices: each `{}` in `template` stands for one of `sums`."""
+        """Makes an attribute depend on choices.
+
+        Each `{}` in `template` stands for one of `sums`, and a sum is `(constant, {choice: factor})`.
+        """
         self.behaviour.setdefault("formulas", {})[name] = {"parts": template.split("{}"), "sums": list(sums)}
         return self
 
@@ -96,11 +107,12 @@ class Mark:
             yield from child.walk()
 
     def values(self, time: float, chosen: Chosen) -> dict[str, Value]:
+        """The mark's attributes at this time, under these choices."""
         values = dict(self.attributes)
         for name, track in self.behaviour.get("tracks", {}).items():
             values[name] = _value_at(track, time)
         for name, formula in self.behaviour.get("formulas", {}).items():
-            totals = (c + sum(f * (chosen[n] or 0) for n, f in terms.items()) for c, terms in formula["sums"])
+            totals = (_total(each, chosen) for each in formula["sums"])
             if "table" in formula:
                 place, table = int(next(totals)), formula["table"]
                 values[name] = table[place] if place < len(table) else ""
@@ -109,17 +121,18 @@ class Mark:
         return values
 
     def is_chosen(self, chosen: Chosen) -> bool:
-        return all(
-            low <= (-1 if chosen[name] is None else chosen[name] or 0) <= high
-            for name, (low, high) in self.behaviour.get("when", {}).items()
-        )
+        for name, (low, high) in self.behaviour.get("when", {}).items():
+            value = chosen[name]
+            if not low <= (NO_VALUE if value is None else value) <= high:
+                return False
+        return True
 
     def _named(self, values: dict[str, Any]) -> dict[str, Value]:
         return values
 
 
 def markup(marks: Iterable[Mark], time: float = 0, chosen: Chosen | None = None) -> str:
-    """What is drawn at one time."""
+    """The SVG of these marks at one time."""
     parts = []
     for mark in marks:
         values = mark.values(time, chosen or {}) if mark.behaviour else mark.attributes
@@ -154,10 +167,10 @@ def eased(share: float) -> float:
 
 
 def element(tag: str, values: Mapping[str, Value], inside: str) -> str:
-    """The one place where a user's text becomes markup."""
+    """Writes one SVG element. This is the one place where a user's text becomes markup."""
     if tag == "g" and not values.keys().isdisjoint(_POSE):
         values = dict(values)
-        x, y, scale = map(_spelt, map(values.pop, _POSE, _POSE.values()))
+        x, y, scale = [_spelt(values.pop(name, default)) for name, default in _POSE.items()]
         values["transform"] = f"translate({x} {y}) scale({scale})"
     attributes = text = ""
     for name, value in values.items():
@@ -174,10 +187,15 @@ def _spelt(value: Value) -> str:
 
 
 def _unset(name: str, like: Value) -> Value:
-    """What an attribute is worth before it is first set."""
+    """The value that an attribute has before it is first set."""
     if isinstance(like, str):
         return "" if name in ("text", "class") else "inherit"
-    return int(name.endswith(("opacity", "scale", "stroke-width")))
+    return 1 if name.endswith(("opacity", "scale", "stroke-width")) else 0
+
+
+def _total(terms: Sum, chosen: Chosen) -> float:
+    constant, factors = terms
+    return constant + sum(factor * (chosen[name] or 0) for name, factor in factors.items())
 
 
 def _value_at(track: Track, time: float) -> Value:
@@ -188,7 +206,8 @@ def _value_at(track: Track, time: float) -> Value:
     start, end, new = changes[begun - 1]
     if time >= end:
         return new
-    old, share = changes[begun - 2][2] if begun > 1 else track["first"], eased((time - start) / (end - start))
+    old = changes[begun - 2][2] if begun > 1 else track["first"]
+    share = eased((time - start) / (end - start))
     if not isinstance(new, str):
         return float(old) + (new - float(old)) * share
     pieces = _NUMBER.split(new)

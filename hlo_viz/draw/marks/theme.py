@@ -62,20 +62,22 @@ def _rules() -> str:
 
 @cache
 def scene_stylesheet(theme: str) -> str:
-    """With no `var()`, which resvg and most SVG editors paint black."""
+    """The CSS for a file. It has no `var()`, which resvg and most SVG editors paint black."""
     colours = palette(theme)
-    rules = _rules() + _ONLY_IN_PRINT * (theme == "print")
+    rules = _rules()
+    if theme == "print":
+        rules += _ONLY_IN_PRINT
     return re.sub(r"var\(--hv-([\w-]+)\)", lambda found: colours[found[1]], rules)
 
 
 def literal_colours(markup: str, theme: str) -> str:
-    """The same for attributes. A user's text cannot match, since its quotes are escaped."""
+    """Replaces each `var()` in attributes. A user's text cannot match, since its quotes are escaped."""
     colours = palette(theme)
     return re.sub(r'"var\(--hv-([\w-]+)\)"', lambda found: f'"{colours[found[1]]}"', markup)
 
 
 def themed_stylesheet() -> str:
-    """For a page, where `data-theme` on the `.hv` element picks the palette."""
+    """The CSS for a page, where `data-theme` on the `.hv` element picks the palette."""
     blocks = []
     for theme, colours in THEMES.items():
         variables = " ".join(f"--hv-{name}: {colour};" for name, colour in colours.items())

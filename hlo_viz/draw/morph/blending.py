@@ -16,11 +16,17 @@ from ..graph.svg import box_content, box_mark, wire_mark, wire_paths
 from ..marks.elements import Mark, Value
 
 Row = tuple[float, ...]
+# Places in a row. A wire's has only the first.
+OPACITY, SCALE, TEXT_CHANGE = 0, 5, 6
 
 
 @dataclass(frozen=True)
-class BoxTrack:
-    """A row for the start, and one for the end of each slot. `was` is the box as it began, if it differs."""
+class MorphTrack:
+    """The keyframes of one box or wire.
+
+    It has a row for the start, and one for the end of each slot. `was` is the box as it began, if its words
+    differ.
+    """
 
     item: Box | Wire
     rows: list[Row]
@@ -33,30 +39,35 @@ class BoxTrack:
 
 @dataclass(frozen=True)
 class Morph:
+    """A step's animation: a caption for each slot of its timeline, and a track for each box and wire."""
+
     captions: list[str]
-    tracks: list[BoxTrack]
+    tracks: list[MorphTrack]
 
     def marks(self) -> list[Mark]:
-        """Wires that look and fade alike are one mark, since a browser's work grows with the elements."""
-        alike: defaultdict[object, list[BoxTrack]] = defaultdict(list)
+        """The animation as marks.
+
+        Wires that look and fade alike are one mark, since a browser's work grows with the elements.
+        """
+        alike: defaultdict[object, list[MorphTrack]] = defaultdict(list)
         for track in self.tracks:
             alike[_likeness(track)].append(track)
         return [_mark(tracks) for tracks in alike.values()]
 
 
-def _mark(tracks: Sequence[BoxTrack]) -> Mark:
+def _mark(tracks: Sequence[MorphTrack]) -> Mark:
     item = tracks[0].item
     return _box_mark(item, tracks[0]) if isinstance(item, Box) else _wires_mark(item, tracks)
 
 
-def _likeness(track: BoxTrack) -> object:
+def _likeness(track: MorphTrack) -> object:
     if isinstance(track.item, Box):
         return track.key
     moves = tuple(old[1:] != new[1:] for old, new in pairwise(track.rows))
-    return track.item.edge.kind, track.item.marks, tuple(row[0] for row in track.rows), moves
+    return track.item.edge.kind, track.item.marks, tuple(row[OPACITY] for row in track.rows), moves
 
 
-def _wires_mark(first: Wire, tracks: Sequence[BoxTrack]) -> Mark:
+def _wires_mark(first: Wire, tracks: Sequence[MorphTrack]) -> Mark:
     mark = wire_mark(first)
     mark.attributes = {"class": mark.attributes["class"]}
     paths = [
@@ -65,13 +76,14 @@ def _wires_mark(first: Wire, tracks: Sequence[BoxTrack]) -> Mark:
     ]
     for child, values in zip(mark.children, zip(*paths, strict=True), strict=True):
         _animate(child, "d", values)
-    _animate(mark, "opacity", [row[0] for row in tracks[0].rows])
+    _animate(mark, "opacity", [row[OPACITY] for row in tracks[0].rows])
     return mark
 
 
-def _box_mark(box: Box, track: BoxTrack) -> Mark:
+def _box_mark(box: Box, track: MorphTrack) -> Mark:
     mark = box_mark(box)
-    frame, (*columns, changed) = mark.children[0], zip(*track.rows, strict=True)
+    frame = mark.children[0]
+    *columns, changed = zip(*track.rows, strict=True)
     for name, values in zip(("opacity", "x", "y", "width", "height", "scale"), columns, strict=True):
         _animate(frame if name in ("width", "height") else mark, name, values)
     if track.was:

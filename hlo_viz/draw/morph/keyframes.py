@@ -11,7 +11,7 @@ from ..graph.scene import Box, Point, Rect, Scene, Wire
 from ..graph.svg import box_content, painting_order
 from ..marks.elements import markup
 from ..trace_scenes import ScenePair
-from .blending import BoxTrack, Morph, Row, blend
+from .blending import OPACITY, Morph, MorphTrack, Row, blend
 from .stills import cleared
 from .timeline import Timeline
 
@@ -42,7 +42,7 @@ def _aside(box: Box, successor: Box, right: float) -> Rect:
 
 
 def _behind(box: Box, heir: Box) -> Row:
-    """An emptied op with regions, shrunk to wait behind the op that replaces it."""
+    """The row of an emptied op with regions, which has shrunk to wait behind the op that replaces it."""
     _, _, width, height = box.rect
     room = heir.rect.grown(12)
     scale = min(room.width / width, room.height / height, 1)
@@ -62,7 +62,7 @@ def _home(homes: dict[int, str], graph: Graph, op_id: int) -> str:
 
 
 def plan(comparison: ScenePair, right: float = math.inf) -> Morph:
-    """No op waits beyond `right`, where a page ends."""
+    """Plans the morph between two scenes. No op waits beyond `right`, where a page ends."""
     return _Planner(comparison, right).morph()
 
 
@@ -86,7 +86,10 @@ class _Planner:
         self._schedule_the_rest()
 
     def _schedule_the_rest(self) -> None:
-        """A new tag comes with its first user, and a new container with the first thing in it."""
+        """Gives a slot to each new box that has none yet.
+
+        A new tag comes with its first user, and a new container with the first thing in it.
+        """
         is_new = self.after.boxes.keys() - self.before.boxes.keys()
         for wire in self.after.wires.values():
             source, target = wire.edge.source, wire.edge.target
@@ -119,19 +122,21 @@ class _Planner:
             tracks.insert(keys.index(heir.key), tracks.pop(keys.index(self.root)))
         return Morph(self.captions, tracks)
 
-    def _box_track(self, key: str) -> BoxTrack:
+    def _box_track(self, key: str) -> MorphTrack:
         old, new, frames = self.before.boxes.get(key), self.after.boxes.get(key), len(self.captions) + 1
         if old and new:
             was = old if markup(box_content(old)) != markup(box_content(new)) else None
-            rows = [_at_rest(old), *[_at_rest(self._carried(old, 0))] * self._adoption(key)]
-            return BoxTrack(new, rows + [_at_rest(new, changed=1)] * (frames - len(rows)), was)
+            carried = [_at_rest(self._carried(old, 0))] * self._adoption(key)
+            rows = [_at_rest(old), *carried]
+            return MorphTrack(new, rows + [_at_rest(new, changed=1)] * (frames - len(rows)), was)
         if new:
             waiting = [self._unborn(new, frame) for frame in range(self.slots[key] + 1)]
-            return BoxTrack(new, waiting + [_at_rest(new)] * (frames - len(waiting)))
+            return MorphTrack(new, waiting + [_at_rest(new)] * (frames - len(waiting)))
         assert old
-        return BoxTrack(old, [_at_rest(old), *(self._erased(old, frame) for frame in range(1, frames))])
+        return MorphTrack(old, [_at_rest(old), *(self._erased(old, frame) for frame in range(1, frames))])
 
     def _unborn(self, box: Box, frame: int) -> Row:
+        """The row of a new box before its slot: unseen, at the op that it will grow out of."""
         origin = self.before.boxes.get(self.origins.get(box.key, ""))
         # A pass's new op takes in old ones, which need to see where they are going.
         if origin is None or (box.is_container and not self.step.rule):
@@ -142,6 +147,7 @@ class _Planner:
         return _shrunk(box, _heart(origin))
 
     def _erased(self, box: Box, frame: int) -> Row:
+        """The row of an erased box: it waits as a ghost, and then folds into its heir."""
         heir, successor = self._heir(box), self._successor(box)
         here, is_op = self._carried(box, frame), box.kind in ("op", "group", "holder")
         is_replaced = heir is not None and frame > self.slots.get(heir.key, frame)
@@ -153,10 +159,10 @@ class _Planner:
             return _at_rest(here)
         if box.is_container and heir and box.key == self.root:
             return _behind(box, heir)
-        return _at_rest(here, _GHOST * (is_op and self._has_room(box)))
+        return _at_rest(here, _GHOST if is_op and self._has_room(box) else 0)
 
     def _has_room(self, box: Box) -> bool:
-        """False inside an op whose regions have no successor to wait in."""
+        """Whether an erased box can wait in sight. It can't in an op whose regions have no successor."""
         outer = list(_outwards(self.before, box.parent))
         return all(
             each.key != self.root or self._successor(each) or each.key in self.after.boxes for each in outer
@@ -165,7 +171,9 @@ class _Planner:
     def _successor(self, box: Box) -> Box | None:
         """The new op that takes the place of the rewritten one, unless that has no place for its regions."""
         heir = self._heir(box) if box.key == self.root and box.key not in self.after.boxes else None
-        return heir if heir and heir.key in self.slots and heir.is_container >= box.is_container else None
+        if not heir or heir.key not in self.slots or (box.is_container and not heir.is_container):
+            return None
+        return heir
 
     def _adoption(self, key: str) -> int:
         """The slot in which a kept box goes to its place: that of the new op that takes in its region."""
@@ -175,11 +183,15 @@ class _Planner:
         return self.slots[parent] if parent in self.slots else self._adoption(parent)
 
     def _carried(self, box: Box, frame: int) -> Box:
-        """The rewritten op first slides to its successor's place, and takes along all that it holds."""
+        """Where an old box is at a frame.
+
+        The rewritten op first slides to its successor's place, and takes along all that it holds.
+        """
         for outer in _outwards(self.before, box.key):
             kept = self.after.boxes.get(outer.key)
             has_left = kept and 0 < self._adoption(outer.key) < frame
-            if goal := kept if has_left else self._successor(outer):
+            goal = kept if has_left else self._successor(outer)
+            if goal:
                 shift = goal.rect.centre[0] - outer.rect.centre[0], goal.rect.y - outer.rect.y
                 return box._replace(rect=box.rect.moved(*shift))
         return box
@@ -198,19 +210,19 @@ class _Planner:
             keys.append(_home(self.new_homes, graph, box.ops[-1].id))
         return next((self.after.boxes[key] for key in keys if key in self.after.boxes), None)
 
-    def _recoloured(self, track: BoxTrack) -> list[BoxTrack]:
-        """A redirected use is two wires on one route. It turns from old to new as it moves over."""
+    def _recoloured(self, track: MorphTrack) -> list[MorphTrack]:
+        """Makes a redirected use two wires on one route, so that it turns from old to new as it moves."""
         old = self.before.wires.get(track.key)
         if not old or not old.marks:
             return [track]
         *waiting, last = track.rows
         fading = old._replace(edge=replace(old.edge, key=f"{track.key}.was"))
         return [
-            BoxTrack(fading, [*waiting, (0, *last[1:])]),
-            BoxTrack(track.item, [*((0, *row[1:]) for row in waiting), last]),
+            MorphTrack(fading, [*waiting, (0, *last[1:])]),
+            MorphTrack(track.item, [*((0, *row[1:]) for row in waiting), last]),
         ]
 
-    def _wire_track(self, key: str, boxes: dict[str, BoxTrack]) -> BoxTrack:
+    def _wire_track(self, key: str, boxes: dict[str, MorphTrack]) -> MorphTrack:
         old, new, slots = self.before.wires.get(key), self.after.wires.get(key), len(self.captions)
         length = max(len(wire.points) for wire in (old, new) if wire)
         rows = []
@@ -221,11 +233,11 @@ class _Planner:
             assert wire
             ends = [boxes[end].rows[frame] for end in (wire.edge.source, wire.edge.target)]
             is_absent = (frame == 0 and not old) or (frame == slots and not new)
-            opacity = 0 if is_absent else min(row[0] for row in ends)
+            opacity = 0 if is_absent else min(row[OPACITY] for row in ends)
             rows.append((opacity, *_attached(wire, scene, ends, length)))
         item = new or old
         assert item
-        return BoxTrack(item, rows)
+        return MorphTrack(item, rows)
 
 
 def _attached(wire: Wire, scene: Scene, ends: list[Row], length: int) -> Row:

@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ..graph.scene import Box, Rect, Scene
-from .blending import BoxTrack, Row
+from .blending import OPACITY, SCALE, TEXT_CHANGE, MorphTrack, Row
 
 
 def cleared(
-    tracks: dict[str, BoxTrack], before: Scene, after: Scene, root: str, refuge: Row | None
-) -> dict[str, BoxTrack]:
-    """A kept box that is in the way goes to its place early, and an erased one fades early.
+    tracks: dict[str, MorphTrack], before: Scene, after: Scene, root: str, refuge: Row | None
+) -> dict[str, MorphTrack]:
+    """Clears each stage's end: a kept box in the way goes to its place early, and an erased one fades early.
 
     The `root`, which is the rewritten op, goes to its `refuge` and loses its words, since its users' wires
     still need it.
@@ -33,10 +33,10 @@ def cleared(
         gone: set[str | None] = set()
         for box in outside_in:
             row = rows[box.key][frame]
-            if box.key in after.boxes or not row[0]:
+            if box.key in after.boxes or not row[OPACITY]:
                 continue
             solid = _at(box, row).solid
-            is_wordless = row[6] or row[5] < 1
+            is_wordless = row[TEXT_CHANGE] or row[SCALE] < 1
             if not (is_wordless or box.parent in gone or _meets_any(solid, taken)):
                 taken.append(solid)
                 continue
@@ -44,12 +44,12 @@ def cleared(
             for later in range(frame, last):
                 hidden = (0, *rows[box.key][later][1:])
                 rows[box.key][later] = refuge if refuge and box.key == root else hidden
-            rows[box.key][last] = (*rows[box.key][last][:6], rows[box.key][last - 1][6])
+            rows[box.key][last] = (*rows[box.key][last][:TEXT_CHANGE], rows[box.key][last - 1][TEXT_CHANGE])
     return {key: _with_rows(track, rows[key], key not in after.boxes) for key, track in tracks.items()}
 
 
 def _send_ahead(rows: dict[str, list[Row]], frame: int, before: Scene, after: Scene) -> None:
-    """The kept boxes that wait go together, so that a region stays in one piece."""
+    """Sends the waiting boxes to their places if any is in the way, all at once to keep a region whole."""
     waiting = [key for key in before.boxes if key in after.boxes and rows[key][frame] != rows[key][-1]]
     taken = [box.solid for key, box in after.boxes.items() if waiting and rows[key][frame] == rows[key][-1]]
     if any(_meets_any(_at(before.boxes[key], rows[key][frame]).solid, taken) for key in waiting):
@@ -65,7 +65,7 @@ def _meets_any(rect: Rect, others: Iterable[Rect]) -> bool:
     return any(map(rect.meets, others))
 
 
-def _with_rows(track: BoxTrack, rows: list[Row], is_erased: bool) -> BoxTrack:
-    if is_erased and isinstance(track.item, Box) and any(row[6] for row in rows):
-        return BoxTrack(track.item._replace(lines=(), numbered=()), rows, was=track.item)
+def _with_rows(track: MorphTrack, rows: list[Row], is_erased: bool) -> MorphTrack:
+    if is_erased and isinstance(track.item, Box) and any(row[TEXT_CHANGE] for row in rows):
+        return MorphTrack(track.item._replace(lines=(), numbered=()), rows, was=track.item)
     return replace(track, rows=rows)

@@ -1,8 +1,9 @@
-"""The bundled pictures. Each module has a function `draw(step, run)`, and a pattern can name it.
+"""The bundled pictures. Each is a module with a function `draw(step, run)`, which a pattern can name.
 
 A step whose pattern names none, or that has no pattern, gets the first of `FOUND` whose `suits(step)` holds.
 """
 
+import pkgutil
 import traceback
 from collections.abc import Callable
 from importlib import import_module
@@ -14,7 +15,7 @@ from ...rewrite import Step
 from ..marks.canvas import Picture
 from ..run import Run
 
-NAMES = ("case", "einsum", "fft", "loop", "map", "sort", "unroll")
+NAMES = sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name != "common")
 # The most particular first. `suits` is asked once for each step that is shown, so it must be quick.
 FOUND: tuple[str, ...] = ("cache", "devices", "layout", "memory")
 _found: WeakKeyDictionary[History, dict[int, str | None]] = WeakKeyDictionary()
@@ -36,12 +37,12 @@ def _picture_of(step: Step) -> str | Callable[..., object] | None:
 
 
 def draw(run: Run) -> Picture:
-    """The step's picture. A mistake in it is an error with its place."""
-    step, bundled = run.step, (*NAMES, *FOUND)
+    """Draws the step's picture. A mistake in it becomes an error that names its place."""
+    step = run.step
     if (named := _picture_of(step)) is None:
         raise HloVizError("This step has no picture of its own.")
-    if isinstance(named, str) and named not in bundled:
-        raise HloVizError(f"there is no picture {named!r}: give a function, or one of {', '.join(bundled)}")
+    if isinstance(named, str) and named not in NAMES:
+        raise HloVizError(f"there is no picture {named!r}: give a function, or one of {', '.join(NAMES)}")
     function: Callable[..., object] = (
         import_module(f".{named}", __name__).draw if isinstance(named, str) else named
     )

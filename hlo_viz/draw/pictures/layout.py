@@ -35,7 +35,7 @@ class ArrayInMemory(NamedTuple):
 
     @property
     def long_axes(self) -> list[int]:
-        """Where an axis of size 1 stands makes no difference to memory."""
+        """The order without the axes of size 1, whose place makes no difference to memory."""
         return [axis for axis in self.order if self.shape[axis] > 1]
 
 
@@ -49,9 +49,8 @@ def draw(step: Step, run: Run) -> Picture:
     halves = [
         picture.group(0, top, ops=[each.op] if each.op else []) for top, each in ((0, before), (_HALF, after))
     ]
-    grid = IndexGrid(
-        before.shape, len(str(before.value.type.size - 1)), False, 0, _HALF - 2 * LINE - _TAPE_HEIGHT - 6
-    )
+    digits, height = len(str(before.value.type.size - 1)), _HALF - 2 * LINE - _TAPE_HEIGHT - 6
+    grid = IndexGrid(before.shape, digits, is_complex=False, unstored=0, height=height)
     drawn = {index: number for number, (index, _, _) in enumerate(grid.cells())}
     # Colours follow an axis that is faster in one order than in the other, so the two tapes look different.
     tinted = next(
@@ -80,7 +79,7 @@ def draw(step: Step, run: Run) -> Picture:
 
 
 def _moves(step: Step) -> Iterator[tuple[ArrayInMemory, ArrayInMemory]]:
-    """Arrays that lie otherwise than before, and new copies that lie otherwise than their operands."""
+    """Yields the arrays whose layout changes, and the new copies whose layout is not their operand's."""
     old, new = step.graph_before, step.graph_after
     pairs = [
         (op.operands[0], op.result, new) for op in step.created if op.short_name == "copy" and op.results
@@ -102,18 +101,22 @@ def _kept(step: Step) -> list[Op]:
 
 
 def _placed(value: Value, graph: Graph) -> ArrayInMemory | None:
-    """Only an op with one result and no body says how that lies. A fusion's is that of its last op."""
+    """How a value lies in memory, or None if that is not known.
+
+    Only an op with one result and no body says so. A fusion's layout is that of its last op.
+    """
     op = maker = graph.definer(value)
     if op and op.name == "mhlo.fusion":
         maker = graph.definer(graph.op(op.id).regions[0].block.terminator.operands[op.results.index(value)])
     if maker is None:
-        owner = graph.block_owner(block) if (block := graph.block_of(value)) is not None else None
-        if op or not owner or owner.attr("sym_name") != "main":
+        block = graph.block_of(value)
+        owner = None if block is None else graph.block_owner(block)
+        if op or not owner or owner.attr("sym_name", None) != "main":
             return None
     elif len(maker.results) > 1 or maker.info.control_flow or maker.short_name == "call":
         return None
     # XLA lists a layout's axes from the fastest to the slowest.
-    order = maker.ints("result_layout")[::-1] if maker else ()
+    order = maker.ints("result_layout", ())[::-1] if maker else ()
     return ArrayInMemory(value, op, order or tuple(range(value.type.rank)))
 
 
@@ -161,7 +164,7 @@ def _draw_cells(
 
 
 def _draw_tape(tape: Group, placed: ArrayInMemory, drawn: dict[Index, int], tinted: int) -> None:
-    """The first offsets, each with the index that it holds."""
+    """Draws the first offsets, each with the index that it holds."""
     size = placed.value.type.size
     indices = [_index_at(offset, placed) for offset in range(min(size, 32))]
     labels = [",".join(map(str, index)) for index in indices]

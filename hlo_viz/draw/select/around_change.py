@@ -11,11 +11,13 @@ from .selection import FUNCTIONS_LISTED, ON_A_CLICK, OPS_IN_ONE_BOX, WHOLE_FUNCT
 
 
 class AroundChange(Overview):
-    """A change and what fits of its surroundings. The work is bounded by those, not by the program."""
+    """Selects a change and what fits of its surroundings. The work does not grow with the program."""
 
     def __init__(self, outlines: Outlines, detail: Detail, folds: Folds, focus: Focus) -> None:
         super().__init__(outlines, detail, folds)
-        self.focus, self._spine = focus, focus.by_block(self.graph)
+        self.focus = focus
+        # By block, the ops of the change and those that hold them.
+        self._spine = focus.by_block(self.graph)
         self._essential = {op_id for op_id in focus.essential if op_id in self.graph}
         self._around = ops_by_block(self.graph, self.forced)
         self._is_whole = detail.context is None
@@ -51,18 +53,22 @@ class AroundChange(Overview):
         is_listed = owner is self.graph.root and is_few and self.detail.surroundings
         # A loop's body is not drawn empty because only its condition changed.
         is_untouched = block.id not in self._spine and len(owner.regions) > 1
-        is_carried |= is_untouched and block.id not in self._around and not self._is_whole
+        if is_untouched and block.id not in self._around and not self._is_whole:
+            is_carried = True
         if is_carried or is_listed or (self._is_whole and owner is not self.graph.root):
             ops = self.outlines.children(block.id)
         else:
             wanted = {op.id: op for op in (*self._spine.get(block.id, ()), *self._around.get(block.id, ()))}
             ops = sorted(wanted.values(), key=lambda op: self.graph.position(op.id))
-        runs = [(kind, list(run)) for kind, run in groupby(self.said(block, ops), self._kind)]
+        return self._grouped(self.said(block, ops), block, owner, is_carried)
+
+    def _grouped(self, ops: list[Op], block: Block, owner: Op, is_carried: bool) -> list[Item]:
+        """Folds each stage, the other changed ops, and those that only moved, where they are too many."""
         items: list[Item] = []
-        changed, unchanged = (
-            [op for kind, run in runs if kind == name for op in run] for name in ("changed", "kept")
-        )
-        for kind, run in runs:
+        changed: list[Op] = []
+        unchanged: list[Op] = []
+        for kind, same_kind in groupby(ops, self._kind):
+            run = list(same_kind)
             # Stages fold together, so that they read as a list of what is done.
             is_many = sum(1 + self.outlines.size(op) for op in run if not op.is_terminator) > 1
             is_folded = kind.startswith("stage") and is_many and self.focus.largest_stage > self.detail.most
@@ -71,26 +77,27 @@ class AroundChange(Overview):
                 items += self._folded(("stage", run[0].id), run, ON_A_CLICK)
             elif is_folded:
                 items.append(self.outlines.group(("stage", run[0].id), kind.partition(" ")[2], run))
-            elif kind != "changed" and not (kind == "kept" and is_carried):
+            elif kind == "changed":
+                changed += run
+            elif kind == "kept" and is_carried:
+                unchanged += run
+            else:
                 items += run
         items += self._folded(("changed", self.graph.time, block.id), changed, self.detail.most)
-        if is_carried:
-            items += self._folded(
-                ("kept", block.id), unchanged, WHOLE_FUNCTION if self.detail.moved == 2 else 1
-            )
+        items += self._folded(("kept", block.id), unchanged, WHOLE_FUNCTION if self.detail.moved == 2 else 1)
         return sorted(items, key=lambda item: self.graph.position(ops_of(item)[-1].id))
 
     def _carries_all(self, op: Op | None) -> bool:
-        """All that a changed op holds is drawn with it, unless it is a whole function."""
+        """Whether all that an op holds is drawn with it: so it is for a changed op that is no function."""
         return op is not None and op.id in self.focus.ids and op.name not in FUNCTIONS
 
     def _clicked_open(self, block: Block, depth: int) -> list[Item]:
-        """A block beside the change is drawn as if it lay at the limit of the depth."""
+        """Selects from a block beside the change, as if it lay at the limit of the depth."""
         return super().items(block, int(self.detail.depth) if self.detail.has_depth_limit else depth)
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
         if isinstance(item, OpGroup):
-            holds_change = bool(item.blocks) and any(block.id in self._spine for block in item.blocks)
+            holds_change = any(block.id in self._spine for block in item.blocks)
             return holds_change and self.detail.most > 12
         if not item.info.control_flow and not self._opens_body(item):
             return False
@@ -103,7 +110,7 @@ class AroundChange(Overview):
         return nesting < self.detail.depth
 
     def _opens_body(self, op: Op) -> bool:
-        """Its code says all that a body does, so it opens only to show ops that come or go."""
+        """Whether a body is open. Its code says what it does, so it opens only for ops that come or go."""
         changed = [o for block in op.blocks for o in self._spine.get(block.id, ()) if not o.is_terminator]
         is_subject = op.id in self._essential and bool(self.focus.stages) and self.detail.noise
         return self.detail.bodies and (is_subject or len(changed) > 1)
@@ -116,7 +123,10 @@ class AroundChange(Overview):
         return super().is_open(item, depth)
 
     def _kind(self, op: Op) -> str:
-        """Ops of one kind may share a box. One that holds another stage, or older ops, stands alone."""
+        """Classes an op as "alone", "kept", "changed" or "stage NAME".
+
+        Ops of one kind may share a box. One that holds another stage, or older ops, stands alone.
+        """
         if op.id in self._essential or op.id in self._holding_essential:
             return "alone"
         if op.id not in self.focus.ids:
@@ -137,10 +147,11 @@ class AroundChange(Overview):
         return group.outline(min(most, 12)) if most > 2 and len(ops) > OPS_IN_ONE_BOX else [group]
 
     def _is_in_sight(self, op_id: int) -> bool:
-        """A neighbour is not worth opening a region for."""
+        """Whether a neighbour of the change can be drawn without opening a region for it."""
         block = self.graph.placement(op_id).block
-        owner = self.graph.block_owner(block) if block in self._spine and block is not None else None
-        return bool(owner) and (self.detail.surroundings or self._is_inside(op_id, self.focus.common_block))
+        if block is None or block not in self._spine or not self.graph.block_owner(block):
+            return False
+        return self.detail.surroundings or self._is_inside(op_id, self.focus.common_block)
 
     def _is_inside(self, op_id: int, block: int | None) -> bool:
         chain = (op_id, *(op.id for op in self.graph.ancestors(op_id)))

@@ -23,7 +23,7 @@ from .selection import Outlines, Overview
 
 _WIDEST_LINE, _NARROWED_LINE, _NARROWEST_LINE = 66, 44, 24
 _WIDEST_IN_A_FILE, _HIGHER_THAN_A_SCREEN = 88, 1000
-_FRAMES = 84  # What the margins and a few frames around a box take of a pane's width.
+_WIDTH_OF_FRAMES = 84  # What the margins and a few frames around a box take of a pane's width.
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class DrawnState:
 
     @property
     def notice(self) -> str:
+        """The sentences under the graph, which say what is left out of it."""
         sentences = []
         of_all, hidden = f"of {counted(self.total, 'op')}", self.total - self.shown
         side = f"{self.side}: " if self.side else ""
@@ -88,9 +89,11 @@ class Drafter:
 
     def draft(self, detail: Detail, folds: Folds = NO_FOLDS) -> Draft:
         widest = _WIDEST_LINE if self._room.height < _HIGHER_THAN_A_SCREEN else _WIDEST_IN_A_FILE
-        columns = min(int((self._across - _FRAMES) / (ADVANCE * SMALL_TEXT[0])), widest)
-        if detail.narrow:
-            columns = min(columns - 8, _NARROWED_LINE) if detail.narrow == 1 else 0
+        columns = min(int((self._across - _WIDTH_OF_FRAMES) / (ADVANCE * SMALL_TEXT[0])), widest)
+        if detail.narrow == 1:
+            columns = min(columns - 8, _NARROWED_LINE)
+        elif detail.narrow > 1:
+            columns = _NARROWEST_LINE
         columns = max(columns, _NARROWEST_LINE)
         manner = Manner(detail, columns, "" if detail.noise else self._dialect, self._in_full)
         diagrammers = [self._diagrammer(outlines, detail, folds) for outlines, _ in self._sides]
@@ -104,7 +107,7 @@ class Drafter:
         return Draft(manner, folds, diagrammers, word, self._arrangers(spacing), self._room)
 
     def finished(self, draft: Draft) -> Draft:
-        """Starts the alphabet again, if the drafts that were dropped have used it up."""
+        """Draws the chosen draft again with fresh letters, if the dropped ones used the alphabet up."""
         if not self._names.is_crowded:
             return draft
         self._names = self._new_names()
@@ -117,7 +120,7 @@ class Drafter:
         return self._diagrammers.setdefault((outlines.graph, selection.key), Diagrammer(selection))
 
     def _wording(self, manner: Manner, diagrammer: Diagrammer) -> Wording:
-        """Most details differ from the last in nothing that one of the graphs has, and share its words."""
+        """Words a diagram, or reuses the words of an equal one, as most details do from the last."""
         detail, graph = manner.detail, diagrammer.graph
         lines = detail.lines if diagrammer.has_code else min(detail.lines, 3)
         alike = self._wordings[
@@ -132,6 +135,8 @@ class Drafter:
 
 
 class Draft:
+    """One try at a drawing. It is measured without words, then with them, and only then by Graphviz."""
+
     def __init__(
         self,
         manner: Manner,
@@ -152,7 +157,7 @@ class Draft:
         return self.may_fit() and self._fits_by(self._size)
 
     def may_fit_narrowed(self) -> bool:
-        """Far context goes before any line is broken."""
+        """Whether shorter lines are worth a try. Far context goes before any line is broken."""
         has_long_lines = self.detail.terse or any(each.has_code for each in self._diagrammers)
         is_too_tall = self._room.overflow([(0, height) for _, height in self._sizes]) > 1
         return (
@@ -182,7 +187,7 @@ class Draft:
         return self._arranger.size(self._word(source).diagram)
 
     def _fits_by(self, measure: Callable[[Diagrammer], Size]) -> bool:
-        """The sizes are refined one at a time. The larger graph comes first, since it may overflow alone."""
+        """Whether the graphs fit by this measure. The larger comes first, since it may overflow alone."""
         for index, source in sorted(enumerate(self._diagrammers), key=lambda pair: -pair[1].total):
             if self._room.overflow(self._sizes) <= 1:
                 self._sizes[index] = measure(source)

@@ -1,4 +1,4 @@
-"""Fit by folding, never by shrinking: the most detail that a room can hold at a legible size."""
+"""Finds the most detail that a room holds at a legible size. A graph fits by folding, not by shrinking."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,18 +11,21 @@ PANE_LABEL = 24  # The height of "Before" and "After".
 
 
 class Room(NamedTuple):
-    """In a scene's own units, in which the smallest words are 12 high. A morph's scenes take turns in it."""
+    """The space for a drawing, in a scene's own units, in which the smallest words are 12 high.
+
+    Two scenes stand in it together if it `is_shared`. A morph's take turns in it.
+    """
 
     width: float
     height: float
     is_shared: bool = True
 
     def overflow(self, sizes: Sequence[Size]) -> float:
-        """Above 1, the scenes would have to shrink."""
+        """How many times too large scenes of these sizes are. Above 1, they would have to shrink."""
         return min(self._side_by_side(sizes), self._stacked(sizes))
 
     def stacks(self, sizes: Sequence[Size]) -> bool:
-        """Side by side is easier to compare, so it need only fit."""
+        """Whether the scenes stand one above the other. Side by side is preferred, wherever it fits."""
         return self._side_by_side(sizes) > max(self._stacked(sizes), 1)
 
     def _side_by_side(self, sizes: Sequence[Size]) -> float:
@@ -37,6 +40,8 @@ class Room(NamedTuple):
 
 
 class Candidate(Protocol):
+    """What `best_fit` needs to know of a draft."""
+
     def may_fit(self) -> bool:
         """A cheap test, which spares laying out what is far too large."""
 
@@ -54,7 +59,10 @@ _Candidate = TypeVar("_Candidate", bound=Candidate)
 def best_fit(
     details: Sequence[Detail], draft: Callable[[Detail], _Candidate], extras: Sequence[dict[str, object]]
 ) -> _Candidate:
-    """The first of `details` that fits, with those `extras` that then fit too. Else the least overflowing."""
+    """Drafts the first of `details` that fits, with those `extras` that then fit too.
+
+    If none fits, it gives the draft that overflows least.
+    """
     tried: dict[Detail, _Candidate] = {}
 
     def fitting(detail: Detail) -> Detail | None:
@@ -85,6 +93,7 @@ def _is_gain(name: str, new: object, old: object) -> bool:
 
 
 def _ladder(*losses: Mapping[str, object]) -> list[Detail]:
+    """Lists ever less detail: all of it, and then what is left after each loss in turn."""
     details = [Detail()]
     for loss in losses:
         details.append(replace(details[-1], **loss))  # type: ignore[arg-type]

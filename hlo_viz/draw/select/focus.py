@@ -28,7 +28,10 @@ class Focus:
         self.ids = frozenset(self.changed)
 
     def by_block(self, graph: Graph) -> dict[int | None, list[Op]]:
-        """The changed and essential ops, and those that hold them. In a graph with none, their place."""
+        """By block, the changed and essential ops and those that hold them.
+
+        A graph that has none of them gives the ops that hold their place in the other graph.
+        """
         if graph not in self._by_block:
             ids = (*self.essential, *self.changed)
             self._by_block[graph] = ops_by_block(graph, ids) or {
@@ -41,7 +44,7 @@ class Focus:
 
     @cached_property
     def common_block(self) -> int | None:
-        """The innermost block that holds all of it, in every graph."""
+        """The innermost block that holds the whole change, in every graph."""
         chains = [_spine(graph, self.by_block(graph)) for graph in self.graphs if self.by_block(graph)]
         shared = [blocks[0] for blocks in zip(*chains, strict=False) if len(set(blocks)) == 1]
         is_everywhere = (b for b in reversed(shared[1:]) if all(g.block_owner(b) for g in self.graphs))
@@ -53,14 +56,13 @@ class Focus:
 
     @cached_property
     def neighbours(self) -> list[int]:
-        """The unchanged ops within two steps of it, the nearest first."""
+        """The ids of the unchanged ops within two wires of the change, the nearest first."""
         found: dict[int, None] = {}
         frontier = [*self.essential, *self.changed[:8], *self.changed[-8:]]
         for _ in range(2):
             near = [op for i in frontier for g in self.graphs if i in g for op in _neighbours(g, i)]
-            frontier = list(
-                dict.fromkeys(op.id for op in near if op.id not in self.ids and op.id not in found)
-            )[:24]
+            new = dict.fromkeys(op.id for op in near if op.id not in self.ids and op.id not in found)
+            frontier = list(new)[:24]
             found |= dict.fromkeys(frontier)
         return [op_id for op_id in found if op_id not in self.essential]
 
@@ -70,12 +72,15 @@ class Focus:
 
 
 def focus_on(step: Step, change: Change | None) -> Focus:
-    """The rewritten op and its successor are essential. With no successor, so are the ends of a new wire."""
+    """Finds the ops that a drawing of this change is about.
+
+    The rewritten op and its successor are essential. With no successor, so are the ends of a new wire.
+    """
     before, after = graphs = step.graph_before, step.graph_after
     if change is None:
         return Focus(graphs, [step.edit.root.id], [step.edit.root.id])
     changed = [op.id for op in (*change.erased, *change.created, *change.updated)]
-    new, old = (_outermost(graph, ops) for graph, ops in ((after, change.created), (before, change.erased)))
+    new, old = _outermost(after, change.created), _outermost(before, change.erased)
     stages = {}
     if step.rule:
         root = step.edit.root
@@ -121,13 +126,14 @@ def _landmarks(op: Op, graph: Graph, other: Graph) -> Iterator[Op]:
 
 
 def ops_by_block(graph: Graph, op_ids: Iterable[int]) -> dict[int | None, list[Op]]:
-    """These ops and all that hold them, less the module."""
+    """Groups by block these ops and all that hold them, less the module."""
     blocks: defaultdict[int | None, list[Op]] = defaultdict(list)
     seen: set[int] = set()
     for op_id in op_ids:
-        while (
-            op_id not in seen and op_id in graph and (placement := graph.placement(op_id)).parent is not None
-        ):
+        while op_id not in seen and op_id in graph:
+            placement = graph.placement(op_id)
+            if placement.parent is None:
+                break
             seen.add(op_id)
             blocks[placement.block].append(graph.header(op_id))
             op_id = placement.parent
@@ -138,8 +144,11 @@ def _spine(graph: Graph, by_block: dict[int | None, list[Op]]) -> list[int]:
     """The blocks from the module's inwards, for as long as one op with one block holds everything."""
     chain: list[int] = []
     ops = [graph.root]
-    while len(ops) == 1 and len(inner := [block.id for block in ops[0].blocks if block.id in by_block]) == 1:
-        chain += inner
+    while len(ops) == 1:
+        inner = [block.id for block in ops[0].blocks if block.id in by_block]
+        if len(inner) != 1:
+            break
+        chain.append(inner[0])
         ops = by_block[inner[0]]
     return chain
 

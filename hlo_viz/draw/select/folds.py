@@ -9,7 +9,10 @@ _MAX_REVEALED = 400
 
 @dataclass(frozen=True)
 class Folds:
-    """Ids of ops and groups. One that was `closed_earlier`, in another step, opens if it hides the change."""
+    """The ids of the ops and groups that a reader has revealed, opened and closed.
+
+    One that was `closed_earlier`, in another step, opens if it hides the change.
+    """
 
     revealed: tuple[int, ...] = ()
     opened: frozenset[int] = frozenset()
@@ -17,7 +20,8 @@ class Folds:
     closed_earlier: frozenset[int] = frozenset()
 
     def reveal(self, op_ids: Iterable[int], opening: Iterable[int] = ()) -> "Folds":
-        revealed, opening = tuple(dict.fromkeys((*self.revealed, *op_ids)))[-_MAX_REVEALED:], set(opening)
+        revealed = tuple(dict.fromkeys((*self.revealed, *op_ids)))[-_MAX_REVEALED:]
+        opening = set(opening)
         return Folds(revealed, self.opened, self.closed - opening, self.closed_earlier - opening)
 
     def open(self, id: int) -> "Folds":
@@ -29,7 +33,7 @@ NO_FOLDS = Folds()
 
 @dataclass(frozen=True)
 class Detail:
-    """How much is drawn unasked. The defaults are all there is."""
+    """How much of a graph is drawn unasked. The defaults draw everything."""
 
     # Noise is drawn: a box for each scalar constant, the commonest dialect, and names that a machine made.
     noise: bool = True
@@ -56,7 +60,7 @@ class Detail:
 
     @property
     def of_structure(self) -> "Detail":
-        """Leaves out what changes only the words in the boxes."""
+        """This detail, without the fields that change only the words in the boxes."""
         return replace(self, lines=0, narrow=0)
 
     @property

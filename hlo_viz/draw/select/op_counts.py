@@ -10,13 +10,15 @@ from ...rewrite import Trace
 
 class OpCounts:
     def __init__(self, trace: Trace) -> None:
+        # By block, each time at which its size changed, and the new size.
         self._sizes: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         self._count(trace.module.op, Graph(trace.graph.history, 0))
         for step in trace:
             if step.error:
                 continue
             before, after, root = step.graph_before, step.graph_after, step.edit.root
-            growth = -1 - self.inside(root, before) + sum(self._count(op, after) for op in step.edit.ops)
+            removed = 1 + self.inside(root, before)
+            growth = sum(self._count(op, after) for op in step.edit.ops) - removed
             placement = before.placement(root.id)
             while placement.parent is not None and placement.block is not None:
                 sizes = self._sizes[placement.block]
@@ -34,7 +36,7 @@ class OpCounts:
         return total
 
     def in_block(self, block_id: int, graph: Graph) -> int:
-        """The ops in a block, at any depth."""
+        """Counts the ops in a block, at any depth."""
         sizes = self._sizes[block_id]
         return sizes[bisect_right(sizes, graph.time, key=itemgetter(0)) - 1][1]
 

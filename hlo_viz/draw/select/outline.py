@@ -1,4 +1,4 @@
-"""A block's ops as their author thinks of them: by JAX's scopes, by what repeats, by lines, else in runs."""
+"""Groups a block's ops as their author would: by JAX's scopes, by what repeats, by lines, or else in runs."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class OpGroup:
 
     @cached_property
     def names(self) -> Counter[str]:
-        """Counts its ops at any depth. A run adds up its parts, since many runs are tried."""
+        """Counts the group's ops by name, at any depth. A run adds up its parts, since many are tried."""
         names = Counter(
             name_of(inner) for op in self._own_ops for inner in (op.walk() if op.regions else (op,))
         )
@@ -64,7 +64,7 @@ class OpGroup:
 
     @property
     def sample(self) -> Sequence[Op]:
-        """The ops whose code stands for it: of a repeat, the first copy. Several blocks have none."""
+        """The ops whose code stands for the group: of a repeat, the first copy. Several blocks have none."""
         if len(self.blocks) > 1:
             return ()
         repeat = self if self.is_repeat else _main_repeat(self.parts)
@@ -79,7 +79,7 @@ class OpGroup:
         return [part for part in self.parts if isinstance(part, Op)] if self.parts else self.ops
 
     def outline(self, most: int) -> list[Item]:
-        """Gives what it opens into: at most so many ops and groups."""
+        """The ops and groups that the group opens into, of which there are at most `most`."""
         if most not in self.outlines:
             is_plain = len(self.ops) <= most and not (self.is_whole_block or self.is_repeat)
             items = self.ops if is_plain else self._named_parts
@@ -99,13 +99,17 @@ class OpGroup:
         return self.parts or _split(self, scopes_of) or self._unscoped_parts()
 
     def _unscoped_parts(self) -> Sequence[Item]:
-        """A line in a Python loop has ops in every layer, so what repeats goes before the lines."""
+        """Splits ops that have no scopes.
+
+        A line in a Python loop has ops in every layer, so what repeats goes before the lines.
+        """
         repeated = self._by_repeats()
         if 2 * sum(len(item.ops) for item in repeated if isinstance(item, OpGroup)) > len(self.ops):
             return repeated
         # A fusion has one line as its source, and the ops of many inside.
         has_lines = self.python_lines is not None and not any(op.name == "mhlo.fusion" for op in self.ops)
-        return (_split(self, lines_of) if has_lines else []) or repeated
+        by_lines = _split(self, lines_of) if has_lines else []
+        return by_lines or repeated
 
     def _by_repeats(self) -> list[Item]:
         items: list[Item] = []
@@ -126,7 +130,7 @@ Item = Op | OpGroup
 
 
 def group_id(*identity: object) -> int:
-    """Is the same for the same group in every step, so that a reader's folds last."""
+    """An id that is the same for the same group in every step, so that a reader's folds last."""
     return -1 - zlib.crc32(repr(identity).encode())
 
 
@@ -159,7 +163,8 @@ def joined(items: Sequence[Item]) -> Item:
         return items[0]
     groups = [item for item in items if isinstance(item, OpGroup)]
     title = _joint_title(items)
-    ops, blocks = [op for item in items for op in ops_of(item)], [b for group in groups for b in group.blocks]
+    ops = [op for item in items for op in ops_of(item)]
+    blocks = [block for group in groups for block in group.blocks]
     return OpGroup(group_id(items[0].id, items[-1].id), title, ops, parts=items, blocks=blocks)
 
 
@@ -182,7 +187,7 @@ def _main_repeat(items: Sequence[Item]) -> OpGroup | None:
 
 
 def _runs_of_ops(items: Sequence[Item]) -> Iterator[list[Item]]:
-    """A group, a loop or a branch is a run of its own."""
+    """Yields the runs of plain ops. A group, a loop or a branch is a run of its own."""
     for is_alone, run in groupby(items, lambda item: isinstance(item, OpGroup) or _is_structured(item)):
         if is_alone:
             yield from ([item] for item in run)
@@ -216,10 +221,8 @@ def _split(group: OpGroup, path_of: Callable[[Op], Sequence[str | Place]]) -> li
     paths = list(map(path_of, group.ops))
     distinct = set(paths)
     longest = max(map(len, distinct), default=0)
-    level = next(
-        (at for at in range(longest) if len({path[at] for path in distinct if at < len(path)}) > 1),
-        longest - 1,
-    )
+    names_by_level = [{path[at] for path in distinct if at < len(path)} for at in range(longest)]
+    level = next((at for at, names in enumerate(names_by_level) if len(names) > 1), longest - 1)
     parts: defaultdict[str | Place | Op, list[Op]] = defaultdict(list)
     for op, path in zip(group.ops, paths, strict=True):
         parts[path[level] if 0 <= level < len(path) else op].append(op)
@@ -234,14 +237,16 @@ def _split(group: OpGroup, path_of: Callable[[Op], Sequence[str | Place]]) -> li
             items.append(ops[0] if len(ops) == 1 else group.part(name, title, ops))
     nameless = [name for name in parts if isinstance(name, Op)]
     # What no scope holds, such as an optimizer's update, still repeats or has its lines.
-    has_own_outline = path_of is scopes_of and len(nameless) > _OPS_IN_A_RUN
-    items += group.part(None, "", nameless)._unscoped_parts() if has_own_outline else nameless
+    if path_of is scopes_of and len(nameless) > _OPS_IN_A_RUN:
+        items += group.part(None, "", nameless)._unscoped_parts()
+    else:
+        items += nameless
     places = {op.id: place for place, op in enumerate(group.ops)}
     return sorted(items, key=lambda item: places[ops_of(item)[len(ops_of(item)) // 2].id])
 
 
 def blocks_by_loop(blocks: Sequence[Block]) -> list[Item]:
-    """A group for each block, and one around each run of blocks that a branch goes back over."""
+    """Makes a group for each block, and one around each run of blocks that a branch goes back over."""
     places = {block.id: place for place, block in enumerate(blocks)}
     loop_ends = {
         places[target]: place

@@ -40,7 +40,7 @@ class Outlines:
         return constant_of(self.graph, definer) if definer else ""
 
     def _is_constant(self, op_id: int) -> bool:
-        """One number, which can be a note on its users."""
+        """Whether an op gives one number, which can be a note on its users."""
         op = self.graph.header(op_id) if op_id in self.graph else None
         return bool(op and constant_of(self.graph, op) and self.graph.is_used(op.result))
 
@@ -64,7 +64,7 @@ class Outlines:
 
 
 class Overview:
-    """All of a program, as deep as `detail` allows. A depth counts from the inside of a function."""
+    """Selects all of a program, as deep as `detail` allows. A depth counts from inside a function."""
 
     def __init__(self, outlines: Outlines, detail: Detail, folds: Folds) -> None:
         self.outlines, self.graph, self.detail, self.folds = outlines, outlines.graph, detail, folds
@@ -99,13 +99,11 @@ class Overview:
         return group.outline(max(most - taken, 2))
 
     def blocks(self, blocks: Sequence[Block], depth: int) -> list[OpGroup]:
-        """A region's blocks, with as many of its loops open as fit."""
-        whole = [self.graph.op(owner.id) for owner in [self.graph.block_owner(blocks[0].id)] if owner]
-        current = next(
-            region.blocks
-            for region in whole[0].regions
-            if region.blocks[:1] and region.block.id == blocks[0].id
-        )
+        """Groups a region's blocks, with as many of its loops open as fit."""
+        owner = self.graph.block_owner(blocks[0].id)
+        assert owner
+        regions = (region for region in self.graph.op(owner.id).regions if region.blocks)
+        current = next(region.blocks for region in regions if region.block.id == blocks[0].id)
         most = max(self.detail.most, 4)
         items = in_runs(blocks_by_loop(current), most)
         while True:
@@ -116,7 +114,8 @@ class Overview:
             ]
             if not (asked or fitting):
                 return [item for item in items if isinstance(item, OpGroup)]
-            place = items.index(group := (asked or fitting)[0])
+            group = (asked or fitting)[0]
+            place = items.index(group)
             items[place : place + 1] = in_runs(group.parts, max(most, ON_A_CLICK))
 
     def is_open(self, item: Item, depth: int) -> bool:
@@ -128,9 +127,10 @@ class Overview:
 
     def opens_unasked(self, item: Item, depth: int) -> bool:
         if isinstance(item, OpGroup):
-            # The branches between blocks say more than what a few of them hold.
-            is_shallow = 0 < depth + 1 < self.detail.depth - 2 * bool(item.blocks)
-            return is_shallow and (bool(item.blocks) or not self._opens_into_runs(item, depth))
+            if item.blocks:
+                # The branches between blocks say more than what a few of them hold.
+                return 0 < depth + 1 < self.detail.depth - 2
+            return 0 < depth + 1 < self.detail.depth and not self._opens_into_runs(item, depth)
         if self.graph.parent(item.id) is self.graph.root:
             return item.id == self._main or not self.detail.has_depth_limit
         # A reducer says all in its code.
@@ -138,18 +138,19 @@ class Overview:
         return may_open and depth + 1 < self.detail.depth
 
     def _opens_into_runs(self, group: OpGroup, depth: int) -> bool:
-        """A few nameless runs say less than one piece of code does."""
+        """Whether a group would open into nameless runs, which say less than its code does."""
         runs = (part for part in self.parts(group, depth + 1) if isinstance(part, OpGroup))
         return len(group.ops) <= OPS_IN_ONE_BOX and any(not run.title for run in runs)
 
     def said(self, block: Block, ops: list[Op]) -> list[Op]:
-        """Less the constants that are only a note on their users, and terminators that tell nothing."""
+        """Drops the constants that are only a note on their users, and terminators that tell nothing."""
         unsaid = set() if self.detail.noise else {op.id for op in ops if self.outlines.is_constant(op.id)}
         if self.detail.terse and len(ops) > 1 and _only_hands_on(ops[-1], ops[-2]):
             unsaid.add(ops[-1].id)
         if len(unsaid) == len(ops):
             unsaid = set()
-        self.unsaid[block.id] = unsaid = unsaid - self.forced
+        unsaid -= self.forced
+        self.unsaid[block.id] = unsaid
         return [op for op in ops if op.id not in unsaid]
 
     def _is_asked_open(self, item: Item) -> bool:

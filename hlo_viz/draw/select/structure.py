@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,18 @@ _PERIODS_TRIED = 6
 
 # For each op's id, how many values are made before it and used by it or after it.
 Crossings = Mapping[int, int]
+
+
+class _Stretch(NamedTuple):
+    """A part of a sequence in which each token equals the one a `period` later."""
+
+    start: int
+    length: int
+    period: int
+
+    def merit(self) -> tuple[int, int]:
+        """The best stretch has the most tokens in whole copies, and then the shortest period."""
+        return self.length // self.period * self.period, -self.period
 
 
 def crossings(ops: Sequence[Op]) -> Crossings:
@@ -63,12 +76,8 @@ def repeats(ops: Sequence[Op], crossing: Crossings) -> list[list[int]]:
     pending = [(0, len(places))]
     while pending:
         low, high = pending.pop()
-        stretch = max(
-            _periodic_stretches(tokens[low:high]),
-            key=lambda each: (each[1] // each[2] * each[2], -each[2]),
-            default=None,
-        )
-        if stretch is None or stretch[1] < shortest:
+        stretch = max(_periodic_stretches(tokens[low:high]), key=_Stretch.merit, default=None)
+        if stretch is None or stretch.length < shortest:
             continue
         start, length, period = stretch
         copies, slack = divmod(length, period)
@@ -81,13 +90,13 @@ def repeats(ops: Sequence[Op], crossing: Crossings) -> list[list[int]]:
     return sorted(found)
 
 
-def _periodic_stretches(tokens: NDArray[np.int_]) -> Iterator[tuple[int, int, int]]:
-    """Yields the start, length and period of each stretch of two periods or more."""
+def _periodic_stretches(tokens: NDArray[np.int_]) -> Iterator[_Stretch]:
+    """Yields each stretch of two periods or more."""
     for period in _likely_periods(tokens):
         is_alike = np.concatenate([[False], tokens[period:] == tokens[:-period], [False]])
         edges = np.flatnonzero(is_alike[1:] != is_alike[:-1]).reshape(-1, 2)
         for start, end in edges[edges[:, 1] - edges[:, 0] >= period].tolist():
-            yield start, end - start + period, period
+            yield _Stretch(start, end - start + period, period)
 
 
 def _likely_periods(tokens: NDArray[np.int_]) -> set[int]:

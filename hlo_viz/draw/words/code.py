@@ -5,6 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from ...ir import FUNCTIONS, Graph, Op, Value
@@ -25,7 +26,10 @@ _LESSER_LANDMARKS = ("reduce", "scatter", "gather", "exponential", "tanh", "sqrt
 
 
 class BoxCode(NamedTuple):
-    """`landmarks` count the heavy ops of code that is not whole. `values` are those that the lines name."""
+    """The code in one box.
+
+    `landmarks` count the heavy ops of code that is not whole. `values` are those that the lines name.
+    """
 
     lines: Sequence[str] = ()
     landmarks: Sequence[str] = ()
@@ -47,7 +51,10 @@ class Coder:
     def code(
         self, ops: Sequence[Op], held: Counter[str], names: ShownNames, width: int, height: int
     ) -> BoxCode:
-        """`held` counts all that the box holds, of which `ops` may be a part, or none."""
+        """Writes the code of these ops in so many columns and lines.
+
+        `held` counts all that the box holds, of which `ops` may be a part, or none.
+        """
         written = self._last(ops)
         is_all = len(written) > 0 and written[0] is ops[0] and len(written) == len(ops)
         landmarks = _landmarks(held, width, height if not written else max(height // 2, 1))
@@ -88,9 +95,9 @@ class Coder:
 
         def name(used: Value) -> str:
             used = outer_value(self._graph, used)
-            return self._plain_name(used, names) or (
-                names.letter(self._graph, used) if used in known else "…"
-            )
+            if plain := self._plain_name(used, names):
+                return plain
+            return names.letter(self._graph, used) if used in known else "…"
 
         line = self._renamed(" ".join(self._fitted(ops, _GLIMPSE, 1).lines), ops, name)
         return line if re.search(r"\w", line) else f"{definer.short_name}(…)"
@@ -135,8 +142,9 @@ class Coder:
         """Gives all the ops if they are few enough to be written out, and else the last of them."""
         total, end = 0, 0
         for count, op in enumerate(reversed(ops), 1):
-            total += sum(1 for _ in zip(op.walk(), range(MOST_OPS + 1), strict=False)) if op.regions else 1
-            if total > MOST_OPS and not end and op.regions[-1:] and op.regions[-1].blocks:
+            size = len(list(islice(op.walk(), MOST_OPS + 1))) if op.regions else 1
+            total += size
+            if total > MOST_OPS and not end and op.regions and op.regions[-1].blocks:
                 body = op.regions[-1].blocks[-1].ops
                 return self._last([inner for inner in body if not inner.is_terminator])
             if total > MOST_OPS:
@@ -151,7 +159,9 @@ class Coder:
             values = list(ops[0].regions[0].block.arguments)
         else:
             outputs = self.outputs(ops)
-            values = [*free_values(ops), *(outputs if len(outputs) > 1 and len(ops) > 1 else ())]
+            values = list(free_values(ops))
+            if len(outputs) > 1 and len(ops) > 1:
+                values += outputs
         own = {v: in_code(self._graph, outer_value(self._graph, v)) for v in values if not self._constant(v)}
         taken = set(own.values())
         unused = (letter for letter in letters() if letter not in taken)

@@ -16,9 +16,10 @@ _OP_NAME = re.compile(r"(?!cst)[a-z_]{3,}(#\d+)?")
 
 
 class ShownNames:
-    """A value that XLA named, such as `%multiply.4`, gets a letter when it is first spoken of.
+    """The names of one drawing's values.
 
-    The values that head the drawing, in its change's formula, keep the letters `given` to them there.
+    A value that XLA named, such as `%multiply.4`, gets a letter when it is first spoken of. The values in the
+    change's formula keep the letters `given` to them there.
     """
 
     def __init__(self, graphs: Sequence[Graph], given: Mapping[Value, str]) -> None:
@@ -42,7 +43,7 @@ class ShownNames:
         return self.letter(graph, value) if self.is_lettered(graph, value) else as_written(graph, value)
 
     def in_code(self, graph: Graph, value: Value) -> str | None:
-        """Gives None for a value that would use up a letter."""
+        """A value's name in code, or None if it would use up a letter."""
         return self.letter(graph, value) if self.is_given(graph, value) else in_code(graph, value)
 
     def letter(self, graph: Graph, value: Value) -> str:
@@ -74,7 +75,7 @@ def in_code(graph: Graph, value: Value) -> str | None:
 
 
 def is_noise(graph: Graph, value: Value) -> bool:
-    """Tells whether its name only repeats that of its op. MLIR's own, such as `%3`, lead into the text."""
+    """Whether a value's name only repeats that of its op. MLIR's own, such as `%3`, lead into the text."""
     definer = graph.definer(value)
     if definer and is_fusion(definer) and "xla.name" in definer.attributes:
         return True
@@ -96,7 +97,7 @@ def listed(names: Sequence[str], width: int, total: int = 0) -> str:
 
 
 def outer_value(graph: Graph, value: Value) -> Value:
-    """A fusion's parameter is the operand that it stands for."""
+    """For a fusion's parameter, the operand that it stands for. Any other value is itself."""
     owner = graph.block_owner(graph.history.argument_blocks.get(value.id, -1))
     if not owner or not is_fusion(owner):
         return value
@@ -105,7 +106,7 @@ def outer_value(graph: Graph, value: Value) -> Value:
 
 
 def _inner_value(graph: Graph, value: Value) -> Value:
-    """A fusion's result is the value that its body returns, which was there before the fusion was made."""
+    """For a fusion's result, the value that its body returns, which was there before the fusion."""
     definer = graph.definer(value)
     if not (definer and is_fusion(definer) and definer.regions[0].blocks):
         return value
@@ -123,7 +124,8 @@ def _counter(graph: Graph, value: Value) -> str:
     counters: list[Value] = []
     for loop in loops:
         arguments = loop.regions[0].block.arguments
-        counters += (
-            arguments[:1] if loop.short_name == "for" else [a for a in arguments if a.type.text == "index"]
-        )
+        if loop.short_name == "for":
+            counters += arguments[:1]
+        else:
+            counters += [argument for argument in arguments if argument.type.text == "index"]
     return f"i{counters.index(value)}" if value in counters else ""

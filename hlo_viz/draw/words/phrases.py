@@ -28,7 +28,10 @@ _VALUE = re.compile(r"%[\w$.#-]*\w")
 
 
 class Manner(NamedTuple):
-    """A line has about so many `columns`. `dialect` is left off its ops' names, but for those `in_full`."""
+    """How a draft's boxes are worded.
+
+    A line has about so many `columns`. `dialect` is left off its ops' names, but for those `in_full`.
+    """
 
     detail: Detail
     columns: int
@@ -36,13 +39,16 @@ class Manner(NamedTuple):
     in_full: frozenset[int]
 
     def is_brief(self, node: Node) -> bool:
-        """Tells whether all that it says of an op stands beside the op's name."""
+        """Whether all that a node says of its op stands beside the op's name."""
         return self.detail.terse or node.has_code
 
 
 @dataclass
 class Phrases:
-    """`told` are the values that its code or its notes name. `gives` are those whose shapes it will show."""
+    """What one box says, before it is set in lines.
+
+    `told` are the values that its code or its notes name. `gives` are those whose shapes it will show.
+    """
 
     operands: str = ""
     notes: list[str] = field(default_factory=list)
@@ -52,7 +58,10 @@ class Phrases:
 
 
 class Phraser:
-    """`spoken_of` gets each value that some box names, so that the value's own box can show that name."""
+    """Finds each box's phrases.
+
+    `spoken_of` gets each value that some box names, so that the value's own box can show that name.
+    """
 
     def __init__(self, outlines: Outlines, manner: Manner, names: ShownNames, coder: Coder) -> None:
         self._outlines, self._graph, self._names, self._coder = outlines, outlines.graph, names, coder
@@ -105,7 +114,7 @@ class Phraser:
         if self._manner.is_brief(node):
             on_devices = [] if self._detail.terse else labels.device_lines(op)
             notes = self._remarks(op, [note for note in notes if note not in on_devices]) + on_devices
-        phrases.notes[:0] = [self._respelt(note, op, phrases.told) for note in notes]
+        phrases.notes = [self._respelt(note, op, phrases.told) for note in notes] + phrases.notes
         if op.name == "scf.for" and len(op.operands) >= 3 and not is_said:
             phrases.notes.insert(0, self._loop_header(op, phrases.told))
         if phrases.code.is_whole:
@@ -128,9 +137,8 @@ class Phraser:
         if size and not (node.panels or (phrases.code.is_whole and size <= 2)):
             phrases.notes.append(f"+{labels.counted(size, 'op')}")
         if op.name in FUNCTIONS and (arguments := op.regions[0].block.arguments):
-            phrases.operands = (
-                f"({listed([self.name(value) for value in arguments[:6]], 24, len(arguments))})"
-            )
+            names = [self.name(value) for value in arguments[:6]]
+            phrases.operands = f"({listed(names, 24, len(arguments))})"
         if op.short_name == "while" and not phrases.code.is_whole and (rounds := self._rounds(op)):
             phrases.notes.append(labels.counted(rounds, "round"))
         return phrases
@@ -145,7 +153,7 @@ class Phraser:
     def _remarks(self, op: Op, notes: list[str]) -> list[str]:
         """Picks the notes that are worth their room beside an op's name."""
         if op.short_name == "fusion" and "xla.name" in op.attributes:
-            return [shorten(str(op.attr("xla.name")), self._manner.columns)]
+            return [shorten(str(op.attr("xla.name", None)), self._manner.columns)]
         if op.short_name in ("dot_general", "call", "custom_call"):
             return [note.removeprefix("→ ") for note in notes[:1]]
         is_telling = bool(op.regions or op.info.label)
@@ -153,7 +161,7 @@ class Phraser:
         return kept if self._detail.remarks else []
 
     def _respelt(self, note: str, op: Op, told: set[Value]) -> str:
-        """A label knows a value only by its name in the IR."""
+        """Gives the values in a label their names in the drawing, for a label knows only the IR's."""
         if "%" not in note:
             return note
         values = {str(v): v for v in (*op.operands, *(v for block in op.blocks for v in block.arguments))}

@@ -57,7 +57,7 @@ class Wording:
             arguments = "" if is_top else self._arguments(node, inner)
             if arguments and not inner.label:
                 lines.append(BoxLine("type", f"takes {arguments}"))
-            panels.append(self._panel(inner, label=inner.label and inner.label + arguments))
+            panels.append(self._panel(inner, label=inner.label + arguments if inner.label else ""))
         if is_top and node.panels and self._detail.remarks:
             lines += [BoxLine("type", text) for text in self._from_elsewhere(node)]
         place = node.target, node.inputs, node.outputs, node.ops, panels, node.is_last
@@ -101,7 +101,8 @@ class Wording:
             lines = [head._replace(suffix=""), *(BoxLine("note", text) for text in operands if text)]
         named = [value for value in values if value in self._spoken_of and value not in phrases.told]
         results = self._results(values, 2 if len(values) <= 2 else 1, named)
-        for index, phrase in enumerate([*notes, *([f"→ {', '.join(results)}"] if results else [])]):
+        parts = [*notes, f"→ {', '.join(results)}"] if results else notes
+        for index, phrase in enumerate(parts):
             last = lines[-1]
             is_too_long = len(last.prefix + last.text + last.suffix + phrase) >= self._columns
             if is_too_long or (is_broken and index == len(notes)):
@@ -125,7 +126,10 @@ class Wording:
         return [*lines, f"+{labels.counted(len(values) - most, 'result')}"] if len(values) > most else lines
 
     def _own_name(self, value: Value) -> str:
-        """A name that is noise is shown only where all is, and its letter only if some box uses that."""
+        """The name that a value has on its own box.
+
+        A name that is noise shows only in full detail, and its letter only if some box uses that.
+        """
         graph, names = self._graph, self._names
         has_letter = names.is_given(graph, value) or (value in self._spoken_of and is_noise(graph, value))
         is_written = not is_noise(graph, value) or (
@@ -158,7 +162,7 @@ class Wording:
         return name if name.startswith("%") else _typed(self._explained(value), labels.type_label(value.type))
 
     def _explained(self, value: Value) -> str:
-        """A letter leads nowhere if its op has no box, so it comes with a glimpse of that op."""
+        """A value's name, with a glimpse of its op if the name is a letter, which would else lead nowhere."""
         glimpse = (
             self._coder.glimpse(value, self._names, self._spoken_of)
             if self._names.is_lettered(self._graph, value)
@@ -189,8 +193,10 @@ class Wording:
         loose = [v for v in loose if not any(definers.get(v.id) in group.ids for group in groups)]
         most = _LINES_FROM_ELSEWHERE if self._detail.lines > 2 else 1
         lettered = [value for value in loose if self._names.is_lettered(self._graph, value)]
-        if len(lettered) <= most + 1 and len(lines := self._shapes(loose, explained=lettered)) <= most:
-            return lines
+        if len(lettered) <= most + 1:
+            lines = self._shapes(loose, explained=lettered)
+            if len(lines) <= most:
+                return lines
         lines = self._shapes(loose, explained=[])
         return [*lines[: most - 1], f"{lines[most - 1]}; …"] if len(lines) > most else lines
 
@@ -228,7 +234,8 @@ def _wrapped(phrase: str, columns: int) -> list[str]:
         if len(lines[-1] + item) + 2 <= columns:
             lines[-1] += f", {item}"
         else:
-            lines[-1:] = f"{lines[-1]},", item
+            lines[-1] += ","
+            lines.append(item)
     return lines
 
 

@@ -30,9 +30,19 @@ def _slider(name: str, label: str) -> LabControl:
 
 
 class CacheLab(Lab):
-    """A `kernel` on arrays of `size` by `size`, with its loops put in `order` and cut into tiles of `tile`.
+    """Reorders a nest of loops, and plays its accesses through a model of a cache.
 
-    The model of the cache has `lines` lines, of `per_line` numbers each. Only matmul has a loop over k.
+    `kernel` is "transpose", "matmul" or "stencil", on arrays of `size` by `size`, from 4 to 16. `order` puts
+    its loops in order from the outermost in, as in "jik"; only matmul has a k, and the others pass it over.
+    `tile` goes from 1, which keeps the order, to 16. The cache has 2 to 32 `lines`, of 1 to 8 numbers
+    `per_line`.
+
+    The bars give the misses for several sizes of tile, each from a run of its own. A run of more than 128
+    accesses speeds up after its first 48.
+
+    Outside the lab, a line holds 4 elements, and there are as many lines as the longest dimension has
+    elements, from 4 to 32. The picture draws a corner of up to 16x16 of the 3 most used buffers, but counts
+    every access. It refuses a run of more than 200,000.
     """
 
     kernel = traitlets.Enum(KERNELS, "transpose").tag(sync=True)
@@ -79,7 +89,7 @@ class CacheLab(Lab):
         return len(server.trace) - 1
 
     def _trace_again(self, change: Json) -> None:
-        """A new order or tile goes to the step that makes it."""
+        """Traces again, and after a new order or tile goes to the step that makes it."""
         with self.hold_sync():
             super()._trace_again(change)
             if change["name"] in ("order", "tile") and not self._problem:
@@ -92,5 +102,5 @@ def _reordered(kernel: str, size: int, order: str, tile: int) -> Trace:
 
 @lru_cache(maxsize=2 * len(_PLOTTED))
 def _accesses(kernel: str, size: int, order: str, tile: int) -> Accesses:
-    """Kept, since only a new size, order or kernel needs new runs for the plot."""
+    """A nest's accesses. They are kept, since only a new size, order or kernel needs new runs."""
     return accesses_of(_reordered(kernel, size, order, tile).result)

@@ -19,7 +19,17 @@ _BRANCHES = (
 
 
 class CaseLab(Lab):
-    """A `case` of 1 to 12 `branches`, which peel off one by one into nested ifs."""
+    """Lowers a `case` of 1 to 12 `branches`, which peel off one by one into nested ifs.
+
+    The slider sets the index. It starts at that of the run, and goes two past each end, where the last branch
+    is taken. A click on a bar or a branch moves it too. Paths, counts and results come from a run for each
+    index, and are all made with the picture, so the slider works in an exported page.
+
+    Any stepper draws the same for a case. For `lax.switch` the slider is the user's own index, before it is
+    clamped. The branches take their other values from a run of the whole program. If no run gets there, or a
+    branch can't be run, or needs more than 2,000 ops or 64 KiB of input, only the tests are run. With more
+    than 12 branches, those far from the one that peels off share a row.
+    """
 
     branches = traitlets.Int(4).tag(sync=True)
     controls = (LabControl(name="branches", label="Branches", kind="slider", low=1, high=len(_BRANCHES)),)

@@ -54,12 +54,28 @@ def _spell_sizes(sizes: Any) -> str:
 
 
 def _shape(term: Labels, sizes: Sizes) -> tuple[int, ...]:
-    given = (sizes.get(label, _DEFAULT_SIZE) for label in term)
-    return tuple(size for each in given for size in (each if isinstance(each, tuple) else (each,)))
+    shape: list[int] = []
+    for label in term:
+        size = sizes.get(label, _DEFAULT_SIZE)
+        if isinstance(size, tuple):
+            shape.extend(size)
+        else:
+            shape.append(size)
+    return tuple(shape)
 
 
 class EinsumLab(Lab):
-    """Lowers `equation` to `dot_general`. `sizes` maps labels to sizes, and a label that it lacks has 2."""
+    """Lowers `equation` to `dot_general`, and follows each dimension through the new ops.
+
+    The equation has two operands, in NumPy's notation, and up to 16 dimensions. A label can't be repeated in
+    a term. For one operand, add a scalar, as in "ij,->ji".
+
+    `sizes` maps labels to sizes, and is typed as `i=3 j=4`. A label that it lacks has 2, and `...=2x3` makes
+    the ellipsis stand for two dimensions. The sizes multiply to at most 2**22.
+
+    `buggy` takes the pass that pairs dimensions by position. The wires are read from the attributes of the
+    ops that the pass made, so they then join different labels.
+    """
 
     equation = traitlets.Unicode("bij,bjk->kbi").tag(sync=True)
     sizes = Typed("b=2 i=3 j=4 k=5", _read_sizes, _spell_sizes)

@@ -33,8 +33,22 @@ _DEVICE = LabControl(name="device", label="Device", kind="select", options=list(
 class FftLab(Lab):
     """Lowers an FFT to GPU runtime calls and runs them, again whenever a trait changes.
 
-    Without `module`, the FFT is made from `type`, `batch`, `lengths`, `precision` and `form`. With one,
-    its own FFTs are shown, and `signal="program"` runs each on what reaches it from `arrays`.
+    `type` is "FFT", "IFFT", "RFFT" or "IRFFT". `batch` lists the leading dimensions, and `lengths` the one to
+    three that are transformed. `precision` is "single", "double" or "half", and `form` is "tensors",
+    "buffers", "dynamic shape" or "column-major". The pass declines half precision, the last two forms and a
+    fourth length, and the lab shows its reason.
+
+    `signal` is "tones", "impulse", "square", "chirp" or "noise". An inverse is given the signal's spectrum,
+    so that the signal comes back out. `device` is "auto", "cpu" or "gpu".
+
+    With a `module`, its own FFTs are shown, and only `signal` and `device` can be set. `signal="program"`
+    runs each FFT on what first reaches it from `arrays`, in the function `entry`. Without arrays it takes
+    those given to `from_jax`, or made-up ones.
+
+    The steps before "Call cuFFT" have no calls yet, so they run on the CPU, as does an exported page, which
+    holds no times. An SVG, PNG, PDF or GIF shows the lab's own run. On a GPU, the time of a size's first run
+    includes making its plan. Up to 2**24 points are run. A larger FFT is only laid out, and past 2**46 bytes
+    only its plan is shown.
     """
 
     type = traitlets.Enum(KINDS, "RFFT").tag(sync=True)
@@ -64,7 +78,9 @@ class FftLab(Lab):
         self._arrays, self._entry = arrays, entry
         if module is not None and not (self._given or any(op.short_name == "fft" for op in module.walk())):
             raise HloVizError("the module has no FFT: expected a stablehlo.fft, mhlo.fft or lmhlo.fft")
-        super().__init__(**({} if module is None else {"signal": "program"}) | traits)
+        if module is not None:
+            traits.setdefault("signal", "program")
+        super().__init__(**traits)
 
     @traitlets.validate(*_OF_THE_PROGRAM)
     def _leave_to_the_module(self, proposal: Json) -> Any:
@@ -115,7 +131,10 @@ def _checked_sizes(batch: list[Any], lengths: list[Any]) -> tuple[list[int], lis
 
 def _program(kind: str, batch: list[int], lengths: list[int], real: str, form: str) -> str:
     full, half, complex = [*batch, *lengths], [*batch, *half_spectrum(lengths)], f"complex<{real}>"
-    signal, spectrum = ((full, real), (half, complex)) if "R" in kind else ((full, complex),) * 2
+    if kind in ("RFFT", "IRFFT"):
+        signal, spectrum = (full, real), (half, complex)
+    else:
+        signal = spectrum = full, complex
     sides = (spectrum, signal) if kind.startswith("I") else (signal, spectrum)
     input, output = (_shape_and_element(*side, form) for side in sides)
     # StableHLO's verifier would refuse the last two before the pass could say why it declines them.

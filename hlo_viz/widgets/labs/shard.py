@@ -20,10 +20,14 @@ class _Count(traitlets.TraitType[int, int | str]):
 
 
 class ShardLab(Lab):
-    """`a @ b` on 2, 4 or 8 `devices`, as the real XLA partitions it.
+    """Has the real XLA partition `a @ b`, for two 8x8 matrices, over 2, 4 or 8 `devices`.
 
     `a`, `b` and `result` are split by "rows" or "columns", or are "whole" on each device. For a `result` of
     "any", XLA chooses.
+
+    Any stepper over a mesh draws the same, at the step that partitions the program and at each later one that
+    makes a collective. It shows up to four arrays, eight devices and six collectives. An array's last
+    dimension runs across, and all others down.
     """
 
     a = traitlets.Unicode("columns").tag(sync=True)
@@ -49,7 +53,7 @@ class ShardLab(Lab):
         return next((step.index for step in server.trace if picture.suits(step)), 0)
 
     def _trace_again(self, change: Json) -> None:
-        """Another split has other passes, so the lab goes back to the partitioning."""
+        """Traces again, and goes back to the partitioning, since another split has other passes."""
         with self.hold_sync():
             super()._trace_again(change)
             if not self._problem:

@@ -53,7 +53,16 @@ def _spell_values(values: Any) -> str:
 
 
 class SortLab(Lab):
-    """Sorts `values` with the loops that `stablehlo.sort` is lowered to, one comparison at a time."""
+    """Sorts `values` with the loops that `stablehlo.sort` is lowered to, one comparison at a time.
+
+    `values` are 1 to 32 numbers. Whole numbers are sorted as i32, or as i64 if they need it, and any others
+    as f64. With `descending` the comparator is GT, and not LT. Bars are to scale, unless two keys would then
+    look alike or one is not finite; then they go by rank.
+
+    Any stepper draws the same for a sort, with up to 3 lanes of 48 elements and 1,000 comparisons. Every
+    operand that the comparator reads is a key, and is shown in bold. There are rows for 3 operands, or for
+    all keys and one more. A sort that runs several times shows its first time.
+    """
 
     values = Typed("5 2 7 2 8 1 4", _read_values, _spell_values)
     descending = traitlets.Bool(False).tag(sync=True)
@@ -66,7 +75,8 @@ class SortLab(Lab):
         values = SortLab.values.checked(self)
         integer = "i32" if all(abs(value) < 2**31 for value in values) else "i64"
         element = integer if all(isinstance(value, int) for value in values) else "f64"
-        whole, direction = tensor([len(values)], element), "GT" if self.descending else "LT"
+        whole = tensor([len(values)], element)
+        direction = "GT" if self.descending else "LT"
         program = _PROGRAM.format(whole=whole, scalar=tensor([], element), direction=direction)
         lowering = trace(read_text(program, "sort.mlir"), legalize_control_flow())
         return TraceServer(lowering, [np.array(values, whole.dtype)])

@@ -9,7 +9,10 @@ from ...errors import HloVizError
 
 
 class Typed(traitlets.TraitType[Any, Any]):
-    """Text that `read` refuses stays text, so that the lab can show the reason while the user types on."""
+    """A trait that `read` makes from text, and `spell` turns back into text.
+
+    Text that `read` refuses stays text, so that the lab can show the reason while the user types on.
+    """
 
     def __init__(self, default: str, read: Callable[[str], Any], spell: Callable[[Any], str]) -> None:
         super().__init__(default)
@@ -30,7 +33,7 @@ class Typed(traitlets.TraitType[Any, Any]):
         return value
 
     def checked(self, lab: Any) -> Any:
-        """The value, or the reason why the text has none."""
+        """Returns the value, or raises the reason why the text has none."""
         value = self.get(lab)
         return self._read(value) if isinstance(value, str) else value
 

@@ -29,7 +29,7 @@ _MAX_TILES, _MAX_ELEMENTS = 256, 2**20
 
 
 class _SizesTrait(traitlets.TraitType[Sizes, Any]):
-    """Any whole numbers pass, so that the lab can say in place what is wrong with those that were typed."""
+    """A shape or a tile. Any whole numbers pass, so that the lab can say in place what is wrong with them."""
 
     info_text = "whole numbers, as in (4, 6)"
 
@@ -42,9 +42,15 @@ class _SizesTrait(traitlets.TraitType[Sizes, Any]):
 
 
 class UnrollLab(Lab):
-    """A `chain` of 1 to 4 elementwise ops on vectors of `shape`, unrolled into tiles of `tile`.
+    """Unrolls a `chain` of 1 to 4 elementwise ops, on vectors of `shape`, into tiles of `tile`.
 
-    `buggy` takes the pass that puts a tile at index x factor.
+    The shape has up to 2**20 elements and rank 16. The tile must divide it into 2 to 256 tiles, and a shorter
+    tile gets leading ones. The chain is subf, absf, sqrt and ceil. `buggy` takes the pass that puts a tile at
+    index x factor, where index x tile size is right.
+
+    Any stepper draws the same for an unrolling step. Above rank 2, the last two dimensions make a slab, and
+    the first 6 slabs stand side by side. Up to 8 tiles get a lane, and up to 128 a colour. A vector of up to
+    1,024 elements shows its numbers, or where they don't fit, shades by size.
     """
 
     shape = _SizesTrait((4, 6)).tag(sync=True)
@@ -55,7 +61,7 @@ class UnrollLab(Lab):
         LabControl(name="shape", label="Shape", kind="sizes"),
         LabControl(name="tile", label="Tile", kind="sizes"),
         LabControl(name="chain", label="Ops in the chain", kind="slider", low=1, high=len(_CHAIN)),
-        LabControl(name="buggy", label="The original's offset bug", kind="toggle"),
+        LabControl(name="buggy", label="Buggy pass", kind="toggle"),
     )
 
     def __init__(
@@ -78,7 +84,7 @@ class UnrollLab(Lab):
         )
 
     def _first_step(self, server: TraceServer) -> int:
-        """With the bug, the first step that can show it."""
+        """With the bug, the lab starts at the first step that can show it."""
         with_offsets = (step.index for step in server.trace if step.pattern in _STEPS_WITH_OFFSETS)
         return next(with_offsets, 0) if self.buggy else 0
 

@@ -50,7 +50,7 @@ def test_paths_and_comparisons_for_each_index(count, dialect):
     assert len(made) == max(count - 1, 1)
     for peeled, drawn in enumerate(made):
         assert indices(drawn) == range(-2, count + 2)
-        assert drawn.text().count("case") == 1 + (drawn is not made[-1])
+        assert drawn.text().count("case") == (1 if drawn is made[-1] else 2)
         tests = (peeled, min(peeled + 1, count - 1))
         assert drawn.text().count("==") == sum(tests)
         for index in indices(drawn):

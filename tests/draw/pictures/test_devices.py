@@ -19,7 +19,7 @@ COLLECTIVES = {
 
 
 def part_of(array, part):
-    return np.split(array, part.total, int(part.is_across))[part.place]
+    return np.split(array, part.total, axis=1 if part.is_across else 0)[part.place]
 
 
 @pytest.mark.parametrize("kind", COLLECTIVES)

@@ -10,27 +10,28 @@ NEGATE = """%y = "{0}.negate"(%x) : (tensor<i32>) -> tensor<i32>
 
 def mapping(sizes, body=NEGATE, dialect="stablehlo"):
     whole, dims = f"tensor<{sizes}i32>", ", ".join(map(str, range(sizes.count("x"))))
+    dimensions = f"array<i64: {dims}>" if dims else "array<i64>"
     return f"""func.func @main(%a: {whole}) -> {whole} {{
       %r = "{dialect}.map"(%a) ({{
       ^bb0(%x: tensor<i32>):
         {body.format(dialect)}
-      }}) {{dimensions = array<i64{": " * bool(dims)}{dims}>}} : ({whole}) -> {whole}
+      }}) {{dimensions = {dimensions}}} : ({whole}) -> {whole}
       return %r : {whole}
     }}"""
 
 
 def cards(drawn, time=1, **choices):
     """The words of each card, top down: those in the region, and those outside."""
-    sides = ([], [])
+    inside, outside = [], []
     for card in drawn.tree(time, **choices).findall("g/g/g"):
         if card.find("rect") is not None:
             texts = card.iter("text")
             title, *cells, type = (
-                (t.text or "") + "".join(s.text or "" for s in t.findall("tspan")) for t in texts
+                "".join(part.text or "" for part in (text, *text.findall("tspan"))) for text in texts
             )
-            is_outside = not card.get("transform").startswith("translate(8 ")
-            sides[is_outside].append((title, [cell for cell in reversed(cells) if cell != "…"], type))
-    return sides
+            side = inside if card.get("transform").startswith("translate(8 ") else outside
+            side.append((title, [cell for cell in reversed(cells) if cell != "…"], type))
+    return inside, outside
 
 
 def test_each_scalar_stands_beside_the_tensor_that_replaced_it():

@@ -54,9 +54,10 @@ def test_each_of_xlas_steps_that_changes_the_peak_has_it():
     for step in trace:
         before, after = viz.memory(step.before).peak, max(viz.memory(step.after).totals)
         if abs(after - before) > 0.01 * max(before, after):
-            assert_is_true_and_legible(drawn := Drawn(trace, step=step.index))
+            drawn = Drawn(trace, step=step.index)
+            assert_is_true_and_legible(drawn)
             seen += drawn.text()
-        elif step.title not in ("layout-assignment",):
+        elif step.title != "layout-assignment":
             assert not pictures.has_picture(step)
     assert "256x256 broadcast | gone" in seen
 
@@ -71,7 +72,8 @@ def test_a_row_leads_to_its_op():
 
 @pytest.mark.parametrize(("layers", "row"), [(3, "block_1"), (12, "block_*/attention")])
 def test_a_model_is_folded_by_scope(layers, row):
-    assert_is_true_and_legible(drawn := Drawn(gradient(layers)))
+    drawn = Drawn(gradient(layers))
+    assert_is_true_and_legible(drawn)
     assert row in [word.text for word in drawn.words()]
 
 

@@ -54,7 +54,7 @@ def test_tiles_fly_from_the_vector_to_their_lanes():
     drawn = pictures(sum_of([8]), viz.passes.unroll_vectors(4), a, 3 * a)["unroll"]
     home, flying, landed = (max(w.baseline for w in drawn.words(t) if w.text == "17") for t in (0, 0.2, 1))
     assert home + 10 < flying < landed - 10
-    assert ("addf |" in drawn.text(0.1).replace("arith.addf", ""), "fork" in drawn.text(0.1)) == (False, True)
+    assert "fork" in drawn.text(0.1) and "addf |" not in drawn.text(0.1).replace("arith.addf", "")
 
 
 def test_the_bug_shows_in_offsets_numbers_and_coverage():

@@ -49,7 +49,10 @@ def suits(step: Step) -> bool:
 
 
 def draw(step: Step, run: Run) -> Picture:
-    """A lab's settings hold its `cache`, `tile` and `misses_by_tile`, and by step its `runs` and `notes`."""
+    """Plays the runs before and after the step side by side.
+
+    A lab's settings hold its `cache`, `tile` and `misses_by_tile`, and by step its `runs` and `notes`.
+    """
     picture, runs = Picture(), run.settings.get("runs", {}).get(step.index) or _runs(step, run)
     model = run.settings.get("cache") or _model_for(runs[0])
     ends = beat_ends(max(len(each.order) for each in runs))
@@ -89,20 +92,20 @@ def draw(step: Step, run: Run) -> Picture:
 
 
 def _entry(step: Step) -> str | None:
-    """Without a default, the first function that the step changed."""
+    """The function to run: the default one, or else the first that the step changed."""
     functions = step.after.functions
     changed = (name for name, op in step.before.functions.items() if functions.get(name, op) is not op)
     return default_entry(step.before) or next(changed, None)
 
 
 def _addresses(accesses: Accesses) -> list[tuple[int, int, bool]]:
-    """Buffers are numbered as they are first touched, so that one that nothing touches is no change."""
+    """A run's accesses. Buffers are numbered as they are first touched, so an unused one is no change."""
     numbers: dict[int, int] = {}
     return [(numbers.setdefault(a.buffer, len(numbers)), a.byte, a.is_store) for a in accesses.order]
 
 
 def _is_nested_otherwise(step: Step) -> bool:
-    """For where a run can't tell: whether both sides have loops and accesses, but other loops in loops."""
+    """Whether both sides have loops and accesses, but nest them otherwise. It decides where a run can't."""
     sides = [list(module.walk()) for module in (step.before, step.after)]
     if not all(any(op.name in (*LOADS, *STORES) for op in ops) for ops in sides):
         return False
@@ -113,7 +116,7 @@ def _is_nested_otherwise(step: Step) -> bool:
 
 @offering()
 def _runs(step: Step, run: Run) -> list[Accesses]:
-    """On zeros, unless the numbers can matter."""
+    """The accesses before and after the step. The arguments are zeros, unless their numbers can matter."""
     entry, arrays = _entry(step), ()
     if entry is not None and _needs_input(step.before, entry) and (given := next(run.inputs(), None)):
         entry, arrays = given.entry, given.arrays
@@ -130,7 +133,7 @@ def _needs_input(module: Module, entry: str) -> bool:
 
 
 def _model_for(accesses: Accesses) -> Model:
-    """As small beside these arrays as a real cache is beside real ones: a line for each row."""
+    """A cache that is as small beside these arrays as a real one is beside real ones: a line for each row."""
     longest = max((size for buffer in accesses.buffers for size in buffer.shape), default=1)
     element = max(buffer.itemsize for buffer in accesses.buffers)
     return Model(min(max(longest, _FEWEST_LINES), _MOST_LINES), _PER_LINE * element)

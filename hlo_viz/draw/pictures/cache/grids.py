@@ -11,7 +11,10 @@ _LARGEST_CELL = 22
 
 
 class BufferGrid:
-    """The last axis runs across, and the one before it down. A buffer of one axis wraps into rows."""
+    """A buffer's elements as cells.
+
+    The last axis runs across, and the one before it down. A buffer of one axis wraps into rows.
+    """
 
     def __init__(self, buffer: Buffer, room: float) -> None:
         self.buffer = buffer
@@ -42,7 +45,7 @@ class BufferGrid:
         return "M" + "L".join(points)
 
     def rules(self) -> str:
-        """A square for each cell."""
+        """A path with a square for each cell."""
         side = f"{self.pitch:.1f}"
         return "".join(
             "M{} {}".format(*self.corner(byte)) + f"h{side}v{side}h-{side}z" for byte in self.cells
@@ -56,14 +59,15 @@ class BufferGrid:
         paths: dict[int, str] = defaultdict(str)
         for (number, row), held in columns.items():
             is_one_run = held[-1] - held[0] + 1 == len(held)
-            for first, count in [(held[0], len(held))] if is_one_run else [(column, 1) for column in held]:
+            runs = [(held[0], len(held))] if is_one_run else [(column, 1) for column in held]
+            for first, count in runs:
                 x, y, width = first * self.pitch, row * self.pitch, count * self.pitch
                 paths[number] += f"M{x:.1f} {y:.1f}h{width:.1f}v{self.pitch:.1f}h-{width:.1f}z"
         return dict(paths)
 
 
 def name_of_element(buffer: Buffer, byte: int) -> str:
-    """Such as `%a[3,0]`. A byte that starts no element goes by the element before it."""
+    """Names the element at a byte, as in `%a[3,0]`. A byte within an element goes by that element."""
     rest, index = max(byte - buffer.start, 0), [0] * len(buffer.shape)
     for axis in sorted(range(len(index)), key=lambda axis: -buffer.strides[axis]):
         if buffer.shape[axis] > 1 and buffer.strides[axis] > 0:

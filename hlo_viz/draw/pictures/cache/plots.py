@@ -20,8 +20,8 @@ def draw_totals(sheet: Group, replays: Sequence[Replay], ends: Sequence[int], wi
     most, top = max(replay.misses for replay in replays), _TOP - 8
     heights = [_BOTTOM - (_BOTTOM - top) * replay.misses / most for replay in replays]
     # The lower label gives way to the higher.
-    lower = int(heights[1] >= heights[0])
-    heights[lower] = max(heights[lower], heights[1 - lower] + 13)
+    higher, lower = (0, 1) if heights[0] <= heights[1] else (1, 0)
+    heights[lower] = max(heights[lower], heights[higher] + 13)
     sheet.path(f"M0 {top}V{_BOTTOM}H{length:.1f}")
     for replay, (_, look), label, height in zip(replays, _CURVES, labels, heights, strict=True):
         shares = ((moment.made / ends[-1], moment.misses.total() / most) for moment in replay.moments)

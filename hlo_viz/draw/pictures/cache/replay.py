@@ -1,6 +1,7 @@
 """Feeds a run's accesses to the model of the cache, and notes how things stand at the end of each beat."""
 
 from collections import Counter
+from math import ceil
 from typing import NamedTuple
 
 from ....execute.accesses import Access, Accesses
@@ -15,14 +16,17 @@ Element = tuple[int, int]
 
 
 class Model(NamedTuple):
+    """The size of a cache: how many `lines` it has, and how many bytes are in a `line`."""
+
     lines: int
     line: int
 
 
 class Moment(NamedTuple):
-    """`touched` says of each element of this beat whether it missed. `misses` are by buffer, so far.
+    """How a run stands at the end of a beat.
 
-    The fields after `last` are about that access. `dropped` made room for its line.
+    `touched` says of each element of this beat whether it missed. `misses` are by buffer, so far. The fields
+    after `last` are about that access, and `dropped` is the line that made room for it.
     """
 
     made: int
@@ -41,12 +45,12 @@ def beat_ends(total: int) -> list[int]:
     if total <= _ALL_SINGLY:
         return list(range(1, total + 1))
     rest = total - _FIRST_SINGLY
-    hurried = (_FIRST_SINGLY + -(-rest * beat // _HURRIED_BEATS) for beat in range(1, _HURRIED_BEATS + 1))
+    hurried = (_FIRST_SINGLY + ceil(rest * beat / _HURRIED_BEATS) for beat in range(1, _HURRIED_BEATS + 1))
     return [*range(1, _FIRST_SINGLY + 1), *hurried]
 
 
 class Replay:
-    """A run that is shorter than the other has fewer `moments` than there are beats."""
+    """One run through the cache. The shorter of two runs has fewer `moments` than there are beats."""
 
     def __init__(self, accesses: Accesses, model: Model, ends: list[int]) -> None:
         self.accesses, self.model = accesses, model
@@ -64,7 +68,8 @@ class Replay:
                 fetched, was_held = cache.touch(access), line in seen
                 if fetched:
                     misses[access.buffer] += fetched
-                    self.fetched_again += was_held
+                    if was_held:
+                        self.fetched_again += 1
                     touched[access[:2]] = True
                     seen.add(line)
                 else:
@@ -77,6 +82,7 @@ class Replay:
         self.misses = misses.total()
 
     def told(self, beat: int) -> str:
+        """Says in words what the last access of a beat did."""
         if beat >= len(self.moments):
             return "done"
         moment = self.moments[beat]

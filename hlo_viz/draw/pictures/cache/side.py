@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any
 
 from ....execute.cache import Line
+from ...graph.labels import counted
 from ...marks.canvas import SMALLEST_TEXT, Group, Shape
 from .grids import BufferGrid, name_of_element
 from .replay import Element, Moment, Replay
@@ -17,17 +18,15 @@ _MOST_NAMED_SLOTS = 16
 
 
 class CacheSide:
-    """`drawn` are the buffers that get a grid."""
+    """The half of the picture that plays one run. `drawn` are the buffers that get a grid."""
 
     def __init__(self, sheet: Group, title: str, replay: Replay, drawn: Sequence[int]) -> None:
         self._replay = replay
         sheet.rect(0, 0, SIDE_WIDTH, _HEIGHT, rx=6, fill="holder", stroke="faint")
         sheet.text(_MARGIN, 18, title, 15, "start", bold=True)
         self._counts = sheet.text(SIDE_WIDTH - _MARGIN, 18, "", 13, "end")
-        self._misses, self._hits = (
-            self._counts.span("0 misses", bold=True, fill="erased"),
-            self._counts.span(", 0 hits"),
-        )
+        self._misses = self._counts.span("0 misses", bold=True, fill="erased")
+        self._hits = self._counts.span(", 0 hits")
         pitch = (SIDE_WIDTH - 2 * _MARGIN + _GAP) / len(drawn)
         self.grids = {n: BufferGrid(replay.accesses.buffers[n], min(pitch - _GAP, _GRID_ROOM)) for n in drawn}
         self._paths: dict[int, Group] = {}
@@ -46,7 +45,7 @@ class CacheSide:
         self._held: dict[Line, int] = {}
 
     def path_of(self, number: int) -> str:
-        """Through a buffer's drawn elements, in the order in which the run first touches them."""
+        """The path through a buffer's drawn elements, in the order in which the run first touches them."""
         grid, order = self.grids[number], self._replay.accesses.order
         touched = dict.fromkeys(a.byte for a in order if a.buffer == number and a.byte in grid.cells)
         return grid.path_through(touched) if touched else ""
@@ -56,7 +55,7 @@ class CacheSide:
             self._draw_path(number, self.path_of(number))
 
     def bend_paths(self, other: "CacheSide", until: float) -> None:
-        """Each starts as the other side's, where that goes through as many elements."""
+        """Draws each path so that it starts as the other side's, if that goes through as many elements."""
         earlier = {grid.buffer.value.id: other.path_of(number) for number, grid in other.grids.items()}
         for number, grid in self.grids.items():
             path, start = self.path_of(number), earlier.get(grid.buffer.value.id, "")
@@ -83,18 +82,17 @@ class CacheSide:
         for number, tally in self._tallies.items():
             self._set(tally, time, text=_misses(moment.misses[number]))
         self._set(self._misses, time, text=_misses(moment.misses.total()))
-        self._set(self._hits, time, text=f", {moment.hits:,} hit{'' if moment.hits == 1 else 's'}")
+        self._set(self._hits, time, text=f", {counted(moment.hits, 'hit')}")
         self._show_slots(moment, time)
         self._show_cursor(moment, time)
 
     def _show_slots(self, moment: Moment, time: float) -> None:
         size = self._replay.model.line
         latest = moment.last.buffer, moment.last.byte // size
+        latest_fill = "erased-fill" if moment.has_missed else HIT
         for line, slot in moment.held.items():
             box, label = self._slots[slot]
-            self._set(
-                box, time, fill="node" if line != latest else "erased-fill" if moment.has_missed else HIT
-            )
+            self._set(box, time, fill=latest_fill if line == latest else "node")
             if label:
                 self._set(
                     label, time, text=name_of_element(self._replay.accesses.buffers[line[0]], line[1] * size)
@@ -143,15 +141,17 @@ class CacheSide:
         )
 
     def _draw_slots(self, sheet: Group) -> list[tuple[Shape, Shape | None]]:
-        """A slot goes by the first element of its line, if there are few enough to name."""
-        count, left = self._replay.model.lines, 42
+        """Draws the cache's slots. Each has a label for its line, if there are few enough to name."""
+        count = self._replay.model.lines
         is_named = count <= _MOST_NAMED_SLOTS
-        across = (3 if count <= 12 else 4) if is_named else 16
-        left = left if across != 4 else 0
-        width, height = (
-            (SIDE_WIDTH - 2 * _MARGIN - left) / across,
-            min(_SLOTS_HEIGHT / ceil(count / across), 18),
-        )
+        if not is_named:
+            across, left = 16, 42
+        elif count <= 12:
+            across, left = 3, 42
+        else:
+            across, left = 4, 0  # Four names leave no room for the word "cache".
+        width = (SIDE_WIDTH - 2 * _MARGIN - left) / across
+        height = min(_SLOTS_HEIGHT / ceil(count / across), 18)
         if left:
             sheet.text(0, height / 2 + 4, "cache", SMALLEST_TEXT, "start", fill="soft")
         slots: list[tuple[Shape, Shape | None]] = []
@@ -168,4 +168,4 @@ class CacheSide:
 
 
 def _misses(count: int) -> str:
-    return f"{count:,} miss{'' if count == 1 else 'es'}"
+    return "1 miss" if count == 1 else f"{count:,} misses"

@@ -24,9 +24,9 @@ def draw(step: Step, run: Run) -> Picture:
         for index, path in state.paths.items():
             score = picture.group(x + layout.WIDTH / 2, when={"index": index})
             score.text(0, 13, f"{title}: ", 14).span(counted(path.comparisons, "comparison"), bold=True)
-            outcome = f"branch {peel.branches[path.branch].number}" + f" gives {path.result}" * bool(
-                path.result
-            )
+            outcome = f"branch {peel.branches[path.branch].number}"
+            if path.result:
+                outcome += f" gives {path.result}"
             score.text(0, 27, outcome, 11, width=layout.WIDTH, fill="soft", title=outcome)
     _slider(picture, peel)
 
@@ -40,16 +40,16 @@ def draw(step: Step, run: Run) -> Picture:
         picture.notes.append("The branches are entered, not computed.")
     elif peel.given:
         given = [f"{value} = {value_label(x, 24)}" for value, x in peel.given.items()][:_MAX_NAMED_VALUES]
-        picture.notes.append(
-            f"Run with {', '.join(given)}{', made up' * bool(run.used and run.used.is_made_up)}."
-        )
+        if run.used and run.used.is_made_up:
+            given.append("made up")
+        picture.notes.append(f"Run with {', '.join(given)}.")
     if len(places.rows) < len(peel.branches):
         picture.notes.append("Branches far from the one that peels off share a row.")
     return picture
 
 
 def _slider(picture: Picture, peel: Peel) -> None:
-    """With a bar for each index, as high as its comparisons after the step."""
+    """Draws the slider, with a bar for each index that is as high as its comparisons after the step."""
     indices, name, foot = peel.indices, str(peel.index.value), _CHART_FOOT
     first, last = peel.branches[0].number, peel.branches[-1].number
     column = (WIDTH - _CHART_LEFT - 12) / len(indices)

@@ -4,30 +4,33 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from ...graph.scene import Rect
 from ...marks.canvas import Group, text_width
-from .layout import BranchBox, CaseLayout
+from .layout import CaseLayout
 from .peel import Path, Peel, State
 
 # The morph has a quarter each for the test, the then, the else and the old case's end.
 _OPENING, _TESTING, _CLOSING = (0, 0.15), (0.1, 0.25), (0.5, 0.75)
 _THEN, _PEELING, _ELSE, _ERASING = (0.25, 0.32), (0.27, 0.5), (0.5, 0.62), (0.6, 0.8)
 
-Move = tuple[float, float, BranchBox]
+# When a box starts to move, when it arrives, and where.
+Move = tuple[float, float, Rect]
 
 
 class Nest:
-    """The state before the step, which goes on to the state after it if it `moves`."""
+    """One half of the picture: the state before the step, which becomes that after it if it `moves`."""
 
     def __init__(self, parent: Group, peel: Peel, layout: CaseLayout, moves: bool) -> None:
         self._peel, self._layout = peel, layout
         self._boxes, self._line, self._parts = (parent.group() for _ in range(3))
         peeled, self._state = layout.peeled, peel.after if moves else peel.before
         tested = peeled + self._state.tests - peel.before.tests
-        before, after = layout.places(peeled, True), layout.places(tested, self._state.case is not None)
-        opened = layout.places(tested, True, True) if tested > peeled else before
+        before = layout.places(peeled, has_case=True)
+        after = layout.places(tested, has_case=self._state.case is not None)
+        opened = layout.places(tested, has_case=True, is_lingering=True) if tested > peeled else before
 
-        def moving(while_open: BranchBox, at_the_end: BranchBox) -> list[Move]:
-            return [(*_OPENING, while_open), (*_CLOSING, at_the_end)] * moves
+        def moving(while_open: Rect, at_the_end: Rect) -> list[Move]:
+            return [(*_OPENING, while_open), (*_CLOSING, at_the_end)] if moves else []
 
         edge = "line" if len(layout.rows) <= 6 else "faint"
         for row in range(tested):
@@ -39,8 +42,9 @@ class Nest:
             then = _box(self._boxes, after.thens[row], fill="created-fill", stroke="created")
             then.text(3.5, after.thens[row].height / 2 + 4, "then", 11, "start", fill="created", bold=True)
             test = self._test(row, after.tests[row])
-            for group, span in ((otherwise, _ELSE), (then, _THEN), (test, _TESTING)) * is_new:
-                group.at(-1, opacity=0).to(*span, opacity=1)
+            if is_new:
+                for group, span in ((otherwise, _ELSE), (then, _THEN), (test, _TESTING)):
+                    group.at(-1, opacity=0).to(*span, opacity=1)
         if moves and peel.after.case:
             self._case(peel.after, after.case, []).at(-1, opacity=0).to(*_ERASING, opacity=1)
         old = self._case(peel.before, before.case, moving(opened.case, after.case))
@@ -55,17 +59,17 @@ class Nest:
             self._card(row, before.cards[row], steps)
             # A branch that has a test is entered by way of its then box.
             if row < tested:
-                steps = [*steps[:1], (*_PEELING, after.thens[row])] * (row == peeled)
+                steps = [*steps[:1], (*_PEELING, after.thens[row])] if row == peeled else []
             self._arrow(row, before.thens[row] if row < peeled else before.cards[row], steps)
 
     def _when(self, holds: Callable[[Path], bool]) -> Iterator[dict[str, range]]:
-        """The stretches of the slider over which something holds."""
+        """Yields the stretches of the slider over which something holds."""
         for is_so, stretch in groupby(self._peel.indices, lambda index: holds(self._state.paths[index])):
             if is_so:
                 indices = list(stretch)
                 yield {"index": range(indices[0], indices[-1] + 1)}
 
-    def _case(self, state: State, start: BranchBox, moves: Sequence[Move]) -> Group:
+    def _case(self, state: State, start: Rect, moves: Sequence[Move]) -> Group:
         layout, first = self._layout, self._peel.branches[state.tests].number
         name = state.case.short_name if state.case else ""
         pointable = self._boxes.group(ops=[state.case] if state.case else [])
@@ -77,7 +81,7 @@ class Nest:
             text.to(begin, end, x=layout.spine + 22 - rect.x)
         return group
 
-    def _test(self, row: int, rect: BranchBox) -> Group:
+    def _test(self, row: int, rect: Rect) -> Group:
         places, y, size = self._layout.rows[row], rect.height / 2, self._layout.size
         ops = [op for place in places for op in self._peel.tests[place]]
         group = self._parts.group(rect.x, rect.y, ops=ops)
@@ -93,13 +97,10 @@ class Nest:
         group.text(20, y + 0.36 * size, f"== {self._layout.numbers[row]}", size, "start", rect.width - 24)
         return group
 
-    def _card(self, row: int, start: BranchBox, moves: Sequence[Move]) -> None:
+    def _card(self, row: int, start: Rect, moves: Sequence[Move]) -> None:
         layout, places = self._layout, self._layout.rows[row]
-        branches, number, size = (
-            [self._peel.branches[place] for place in places],
-            layout.numbers[row],
-            layout.size,
-        )
+        branches = [self._peel.branches[place] for place in places]
+        number, size = layout.numbers[row], layout.size
         label = f"{len(branches)} more" if len(branches) > 1 else branches[0].label
         ops = [op for branch in branches for op in branch.ops]
         card = self._parts.group(
@@ -116,8 +117,8 @@ class Nest:
         if (rest := room - text_width(number, size) - 5) > 20:
             words.text(room + 5 - rest, 0.36 * size, label, size, "start", rest)
 
-    def _arrow(self, row: int, start: BranchBox, moves: Sequence[Move]) -> None:
-        def to(rect: BranchBox) -> str:
+    def _arrow(self, row: int, start: Rect, moves: Sequence[Move]) -> None:
+        def to(rect: Rect) -> str:
             x, y = rect.x - 2, rect.y + rect.height / 2
             return f"M{self._layout.spine:.1f} 0V{y:.1f}H{x:.1f}m-5-4.5l5 4.5l-5 4.5"
 
@@ -129,7 +130,7 @@ class Nest:
                 arrow.to(begin, end, d=to(rect))
 
 
-def _box(parent: Group, start: BranchBox, moves: Sequence[Move] = (), **look: Any) -> Group:
+def _box(parent: Group, start: Rect, moves: Sequence[Move] = (), **look: Any) -> Group:
     group = parent.group(start.x, start.y)
     frame = group.rect(0, 0, start.width, start.height, rx=4, **look)
     for begin, end, rect in moves:

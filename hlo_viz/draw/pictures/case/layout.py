@@ -1,8 +1,8 @@
 """Where the boxes of a half-lowered case stand: a row for each branch, in else boxes that nest."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from ...graph.scene import Rect
 from ...marks.canvas import text_width
 from .peel import Peel
 
@@ -12,26 +12,22 @@ THEN_WIDTH = 33
 _ELSE_WIDTH = 31
 
 
-class BranchBox(NamedTuple):
-    x: float
-    y: float
-    width: float
-    height: float
-
-
 @dataclass(frozen=True)
 class Places:
-    """By row, but for `case`. A row with a test has a then box, and an else box below it."""
+    """The boxes of one state, by row. A row with a test has a then box, and an else box below it."""
 
-    cards: list[BranchBox]
-    tests: list[BranchBox]
-    thens: list[BranchBox]
-    elses: list[BranchBox]
-    case: BranchBox
+    cards: list[Rect]
+    tests: list[Rect]
+    thens: list[Rect]
+    elses: list[Rect]
+    case: Rect
 
 
 class CaseLayout:
-    """Each of `rows` holds the places of its branches. The tests stand in one column, on the line `spine`."""
+    """The rows and sizes that both halves share.
+
+    Each of `rows` holds the places of its branches. The tests stand in one column, on the line `spine`.
+    """
 
     def __init__(self, peel: Peel) -> None:
         count, peeled = len(peel.branches), peel.before.tests
@@ -50,28 +46,31 @@ class CaseLayout:
         self._gap = max(0.2 * pitch, 4.5)
         self._row = pitch - self._gap
         self._inset = min(0.08 * self._row, 4)
-        self.size = 15 if rows <= 6 else 13 if rows <= 9 else 11
+        self.size = _text_size(rows)
         self._column = _ELSE_WIDTH + self._indent * max(rows - 2, 0) + 3
         self._test = min(text_width(f"== {max(self.numbers[:-1] or '0', key=len)}", self.size) + 27, 112)
         self.spine = self._column + 11
 
     def places(self, tested: int, has_case: bool, is_lingering: bool = False) -> Places:
-        """With `tested` rows peeled off. The last of them may be lingering in the case as well."""
+        """The boxes when `tested` rows have peeled off. The last may be lingering in the case as well."""
         cards, tests, thens, elses = [], [], [], []
         left, right, y, inset = 0.0, float(WIDTH), 8.0, self._inset
         then_x, pill = self._column + self._test + 13, min(self._row - inset, 28)
 
-        def across(x: float, y: float, height: float, margin: float = 0) -> BranchBox:
-            return BranchBox(x, y, right - margin - x, height)
+        def across(x: float, y: float, height: float, margin: float = 0) -> Rect:
+            return Rect(x, y, right - margin - x, height)
 
         for _ in range(tested):
-            tests.append(BranchBox(self._column, y + (self._row - pill) / 2, self._test, pill))
+            tests.append(Rect(self._column, y + (self._row - pill) / 2, self._test, pill))
             thens.append(across(then_x, y, self._row))
             cards.append(across(then_x + THEN_WIDTH, y + inset, self._row - 2 * inset, inset))
             elses.append(across(left, y + self._row + self._gap / 2, 0))
             left, right, y = left + self._indent, right - self._pad, y + self._row + self._gap
-        top, cards = y, cards[: tested - is_lingering]
-        y += self.title * has_case
+        top = y
+        if is_lingering:
+            cards.pop()
+        if has_case:
+            y += self.title
         x = self.spine + 22 if has_case or not tested else then_x + THEN_WIDTH
         # While a row lingers there is one more, in the same room.
         waiting = len(self.rows) - len(cards)
@@ -82,3 +81,9 @@ class CaseLayout:
         case = across(self._column - 1 if tested else 0, top, y - top)
         elses = [box._replace(height=y + (tested - n) * self._pad - box.y) for n, box in enumerate(elses)]
         return Places(cards, tests, thens, elses, case)
+
+
+def _text_size(rows: int) -> int:
+    if rows <= 6:
+        return 15
+    return 13 if rows <= 9 else 11

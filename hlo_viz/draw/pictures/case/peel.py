@@ -8,7 +8,7 @@ from ....execute import Recording
 from ....ir import Graph, Op
 from ....passes.control_flow import CASE_FROM
 from ....rewrite import Step
-from ...graph.labels import value_label
+from ...graph.labels import first_few, value_label
 from ...run import Run
 from .runs import Dispatch, find_index, run_both
 
@@ -26,7 +26,10 @@ class Branch:
 
 @dataclass(frozen=True)
 class Path:
-    """`operand` is what the case got, and `branch` a place among the branches."""
+    """The way that one index takes.
+
+    `operand` is what the case got, and `branch` a place among the branches.
+    """
 
     operand: int
     branch: int
@@ -45,14 +48,17 @@ class State:
 
 
 class Peel:
-    """`tests` holds the ops of each test so far. `given` and `own_index` are those of `Runs`."""
+    """What is known of one step of the peeling.
+
+    `tests` holds the ops of each test so far. `given` and `own_index` are those of `Runs`.
+    """
 
     def __init__(self, step: Step, run: Run) -> None:
         peels = _peels_up_to(step)
         case, root = peels[0].edit.root, step.edit.root
         first = case.attr("first") if case.name == CASE_FROM else 0
         blocks = [region.block.id for region in case.regions]
-        roles = [each for peel in peels if "if" in (each := peel.roles)]
+        roles = [peel.roles for peel in peels if "if" in peel.roles]
         self.tests = [[each[role][0].id for role in ("number", "compare", "test", "if")] for each in roles]
         self.branches = [_branch(step, first + j, block) for j, block in enumerate(blocks)]
         self.operand, self.index = root.operands[0], find_index(step.graph_before, root.operands[0])
@@ -69,10 +75,8 @@ class Peel:
             taken = next((j for j, block in enumerate(blocks) if recording.block_counts[block]), 0)
             operand = int(recording.values[self.operand.id]) if self.index.ops else index
             is_matched = any(recording.values[test.result.id] for test in made)
-            results = [value_label(x, 24) for x in recording.results[:2]] + ["…"] * (
-                len(recording.results) > 2
-            )
-            return Path(operand, taken, len(made), is_matched, ", ".join(results))
+            results = first_few([value_label(x, 24) for x in recording.results[:3]], 2)
+            return Path(operand, taken, len(made), is_matched, results)
 
         old, new = (
             {n: path(n, each) for n, each in zip(self.indices, side, strict=True)} for side in runs.sides
@@ -85,7 +89,8 @@ class Peel:
         for state in (self.before, self.after):
             path = state.paths[index]
             ops += [op for test in self.tests[: path.comparisons] for op in test]
-            ops += [state.case.id] if state.case and not path.is_matched else []
+            if state.case and not path.is_matched:
+                ops.append(state.case.id)
             ops += self.branches[path.branch].ops
         return list(dict.fromkeys(ops))
 
@@ -102,7 +107,7 @@ def _peels_up_to(step: Step) -> list[Step]:
 
 
 def _sides(step: Step, first_peel: Step, blocks: list[int]) -> tuple[Dispatch, Dispatch]:
-    """All that stands where the case stood, before and after the step."""
+    """All that stands where the case stood, before the step and after it."""
 
     def lowered(graph: Graph) -> Dispatch:
         ops = tuple(graph.op(op.id) for op in first_peel.edit.ops)
@@ -120,7 +125,7 @@ def _branch(step: Step, number: int, block: int) -> Branch:
         f"@{str(op.attr('callee')).lstrip('@')}" if op.name == "func.call" else op.short_name for op in body
     ]
     names = [name for name in names if name not in ("constant", "broadcast_in_dim")] or names
-    label = ", ".join(names[:_MAX_NAMED_OPS]) + ", …" * (len(names) > _MAX_NAMED_OPS)
+    label = first_few(names, _MAX_NAMED_OPS)
     ops = [*body[:_MAX_LIT_OPS], end, *step.graph_after.children(block)[-1:]]
     label = label or ", ".join(map(str, end.operands[:_MAX_NAMED_OPS])) or "nothing"
     return Branch(number, label, sorted({op.id for op in ops}))

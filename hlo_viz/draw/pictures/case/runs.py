@@ -23,7 +23,7 @@ _TRIED_INPUTS = 4
 
 @dataclass(frozen=True)
 class Index:
-    """The slider sets `value`, and `ops` make the case's operand from it."""
+    """The index that the slider sets, as `value`. `ops` make the case's operand from it."""
 
     value: Value
     ops: tuple[Op, ...]
@@ -31,7 +31,7 @@ class Index:
 
 @dataclass(frozen=True)
 class Dispatch:
-    """`ops` choose among the blocks `branches`, and give `results`."""
+    """A case, or the ifs that it has become: `ops` choose among the blocks `branches`, and give `results`."""
 
     graph: Graph
     ops: tuple[Op, ...]
@@ -40,7 +40,7 @@ class Dispatch:
 
 
 def find_index(graph: Graph, operand: Value) -> Index:
-    """The user's own index: `lax.switch` converts it, and clamps it between two constants."""
+    """Finds the user's own index, which `lax.switch` converts, and clamps between two constants."""
     clamp = graph.definer(operand)
     if clamp is None or clamp.name not in hlo("clamp"):
         return Index(operand, ())
@@ -70,7 +70,7 @@ class Runs:
 
 
 def run_both(run: Run, sides: Sequence[Dispatch], index: Index, indices: range, numbers: range) -> Runs:
-    """`numbers` are the branches'."""
+    """Runs each side on each of `indices`. `numbers` are the indices that have a branch."""
 
     def record(dispatch: Dispatch, given: Mapping[Value, Any]) -> list[Recording]:
         module, entry = _as_function(dispatch, index, given)
@@ -92,7 +92,10 @@ def run_both(run: Run, sides: Sequence[Dispatch], index: Index, indices: range, 
 def _whole_run(
     run: Run, dispatch: Dispatch, index: Index, wanted: Sequence[Value], numbers: range
 ) -> tuple[Mapping[int, Any], int | None]:
-    """Its values and its index. The user's input if it gets here, else best one whose index is a branch's."""
+    """Runs the whole program, and returns its values and the index with which it came here.
+
+    It takes the user's input if that gets here, and else prefers one whose index is a branch's.
+    """
     found: list[tuple[RunInput, Mapping[int, Any], int | None]] = []
     for input in islice(run.inputs(), _TRIED_INPUTS):
         try:
@@ -111,7 +114,10 @@ def _whole_run(
 
 
 def _as_function(dispatch: Dispatch, index: Index, given: Iterable[Value]) -> tuple[Module, str]:
-    """The program with one more function, since a branch may call the others."""
+    """Returns the program with the dispatch as one more function, and that function's name.
+
+    The other functions stay, since a branch may call them.
+    """
     module, arguments = dispatch.graph.module(), (index.value, *given)
     name = "_" * max(map(len, module.functions), default=0) + "dispatch"
     signature = signature_text([v.type for v in arguments], [v.type for v in dispatch.results])

@@ -14,7 +14,7 @@ _MOST_COLLECTIVES = 6
 
 
 def suits(step: Step) -> bool:
-    """The step that partitions a program, and any later one that makes a collective."""
+    """Whether the step partitions a program, or is a later one that makes a collective."""
     return _is_partitioned(step.graph_after) and (_partitions(step) or bool(_new_collectives(step)))
 
 
@@ -46,7 +46,7 @@ def _placement(graph: Graph) -> MeshPlacement | None:
 
 
 def _new_collectives(step: Step) -> list[Op]:
-    """The partitioner also makes some that nothing uses, and leaves them to the next pass."""
+    """The live collectives that the step made. The partitioner leaves dead ones to the next pass."""
     ops = step.after.walk() if _partitions(step) else step.created
     return [op for op in ops if kind_of(op) and _is_live(step.graph_after, op)]
 

@@ -21,13 +21,13 @@ def colour_of(device: int) -> str:
 
 
 def tile(group: Group, x: float, y: float, width: float, height: float, device: int) -> None:
-    """It has paper under it, so that tiles which overlap keep their colours."""
+    """Draws a tile in a device's colour, on paper, so that tiles which overlap keep their colours."""
     group.rect(x, y, width, height, fill="paper", stroke="none")
     group.rect(x, y, width, height, fill=colour_of(device), fill_opacity=0.5, stroke=colour_of(device))
 
 
 def draw_arrays(picture: Picture, main: Op, placement: MeshPlacement) -> list[tuple[str, Value]]:
-    """Returns the name of each that it drew, with a device's part of it."""
+    """Draws some arguments and results. Returns the name of each, with a device's part of it."""
     block = main.regions[0].block
     given = list(zip(block.arguments, placement.arguments, strict=False))
     made = list(zip(block.terminator.operands, placement.results, strict=False))
@@ -44,7 +44,7 @@ def draw_arrays(picture: Picture, main: Op, placement: MeshPlacement) -> list[tu
 
 
 def _most_telling(arrays: Sequence[tuple[Value, Sharding]], count: int) -> list[int]:
-    """Their places. The first with each sharding goes before its like, and a split one before a whole one."""
+    """Picks the places of `count` arrays: one of each sharding first, and a split one before a whole one."""
     first: dict[Sharding, int] = {}
     for place, (_, sharding) in enumerate(arrays):
         first.setdefault(sharding, place)
@@ -71,7 +71,8 @@ def _draw_array(group: Group, name: str, value: Value, sharding: Sharding, mesh:
         holders[row, place[-1] if place else 0].append(device)
     for (row, column), devices in holders.items():
         x, y = (column - columns / 2) * width, _TOP + _HEIGHT / 2 + (row - rows / 2) * height
-        part = group.group(x, y, title=f"device{'s' * (len(devices) > 1)} {', '.join(map(str, devices))}")
+        noun = "devices" if len(devices) > 1 else "device"
+        part = group.group(x, y, title=f"{noun} {', '.join(map(str, devices))}")
         part.to(0.2, 0.8, x=x + gap * (column - (columns - 1) / 2), y=y + gap * (row - (rows - 1) / 2))
         _draw_tile(part, width, height, devices)
     y = _TOP + _HEIGHT + 15
@@ -85,27 +86,25 @@ def _draw_array(group: Group, name: str, value: Value, sharding: Sharding, mesh:
 
 
 def _draw_tile(group: Group, width: float, height: float, devices: Sequence[int]) -> None:
-    """One that several devices hold is plain, with a chip for each."""
+    """Draws one tile of an array. A tile that several devices hold is plain, with a chip for each."""
     if len(devices) == 1:
         tile(group, 0, 0, width, height, devices[0])
         label(group, width, height, str(devices[0]))
         return
     group.rect(0, 0, width, height, fill="holder")
     across = max(min(len(devices), 4, int(width // (_CHIP + 2))), 1)
-    down = -(-len(devices) // across)
+    down = math.ceil(len(devices) / across)
     side = min(_CHIP + 2, width / across, height / down)
     for number, device in enumerate(devices):
-        x, y = (
-            width / 2 + (number % across - across / 2) * side,
-            height / 2 + (number // across - down / 2) * side,
-        )
+        x = width / 2 + (number % across - across / 2) * side
+        y = height / 2 + (number // across - down / 2) * side
         chip = group.group(x + side / 16, y + side / 16)
         tile(chip, 0, 0, side * 7 / 8, side * 7 / 8, device)
         label(chip, side * 7 / 8, side * 7 / 8, str(device))
 
 
 def label(group: Group, width: float, height: float, text: str) -> None:
-    """In the middle of a tile, if it fits."""
+    """Writes a text in the middle of a tile, if it fits."""
     size = 12 if height >= 15 else SMALLEST_TEXT
     if text_width(text, size) <= width and size <= height:
         group.text(width / 2, height / 2 + 0.35 * size, text, size)

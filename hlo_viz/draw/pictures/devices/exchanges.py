@@ -46,7 +46,7 @@ class _PartBox(NamedTuple):
 
 
 def _draw_columns(picture: Picture, mesh: Mesh, margin: float) -> float:
-    """Returns the width of one."""
+    """Draws a column for each device, and returns the width of one."""
     count = min(mesh.size, MOST_DEVICES)
     room = (WIDTH - margin) / count
     for device in range(count):
@@ -87,13 +87,18 @@ def draw_exchanges(picture: Picture, collectives: Mapping[Op, ExchangeView], mes
         heading = f"{order}{name} of {view.subject} {traffic}"
         scene.text(WIDTH / 2, _HEADING, heading.strip(), 13, width=WIDTH - 8, bold=True)
         _play(scene, op, view, mesh.size, room, start)
-        # The columns of a group need not stand together.
-        for device in range(min(mesh.size, MOST_DEVICES)) if len(groups) > 1 else ():
-            letter = next((n for n, group in enumerate(groups) if device in group), None)
-            if letter is not None and letter < len(ascii_uppercase):
-                middle = _MARGIN + room * (device + 0.5)
-                scene.text(middle, _GROUP, f"group {ascii_uppercase[letter]}", 11, fill="soft")
+        if len(groups) > 1:
+            _name_groups(scene, groups, mesh.size, room)
     picture.poster = 2.0
+
+
+def _name_groups(scene: Group, groups: Sequence[Sequence[int]], devices: int, room: float) -> None:
+    """Writes each device's group in its column, since the columns of a group need not stand together."""
+    for device in range(min(devices, MOST_DEVICES)):
+        letter = next((n for n, group in enumerate(groups) if device in group), None)
+        if letter is not None and letter < len(ascii_uppercase):
+            middle = _MARGIN + room * (device + 0.5)
+            scene.text(middle, _GROUP, f"group {ascii_uppercase[letter]}", 11, fill="soft")
 
 
 def _play(scene: Group, op: Op, view: ExchangeView, devices: int, room: float, start: float) -> None:
@@ -109,9 +114,7 @@ def _play(scene: Group, op: Op, view: ExchangeView, devices: int, room: float, s
         middle = _MARGIN + room * (device + 0.5)
         return _PartBox(middle - width / 2, (_SENT, _RECEIVED)[side] - height / 2, width, height)
 
-    for y, word, value in zip(
-        (_SENT, _RECEIVED), ("has", "gets"), (view.has.value, view.gets.value), strict=True
-    ):
+    for y, word, value in ((_SENT, "has", view.has.value), (_RECEIVED, "gets", view.gets.value)):
         scene.text(_MARGIN / 2, y - 2, word, 12, bold=True)
         scene.text(_MARGIN / 2, y + 12, _shape_of(value), 11, width=_MARGIN - 2, fill="soft")
     for device in range(shown):

@@ -33,16 +33,20 @@ def _has_an_operand_for_each(op: Op) -> bool:
 
 
 def ends_of(op: Op) -> tuple[Value, Value]:
-    """Its first operand, and the result that it becomes. One that starts gives its operands first."""
+    """A collective's first operand, and the result that it becomes.
+
+    An op that only starts a collective gives its operands back, ahead of its results.
+    """
     return op.operands[0], op.results[0 if len(op.results) == len(op.operands) else len(op.operands)]
 
 
 def sheet_of(op: Op, value: Value) -> tuple[int, int]:
     """The rows and columns with which an operand or a result is drawn."""
     *leading, last = value.type.static_dims or (1,)
-    return max(math.prod(leading), 1) * (len(op.operands) if _has_an_operand_for_each(op) else 1), max(
-        last, 1
-    )
+    rows = max(math.prod(leading), 1)
+    if _has_an_operand_for_each(op):
+        rows *= len(op.operands)
+    return rows, max(last, 1)
 
 
 def moves_of(op: Op, devices: int) -> Iterator[Transfer]:
@@ -53,7 +57,8 @@ def moves_of(op: Op, devices: int) -> Iterator[Transfer]:
         return
     for receiver in range(devices):
         group = group_of(op, receiver, devices) or []
-        for sender in group[:1] if kind_of(op) == "collective_broadcast" else group:
+        senders = group[:1] if kind_of(op) == "collective_broadcast" else group
+        for sender in senders:
             sent, received = _parts(op, group, sender, receiver)
             yield Transfer(sender, sent, receiver, received)
 

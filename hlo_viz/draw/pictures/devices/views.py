@@ -14,14 +14,20 @@ _LARGEST = 2**24
 
 
 class ExchangeSide(NamedTuple):
-    """`is_across` says how the devices' parts lie in `value`, where that is not as in the op's own."""
+    """What a device has before a collective, or gets from it.
+
+    `is_across` says how the devices' parts lie in `value`, where that is not as in the op's own.
+    """
 
     value: Value
     is_across: bool | None = None
 
 
 class ExchangeView(NamedTuple):
-    """`subject` is what is sent, in words. If it `is_cut_after`, each device keeps some of the result."""
+    """A collective as it is drawn.
+
+    `subject` is what is sent, in words. If it `is_cut_after`, each device keeps some of the result.
+    """
 
     subject: str
     has: ExchangeSide
@@ -36,18 +42,16 @@ def view_of(graph: Graph, op: Op) -> ExchangeView:
     has, gets = ExchangeSide(operand), ExchangeSide(result)
     if kind_of(op) == "all_to_all" and "split_dimension" in op.attributes and result.type.size <= _LARGEST:
         # XLA gives the parts a dimension of their own first, and folds it away after.
-        count, maker = op.attr("split_count"), graph.definer(operand)
+        count, maker = op.attr("split_count", None), graph.definer(operand)
         if maker and maker.short_name == "reshape":
             parts = _parts(operand, dimension_of(op, "split_dimension"), count)
             has = _side(maker.operands[0], parts.reshape(maker.operands[0].type.static_dims), count) or has
         parts = _parts(result, dimension_of(op, "concat_dimension"), count)
         for each in after:
-            is_transpose = each.short_name == "transpose"
-            parts = (
-                parts.transpose(each.ints("permutation"))
-                if is_transpose
-                else parts.reshape(each.result.type.static_dims)
-            )
+            if each.short_name == "transpose":
+                parts = parts.transpose(each.ints("permutation", ()))
+            else:
+                parts = parts.reshape(each.result.type.static_dims)
         gets = _side(last, parts, count) or gets
     is_cut_after = [user.short_name for user in graph.users(last)] == ["dynamic_slice"]
     return ExchangeView(_subject(graph, operand), has, gets, is_cut_after)
@@ -63,14 +67,12 @@ def _subject(graph: Graph, value: Value) -> str:
 
 def _rearrangements(graph: Graph, value: Value) -> list[Op]:
     chain: list[Op] = []
-    while len(users := list(graph.users(value))) == 1 and users[0].short_name in (
-        "copy",
-        "reshape",
-        "transpose",
-    ):
+    while True:
+        users = list(graph.users(value))
+        if len(users) != 1 or users[0].short_name not in ("copy", "reshape", "transpose"):
+            return chain
         chain.append(users[0])
         value = users[0].result
-    return chain
 
 
 def _parts(value: Value, axis: int, count: int) -> np.ndarray:
@@ -81,8 +83,10 @@ def _parts(value: Value, axis: int, count: int) -> np.ndarray:
 
 
 def _side(value: Value, parts: np.ndarray, count: int) -> ExchangeSide | None:
-    """None unless the parts lie in order, one above the other or side by side."""
-    for axis in {0, parts.ndim - 1} if parts.ndim else ():
+    """Describes how the parts lie, if they lie in order, one above the other or side by side."""
+    if not parts.ndim:
+        return None
+    for axis in (0, parts.ndim - 1):
         if parts.shape[axis] % count == 0 and np.array_equal(parts, _parts(value, axis, count)):
             return ExchangeSide(value, axis == parts.ndim - 1)
     return None

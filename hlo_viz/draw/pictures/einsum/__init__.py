@@ -5,7 +5,7 @@ from itertools import accumulate
 from ....rewrite import Step
 from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
-from ..changing_text import fitting
+from ..common.changing_text import fitting
 from .flow import Attribute, Flow, Level
 from .tiles import COLOURS, Tiles, draw_outline
 
@@ -36,21 +36,22 @@ def draw(step: Step, run: Run) -> Picture:
     tile_height = 34 if len(levels) > 3 else 40
     tiles = Tiles(picture, labels, pitch, tile_height)
     first = tile_height + tiles.headroom + 30
-    other = (HEIGHT - _TOP - first - 16 - 20 * bool(flow.problems)) / (len(levels) - 1)
+    footer = 36 if flow.problems else 16
+    other = (HEIGHT - _TOP - first - footer) / (len(levels) - 1)
     top = float(_TOP)
     for at, level in enumerate(levels):
         is_last = at == len(levels) - 1
-        height = (other + 15 * is_last) if at else first
+        # The result's name stands below the last row of tiles.
+        name_height = 15 if is_last else 0
+        height = other + name_height if at else first
         start, end = span = run.timeline.span(run.timeline.slot_of(level.ops[0])) if at else (0, 0)
-        band, tray = (
-            bands.group(1, top, ops=level.ops, opacity=0.25 if at else 1),
-            trays.group(opacity=int(not at)),
-        )
+        band = bands.group(1, top, ops=level.ops, opacity=0.25 if at else 1)
+        tray = trays.group(opacity=0 if at else 1)
         if at:
             band.to(start, start + 0.2 * (end - start), opacity=1)
             tray.to(start, start + 0.3 * (end - start), opacity=1)
         _draw_band(band, level, height - 4)
-        y = top + height - tile_height / 2 - 11 - 15 * is_last
+        y = top + height - tile_height / 2 - 11 - name_height
         x = _CAPTIONS + (_ROOM + 8 - _gaps(level) - pitch * _places(level, labels)) / 2
         for value, held in level.values:
             shown = [(dim, tile) for dim, tile in enumerate(held) if tile.label in labels]
@@ -68,7 +69,8 @@ def draw(step: Step, run: Run) -> Picture:
             # Between the first band and the last, a name would stand in the way of the wires.
             if is_last or not at:
                 baseline = y + tile_height / 2 + 18 if at else upper - 4
-                tray.text(x + width / 2, baseline, str(value), 13, width=max(width + 10, 34) + 80 * is_last)
+                room = max(width + 10, 34) + (80 if is_last else 0)
+                tray.text(x + width / 2, baseline, str(value), 13, width=room)
             if not held:
                 tray.text(
                     x + width / 2, y + 4, "scalar" if width > 38 else "[]", 12, width=width + 2, fill="soft"
@@ -91,13 +93,14 @@ def draw(step: Step, run: Run) -> Picture:
 
 
 def _places(level: Level, labels: list[str]) -> int:
-    """How many tiles wide its row is. A scalar takes the room of one."""
+    """How many tiles wide a level's row is. A scalar takes the room of one."""
     values = (max(sum(tile.label in labels for tile in tiles), 1) for _, tiles in level.values)
     return sum(values) + sum(tile.label in labels for tile in level.sums)
 
 
 def _gaps(level: Level) -> float:
-    return _GAP * (len(level.values) - 1 + bool(level.sums))
+    runs = len(level.values) + 1 if level.sums else len(level.values)
+    return _GAP * (runs - 1)
 
 
 def _draw_equation(picture: Picture, flow: Flow, labels: list[str]) -> None:
@@ -134,7 +137,7 @@ def _draw_band(band: Group, level: Level, height: float) -> None:
 
 
 def _draw_dims(band: Group, attribute: Attribute, y: float, height: float) -> float:
-    """`[0,2] × [1,0]`, wrapped and then cut to fit. Returns where it ends."""
+    """Writes dimensions as in `[0,2] × [1,0]`, wrapped and then cut to fit. Returns where they end."""
     tokens: list[tuple[str, str]] = []
     for side, dims in enumerate(attribute[1]):
         tokens.append((" × [" if side else "[", "ink"))
@@ -143,7 +146,8 @@ def _draw_dims(band: Group, attribute: Attribute, y: float, height: float) -> fl
     whole, width = "".join(text for text, _ in tokens), _CAPTIONS - 12
     size = fitting([whole], width, min(16, height))
     x, bottom = 0.0, y + height
-    line = band.text(8, y := y + size, "", size, "start", title=whole)
+    y += size
+    line = band.text(8, y, "", size, "start", title=whole)
     for text, colour in tokens:
         if x + text_width(text, size) > width + 0.1:
             if y + size > bottom:

@@ -43,7 +43,7 @@ class Level:
 
 
 class Flow:
-    """`terms` are the operands and the result as the equation has them."""
+    """The levels that the dimensions go through. `terms` are the equation's operands and result."""
 
     def __init__(self, step: Step) -> None:
         root, made = step.edit.root, {role: ops[0] for role, ops in step.roles.items()}
@@ -95,7 +95,8 @@ def _reduce(results: tuple[Value, ...], ops: list[Op | None], sides: list[list[D
         dims = op.ints("dimensions") if op else ()
         level.sums += [_follow("summed", tiles[dim]) for dim in dims]
         level.values.append((result, [_follow("free", tile) for tile in _without(tiles, dims)]))
-        level.attributes += [_attribute(f"{name} dimensions", "summed", dims)] * bool(dims)
+        if dims:
+            level.attributes.append(_attribute(f"{name} dimensions", "summed", dims))
     return level
 
 

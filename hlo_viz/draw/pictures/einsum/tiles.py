@@ -9,7 +9,7 @@ COLOURS = {"batch": "chain", "contracting": "matched", "free": "created", "summe
 
 
 def draw_outline(group: Group, role: str, width: float, height: float, colour: str = "") -> None:
-    """A shape for each role, so that colour is not alone in telling them apart."""
+    """Draws the shape of a role, so that colour is not alone in telling the roles apart."""
     x, y, colour = width / 2, height / 2, colour or COLOURS[role]
     edge = {
         "stroke": colour,
@@ -35,7 +35,7 @@ def draw_outline(group: Group, role: str, width: float, height: float, colour: s
 
 
 class Tiles:
-    """Tiles narrow to fit `pitch`. `labels` are the values of the choice "label"."""
+    """Draws tiles, which narrow to fit `pitch`. `labels` are the values of the choice "label"."""
 
     def __init__(self, parent: Group, labels: list[str], pitch: float, height: float) -> None:
         self._wires, self._tiles, self._labels = parent.group(), parent.group(), labels
@@ -47,13 +47,13 @@ class Tiles:
 
     @property
     def headroom(self) -> float:
-        """Where a dimension's number has no room beside its tile, it stands above."""
+        """The room above a tile, for a dimension's number that has none beside it."""
         return 0 if self._is_roomy else 10
 
     def draw(
         self, tile: DimensionTile, x: float, y: float, dim: int | None, span: tuple[float, float]
     ) -> None:
-        """`dim` is None for a sum. It arrives at the end of `span`."""
+        """Draws a tile that arrives from its sources at the end of `span`. `dim` is None for a sum."""
         (start, end), half = span, self._height / 2
         self.centres[tile] = x, y
         for source in filter(self.centres.__contains__, tile.sources):
@@ -66,7 +66,7 @@ class Tiles:
             # It crosses faster than it falls, which keeps it on the wire.
             lag = 0.17 * (end - start)
             moving.to(start, end, y=y).to(start + lag, end - lag, x=x).at(end - 1e-4, opacity=0)
-        arrived = self._draw_tile(tile, x, y, dim is None, opacity=int(not tile.sources))
+        arrived = self._draw_tile(tile, x, y, dim is None, opacity=0 if tile.sources else 1)
         if tile.sources:
             arrived.at(end - 1e-4, opacity=1)
         if dim is not None:
@@ -79,7 +79,8 @@ class Tiles:
         size = "?" if tile.size is None else str(tile.size)
         title = f"{tile.label}: {tile.role}, of size {size}"
         group = self._tiles.group(x, y, opacity=opacity, key=self._key(tile), title=title)
-        colour, room = "erased" if tile.clash else COLOURS[tile.role], max(self.width - 6, 13.3)
+        colour = "erased" if tile.clash else COLOURS[tile.role]
+        room = max(self.width - 6, 13.3)
         draw_outline(group, tile.role, self.width, self._height, colour)
         large, small = ("Σ", tile.label) if is_sum else (tile.label, size)
         if tile.clash:

@@ -50,7 +50,7 @@ def draw(step: Step, run: Run) -> Picture:
 
 
 def _draw_tabs(picture: Picture, wrong: set[str]) -> float:
-    """Returns where they end."""
+    """Draws the tabs, and marks those that hold a wrong number. Returns where they end."""
     x: float = LEFT
     for number, name in enumerate(TABS):
         width, colour = text_width(name, SMALL) + 12, "erased" if name in wrong else "matched"

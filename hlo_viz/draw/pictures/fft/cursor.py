@@ -16,7 +16,10 @@ _NOTHING_YET = "No op has run yet."
 
 
 class Cursor:
-    """The output is filled once `filled` ops have run, and final once `finished` have."""
+    """Tells how many ops have run at each time.
+
+    The output is filled once `filled` ops have run, and final once `finished` have.
+    """
 
     def __init__(self, picture: Picture, run: Run, ran: FftRun | None) -> None:
         self._picture, self._ran, self._is_timed = picture, ran, run.is_live
@@ -78,19 +81,19 @@ class Cursor:
                 length = 125 * seconds[op.id] / (max(seconds.values()) or 1)
                 row.rect(400, middle - 10, max(length, 1), 8, fill="matched", stroke="none")
                 row.text(588, middle - 2, _duration(seconds[op.id]), SMALL, "end")
-        method = (
+        note = (
             f"One run, timed with {self._ran.clock}. Copies between host and device are left out."
             if seconds
             else "Times are measured for runtime calls, in a live notebook."
         )
-        order = " ◆ marks an op that waits for the chain, as does a thick outline below."
-        note = method + order * any(map(_waits, self._ops))
+        if any(map(_waits, self._ops)):
+            note += " ◆ marks an op that waits for the chain, as does a thick outline below."
         sheet.paragraph(LEFT, TOP + height * len(self._ops) + 11, note, RIGHT - LEFT, SMALL, fill="soft")
 
     def _target(
         self, parent: Group, done: int, x: float, y: float, width: float, height: float, **edge: Any
     ) -> Group:
-        """A box that stands for an op. A click on it runs up to that op."""
+        """Draws a box that stands for an op. A click on it runs up to that op."""
         op = self._ops[done - 1]
         target = parent.group(x, y, ops=[op], seek=self._ends[done], title=f"Run up to {op.name}")
         box = target.rect(0, 0, width, height, rx=3, **edge)
@@ -115,5 +118,9 @@ def _waits(op: Op) -> bool:
 
 
 def _duration(seconds: float) -> str:
-    unit, factor = ("s", 1) if seconds >= 0.9995 else ("ms", 1e3) if seconds >= 0.9995e-3 else ("µs", 1e6)
-    return f"{brief(seconds * factor)} {unit}"
+    # At three digits, 0.9995 rounds to 1.
+    if seconds >= 0.9995:
+        return f"{brief(seconds)} s"
+    if seconds >= 0.9995e-3:
+        return f"{brief(seconds * 1e3)} ms"
+    return f"{brief(seconds * 1e6)} µs"

@@ -9,7 +9,7 @@ from ....ir import Op, Value
 from ....passes.fft_plan import FftPlan
 from ...marks.canvas import Group, Picture, text_width
 from .cursor import Cursor
-from .grid import GHOST_WIDTH, IMAGINARY_WIDTH, Index, IndexGrid
+from .grid import GHOST_WIDTH, Index, IndexGrid
 from .probe import AXIS_COLOURS, TAPE_HEIGHT, Probe
 from .running import FftRun
 from .signals import Array
@@ -32,7 +32,8 @@ def draw_memory(
     cursor: Cursor,
 ) -> None:
     unstored = plan.dims[-1] - plan.dims[-1] // 2 - 1 if "R" in plan.kind else 0
-    height = (BOTTOM - TOP - LINE * (1 + bool(unstored))) / 2
+    key_height = 2 * LINE if unstored else LINE
+    height = (BOTTOM - TOP - key_height) / 2
     strides = {"in_strides": plan.in_strides, "out_strides": plan.out_strides} | written
     sides = ("Input", "in_strides", "IRFFT"), ("Output", "out_strides", "RFFT")
     buffers = []
@@ -40,7 +41,8 @@ def draw_memory(
         # As cuFFT sees it, with the leading dimensions as one axis of batches.
         shape = (plan.batch, *value.type.static_dims[-plan.rank :])
         probe = Probe(role, shape, strides[name], value.type.dtype)
-        top, missing = TOP + place * height, unstored * (plan.kind == halved)
+        top = TOP + place * height
+        missing = unstored if plan.kind == halved else 0
         buffers.append(_BufferDrawing(picture, sheet, top, height, value, probe, missing))
     input, output = buffers
     if ran:
@@ -86,11 +88,11 @@ class _BufferDrawing:
     def tint(self, array: Array) -> Group:
         """Colours each drawn number by its sign, and by its size among those drawn."""
         grid, array = self.grid, array.reshape(self._probe.shape)
-        real_width = grid.cell_width - IMAGINARY_WIDTH * self._probe.is_complex
+        real_width = grid.cell_width - grid.imaginary_width
         parts = []
         for index, x, y in grid.cells():
             number = complex(array[index])
-            parts += [(number.real, x, y, real_width), (number.imag, x + real_width, y, IMAGINARY_WIDTH)]
+            parts += [(number.real, x, y, real_width), (number.imag, x + real_width, y, grid.imaginary_width)]
         parts = [part for part in parts if math.isfinite(part[0])]
         peak = max((abs(part[0]) for part in parts), default=0)
         for value, x, y, width in parts:
@@ -118,16 +120,19 @@ class _BufferDrawing:
         return told
 
     def _draw_heading(self, top: float, value: Value) -> float:
-        """Returns where it ends."""
+        """Writes the buffer's name, type and strides. Returns where they end."""
         probe, type = self._probe, f"{'×'.join(map(str, value.type.static_dims))} {value.type.element}"
         lists = [[stride * unit for stride in probe.strides] for unit in (1, probe.width)]
         length = text_width(f"strides {lists[0]} elements = {lists[1]} bytes", SMALL)
         self._sheet.text(LEFT, top + 11, probe.role, 12, "start", bold=True)
         name = f"{value}: {type}"
         self._sheet.text(LEFT + 50, top + 11, name, SMALL, "start", RIGHT - LEFT - 50)
-        top += LINE * (58 + text_width(name, SMALL) + length > RIGHT - LEFT)
+        if 58 + text_width(name, SMALL) + length > RIGHT - LEFT:
+            top += LINE
         line = self._sheet.text(RIGHT, top + 11, "strides", SMALL, "end")
-        units = [("[", "elements"), ("= [", "bytes")][: 1 + (length <= RIGHT - LEFT)]
+        units = [("[", "elements")]
+        if length <= RIGHT - LEFT:
+            units.append(("= [", "bytes"))
         for (opening, unit), strides in zip(units, lists, strict=False):
             for axis, stride in enumerate(strides):
                 line.span(", " if axis else f" {opening}")
@@ -138,14 +143,14 @@ class _BufferDrawing:
     def _draw_cells(self, sheet: Group) -> None:
         grid, probe = self.grid, self._probe
         width, height = grid.cell_width, grid.cell_height
-        real_width, baseline = width - IMAGINARY_WIDTH * probe.is_complex, height / 2 + 4
+        real_width, baseline = width - grid.imaginary_width, height / 2 + 4
         last_column, dividers = grid.indices[-1][-1], []
         for index, x, y in grid.cells():
             cell = sheet.group(x, y, key=probe.at(index))
             cell.rect(0, 0, width, height, fill_opacity=0, stroke_width=0.7)
             cell.text(real_width / 2, baseline, str(probe.offset(index)), SMALL)
             if probe.is_complex:
-                cell.text(width - IMAGINARY_WIDTH / 2, baseline, "im", SMALL, fill="soft")
+                cell.text(width - grid.imaginary_width / 2, baseline, "im", SMALL, fill="soft")
                 dividers.append(f"M{x + real_width:.1f} {y:.1f}v{height:.1f}")
             for ghost in range(grid.ghosts if index[-1] == last_column else 0):
                 sheet.rect(x + width + ghost * GHOST_WIDTH, y, GHOST_WIDTH, height, **_GHOST)

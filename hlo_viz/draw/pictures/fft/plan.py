@@ -40,32 +40,30 @@ def written_numbers(step: Step) -> dict[str, Any]:
     made = {role: ops[0] for role, ops in step.roles.items()}
     if not (create := made.get("plan")):
         return {}
-    written = {name: create.attr(name) for name in ("type", "batch")}
-    written |= {name: create.ints(name) for name in ("dims", "in_strides", "out_strides")}
-    written["direction"] = made["executed"].attr("direction")
-    return written | {name: made[name].attr("value") for name in ("count", "scale") if name in made}
+    written = {name: create.attr(name, None) for name in ("type", "batch")}
+    written |= {name: create.ints(name, ()) for name in ("dims", "in_strides", "out_strides")}
+    written["direction"] = made["executed"].attr("direction", None)
+    return written | {name: made[name].attr("value", None) for name in ("count", "scale") if name in made}
 
 
 def fact_tables(plan: FftPlan, written: dict[str, Any], ran: FftRun | None) -> dict[str, Table]:
-    """By tab, then by heading."""
+    """The rows of the two tabs, by tab and then by heading."""
     known = facts(plan)
     if written:
         known["workspace"] = _workspace(ran)
     if not plan.is_inverse:
         known["scale"] = Fact("scale", "none", "only an inverse is scaled")
     rows = {name: _row(plan, fact, written.get(name, fact.value)) for name, fact in known.items()}
-    return {
-        tab: {
-            heading: found
-            for heading, names in groups.items()
-            if (found := [rows[name] for name in names if name in rows])
-        }
-        for tab, groups in _TABLES.items()
-    }
+    tables: dict[str, Table] = {tab: {} for tab in _TABLES}
+    for tab, groups in _TABLES.items():
+        for heading, names in groups.items():
+            if found := [rows[name] for name in names if name in rows]:
+                tables[tab][heading] = found
+    return tables
 
 
 def draw_facts(sheet: Group, table: Table) -> None:
-    """Where the derivations don't all fit, the longest are cut, and their tooltips have the rest."""
+    """Draws a table. Where the derivations don't all fit, the longest are cut, and tooltips have the rest."""
     rows = [row for group in table.values() for row in group]
     letter = text_width("0", SMALL)
     names = max(len(row.name) for row in rows) + 2

@@ -21,7 +21,7 @@ _COLOURS = ("matched", "erased")
 
 
 class _Curve(NamedTuple):
-    """Its values exist once `ready` ops have run."""
+    """One series of a plot. Its values exist once `ready` ops have run."""
 
     name: str
     values: Array
@@ -55,18 +55,19 @@ def draw_plots(sheet: Group, plan: FftPlan, ran: FftRun, cursor: Cursor) -> None
         # Many rows of a signal would blur into a block.
         is_one_row = plan.rank > 1 and plan.points > _BINS and title.startswith(("Signal", "Output"))
         plot = sheet.group(0, TOP + place * height)
-        has_bands |= _draw_plot(plot, title, height, plan, curves, is_one_row, cursor) > _STEMS
+        count = _draw_plot(plot, title, height, plan, curves, is_one_row, cursor)
+        has_bands = has_bands or count > _STEMS
 
     is_rounding = epsilons <= _ROUNDING_EPSILONS
-    verdict = f"Largest {brief(errors.max())}, or {brief(epsilons, 2)} epsilons of the peak: "
-    verdict += "rounding" if is_rounding else "more than rounding explains"
+    cause = "rounding" if is_rounding else "more than rounding explains"
+    verdict = f"Largest {brief(errors.max())}, or {brief(epsilons, 2)} epsilons of the peak: {cause}"
     y, colour = BOTTOM - 2 * LINE - 3, "created" if is_rounding else "erased"
     cursor.show(sheet.text(LEFT, y, verdict, SMALL, "start", fill=colour, bold=True), cursor.finished)
-    notes = (
-        "That is of the whole output, against double precision."
-        + " The CPU device is NumPy too, so here it tests strides and scale." * (ran.device == "cpu")
-        + " A band spans the lowest and highest of the values there." * has_bands
-    )
+    notes = "That is of the whole output, against double precision."
+    if ran.device == "cpu":
+        notes += " The CPU device is NumPy too, so here it tests strides and scale."
+    if has_bands:
+        notes += " A band spans the lowest and highest of the values there."
     sheet.paragraph(LEFT, y + LINE, notes, RIGHT - LEFT, SMALL, fill="soft")
 
 
@@ -90,12 +91,15 @@ def _draw_plot(
     is_one_row: bool,
     cursor: Cursor,
 ) -> int:
-    """Of the first batches. Returns how many elements those have."""
+    """Plots the first batches, and returns how many elements those have."""
     plot.text(LEFT, 11, title, SMALL, "start", bold=True)
     row, batch = curves[0].values.shape[-1], curves[0].values.size // plan.batch
     batches = min(max(_STEMS // plan.points, 1), plan.batch)
     count = row if is_one_row else batch * batches
-    extent = f"batches 0 to {batches - 1}" if batches > 1 else "the first row of " * is_one_row + "batch 0"
+    if batches > 1:
+        extent = f"batches 0 to {batches - 1}"
+    else:
+        extent = "the first row of batch 0" if is_one_row else "batch 0"
     ranges = np.array([_extremes(curve.values.reshape(-1)[:count]) for curve in curves], float)
     finite = ranges[np.isfinite(ranges)]
     low, high = finite.min(initial=0), finite.max(initial=0)
@@ -132,7 +136,7 @@ def _draw_plot(
         else:
             outline = zip([*xs, *xs[::-1]], [*level(highs), *level(lows)[::-1]], strict=True)
             points = " ".join(f"{x:.1f} {y:.1f}" for x, y in outline if np.isfinite(y))
-            drawn.path(points and f"M{points}Z", fill=colour, fill_opacity=0.35, stroke=colour)
+            drawn.path(f"M{points}Z" if points else "", fill=colour, fill_opacity=0.35, stroke=colour)
     if count > _STEMS:
         _draw_tooltips(plot.group(_AXIS, top - 3), curves, count, bottom - top + 6)
     if curves[0].name == "magnitude":
@@ -147,7 +151,7 @@ def _place(offset: float, count: int) -> float:
 
 
 def _draw_ticks(plot: Group, count: int, y: float) -> None:
-    """At the multiples of a power of two, as close as their numbers allow."""
+    """Marks the axis at the multiples of a power of two, as close as their numbers allow."""
     widest, stride = text_width(f"{count:,}", SMALL) + 14, 1
     while (RIGHT - _AXIS) * stride / count < widest:
         stride *= 2
@@ -158,7 +162,7 @@ def _draw_ticks(plot: Group, count: int, y: float) -> None:
 
 
 def _draw_tooltips(area: Group, curves: list[_Curve], count: int, height: float) -> None:
-    """Each strip of a band tells where its largest value is."""
+    """Gives each strip of a band a tooltip, which tells where its largest value is."""
     width = (RIGHT - _AXIS) / _STRIPS
     for strip in range(_STRIPS):
         start, stop = strip * count // _STRIPS, (strip + 1) * count // _STRIPS

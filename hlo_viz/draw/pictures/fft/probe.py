@@ -18,7 +18,7 @@ _MAX_BANDS, _MAX_TICKS = 16, 130
 
 
 class Probe:
-    """Each axis has a choice, and all else follows from those, so an element need not be drawn."""
+    """The chosen element. All follows from a choice for each axis, so its cell need not be drawn."""
 
     def __init__(self, role: str, shape: Index, strides: Index, dtype: np.dtype[Any]) -> None:
         self.role, self.shape, self.strides = role, shape, strides
@@ -74,7 +74,8 @@ class Probe:
         x, y = self._places[-1]
         total = sheet.text(x, top + y + 15, "= ", SMALL, "start")
         total.span("", bold=True).follow("text", "{}", self._scaled(0, 1))
-        parts = [self._scaled(part * self.width // 2, self.width) for part in range(1 + self.is_complex)]
+        starts = (0, self.width // 2) if self.is_complex else (0,)
+        parts = [self._scaled(start, self.width) for start in starts]
         total.span("").follow("text", f", {self._bytes}", *parts)
 
     def draw_tape(self, tape: Group) -> None:
@@ -82,7 +83,8 @@ class Probe:
         tape.text(LEFT, top - 4, "in memory", SMALL, "start", fill="soft")
         tape.text(LEFT, top + 9, amount, SMALL, "start", fill="soft")
         left = LEFT + text_width(max(amount, "in memory", key=len), SMALL) + 8
-        length, bands = _TAPE_END - left, self.shape[0] if self.shape[0] <= _MAX_BANDS else 1
+        length = _TAPE_END - left
+        bands = self.shape[0] if self.shape[0] <= _MAX_BANDS else 1
         unit = length / self.size
         if self.size <= _MAX_TICKS:
             ticks = (f"M{left + unit * offset:.1f} {top}v{height}" for offset in range(self.size))

@@ -18,7 +18,10 @@ MAX_ELEMENTS = 2**24
 
 @dataclass(frozen=True)
 class FftRun:
-    """`unscaled` is the output between fft.execute and blas.scal, where there is a blas.scal."""
+    """One run of an FFT.
+
+    `unscaled` is the output between fft.execute and blas.scal, where there is a blas.scal.
+    """
 
     input: Array
     unscaled: Array | None
@@ -62,7 +65,7 @@ def run_alone(run: Run, plan: FftPlan) -> FftRun:
 
 
 def _runnable(step: Step) -> Op:
-    """The block may hold other work too, so the new calls get a streamify of their own."""
+    """The op to run. New calls get a streamify of their own, since their block may hold other work."""
     if buffer_fft(step).id in step.graph_after:
         return buffer_fft(step)
     calls = step.created
@@ -81,7 +84,8 @@ def _operand(run: Run, plan: FftPlan) -> tuple[Array, str]:
         except HloVizError as error:
             run.used, name, excuse = None, "tones", f", made up because {str(error).rstrip('.')}"
     operand = run.settings.get("operand")
-    source = f'The input is {"the spectrum of " * plan.is_inverse}the signal "{name}"{excuse}.'
+    what = "the spectrum of the signal" if plan.is_inverse else "the signal"
+    source = f'The input is {what} "{name}"{excuse}.'
     return operand_for(plan, name) if operand is None else operand, source
 
 

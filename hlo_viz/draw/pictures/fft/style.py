@@ -9,4 +9,5 @@ SMALL, LINE = SMALLEST_TEXT, 14
 
 
 def brief(value: float, digits: int = 3) -> str:
+    # Adding 0 turns -0.0 into 0.
     return f"{value + 0:.{digits}g}".replace("-", "−")

@@ -6,8 +6,8 @@ from ....rewrite import Step
 from ...graph.labels import counted, told_apart
 from ...marks.canvas import Picture
 from ...run import Run
-from ..changing_text import changing_text
-from ..first_run import FirstRun, Watch, first_run
+from ..common.changing_text import changing_text
+from ..common.first_run import FirstRun, Watch, first_run
 from .history import draw_history
 from .regions import MAX_LINES, TESTED, Regions, computing
 
@@ -32,9 +32,9 @@ def draw(step: Step, run: Run) -> Picture:
 
     picture, headlines = Picture(), []
     regions = Regions(picture, loop, seen, apart, len(condition.arguments))
-    for number in range(iterations + has_ended):
+    for number in range(iterations + 1 if has_ended else iterations):
         is_last = number == iterations
-        headline = f"Iteration {number + 1}{f' of {iterations}' * has_ended}"
+        headline = f"Iteration {number + 1} of {iterations}" if has_ended else f"Iteration {number + 1}"
         caption = f"Test {number + 1} is true, so the body runs."
         if is_last:
             headline = f"The loop ends after {counted(iterations, 'iteration')}"
@@ -56,7 +56,7 @@ def draw(step: Step, run: Run) -> Picture:
     if len(shown) < len(carried):
         picture.notes.append(f"Drawn: {len(shown)} of {len(carried)} carried values.")
     if not has_ended:
-        goes_on = " The loop goes on." * (not seen.problem)
+        goes_on = "" if seen.problem else " The loop goes on."
         picture.notes.append(f"This plays the first {counted(iterations, 'iteration')}.{goes_on}")
     picture.notes += seen.notes
     picture.poster = 1 + len(picture.beats)
@@ -64,5 +64,6 @@ def draw(step: Step, run: Run) -> Picture:
 
 
 def _merit(seen: FirstRun, yielding: Op) -> float:
+    """How well a run shows the loop, up to 1: it should make a few iterations, and not many."""
     iterations = len(seen.of(yielding))
     return min(iterations / _FEW, 1 if iterations <= _MANY else 0.7 + 0.2 * _MANY / iterations)

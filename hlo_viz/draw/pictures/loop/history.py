@@ -8,8 +8,8 @@ import numpy as np
 from ....ir import Value
 from ...graph.labels import Apart, type_label
 from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Picture, text_width
-from ..changing_text import changing_text, fitting
-from ..first_run import real_numbers
+from ..common.changing_text import changing_text, fitting
+from ..common.first_run import real_numbers
 from .regions import YIELDED, state_label
 
 _NAMES, _HEAD, _MAX_COLUMNS, _MAX_BARS = 100, 21, 6, 8
@@ -20,7 +20,7 @@ Row = tuple[Value, Value, list[Any]]
 
 
 def draw_history(picture: Picture, top: float, rows: Sequence[Row], apart: Apart) -> None:
-    """State n has appeared at time 1 + n."""
+    """Draws the table of carried values. The state after n iterations has appeared at time 1 + n."""
     if not rows:
         return
     labels = [[state_label(state, apart) for state in states] for *_, states in rows]

@@ -10,9 +10,9 @@ import numpy as np
 from ....ir import Block, Op, Value
 from ...graph.labels import Apart, value_label
 from ...marks.canvas import Picture, text_width
-from ..changing_text import fitting
-from ..first_run import FirstRun
-from ..statements import statement
+from ..common.changing_text import fitting
+from ..common.first_run import FirstRun
+from ..common.statements import statement
 
 MAX_LINES = 4
 # When each part of a round begins, as a share of it.
@@ -29,7 +29,7 @@ def computing(block: Block) -> list[Op]:
 
 
 def state_label(value: Any, apart: Apart) -> str:
-    """A token has no value to show."""
+    """The label of a carried value. A token has none to show, and gets a dot."""
     is_data = isinstance(value, np.ndarray | np.generic | tuple)
     return value_label(value, _VALUE_WIDTH, apart) if is_data else "·"
 
@@ -63,7 +63,7 @@ class Regions:
         self._token.circle(0, 0, 7, fill="erased", stroke="paper", stroke_width=2)
 
     def play(self, number: int, start: float, is_last: bool) -> None:
-        """One test, and the iteration that follows unless it is the last."""
+        """Plays one test, and the iteration that follows unless the test is the last."""
         self._picture.light(start, [self._loop])
         self._follow(self._back if number else self._start, start, start + _TEST, start + TESTED)
         self._condition.play(number, start + _TEST, start + TESTED, None if is_last else start + 1)
@@ -80,7 +80,9 @@ class Regions:
         pace = (end - start) / sum(dist(*piece) for piece in pieces)
         self._token.at(start, x=arrow.points[0][0], y=arrow.points[0][1])
         for here, there in pieces:
-            self._token.to(start, start := start + pace * dist(here, there), x=there[0], y=there[1])
+            arrival = start + pace * dist(here, there)
+            self._token.to(start, arrival, x=there[0], y=there[1])
+            start = arrival
 
 
 class _Arrow:
@@ -129,7 +131,7 @@ class _RegionDrawing:
             self._values.append(row.text(room, 0.74 * line, "", size, "end", fill="matched", bold=True))
 
     def play(self, number: int, start: float, end: float, until: float | None) -> None:
-        """The ops yield their values one by one, which stay `until` the next round."""
+        """Shows the ops' values one by one, and keeps them `until` the next round."""
         self._frame.at(start, fill="lit", stroke="ink").at(end, fill="holder", stroke="line")
         for at, (op, value, labels) in enumerate(zip(self._ops, self._values, self._labels, strict=True)):
             time = start + (end - start) * at / len(self._ops)

@@ -9,7 +9,7 @@ from ....ir.syntax import shorten
 from ....rewrite import Step
 from ...marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
-from ..changing_text import fitting
+from ..common.changing_text import fitting
 from .rows import MAX_CELLS, MapRow, RowSide, read_rows
 
 _TOP, _ROWS_A_PAGE = 46, 8
@@ -19,7 +19,7 @@ _WIDE = WIDTH - _OUTSIDE - 2
 
 @dataclass(frozen=True)
 class _CardSizes:
-    """Of every card: its height, and the width and number of its cells."""
+    """What all cards share: their height, and the width and number of their cells."""
 
     height: float
     cell: float
@@ -60,7 +60,7 @@ def draw(step: Step, run: Run) -> Picture:
     picture.choice("element", range(max(layout.cells, 1)), control="click")
     for at in range(max(layout.cells, 1)):
         place = [int(n) for n in np.unravel_index(at, shape)] if shape and count else [at]
-        words = "one element at a time" + f": {place}" * (layout.cells > 1)
+        words = f"one element at a time: {place}" if layout.cells > 1 else "one element at a time"
         region.text(_INSIDE + 2, 38, words, 12, "start", _NARROW, fill="soft", when={"element": at})
     heading = picture.group(_OUTSIDE, 0, opacity=0).to(0, 0.1, opacity=1)
     heading.text(0, 21, "no region", 16, "start", bold=True)
@@ -84,7 +84,7 @@ def draw(step: Step, run: Run) -> Picture:
 
 
 def _layout(rows: list[MapRow], height: float, count: int | None) -> _CardSizes:
-    """Long numbers get wider cells, and fewer."""
+    """Sizes the cards. Long numbers get wider cells, and fewer."""
     labels = [label for row in rows for side in (row.scalar, row.whole) for label in side.labels]
     cell = max([46, *(text_width(label, SMALLEST_TEXT) + 7 for label in labels)])
     types = (f"tensor<{_sizes(row.whole)}{row.whole.value.type.element}>" for row in rows)
@@ -105,7 +105,7 @@ def _draw_tab(picture: Picture, x: float, page: int, label: str) -> None:
 
 
 def _draw_row(line: Group, row: MapRow, layout: _CardSizes, start: float, length: float) -> None:
-    """The card travels, and leaves a dashed copy in the region."""
+    """Draws a row's card, which travels out of the region and leaves a dashed copy there."""
     widens, end, height = start + 0.5 * length, start + length, layout.height
     ops = [[side.definer] if side.definer else [] for side in (row.scalar, row.whole)]
     left = line.group(_INSIDE, 0, opacity=0, ops=ops[0]).at(start, opacity=1)

@@ -13,8 +13,8 @@ from ....passes.elementwise_map import fixed_scalars
 from ....rewrite import Step
 from ...graph.labels import told_apart, value_label
 from ...run import Run
-from ..first_run import Watch, first_run
-from ..statements import statement
+from ..common.first_run import Watch, first_run
+from ..common.statements import statement
 
 MAX_CELLS = 4
 _MAX_ROWS = 24
@@ -23,7 +23,7 @@ _LONGEST_NUMBER = 18
 
 @dataclass(frozen=True)
 class RowSide:
-    """`labels` are those of its first elements."""
+    """A scalar or a whole tensor, as its card shows it. `labels` are those of its first elements."""
 
     value: Value
     definer: Op | None
@@ -33,7 +33,7 @@ class RowSide:
 
 @dataclass(frozen=True)
 class MapRow:
-    """`maker` is the new op that yields `whole`, if there is one."""
+    """A scalar and the tensor that stands for it. `maker` is the new op, if any, that yields `whole`."""
 
     scalar: RowSide
     whole: RowSide
@@ -41,10 +41,12 @@ class MapRow:
 
 
 def read_rows(step: Step, run: Run) -> tuple[list[MapRow], tuple[int, ...] | None, list[str]]:
-    """With the map's shape where that is known, and notes."""
+    """Returns the rows, the map's shape where that is known, and notes for the reader."""
     root, every_pair = step.edit.root, _pairs(step)
     pairs, arguments = every_pair[:_MAX_ROWS], root.regions[0].block.arguments
-    notes = [f"Drawn: {len(pairs)} of {len(every_pair):,} values."] * (len(every_pair) > len(pairs))
+    notes = []
+    if len(pairs) < len(every_pair):
+        notes.append(f"Drawn: {len(pairs)} of {len(every_pair):,} values.")
     shape = root.result.type.static_dims if root.result.type.is_static else None
     scalars: dict[Value, list[Any]] = {}
     arrays: dict[Value, Any] = {}
@@ -74,7 +76,8 @@ def read_rows(step: Step, run: Run) -> tuple[list[MapRow], tuple[int, ...] | Non
     for scalar, whole in pairs:
         numbers, definer = scalars.get(scalar, []), step.graph_after.definer(whole)
         left = side(scalar, step.graph_before.definer(scalar), numbers, scalar in arguments)
-        right = side(whole, definer, wholes.get(whole, numbers * (whole == scalar)), scalar in arguments)
+        elements = wholes.get(whole, numbers if whole == scalar else [])
+        right = side(whole, definer, elements, scalar in arguments)
         rows.append(MapRow(left, right, definer if definer and definer.id in created else None))
     return rows, shape, notes
 

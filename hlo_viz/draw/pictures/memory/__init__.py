@@ -17,7 +17,6 @@ from .rows import rows_of
 _LEAST_CHANGE = 0.01
 # A pattern's step must cost only what it touches, so it is measured only in a program this small.
 _MOST_OPS_FOR_A_PATTERN = 400
-_FLOW_NOTES = "A loop is drawn as one round.", "Branches are drawn one after another."
 _peaks: WeakKeyDictionary[History, dict[int, int | None]] = WeakKeyDictionary()
 
 
@@ -31,7 +30,7 @@ def suits(step: Step) -> bool:
 
 
 def _peak(graph: Graph) -> int | None:
-    """None if there is no entry, or an array whose size is not known."""
+    """A program's peak, or None if it has no entry, or an array whose size is not known."""
     known = _peaks.setdefault(graph.history, {})
     if graph.time not in known:
         try:
@@ -43,7 +42,7 @@ def _peak(graph: Graph) -> int | None:
 
 
 def _by_liveness(graph: Graph) -> Memory:
-    """Both sides are measured alike, or the last step would seem to do what the buffer assignment does."""
+    """Measures a side by liveness alone, or the last step would seem to do what buffer assignment does."""
     module = graph.module()
     return measured(module, entry_of(module))
 
@@ -55,20 +54,18 @@ def draw(step: Step, run: Run) -> Picture:
     picture.notes += [f"Before, {_what_fills(sides[0])}.", f"After, {_what_fills(sides[1])}."]
     if step.graph_after.time in step.graph_after.history.buffers:
         picture.notes.append(f"XLA reserves {amount(memory(step.after).peak)} for this last program.")
-    flow = {
-        op.short_name in BRANCHES
-        for side in sides
-        for op in side.moments
-        if op.info.control_flow and op.regions
-    }
-    picture.notes += [_FLOW_NOTES[is_a_branch] for is_a_branch in sorted(flow)]
+    flow = [op for side in sides for op in side.moments if op.info.control_flow and op.regions]
+    if any(op.short_name not in BRANCHES for op in flow):
+        picture.notes.append("A loop is drawn as one round.")
+    if any(op.short_name in BRANCHES for op in flow):
+        picture.notes.append("Branches are drawn one after another.")
     if unknown := [*sides[0].unknown, *sides[1].unknown]:
         picture.notes.append(f"Not known: {unknown[0]}.")
     return picture
 
 
 def _what_fills(side: Memory) -> str:
-    """The kind of array that holds the most of the peak."""
+    """Says which kind of array holds the most of the peak."""
     if not side.live:
         return "no array is alive"
     ((shape, size),) = sizes_by(shape_of, side.live).most_common(1)

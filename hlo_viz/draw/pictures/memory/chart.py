@@ -23,7 +23,7 @@ Levels = NDArray[np.float64]
 
 
 def draw_chart(picture: Picture, sides: Sequence[Memory], rows: Sequence[MemoryRow]) -> float:
-    """Returns the height at which it ends."""
+    """Draws the stack of all live bytes, and returns the height at which it ends."""
     floor = _LAST_ROW_ENDS - _ROW * max(len(rows), MOST_ROWS // 2) - 12
     scale = (floor - _TOP) / max(max(side.peak for side in sides), 1)
     count = min(max(len(side.moments) for side in sides), _MOST_COLUMNS)
@@ -114,7 +114,7 @@ def _x(side: Memory, moment: float) -> float:
 
 
 def _levels(side: Memory, arrays: Sequence[Array]) -> Levels:
-    """Their live bytes at each moment."""
+    """The live bytes of these arrays at each moment."""
     changes = np.zeros(len(side.moments) + 1)
     for array in arrays:
         changes[array.start] += array.bytes
@@ -139,7 +139,7 @@ def _steps(edges: Sequence[float], tops: Levels, floor: float) -> str:
 
 
 def _bar(side: Memory, levels: Levels, scale: float, count: int, is_one_array: bool) -> str:
-    """As thick as its bytes, though never too thin to see."""
+    """The path of a row's bar, which is as thick as its bytes, though never too thin to see."""
     floor = _ROW - 3
     heights = np.where(levels > 0, np.maximum(levels * scale, 1.5 if scale else 0), 0)
     if not is_one_array:

@@ -11,6 +11,7 @@ from ....ir.tables import amount, line_of
 from ....numpy_code import summarise
 from ....numpy_code.shortening import weight_of
 from ....rewrite import Step
+from ...graph.labels import counted
 
 MOST_ROWS = 8
 LABEL_LENGTH = 29
@@ -24,7 +25,10 @@ _OTHERS, _ARGUMENTS = "the others", "arguments"
 
 @dataclass
 class MemoryRow:
-    """`sides` has its arrays before the step, and after it. A row without a `name` is one array."""
+    """One bar of the picture.
+
+    `sides` has its arrays before the step, and after it. A row without a `name` is one array.
+    """
 
     name: str = ""
     sides: tuple[list[Array], list[Array]] = field(default_factory=lambda: ([], []))
@@ -44,7 +48,7 @@ class MemoryRow:
 
 
 def rows_of(step: Step, sides: Sequence[Memory]) -> list[MemoryRow]:
-    """The arguments first, then in the order in which they begin, and last whatever has no row of its own."""
+    """Makes the rows: the arguments, then arrays in the order in which they begin, then the rest."""
     rows = _grouped(sides, _identities(step, sides))
     if not all(_share_at_peak(rows, side, n) >= _MOST_OF_THE_PEAK for n, side in enumerate(sides)):
         name = folding([side.live for side in sides], MOST_ROWS - 1)
@@ -54,13 +58,17 @@ def rows_of(step: Step, sides: Sequence[Memory]) -> list[MemoryRow]:
             sides, lambda each: "backward" if is_crowded and "backward" in name(each) else name(each)
         )
     for row in rows:
-        before, after = map(_label, [row] * 2, row.sides, (step.graph_before, step.graph_after))
+        before = _label(row, row.sides[0], step.graph_before)
+        after = _label(row, row.sides[1], step.graph_after)
         row.labels = before or after, after or before
     return rows
 
 
 def _identities(step: Step, sides: Sequence[Memory]) -> Callable[[Array], Hashable]:
-    """An array keeps its key if its op lives on, or gives way to one of its kind or of its size."""
+    """Returns a function that gives an array its key, by which the two sides are paired.
+
+    An array keeps its key if its op lives on, or gives way to one of its kind or of its size.
+    """
     keys: dict[Array, Hashable] = {}
     origins, old = step.all_origins, {array.op.id: array for array in sides[0].arrays}
 
@@ -76,7 +84,8 @@ def _identities(step: Step, sides: Sequence[Memory]) -> Callable[[Array], Hashab
     for side in sides:
         seen: Counter[int] = Counter()
         for array in side.arrays:
-            seen[op_id := forebear(array)] += 1
+            op_id = forebear(array)
+            seen[op_id] += 1
             keys[array] = _ARGUMENTS if array.is_argument else (op_id, seen[op_id])
     return keys.__getitem__
 
@@ -87,7 +96,8 @@ def _grouped(sides: Sequence[Memory], key_of: Callable[[Array], Hashable]) -> li
     sizes: Counter[Hashable] = Counter()
     for number, side in enumerate(sides):
         for array in side.arrays:
-            rows[key := key_of(array)].sides[number].append(array)
+            key = key_of(array)
+            rows[key].sides[number].append(array)
             rows[key].name = key if isinstance(key, str) else ""
             sizes[key] = sizes[key] + array.bytes if rows[key].name else max(sizes[key], array.bytes)
             if array.start <= side.moment <= array.end:
@@ -97,7 +107,8 @@ def _grouped(sides: Sequence[Memory], key_of: Callable[[Array], Hashable]) -> li
     ranked = sorted(rows, key=lambda key: (-shares[key] if shares[key] >= least else 0, -sizes[key]))
     room = MOST_ROWS - len(first)
     chosen = [key for key in ranked if max(shares[key], sizes[key]) >= least or len(ranked) == 1]
-    chosen = chosen if len(chosen) == len(ranked) <= room else chosen[: room - 1]
+    if len(chosen) < len(ranked) or len(chosen) > room:
+        chosen = chosen[: room - 1]  # The last row is for the others.
     kept, others = [rows.pop(key) for key in chosen], MemoryRow(_OTHERS)
     for row in rows.values():
         for mine, theirs in zip(others.sides, row.sides, strict=True):
@@ -124,14 +135,12 @@ def _label(row: MemoryRow, arrays: Sequence[Array], graph: Graph) -> str:
         names = ", ".join(array.value.name for array in arrays)
         return f"arguments {names}" if len(names) < LABEL_LENGTH - 10 else f"{len(arrays):,} arguments"
     if row.name == _OTHERS:
-        return f"{len(arrays):,} other array{'s' * (len(arrays) > 1)}"
+        return counted(len(arrays), "other array")
     if row.name:
+        if len(row.name) <= LABEL_LENGTH or " = " in row.name:
+            return row.name
         # The end of a path tells more than its start.
-        return (
-            row.name
-            if len(row.name) <= LABEL_LENGTH or " = " in row.name
-            else "…" + row.name[1 - LABEL_LENGTH :]
-        )
+        return "…" + row.name[1 - LABEL_LENGTH :]
     (array,), op = arrays, arrays[0].op
     shape = "x".join(map(str, array.shape))
     if op.info.control_flow or op.info.broadcasts or array.value.type.kind == "memref":

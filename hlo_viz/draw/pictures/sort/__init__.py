@@ -1,14 +1,14 @@
 """A lowered sort as it runs: its loop counters and the comparator's two answers, around bars that swap."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from ....ir import Op
 from ....rewrite import Step
 from ...graph.labels import counted
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
-from ..changing_text import changing_text, fitting
+from ..common.changing_text import changing_text, fitting
 from .bars import Bars
 from .comparisons import SortComparison, SortElement, Sorting
 
@@ -68,7 +68,9 @@ def draw(step: Step, run: Run) -> Picture:
         end = picture.beat(_ending(orders, is_stopped))
         frame.to(end, end + 0.3, opacity=0)
         picture.light(end, [])
-    picture.notes += [_NAN] * is_stopped + sorting.notes(len(bars.lanes), len(bars.rows), len(beats))
+    if is_stopped:
+        picture.notes.append(_NAN)
+    picture.notes += sorting.notes(len(bars.lanes), len(bars.rows), len(beats))
     return picture
 
 
@@ -77,7 +79,7 @@ def _question(first: SortElement, second: SortElement) -> str:
 
 
 def _caption(comparison: SortComparison, are_keys_short: bool) -> str:
-    """It has the keys where the cards have no room for them."""
+    """Says what came of a comparison. It names the keys where the cards have no room for them."""
     keys = "" if are_keys_short else f"a = {comparison.a.key}, b = {comparison.b.key}: "
     if comparison.swap:
         return f"{keys}b must come before a, so they swap."
@@ -94,11 +96,13 @@ def _ending(orders: list[list[SortElement]], is_stopped_by_nan: bool) -> str:
         return "The loops have ended, but no key could get past a NaN."
     twins = [(a, b) for order in orders for a, b in pairwise(order) if b.twin > 1]
     is_stable = bool(twins) and all(a.twin == b.twin - 1 for a, b in twins)
-    return f"The loops have ended{', and equal keys have kept their order' * is_stable}."
+    if is_stable:
+        return "The loops have ended, and equal keys have kept their order."
+    return "The loops have ended."
 
 
 def _draw_counters(group: Group, loops: list[Op], trips: list[int], beats: Beats) -> None:
-    """The innermost, as many as there is room for."""
+    """Draws the counters of the innermost loops, as many as there is room for."""
     names = [str(loop.regions[0].block.arguments[0]) for loop in loops]
     digits = [len(str(max((c.counters[at] for _, c in beats), default=0))) for at in range(len(loops))]
     texts = [f"{name} = {'':{n}} < {stop}" for name, n, stop in zip(names, digits, trips, strict=True)]
@@ -119,12 +123,13 @@ def _draw_counters(group: Group, loops: list[Op], trips: list[int], beats: Beats
 
 
 def _draw_tally(picture: Picture, beats: Beats) -> None:
-    swaps = [0, *accumulate(c.swap for _, c in beats)]
-    texts = [
-        (start + share, f"Comparison {at + 1} of {len(beats)}, {counted(swaps[at + bool(share)], 'swap')}")
-        for at, (start, _) in enumerate(beats)
-        for share in (0, _SWAP)
-    ]
+    texts, swaps = [], 0
+    for number, (start, comparison) in enumerate(beats, 1):
+        progress = f"Comparison {number} of {len(beats)}"
+        texts.append((start, f"{progress}, {counted(swaps, 'swap')}"))
+        if comparison.swap:
+            swaps += 1
+        texts.append((start + _SWAP, f"{progress}, {counted(swaps, 'swap')}"))
     first = "Before the first sweep"
     changing_text(picture, WIDTH, 18, first, texts, 13, WIDTH - _COUNTERS + 2, anchor="end", fill="soft")
 
@@ -143,9 +148,11 @@ def _draw_card(
     card.text(width / 2, 16, name, 12, width=width - 8, fill="soft")
     changing_text(card, width / 2, 34, question, questions, 15, width - 8)
     answer = card.text(width / 2, 59, "?", 22, bold=True)
+    no, yes = words
     for start, holds in answers:
-        answer.at(start, text="?").at(start + known, text=words[holds])
+        answer.at(start, text="?").at(start + known, text=yes if holds else no)
         frame.at(start, fill="paper", stroke="faint")
-        frame.at(
-            start + known, **{"fill": "created-fill", "stroke": "created"} if holds else {"stroke": "line"}
-        )
+        if holds:
+            frame.at(start + known, fill="created-fill", stroke="created")
+        else:
+            frame.at(start + known, stroke="line")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, text_width
-from ..changing_text import fitting
+from ..common.changing_text import fitting
 from .comparisons import SortComparison, SortElement, Sorting
 
 TOP, HEIGHT = 34, 290
@@ -12,7 +12,10 @@ _ORDINALS = {1: "1st", 2: "2nd", 3: "3rd"}
 
 
 class Bars:
-    """Labels too wide for their bar are turned upright. Lanes, then operands, give way to them."""
+    """The bars of a sort.
+
+    Labels too wide for their bar are turned upright. Lanes, then operands, give way to them.
+    """
 
     def __init__(self, sorting: Sorting) -> None:
         self._sorting = sorting
@@ -33,7 +36,7 @@ class Bars:
         self._marks: dict[SortElement, tuple[Group, Group]] = {}
 
     def draw(self, parent: Group) -> Group:
-        """Returns the frame, which is still clear."""
+        """Draws the bars. Returns the frame around the compared pair, which is still unseen."""
         self._frame = frame = parent.group(self._left, TOP, opacity=0)
         frame.rect(0, 1, 2 * self._pitch, self._lane_height - 2, rx=8, fill="lit", stroke="ink")
         for place, name in enumerate("ab"):
@@ -96,7 +99,7 @@ class Bars:
         return max((text_width(label, SMALLEST_TEXT) for label in self._labels(row)), default=0)
 
     def _size(self, row: int) -> float:
-        """0 for a row that is turned."""
+        """The size of a row's labels, or 0 if they are turned upright."""
         room = self._pitch - 4
         size = 18 if row in self._sorting.keys else 15
         return fitting(self._labels(row), room, size) if self._widest(row) <= room else 0

@@ -12,7 +12,7 @@ from ....ir import Op
 from ....rewrite import Step
 from ...graph.labels import counted, told_apart, value_label
 from ...run import Run
-from ..first_run import Watch, first_run, real_numbers
+from ..common.first_run import Watch, first_run, real_numbers
 
 _MAX_BARS = 48
 _MAX_LANES = 3
@@ -24,7 +24,10 @@ _LONGEST_NUMBER = 24
 
 @dataclass(frozen=True, eq=False)
 class SortElement:
-    """`labels` has one for each operand. `twin` is its place among equal keys, from 1, and 0 if alone."""
+    """One element that is sorted.
+
+    `labels` has one for each operand. `twin` is its place among equal keys, from 1, and 0 if alone.
+    """
 
     labels: list[str]
     key: str
@@ -35,7 +38,7 @@ class SortElement:
 
 @dataclass(frozen=True)
 class SortComparison:
-    """`counters` are the loops'. The last is the place of `a`."""
+    """One comparison of two neighbours. `counters` are the loops', and the last is the place of `a`."""
 
     lane: int
     counters: list[int]
@@ -51,7 +54,10 @@ class SortComparison:
 
 
 class Sorting:
-    """A lane is one row along the sorted dimension. `keys` are the operands that the comparator reads."""
+    """The run of a lowered sort.
+
+    A lane is one row along the sorted dimension. `keys` are the operands that the comparator reads.
+    """
 
     def __init__(self, step: Step, run: Run) -> None:
         roles, root = step.roles, step.edit.root
@@ -85,7 +91,7 @@ class Sorting:
         ]
 
     def replay(self, lanes: int) -> tuple[list[SortComparison], list[list[SortElement]]]:
-        """The comparisons in the first lanes, up to one that reaches past the last bar, and the outcome."""
+        """Returns the comparisons in the first lanes, as far as the bars go, and the lanes' new orders."""
         comparisons, orders = [], [list(lane) for lane in self.lanes[:lanes]]
         for counters, (a_first, b_first, swap) in self._answers:
             place, j = (*counters[: self._axis], *counters[self._axis + 1 : -1]), counters[-1]
@@ -103,7 +109,7 @@ class Sorting:
         return f"[{', '.join(map(str, [*place[:axis], ':', *place[axis:]]))}]" if place else ""
 
     def notes(self, lanes: int, operands: int, comparisons: int) -> list[str]:
-        """What is left out when that many of each are shown."""
+        """Says what is left out when that many of each are shown."""
         counts = (
             (lanes, self._lane_count, "lanes"),
             (_MAX_BARS, self._length, "elements"),
@@ -116,7 +122,7 @@ class Sorting:
 
 
 def _keys(sort: Op) -> list[int]:
-    """The comparator takes two arguments for each operand."""
+    """The operands that the comparator reads. It takes two arguments for each."""
     read = {operand for op in sort.walk() for operand in op.operands}
     arguments = sort.regions[0].block.arguments
     return sorted({at // 2 for at, argument in enumerate(arguments) if argument in read}) or [0]
@@ -144,7 +150,7 @@ def _elements(arrays: list[Any], keys: list[int]) -> list[SortElement]:
 
 
 def _heights(keys: list[Any]) -> Any:
-    """To the scale of the first key, unless two would then look alike or one is not finite: then by rank."""
+    """The bars' heights: to scale, or by rank if two keys would look alike or one is not finite."""
     parts = [part for key in keys for part in ((key.real, key.imag) if np.iscomplexobj(key) else (key,))]
     columns = [part if part.dtype.kind in "iu" else real_numbers(part) for part in parts]
     each_ranks = np.stack([np.unique(column, return_inverse=True)[1] for column in columns], axis=1)

@@ -46,7 +46,10 @@ def draw(step: Step, run: Run) -> Picture:
 def _describe(picture: Picture, data: Unrolling, tile: Tile) -> None:
     rule, is_wrong = f"{list(tile.coordinates)} × {list(data.tiling.tile)}", tile.offset != tile.home
     facts = f"tile {tile.index} at {list(tile.coordinates)}: offset {list(tile.offset)}"
-    facts += f", should be {rule} = {list(tile.home)}" if is_wrong else f" = {rule}"
+    if is_wrong:
+        facts += f", should be {rule} = {list(tile.home)}"
+    else:
+        facts += f" = {rule}"
     names = {
         kind: ", ".join(str(op.results[0]) for op in tile.lane if kind_of(op) == kind)
         for kind in ("slice", "clone", "insert")
@@ -76,7 +79,7 @@ def _faults(data: Unrolling) -> str:
 def _notes(data: Unrolling, sheet: UnrollSheet, run: Run) -> list[str]:
     step, notes = data.step, []
     if run.settings.get("buggy") and data.placers and not data.is_misplaced:
-        notes.append("The bug hides: here index × factor equals index × tile size.")
+        notes.append("The bug hides: with this shape and tile, the buggy pass gets the right answer.")
     if data.forks and data.joins and "clone" not in step.roles:
         is_used = step.graph_after.is_used(data.joins[0].whole)
         fate = "stays, for its other users" if is_used else "is now dead, and goes in a step of its own"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ....ir import Value
 from ...marks.canvas import WIDTH, text_width
+from ...marks.elements import NO_VALUE
 from .grid import rows
 from .sheet import CENTRE, Span, UnrollSheet, Whole
 
@@ -27,8 +28,9 @@ def enlarge(sheet: UnrollSheet, whole: Whole, values: Sequence[Value], span: Spa
         lines = [f"tile {tile.index}", *(lines if len(lines) <= most else [*lines[: most - 1], "…"])]
         width, height = min(max(text_width(line, 11) for line in lines), room) + 12, _LINE * len(lines) + 6
         top = whole.top[1] if whole.at[1] < sheet.ys[-1] else whole.foot[1] - height
-        # No choice counts as -1, so the first tile stands for it.
-        card = layer.group(WIDTH - width - 3, top, when={"tile": range(tile.choice or -1, tile.choice + 1)})
+        # The first tile's card shows while no tile is followed, too.
+        lowest = NO_VALUE if tile.choice == 0 else tile.choice
+        card = layer.group(WIDTH - width - 3, top, when={"tile": range(lowest, tile.choice + 1)})
         card.rect(0, 0, width, height, rx=5, stroke="faint")
         for row, line in enumerate(lines):
             card.text(6, _LINE * (row + 1), line, 11, "start", room, bold=not row)
@@ -53,7 +55,7 @@ def mark_faults(sheet: UnrollSheet, whole: Whole, span: Span) -> None:
                 ]
         if frames:
             layer.path("".join(lines), stroke="erased", stroke_width=1.3, stroke_opacity=0.6)
-            look = {"fill": "erased", "fill_opacity": 0.15 * is_crossed}
+            look = {"fill": "erased", "fill_opacity": 0.15 if is_crossed else 0}
             layer.path("".join(frames), stroke="erased", stroke_width=2.5, **look)
     boxes = list(dict.fromkeys(box for start in outside for box in sheet.boxes_of(start)))
     for box in boxes:

@@ -33,7 +33,10 @@ def numbered_width(characters: int) -> float:
 
 
 class VectorGrid:
-    """Fits `extent` into `width`, centred on the origin. Numbers take up to so many `characters`."""
+    """The cells of a vector of `extent`, fitted into `width` and centred on the origin.
+
+    Its numbers take up to so many `characters`.
+    """
 
     def __init__(self, extent: Sizes, width: float, cell_height: float, characters: int) -> None:
         self.slabs = slabs(extent)
@@ -54,8 +57,9 @@ class VectorGrid:
         self._size = max(min(largest, 0.62 * self.cell_height, 20), SMALLEST_TEXT)
 
     def boxes(self, size: Sizes, start: Sizes | None = None) -> Iterator[Box]:
-        """The part of a block of elements in each slab that it crosses."""
-        *leading, row, column = (0, *(start or (0,) * len(size)))[-max(len(size), 2) :]
+        """Yields the part of a block of elements in each slab that it crosses."""
+        start = start or (0,) * len(size)
+        *leading, row, column = start if len(start) > 1 else (0, *start)
         pitch = (self.width - self.slab_width) / max(len(self.slabs) - 1, 1)
         for place, slab in enumerate(self.slabs):
             if all(0 <= at - first < depth for at, first, depth in zip(slab, leading, size, strict=False)):
@@ -64,8 +68,10 @@ class VectorGrid:
                 yield x - self.width / 2, y - self.height / 2, width, height
 
     def rule(self, group: Group, size: Sizes) -> None:
+        if not self.is_ruled:
+            return
         lines = []
-        for x, y, width, height in self.boxes(size) if self.is_ruled else ():
+        for x, y, width, height in self.boxes(size):
             lines += [f"M{x:.1f} {y + n * self.cell_height:.1f}h{width:.1f}" for n in range(1, rows(size))]
             lines += [f"M{x + n * self.cell_width:.1f} {y:.1f}v{height:.1f}" for n in range(1, size[-1])]
         if lines:
@@ -83,7 +89,7 @@ class VectorGrid:
         }
 
     def shade(self, group: Group, array: Any, whole: Any) -> None:
-        """Stands in for numbers: an element's shade is its rank among those of `whole`."""
+        """Shades each element by its rank among those of `whole`, where its number has no room."""
         different = np.unique(whole.astype(float))
         levels = np.searchsorted(different, array.astype(float)) * _SHADES // len(different)
         paths = [""] * (_SHADES + 1)

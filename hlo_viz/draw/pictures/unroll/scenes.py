@@ -145,7 +145,8 @@ def inserts(sheet: UnrollSheet, slot: Slot) -> None:
             if number := whole.numbers.get(tuple(np.add(tile.offset, index).tolist())):
                 number.at(time, text=label)
     if not whole.numbers:
-        sheet.fill(sheet.grid, shades := whole.contents.group(), data.placers[-1].result)
+        shades = whole.contents.group()
+        sheet.fill(sheet.grid, shades, data.placers[-1].result)
         _appear([shades], slot(1.6, 2))
     enlarge(sheet, whole, vector.tiles, slot(1.8, 2))
 
@@ -160,12 +161,8 @@ def dead_fork(sheet: UnrollSheet, slot: Slot) -> None:
     for tile, x in sheet.lanes:
         sheet.wire((CENTRE, y + _HALF), (x, tiles_y - reach), tile).to(*slot(0, 0.5), opacity=0)
         drawn = sheet.tile(tile, vector.tiles[tile.index], vector.whole, x=x, y=tiles_y)
-        badge(
-            drawn.to(*slot(0, 0.7), x=CENTRE, y=y, scale=0.1, opacity=0),
-            tile,
-            -sheet.lane_grid.width / 2,
-            -reach,
-        )
+        drawn.to(*slot(0, 0.7), x=CENTRE, y=y, scale=0.1, opacity=0)
+        badge(drawn, tile, -sheet.lane_grid.width / 2, -reach)
     strike(sheet, "nothing uses its tiles", y, slot(0.4, 0.8))
 
 
@@ -213,15 +210,16 @@ def _turn(nth: int, count: int, start: float, end: float) -> Span:
 
 
 def _row(sheet: UnrollSheet, vector: Vector, y: float) -> list[Shape]:
-    """The elision, then the tiles that stand in their lanes."""
+    """Draws a vector's tiles in their lanes. Returns the elision, and then the tiles."""
     tiles = [sheet.tile(tile, vector.tiles[tile.index], vector.whole, x=x, y=y) for tile, x in sheet.lanes]
     return [sheet.elision(y), *tiles]
 
 
 def _neighbours(sheet: UnrollSheet, y: float, tiles_y: float) -> None:
-    """The ops outside the step that make the tiles, above them, or take them, below."""
+    """Draws the ops outside the step that make the tiles, above them, or take them, below."""
     for tile, x in sheet.lanes:
-        if op := tile.maker if y < tiles_y else tile.taker:
+        op = tile.maker if y < tiles_y else tile.taker
+        if op:
             sheet.box(tile, [op.short_name if kind_of(op) == "clone" else kind_of(op)], x=x, y=y)
             way = math.copysign(1, tiles_y - y)
             sheet.wire((x, y + way * _HALF), (x, tiles_y - way * sheet.lane_grid.height / 2), tile)
@@ -230,7 +228,7 @@ def _neighbours(sheet: UnrollSheet, y: float, tiles_y: float) -> None:
 def _gather(
     sheet: UnrollSheet, vector: Vector, whole: Whole, xs: Sequence[float], y: float, span: Span
 ) -> list[float]:
-    """Tiles fly from their lanes into a vector, or just appear there. Returns when each one lands."""
+    """Flies tiles from their lanes into a vector, or just shows them there. Returns when each one lands."""
     # The last one is down before the stage ends, which is the moment that a slide shows.
     landings, span = {}, (span[0], span[1] - 0.002)
     for place, ((tile, _), x) in enumerate(zip(sheet.lanes, xs, strict=True)):

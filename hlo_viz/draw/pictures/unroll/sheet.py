@@ -41,14 +41,18 @@ class Whole:
 
 
 class UnrollSheet:
-    """`plan` alternates the heights of rows with the gaps between them, and `ys` are the rows' middles."""
+    """The layout of one step's picture.
+
+    `plan` alternates the heights of rows with the gaps between them, and `ys` are the rows' middles.
+    """
 
     def __init__(self, picture: Picture, data: Unrolling, plan: Sequence[float], height: float) -> None:
-        self.data, (shape, tile) = data, (data.tiling.shape, data.tiling.tile)
+        self.data = data
+        shape, tile = data.tiling.shape, data.tiling.tile
         self.wires, self.vectors, self.tiles, self.ops = (picture.group() for _ in range(4))
         self._abreast = abreast = max(len(data.forks), len(data.joins))
         self._name_width = 112 if abreast == 1 else 120 / abreast
-        self._headroom = 15 * (len(shape) > 2)
+        self._headroom = 15 if len(shape) > 2 else 0  # For the slabs' captions.
         self._place_lanes()
 
         ends = [np.minimum(each.offset, shape) + tile for each in data.tiles]
@@ -58,7 +62,7 @@ class UnrollSheet:
         down = room / (wholes * rows(extent) + tiles * rows(tile))
         # A tile may be drawn larger in its lane than in the vector, so that its numbers fit.
         if tiles * rows(tile) * NUMBERED_HEIGHT <= 0.52 * room:
-            down = max(down, NUMBERED_HEIGHT + 3 * (rows(tile) <= 2))
+            down = max(down, NUMBERED_HEIGHT + 3 if rows(tile) <= 2 else NUMBERED_HEIGHT)
         down = max(down, 20 / rows(tile))
         self.lane_grid = VectorGrid(
             tile, (self.lane_width - _LANE_GAP) / abreast - _TILE_GAP, down, data.characters
@@ -72,12 +76,11 @@ class UnrollSheet:
         spare = height - _MARGIN - heights.sum()
         heights[1::2] *= min(1 + spare / heights[1::2].sum(), 1.8)
         middles = heights.cumsum() - heights / 2 + (height + _MARGIN - heights.sum()) / 2
-        self.ys = [
-            float(y) + self._headroom / 2 * (size == WHOLE) for y, size in zip(middles, plan, strict=True)
-        ][::2]
+        middles[np.equal(plan, WHOLE)] += self._headroom / 2
+        self.ys: list[float] = middles[::2].tolist()
 
     def _place_lanes(self) -> None:
-        """As many as leave room for their offsets, and for their numbers where fewer lanes would."""
+        """Places as many lanes as leave room for their offsets, and for their numbers if fewer would."""
         data, tile = self.data, self.data.tiling.tile
         room, count = WIDTH - _MARGIN, len(data.tiles)
         label = max(text_width(str(list(each.offset)), SMALLEST_TEXT) for each in data.tiles) + 20
@@ -121,7 +124,7 @@ class UnrollSheet:
         return Whole(group, tints, layer, marks, numbers, at, (x, top), (x, foot))
 
     def _name(self, group: Group, value: Value, width: float) -> None:
-        """A vector that the step renames takes its new name at the end."""
+        """Writes a vector's name. One that the step renames takes its new name at the end."""
         moved, x = self.data.step.edit.redirections, -self.grid.width / 2 - 11
         old = next((old for old, new in moved.items() if new is value), value)
         for name in dict.fromkeys((old, moved.get(value, value))):
@@ -135,7 +138,7 @@ class UnrollSheet:
     def fill(
         self, grid: VectorGrid, group: Group, value: Value, whole: Value | None = None
     ) -> dict[Sizes, Text]:
-        """A value's numbers where they fit, and else shades."""
+        """Draws a value's numbers where they fit, and else shades."""
         arrays = self.data.arrays
         if value in arrays and grid.is_numbered:
             return grid.number(group, self.data.labels[value])
@@ -144,7 +147,7 @@ class UnrollSheet:
         return {}
 
     def boxes_of(self, offset: Sizes) -> list[Box]:
-        """A tile that lies far outside the vector is drawn just outside it."""
+        """The boxes of the tile at an offset. One that lies far outside the vector is put just outside it."""
         tiling = self.data.tiling
         return list(self.grid.boxes(tiling.tile, tuple(map(min, offset, tiling.shape))))
 
@@ -161,8 +164,10 @@ class UnrollSheet:
                     steps = np.minimum(self.data.tiling.factors, self.data.tiling.tile)
                     width, height = steps[-1] * grid.cell_width, rows(tuple(steps)) * grid.cell_height
                 if width >= 8 * len(str(self.data.tiles[-1].index)) + 10 and height >= 16:
-                    is_centred = not (whole.numbers or self.data.is_misplaced)
-                    badge(badges, tile, x + is_centred * width / 2, y + is_centred * height / 2, key=key)
+                    if whole.numbers or self.data.is_misplaced:
+                        badge(badges, tile, x, y, key=key)
+                    else:
+                        badge(badges, tile, x + width / 2, y + height / 2, key=key)
         return colours, badges
 
     def place_in(self, whole: Whole, tile: Tile) -> dict[str, float] | None:
@@ -187,7 +192,7 @@ class UnrollSheet:
         return group
 
     def box(self, tile: Tile, lines: Sequence[str], **pose: Any) -> Group:
-        """An op that works on one tile. A second line tells its offset."""
+        """Draws an op that works on one tile. A second line tells its offset."""
         needed = max(text_width(line, 13) for line in lines) + 22
         width = min(self.lane_width - _LANE_GAP, max(needed, 96))
         height = TALL_BOX if len(lines) > 1 else BOX
@@ -205,7 +210,7 @@ class UnrollSheet:
         return group
 
     def pill(self, text: str, op: Op, x: float, y: float, **options: Any) -> Group:
-        """A fork, a join, or the op on the whole vector."""
+        """Draws a fork, a join, or the op on the whole vector."""
         group, width = self.ops.group(x, y, ops=[op], **options), max(72, text_width(text, 13) + 24)
         group.rect(
             -width / 2, -BOX / 2, width, BOX, rx=BOX / 2, fill="holder", stroke="ink", stroke_width=1.5
@@ -219,7 +224,7 @@ class UnrollSheet:
         return path.to(*grows, d=curve(*start, *end)) if grows else path
 
     def elision(self, y: float, **options: Any) -> Group:
-        """Stands for the tiles that have no lane."""
+        """Draws the count of the tiles that have no lane."""
         group = self.ops.group(**options)
         if self._gap is not None:
             text = f"+{self.data.tiling.count - len(self.lanes):,} more"
@@ -238,5 +243,5 @@ def times(sizes: Sizes) -> str:
 
 
 def _colour(tile: Tile) -> str:
-    """The shift keeps a row of eight tiles from repeating the colours of the row above."""
+    """A tile's colour. The shift keeps a row of eight tiles from repeating the colours of the row above."""
     return f"series{(tile.index + 3 * (tile.index // _COLOURS)) % _COLOURS}"

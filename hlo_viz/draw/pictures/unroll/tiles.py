@@ -39,9 +39,10 @@ class Vector:
 
 @dataclass(frozen=True)
 class Tile:
-    """`home` is where it belongs, and `offset` where the step puts it. `choice` counts the tiles shown.
+    """One tile of the vectors. `home` is where it belongs, and `offset` where the step puts it.
 
-    `lane` holds the ops that it goes through after the step, and `maker` and `taker` are its neighbours.
+    `choice` counts the tiles shown. `lane` holds the ops that it goes through after the step, and `maker` and
+    `taker` are its neighbours.
     """
 
     index: int
@@ -66,7 +67,7 @@ class Unrolling:
             raise HloVizError(f"A vector of rank {rank} is past the {MAX_RANK} that can be drawn.")
         self.placers = roles.get("slice") or roles.get("insert", ())
         coordinates, homes, moved = tiling.coordinates, offsets(tiling), step.edit.redirections
-        starts = [op.ints("offsets") for op in self.placers] or homes
+        starts = [op.ints("offsets", ()) for op in self.placers] or homes
         self.coverage, self.is_misplaced = coverage(tiling, starts), starts != homes
         self.tiles, after = [], step.graph_after
         for choice, n in enumerate(sorted({*range(min(tiling.count, MAX_TILES - 1)), tiling.count - 1})):
@@ -119,22 +120,24 @@ def _record(step: Step, run: Run, shape: Sizes) -> tuple[dict[int, Any], str]:
 
 
 def _digits(array: Any) -> int:
-    """The fewest that tell its elements apart."""
+    """The fewest digits that tell an array's elements apart."""
     different = len(set(map(repr, array.ravel().tolist())))
     return next((n for n in range(2, 17) if len(set(_labels(array, n).flat)) == different), 17)
 
 
 def _labels(array: Any, digits: int) -> Any:
     def label(number: Any) -> str:
+        if isinstance(number, bool):
+            return "T" if number else "F"
         if isinstance(number, int):
-            return "FT"[number] if isinstance(number, bool) else str(number)
+            return str(number)
         return f"{number:.0f}" if 10 ** (digits - 1) <= abs(number) < 1e6 else f"{number:.{digits}g}"
 
     return np.reshape([label(number) for number in array.ravel().tolist()], array.shape)
 
 
 def _ops_on_the_way(graph: Graph, tiles: Sequence[Value]) -> list[Op]:
-    """Spreads up and down through elementwise ops, as far as a slice, an insert, a fork or a join."""
+    """The ops that these tiles go through, up and down as far as a slice, an insert, a fork or a join."""
     found: dict[int, Op] = {}
     pending = list(tiles)
     while pending and len(found) < _MAX_LANE_OPS:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from ..marks.canvas import SMALLEST_TEXT, Group, Text, text_width
+from ...marks.canvas import SMALLEST_TEXT, Group, Text, text_width
 
 
 def fitting(texts: Iterable[str], width: float, size: float) -> float:
@@ -23,7 +23,7 @@ def changing_text(
     width: float,
     **options: Any,
 ) -> Text:
-    """`later` holds times, in order, and what it says after each."""
+    """Adds a line that says `first`, and then each text of `later` once its time has passed."""
     texts = [(0.0, first), *later]
     size = fitting({text for _, text in texts}, width, size)
     line = group.text(x, y, first, size, width=width, **options)
