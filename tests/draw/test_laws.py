@@ -1,6 +1,7 @@
-"""The laws of a picture, on the steps of the examples, the labs and generated programs, in three rooms."""
+"""The laws of a picture, on the labs and on generated programs. test_scenes.py holds the examples to them."""
 
 import os
+from functools import cache
 
 import jax
 import jax.numpy as jnp
@@ -9,14 +10,11 @@ import pytest
 
 import hlo_viz as viz
 from hlo_viz.draw.graph.svg import scene_markup
-from hlo_viz.draw.marks.elements import markup
-from hlo_viz.draw.morph.keyframes import plan
 from hlo_viz.draw.select.fitting import Room
-from hlo_viz.draw.trace_scenes import PAGE, TraceScenes, as_trace
+from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
 from hlo_viz.views.server import TraceServer
 from tests.support import drawing_laws as laws
 from tests.support import random_programs
-from tests.support.transformer import transformer_gradient
 
 SEED = int(os.environ.get("HLO_VIZ_SEED", 1))
 ROOMS = [PAGE, Room(1060, 420), Room(400, 420, False)]
@@ -54,52 +52,31 @@ def tiled(seed):
     return viz.trace(viz.parse(text), viz.passes.unroll_vectors(tile=tile))
 
 
-TRACES = {
-    **{name: lambda name=name: viz.trace(viz.example(name)) for name in viz.examples()},
-    **{
-        lab: lambda lab=lab: getattr(viz, lab)().trace
-        for lab in ("UnrollLab", "CaseLab", "SortLab", "ShardLab", "EinsumLab", "FftLab")
-    },
-    **{make.__name__: lambda make=make: make(SEED) for make in (control_flow, compiled, tiled)},
-    "real passes": lambda: viz.trace(transformer_gradient(1), viz.passes.mlir("inline,canonicalize,cse")),
-}
+LABS = "UnrollLab", "CaseLab", "SortLab", "ShardLab", "EinsumLab", "FftLab"
+GENERATED = {make.__name__: make for make in (control_flow, compiled, tiled)}
 
 
-def assert_lawful(scene, graph, changed=()):
-    assert laws.unshown_operands(scene, graph) == []
-    assert laws.uncounted(scene, graph, changed) == []
-    assert laws.shapeless(scene) == []
-    assert laws.empty_panes(scene) == []
-    assert laws.overprinted(scene_markup(scene)) == []
+@cache
+def trace_of(name):
+    if name in LABS:
+        return getattr(viz, name)().trace
+    return GENERATED[name](SEED) if name in GENERATED else viz.trace(viz.example(name))
 
 
-@pytest.mark.parametrize("name", TRACES)
+@pytest.mark.parametrize("name", [*LABS, *GENERATED])
 def test_every_step_and_every_stage_of_its_morph(name):
-    scenes = TraceScenes(TRACES[name]())
+    scenes = TraceScenes(trace_of(name))
     for step in scenes.trace:
         for number, change in enumerate(step.changes[:CHANGES_OF_A_STEP]):
-            changed = (*change.erased, *change.created, *change.updated)
             for room in ROOMS:
-                comparison = scenes.comparison(step.index, room=room, change=number)
-                assert_lawful(comparison.before.scene, step.graph_before, changed)
-                assert_lawful(comparison.after.scene, step.graph_after, changed)
-                morph = plan(comparison)
-                marks, stages = morph.marks(), len(morph.captions)
-                for stage in range(1, stages):
-                    assert laws.overprinted(markup(marks, round(stage / stages, 5))) == [], (
-                        step,
-                        room,
-                        stage,
-                    )
-    for module in scenes.trace.module, scenes.trace.result:
-        whole = as_trace(module)
-        for room in ROOMS:
-            assert_lawful(TraceScenes(whole).overview(whole.graph, room=room).scene, whole.graph)
+                pair = scenes.comparison(step.index, room=room, change=number)
+                laws.assert_a_change_is_lawful(pair, change)
+    laws.assert_both_ends_are_lawful(scenes.trace, ROOMS)
 
 
 @pytest.mark.parametrize("name", ["case", "sort", "unroll", "einsum", "while", "compiled"])
 def test_values_and_costs_cover_no_box(name):
-    server = TraceServer(TRACES[name]())
+    server = TraceServer(trace_of(name))
     for step in server.trace.steps[-3:]:
         viewpoint = {"step": step.index, "input": 0, "room": ROOMS[1], "colouring": "bytes"}
         for view in server.panes(viewpoint)[0].values():

@@ -14,7 +14,7 @@ from hlo_viz.draw.graph.svg import box_content
 from hlo_viz.draw.morph.keyframes import plan
 from hlo_viz.draw.select.fitting import Room
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
-from tests.support.drawing_laws import said
+from tests.support.drawing_laws import assert_a_change_is_lawful, assert_both_ends_are_lawful, said
 from tests.support.transformer import transformer_gradient
 
 
@@ -29,24 +29,34 @@ TRACES = {name: lambda name=name: viz.trace(viz.example(name)) for name in viz.e
 }
 
 
-ROOMS = {"page": PAGE, "projector": Room(1080, 420), "beside a picture": Room(400, 420, False)}
+ROOMS = {"page": PAGE, "projector": Room(1060, 420), "beside a picture": Room(400, 420, False)}
 
 
 @pytest.fixture(scope="module", params=TRACES)
-def drawn(request):
-    """The first changes of every step, in each room."""
-    scenes = TraceScenes(TRACES[request.param]())
-    places = [(step.index, change) for step in scenes.trace for change in range(len(step.changes[:4]))]
+def name(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def trace(name):
+    return TRACES[name]()
+
+
+@pytest.fixture(scope="module")
+def drawn(trace):
+    """The first changes of every step, in each room: the room, the change, and its pair of scenes."""
+    scenes = TraceScenes(trace)
     return [
-        (room, scenes.comparison(index, room=room, change=change))
+        (room, change, scenes.comparison(step.index, room=room, change=number))
         for room in ROOMS.values()
-        for index, change in places
+        for step in trace
+        for number, change in enumerate(step.changes[:4])
     ]
 
 
 @pytest.fixture
 def comparisons(drawn):
-    return [comparison for _, comparison in drawn]
+    return [comparison for _, _, comparison in drawn]
 
 
 def scenes(comparisons):
@@ -57,6 +67,13 @@ def overlap(a, b):
     across = min(a.x + a.width, b.x + b.width) - max(a.x, b.x)
     down = min(a.y + a.height, b.y + b.height) - max(a.y, b.y)
     return across, down
+
+
+def test_the_laws_of_a_picture_hold(name, trace, drawn):
+    for _, change, pair in drawn:
+        assert_a_change_is_lawful(pair, change)
+    if name != "folded":  # "real passes" has the same program, at half the size.
+        assert_both_ends_are_lawful(trace, ROOMS.values())
 
 
 def test_boxes_are_inside_their_parents_and_clear_of_each_other(comparisons):
@@ -89,7 +106,7 @@ def test_wires_run_from_the_bottom_of_a_box_to_the_top_of_another(comparisons):
 
 
 def test_it_fits_its_room_and_has_the_rewritten_op_and_its_successor(drawn):
-    for room, each in drawn:
+    for room, _, each in drawn:
         assert room.overflow([each.before.size, each.after.size]) <= 1, (room, each.step)
         if each.step.rule:
             assert each.step.edit.root.id in each.before.drawn

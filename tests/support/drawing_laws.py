@@ -7,10 +7,45 @@ from xml.etree import ElementTree
 import numpy as np
 
 from hlo_viz.draw.graph.labels import type_label
+from hlo_viz.draw.graph.svg import scene_markup
+from hlo_viz.draw.marks.elements import markup
+from hlo_viz.draw.morph.keyframes import plan
+from hlo_viz.draw.trace_scenes import TraceScenes, as_trace
 
 ADVANCE = 0.602  # Of DejaVu Sans Mono, in ems.
 SIZES = {"name": 14, "port": 10}
 MANY_OPERANDS = 6
+
+
+def assert_a_change_is_lawful(pair, change):
+    """Holds both of its scenes to every law, and each stage of its morph to that of overprinting."""
+    changed = (*change.erased, *change.created, *change.updated)
+    _assert_lawful(pair.before.scene, pair.step.graph_before, changed)
+    _assert_lawful(pair.after.scene, pair.step.graph_after, changed)
+    morph = plan(pair)
+    marks, stages = morph.marks(), len(morph.captions)
+    for stage in range(1, stages):
+        assert overprinted(markup(marks, round(stage / stages, 5))) == [], (pair.step, stage)
+
+
+def assert_both_ends_are_lawful(trace, rooms):
+    """Holds the whole program to every law, as the trace finds it and as it leaves it."""
+    for module in trace.module, trace.result:
+        whole = as_trace(module)
+        scenes = TraceScenes(whole)
+        for room in rooms:
+            _assert_lawful(scenes.overview(whole.graph, room=room).scene, whole.graph, ())
+
+
+def _assert_lawful(scene, graph, changed):
+    faults = {
+        "unshown operands": unshown_operands(scene, graph),
+        "uncounted": uncounted(scene, graph, changed),
+        "shapeless": shapeless(scene),
+        "empty panes": empty_panes(scene),
+        "overprinted": overprinted(scene_markup(scene)),
+    }
+    assert not any(faults.values()), faults
 
 
 def said(box):
@@ -74,10 +109,9 @@ def uncounted(scene, graph, changed):
         inside = [inner for op in box.ops for inner in graph.op(op.id).walk()]
         if not box.is_container:
             held.update(op.id for op in inside)
-            count = len(inside) - box.key.startswith("o")
-            assert count <= 2 or re.search(rf"{count:,} (ops|{inside[0].short_name[:20]})", said(box)), said(
-                box
-            )
+            count = len(inside) - 1 if box.key.startswith("o") else len(inside)
+            words = said(box)
+            assert count <= 2 or re.search(rf"{count:,} (ops|{inside[0].short_name[:20]})", words), words
         elif box.key.startswith("o"):
             held.update(op.id for op in box.ops)
     left = [graph.header(op.id) for op in changed if op.id in graph and op.id not in held]
@@ -106,9 +140,9 @@ def empty_panes(scene):
     return [key for key in frames if key not in parents]
 
 
-def overprinted(markup):
+def overprinted(svg):
     """Lists the pairs of painted lines of SVG text that lie on each other. A port's number is no word."""
-    lines = [line for line in _lines(ElementTree.fromstring(f"<g>{markup}</g>"), 0, 0, 1) if len(line[0]) > 2]
+    lines = [line for line in _lines(ElementTree.fromstring(f"<g>{svg}</g>"), 0, 0, 1) if len(line[0]) > 2]
     return [
         (a, b)
         for (a, left, right, top, bottom), (b, start, end, high, low) in combinations(lines, 2)

@@ -1,6 +1,5 @@
 """A step's picture, as a test reads it: the SVG that an export would hold at some time."""
 
-import itertools
 import json
 import re
 import xml.etree.ElementTree as xml
@@ -21,6 +20,10 @@ class Word(NamedTuple):
     baseline: float
     opacity: float
 
+    @property
+    def top(self):
+        return self.baseline - 0.72 * self.size
+
 
 class Drawn:
     def __init__(self, subject, *arrays, passes=(), step=0, input=None):
@@ -31,6 +34,7 @@ class Drawn:
             subject = viz.parse(subject) if isinstance(subject, str) else subject
             trace = subject if isinstance(subject, viz.Trace) else viz.trace(subject, *passes)
             self.server = TraceServer(trace, arrays)
+        self._trees = {}
         self.step = self.server.trace[step]
         self.picture, self.input = self.server.drawing(self.step.index, input, True)
         json.dumps(self.server.picture(self.step.index, input), allow_nan=False)
@@ -40,7 +44,10 @@ class Drawn:
         return 1 + len(self.picture.beats)
 
     def tree(self, time=1, **choices):
-        return xml.fromstring(self.picture.markup(time, choices))
+        key = time, *self.picture.chosen(choices).values()
+        if key not in self._trees:
+            self._trees[key] = xml.fromstring(self.picture.markup(time, choices))
+        return self._trees[key]
 
     def words(self, time=1, **choices):
         return list(_words(self.tree(time, **choices), 0, 0, 1, 1))
@@ -56,10 +63,13 @@ class Drawn:
             assert word.size >= SMALLEST_TEXT - 0.05, word
             assert word.left >= -1 and word.right <= WIDTH + 1, word
             assert 0.7 * word.size - 1 <= word.baseline <= HEIGHT, word
-        for a, b in itertools.combinations(words, 2):
-            is_beside = min(a.right, b.right) - max(a.left, b.left) < 1
-            is_above = min(a.baseline, b.baseline) < 1 + max(w.baseline - 0.72 * w.size for w in (a, b))
-            assert is_beside or is_above or a == b, (a, b)
+        words.sort(key=lambda word: word.top)
+        for place, a in enumerate(words):
+            for b in words[place + 1 :]:
+                if a.baseline < b.top + 1:
+                    break  # This word and all after it are below `a`.
+                is_beside = min(a.right, b.right) - max(a.left, b.left) < 1
+                assert is_beside or a == b, (a, b)
 
 
 def _words(element, x, y, scale, opacity):

@@ -8,6 +8,7 @@ from hlo_viz.draw.pictures import devices
 from hlo_viz.draw.pictures.devices.moves import ends_of, is_a_reduction, moves_of
 from hlo_viz.draw.pictures.devices.views import view_of
 from hlo_viz.ir.collectives import kind_of
+from tests.support.pictures import Drawn
 
 COLLECTIVES = {
     "all_gather": lambda x: lax.all_gather(x, "a", axis=1, tiled=True),
@@ -40,17 +41,15 @@ def test_the_tiles_move_as_real_devices_move_the_numbers(kind):
 
 
 def test_the_lab_names_the_collective_what_it_sends_and_its_bytes(tmp_path):
-    def words():
-        return viz.export(lab, tmp_path / "lab.svg")[0].read_text()
-
     lab = viz.ShardLab()
-    assert devices.suits(lab.trace[lab.step]) and "all-reduce of dot" in words() and "384 B" in words()
+    figure = viz.export(lab, tmp_path / "lab.svg")[0].read_text()
+    assert devices.suits(lab.trace[lab.step]) and "all-reduce of dot" in figure and "384 B" in figure
     lab.a, lab.devices = "rows", "2"
-    assert lab.devices == 2 and "all-gather of %b over devices, each sends 128 B" in words()
+    assert lab.devices == 2 and "all-gather of %b over devices, each sends 128 B" in Drawn(lab).text()
     lab.b = "whole"
-    assert "No collective" in words()
+    assert "No collective" in Drawn(lab).text()
     lab.b = "diagonals"
-    assert "b is one of 'rows'" in lab._problem and "No collective" in words()
+    assert "b is one of 'rows'" in lab._problem and "No collective" in Drawn(lab).text()
     with pytest.raises(viz.HloVizError, match="devices is 2, 4 or 8"):
         viz.ShardLab(devices=3)
 

@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 
 import jax.numpy as jnp
 import numpy as np
@@ -7,12 +8,19 @@ import pytest
 import hlo_viz as viz
 from hlo_viz.draw.pictures.fft.signals import SIGNALS
 from hlo_viz.execute.gpu import choice
+from hlo_viz.views.server import TraceServer
 from tests.support.fft_cases import KINDS
 from tests.support.fft_picture import FftDrawn
 
 
 def curve(lab, plot):
     return FftDrawn(lab).stems(plot)
+
+
+def curve_of(signal, lab, plot):
+    """Draws only the picture again. Setting the lab's signal would draw the same graph again too."""
+    server = TraceServer(lab.trace, settings={"signal": signal})
+    return curve(SimpleNamespace(_server=server, step=lab.step), plot)
 
 
 def test_it_opens_on_the_lowered_picture():
@@ -35,11 +43,12 @@ def test_each_change_lowers_and_runs_again(form, precision, types):
         assert lab._server.checks.verdict(lab.step)["status"] == "same"
 
 
-@pytest.mark.parametrize("signal", SIGNALS)
 @pytest.mark.parametrize("lengths", [[1], [7], [2, 3, 4]])
-def test_an_inverse_gives_the_signal_back(signal, lengths):
-    forward, inverse = (viz.FftLab(type=kind, signal=signal, lengths=lengths) for kind in ("RFFT", "IRFFT"))
-    assert curve(inverse, "Signal out") == pytest.approx(curve(forward, "Signal in"), abs=1e-4)
+def test_an_inverse_gives_the_signal_back(lengths):
+    forward, inverse = (viz.FftLab(type=kind, lengths=lengths) for kind in ("RFFT", "IRFFT"))
+    for signal in SIGNALS:
+        given, returned = curve_of(signal, forward, "Signal in"), curve_of(signal, inverse, "Signal out")
+        assert returned == pytest.approx(given, abs=1e-4), signal
 
 
 def test_an_impulse_has_a_flat_spectrum():
