@@ -53,6 +53,12 @@ def test_users_text_stays_text():
         assert not re.search("<[biu]>", markup)
 
 
+def test_a_tooltip_keeps_its_lines():
+    picture = viz.Picture()
+    picture.rect(0, 0, 1, 1, title="first <line>\nsecond line")
+    assert "<title>first &lt;line&gt;&#10;second line</title>" in picture.markup(0)
+
+
 def test_a_picture_finds_its_ops_by_role_and_their_values_in_the_run():
     def draw(step, run):
         picture = viz.Picture()

@@ -11,6 +11,7 @@ from hlo_viz.draw.graph.svg import scene_markup
 from hlo_viz.draw.marks.elements import markup
 from hlo_viz.draw.morph.keyframes import plan
 from hlo_viz.draw.trace_scenes import TraceScenes, as_trace
+from hlo_viz.exporting.fonts import COMMON
 
 ADVANCE = 0.602  # Of DejaVu Sans Mono, in ems.
 SIZES = {"name": 14, "port": 10}
@@ -38,12 +39,14 @@ def assert_both_ends_are_lawful(trace, rooms):
 
 
 def _assert_lawful(scene, graph, changed):
+    svg = scene_markup(scene)
     faults = {
         "unshown operands": unshown_operands(scene, graph),
         "uncounted": uncounted(scene, graph, changed),
         "shapeless": shapeless(scene),
         "empty panes": empty_panes(scene),
-        "overprinted": overprinted(scene_markup(scene)),
+        "overprinted": overprinted(svg),
+        "characters that need the whole font": set(svg) - COMMON,
     }
     assert not any(faults.values()), faults
 

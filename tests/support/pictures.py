@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import hlo_viz as viz
 from hlo_viz.draw.marks.canvas import HEIGHT, SMALLEST_TEXT, WIDTH, text_width
+from hlo_viz.exporting.fonts import COMMON
 from hlo_viz.views.server import TraceServer
 
 
@@ -59,6 +60,8 @@ class Drawn:
         """Each word that has fully appeared is large enough, on the sheet, and clear of the others."""
         words = [word for word in self.words(time, **choices) if word.opacity > 0.9]
         assert words
+        # Any other character makes an SVG carry the whole font.
+        assert set("".join(self.tree(time, **choices).itertext())) <= COMMON | {"\n"}
         for word in words:
             assert word.size >= SMALLEST_TEXT - 0.05, word
             assert word.left >= -1 and word.right <= WIDTH + 1, word

@@ -174,7 +174,10 @@ def element(tag: str, values: Mapping[str, Value], inside: str) -> str:
         values["transform"] = f"translate({x} {y}) scale({scale})"
     attributes = text = ""
     for name, value in values.items():
-        if name == "text":
+        if name == "text" and tag == "title":
+            # A tooltip is the one text that can have several lines.
+            text = "&#10;".join(map(escape, str(value).splitlines()))
+        elif name == "text":
             text = _spelt(value)
         else:
             attributes += f' {name}="{_spelt(value)}"'

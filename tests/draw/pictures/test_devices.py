@@ -46,6 +46,7 @@ def test_the_lab_names_the_collective_what_it_sends_and_its_bytes(tmp_path):
     assert devices.suits(lab.trace[lab.step]) and "all-reduce of dot" in figure and "384 B" in figure
     lab.a, lab.devices = "rows", "2"
     assert lab.devices == 2 and "all-gather of %b over devices, each sends 128 B" in Drawn(lab).text()
+    Drawn(lab).assert_legible()
     lab.b = "whole"
     assert "No collective" in Drawn(lab).text()
     lab.b = "diagonals"

@@ -62,11 +62,10 @@ def test_each_of_xlas_steps_that_changes_the_peak_has_it():
     assert "256x256 broadcast | gone" in seen
 
 
-def test_a_rows_tooltip_is_one_line_that_tells_its_array():
+def test_a_rows_tooltip_tells_its_array_and_then_its_place():
     drawn = Drawn(viz.compare(*(viz.from_jax(attention, shaped(n, 8)) for n in (64, 256))))
     tooltips = [title.text for title in drawn.tree().iter("title")]
-    assert any(re.match(r"dot_general: 256x256 f32, 262 kB · .*test_memory.py:\d+", tip) for tip in tooltips)
-    assert "\N{REPLACEMENT CHARACTER}" not in "".join(tooltips)
+    assert any(re.match(r"dot_general: 256x256 f32, 262 kB\n.*test_memory.py:\d+", tip) for tip in tooltips)
 
 
 def test_a_row_leads_to_its_op():

@@ -43,8 +43,8 @@ class MemoryRow:
         largest = max(arrays, key=lambda array: array.bytes)
         place = "" if largest.is_argument else line_of(largest.op, largest.line)
         facts = f"{title_of(largest)}: {shape_of(largest)}, {amount(largest.bytes)}", largest.scope, place
-        told = " · ".join(filter(None, facts))
-        return f"{self.name}: {len(arrays):,} in all. The largest is {told}" if self.name else told
+        told = "\n".join(filter(None, facts))
+        return f"{self.name}: {len(arrays):,} in all. The largest:\n{told}" if self.name else told
 
 
 def rows_of(step: Step, sides: Sequence[Memory]) -> list[MemoryRow]:
