@@ -22,7 +22,7 @@ def in_numpy(answer):
 def fewer_ops(answer):
     program = as_program(answer)
     tried = require_same(program, POLYNOMIAL)
-    ops = sum(bool(op.results) for op in program.walk())
+    ops = len([op for op in program.walk() if op.results])
     if ops > 3:
         raise Mistake(f"The results are right, but it takes {ops} ops.")
     return f"{tried} It takes {ops} ops."

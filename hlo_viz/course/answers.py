@@ -20,21 +20,25 @@ from .feedback import Blank, Mistake
 _BLANK_IN_TEXT = re.compile(r"^(?:(?!//).)*?(?<!\S)\.\.\.(?!\S)", re.M)
 # JAX advises an option of `jit`, which the student does not call.
 _JIT_ADVICE = re.compile(r"^.*static_argnums.*", re.M)
+# With these functions of hlo_viz, an answer could look its result up.
 _FORBIDDEN = "run", "trace", "check", "cost"
 # nbgrader leaves a bare `raise NotImplementedError()` where the answer goes.
 UNWRITTEN = "Put your answer in place of the raise, and run the cell again."
 
 
 def require_written(answer: Any) -> None:
+    """Raise `Blank` if the answer is `...`, or still holds one."""
     if answer is ... or (isinstance(answer, str) and _BLANK_IN_TEXT.search(answer)):
         raise Blank
-    if isinstance(answer, list | tuple) or (isinstance(answer, np.ndarray) and answer.dtype == object):
-        for part in np.ravel(answer) if isinstance(answer, np.ndarray) else answer:
+    if isinstance(answer, np.ndarray) and answer.dtype == object:
+        require_written(answer.tolist())
+    elif isinstance(answer, list | tuple):
+        for part in answer:
             require_written(part)
 
 
 def as_program(text: Any) -> Module:
-    """An answer in MLIR's text as a module. If it does not parse, that is a `Mistake`."""
+    """Read an answer in MLIR's text as a module. If it does not parse, the `Mistake` says where."""
     if isinstance(text, Module):
         return text
     try:
@@ -50,7 +54,8 @@ def string(name: str, answer: Any) -> str:
 
 
 def whole_number(name: str, answer: Any) -> int:
-    if not isinstance(number := _unwrapped(answer), int):
+    number = _unwrapped(answer)
+    if not isinstance(number, int):
         raise _wrong_kind(name, "a whole number", answer)
     return int(number)
 
@@ -64,15 +69,14 @@ def real_number(name: str, answer: Any) -> float:
 
 def whole_numbers(name: str, answer: Any) -> list[int]:
     numbers = _unwrapped(answer)
-    if not isinstance(numbers, list | tuple | range) or not all(
-        isinstance(_unwrapped(n), int) for n in numbers
-    ):
+    is_list = isinstance(numbers, list | tuple | range)
+    if not is_list or not all(isinstance(_unwrapped(number), int) for number in numbers):
         raise _wrong_kind(name, "a list of whole numbers", answer)
     return [int(number) for number in numbers]
 
 
 def reporting(answer: Any) -> Callable[..., Any]:
-    """The student's function, made to report its own failures."""
+    """Wrap a student's function, so that an error in it is a `Mistake`, and a result of `...` is `Blank`."""
     if not callable(answer):
         raise _wrong_kind("the answer", "a function", answer)
 
@@ -103,7 +107,11 @@ def reporting(answer: Any) -> Callable[..., Any]:
 
 
 def as_function(answer: Any) -> Callable[..., Any]:
-    """An answer in Python. It is a `Mistake` if it raises, or asks hlo_viz for its result."""
+    """Wrap an answer that is a Python function, to be run by `require_same`.
+
+    A call of it is a `Mistake` if it raises, returns nothing, or asks `viz.run`, `viz.trace`, `viz.check`
+    or `viz.cost` for its result.
+    """
     call = reporting(answer)
 
     def watched(*arguments: Any) -> Any:
@@ -129,8 +137,10 @@ def as_function(answer: Any) -> Callable[..., Any]:
 
 
 def _unwrapped(answer: Any) -> Any:
-    """A NumPy or JAX array or scalar as Python's own lists and numbers."""
-    return answer.tolist() if hasattr(answer, "tolist") and not isinstance(answer, type) else answer
+    """Turn an array or a scalar of NumPy or JAX into Python's own lists and numbers."""
+    if hasattr(answer, "tolist") and not isinstance(answer, type):
+        return answer.tolist()
+    return answer
 
 
 def _wrong_kind(name: str, kind: str, answer: Any) -> Mistake:

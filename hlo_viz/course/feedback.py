@@ -16,7 +16,10 @@ _HEADINGS = {
 
 @dataclass(frozen=True, repr=False)
 class Feedback:
-    """True only if solved. `evidence` is a counterexample or an error, laid out for a fixed-width font."""
+    """What `grade` says of an answer. It is true only if the status is "solved".
+
+    `evidence` is a counterexample or an error, laid out for a fixed-width font.
+    """
 
     status: Literal["solved", "wrong", "unsolved"]
     message: str
@@ -27,12 +30,13 @@ class Feedback:
         return self.status == "solved"
 
     def __repr__(self) -> str:
-        parts = (
-            f"{_HEADINGS[self.status][0]} {self.message}",
-            self.evidence,
-            self.hint and f"Hint: {self.hint}",
-        )
-        return "\n".join(filter(None, parts))
+        heading, _ = _HEADINGS[self.status]
+        lines = [f"{heading} {self.message}"]
+        if self.evidence:
+            lines.append(self.evidence)
+        if self.hint:
+            lines.append(f"Hint: {self.hint}")
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         heading, colour = _HEADINGS[self.status]

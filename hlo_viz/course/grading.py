@@ -13,19 +13,27 @@ from .feedback import Blank, BrokenExercise, Feedback, Mistake
 
 @dataclass(frozen=True)
 class Exercise:
+    """A function that judges an answer, with the hint that a student gets until it is solved."""
+
     judge: Callable[..., str]
     hint: str
 
 
 def exercise(hint: str = "") -> Callable[[Callable[..., str]], Exercise]:
-    """Make a function an exercise. It takes the answer, and raises `Mistake` or says what went well."""
+    """Make a function an exercise, for `grade`.
+
+    The function takes the answer, in as many arguments as it likes. It raises `Mistake` if the answer is
+    wrong, and else returns a sentence that says what went well. An `HloVizError` counts as a wrong answer
+    too, so parse your own programs outside it. `hint` is folded away under feedback that is not "solved".
+    """
     if not isinstance(hint, str):
         raise HloVizError('@exercise takes a hint, as in @exercise("Count the ops.") or @exercise()')
     return lambda judge: Exercise(judge, hint)
 
 
-@offering()  # A student can change the answer, and pass no option.
+@offering()  # No error may advise an option, since a student can change only the answer.
 def feedback_on(exercise: Exercise, work: Sequence[Any], named_work: Mapping[str, Any]) -> Feedback:
+    """Judge an answer. A fault of the exercise, or of the call, is raised and not held against it."""
     name, signature = exercise.judge.__name__, inspect.signature(exercise.judge)
     try:
         signature.bind(*work, **named_work)

@@ -17,10 +17,15 @@ def function_of(arguments: dict[str, Type], body: str, result: Type) -> Module:
 
 
 def text_of(arguments: dict[str, Type], body: str, result: Type) -> str:
-    """`body` defines `%result`."""
+    """Write a function `@main` around `body`, which has to define `%result`."""
     signature = ", ".join(f"%{name}: {type}" for name, type in arguments.items())
     lines = [f"  {line.strip()}" for line in (*body.splitlines(), f"return %result : {result}")]
     return "\n".join([f"func.func @main({signature}) -> {result} {{", *lines, "}"])
+
+
+def chain_of_values(start: str, op_count: int, end: str = "%result") -> list[str]:
+    """Name the values of a chain of ops that leads from `start` to `end`. Op n reads value n."""
+    return [start, *(f"%v{n}" for n in range(1, op_count)), end]
 
 
 def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int], element: str = "f32") -> Module:
@@ -31,7 +36,7 @@ def einsum(equation: str, lhs: Sequence[int], rhs: Sequence[int], element: str =
 
 
 def einsum_of_twos(equation: str) -> Module:
-    """With equal sizes, a dimension in the wrong place shows as a wrong number and not as a type error."""
+    """Build an einsum whose sizes are all 2, so that a misplaced dimension is not stopped as a type error."""
     labels = parse_equation(equation)
     if len({*labels.lhs, *labels.rhs}) > _MAX_LABELS:
         raise Mistake(f"Take an equation with at most {_MAX_LABELS} different labels.")
@@ -46,9 +51,11 @@ def vector_sum(shape: Sequence[int]) -> Module:
 
 def fft(kind: str, batch: Sequence[int], lengths: Sequence[int], real: str = "f32") -> Module:
     _require_small([*batch, *lengths])
-    full, complex = [*batch, *lengths], f"complex<{real}>"
-    signal = tensor(full, real if "R" in kind else complex)
-    spectrum = tensor([*full[:-1], full[-1] // 2 + 1] if "R" in kind else full, complex)
+    shape, complex = [*batch, *lengths], f"complex<{real}>"
+    if kind in ("RFFT", "IRFFT"):
+        signal, spectrum = tensor(shape, real), tensor([*shape[:-1], shape[-1] // 2 + 1], complex)
+    else:
+        signal = spectrum = tensor(shape, complex)
     x, result = (spectrum, signal) if kind.startswith("I") else (signal, spectrum)
     body = f"%result = stablehlo.fft %x, type = {kind}, length = {list(lengths)} : ({x}) -> {result}"
     return function_of({"x": x}, body, result)

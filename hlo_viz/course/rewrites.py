@@ -31,37 +31,54 @@ def require_rewrites(
 ) -> str:
     """Raise `Mistake` unless `pattern` changes each of `fires`, none of `declines`, and keeps the meaning.
 
-    A pair `(program, "add multiply")` also names the ops that may be left, apart from constants.
-    Returns a sentence on what was tried.
+    A program is a module or its text. In `fires`, a pair `(program, "add add negate")` also lists the ops
+    that may be left, each as often as it may occur. Constants and dead ops don't count.
+
+    A step that the checker can't run is a mistake. One that differs only at an edge of the floats, such as
+    infinity, is not: put such a program in `declines`. Returns a sentence on what was tried.
     """
     if not fires or not all(isinstance(each, list | tuple) for each in (fires, declines)):
         raise BrokenExercise("fires and declines are lists of programs, and fires needs at least one")
-    wanted = [each if isinstance(each, tuple) else (each, None) for each in fires]
-    firing = [(*_read(each, f"fires[{n}]"), allowed) for n, (each, allowed) in enumerate(wanted)]
+    firing = []
+    for n, each in enumerate(fires):
+        program, allowed = each if isinstance(each, tuple) else (each, None)
+        module, text = _read(program, f"fires[{n}]")
+        firing.append((module, text, allowed))
     declining = [_read(each, f"declines[{n}]") for n, each in enumerate(declines)]
     if not isinstance(pattern, Pattern):
         raise Mistake("Hand in a pattern: a function under @viz.pattern(...).")
-    proofs = []
+    verdicts = []
     for module, text, allowed in firing:
-        if not any(pattern.matches(op.name) for op in module.walk()):
-            names = ", ".join(pattern.op_names)
-            raise Mistake(f"Hand in a pattern for an op of this program. Yours is for {names}.", text)
-        lowering, verdicts = _checked_trace(pattern, module, text)
-        proofs += [verdict.proved for verdict in verdicts]
-        if allowed is not None:
-            _require_only(allowed, lowering, text)
-        if str(lowering.result) == str(trace(module, remove_dead_ops()).result):
-            raise Mistake("Your pattern leaves this program as it is.", _with_reasons(text, lowering))
+        verdicts += _require_fires(pattern, module, text, allowed)
     for module, text in declining:
-        _, verdicts = _checked_trace(pattern, module, text)
-        if edge := next((verdict for verdict in verdicts if verdict.edge), None):
-            problem = f"Your pattern rewrites this program of {_element_of(module)}, and should decline"
-            raise Mistake(f"{problem}: {edge.reason}.", f"{text}\n\n{edge.edge}")
-        if verdicts:
-            raise Mistake("Your pattern rewrites this program, and should decline.", text)
+        _require_declines(pattern, module, text)
+    proved = [verdict for verdict in verdicts if verdict.proved]
     tried = counted(len(firing) + len(declining), "program")
     praise = f"On {tried} it rewrites what it should, and every step keeps the meaning."
-    return f"{praise} {sum(proofs)} of its {len(proofs)} rewrites are proved for all inputs."
+    return f"{praise} {len(proved)} of its {len(verdicts)} rewrites are proved for all inputs."
+
+
+def _require_fires(pattern: Pattern, module: Module, text: str, allowed: str | None) -> list[Verdict]:
+    """Raise `Mistake` unless the pattern rewrites this program as it should. Returns its steps' verdicts."""
+    if not any(pattern.matches(op.name) for op in module.walk()):
+        names = ", ".join(pattern.op_names)
+        raise Mistake(f"Hand in a pattern for an op of this program. Yours is for {names}.", text)
+    lowering, verdicts = _checked_trace(pattern, module, text)
+    if allowed is not None:
+        _require_only(allowed, lowering, text)
+    if str(lowering.result) == str(trace(module, remove_dead_ops()).result):
+        raise Mistake("Your pattern leaves this program as it is.", _with_reasons(text, lowering))
+    return verdicts
+
+
+def _require_declines(pattern: Pattern, module: Module, text: str) -> None:
+    _, verdicts = _checked_trace(pattern, module, text)
+    for verdict in verdicts:
+        if verdict.edge:
+            problem = f"Your pattern rewrites this program of {_element_of(module)}, and should decline"
+            raise Mistake(f"{problem}: {verdict.reason}.", f"{text}\n\n{verdict.edge}")
+    if verdicts:
+        raise Mistake("Your pattern rewrites this program, and should decline.", text)
 
 
 def _element_of(module: Module) -> str:
@@ -69,7 +86,7 @@ def _element_of(module: Module) -> str:
 
 
 def _read(program: Program, place: str) -> tuple[Module, str]:
-    """With the text that a student is shown."""
+    """Return a teacher's program as a module, and as the text that a student is shown."""
     if isinstance(program, Module):
         return program, "\n".join(line.text for line in listing(program))
     if not isinstance(program, str):
@@ -81,9 +98,12 @@ def _read(program: Program, place: str) -> tuple[Module, str]:
 
 
 def _checked_trace(pattern: Pattern, module: Module, text: str) -> tuple[Trace, list[Verdict]]:
-    """With the verdicts on the pattern's own steps, and not on those that erase dead ops."""
+    """Trace the pattern and erase dead ops, and raise `Mistake` unless each step keeps the meaning.
+
+    Returns the trace, and the verdicts on the pattern's own steps.
+    """
     _require_written(pattern, module)
-    limit = _STEPS_FOR_EACH_OP * sum(1 for _ in module.walk())
+    limit = _STEPS_FOR_EACH_OP * len(list(module.walk()))
     try:
         lowering = trace(module, pattern, remove_dead_ops(), max_steps=limit)
     except StepLimitError:
@@ -104,8 +124,10 @@ def _checked_trace(pattern: Pattern, module: Module, text: str) -> tuple[Trace, 
 
 
 def _require_only(allowed: str, lowering: Trace, text: str) -> None:
+    """Raise `Mistake` if more ops are left than `allowed` names."""
     left = [op for op in lowering.result.walk() if op.results and not _is_constant(op)]
-    excess = Counter(op.short_name for op in left) - Counter(n.rpartition(".")[2] for n in allowed.split())
+    allowed_names = [name.rpartition(".")[2] for name in allowed.split()]
+    excess = Counter(op.short_name for op in left) - Counter(allowed_names)
     for op in left:
         if op.short_name in excess and lowering.maker(op.id):
             problem = f"Your pattern builds a {op.name} that this program should not need."
@@ -119,19 +141,23 @@ def _require_only(allowed: str, lowering: Trace, text: str) -> None:
 
 
 def _with_reasons(text: str, lowering: Trace) -> str:
-    reasons = [f"{(*each.op.results, each.op.name)[0]} stays: {each.reason}" for each in lowering.declined]
-    return "\n".join([text, "", *reasons]).strip()
+    """Put the pattern's reasons for declining under the program's text."""
+    lines = [text, ""]
+    for declined in lowering.declined:
+        name = declined.op.results[0] if declined.op.results else declined.op.name
+        lines.append(f"{name} stays: {declined.reason}")
+    return "\n".join(lines).strip()
 
 
 def _is_constant(op: Op) -> bool:
-    """Or one number stretched to a shape, which is the other way to write one."""
-    return op.short_name == "constant" or (
-        op.short_name == "broadcast_in_dim" and not op.operands[0].type.rank
-    )
+    """Whether the op is a constant, or a broadcast of one number, which is the other way to write one."""
+    if op.short_name == "broadcast_in_dim":
+        return not op.operands[0].type.rank
+    return op.short_name == "constant"
 
 
 def _require_written(pattern: Pattern, module: Module) -> None:
-    """The driver would report a blank that the pattern returns as a mistake, so look for one first."""
+    """Raise `Blank` if the pattern is not written yet. The driver would report that as a failed step."""
     returned: list[Any] = []
     raised = []
 

@@ -30,21 +30,30 @@ _LONGEST_ARRAY_TEXT = 100
 
 
 def inputs_for(module: Module) -> Inputs:
+    """Make up seeded inputs for the module's entry function."""
     return inputs_of(*argument_types(find_entry(module, None)))
 
 
 def inputs_of(*types: Type) -> Inputs:
-    """Small whole numbers, which make a counterexample easy to read, then quarters, then larger ones."""
+    """Make up seeded inputs of these types.
+
+    Small whole numbers come first, since they make a counterexample easy to read. Quarters and larger
+    numbers follow.
+    """
     rng = np.random.default_rng(0)
-    return [
-        [(rng.integers(-most, most + 1, t.static_dims) / parts).astype(t.dtype) for t in types]
-        for most, parts in ((5, 1), (20, 4), (200, 1))
-        for _ in range(_TRIALS_OF_A_KIND)
-    ]
+
+    def array_of(type: Type, most: int, denominator: int) -> NDArray[Any]:
+        return (rng.integers(-most, most + 1, type.static_dims) / denominator).astype(type.dtype)
+
+    inputs = []
+    for most, denominator in (5, 1), (20, 4), (200, 1):
+        for _ in range(_TRIALS_OF_A_KIND):
+            inputs.append([array_of(type, most, denominator) for type in types])
+    return inputs
 
 
 def running(module: Module) -> Callable[..., Any]:
-    """The module as a function of arrays. It gets copies, because it may write to a buffer."""
+    """Make a module a function of arrays. The module gets copies, because it may write to a buffer."""
 
     def call(*arrays: Any) -> Any:
         results = run(module, *deepcopy(arrays), device="cpu", max_ops=_MAX_OPS)
@@ -56,8 +65,12 @@ def running(module: Module) -> Callable[..., Any]:
 def require_same(answer: Runnable, reference: Runnable, inputs: Inputs | None = None, *names: str) -> str:
     """Raise `Mistake` at the first input on which the two differ. Each is a module or a function.
 
-    `inputs` has a tuple of arguments for each trial, and is made up if `reference` is a module.
-    `names` are those of the arguments, and default to the reference's. Returns a sentence on what was tried.
+    `inputs` has a tuple of arguments for each trial. If `reference` is a module, the default is 12 seeded
+    inputs of small numbers. `names` are those of the arguments, and default to the reference's.
+
+    Each side has one result, or several of one shape. Integers must be equal, and NaN equals NaN. Floats may
+    differ by 1e-5 of the largest number expected (or of 1, if that is more), and by more in narrow types.
+    Returns a sentence on what was tried.
     """
     if not all(isinstance(each, Module) or callable(each) for each in (answer, reference)):
         raise BrokenExercise("require_same takes modules or functions: use as_program or as_function first")
@@ -87,6 +100,7 @@ def _argument_names(reference: Runnable) -> Sequence[str]:
 
 
 def require_checked(trace: Trace) -> None:
+    """Raise `Mistake` unless each step of the trace passes the checker."""
     if trace.error:
         raise Mistake("A step fails.", trace.error)
     for number, verdict in enumerate(check(trace).verdicts, 1):
@@ -95,6 +109,7 @@ def require_checked(trace: Trace) -> None:
 
 
 def times_run(module: Module, ops: Iterable[Op], *arrays: Any) -> int:
+    """Count how often these ops run in all, when the module runs on the arrays."""
     counts = record(module, *arrays).counts
     return sum(counts[op.id] for op in ops)
 
@@ -123,13 +138,13 @@ def _require_equal(got: Any, expected: NDArray[Any], inputs: _Rows) -> None:
 
 
 def _parts(array: NDArray[Any]) -> NDArray[Any]:
-    """The real and the imaginary ones, as one may be finite where the other is not."""
+    """Stack the real and the imaginary parts, since one may be finite where the other is not."""
     numbers = array.astype(complex)
     return np.stack([numbers.real, numbers.imag])
 
 
 def _slack(expected: NDArray[Any]) -> float:
-    """Rounding scales with the largest number in a sum, not with its result."""
+    """How far an element may be off. Rounding grows with a sum's largest term, and not with its result."""
     if kind_of(expected.dtype) not in "fc":
         return 0
     sizes = np.abs(_parts(expected))
@@ -138,8 +153,9 @@ def _slack(expected: NDArray[Any]) -> float:
 
 
 def _table(rows: _Rows) -> str:
-    """A line for each row. An array that would not fit is only described."""
-    width, lines = max((len(label) for label, _ in rows), default=0) + 2, []
+    """Lay out a line for each label and value. An array that would not fit is only described."""
+    width = max((len(label) for label, _ in rows), default=0) + 2
+    lines = []
     for label, value in rows:
         text = _one_line(value)
         if len(text) > _LONGEST_ARRAY_TEXT and isinstance(value, np.ndarray):

@@ -1,4 +1,4 @@
-"""A module for each lesson, and `grade`, which knows their exercises by name."""
+"""The course's exercises, in a module for each lesson, and `grade`, which knows them by name."""
 
 from typing import Any
 
@@ -43,9 +43,11 @@ EXERCISES = {
 
 
 def grade(exercise: str | Exercise, /, *work: Any, **named_work: Any) -> Feedback:
-    """Run an answer, and say how it did. `...` marks a part left blank.
+    """Run an answer, and say how it did.
 
-    `exercise` is a function under `@exercise`, or the name of one of the course's.
+    `exercise` is a function under `@exercise`, or the name of one of the course's. The answer is "unsolved"
+    if it is or holds `...`, or if it is a function or a pattern that returns `...` or has a bare
+    `raise NotImplementedError`. NumPy's arrays and scalars may stand for lists and numbers.
     """
     found = EXERCISES.get(exercise) if isinstance(exercise, str) else exercise
     if not isinstance(found, Exercise):

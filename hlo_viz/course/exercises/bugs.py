@@ -1,4 +1,4 @@
-"""Finding the bug. An answer is a program on which a buggy pass goes wrong and the right one does not."""
+"""The exercises of lesson 9. An answer is a program that a buggy pass gets wrong, and the right one right."""
 
 from typing import Any
 
@@ -37,6 +37,7 @@ def expose_fft(type: Any, length: Any, element: Any) -> str:
 
 
 def _expose(module: Module, buggy: Pass, right: Pass) -> str:
+    """Raise `Mistake` unless the right pass keeps the module's meaning and the buggy one does not."""
     control = trace(module, right)
     if not control:
         reason = control.declined[0].reason if control.declined else "there is nothing to rewrite"

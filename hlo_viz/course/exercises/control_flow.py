@@ -1,4 +1,4 @@
-"""While, if and case."""
+"""The exercises of lesson 4, on while, if and case."""
 
 from functools import cache
 from typing import Any
@@ -18,8 +18,9 @@ from ..trials import require_same, running, times_run
 @exercise("Follow the nested ifs. Where does an index end up that fails every test, such as -2?")
 def case_in_python(program: Module, answer: Any) -> str:
     lowered = trace(answers.as_program(program), legalize_control_flow()).result
-    indices = 0, 1, 2, 3, 4, 7, -1, -2, -3, -4, -5, 1002
-    inputs = [pair for index in indices for pair in ((index, 3.0), (np.int32(index), np.float32(-0.5)))]
+    inputs: list[tuple[Any, Any]] = []
+    for index in 0, 1, 2, 3, 4, 7, -1, -2, -3, -4, -5, 1002:
+        inputs += [(index, 3.0), (np.int32(index), np.float32(-0.5))]
     return require_same(answers.as_function(answer), running(lowered), inputs, "index", "x")
 
 

@@ -1,4 +1,4 @@
-"""One program on many devices."""
+"""The exercises of lesson 13, on one program for many devices."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Einsum to dot_general."""
+"""The exercises of lesson 2, on lowering einsum to dot_general."""
 
 from functools import partial
 from typing import Any
@@ -54,12 +54,13 @@ def dot_general_by_hand(batching: Any, contracting: Any, permutation: Any) -> st
     if sorted(order) != [0, 1, 2]:
         raise Mistake(f"A permutation of three dimensions holds each of 0, 1 and 2 once, unlike {order}.")
     numbers = "batching_dims = [{}] x [{}], contracting_dims = [{}] x [{}]".format(*batched, *contracted)
-    product = f"{_LHS[batched[0]]}ik"
+    yielded = f"{_LHS[batched[0]]}ik"  # dot_general yields the batch label, and then the free ones.
+    transposed = [yielded[n] for n in order]
     for sizes, element in _SIZES_AND_ELEMENTS:
         size_of = dict(zip("ibjk", sizes, strict=True))
         a, b, dot, result = (
             tensor([size_of[label] for label in labels], element)
-            for labels in (_LHS, _RHS, product, [product[n] for n in order])
+            for labels in (_LHS, _RHS, yielded, transposed)
         )
         body = (
             f"%dot = stablehlo.dot_general %a, %b, {numbers} : ({a}, {b}) -> {dot}\n"
@@ -72,11 +73,13 @@ def dot_general_by_hand(batching: Any, contracting: Any, permutation: Any) -> st
 
 
 def _pair(name: str, answer: Any) -> list[int]:
+    """Read a dimension of the left operand and one of the right, which must have the same label."""
     dims = answers.whole_numbers(name, answer)
     if len(dims) != 2 or not {*dims} <= {0, 1, 2}:
         raise Mistake(
             f"Give {name} as two numbers from 0 to 2: a dimension of the left operand, and one of the right."
         )
-    if (left := _LHS[dims[0]]) != (right := _RHS[dims[1]]):
+    left, right = _LHS[dims[0]], _RHS[dims[1]]
+    if left != right:
         raise Mistake(f"{name} pairs {left} of {_LHS} with {right} of {_RHS}. A pair must have one label.")
     return dims

@@ -1,4 +1,4 @@
-"""FFTs on the GPU. The student's numbers go into the lowered program, which then runs on the CPU."""
+"""The exercises of lesson 7. The student's numbers go into a lowered FFT, which then runs on the CPU."""
 
 import re
 from ast import literal_eval
@@ -49,13 +49,17 @@ def fft_scale(factor: Any, count: Any) -> str:
 
 
 def _strides(name: str, answer: Any) -> list[int]:
-    if len(strides := answers.whole_numbers(name, answer)) != len(_STEPS):
+    strides = answers.whole_numbers(name, answer)
+    if len(strides) != len(_STEPS):
         raise Mistake(f"Give {name} as three numbers: the steps to the next {listed(_STEPS)}.")
     return strides
 
 
 def _try_out(numbers: dict[str, Any], module: Module, reference: Callable[[Any], Any]) -> str:
-    """Each number is tried among right ones first, so that a failure can be pinned on it."""
+    """Run the lowered module with the student's numbers in it, and raise `Mistake` if it goes wrong.
+
+    Each number is tried among right ones first, so that a failure can be pinned on it.
+    """
     text = str(trace(module, lower_fft_to_gpu()).result)
     # With no imaginary parts, a sample that was never scaled could be 0 and so look right.
     inputs = [(x + 1j * x[::-1] if x.dtype.kind == "c" else x,) for (x,) in inputs_for(module)]
@@ -87,9 +91,11 @@ def _try_out(numbers: dict[str, Any], module: Module, reference: Callable[[Any],
 
 
 def _how_wrong(given: Any, right: Any) -> str:
+    """Say whether a number, or one of a list of strides, is too small or too large."""
     subject = f"{given:.6g}" if isinstance(given, float) else given
     if isinstance(given, list):
-        # The innermost wrong stride, because those before it are multiples of it.
-        step, given, right = [row for row in zip(_STEPS, given, right, strict=True) if row[1] != row[2]][-1]
-        subject = f"its step to the next {step}, {given},"
+        # The innermost wrong stride is named, because those before it are multiples of it.
+        innermost = max(n for n in range(len(_STEPS)) if given[n] != right[n])
+        given, right = given[innermost], right[innermost]
+        subject = f"its step to the next {_STEPS[innermost]}, {given},"
     return f"{subject} is too {'small' if given < right else 'large'}"

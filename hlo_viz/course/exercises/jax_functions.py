@@ -1,4 +1,4 @@
-"""Bringing a JAX function."""
+"""The exercises of lesson 10, whose answers are JAX functions."""
 
 from typing import Any
 
@@ -64,8 +64,11 @@ def own_function(answer: Any) -> str:
 
 
 def _traced(answer: Any, example: Any) -> Module:
+    """Get the IR of the student's function. What goes wrong inside that function is reported as its own."""
     call = answers.reporting(answer)
     try:
         return from_jax(call, example)
     except HloVizError as error:
-        raise error.__cause__ if isinstance(error.__cause__, Blank | Mistake) else error from None
+        if isinstance(error.__cause__, Blank | Mistake):
+            raise error.__cause__ from None
+        raise

@@ -1,4 +1,4 @@
-"""Collapsing an elementwise map."""
+"""The exercises of lesson 3, on collapsing an elementwise map."""
 
 from typing import Any
 
@@ -16,7 +16,8 @@ from ..trials import inputs_of, require_same, running
 
 @exercise("The body sees one element of each tensor: use %x and %y, and the type tensor<f32>.")
 def map_body(answer: Any) -> str:
-    module, inputs = _collapsed(answers.as_program(answer)), inputs_of(*[tensor([4], "f32")] * 2)
+    module = _collapsed(answers.as_program(answer))
+    inputs = inputs_of(tensor([4], "f32"), tensor([4], "f32"))
     tried = require_same(running(module), lambda a, b: np.abs(a - b), inputs, "%a", "%b")
     return f"The map collapses. {tried}"
 
@@ -36,6 +37,7 @@ def unblock_map(program: Module, answer: Any) -> str:
 
 
 def _collapsed(module: Module) -> Module:
+    """Collapse the module's map. It is a `Mistake` if the map does not do all the work, or is declined."""
     live, maps = live_ops(module), ops_named(module, "map")
     if not maps:
         raise Mistake("Keep the map, and let the pass collapse it.")

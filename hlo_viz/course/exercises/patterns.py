@@ -1,4 +1,4 @@
-"""Writing a pattern. Each is traced on programs that it must rewrite, and on some that could trip it."""
+"""The exercises of lesson 8. A pattern is tried on programs that it must rewrite, and on some it must not."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from ..rewrites import require_rewrites
 @exercise("b.definer gives the op that made a value, or None for an argument. Look at its name.")
 def double_negation(answer: Any) -> str:
     def chain(*names: str) -> str:
-        values = ["%x", *(f"%v{n}" for n in range(1, len(names))), "%result"]
+        values = programs.chain_of_values("%x", len(names))
         return "\n".join(
             f"{values[n + 1]} = stablehlo.{name} {values[n]} : T" for n, name in enumerate(names)
         )
@@ -62,10 +62,10 @@ def divide_by_constant(answer: Any) -> str:
 @exercise("Dimension n of the result is dimension second[n] of the middle tensor. Which one of %x is that?")
 def merge_transposes(answer: Any) -> str:
     def chain(element: str, shape: list[int], *orders: list[int], first: str = "") -> str:
-        """`first` names an op that stands before the transposes."""
+        """Write a transpose by each of `orders`, after the op that `first` names, if any."""
         types = [tensor(shape, element)]
         lines = [f"%v0 = stablehlo.{first} %x : {types[0]}"] if first else []
-        values = ["%v0" if first else "%x", *(f"%v{n}" for n in range(1, len(orders))), "%result"]
+        values = programs.chain_of_values("%v0" if first else "%x", len(orders))
         for n, order in enumerate(orders):
             types.append(tensor([types[n].static_dims[dim] for dim in order], element))
             signature = f"({types[n]}) -> {types[-1]}"
@@ -89,6 +89,6 @@ def merge_transposes(answer: Any) -> str:
 
 
 def _elementwise(element: str, shape: Sequence[int], body: str) -> str:
-    """`body` makes `%result` of `%x`. T in it stands for the one type of all its values."""
+    """Write a function whose `body` makes `%result` of `%x`. T in it stands for the type of all values."""
     type = tensor(shape, element)
     return programs.text_of({"x": type}, body.replace("T", str(type)), type)

@@ -1,4 +1,4 @@
-"""Reading IR, and a first rewrite."""
+"""The exercises of lesson 1, on reading and writing IR."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from ...ir import Module, tensor
 from .. import answers
 from ..feedback import Mistake
 from ..grading import exercise
+from ..structure import count_work
 from ..trials import inputs_of, require_same
 
 
@@ -18,18 +19,15 @@ def read_ir(program: Module, answer: Any) -> str:
 
 @exercise("An op does one thing, so you need three: a sum, a difference and a product. Give each a new name.")
 def write_ir(answer: Any) -> str:
-    inputs = inputs_of(*[tensor([3], "f32")] * 2)
+    inputs = inputs_of(tensor([3], "f32"), tensor([3], "f32"))
     return require_same(answers.as_program(answer), lambda a, b: (a + b) * (a - b), inputs, "%a", "%b")
 
 
 @exercise("Both products have the factor %a. Take it out of the sum.")
 def rewrite_by_hand(program: Module, answer: Any) -> str:
     old, new = answers.as_program(program), answers.as_program(answer)
-    tried, before, after = require_same(new, old), _work(old), _work(new)
+    tried = require_same(new, old)
+    before, after = count_work(old), count_work(new)
     if after >= before:
         raise Mistake(f"The results are right, but it takes {after} ops, and the original takes {before}.")
     return f"{tried} It takes {after} ops in place of {before}."
-
-
-def _work(module: Module) -> int:
-    return sum(bool(op.results) for op in module.walk())

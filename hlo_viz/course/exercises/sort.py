@@ -1,4 +1,4 @@
-"""Sort to loops."""
+"""The exercises of lesson 5, on lowering a sort to loops."""
 
 from typing import Any
 
@@ -35,12 +35,14 @@ def count_comparisons(answer: Any) -> str:
     "Each swap mends one pair, neighbours or not, in which the larger number stands before the smaller."
 )
 def seven_swaps(values: Any) -> str:
-    if len(numbers := answers.whole_numbers("the values", values)) != _LENGTH:
+    numbers = answers.whole_numbers("the values", values)
+    if len(numbers) != _LENGTH:
         raise Mistake(f"Give {_LENGTH} numbers, not {len(numbers)}.")
     if not all(-(2**31) <= number < 2**31 for number in numbers):
         raise Mistake("Take smaller numbers: each has to fit in an i32.")
     lowered = _lowered_sort(_LENGTH)
-    swaps = times_run(lowered, ops_named(lowered, "insert")[:1], numbers)
+    first_insert, _ = ops_named(lowered, "insert")  # A swap runs both.
+    swaps = times_run(lowered, [first_insert], numbers)
     if swaps != _SWAPS:
         raise Mistake(f"Swaps made by the lowered loops on {numbers}: {swaps}. The goal is {_SWAPS}.")
     return f"The lowered loops sorted {numbers} with {swaps} swaps."
@@ -60,6 +62,5 @@ def sort_by_size(answer: Any) -> str:
 
 def _lowered_sort(*shape: int) -> Module:
     type = tensor(shape, "i32")
-    return trace(
-        programs.function_of({"values": type}, _SORT.format(type), type), legalize_control_flow()
-    ).result
+    module = programs.function_of({"values": type}, _SORT.format(type), type)
+    return trace(module, legalize_control_flow()).result

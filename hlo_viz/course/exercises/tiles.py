@@ -1,6 +1,5 @@
-"""Unrolling with fork and join."""
+"""The exercises of lesson 6, on unrolling with fork and join."""
 
-import math
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
@@ -34,10 +33,10 @@ def best_tile(tile: Any) -> str:
         raise Mistake(f"The pass declines: {lowering.declined[0].reason}.")
     require_checked(lowering)
     additions = ops_named(lowering.result, "addf")
-    if (width := additions[0].result.type.size) > _REGISTER:
+    width = additions[0].result.type.size
+    if width > _REGISTER:
         raise Mistake(f"Each addition works on {width} numbers, and a register holds {_REGISTER}.")
-    divisors = ([d for d in range(1, size + 1) if size % d == 0] for size in _SHAPE)
-    if any(width < math.prod(other) <= _REGISTER for other in product(*divisors)):
+    if any(width < rows * columns <= _REGISTER for rows, columns in product(*map(_divisors, _SHAPE))):
         raise Mistake(
             f"That works, with {len(additions)} additions of {width} numbers. Another tile needs fewer."
         )
@@ -69,6 +68,10 @@ def wasteful_order(lowering: Any) -> str:
             "That is the thrifty order: the sum's tiles go straight on. Start over, and try another."
         )
     return f"Each step is right, yet the sum is put together only to be cut into {len(slices)} slices again."
+
+
+def _divisors(size: int) -> list[int]:
+    return [divisor for divisor in range(1, size + 1) if size % divisor == 0]
 
 
 def _unrolled(shape: Sequence[int], tile: Sequence[int]) -> Trace:

@@ -1,10 +1,10 @@
-"""What XLA does to a function."""
+"""The exercises of lesson 11, on what XLA does to a function."""
 
 from typing import Any
 
 import numpy as np
 
-from ...ir import Module, tensor
+from ...ir import Module, Type, tensor
 from ...ir.cost import cost
 from ...rewrite import Trace
 from .. import answers, programs
@@ -21,7 +21,7 @@ _LEAST_GAP = 1
 @exercise("An f32 has 4 bytes. Each kernel reads two arrays and writes one. What does the fused kernel read?")
 def bytes_saved(answer: Any) -> str:
     def measured(arrays: int, n: int) -> int:
-        return cost(_sum_of(arrays, n, fused=False)).bytes - cost(_sum_of(arrays, n, fused=True)).bytes
+        return cost(_plain_sum(arrays, n)).bytes - cost(_fused_sum(arrays, n)).bytes
 
     inputs = (3, 1000), (4, 1000), (2, 50), (7, 3), (12, 64)
     return require_same(answers.as_function(answer), measured, inputs)
@@ -31,7 +31,8 @@ def bytes_saved(answer: Any) -> str:
 def expose_xla(recording: Any, x: Any) -> str:
     if not isinstance(recording, Trace) or not ops_named(recording.module, "log"):
         raise Mistake("Hand in there_and_back, the recorded trace from the cell above.")
-    if abs(number := answers.real_number("x", x)) > float(np.finfo(np.float32).max):
+    number = answers.real_number("x", x)
+    if abs(number) > float(np.finfo(np.float32).max):
         raise Mistake(f"{number:g} does not fit in an f32.")
     before, after = (running(each)(np.float32(number)) for each in (recording.module, recording.result))
     found = f"As written it gives {before!s}, and after XLA's passes {after!s}."
@@ -43,15 +44,19 @@ def expose_xla(recording: Any, x: Any) -> str:
 @exercise("b.definer gives the inner add, and b.constant_value each array. Only integers are exact.")
 def merge_constants(answer: Any) -> str:
     def added(element: str, shape: list[int], *terms: str, first: str = "add") -> str:
-        """`%x` and the terms, from left to right. A term is a constant's value, or `%y`."""
-        type, lines, total = tensor(shape, element), [], "%x"
+        """Write a function that adds the terms to `%x`, in order. A term is a constant's value, or `%y`.
+
+        `first` names the op that takes the first term.
+        """
+        type, lines = tensor(shape, element), []
+        values = programs.chain_of_values("%x", len(terms))
         for n, term in enumerate(terms):
+            operand = term
             if term != "%y":
-                lines.append(f"%c{n} = stablehlo.constant dense<{term}> : {type}")
-            result = "%result" if n == len(terms) - 1 else f"%v{n}"
-            operand = term if term == "%y" else f"%c{n}"
-            lines.append(f"{result} = stablehlo.{'add' if n else first} {total}, {operand} : {type}")
-            total = result
+                operand = f"%c{n}"
+                lines.append(f"{operand} = stablehlo.constant dense<{term}> : {type}")
+            name = first if n == 0 else "add"
+            lines.append(f"{values[n + 1]} = stablehlo.{name} {values[n]}, {operand} : {type}")
         return programs.text_of({"x": type, "y": type}, "\n".join(lines), type)
 
     return require_rewrites(
@@ -75,17 +80,30 @@ def merge_constants(answer: Any) -> str:
     )
 
 
-def _sum_of(count: int, n: int, *, fused: bool) -> Module:
-    type = tensor([n], "f32")
-    term = "%p{}" if fused else "%x{}"
-    sums = [term.format(0), *(f"%s{k}" for k in range(1, count - 1)), "%total" if fused else "%result"]
-    body = "\n".join(
-        f"{sums[k]} = stablehlo.add {sums[k - 1]}, {term.format(k)} : {type}" for k in range(1, count)
+def _plain_sum(count: int, n: int) -> Module:
+    """Build the sum of `count` arrays of `n` floats, with an op for each `+`."""
+    type, names = tensor([n], "f32"), [f"x{k}" for k in range(count)]
+    return programs.function_of(dict.fromkeys(names, type), _additions(names, type), type)
+
+
+def _fused_sum(count: int, n: int) -> Module:
+    """Build the same sum, with its ops inside one fusion."""
+    type, names = tensor([n], "f32"), [f"x{k}" for k in range(count)]
+    inner_names = [f"inner_{name}" for name in names]
+    operands = ", ".join(f"%{name}" for name in names)
+    parameters = ", ".join(f"%{name}: {type}" for name in inner_names)
+    types = ", ".join(str(type) for _ in names)
+    body = f"""%result = "mhlo.fusion"({operands}) ({{
+        ^bb0({parameters}):
+        {_additions(inner_names, type, total="%total")}
+        mhlo.return %total : {type}
+    }}) : ({types}) -> {type}"""
+    return programs.function_of(dict.fromkeys(names, type), body, type)
+
+
+def _additions(names: list[str], type: Type, total: str = "%result") -> str:
+    first, *others = names
+    sums = programs.chain_of_values(f"%{first}", len(others), total)
+    return "\n".join(
+        f"{sums[k + 1]} = stablehlo.add {sums[k]}, %{name} : {type}" for k, name in enumerate(others)
     )
-    if fused:
-        operands, parameters, types = (
-            ", ".join(form.format(k) for k in range(count)) for form in ("%x{}", f"%p{{}}: {type}", str(type))
-        )
-        region = f"^bb0({parameters}):\n{body}\nmhlo.return %total : {type}"
-        body = f'%result = "mhlo.fusion"({operands}) ({{{region}}}) : ({types}) -> {type}'
-    return programs.function_of({f"x{k}": type for k in range(count)}, body, type)
