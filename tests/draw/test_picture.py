@@ -53,6 +53,12 @@ def test_users_text_stays_text():
         assert not re.search("<[biu]>", markup)
 
 
+def test_a_printed_matrix_is_one_line():
+    picture = viz.Picture()
+    picture.text(0, 0, str(np.eye(2, dtype=int)))
+    assert ">[[1 0]  [0 1]]<" in picture.markup(0)
+
+
 def test_a_tooltip_keeps_its_lines():
     picture = viz.Picture()
     picture.rect(0, 0, 1, 1, title="first <line>\nsecond line")

@@ -12,6 +12,7 @@ from itertools import islice
 from ...ir import FUNCTIONS, Block, Op, Value
 from ...ir.fragment import referenced_symbols
 from ...ir.nodes import free_values
+from ...ir.phrases import counted
 from ..select.outline import Item, OpGroup
 from ..select.selection import Overview
 from . import labels
@@ -87,7 +88,7 @@ class Diagrammer:
         outside = self.fill(panel, items, depth, block, is_whole=not hidden)
         if hidden and self.detail.remarks:
             self.mark_hidden_users(panel)
-            lines = [BoxLine("fold", f"+{labels.counted(hidden, 'op')}")]
+            lines = [BoxLine("fold", f"+{counted(hidden, 'op')}")]
             panel.nodes.append(Node(f"f{block.id}", "fold", lines, ("block", block.id)))
         return panel, outside
 
@@ -215,8 +216,6 @@ class Diagrammer:
             here = self.graph.placement(op.id).block
             hidden = len({i for i in users if i not in shown and self.graph.placement(i).block == here})
             if hidden:
-                lines = [
-                    BoxLine("fold", f"+{labels.counted(hidden, 'user')}" if hidden < 99 else "many users")
-                ]
+                lines = [BoxLine("fold", f"+{counted(hidden, 'user')}" if hidden < 99 else "many users")]
                 panel.nodes.append(Node(f"u{op.id}", "fold", lines, ("users", op.id)))
                 panel.edges.append(Edge(f"eu{op.id}", "folded", f"o{op.id}", None, f"u{op.id}", None))

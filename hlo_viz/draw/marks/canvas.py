@@ -76,7 +76,8 @@ class Shape(Mark):
                     raise HloVizError(f"{value!r} is not a colour: use one of {', '.join(palette('light'))}")
                 value = f"var(--hv-{value})"
             elif name == "text":
-                value = _cut(str(value), self._room)
+                # SVG's text has one line, and a printed matrix has several.
+                value = _cut(str(value).replace("\n", " "), self._room)
             elif name == "bold":
                 name, value = "font_weight", "bold" if value else "normal"
             named[name.replace("_", "-")] = value
@@ -94,16 +95,7 @@ class Text(Shape):
 
 
 class Group(Shape):
-    """A mark that holds others. Each method adds a mark and returns it.
-
-    All take SVG's attributes, and these options. `ops` are lit in the graph while the mark is pointed at.
-    `key={"tile": 2}` makes it stand for a value of a choice, and with `when={"tile": 2}` it is drawn only
-    then; a range will do too, or None for no value. A click on it moves the clock to `seek`, and `title` is
-    its tooltip.
-
-    `fill` and `stroke` name a colour of the theme: paper, holder, node, ink, soft, line, faint, matched,
-    created, created-fill, erased, erased-fill, edge, edge-fill, chain, lit, or series0 to series7.
-    """
+    """A mark that holds others. Each method adds a mark and returns it. `Picture` lists their options."""
 
     __slots__ = ()
 
@@ -162,8 +154,16 @@ class Picture(Group):
     It is shown at about that size, so keep text at 11 or more. The step plays from time 0 to 1, and each beat
     adds 1 to that.
 
-    `notes` are shown under it. With `autoplay`, the beats follow the step unasked. A still export shows the
-    time `poster`, and slides stop before it at each time in `stills`.
+    Every mark takes SVG's attributes, `bold`, and these options. `ops` are lit in the graph while the mark is
+    pointed at. `key={"tile": 2}` makes it stand for a value of a choice, and with `when={"tile": 2}` it is
+    drawn only then; a range will do too, or None for no value. A click on it moves the clock to `seek`, and
+    `title` is its tooltip. A group also has a `scale`.
+
+    `fill` and `stroke` name a colour of the theme: paper, holder, node, ink, soft, line, faint, matched,
+    created, created-fill, erased, erased-fill, edge, edge-fill, chain, lit, or series0 to series7.
+
+    `notes` are sentences to show under the picture. With `autoplay`, the beats follow the step unasked. A
+    still export shows the time `poster`, and slides stop before it at each time in `stills`.
     """
 
     __slots__ = ("autoplay", "beats", "choices", "lit", "notes", "poster", "stills")

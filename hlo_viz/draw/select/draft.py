@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 from ...ir import Value
+from ...ir.phrases import counted
 from ..graph.diagram import Diagrammer
-from ..graph.labels import counted
 from ..graph.parts import Panel
 from ..graph.scene import ADVANCE, SMALL_TEXT, Scene
 from ..graph.scene_building import Arranger, Spacing

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...errors import HloVizError
 from ...ir import FUNCTIONS, Op, Value
+from ...ir.phrases import counted
 from ...ir.syntax import shorten
 from ...rewrite.changes import name_of
 from ..graph import labels
@@ -122,7 +123,7 @@ class Phraser:
         untold = [value for _, value in node.named if value not in phrases.told and value in op.operands]
         if len(op.operands) > node.inputs:
             first = [self.name(value) for value in untold[:8]]
-            count = labels.counted(len(op.operands), "operand")
+            count = counted(len(op.operands), "operand")
             phrases.notes.append(f"{count}: {listed(first, 32, len(untold))}" if untold else count)
         elif untold:
             phrases.operands = self._operands(op, {port for port, _ in node.named})
@@ -131,16 +132,16 @@ class Phraser:
     def _of_body(self, node: Node, op: Op) -> Phrases:
         size = self._outlines.size(op)
         if size > LARGEST_LOOKED_INTO:
-            return Phrases(notes=[f"+{labels.counted(size, 'op')}"])
+            return Phrases(notes=[f"+{counted(size, 'op')}"])
         height = min(self._detail.lines, _LINES_OVER_A_BODY) if node.panels else self._detail.lines
         phrases = self._coded([self._graph.op(op.id)], self._outlines.names_inside(op.id), height)
         if size and not (node.panels or (phrases.code.is_whole and size <= 2)):
-            phrases.notes.append(f"+{labels.counted(size, 'op')}")
+            phrases.notes.append(f"+{counted(size, 'op')}")
         if op.name in FUNCTIONS and (arguments := op.regions[0].block.arguments):
             names = [self.name(value) for value in arguments[:6]]
             phrases.operands = f"({listed(names, 24, len(arguments))})"
         if op.short_name == "while" and not phrases.code.is_whole and (rounds := self._rounds(op)):
-            phrases.notes.append(labels.counted(rounds, "round"))
+            phrases.notes.append(counted(rounds, "round"))
         return phrases
 
     def _rounds(self, loop: Op) -> int | None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from math import prod
 
 from ...ir import Op, Value
+from ...ir.phrases import counted
 from ...ir.syntax import shorten
 from ..graph import labels
 from ..graph.diagram import Diagrammer
@@ -68,9 +69,9 @@ class Wording:
     def _group_lines(self, node: Node, group: OpGroup, phrases: Phrases) -> list[BoxLine]:
         total, is_one_kind = group.names.total(), len(group.names) == 1
         # Code does not tell which op it is, and copies of one op can say so in a word.
-        count = f"{total:,} {shorten(min(group.names), 24)}" if is_one_kind else labels.counted(total, "op")
+        count = f"{total:,} {shorten(min(group.names), 24)}" if is_one_kind else counted(total, "op")
         if fusions := group.names["fusion"]:
-            count += f", {labels.counted(fusions, 'fusion')}"
+            count += f", {counted(fusions, 'fusion')}"
         if not group.title:
             return self._headed(BoxLine("fold", count), [], phrases)
         title = BoxLine("name", shorten(group.title, self._columns * 6 // 7))
@@ -123,7 +124,7 @@ class Wording:
         lines = [
             _typed(names.get(value, ""), labels.type_label(value.type)) for value in values if value in best
         ]
-        return [*lines, f"+{labels.counted(len(values) - most, 'result')}"] if len(values) > most else lines
+        return [*lines, f"+{counted(len(values) - most, 'result')}"] if len(values) > most else lines
 
     def _own_name(self, value: Value) -> str:
         """The name that a value has on its own box.
@@ -144,7 +145,7 @@ class Wording:
     def _argument_lines(self, node: Node, panel: Panel) -> list[BoxLine]:
         value, *others = node.gives
         if others:
-            return [BoxLine("type", f"+{labels.counted(len(node.gives), 'argument')}")]
+            return [BoxLine("type", f"+{counted(len(node.gives), 'argument')}")]
         is_parameter = outer_value(self._graph, value) is not value
         name = self._phraser.name(value) if is_parameter else self._own_name(value)
         number = f"#{panel.numbered.index(value)} " if panel.numbered else ""

@@ -7,8 +7,9 @@ from ....execute.accesses import Accesses, accesses_of, first_accesses
 from ....execute.arguments import default_entry
 from ....ir import Module
 from ....ir.memory_accesses import LOADS, STORES
+from ....ir.phrases import counted
 from ....options import offering
-from ....passes.common import counted, listed
+from ....passes.common import listed
 from ....rewrite import Step
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Picture
 from ...run import Run

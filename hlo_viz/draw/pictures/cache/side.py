@@ -5,7 +5,7 @@ from math import ceil
 from typing import Any
 
 from ....execute.cache import Line
-from ...graph.labels import counted
+from ....ir.phrases import counted
 from ...marks.canvas import SMALLEST_TEXT, Group, Shape
 from .grids import BufferGrid, name_of_element
 from .replay import Element, Moment, Replay

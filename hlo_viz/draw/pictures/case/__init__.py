@@ -2,7 +2,7 @@
 
 import math
 
-from ....passes.common import counted
+from ....ir.phrases import counted
 from ....rewrite import Step
 from ...graph.labels import value_label
 from ...marks.canvas import WIDTH, Picture, text_width

@@ -2,8 +2,9 @@
 
 from ....errors import HloVizError
 from ....ir import Op
+from ....ir.phrases import counted
 from ....rewrite import Step
-from ...graph.labels import counted, told_apart
+from ...graph.labels import told_apart
 from ...marks.canvas import Picture
 from ...run import Run
 from ..common.changing_text import changing_text

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from ....ir import Graph
 from ....ir.liveness import Array
 from ....ir.memory import Memory, folding, shape_of, title_of
+from ....ir.phrases import counted
 from ....ir.tables import amount, line_of
 from ....numpy_code import summarise
 from ....numpy_code.shortening import weight_of
 from ....rewrite import Step
-from ...graph.labels import counted
 
 MOST_ROWS = 8
 LABEL_LENGTH = 29

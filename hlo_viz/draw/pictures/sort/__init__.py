@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ....ir import Op
+from ....ir.phrases import counted
 from ....rewrite import Step
-from ...graph.labels import counted
 from ...marks.canvas import SMALLEST_TEXT, WIDTH, Group, Picture, text_width
 from ...run import Run
 from ..common.changing_text import changing_text, fitting

@@ -9,8 +9,9 @@ import numpy as np
 
 from ....errors import HloVizError
 from ....ir import Op
+from ....ir.phrases import counted
 from ....rewrite import Step
-from ...graph.labels import counted, told_apart, value_label
+from ...graph.labels import told_apart, value_label
 from ...run import Run
 from ..common.first_run import Watch, first_run, real_numbers
 

@@ -3,7 +3,7 @@
 import math
 import textwrap
 
-from ....passes.common import counted
+from ....ir.phrases import counted
 from ....rewrite import Step
 from ...marks.canvas import HEIGHT, WIDTH, Picture
 from ...run import Run
