@@ -6,17 +6,21 @@ from .op_info import Rounding, define_op
 
 _DIALECTS = "stablehlo", "mhlo", "chlo", "arith", "math", "complex", "vector", "linalg", "tosa"
 _NAMES: dict[Rounding, str] = {
-    "arithmetic": "add subtract multiply divide addf subf mulf divf sub mul div fma outerproduct",
+    "arithmetic": """
+        add subtract multiply divide addf subf mulf divf sub mul div fma outerproduct batch_norm_inference
+        resize
+    """,
     "function": """
         exponential exponential_minus_one exp exp2 expm1 logistic sigmoid tanh sinh cosh log log_plus_one
         log1p log2 log10 erf erfc sqrt rsqrt cbrt power pow powf fpowi square reciprocal sine cosine sin cos
-        tan atan2 softmax acos acosh asin asinh atan atanh erf_inv lgamma digamma
+        tan atan2 softmax acos acosh asin asinh atan atanh erf_inv lgamma digamma sincos
+        bessel_i1e zeta polygamma powi angle
     """,
     "conversion": "convert truncf sitofp uitofp reduce_precision cast",
-    "sum": "reduce_sum reduce_product avg_pool2d",
+    "sum": "reduce_sum reduce_product avg_pool2d batch_norm_training batch_norm_grad",
     "products": """
         dot dot_general einsum unary_einsum convolution contract matmul conv2d conv3d depthwise_conv2d fft
-        triangular_solve cholesky
+        triangular_solve cholesky transpose_conv2d fft2d rfft2d dynamic_conv ragged_dot
     """,
 }
 
@@ -44,7 +48,7 @@ def _of_custom_call(op: Op) -> Rounding:
 
 for _rounding, _names in _NAMES.items():
     define_op(*(f"{dialect}.{name}" for dialect in _DIALECTS for name in _names.split()), rounding=_rounding)
-for _name in ("reduce", "reduce_window", "scatter", "all_reduce", "reduce_scatter"):
+for _name in ("reduce", "reduce_window", "scatter", "select_and_scatter", "all_reduce", "reduce_scatter"):
     define_op(f"stablehlo.{_name}", f"mhlo.{_name}", rounding=_of_reduction)
 define_op("xla.all_reduce_start", "xla.reduce_scatter_start", rounding=_of_reduction)
 define_op("vector.reduction", "vector.multi_reduction", "vector.scan", rounding=_of_reduction)
