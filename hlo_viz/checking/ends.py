@@ -20,6 +20,7 @@ from ..progress import with_progress
 from ..rewrite import Trace
 from ..rewrite.executable import Executable
 from .budget import SEEDED_WORK, SHRINKING_WORK, Budget
+from .compare.floats import distance
 from .evidence import Evidence, cannot_check
 from .inputs.shrinking import shrink
 from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome
@@ -93,7 +94,8 @@ def judge_ends(trace: Trace, subject: Subject, budget: Budget, *, strict: bool) 
         if unjitted is not None and wrong is subject.own and not is_changed:
             evidence.notes.append(_JIT_CHANGES_NOTHING)
         elif is_changed and not wrong and eager and eager.status == "same":
-            evidence.notes.append("with jit and without, your results differ in their last bits, by rounding")
+            assert subject.own and unjitted is not None
+            evidence.notes.append(_rounding_note(executable(*subject.own.arguments), unjitted, evidence))
         if evidence.difference:
             evidence.notes.append(f"the difference arises in {_GENERATOR}")
             if wrong:
@@ -209,6 +211,19 @@ def _gives(executable: Executable, input: Input, wanted: Sequence[Any]) -> bool:
         got.shape == want.shape and bool(np.all((got == want) | ((got != got) & (want != want))))
         for got, want in pairs
     )
+
+
+def _rounding_note(jitted: Sequence[Any], unjitted: Sequence[Any], evidence: Evidence) -> str:
+    """Says by how much, and at which element, jit's results differ most from those with no jit."""
+    largest, where = 0.0, ""
+    for number, (got, want) in enumerate(zip(jitted, unjitted, strict=False)):
+        gaps = distance(got, _held_as(want, got))
+        if gaps.max(initial=0) > largest:
+            largest, where = float(gaps.max()), evidence.path(f"result {number}")
+            if gaps.ndim:
+                where += f", index {list(map(int, np.unravel_index(np.argmax(gaps), gaps.shape)))}"
+    size = f" by up to {largest:.2g}" if np.isfinite(largest) else ""
+    return f"with jit and without, rounding makes your results differ{size}, at {where}" if where else ""
 
 
 def _judge_eager(

@@ -150,13 +150,13 @@ class Evidence:
             edge=edge,
             proved=is_proved,
             drift=self.drift,
-            drift_place=self._path(self.drift_place),
+            drift_place=self.path(self.drift_place),
             input_count=count + 1 if self.own_agrees else count,
             stage=stage,
             suspect=suspect,
         )
 
-    def _path(self, place: str) -> str:
+    def path(self, place: str) -> str:
         """The name of an output.
 
         A traced function's results go by their pytree paths, if there are several.
@@ -209,7 +209,7 @@ class Evidence:
     def _example(self, finding: Finding) -> Counterexample:
         mismatch = finding.mismatch
         old, program = mismatch.old, mismatch.old.program
-        names, places = [value.name for value in program.arguments], list(map(self._path, old.places))
+        names, places = [value.name for value in program.arguments], list(map(self.path, old.places))
         if program.name == "main" and len(self.module.argument_paths) == len(names):
             names = list(self.module.argument_paths)
         result, index = mismatch.first

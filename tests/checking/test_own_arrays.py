@@ -208,3 +208,15 @@ def test_the_stepper_answers_while_a_pass_is_checked(monkeypatch):
 )
 def test_blame_holds_the_ops_that_compute_and_not_their_broadcasts(before, after, x, names):
     assert {op.short_name for op in verdict_on(before, after, np.float32(x)).blamed} == names
+
+
+def test_the_report_says_how_far_rounding_moves_jits_results():
+    def function(x):
+        return x, (x + 2.0**23) - 2.0**23
+
+    x = jnp.float32([1, 2.75])
+    gap = abs(function(x)[1] - jax.jit(function)(x)[1]).max()
+    if not gap:
+        pytest.skip("this XLA keeps both sums")
+    reason = viz.check(viz.trace_xla(function, x), x).executable.reason
+    assert f"differ by up to {gap:.2g}, at result[1], index [1]" in reason

@@ -228,5 +228,7 @@ def test_the_report_says_what_jit_does_to_the_users_result():
     is_unchanged = bool((bucket(seconds) == jax.jit(bucket)(seconds)).all())
     assert ("jit changes nothing" in str(report(bucket, seconds))) == is_unchanged
     x, pair = jnp.float32([1.003, 257]), (np.float32([100, 1]), np.float32([-100, 2]))
-    assert ("last bits" in str(report(narrow, x))) == bool((narrow(x) != jax.jit(narrow)(x)).any())
+    assert ("rounding makes your results differ" in str(report(narrow, x))) == bool(
+        (narrow(x) != jax.jit(narrow)(x)).any()
+    )
     assert ("algsimp" in report(product, *pair).cures) == (jax.jit(product)(*pair)[0] == 1)
