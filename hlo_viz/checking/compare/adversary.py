@@ -1,7 +1,7 @@
 """Runs a program as unkindly as its ops' hazards allow. What then comes out otherwise was undefined."""
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -204,13 +204,19 @@ class Adversary(Listener):
             self.fatal = self.fatal | where if self.in_lanes else True
 
     def _junk(self, dtype: np.dtype[Any]) -> Any:
-        kind = kind_of(dtype)
-        if kind in "fc":
-            return np.array(np.inf if self.is_high else -np.inf).astype(dtype)
-        if kind == "b":
-            return np.array(self.is_high)
-        limits = ml_dtypes.iinfo(np.dtype("i8") if dtype.kind == "O" else dtype)
-        return np.array(int(limits.max if self.is_high else limits.min), dtype)
+        return _extreme(dtype, self.is_high)
+
+
+@cache
+def _extreme(dtype: np.dtype[Any], is_high: bool) -> Any:
+    """The largest value of a type, or the least."""
+    kind = kind_of(dtype)
+    if kind in "fc":
+        return np.array(np.inf if is_high else -np.inf).astype(dtype)
+    if kind == "b":
+        return np.array(is_high)
+    limits = ml_dtypes.iinfo(np.dtype("i8") if dtype.kind == "O" else dtype)
+    return np.array(int(limits.max if is_high else limits.min), dtype)
 
 
 class _ArrayOperand:

@@ -9,7 +9,7 @@ import numpy as np
 from ...ir import Op
 from ...ir.hazards import Hazard
 from ..budget import Budget
-from ..programs.program import ProgramRun
+from ..programs.program import Program, ProgramRun
 from .adversary import Adversary
 from .edges import differ_in_sign
 from .floats import beyond
@@ -63,8 +63,8 @@ def _find(
     run: ProgramRun, budget: Budget, only: Collection[int] | None = None, *, in_lanes: bool = False
 ) -> Undefined:
     """Runs the program twice more, with the largest and then the least junk, and sees what moves."""
-    adversary, found = Adversary(only, in_lanes=in_lanes), Undefined()
-    hostile = run.program.with_listeners(adversary)
+    hostile, adversary = _under_an_adversary(run.program, only, in_lanes)
+    found = Undefined()
     for is_high in (True, False):
         adversary.restart(is_high=is_high)
         # These runs are not charged, or a verdict would depend on whether the last step had made them.
@@ -84,7 +84,22 @@ def _find(
             _add(found.signs, number, differ_in_sign(x, y))
         if found.is_fatal:
             break
+    # The adversary lives on with its program, and must not hold this run's arrays.
+    adversary.restart(is_high=True)
     return found
+
+
+def _under_an_adversary(
+    program: Program, only: Collection[int] | None, in_lanes: bool
+) -> tuple[Program, Adversary]:
+    is_usual = only is None and not in_lanes
+    if is_usual and program.hostile:
+        return program.hostile
+    adversary = Adversary(only, in_lanes=in_lanes)
+    hostile = program.with_listeners(adversary), adversary
+    if is_usual:
+        program.hostile = hostile
+    return hostile
 
 
 def _add(masks: dict[int, Any], number: int, mask: Any) -> None:

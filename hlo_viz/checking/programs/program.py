@@ -24,6 +24,7 @@ from .outside import contents_of, effects_of, stand_in
 from .symbols import Symbols, symbols_in, with_callees
 
 if TYPE_CHECKING:
+    from ..compare.adversary import Adversary
     from ..compare.undefined import Undefined
 
 # The outputs that a program keeps, so that the next step need not run it again.
@@ -81,6 +82,8 @@ class Program:
         self._interpreter: Interpreter | None = None
         self._runs: dict[Input, ProgramRun] = {}
         self._kept_bytes = 0
+        # The same program under an adversary, kept so that its ops are prepared once for all inputs.
+        self.hostile: tuple[Program, Adversary] | None = None
 
     @staticmethod
     def named(name: str, graph: Graph) -> Program:
@@ -160,6 +163,9 @@ class Program:
         It can still run.
         """
         self._runs.clear()
+        if self.hostile:
+            self.hostile[0].release()
+            self.hostile = None
         if self._interpreter:
             self._interpreter.release()
             self._interpreter = None

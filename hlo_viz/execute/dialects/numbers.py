@@ -27,6 +27,7 @@ def is_inexact(x: Any) -> bool:
     return isinstance(x, _ARRAYS) and kind_of(x.dtype) in "fc"
 
 
+@cache
 def bit_width(dtype: DType) -> int:
     kind = kind_of(dtype)
     if kind in "bc":
