@@ -150,10 +150,12 @@ def _row(label: str, x: Any, index: tuple[int, ...] | None) -> tuple[str, str, s
     type = "".join(f"{size}x" for size in x.shape) + ("" if x.dtype.kind == "O" else element_name(x.dtype))
     if x.size <= _SHOWN_WHOLE:
         return label, type, _numbers(x)
-    *row, middle = index or map(int, np.unravel_index(np.argmax(x != 0), x.shape))
-    start = max(min(middle - _NEIGHBOURS // 2, x.shape[-1] - _NEIGHBOURS), 0)
-    part = x[(*row, slice(start, start + _NEIGHBOURS))]
-    where = ", ".join([*map(str, row), f"{start}:{start + part.size}"])
+    index = index or tuple(map(int, np.unravel_index(np.argmax(x != 0), x.shape)))
+    axis = max(axis for axis, size in enumerate(x.shape) if size > 1)
+    start = max(min(index[axis] - _NEIGHBOURS // 2, x.shape[axis] - _NEIGHBOURS), 0)
+    outer, inner = index[:axis], index[axis + 1 :]
+    part = x[(*outer, slice(start, start + _NEIGHBOURS), *inner)]
+    where = ", ".join([*map(str, outer), f"{start}:{start + part.size}", *map(str, inner)])
     return label, type, f"at [{where}]: {_numbers(part)}"
 
 

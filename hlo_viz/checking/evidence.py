@@ -9,9 +9,10 @@ import numpy as np
 from ..errors import HloVizError
 from ..execute.running import own_copy
 from ..ir import Module, Op
+from ..ir.phrases import counted
 from .counterexamples import Counterexample, Tally, condition
 from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
-from .verdicts import Stage, Verdict, counted
+from .verdicts import Stage, Verdict
 
 _INPUT_OF_STAGE = {
     "given": "your arrays",
@@ -209,7 +210,9 @@ class Evidence:
     def _example(self, finding: Finding) -> Counterexample:
         mismatch = finding.mismatch
         old, program = mismatch.old, mismatch.old.program
-        names, places = [value.name for value in program.arguments], list(map(self.path, old.places))
+        # A bare number would not read as a name.
+        names = [str(value) if value.name.isdigit() else value.name for value in program.arguments]
+        places = list(map(self.path, old.places))
         if program.name == "main" and len(self.module.argument_paths) == len(names):
             names = list(self.module.argument_paths)
         result, index = mismatch.first

@@ -8,7 +8,8 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from .verdicts import Verdict, counted
+from ..ir.phrases import counted
+from .verdicts import Verdict
 
 _MAX_LINES, _WIDTH = 40, 104
 # So many lines are kept for the rows themselves, before any gets its details.

@@ -4,15 +4,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..ir import Op
+from ..ir.phrases import counted as counted
 from .counterexamples import Counterexample
 
 Status = Literal["same", "different", "invalid", "unchecked"]
 # MLIR's verifier, the user's arrays, the seeded inputs, a tester's values, and the solver.
 Stage = Literal["verify", "given", "seeded", "search", "prove"]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 @dataclass(frozen=True, repr=False)

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import HloVizError
 from ..ir import Module, Op, Type, parse_type
 from ..ir.devices import whole_signature
+from ..ir.phrases import counted
 from ..ir.syntax import shorten, split_items
 from ..ir.types import element_name
 from ..mlir.xla import without_key_type
@@ -61,7 +62,7 @@ def accept_arguments(function: Op, given: Sequence[Any]) -> tuple[Any, ...]:
     """
     name, types = function.attr("sym_name"), argument_types(function)
     if len(given) != len(types):
-        takes = "1 argument" if len(types) == 1 else f"{len(types)} arguments"
+        takes = counted(len(types), "argument")
         if types:
             takes += f" ({', '.join(type.text for type in types)})"
         raise HloVizError(f"@{name} takes {takes}, but was given {len(given)}")

@@ -77,10 +77,8 @@ def test_a_report_on_a_pytree_is_short_and_names_paths():
     params = {f"w{n}": np.ones((16, 16), np.float32) for n in range(60)}
 
     def shifted(params, shift):
-        return {
-            name: w + jnp.pad(jnp.float32([[shift if name >= "w3" else 0]]), [(5, 10), (9, 6)])
-            for name, w in params.items()
-        }
+        bump = jnp.pad(jnp.float32([[shift]]), [(5, 10), (9, 6)])
+        return {name: w + bump if name >= "w3" else w for name, w in params.items()}
 
     programs = [viz.from_jax(lambda p, shift=shift: shifted(p, shift), params) for shift in (1, 7, 8, 9, 10)]
     lines = str(viz.check(viz.compare(*programs))).splitlines()
@@ -95,3 +93,13 @@ def test_a_step_or_a_slice_is_checked_under_its_own_number():
     assert [str(verdict) for verdict in viz.check(trace[1:3]).verdicts] == whole[1:3]
     assert viz.check(trace[2]).summary == "1 step: 1 different. The first to go wrong is step 3."
     assert viz.check(trace[:0]).verdicts == ()
+
+
+def test_a_column_shows_its_neighbours_and_a_numbered_argument_its_sign():
+    text = """func.func @main(%0: tensor<40x1xi32>) -> tensor<40x1xi32> {
+      %r = stablehlo.OP %0 : tensor<40x1xi32>
+      return %r : tensor<40x1xi32> }"""
+    trace = viz.compare(*(viz.parse(text.replace("OP", name)) for name in ("negate", "abs")))
+    x = np.arange(-19, 21, dtype=np.int32).reshape(40, 1)
+    rows = str(viz.check(trace, x).verdicts[0].counterexample).splitlines()
+    assert rows[1].startswith("%0 ") and rows[1].endswith("at [17:24, 0]: [-2, -1, 0, 1, 2, 3, 4]")

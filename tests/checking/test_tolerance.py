@@ -4,6 +4,14 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.checking.budget import Budget
+from hlo_viz.checking.outcomes import Cause
+from hlo_viz.checking.programs.arrays import Input
+from hlo_viz.checking.programs.pair import Pair
+from hlo_viz.checking.programs.program import Program
+from hlo_viz.execute.interpreter import MAX_BYTES, MAX_OPS
+from hlo_viz.execute.running import running
+from hlo_viz.ir import Graph
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap, verdict_of
 
@@ -104,3 +112,17 @@ def test_nan_and_infinity_equal_only_themselves(a, b, status):
     x, y = np.float32([a, 1]), np.float32([b, 0])
     trace = viz.trace(viz.parse(one_op("stablehlo.subtract", [x, y], [x])), swap("subtract", "add"))
     assert viz.check(trace, x, y).verdicts[0].status == status
+
+
+def test_an_overflow_is_an_edge_in_an_op_with_several_results():
+    viz.runs("sums.two")(lambda interpreter, op, x: [np.cumsum(x)[-1], x.max()])
+    viz.define_op("sums.two", rounding="sum")
+    text = """func.func @main(%x: tensor<3xf32>) -> tensor<f32> {
+      %r = stablehlo.reverse %x, dims = [0] : tensor<3xf32>
+      %sum, %max = "sums.two"(OPERAND) : (tensor<3xf32>) -> (tensor<f32>, tensor<f32>)
+      return %sum : tensor<f32> }"""
+    modules = (viz.parse(text.replace("OPERAND", operand)) for operand in ("%x", "%r"))
+    pair = Pair(*(Program.named("main", Graph.of(module)) for module in modules))
+    with running():
+        outcome = pair.judge(Input((np.float32([3e38, 3e38, -3e38]),)), Budget("cpu", MAX_OPS, MAX_BYTES))
+    assert outcome.is_edge and outcome.cause is Cause.OUT_OF_RANGE

@@ -35,21 +35,22 @@ class RangeKeeper(Listener):
         self.scales, self.replaced = scales, 0
 
     def wrap(self, op: Op, kernel: Kernel) -> Kernel:
-        if len(op.results) != 1 or op.info.control_flow or op.info.constant:
+        if not op.results or op.info.control_flow or op.info.constant:
             return kernel
-        if op.result.type.kind == "memref":
+        if any(type.kind == "memref" for type in op.result_types):
             return kernel
         may_leave_the_range = rounding_of(op) != "exact"
 
-        def kept(*operands: Any) -> Any:
-            result = kernel(*operands)
+        def kept(operands: Sequence[Any], result: Any) -> Any:
             if not is_inexact(result):
                 return result
             if may_leave_the_range:
                 result = self._inside(op, operands, result)
             return np.where(result == 0, np.zeros((), result.dtype), result)
 
-        return kept
+        if len(op.results) == 1:
+            return lambda *operands: kept(operands, kernel(*operands))
+        return lambda *operands: [kept(operands, result) for result in kernel(*operands)]
 
     def _inside(self, op: Op, operands: Sequence[Any], result: Any) -> Any:
         info, x = ml_dtypes.finfo(result.dtype), wide(result)

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 from ...errors import HloVizError, LimitError
 from ...execute.interpreter import RunError, TimeLimitError
+from ...ir.phrases import counted
 from ..budget import Budget
 from ..compare.floats import hides_all
 from ..compare.results import USUAL, ResultComparer
 from ..outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
-from ..verdicts import counted
 from .arrays import Input
 from .outside import PRINTED
 from .program import Observed, OpaqueProgram, Program, ProgramRun

@@ -3,13 +3,13 @@
 from functools import partial
 
 from ...ir import Op
+from ...ir.phrases import counted
 from ..budget import SEEDED_WORK
 from ..outcomes import Agreement, Outcome
 from ..programs.arrays import Input
 from ..programs.pair import is_difference, try_inputs
 from ..programs.reach import forced_branches
 from ..trial import Trial
-from ..verdicts import counted
 
 _FORCED_INPUTS = 4
 

@@ -1,33 +1,7 @@
-"""What each op means, a file per dialect. Importing this package registers them with the interpreter."""
+"""What each op means, a file per dialect. Importing this package registers every file's ops."""
 
-from . import (  # noqa: F401
-    affine,
-    arith,
-    bufferization,
-    func,
-    hlo_control,
-    hlo_elementwise,
-    hlo_lanes,
-    hlo_products,
-    hlo_shapes,
-    hlo_windows,
-    hlo_xla,
-    index,
-    linalg,
-    math,
-    memref,
-    odd_widths,
-    printing,
-    scf,
-    temporary_ops,
-    tensor,
-    tosa_control,
-    tosa_elementwise,
-    tosa_shapes,
-    tosa_sums,
-    ub,
-    util,
-    vector,
-    vector_memory,
-    xla_backend,
-)
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f".{_module.name}", __name__)

@@ -1,7 +1,6 @@
 """`viz.runs`: gives an op its meaning as a plain function, and holds that to the op's types."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,7 +31,6 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
         @prepares(*names)
         def prepare(interpreter: Interpreter, op: Op) -> Kernel:
             operand_types, result_types = [value.type for value in op.operands], op.result_types
-            as_declared = partial(_as_declared, op)
 
             def run(*operands: Any) -> Sequence[Any]:
                 returned = handler(interpreter, op, *map(_read_only, operands, operand_types))
@@ -40,7 +38,9 @@ def runs(*names: str) -> Callable[[Handler], Handler]:
                 if len(results) != len(result_types):
                     problem = f"{len(results)} result(s), but the op has {len(result_types)}"
                     raise RunError(op, f"its handler returned {problem}", cannot_run=True)
-                return list(map(as_declared, results, result_types))
+                return [
+                    _as_declared(op, x, type, operands) for x, type in zip(results, result_types, strict=True)
+                ]
 
             return as_kernel(op, run)
 
@@ -62,7 +62,7 @@ def _read_only(operand: Any, type: Type) -> Any:
     return operand
 
 
-def _as_declared(op: Op, result: Any, type: Type) -> Any:
+def _as_declared(op: Op, result: Any, type: Type, operands: Sequence[Any]) -> Any:
     """The result in its declared type.
 
     NumPy widens freely, so it is narrowed, but it may lose no fraction.
@@ -77,8 +77,14 @@ def _as_declared(op: Op, result: Any, type: Type) -> Any:
         if is_wider or array.dtype.kind in "OSU":
             raise RunError(op, f"its handler returned {shorten(repr(result))} for a {type}", cannot_run=True)
         result = array.astype(type.dtype, copy=False)
-    if result.shape != type.shape and not fits(result.shape, type):
+    if result.shape != type.shape and not (fits(result.shape, type) or _is_in_lanes(op, result, operands)):
         # Where an operand's size is dynamic, the program may have promised a size that it does not have.
         is_ours = all(operand.type.is_static for operand in op.operands if operand.type.is_shaped)
         raise RunError(op, f"its handler returned the shape {result.shape} for a {type}", cannot_run=is_ours)
     return result
+
+
+def _is_in_lanes(op: Op, result: Any, operands: Sequence[Any]) -> bool:
+    """Whether an elementwise op on single numbers ran once for whole arrays, as in a `linalg` body."""
+    is_scalar = all(value.type.shape == () for value in op.operands)
+    return op.info.elementwise and is_scalar and result.shape == np.broadcast_shapes(*map(np.shape, operands))

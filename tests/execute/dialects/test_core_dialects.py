@@ -208,3 +208,16 @@ def test_an_index_outside_the_array_is_an_error(index):
 def test_a_loop_must_step_forward():
     with pytest.raises(viz.HloVizError, match="step must be positive, but is 0"):
         assert_gives(FOR, [i32(0), i32(5), i32(0)], i32(0))
+
+
+def test_a_handler_runs_on_all_the_lanes_of_a_linalg_body():
+    program = """#each = affine_map<(d0) -> (d0)>
+    func.func @main(%a: tensor<3xi8>) -> tensor<3xi8> {
+      %r = "linalg.generic"(%a, %a) <{indexing_maps = [#each, #each],
+          iterator_types = [#linalg.iterator_type<parallel>], operandSegmentSizes = array<i32: 1, 1>}> ({
+      ^bb0(%x: i8, %out: i8):
+        %low, %high = arith.mului_extended %x, %x : i8
+        "linalg.yield"(%high) : (i8) -> ()
+      }) : (tensor<3xi8>, tensor<3xi8>) -> tensor<3xi8>
+      return %r : tensor<3xi8> }"""
+    assert_agree(run_text(program, [3, 16, 100]), [i8([0, 1, 100 * 100 >> 8])])
