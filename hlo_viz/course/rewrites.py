@@ -7,9 +7,10 @@ from inspect import cleandoc
 from typing import Any
 
 from ..checking import check
-from ..checking.verdicts import Verdict, counted
+from ..checking.verdicts import Verdict
 from ..errors import HloVizError
 from ..ir import Module, Op
+from ..ir.phrases import counted
 from ..ir.syntax import shorten
 from ..mlir.listing import listing
 from ..mlir.reading.programs import read_text
