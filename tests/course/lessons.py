@@ -21,6 +21,10 @@ def cells_of(path):
     return nbformat.read(path, as_version=4).cells
 
 
+def prose_of(path):
+    return "\n".join(cell.source for cell in cells_of(path) if cell.cell_type == "markdown")
+
+
 def exercises_of(path):
     cells, found = cells_of(path), {}
     for cell, below in zip(cells, [*cells[1:], None], strict=True):

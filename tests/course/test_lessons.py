@@ -162,11 +162,17 @@ def test_the_bugs_hide_from_the_tests_that_the_lesson_names():
     assert all("The bug hides" in feedback.message for feedback in tried)
 
 
+def test_the_original_pass_is_right_until_a_student_puts_in_the_answer(capsys):
+    assert "1 same" in run_all(NOTEBOOKS[9]).outputs[source(9, "suspect = ")].printed
+    changed(9, 'suspect = "ij,jk->ik"', 'suspect = "ij,ji->"')
+    assert "1 different" in capsys.readouterr().out
+
+
 def test_jax():
     counts = run_all(NOTEBOOKS[10]).outputs[source(10, "names.count")].printed.splitlines()
     assert counts == ["halve_three_times: 0 while, 3 divide", "halve_until_small: 1 while, 1 divide"]
     assert shown(10, "viz.check(trace)").ok
-    assert [computing(step.after).count("sort") for step in shown(10, "inline,cse").trace] == [2, 1]
+    assert [computing(step.after).count("sort") for step in shown(10, "inline,cse")] == [2, 1]
 
 
 def traffic(trace):
@@ -243,6 +249,15 @@ def test_matmul_to_loops():
     assert output.value.ok and output.printed == "True\n"
 
 
+def test_each_block_at_the_end_of_the_matmul_branches_back():
+    printed = run_all(NOTEBOOKS[12]).outputs[source(12, "text.index")].printed
+    edges = re.findall(r"^  \^bb(\d+):.*?cf\.br \^bb(\d+)", printed, re.M | re.S)
+    assert [int(start) for start, end in edges if int(end) < int(start)] == [12, 13, 14, 15, 16, 17]
+    buffer = np.zeros(4, np.float32)
+    viz.run(variables(12)["one_loop"], buffer, 7.0)
+    assert buffer.tolist() == [7] * 4
+
+
 @needs_tool
 def test_the_live_pipeline_gives_the_recording_and_can_be_changed(monkeypatch):
     monkeypatch.chdir(FOLDER)
@@ -254,9 +269,20 @@ def test_the_live_pipeline_gives_the_recording_and_can_be_changed(monkeypatch):
     assert computing(unrolled.trace.result).count("mulf") == 2
 
 
-def test_with_no_tool_it_says_that_it_shows_the_recording(capsys):
-    stepper = changed(12, '"mlir-opt-22", "mlir-opt", "iree-opt"', '"no-such-opt"')
-    assert stepper.trace is variables(12)["lowering"] and "this is the recording" in capsys.readouterr().out
+@needs_tool
+def test_a_slip_in_the_pipeline_is_named_with_no_advice_to_install(capsys, monkeypatch):
+    monkeypatch.chdir(FOLDER)
+    changed(12, "affine-loop-tile{", "affine-loop-tyle{")
+    printed = run_all(NOTEBOOKS[12]).outputs[source(12, "tools = ")].printed + capsys.readouterr().out
+    assert "affine-loop-tyle" in printed and "This is the recording" in printed and "install" not in printed
+
+
+def test_with_no_tool_it_says_how_to_get_one_and_shows_the_recording(capsys):
+    scope = variables(12)
+    changed(12, '"mlir-opt-22", "iree-opt", "mlir-opt"', '"no-such-opt"', scope)
+    assert run_cell(source(12, "pipeline = "), scope).trace is scope["lowering"]
+    printed = capsys.readouterr().out
+    assert "pip install" in printed and "This is the recording" in printed
 
 
 def test_many_devices():

@@ -5,11 +5,8 @@ import re
 import nbformat
 import pytest
 
-from tests.course.lessons import FOLDER, LESSONS, NOTEBOOKS, cells_of, exercises_of
-
-
-def prose_of(path):
-    return "\n".join(cell.source for cell in cells_of(path) if cell.cell_type == "markdown")
+from tests.course.lessons import FOLDER, LESSONS, NOTEBOOKS, exercises_of, prose_of
+from tests.course.quotes import QUOTES
 
 
 def links_in(text):
@@ -39,6 +36,12 @@ def test_the_start_page_lists_the_lessons_and_each_leads_to_the_next():
         links = links_in(prose_of(path))
         assert links[-1] == following.name
         assert all((FOLDER / link).is_file() for link in links)
+
+
+@pytest.mark.parametrize("number", QUOTES)
+def test_the_words_that_are_looked_for_on_screen_are_in_the_lesson(number):
+    prose = prose_of(NOTEBOOKS[number])
+    assert [word for quote in QUOTES[number] for word in quote.words if word not in prose] == []
 
 
 def test_the_recordings_name_no_folder_of_the_machine_that_made_them():
