@@ -1,3 +1,4 @@
+import itertools
 import os
 
 import pytest
@@ -40,24 +41,35 @@ def notebook(lab):
         each.close()
 
 
-@pytest.fixture
-def exported(browser, tmp_path):
-    """Exports something as HTML and opens it, with no network and no motion. It must raise no error."""
-    context = browser.new_context(
-        offline=True, reduced_motion="reduce", viewport={"width": 1366, "height": 768}
-    )
-    errors = []
-    context.on("weberror", lambda error: errors.append(error.error.stack))
+@pytest.fixture(scope="package")
+def offline_page(browser):
+    """One tab for all exported pages, since a new one starts a process."""
+    size = {"width": 1366, "height": 768}
+    with browser.new_context(offline=True, reduced_motion="reduce", viewport=size) as context:
+        yield context.new_page()
 
-    context.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or errors.append(request.url)
-    )
+
+@pytest.fixture
+def exported(offline_page, tmp_path):
+    """Exports something as HTML and opens it, with no network and no motion. It must raise no error."""
+    errors, numbers = [], itertools.count()
+
+    def note_error(error):
+        errors.append(error.stack)
+
+    def note_request(request):
+        if not request.url.startswith(("file:", "data:")):
+            errors.append(request.url)
 
     def open_page(subject, **options):
-        page = context.new_page()
-        page.goto(viz.export(subject, tmp_path / f"{len(context.pages)}.html", **options)[0].as_uri())
-        return StepperPage(page)
+        (path,) = viz.export(subject, tmp_path / f"{next(numbers)}.html", **options)
+        offline_page.mouse.move(0, 0)
+        offline_page.goto(path.as_uri())
+        return StepperPage(offline_page)
 
+    offline_page.on("pageerror", note_error)
+    offline_page.on("request", note_request)
     yield open_page
-    context.close()
+    offline_page.remove_listener("pageerror", note_error)
+    offline_page.remove_listener("request", note_request)
     assert errors == []

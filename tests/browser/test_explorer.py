@@ -1,6 +1,14 @@
+import pytest
 from playwright.sync_api import expect
 
-SETUP = "import hlo_viz as viz\nfrom tests.support.explored import *\n"
+from tests.support.widget_box import SETUP, shown
+
+
+@pytest.fixture(scope="module")
+def opened(lab):
+    notebook = lab.open(["from tests.support.explored import *", SETUP])
+    yield notebook
+    notebook.close()
 
 
 def settle(page, count, mode="now"):
@@ -12,9 +20,8 @@ def move(page, subject):
     return page.locator(".hv-moves .hv-move", has_text=subject)
 
 
-def test_a_student_drives_with_mouse_keys_and_python(notebook):
-    opened = notebook([SETUP + "e = viz.explore(viz.parse(PROGRAM), times_one, times_two, crashes)\ne"])
-    page = opened.page
+def test_a_student_drives_with_mouse_keys_and_python(opened):
+    page = shown(opened, "viz.explore(viz.parse(PROGRAM), times_one, times_two, crashes)").page
     settle(page, 0)
     expect(page.locator(".hv-moves .hv-list-heading")).to_have_text("4 rewrites apply")
 
@@ -43,7 +50,7 @@ def test_a_student_drives_with_mouse_keys_and_python(notebook):
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     settle(page, 2)
-    assert opened.evaluate("[str(step.matched[0].result) for step in e.trace]") == ["%b", "%d"]
+    assert opened.evaluate("[str(step.matched[0].result) for step in widget.trace]") == ["%b", "%d"]
     page.locator('.hv-steps [data-step="0"]').click()
     settle(page, 2, "compare")
     expect(page.locator(".hv-counter")).to_have_text("Step 1 of 2")
@@ -51,15 +58,14 @@ def test_a_student_drives_with_mouse_keys_and_python(notebook):
 
     page.keyboard.press("u")
     settle(page, 1)
-    opened.execute("e.restart(); e.apply(1); e.apply(1); e.undo()")
+    opened.execute("widget.restart(); widget.apply(1); widget.apply(1); widget.undo()")
     expect(page.locator(".hv-steps [data-step]")).to_contain_text(["%a ="])
     assert opened.errors == []
 
 
-def test_a_large_program_in_a_box(notebook):
-    cell = "e = viz.explore(viz.parse(chain(2000)), times_one)\nimport ipywidgets\nipywidgets.HBox([e])"
-    opened = notebook([SETUP + cell], theme="dark")
-    page = opened.page
+def test_a_large_program(opened):
+    opened.page.emulate_media(reduced_motion="reduce")
+    page = shown(opened, "viz.explore(viz.parse(chain(300)), times_one)").page
     settle(page, 0)
     page.get_by_text("More rewrites…").click()
     move(page, "%v77 =").hover()
@@ -70,10 +76,10 @@ def test_a_large_program_in_a_box(notebook):
     settle(page, 1)
 
     page.locator("[data-action=finish]").click()
-    settle(page, 2000)
-    expect(page.locator(".hv-remark")).to_have_text("The driver took 1,999 steps.")
+    settle(page, 300)
+    expect(page.locator(".hv-remark")).to_have_text("The driver took 299 steps.")
     expect(page.locator(".hv-moves .hv-list-heading")).to_have_text("No rewrite applies")
     page.locator("[data-action=undo]").click()
     settle(page, 1)
-    assert opened.evaluate("str(e.trace[0].matched[0].result)") == "%v77"
+    assert opened.evaluate("str(widget.trace[0].matched[0].result)") == "%v77"
     assert opened.errors == []

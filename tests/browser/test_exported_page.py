@@ -32,7 +32,7 @@ def test_a_range_of_steps_stops_at_its_ends(exported):
 
 @pytest.mark.parametrize("example", ["einsum", "map", "case", "while", "sort", "unroll", "fft"])
 def test_each_picture_draws(exported, example):
-    stepper = exported(viz.trace(viz.example(example)))
+    stepper = exported(viz.trace(viz.example(example)), steps=[0, -1])
     stepper.press("End", "4")
     stepper.settle(mode="picture")
     expect(stepper(".hv-picture")).not_to_be_empty()

@@ -25,7 +25,7 @@ CONTROLS = ":is(button, input, select, summary, a[href], [tabindex]):visible"
 CELLS = f"() => {PANEL}.model.toJSON().cells.map(({{id, cell_type, source}}) => [id, cell_type, source])"
 # Keys go to one control of each kind, and each is told apart by how it is made.
 KINDS = "controls => controls.map(each => [each.tagName, each.type].join())"
-FOCUS_KIND = """(widget, kind) => [...widget.querySelectorAll("*")]
+FOCUS_KIND = """(widget, kind) => [...widget.querySelectorAll(kind.split(",")[0].toLowerCase())]
     .find(each => [each.tagName, each.type].join() === kind && each.tabIndex >= 0 && each.checkVisibility())
     ?.focus()"""
 PRESS_ON_EACH = """controls => {
@@ -37,11 +37,14 @@ PRESS_ON_EACH = """controls => {
         }
     }
 }"""
+# R leaves a stepper playing, which would slow all that follows.
+PAUSE = """widget => widget.querySelector(".hv-transport [aria-pressed=true]")?.click()"""
 
 
 @pytest.fixture(scope="module")
 def opened(lab):
     notebook = lab.open(["import hlo_viz as viz", *WIDGETS, "'the last cell'"])
+    notebook.page.emulate_media(reduced_motion="reduce")
     yield notebook
     notebook.close()
 
@@ -73,14 +76,15 @@ def test_no_key_on_any_control_changes_the_notebook(opened):
         widget.locator("[aria-busy=false]").first.wait_for()
         for menu in widget.locator(".hv-menu").all():
             menu.evaluate("menu => menu.open = true")
-        controls = widget.locator(CONTROLS)
+        controls, element = widget.locator(CONTROLS), widget.element_handle()
         controls.evaluate_all(PRESS_ON_EACH)
         for kind in set(controls.evaluate_all(KINDS)) - pressed:
             for key in EDITS:
-                widget.evaluate(FOCUS_KIND, kind)
+                element.evaluate(FOCUS_KIND, kind)
                 page.keyboard.press(key)
             pressed.add(kind)
         assert page.evaluate(CELLS) == cells
+        element.evaluate(PAUSE)
     assert {"INPUT,range", "INPUT,checkbox", "INPUT,text", "SELECT,select-one", "SUMMARY,"} <= pressed
 
     page.locator(".jp-Cell").last.press("r")

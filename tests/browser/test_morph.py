@@ -1,5 +1,6 @@
 import re
 import xml.etree.ElementTree as xml
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect
@@ -36,6 +37,7 @@ def opened(lab):
 @pytest.fixture
 def stepper(opened):
     page = StepperPage(opened.page)
+    page.root.get_by_label("Speed").select_option("1")
     page.press("Home")
     page.settle(step=0)
     page.scrub(1)
@@ -52,10 +54,14 @@ def assert_same_parts(actual, markup):
         assert list(map(float, pieces[0][1::2])) == pytest.approx(list(map(float, pieces[1][1::2])), abs=0.01)
 
 
-def assert_same_as_python(stepper, opened, name, index, time):
-    room = opened.evaluate(f"{name}._shown['room']")
+@cache
+def marks_of(name, index, room):
     server = TraceServer(viz.trace(viz.example(name)))
-    marks = plan(server.comparison({"step": index, "room": room})).marks()
+    return plan(server.comparison({"step": index, "room": room})).marks()
+
+
+def assert_same_as_python(stepper, opened, name, index, time):
+    marks = marks_of(name, index, tuple(opened.evaluate(f"{name}._shown['room']")))
     assert_same_parts(stepper(".hv-canvas .hv-scene").first.evaluate(PARTS), markup(marks, time))
 
 
@@ -72,7 +78,8 @@ def test_the_browser_and_the_exports_draw_the_same_frames(opened, place, example
 def test_the_browser_and_the_exports_draw_the_same_pictures(exported, example):
     widget = viz.show(viz.trace(viz.example(example)), mode="picture")
     stepper, (picture, _) = exported(widget, steps=[0]), widget._server.drawing(0, None, False)
-    for time in (0, 0.3, 0.85, *[1.6, 2] * bool(picture.beats), 0.55):
+    in_the_run = (1.6, 2) if picture.beats else ()
+    for time in (0, 0.3, 0.85, *in_the_run, 0.55):
         stepper.scrub(time)
         assert_same_parts(stepper(".hv-picture-canvas > g").first.evaluate(PARTS), picture.markup(time))
 
@@ -87,6 +94,7 @@ def test_halfway_through_its_stage_a_clone_is_half_grown(stepper):
 
 
 def test_rapid_keys_end_on_the_right_picture(opened, stepper):
+    stepper.root.get_by_label("Speed").select_option("4")
     stepper.press(
         *["ArrowRight"] * 9, *["ArrowLeft"] * 5, "ArrowRight", "End", "Home", "PageDown", "PageDown"
     )
@@ -98,6 +106,7 @@ def test_a_redraw_does_not_stop_the_morph(stepper):
     stepper.press("ArrowRight")
     stepper.settle(step=1)
     stepper.press("u", "u")
+    stepper.root.get_by_label("Speed").select_option("4")
     stepper.settle(step=1, progress=1)
 
 

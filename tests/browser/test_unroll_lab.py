@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 
 import hlo_viz as viz
 
+FOCUSED = "[[...document.activeElement.classList], document.activeElement.ariaLabel]"
+
 
 def test_pointing_at_a_tile_and_selecting_an_op_light_each_other(exported):
     stepper = exported(viz.UnrollLab(chain=1, step=3))
@@ -27,12 +29,15 @@ def test_pointing_at_a_tile_and_selecting_an_op_light_each_other(exported):
 
 
 def tiles_reached_by_tab(stepper):
-    stepper.root.focus()
+    stepper.root.get_by_label("Present").focus()  # The last control before the picture.
     labels = []
-    while not stepper(".hv-scrubber:focus").count():
+    while True:
         stepper.page.keyboard.press("Tab")
-        labels += stepper(".hv-pointable:focus").evaluate_all("marks => marks.map(mark => mark.ariaLabel)")
-    return labels
+        classes, label = stepper.page.evaluate(FOCUSED)
+        if "hv-scrubber" in classes:
+            return labels
+        if "hv-pointable" in classes:
+            labels.append(label)
 
 
 def test_tab_reaches_each_tile_once_at_both_ends_of_every_step(exported):
