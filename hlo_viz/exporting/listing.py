@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ..draw.graph.labels import counted
 from ..draw.marks.canvas import Picture, text_width
 from ..draw.select.fitting import PANE_LABEL, Size
+from ..ir.phrases import counted
 from ..views.messages import Listing, Token
 from .figure import GAP, Figure, side_by_side, stacked
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice
 
 from ..draw import pictures
-from ..draw.graph.labels import counted
 from ..draw.select.fitting import Room
 from ..errors import HloVizError
 from ..ir.collector import collector_paused
+from ..ir.phrases import counted
 from ..ir.syntax import shorten
 from ..rewrite import Step
 from ..views.highlighting import mlir_tokens

@@ -10,6 +10,7 @@ from typing import Protocol
 
 from ..ir import Attribute, Block, Graph, Op, Region, Value
 from ..ir.known_function_ops import FUNCTIONS, RETURNS
+from ..ir.phrases import counted
 from .expressions import Variable, joined
 from .layout import CodeLayout, CodeLine
 from .names import VariableNames
@@ -44,8 +45,7 @@ class Changed(Protocol):
 def gap(w: Writer, op: Op) -> Spelt:
     """The comment that stands for ops which an excerpt leaves out."""
     count = op.attr("count", None)
-    noun = "op" if count == 1 else "ops"
-    words = f"{count:,d} {noun}" if count else "of this long block, only what is near the change"
+    words = counted(count, "op") if count else "of this long block, only what is near the change"
     w.statements.append(Plain(joined(f"# … {words}"), None))
     return None
 

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from ..draw.graph.labels import counted
 from ..draw.trace_scenes import TraceScenes
 from ..ir import Module
 from ..ir.fragment import fragment
+from ..ir.phrases import counted
 from ..ir.syntax import shorten
 from ..mlir.listing import ListedLine, listing
 from ..rewrite import Step

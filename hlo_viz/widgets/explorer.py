@@ -6,9 +6,9 @@ from typing import Any, Literal
 import traitlets
 
 from ..checking import Verdict
-from ..draw.graph.labels import counted
 from ..exporting.display import Display
 from ..ir import Module, Op, Value
+from ..ir.phrases import counted
 from ..passes import default_passes
 from ..rewrite import Declined, ModulePass, Pass, Pattern, Trace
 from ..rewrite.driver import as_passes, require_module
