@@ -32,10 +32,6 @@ _SPREADING = ("broadcast_in_dim", "broadcast")
 _EQUATION = re.compile(r"[/(]([\w.]*(?:,[\w.]*)*->[\w.]*)\)*/dot_general")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def first_few(words: Sequence[str], most: int) -> str:
     """Joins the first `most` words with commas, and ends in an ellipsis if there are more."""
     return ", ".join([*words[:most], "…"] if len(words) > most else words)
