@@ -108,6 +108,8 @@ def _read(text: str) -> Any:
         element, _, items = text[len("array<") : -1].partition(":")
         return tuple(read_numbers(split_items(items), parse_type(element).dtype).tolist())
     if text.startswith("["):
+        if not text.endswith("]"):
+            raise ValueError("its [ is never closed")
         return tuple(_read(item) for item in split_items(text[1:-1]))
     if text.startswith("{"):
         return {name: _read(entry.text) for name, entry in read_entries(text[1:-1])}

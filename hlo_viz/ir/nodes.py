@@ -7,14 +7,17 @@ from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any
 
-from ..errors import HloVizError
+from ..errors import AttributeLookupError, HloVizError
 from .attributes import Attribute
 from .op_info import OpInfo, info_of
 from .source import SourceLocation
+from .syntax import shorten
 from .types import Type
 
 MAX_NESTING = 128
 NO_ATTRIBUTES: Mapping[str, Attribute] = MappingProxyType({})
+# The default of an attribute that must be there.
+_REQUIRED: Any = object()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -112,13 +115,28 @@ class Op:
             return iter(())
         return iter([block for region in self.regions for block in region.blocks])
 
-    def attr(self, name: str, default: Any = None) -> Any:
-        """An attribute as a Python value."""
-        return self.attributes[name].value if name in self.attributes else default
+    def attr(self, name: str, default: Any = _REQUIRED) -> Any:
+        """An attribute as a Python value. If the op lacks it, that is `default`, or with none an error."""
+        if name in self.attributes:
+            return self.attributes[name].value
+        if default is _REQUIRED:
+            others = ", ".join(self.attributes) or "none"
+            raise AttributeLookupError(
+                f"this {self.name} has no attribute {name!r}: it has {others}. "
+                "For one that may be absent, give a default after its name"
+            )
+        return default
 
-    def ints(self, name: str, default: Iterable[int] = ()) -> tuple[int, ...]:
-        """A list of integers, in whichever of MLIR's three forms. Empty when absent."""
-        return tuple(int(number) for number in self.attr(name, default))
+    def ints(self, name: str, default: Iterable[int] = _REQUIRED) -> tuple[int, ...]:
+        """Like `attr`, for a list of integers in whichever of MLIR's three forms."""
+        numbers = self.attr(name, default)
+        try:
+            return tuple([int(number) for number in numbers])
+        except (TypeError, ValueError):
+            raise AttributeLookupError(
+                f"the attribute {name!r} of this {self.name} is no list of integers, but "
+                f"{shorten(repr(numbers))}: read it with op.attr({name!r})"
+            ) from None
 
     def walk(self) -> Iterator[Op]:
         """This op and all ops inside it, in program order."""

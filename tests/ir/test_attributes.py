@@ -135,3 +135,20 @@ def test_mutated_type_text_raises_only_our_error():
         "read",
         "refused",
     }
+
+
+def test_an_attribute_that_an_op_lacks_is_an_error_unless_it_has_a_default():
+    _, op = viz.parse('"toy.turn"() {permutation = array<i64: 1, 0>, times = 2} : () -> ()').walk()
+    for read in (op.attr, op.ints):
+        assert read("permutation") == (1, 0) and read("dims", ()) == ()
+        with pytest.raises(
+            viz.HloVizError, match=r"toy.turn has no attribute 'dims': it has permutation, times"
+        ):
+            read("dims")
+    with pytest.raises(viz.HloVizError, match=r"no list of integers, but 2: read it with op.attr\('times'\)"):
+        op.ints("times")
+
+
+def test_a_list_that_is_not_closed_is_refused():
+    with pytest.raises(viz.HloVizError, match="never closed"):
+        _ = Attribute("[1, 22").value

@@ -158,6 +158,12 @@ def fails_the_verifier_in_the_second_of_two_alike(op, b):
 
 
 @mistake
+def misspells_an_attribute(op, b):
+    flags = op.attr("overflow")  # no attribute 'overflow': it has overflowFlags
+    return b.op("arith.addi", op.operands, "i32", overflowFlags=flags)
+
+
+@mistake
 def misspells_a_type(op, b):
     b.op("arith.sitofp", op.operands[:1], "float32")  # did you mean f32?
     return op.operands[0]
