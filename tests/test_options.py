@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import hlo_viz as viz
-from hlo_viz.options import advice, offering
+from hlo_viz.options import advice, as_typed, in_python, offering
 
 
 def test_an_option_is_named_as_its_reader_would_pass_it():
@@ -18,6 +18,15 @@ def test_an_option_is_named_as_its_reader_would_pass_it():
     assert said() == ("try tile=(2, 4)", "raise max_ops=...")
 
 
+def test_the_command_line_gets_its_own_names_and_no_advice_on_python():
+    def said():
+        return advice("pass {}", values=True), as_typed("scale"), in_python("use viz.load", "name it")
+
+    with offering(values="--values", scale="--scale {}"):
+        assert said() == ("pass --values", "--scale", "name it")
+    assert said() == ("pass values=True", "scale", "use viz.load")
+
+
 def test_a_reader_without_options_is_told_what_to_change():
     with offering(), pytest.raises(viz.HloVizError, match=r"limit of 1 steps[^=]*matches its own output$"):
         viz.trace(viz.example("unroll"), max_steps=1)
@@ -26,7 +35,10 @@ def test_a_reader_without_options_is_told_what_to_change():
 def test_no_message_writes_an_option_out_itself():
     keyword = re.compile(r"\b(max_\w+|entry|chunk|timeout|tile|scale|steps|seed)=(\.\.\.|N\b|range|,|\()")
     for path in Path(viz.__file__).parent.rglob("*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        source = path.read_text(encoding="utf-8")
+        if not keyword.search(source):
+            continue
+        nodes = list(ast.walk(ast.parse(source)))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         texts = [
             str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings

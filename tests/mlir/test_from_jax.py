@@ -114,9 +114,9 @@ print(started, inverse.diagonal())
 """
 
 
-@pytest.mark.parametrize("platforms", ["", "cuda"])
-def test_tracing_and_running_start_none_of_jaxs_back_ends(platforms):
-    environment = {**os.environ, "JAX_PLATFORMS": platforms}
+def test_tracing_and_running_start_none_of_jaxs_back_ends():
+    """JAX is left no CPU of its own, and to ask it for any back end would start the card's."""
+    environment = {**os.environ, "JAX_PLATFORMS": "card"}
     command = [sys.executable, "-c", WITH_ANOTHER_BACK_END]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.stdout.strip() == "[] [0.5  0.25]", result.stderr
