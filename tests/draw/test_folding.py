@@ -98,6 +98,11 @@ def test_a_fold_from_an_earlier_step_does_not_hide_the_change():
         assert (trace[1].edit.root.id in TraceScenes(trace).comparison(1, folds).before.drawn) == is_drawn
 
 
+def test_a_top_level_op_needs_no_name():
+    scene = overview('"toy.graph"() ({ "toy.end"() : () -> () }) : () -> ()')
+    assert titles(scene, "holder", "op") == ["graph", "end"]
+
+
 def loops(count):
     """So many loops in a row, each of a test and a body."""
     blocks = "".join(

@@ -162,13 +162,13 @@ class Overview:
 
     @cached_property
     def _main(self) -> int | None:
+        """The id of the function that is drawn open: `@main`, or else the largest."""
         functions = [
             op for block in self.graph.root.blocks for op in self.outlines.children(block.id) if op.regions
         ]
-        ranked = max(
-            functions, key=lambda op: (op.attr("sym_name") == "main", self.outlines.size(op)), default=None
-        )
-        return ranked.id if ranked else None
+        mains = [op for op in functions if op.attr("sym_name", None) == "main"]
+        largest = max(mains or functions, key=self.outlines.size, default=None)
+        return largest.id if largest else None
 
     def _functions(self, block: Block, ops: list[Op]) -> list[Item]:
         listed = self.detail.most

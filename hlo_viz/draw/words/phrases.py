@@ -154,7 +154,7 @@ class Phraser:
     def _remarks(self, op: Op, notes: list[str]) -> list[str]:
         """Picks the notes that are worth their room beside an op's name."""
         if op.short_name == "fusion" and "xla.name" in op.attributes:
-            return [shorten(str(op.attr("xla.name", None)), self._manner.columns)]
+            return [shorten(str(op.attr("xla.name")), self._manner.columns)]
         if op.short_name in ("dot_general", "call", "custom_call"):
             return [note.removeprefix("→ ") for note in notes[:1]]
         is_telling = bool(op.regions or op.info.label)

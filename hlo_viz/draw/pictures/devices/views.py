@@ -42,14 +42,14 @@ def view_of(graph: Graph, op: Op) -> ExchangeView:
     has, gets = ExchangeSide(operand), ExchangeSide(result)
     if kind_of(op) == "all_to_all" and "split_dimension" in op.attributes and result.type.size <= _LARGEST:
         # XLA gives the parts a dimension of their own first, and folds it away after.
-        count, maker = op.attr("split_count", None), graph.definer(operand)
+        count, maker = op.attr("split_count"), graph.definer(operand)
         if maker and maker.short_name == "reshape":
             parts = _parts(operand, dimension_of(op, "split_dimension"), count)
             has = _side(maker.operands[0], parts.reshape(maker.operands[0].type.static_dims), count) or has
         parts = _parts(result, dimension_of(op, "concat_dimension"), count)
         for each in after:
             if each.short_name == "transpose":
-                parts = parts.transpose(each.ints("permutation", ()))
+                parts = parts.transpose(each.ints("permutation"))
             else:
                 parts = parts.reshape(each.result.type.static_dims)
         gets = _side(last, parts, count) or gets
