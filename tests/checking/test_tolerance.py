@@ -126,3 +126,14 @@ def test_an_overflow_is_an_edge_in_an_op_with_several_results():
     with running():
         outcome = pair.judge(Input((np.float32([3e38, 3e38, -3e38]),)), Budget("cpu", MAX_OPS, MAX_BYTES))
     assert outcome.is_edge and outcome.cause is Cause.OUT_OF_RANGE
+
+
+def test_a_batch_norm_may_sum_in_any_order():
+    text = """func.func @main(%x: tensor<40x1xf32>, %s: T) -> T {
+      %r = stablehlo.reverse %x, dims = [0] : tensor<40x1xf32>
+      %y, %mean, %variance = "stablehlo.batch_norm_training"(ROWS, %s, %s)
+        {epsilon = 0.001 : f32, feature_index = 1 : i64}
+        : (tensor<40x1xf32>, T, T) -> (tensor<40x1xf32>, T, T)
+      return %mean : T }""".replace("T", "tensor<1xf32>")
+    trace = viz.compare(*(viz.parse(text.replace("ROWS", rows)) for rows in ("%x", "%r")))
+    assert viz.check(trace).ok
