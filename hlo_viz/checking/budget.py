@@ -1,6 +1,6 @@
 """What one step may spend. No step inherits anything from another, so its place in a trace changes nothing.
 
-Work is counted in executed ops and their elements, so it is the same on any machine. The clock only ever
+Work is counted in executed ops and their elements, so a slow machine does as much of it. The clock only ever
 makes a step unchecked.
 """
 
