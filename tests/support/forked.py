@@ -3,7 +3,10 @@
 import multiprocessing
 import os
 import shlex
+import shutil
 import sys
+
+from tests.support.manual import CHECKOUT
 
 _PRELOADED = ["IPython.core.interactiveshell", "hlo_viz.cli", "hlo_viz.checking", "hlo_viz.widgets.show"]
 
@@ -25,6 +28,9 @@ def run_cells(cells):
     """IPython runs them, so that they can use magics."""
     from IPython.core.interactiveshell import InteractiveShell
 
+    # The guides assume the folder that `hlo-viz lab` opens.
+    if any('"recordings/' in cell for cell in cells):
+        shutil.copytree(CHECKOUT / "notebooks" / "recordings", "recordings", dirs_exist_ok=True)
     os.environ["IPYTHONDIR"] = os.path.abspath(".ipython")
     shell = InteractiveShell.instance(colors="nocolor")
     for cell in cells:

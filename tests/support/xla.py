@@ -1,5 +1,7 @@
 """XLA as a judge. It shares no code with hlo_viz, not even the way to the compiler."""
 
+from functools import lru_cache
+
 import jax
 import ml_dtypes
 import numpy as np
@@ -25,13 +27,19 @@ def type_of(array, kind="tensor"):
     return f"{kind}<{''.join(f'{size}x' for size in array.shape)}{element}>" if kind else element
 
 
-def on_xla(program, *arrays):
-    """The results of @main, compiled whole."""
+@lru_cache(maxsize=8)
+def _compiled(program, **options):
     cpu = backend.get_backend("cpu")
-    device = cpu.devices()[0]
+    settings = backend.get_compile_options(1, 1, env_options_overrides=options)
+    return cpu.compile_and_load(program, cpu.devices()[:1], settings)
+
+
+def on_xla(program, *arrays, **options):
+    """The results of @main, compiled whole, with these options of XLA's."""
+    device = backend.get_backend("cpu").devices()[0]
     with jax.enable_x64(True):
-        compiled = cpu.compile_and_load(str(program), [device], backend.get_compile_options(1, 1))
-        return [np.asarray(x) for x in compiled.execute([jax.device_put(x, device) for x in arrays])]
+        results = _compiled(str(program), **options).execute([jax.device_put(x, device) for x in arrays])
+        return [np.asarray(x) for x in results]
 
 
 def assert_agree(got, wanted, roundings=0):
