@@ -33,7 +33,14 @@ def make_pictures(page: Path) -> None:
 
 def make_readme_pictures() -> None:
     """Makes those pictures of the README whose code it does not show."""
-    viz.export(viz.trace(viz.example("unroll"))[0], HERE / "unroll.gif", mode="picture", width=450, bare=True)
+    viz.export(
+        viz.trace(viz.example("unroll"))[0],
+        HERE / "unroll.gif",
+        mode="picture",
+        slides=True,
+        bare=True,
+        scale=0.65,
+    )
     viz.export(viz.trace(viz.example("case")), HERE / "case.gif", mode="morph", slides=True, scale=0.65)
 
     def gelu(x: Array) -> Array:
