@@ -44,6 +44,12 @@ def test_the_words_that_are_looked_for_on_screen_are_in_the_lesson(number):
     assert [word for quote in QUOTES[number] for word in quote.words if word not in prose] == []
 
 
+def test_the_teachers_guide_gives_each_lessons_own_time():
+    guide = (FOLDER.parent / "docs" / "guides" / "teaching.md").read_text(encoding="utf-8")
+    own = [re.search(r"about (\d+) minutes", prose_of(path))[1] for path in LESSONS]
+    assert re.findall(r"^\| \d+\. .*? \| (\d+) \|", guide, re.M) == own
+
+
 def test_the_recordings_name_no_folder_of_the_machine_that_made_them():
     for file in [FOLDER / "recordings" / "matmul.log", *(FOLDER / "recordings").glob("*/module_*")]:
         assert not re.search(r'"(/|[A-Z]:)', file.read_text()), file
