@@ -67,7 +67,10 @@ def _parser() -> ArgumentParser:
 
 
 def _add_lab_flags(parser: ArgumentParser) -> None:
-    parser.epilog = "JupyterLab's own options, such as --port=8890 and --no-browser, are passed on."
+    parser.epilog = (
+        "JupyterLab's own options, such as --port=8890 and --no-browser, are passed on. "
+        "Run as root, it adds --allow-root."
+    )
     parser.add_argument(
         "folder",
         nargs="?",
@@ -127,8 +130,7 @@ def _add_check_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-ops", type=whole_number, metavar="N", help="the most ops that one run executes"
     )
-    parser.add_argument(
-        "--max-bytes",
+    parser.add_argument("--max-bytes",
         type=whole_number,
         metavar="N",
         help="the size of the largest array that a run may make",

@@ -17,7 +17,7 @@ _LEAST_WIDTH = 30
 _MEANINGS = {
     (True, True): "Coloured lines are this change's: - goes, + comes.",
     (True, False): "A line with | is part of it, and reads as before.",
-    (False, True): "A sign with no colour is elsewhere in the step.",
+    (False, True): "A sign with no colour marks another line that the step alters.",
 }
 
 
