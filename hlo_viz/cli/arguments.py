@@ -130,7 +130,8 @@ def _add_check_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-ops", type=whole_number, metavar="N", help="the most ops that one run executes"
     )
-    parser.add_argument("--max-bytes",
+    parser.add_argument(
+        "--max-bytes",
         type=whole_number,
         metavar="N",
         help="the size of the largest array that a run may make",

@@ -12,6 +12,8 @@ from ..draw.select.fitting import PANE_LABEL
 
 GAP = 16
 SMALLEST_WORD = 12  # The size of a graph's smallest words, in its own units.
+# Browsers heed this, and other programs `xml:space`.
+_KEEP_SPACES = "text { white-space: pre; }\n"
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Figure:
         return literal_colours(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
             f'viewBox="0 0 {number(self.width)} {number(self.height)}" xml:space="preserve">\n'
-            f"<style>\n{font_faces}{scene_stylesheet(style.theme)}</style>\n"
+            f"<style>\n{font_faces}{scene_stylesheet(style.theme)}{_KEEP_SPACES}</style>\n"
             f"{background}{self.markup}\n</svg>\n",
             style.theme,
         )

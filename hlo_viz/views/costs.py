@@ -21,8 +21,8 @@ def step_cost(step: Step, costs: Callable[[Graph], Costs]) -> tuple[str, str]:
         return "", ""
     unknown = _unknown(before, after)
     scope = "Here" if step.rule else "In all"
-    if len(before.unknown) != len(after.unknown):
-        # One side leaves out more than the other, so their figures would tell of a change that is none.
+    if set(before.unknown) != set(after.unknown):
+        # The sides leave out different things, so their figures would tell of a change that is none.
         if before.unknown and after.unknown:
             return "", ""
         known, side = (after, "after") if before.unknown else (before, "before")

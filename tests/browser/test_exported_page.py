@@ -114,3 +114,13 @@ def test_every_change_is_there_as_a_graph_or_as_code(exported, monkeypatch):
         expect(stepper(f'.hv-lines [data-marked][data-op="{change.erased[0].id}"]:visible')).to_have_count(1)
         stepper.press("1", "PageDown")
     assert sorted(graphs) == ["cosine", "sine", "sine"]
+
+
+def test_an_svg_keeps_the_columns_of_a_counterexample(offline_page, tmp_path):
+    wrong = viz.trace(viz.example("einsum_trace"), viz.passes.buggy.einsum_to_dot_general())
+    offline_page.goto(viz.export(wrong[0], tmp_path / "wrong.svg", mode="compare")[0].as_uri())
+    lines = offline_page.locator("text.prose").evaluate_all(
+        "lines => lines.map(line => [line.textContent, line.getNumberOfChars()])"
+    )
+    assert any("  " in text for text, _ in lines)
+    assert [drawn for _, drawn in lines] == [len(text) for text, _ in lines]

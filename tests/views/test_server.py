@@ -11,6 +11,7 @@ import hlo_viz as viz
 from hlo_viz.draw.trace_scenes import as_trace
 from hlo_viz.views import checks, inspection
 from hlo_viz.views.server import TraceServer
+from tests.course.lessons import FOLDER
 from tests.support.chains import einsum_chain
 from tests.support.transformer import transformer_gradient
 
@@ -258,3 +259,10 @@ def test_a_cost_is_not_compared_with_one_that_leaves_more_out():
     frame = TraceServer(viz.compare(*modules)).frame({"step": 0})
     assert "→" not in frame["cost"] and "before; the other side is not known" in frame["cost"]
     assert "trip count" in frame["unknownCost"]
+
+
+def test_costs_that_leave_out_different_loops_are_not_compared():
+    server = TraceServer(viz.load_trace(FOLDER / "recordings" / "matmul.log"))
+    step = next(step for step in server.trace if step.title == "convert-scf-to-cf")
+    assert viz.cost(step.before).flops != viz.cost(step.after).flops
+    assert server.frame({"step": step.index})["cost"] == ""
