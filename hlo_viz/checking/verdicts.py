@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ..ir import Op
-from ..ir.phrases import counted as counted
 from .counterexamples import Counterexample
 
 Status = Literal["same", "different", "invalid", "unchecked"]

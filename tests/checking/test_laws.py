@@ -73,7 +73,8 @@ def jax_trace(seed):
 
         own = [np.float32([rng.choice([7, 21, 0.3, -2.5]) for _ in range(3)]) for _ in range(2)]
         arguments = own if seed % 2 else [jax.ShapeDtypeStruct((3,), "float32")] * 2
-        if len(trace := viz.trace(viz.from_jax(function, *arguments), *rng.sample(PATTERNS, 2))):
+        trace = viz.trace(viz.from_jax(function, *arguments), *rng.sample(PATTERNS, 2))
+        if len(trace):
             return trace
 
 

@@ -1,5 +1,6 @@
 """Memory that was never written or is freed, poison, races, and calls of functions with no body."""
 
+import numpy as np
 import pytest
 
 import hlo_viz as viz
@@ -201,3 +202,28 @@ def test_a_dropped_assertion():
     assert (
         "no longer stops at the assertion 'negative'" in str(verdict) and verdict.counterexample.inputs[0] < 0
     )
+
+
+def test_a_round_that_changes_only_the_sign_of_a_zero_is_no_race():
+    text = """func.func @main(%m: memref<2xf32>) {
+      %i = arith.constant 0 : index; %j = arith.constant 1 : index; %n = arith.constant 2 : index
+      LOOP {
+        %v = memref.load %m[%k] : memref<2xf32>; %s = arith.mulf %v, %v : f32
+        memref.store %s, %m[%k] : memref<2xf32> }
+      return }""".replace(";", "\n")
+    loops = "scf.for %k = %i to %n step %j", "scf.parallel (%k) = (%i) to (%n) step (%j)"
+    verdict = verdict_on(*(viz.parse(text.replace("LOOP", loop)) for loop in loops), np.float32([-0.0, -0.0]))
+    assert verdict.summary == "same on your arrays"
+
+
+def test_the_inserts_of_a_forall_count_as_reached():
+    text = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %r = scf.forall (%k) in (2) shared_outs(%out = %x) -> tensor<2xf32> {
+        %one = arith.constant dense<1.0> : tensor<1xf32>
+        scf.forall.in_parallel {
+          "tensor.parallel_insert_slice"(%one, %out, %k) <{operandSegmentSizes = array<i32: 1, 1, 1, 0, 0>,
+            static_offsets = array<i64: -9223372036854775808>, static_sizes = array<i64: 1>,
+            static_strides = array<i64: STRIDE>}> : (tensor<1xf32>, tensor<2xf32>, index) -> () } }
+      return %r : tensor<2xf32> }"""
+    verdict = verdict_on(*(viz.parse(text.replace("STRIDE", stride)) for stride in "12"))
+    assert verdict.status == "same" and "no input" not in verdict.reason

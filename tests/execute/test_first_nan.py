@@ -101,13 +101,19 @@ def test_through_a_buffer_that_is_overwritten():
 
 def test_only_asking_about_a_nan_runs_anything_again():
     runs = []
-    viz.runs("test_first_nan.root")(lambda interpreter, op, x: runs.append(x) or np.sqrt(x))
+
+    @viz.runs("test_first_nan.root")
+    def root(interpreter, op, x):
+        runs.append(x)
+        return np.sqrt(x)
+
     module = viz.parse("""func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
       %y = "test_first_nan.root"(%x) : (tensor<3xf32>) -> tensor<3xf32>
       return %y : tensor<3xf32>
     }""")
     assert viz.run(module, abs(X)).first_nan is None and len(runs) == 1
-    results = viz.run(module, x := X.copy())
+    x = X.copy()
+    results = viz.run(module, x)
     assert len(runs) == 2
     x[:] = 1
     assert results.first_nan.short_name == "root"

@@ -17,6 +17,7 @@ from ...ir.hazards import Hazard, hazards_of
 from ...ir.nodes import free_values
 from ..programs.arrays import are_identical, is_array
 from ..programs.symbols import with_callees
+from .edges import differ_in_sign
 from .floats import unequal, wide
 
 _SECOND_FREE = Hazard("fatal", "a second free")
@@ -101,7 +102,8 @@ class Adversary(Listener):
             buffer[...] = first
         results |= {number: run(rounds[number]) for number in order[half:]}
         for buffer, first, written in zip(buffers, at_first, midway, strict=True):
-            np.copyto(buffer, written, where=~unequal(buffer, first))
+            is_rewritten = unequal(buffer, first) | differ_in_sign(buffer, first)
+            np.copyto(buffer, written, where=~is_rewritten)
         return [results[number] for number in range(len(rounds))]
 
     def _compute(self, op: Op, kernel: Kernel, hazards: Sequence[Hazard], *operands: Any) -> Any:

@@ -68,7 +68,8 @@ def parallel(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
 def forall(interpreter: Interpreter, op: Op) -> Kernel:
     """A parallel loop, in which each round sees the shared tensors as they were at the start."""
     body, names = op.regions[0].block, ("staticLowerBound", "staticUpperBound", "staticStep")
-    inserts = body.terminator.regions[0].block.ops
+    inserting = body.terminator.regions[0].block
+    inserts = inserting.ops
     if other := next((each for each in inserts if each.name != "tensor.parallel_insert_slice"), None):
         raise HloVizError(f"the interpreter does not know {other.name}")
     # A round hands over what its inserts need, and they run as `tensor.insert_slice` does.
@@ -87,6 +88,7 @@ def forall(interpreter: Interpreter, op: Op) -> Kernel:
 
         def run_round(counters: Sequence[Any]) -> None:
             given = iter(interpreter.run_block(body, (*counters, *shared)))
+            interpreter.entered.add(inserting.id)
             for insert, place, kernel in zip(inserts, places, kernels, strict=True):
                 part, _, *where = islice(given, len(insert.operands))
                 results[place] = kernel(part, results[place], *where)

@@ -50,6 +50,14 @@ def all_of(ops, arguments):
     )
 
 
+def by_xla(program, *arrays):
+    """Fusing and optimising would take most of the time, but XLA can't clamp booleans unfused."""
+    if arrays[0].dtype == bool:
+        return on_xla(program, *arrays)
+    options = {"xla_backend_optimization_level": 0, "xla_disable_hlo_passes": "fusion-wrapper,fusion"}
+    return on_xla(program, *arrays, **options)
+
+
 def triples(element):
     return [x.ravel() for x in np.meshgrid(*[awkward(element)] * 3)]
 
@@ -71,7 +79,7 @@ def test_arithmetic(element):
     program = all_of(
         [(name, OPERAND_COUNTS.get(name, 1), result_type(name, arrays[0]), "") for name in names], arrays
     )
-    for name, got, wanted in zip(names, run_text(program, *arrays), on_xla(program, *arrays), strict=True):
+    for name, got, wanted in zip(names, run_text(program, *arrays), by_xla(program, *arrays), strict=True):
         print(name)
         assert_agree([got], [wanted], roundings=4 if name in ROUNDED or kind == "c" else 0)
 
@@ -87,7 +95,7 @@ def test_comparisons(element):
         for order in orders
     ]
     program = all_of(ops, arrays)
-    assert_agree(run_text(program, *arrays), on_xla(program, *arrays))
+    assert_agree(run_text(program, *arrays), by_xla(program, *arrays))
 
 
 @pytest.mark.parametrize("element", ELEMENTS)
@@ -99,7 +107,7 @@ def test_conversions(element):
     targets = [target for target in ELEMENTS if (target, x.dtype.kind) != ("i1", "c")]
     program = all_of([("convert", 1, f"tensor<{x.size}x{target}>", "") for target in targets], [x])
     for target, got, wanted in zip(
-        targets, run_text(program, x, x, x), on_xla(program, x, x, x), strict=True
+        targets, run_text(program, x, x, x), by_xla(program, x, x, x), strict=True
     ):
         print(target)
         assert_agree([got], [wanted])

@@ -21,7 +21,13 @@ def test_no_host_copy_and_one_plan(cupy, kind):
 
 
 def test_a_program_from_jax_copies_nothing(cupy):
-    cupy.empty = lambda *args, empty=cupy.empty: cupy.log.append("allocate") or empty(*args)
+    empty = cupy.empty
+
+    def logged_empty(*arguments):
+        cupy.log.append("allocate")
+        return empty(*arguments)
+
+    cupy.empty = logged_empty
     x = case("FFT", (), (8,)).x
     (y,) = ResidentProgram(lower(viz.from_jax(lambda x: jnp.fft.ifft(jnp.fft.fft(x)), x)))(cupy.asarray(x))
     assert cupy.log.count("allocate") == 2
