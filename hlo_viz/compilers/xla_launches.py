@@ -88,7 +88,7 @@ def _how(kind: str, description: str) -> str:
 
 def _name_of(op: Op) -> str:
     """The name of an op's instruction. In a module as it was read, the op's result has it."""
-    return str(op.attr("xla.name", None) or (op.results[0].name.partition("#")[0] if op.results else ""))
+    return str(op.attr("xla.name") or (op.results[0].name.partition("#")[0] if op.results else ""))
 
 
 def _places(op: Op, place: str = "") -> Iterator[tuple[str, str]]:
@@ -96,7 +96,7 @@ def _places(op: Op, place: str = "") -> Iterator[tuple[str, str]]:
     if name := _name_of(op):
         yield name, place
     if op.short_name != "fusion":
-        rounds = op.attr("known_trip_count", None)
+        rounds = op.attr("known_trip_count")
         inside = f", in a loop of {rounds:,} rounds" if rounds else _INSIDE.get(op.short_name, "")
         for inner in (inner for block in op.blocks for inner in block.ops):
             yield from _places(inner, place if inside in place else place + inside)

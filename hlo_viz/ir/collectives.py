@@ -32,7 +32,7 @@ def kind_of(op: Op) -> str:
 def device_groups(op: Op) -> list[list[int]]:
     """The groups of devices that exchange data, or a permute's pairs. Empty if the op does not say."""
     is_permute = kind_of(op) == "collective_permute"
-    given = op.attr("source_target_pairs" if is_permute else "replica_groups", None)
+    given = op.attr("source_target_pairs" if is_permute else "replica_groups")
     if isinstance(given, str):
         groups = _from_hlo_text(given)
     else:

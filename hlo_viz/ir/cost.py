@@ -141,7 +141,7 @@ class Costs:
         if op.name == "builtin.module":
             return Cost.total(self.of(entry.id) for entry in self._entries(op))
         if op.name == "func.call" or op.short_name == "composite":
-            name = op.attr("callee", None) or op.attr("decomposition")
+            name = op.attr("callee") or op.attr("decomposition")
             callee = self.graph.symbol(name)
             if callee and any(callee.blocks):
                 return self.of(callee.id)
@@ -154,16 +154,16 @@ class Costs:
     def _entries(self, module: Op) -> list[Op]:
         """The functions that a run starts: `@main`, or without one, all that nothing else calls."""
         ops = [op for block in module.blocks for op in self.graph.children(block.id)]
-        if main := [op for op in ops if op.attr("sym_name", None) == "main" and op.name == "func.func"]:
+        if main := [op for op in ops if op.attr("sym_name") == "main" and op.name == "func.func"]:
             return main
         called = {
             name
             for op in ops
             for inner in self.graph.op(op.id).walk()
             for name in referenced_symbols(inner)
-            if name != op.attr("sym_name", None)
+            if name != op.attr("sym_name")
         }
-        return [op for op in ops if op.attr("sym_name", None) not in called]
+        return [op for op in ops if op.attr("sym_name") not in called]
 
     def _inside(self, op: Op) -> Cost:
         regions = [self._region(op, region) for region in op.regions]
@@ -214,7 +214,7 @@ def _own_cost(op: Op) -> Cost:
     try:
         counted = op.info.cost(op) if op.info.cost else None
         if counted is None:
-            target = op.attr("call_target_name", None)
+            target = op.attr("call_target_name")
             return Cost(unknown=(f"the cost of {op.name}" + (f" to {target}" if target else ""),))
         if isinstance(counted, tuple):
             flops, size = counted

@@ -75,7 +75,7 @@ def _dot(op: Op) -> int:
 
 def _custom_call(op: Op) -> tuple[int, int] | None:
     if not is_gemm(op):
-        return (0, 0) if op.attr("call_target_name", None) in _MARKERS else None
+        return (0, 0) if op.attr("call_target_name") in _MARKERS else None
     sizes = op.operands[0].type.static_dims
     summed = gemm_of(op).dimensions.get("lhs_contracting_dimensions", ())
     flops = 2 * _elements(op.results[0]) * math.prod(sizes[axis] for axis in summed)
@@ -180,7 +180,7 @@ def _comparisons(op: Op, graph: Graph) -> int:
 
 def _iterations(op: Op, graph: Graph) -> int | None:
     """How often a linalg op's body runs. Its loops are as long as the dimensions that they index."""
-    maps = op.attr("indexing_maps", None)
+    maps = op.attr("indexing_maps")
     if not maps:
         return max(map(_elements, op.operands))
     sizes = {}

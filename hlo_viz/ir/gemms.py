@@ -22,7 +22,7 @@ class Gemm(NamedTuple):
 
 
 def is_gemm(op: Op) -> bool:
-    return op.attr("call_target_name", None) in TARGETS
+    return op.attr("call_target_name") in TARGETS
 
 
 def gemm_of(op: Op) -> Gemm:

@@ -257,7 +257,7 @@ class Graph:
         found = (self._find(op_id) for op_id in self.history.symbols.get(name, ()))
         ops = (p.op for p in found if p and p.op and p.parent is not None)
         # A pass may have renamed it.
-        return next((op for op in ops if str(op.attr("sym_name", None)) == name), None)
+        return next((op for op in ops if str(op.attr("sym_name")) == name), None)
 
     def op(self, op_id: int) -> Op:
         """The op with everything inside it. What has not changed is shared between times."""

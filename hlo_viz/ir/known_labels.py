@@ -97,7 +97,7 @@ def _collective(op: Op) -> list[str]:
         "concat_dimension": "joins dim",
     }
     lines = [f"{words} {op.attr(name)}" for name, words in dimensions.items() if name in op.attributes]
-    shape: tuple[int, ...] = getattr(op.attr("replica_groups", None), "shape", ())
+    shape: tuple[int, ...] = getattr(op.attr("replica_groups"), "shape", ())
     if len(shape) == 2 and all(shape) and AXES not in op.attributes:
         groups, devices = shape
         lines.append(f"{devices} devices" if groups == 1 else f"{groups} groups of {devices} devices")

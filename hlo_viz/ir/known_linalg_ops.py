@@ -23,7 +23,7 @@ def input_count(op: Op) -> int:
 
 def indexing_maps(op: Op) -> list[AffineMap]:
     """For each operand, the map from the loops' counters to its element. Empty if they are not known."""
-    if written := op.attr("indexing_maps", None) or op.attr("linalg.memoized_indexing_maps", None):
+    if written := op.attr("indexing_maps") or op.attr("linalg.memoized_indexing_maps"):
         return [read_map(text) for text in written]
     ranks, inputs = [len(value.type.shape or ()) for value in op.operands], input_count(op)
     rank = max(ranks)

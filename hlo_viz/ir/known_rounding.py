@@ -38,7 +38,7 @@ def rounds_freely(op: Op) -> bool:
 
 def _of_reduction(op: Op) -> Rounding:
     inner = (each for block in op.blocks for each in block.ops)
-    adds = op.attr("kind", None) in ("add", "mul") or any(rounding_of(each) == "arithmetic" for each in inner)
+    adds = op.attr("kind") in ("add", "mul") or any(rounding_of(each) == "arithmetic" for each in inner)
     return "sum" if adds else "exact"
 
 

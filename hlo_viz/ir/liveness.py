@@ -203,7 +203,7 @@ class Liveness:
         return op.short_name in _VIEWS
 
     def _call(self, op: Op, held: Held) -> None:
-        name = op.attr("callee", None) or op.attr("decomposition", None)
+        name = op.attr("callee") or op.attr("decomposition")
         callee = self._functions.get(name)
         is_too_much = len(self.moments) > _MOST_MOMENTS or len(self._calls) > _DEEPEST_CALL
         if not callee or not callee.regions[0].blocks or is_too_much or self._is_running(name):
@@ -220,7 +220,7 @@ class Liveness:
         self._scopes = outer
 
     def _is_running(self, name: str) -> bool:
-        return any(name in (each.attr("callee", None), each.attr("sym_name", None)) for each in self._calls)
+        return any(name in (each.attr("callee"), each.attr("sym_name")) for each in self._calls)
 
     def _branches(self, op: Op, held: Held) -> None:
         self._begin(op, held)

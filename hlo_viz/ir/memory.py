@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import Any, Literal
 
 from ..errors import HloVizError
+from ..options import advice
 from .buffers import Place, outline_of
 from .collector import collector_paused
 from .devices import is_for_one_of_many
@@ -132,14 +133,15 @@ def memory(module: Module, entry: str | None = None) -> Memory:
 def entry_of(module: Module, name: str | None = None) -> Op:
     """The function of this name. With none, `main`, or else the only public function."""
     defined = {each: op for each, op in module.functions.items() if op.regions[0].blocks}
-    public = [each for each, op in defined.items() if op.attr("sym_visibility", None) != "private"]
+    public = [each for each, op in defined.items() if op.attr("sym_visibility") != "private"]
     candidates = public or list(defined)
     usual = candidates[0] if len(candidates) == 1 and "main" not in defined else "main"
     chosen = name or usual
     if chosen not in defined:
+        names = ", ".join(list(defined)[:10])
         others = (
-            f"name one of {', '.join(list(defined)[:10])} as the entry"
-            if defined
+            f"it has {names}{advice('; choose one with {}', entry=...)}"
+            if names
             else "it has none with a body"
         )
         raise HloVizError(f"the module has no function @{chosen}: {others}")

@@ -47,4 +47,4 @@ class Module(Displayable):
     @cached_property
     def functions(self) -> dict[str, Op]:
         """The module's functions by name."""
-        return {op.attr("sym_name", None): op for b in self.op.blocks for op in b.ops if op.name in FUNCTIONS}
+        return {op.attr("sym_name"): op for b in self.op.blocks for op in b.ops if op.name in FUNCTIONS}

@@ -16,8 +16,6 @@ from .types import Type
 
 MAX_NESTING = 128
 NO_ATTRIBUTES: Mapping[str, Attribute] = MappingProxyType({})
-# The default of an attribute that must be there.
-_REQUIRED: Any = object()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -115,21 +113,21 @@ class Op:
             return iter(())
         return iter([block for region in self.regions for block in region.blocks])
 
-    def attr(self, name: str, default: Any = _REQUIRED) -> Any:
-        """An attribute as a Python value. If the op lacks it, that is `default`, or with none an error."""
-        if name in self.attributes:
-            return self.attributes[name].value
-        if default is _REQUIRED:
-            others = ", ".join(self.attributes) or "none"
-            raise AttributeLookupError(
-                f"this {self.name} has no attribute {name!r}: it has {others}. "
-                "For one that may be absent, give a default after its name"
-            )
-        return default
+    def attr(self, name: str, default: Any = None) -> Any:
+        """An attribute as a Python value, or `default` if the op lacks it, as with `dict.get`."""
+        return self.attributes[name].value if name in self.attributes else default
 
-    def ints(self, name: str, default: Iterable[int] = _REQUIRED) -> tuple[int, ...]:
-        """Like `attr`, for a list of integers in whichever of MLIR's three forms."""
+    def ints(self, name: str, default: Iterable[int] | None = None) -> tuple[int, ...]:
+        """An attribute that is a list of integers, in whichever of MLIR's three forms.
+
+        If the op lacks it and there is no `default`, that is an error, since () would pass for a real value.
+        """
         numbers = self.attr(name, default)
+        if numbers is None:
+            raise AttributeLookupError(
+                f"this {self.name} has no attribute {name!r}: it has {', '.join(self.attributes) or 'none'}. "
+                f"If it may be absent, write ints({name!r}, ())"
+            )
         try:
             return tuple([int(number) for number in numbers])
         except (TypeError, ValueError):

@@ -19,7 +19,7 @@ def amount(count: float, unit: str = "B") -> str:
 
 
 def op_title(op: Op) -> str:
-    name = op.attr("xla.name", None) or op.attr("call_target_name", None)
+    name = op.attr("xla.name") or op.attr("call_target_name")
     return str(name or op.short_name)
 
 

@@ -60,7 +60,7 @@ def affine_trips(op: Op, graph: Graph) -> int | None:
 
 def while_trips(op: Op, graph: Graph) -> Sequence[int] | None:
     """How often the condition and the body run. The condition runs once more than the body."""
-    trips = op.attr("known_trip_count", None) or _trips_of_counter(graph.op(op.id), graph)
+    trips = op.attr("known_trip_count") or _trips_of_counter(graph.op(op.id), graph)
     return None if trips is None else (trips + 1, trips)
 
 
@@ -75,9 +75,7 @@ def _trips_of_counter(loop: Op, graph: Graph) -> int | None:
     test = graph.definer(_source(holds, graph))
     if not test or tuple(forwarded) not in ((), condition.arguments):
         return None
-    direction = (
-        test.attr("predicate") if test.name == "arith.cmpi" else test.attr("comparison_direction", None)
-    )
+    direction = test.attr("predicate") if test.name == "arith.cmpi" else test.attr("comparison_direction")
     if direction not in _PAST_THE_BOUND:
         return None
     counter, bound = (_source(value, graph) for value in test.operands)

@@ -5,7 +5,6 @@ from functools import partial
 
 from .. import rewrite
 from ..ir import I1, MAX_NESTING, Region, Type, Value
-from ..ir.phrases import counted as counted
 from ..rewrite import Builder
 
 Values = Sequence[Value]

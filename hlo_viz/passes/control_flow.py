@@ -110,7 +110,7 @@ def require_well_formed(op: Op, b: Builder) -> None:
         b.decline(f"{CASE_FROM} takes one operand, a tensor<i32>")
     if not op.regions:
         b.decline(f"{CASE_FROM} needs at least one branch")
-    first = op.attr("first", None)
+    first = op.attr("first")
     if type(first) is not int or not -(2**31) <= first <= 2**31 - len(op.regions):
         b.decline(f"{CASE_FROM} needs `first`, the 32-bit number of its first branch, but has {first!r}")
     for j, region in enumerate(op.regions):

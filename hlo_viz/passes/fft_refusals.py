@@ -63,7 +63,7 @@ def _read(op: Op, name: str) -> tuple[Any, str]:
     """An attribute's value, which is None if it is absent or has no Python form, and its text."""
     written = shorten(str(op.attributes.get(name, "")))
     try:
-        return op.attr(name, None), written
+        return op.attr(name), written
     except HloVizError:
         return None, written
 

@@ -7,6 +7,7 @@ from ..errors import HloVizError
 from ..ir import INDEX, Attribute, Op, Value
 from ..ir.affine_maps import map_of
 from ..ir.memory_accesses import constant_range
+from ..options import as_typed, in_python
 from ..rewrite import Builder, OpenRegion, Pass
 from .common import Values, listed, pattern, require_room
 from .dependences import counter, dependences
@@ -67,7 +68,7 @@ def interchange_pass(order: Sequence[str]) -> Pass:
     if len(names) == 1 and names[0].isalpha():  # As in "ikj".
         names = tuple(names[0])
     if len(names) < 2 or len(set(names)) < len(names):
-        example = 'viz.passes.interchange_loops("j", "i")'
+        example = in_python('viz.passes.interchange_loops("j", "i")', f"{as_typed('order')} j,i")
         raise HloVizError(f"name two or more counters, each once, from the outermost in, as in {example}")
     return Pass("interchange_loops", [interchange_loops.using(order=names)])
 

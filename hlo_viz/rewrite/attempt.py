@@ -52,6 +52,9 @@ def attempt(pattern: Pattern, graph: Graph, op: Op) -> Edit | NoMatch | PatternE
         code = _code(pattern)
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code is code]
         problem = str(error) if isinstance(error, HloVizError) else f"{type(error).__name__}: {error}"
+        if "NoneType" in problem and ".attr(" in pattern.source:
+            names = ", ".join(op.attributes) or "no attributes"
+            problem += f". op.attr gives None for a name that its op lacks, and this {op.name} has {names}"
         is_limit = isinstance(error, LimitError)
         failure = PatternError(pattern, problem, lines[-1] if lines else None, blames_code=not is_limit)
         failure.__cause__ = error

@@ -163,7 +163,8 @@ class _Worklist:
         for user in self.recorder.apply(self.rules.name, pattern, edit):
             self.offer(user)
         for outer in edit.ops:
-            for op in outer.walk() if outer.regions else (outer,):
+            placed = outer.walk() if outer.regions else (outer,)  # Most ops have no regions to walk.
+            for op in placed:
                 self.offer(op)
         graph = self.recorder.history.now
         for operand in edit.root.operands:

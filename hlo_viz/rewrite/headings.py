@@ -146,7 +146,7 @@ def _total_order(change: Change, text: str) -> str | None:
     for op in change.updated:
         old, new = change.graph_before.header(op.id), change.graph_after.header(op.id)
         has_bits = any(each.short_name == "bitcast_convert" for each in change.created)
-        if has_bits and old.attr("compare_type", None) == "TOTALORDER" != new.attr("compare_type", None):
+        if has_bits and old.attr("compare_type") == "TOTALORDER" != new.attr("compare_type"):
             return "floats in total order are compared by their bits, as integers"
     return None
 

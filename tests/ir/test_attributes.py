@@ -137,14 +137,11 @@ def test_mutated_type_text_raises_only_our_error():
     }
 
 
-def test_an_attribute_that_an_op_lacks_is_an_error_unless_it_has_a_default():
+def test_integers_that_an_op_lacks_are_an_error_unless_they_have_a_default():
     _, op = viz.parse('"toy.turn"() {permutation = array<i64: 1, 0>, times = 2} : () -> ()').walk()
-    for read in (op.attr, op.ints):
-        assert read("permutation") == (1, 0) and read("dims", ()) == ()
-        with pytest.raises(
-            viz.HloVizError, match=r"toy.turn has no attribute 'dims': it has permutation, times"
-        ):
-            read("dims")
+    assert op.ints("permutation") == (1, 0) and op.ints("dims", ()) == () and op.attr("dims") is None
+    with pytest.raises(viz.HloVizError, match="has no attribute 'dims': it has permutation, times"):
+        op.ints("dims")
     with pytest.raises(viz.HloVizError, match=r"no list of integers, but 2: read it with op.attr\('times'\)"):
         op.ints("times")
 

@@ -153,7 +153,7 @@ def test_what_is_not_known_is_said():
         %1 = call @elsewhere(%x) : (tensor<4xf32>) -> tensor<?xf32>
         return %1 : tensor<?xf32> }""")
     assert all(word in str(viz.memory(module)) for word in ("@main", "@elsewhere", "size of a tensor<?xf32>"))
-    with pytest.raises(viz.HloVizError, match="no function @elsewhere: name one of main"):
+    with pytest.raises(viz.HloVizError, match="no function @elsewhere: it has main"):
         viz.memory(module, "elsewhere")
     with pytest.raises(viz.HloVizError, match=r"such as trace\.result"):
         viz.memory(viz.trace(module))

@@ -159,8 +159,17 @@ def fails_the_verifier_in_the_second_of_two_alike(op, b):
 
 @mistake
 def misspells_an_attribute(op, b):
-    flags = op.attr("overflow")  # no attribute 'overflow': it has overflowFlags
-    return b.op("arith.addi", op.operands, "i32", overflowFlags=flags)
+    return op.operands[op.ints("overflow")[0]]  # no attribute 'overflow': it has overflowFlags
+
+
+@mistake
+def passes_on_a_misspelt_attribute(op, b):
+    return b.op("arith.addi", op.operands, "i32", overflowFlags=op.attr("overflow"))  # has overflowFlags
+
+
+@mistake
+def computes_with_a_misspelt_attribute(op, b):
+    return op.operands[op.attr("overflow")]  # gives None for a name that its op lacks
 
 
 @mistake

@@ -142,8 +142,9 @@ class StructurePairing(Pairing):
         for found, ops in self._groups(self.new, self.created, key).items():
             olds = old_groups.get(found, ())
             if shared == "always" or (len(olds) == len(ops) and (shared == "if as many" or len(ops) == 1)):
-                is_choice = len(ops) < len(olds) <= _REGIONS_TO_WEIGH and ops[0].regions
-                for old, new in zip(_most_alike(olds, ops) if is_choice else olds, ops, strict=False):
+                if len(ops) < len(olds) <= _REGIONS_TO_WEIGH and ops[0].regions:
+                    olds = _most_alike(olds, ops)
+                for old, new in zip(olds, ops, strict=False):
                     self._pair(old, new)
 
     def _by_operands(self, decides_ties: bool) -> None:
