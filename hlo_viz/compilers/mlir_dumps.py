@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import HloVizError
 from ..ir.syntax import shorten
+from ..mlir.reading.archives import name_of
 from ..mlir.reading.limits import require_size
 from ..mlir.tools.tool import CRASH, cause_of_crash
 from .log_text import as_printed
@@ -97,13 +98,13 @@ def dumps_at(path: Path) -> Iterator[MlirDump]:
                 with file.open("rb") as opened:
                     header = _HEADER.search(opened.readline())
                 if header:
-                    yield _dump(header, str(file), partial(_rest_of_file, file, header.end()))
+                    yield _dump(header, name_of(file), partial(_rest_of_file, file, header.end()))
         elif path.is_file() and path.stat().st_size:
             with path.open("rb") as opened:
                 log = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
-            yield from dumps_in(log, str(path))
+            yield from dumps_in(log, name_of(path))
     except OSError as error:
-        raise HloVizError(f"can't read {error.filename or path}: {error.strerror}") from None
+        raise HloVizError(f"can't read {name_of(Path(error.filename or path))}: {error.strerror}") from None
 
 
 def dumps_in(log: Log, filename: str) -> Iterator[MlirDump]:
@@ -170,7 +171,8 @@ def _tops_of_tree(folder: Path) -> list[Path]:
     for above in ("", "*/", "*/*/"):
         if tops := [each for each in folder.glob(f"{above}builtin_module_*") if each.is_dir()]:
             if len(trees := sorted({str(top.parent) for top in tops})) > 1:
-                raise HloVizError(f"{folder} holds several trees of dumps. Name one: {', '.join(trees)}")
+                listed = ", ".join(trees)
+                raise HloVizError(f"{name_of(folder)} holds several trees of dumps. Name one: {listed}")
             return tops
     return []
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import HloVizError
 from ..mlir.hlo.protos import text_of_proto
 from ..mlir.hlo.reader import HloReader
+from ..mlir.reading.archives import name_of
 from ..mlir.reading.limits import MAX_INPUT_BYTES, require_size
 from ..progress import with_progress
 from ..rewrite import Trace
@@ -37,7 +38,7 @@ def snapshots_of(dumps: Sequence[XlaDump], reader: HloReader) -> Iterator[Snapsh
             text, assignment = _text(dump.file), assignment_beside(dump.file)
             if text == earlier and not assignment:
                 continue
-            module = with_buffers(reader.read(text, str(dump.file)), assignment)
+            module = with_buffers(reader.read(text, name_of(dump.file)), assignment)
         except HloVizError as error:
             yield Snapshot(name or unnamed, error, group)
             return
@@ -62,16 +63,17 @@ def _is_scheduled(text: str) -> bool:
 
 
 def _text(file: Path) -> str:
+    name = name_of(file)
     try:
         size = file.stat().st_size
-        require_size(size, str(file))
+        require_size(size, name)
         if not size:
-            raise HloVizError(f"{file} is empty, as XLA leaves a dump when the disk is full")
+            raise HloVizError(f"{name} is empty, as XLA leaves a dump when the disk is full")
         if file.suffix == ".txt":
             return file.read_text(encoding="utf-8", errors="replace")
         with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as opened:
             data = opened.read(MAX_INPUT_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise HloVizError(f"can't read {file}: {getattr(error, 'strerror', None) or error}") from None
-    require_size(len(data), str(file))
-    return text_of_proto(data, str(file))
+        raise HloVizError(f"can't read {name}: {getattr(error, 'strerror', None) or error}") from None
+    require_size(len(data), name)
+    return text_of_proto(data, name)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import HloVizError
 from ..ir.phrases import counted
 from ..ir.syntax import shorten
+from ..mlir.reading.archives import name_of
 from ..options import advice
 from .xla_files import (
     READABLE_FORMATS,
@@ -58,11 +59,11 @@ def modules_at(path: Path) -> list[DumpedModule]:
             options = flags.get(key) or flags.get((key[0], ""))
             modules.append(_module(key, group, dump_options(options) if options else None, path))
     except OSError as error:
-        raise HloVizError(f"can't read {error.filename or path}: {error.strerror}") from None
+        raise HloVizError(f"can't read {name_of(Path(error.filename or path))}: {error.strerror}") from None
     if files and all(file.format not in READABLE_FORMATS for file in files):
         raise HloVizError(
-            f"{path}: XLA dumped only pictures, as --xla_dump_hlo_as_{files[0].format} turns text off. "
-            "Dump again with --xla_dump_hlo_as_text as well"
+            f"{name_of(path)}: XLA dumped only pictures, as --xla_dump_hlo_as_{files[0].format} turns text "
+            "off. Dump again with --xla_dump_hlo_as_text as well"
         )
     return modules
 

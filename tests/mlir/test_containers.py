@@ -183,3 +183,10 @@ def test_vhlo_text_reads_as_its_artifact_does():
 def test_what_cannot_be_read_is_named(text, said):
     with pytest.raises(viz.HloVizError, match=said):
         viz.parse(text)
+
+
+@pytest.mark.parametrize("kind", ["gz", "zip"])
+def test_a_failed_step_names_the_archive_and_not_where_it_was_unpacked(tmp_path, kind):
+    archive = packed(tmp_path, kind, {"passes.log": LOG[:-30]})
+    failed = viz.load_trace(archive)[-1]
+    assert f"the dump at {archive}" in str(failed.error) and f"the dump at {archive}" in failed.explanation

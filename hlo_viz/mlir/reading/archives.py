@@ -31,6 +31,8 @@ _FAILURES = (
     RuntimeError,
 )
 _LISTED = 12
+# The archives that are unpacked just now, by their temporary places.
+_UNPACKED: dict[Path, Path] = {}
 
 
 @contextmanager
@@ -40,7 +42,7 @@ def unpacked(path: Path) -> Iterator[tuple[Path, str]]:
     An archive gives its one file, or else a folder. Either lasts only for the `with`.
     """
     if not path.name.lower().endswith((".zip", *_TAR, *_COMPRESSED)) or not os.path.isfile(path):
-        yield path, str(path)
+        yield path, name_of(path)
         return
     with tempfile.TemporaryDirectory(prefix="hlo_viz_", ignore_cleanup_errors=True) as scratch:
         place = Path(scratch, path.name)
@@ -48,16 +50,22 @@ def unpacked(path: Path) -> Iterator[tuple[Path, str]]:
             _unpack(path, place)
         except _FAILURES as error:
             cause = shorten(" ".join(str(getattr(error, "strerror", None) or error).split()), 200)
-            raise HloVizError(f"can't unpack {path}: {cause}") from None
+            raise HloVizError(f"can't unpack {name_of(path)}: {cause}") from None
         files = list(islice(files_in(place), 2))
         content = files[0] if len(files) == 1 else place
+        _UNPACKED[place] = Path(name_of(path))
         try:
             # The one file of an archive may be compressed in its turn.
             with unpacked(content) if content != place else nullcontext((place, "")) as (innermost, _):
-                yield innermost, str(path / content.relative_to(place))
-        except HloVizError as error:
-            error.args = (str(error).replace(str(place), str(path)),)
-            raise
+                yield innermost, name_of(content)
+        finally:
+            del _UNPACKED[place]
+
+
+def name_of(file: Path) -> str:
+    """What a message calls a file. For one that was unpacked, that is its path through the user's archive."""
+    place = next((each for each in (file, *file.parents) if each in _UNPACKED), None)
+    return str(_UNPACKED[place] / file.relative_to(place)) if place else str(file)
 
 
 def _unpack(path: Path, place: Path) -> None:
