@@ -13,8 +13,11 @@ import jax.numpy as jnp
 from jax import Array
 
 import hlo_viz as viz
+from tests.support.chromium import chromium
 from tests.support.forked import in_a_process, run_cells
+from tests.support.jupyterlab import JupyterLab
 from tests.support.manual import CHECKOUT, PAGES, blocks, pictures_of
+from tests.support.stepper_page import StepperPage
 
 HERE = Path(__file__).parent
 
@@ -33,14 +36,8 @@ def make_pictures(page: Path) -> None:
 
 def make_readme_pictures() -> None:
     """Makes those pictures of the README whose code it does not show."""
-    viz.export(
-        viz.trace(viz.example("unroll"))[0],
-        HERE / "unroll.gif",
-        mode="picture",
-        slides=True,
-        bare=True,
-        scale=0.65,
-    )
+    unrolling = viz.trace(viz.example("unroll"))[0]
+    viz.export(unrolling, HERE / "unroll.gif", mode="picture", slides=True, bare=True, scale=0.65)
     viz.export(viz.trace(viz.example("case")), HERE / "case.gif", mode="morph", slides=True, scale=0.65)
 
     def gelu(x: Array) -> Array:
@@ -50,9 +47,24 @@ def make_readme_pictures() -> None:
     viz.export(fusion, HERE / "saved.svg", mode="picture", width=450, bare=True)
 
 
+def make_explorer_picture() -> None:
+    """Takes a screenshot of the guide's explorer in JupyterLab, as no export holds its list of moves."""
+    example = blocks(CHECKOUT / "docs" / "guides" / "explore.md", "python")[0]
+    with chromium() as browser, JupyterLab(browser) as lab:
+        notebook = lab.open([example], viewport=(1080, 768))
+        notebook.execute("explorer.height = 400")
+        explorer = StepperPage(notebook.page)
+        explorer(".hv-move").nth(1).focus()
+        explorer(".hv-canvas .hv-lit").wait_for()
+        explorer.settle()
+        explorer.root.screenshot(path=HERE / "explorer.png")
+
+
 if __name__ == "__main__":
     for page in [Path(name) for name in sys.argv[1:]] or PAGES:
         if pictures_of(page):
             make_pictures(page)
-        if page.resolve() == CHECKOUT / "README.md":
+        if page.name == "README.md":
             make_readme_pictures()
+        if page.name == "explore.md":
+            make_explorer_picture()
