@@ -42,8 +42,9 @@ def _expose(module: Module, buggy: Pass, right: Pass) -> str:
     if not control:
         reason = control.declined[0].reason if control.declined else "there is nothing to rewrite"
         raise Mistake(f"The pass leaves this program alone: {reason}.")
-    require_checked(control)
     report = check(trace(module, buggy))
+    if not report.ok:
+        require_checked(control)  # Else the fault may be the program's, and not the bug's.
     for number, verdict in enumerate(report.verdicts, 1):
         if verdict.status in ("different", "invalid"):
             found = str(verdict.counterexample or verdict.reason).splitlines()[0]
