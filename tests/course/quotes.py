@@ -33,7 +33,7 @@ QUOTES = {
     3: [Quote("leaky = ", ["broadcast_in_dim", "(·, 0)", "[] f32"])],
     4: [
         Quote('example("if")', ["scf.yield", "tensor.extract"]),
-        Quote('example("while")', ["%value", "%loop#0", "%loop#1", "scf.condition"]),
+        Quote('example("while")', ["%value", "%current", "%loop#0", "%loop#1", "scf.condition"]),
         Quote("CaseLab", ["Branches", "%index", "case_from", "comparisons"]),
         Quote("0, 3.0", ["unchecked"]),
     ],
