@@ -23,13 +23,19 @@ def opened(lab):
     notebook.close()
 
 
-def test_a_stepper_says_why_it_waits_for_a_running_cell(opened):
+def test_while_a_cell_runs_a_stepper_says_why_it_waits_or_goes_on_in_a_subshell(opened):
     stepper = StepperPage(opened.page)
+    has_subshell = opened.evaluate("any('subshell' in thread.name for thread in threading.enumerate())")
     opened.execute("while True: time.sleep(0.05)", wait=False)
-    stepper.press("3")
-    expect(stepper(".hv-kernel")).to_contain_text("If a cell is running")
-    expect(stepper(".hv-kernel")).to_be_visible()
-    opened.interrupt()
+    try:
+        stepper.press("3")
+        if has_subshell:
+            stepper.settle(mode="text")
+        else:
+            expect(stepper(".hv-kernel")).to_contain_text("If a cell is running")
+            expect(stepper(".hv-kernel")).to_be_visible()
+    finally:
+        opened.interrupt()  # The other tests need the kernel.
     stepper.settle(mode="text")
     expect(stepper(".hv-kernel")).to_be_hidden()
 
