@@ -12,7 +12,7 @@ from ipywidgets import Box
 def display_boxes_with_pictures() -> None:
     """Has IPython call us to display any kind of box, unless someone else has asked for that already."""
     shell = get_ipython()
-    if shell is None:
+    if shell is None or shell.display_formatter is None:
         return
     formatter = shell.display_formatter.ipython_display_formatter
     if Box not in formatter:
