@@ -13,6 +13,10 @@ class LimitError(HloVizError):
     """The input is valid, but past one of the documented limits."""
 
 
+class NoSuchStepError(HloVizError, IndexError):
+    """Code asked a trace for a step that it lacks."""
+
+
 class AttributeLookupError(HloVizError, LookupError):
     """Code asked an op for an attribute that it lacks. The fault is that code's, and not the program's."""
 

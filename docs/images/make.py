@@ -43,7 +43,7 @@ def make_readme_pictures() -> None:
     def gelu(x: Array) -> Array:
         return 0.5 * x * (1 + jnp.tanh(0.8 * (x + 0.045 * x**3)))
 
-    fusion = next(step for step in viz.trace_xla(gelu, jnp.ones((256, 256))) if step.pattern == "fusion")
+    fusion = viz.trace_xla(gelu, jnp.ones((256, 256)))["fusion"]
     viz.export(fusion, HERE / "saved.svg", mode="picture", width=450, bare=True)
 
 

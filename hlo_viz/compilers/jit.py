@@ -20,6 +20,7 @@ from .jit_devices import on_mesh
 from .jit_dumps import dumped
 from .jit_executable import JitExecutable
 
+_NO_STEPS = "No steps: XLA's passes left this program as it was."
 _NO_CARD = "Compiled for an {} with no card and no autotuning, so a real one may get other kernels."
 
 
@@ -94,6 +95,8 @@ class Xla:
             if card:
                 snapshots = _with_caveat(_NO_CARD.format(card.name), snapshots)
             trace = trace_snapshots(with_arguments_of(call, snapshots))
+        if not trace:
+            notes = (_NO_STEPS, *notes)
         if card:
             return replace(trace, notes=(_NO_CARD.format(card.name), *notes))
         return replace(trace, notes=notes, executable=JitExecutable.of(call, compilation))

@@ -17,6 +17,7 @@ from .devices import is_for_one_of_many
 from .liveness import Array, Liveness
 from .module import Module
 from .nodes import Op, Value
+from .phrases import kind_of
 from .tables import MOST_ROWS, amount, line_of, op_title, table
 
 _BASES = {
@@ -110,7 +111,7 @@ def memory(module: Module, entry: str | None = None) -> Memory:
     if not isinstance(module, Module):
         raise HloVizError(
             "memory takes a module, such as trace.result or viz.from_jax(f, *args), "
-            f"but got a {type(module).__name__}"
+            f"but got {kind_of(module)}"
         )
     function = entry_of(module, entry)
     buffers = module.buffers if function is module.functions.get("main") else None

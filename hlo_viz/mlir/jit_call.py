@@ -1,6 +1,7 @@
 """One call of a JAX function, lowered as `jax.jit` lowers it."""
 
 import inspect
+import warnings
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -13,9 +14,11 @@ from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from ..ir import Module
+from ..ir.phrases import kind_of
 from ..ir.python_lines import with_python_lines
 from ..ir.torch_models import torch_advice
 from . import jax_internals
+from .jax_slips import advice_on_lists, explain_slip
 from .meshes import arrays_and_shapes
 from .xla import cpu_device, without_key_type
 
@@ -151,8 +154,9 @@ def lower_call(
         raise HloVizError(f"{caller} takes a JAX function: {cure}")
     if not callable(function):
         hint = f"pass the function and its arguments apart, as in viz.{caller}(f, x)"
-        raise HloVizError(f"{caller} takes a function, but got a {type(function).__name__}: {hint}")
+        raise HloVizError(f"{caller} takes a function, but got {kind_of(function)}: {hint}")
     name = str(getattr(function, "__name__", type(function).__name__))
+    on_lists = advice_on_lists(args, kwargs)
     if inspect.ismethod(function) and jax_internals.is_jitted(function.__func__):
         function, args = function.__func__, (function.__self__, *args)
     try:
@@ -166,7 +170,12 @@ def lower_call(
             traced = jitted.trace(*shapes[0], **shapes[1])
             lowered = jax_internals.lower(traced, platform, keep_unused=keep_unused)
     except Exception as error:
-        raise HloVizError(f"JAX can't trace {name}: {type(error).__name__}: {error}") from error
+        if slip := explain_slip(error):
+            raise HloVizError(f"JAX can't trace {name}: {slip}") from None
+        problem = f"JAX can't trace {name}: {type(error).__name__}: {error}"
+        raise HloVizError(f"{problem}\n{on_lists}" if on_lists else problem) from error
+    if on_lists:
+        warnings.warn(on_lists, stacklevel=3)
     return JitCall(jitted, name, args, kwargs, traced, lowered, mesh)
 
 

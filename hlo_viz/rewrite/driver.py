@@ -6,6 +6,7 @@ from heapq import heappop, heappush
 from ..errors import HloVizError
 from ..ir import Module, Op
 from ..ir.collector import collector_paused
+from ..ir.phrases import kind_of
 from ..ir.positions import Position
 from ..ir.syntax import shorten
 from ..ir.torch_models import torch_advice
@@ -52,8 +53,11 @@ def _advice(item: object) -> str:
 def require_module(module: object) -> Module:
     if not isinstance(module, Module):
         makers = "viz.parse, viz.load, viz.from_jax or viz.example"
-        cure = torch_advice(module) or f"make one with {makers}"
-        raise HloVizError(f"expected a module, but got a {type(module).__name__}: {cure}")
+        cure = f"make one with {makers}"
+        if callable(module):
+            cure = "make one with viz.from_jax(f, x), or see what XLA does to it with viz.trace_xla(f, x)"
+        cure = torch_advice(module) or cure
+        raise HloVizError(f"expected a module, but got {kind_of(module)}: {cure}")
     return module
 
 

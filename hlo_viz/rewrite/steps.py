@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import overload
 
-from ..errors import HloVizError
+from ..errors import HloVizError, NoSuchStepError
 from ..ir import Graph, Module, Op
 from ..ir.display import Displayable
 from ..ir.phrases import counted
+from ..ir.syntax import shorten
 from .changes import Change, changes_of
 from .edit import Edit, ModuleEdit
 from .executable import Executable
@@ -160,12 +161,33 @@ class Trace(Displayable, Sequence[Step]):
     def __len__(self) -> int:
         return len(self.steps)
 
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self.steps)
+
     @overload
-    def __getitem__(self, index: int) -> Step: ...
+    def __getitem__(self, index: int | str) -> Step: ...
     @overload
     def __getitem__(self, index: slice) -> tuple[Step, ...]: ...
-    def __getitem__(self, index: int | slice) -> Step | tuple[Step, ...]:
-        return self.steps[index]
+    def __getitem__(self, index: int | str | slice) -> Step | tuple[Step, ...]:
+        """A step by its index from 0, or the first one with that title."""
+        if isinstance(index, str):
+            for step in self.steps:
+                if step.title == index:
+                    return step
+            titles = ", ".join(dict.fromkeys(step.title for step in self.steps))
+            raise self._lacks(index, f"the titles are {shorten(titles, 400)}")
+        try:
+            return self.steps[index]
+        except IndexError:
+            last = len(self) - 1
+            raise self._lacks(
+                index, f"the last is trace[{last}], which is shown as step {last + 1}"
+            ) from None
+
+    def _lacks(self, index: object, choices: str) -> NoSuchStepError:
+        if not self.steps:
+            choices = "nothing was rewritten, so this trace has no steps. You can show or export it whole"
+        return NoSuchStepError(f"there is no trace[{index!r}]: {choices}")
 
     def __repr__(self) -> str:
         failed = ", the last one failed" if self.error else ""

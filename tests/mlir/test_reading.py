@@ -185,7 +185,7 @@ def test_load_refuses_what_is_not_a_file(tmp_path):
     assert "there is no file" in refusal(viz.load, tmp_path / "gone.mlir")
     assert "is a folder" in refusal(viz.load, tmp_path)
     assert "viz.parse" in refusal(viz.load, ADD)
-    assert "got a int" in refusal(viz.load, 3)
+    assert "got an int" in refusal(viz.load, 3)
     assert "can't read" in refusal(viz.load, "x" * 5000)
 
 

@@ -188,3 +188,14 @@ def test_an_interrupt_inside_a_pattern_leaves_everything_usable(module):
 def test_wrong_arguments(module, call, said):
     with pytest.raises(viz.HloVizError, match=said):
         call(module)
+
+
+def test_a_step_is_found_by_its_title_and_a_missing_one_names_the_choices():
+    trace = viz.trace(viz.example("unroll"))
+    assert trace["Fork to slices"] is next(step for step in trace if step.title == "Fork to slices")
+    with pytest.raises(viz.HloVizError, match=r"no trace\['fusion'\]: the titles are Unroll into tiles, "):
+        trace["fusion"]
+    with pytest.raises(IndexError, match=rf"the last is trace\[{len(trace) - 1}\]"):
+        trace[len(trace)]
+    with pytest.raises(viz.HloVizError, match="has no steps"):
+        viz.trace(trace.result)[0]
