@@ -1,5 +1,7 @@
 """The stepper leads to the change that matters, and shows one run and whole graphs on the way."""
 
+from itertools import groupby
+
 import pytest
 from playwright.sync_api import expect
 
@@ -14,6 +16,11 @@ def norm(x):
     centred = x - x.mean(-1, keepdims=True)
     return jnp.tanh(centred * jax.lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5))"""
 TWO_STEPS = "viz.show(viz.trace(viz.from_jax(twice, jnp.ones(4)), viz.passes.mlir('cse,canonicalize')))"
+WATCH_CHANGES = """stepper => {
+    window.seen = [];
+    new MutationObserver(() => seen.push([+stepper.dataset.step, +stepper.dataset.change]))
+        .observe(stepper, {attributeFilter: ["data-progress"]});
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -104,3 +111,28 @@ def test_a_closed_fusion_shows_its_card_and_then_its_ops(opened):
     expect(stepper(".hv-inspector .hv-code-lines")).to_contain_text("tanh(")
     stepper(".hv-part button", has_text="tanh").click()
     expect(stepper(".hv-canvas .op.hv-selected")).to_contain_text("tanh")
+
+
+def test_playing_goes_through_every_change_both_ways(opened):
+    stepper = shown(opened, TWO_STEPS)
+    every = opened.evaluate("[[s.index, n] for s in widget.trace for n in range(len(s.changes) or 1)]")
+    assert [0, 1] in every and every[-1][0] == 1
+    stepper.root.get_by_label("Speed").select_option("16")
+    for key, (step, change), progress, expected in (
+        ("Space", every[-1], 1, every),
+        ("r", every[0], 0, every[::-1]),
+    ):
+        stepper(".hv-stepper").evaluate(WATCH_CHANGES)
+        stepper.press(key)
+        stepper.settle(step=step, change=change, progress=progress)
+        expect(stepper(".hv-transport [aria-pressed=true]")).to_have_count(0)
+        assert [list(place) for place, _ in groupby(opened.page.evaluate("seen"))] == expected
+
+
+def test_the_first_key_brings_the_whole_stepper_into_the_window(opened):
+    stepper = shown(opened, "example('case')")
+    opened.page.locator(".jp-Cell").first.evaluate("cell => cell.scrollIntoView()")
+    expect(stepper(".hv-transport")).not_to_be_in_viewport()
+    stepper.root.evaluate("root => root.focus({preventScroll: true})")
+    opened.page.keyboard.press("ArrowRight")
+    expect(stepper.root).to_be_in_viewport(ratio=0.99)

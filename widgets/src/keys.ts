@@ -42,6 +42,7 @@ export function keepKeysFromHost(root: HTMLElement, signal: AbortSignal): void {
 
 /** Runs the action of a key, unless the control that has the focus takes it. Letters are in lower case. */
 export function bindKeys(root: HTMLElement, actions: Record<string, () => void>, signal: AbortSignal): void {
+  let hasScrolled = false;
   const press = (event: KeyboardEvent) => {
     const { key, target } = event;
     const action = actions[key.length === 1 ? key.toLowerCase() : key];
@@ -49,6 +50,9 @@ export function bindKeys(root: HTMLElement, actions: Record<string, () => void>,
     const isTaken = ownKeys?.test(key);
     if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    // A cell that has just run may leave half of its widget below the window. After that the reader decides.
+    if (!hasScrolled) root.scrollIntoView({ block: "nearest" });
+    hasScrolled = true;
     action();
     // The action may have removed the element that had the focus.
     if (!hasFocus(root) || key === "Escape") root.focus({ preventScroll: true });

@@ -161,9 +161,23 @@ export class Stepper {
     return typeof change === "number" ? change : (this.stage.content?.frame.change ?? 0);
   }
 
-  private goToChange(change: number): boolean {
+  private hasChange(change: number): boolean {
     const frame = this.stage.content?.frame;
-    if (frame?.step !== this.state.step || change < 0 || change >= changeCount(frame)) return false;
+    return frame?.step === this.state.step && change >= 0 && change < changeCount(frame);
+  }
+
+  /** Goes where `advance` would, but keeps playing. Says whether there was anywhere to go. */
+  private carryOn(direction: number): boolean {
+    const change = this.change + direction;
+    const step = this.neighbour(direction > 0 ? "next" : "previous");
+    if (this.hasChange(change)) this.set(atChange(this.state, change));
+    else if (step === this.state.step) return false;
+    else this.set({ ...atStep(this.state, step), change: direction > 0 ? "opening" : "last" });
+    return true;
+  }
+
+  private goToChange(change: number): boolean {
+    if (!this.hasChange(change)) return false;
     this.transport.pause();
     this.set(atChange(this.state, change));
     return true;
@@ -445,12 +459,7 @@ export class Stepper {
           if (isStill) this.set({ mode: "morph" });
           return isStill;
         },
-        carryOn: (direction) => {
-          const step = this.neighbour(direction > 0 ? "next" : "previous");
-          const hasMore = step !== this.state.step;
-          this.set(atStep(this.state, step));
-          return hasMore;
-        },
+        carryOn: (direction) => this.carryOn(direction),
       },
       this.signal,
     );

@@ -8,7 +8,7 @@ export interface TransportEvents {
   /** The user wants to see the morph. Says whether that has to be loaded first. */
   animate(): boolean;
   seek(time: number): void;
-  /** Moves on to the neighbouring step, if there is one. */
+  /** Moves on to the neighbouring change or step, if there is one. */
   carryOn(direction: number): boolean;
 }
 
