@@ -179,10 +179,8 @@ class Trace(Displayable, Sequence[Step]):
         try:
             return self.steps[index]
         except IndexError:
-            last = len(self) - 1
-            raise self._lacks(
-                index, f"the last is trace[{last}], which is shown as step {last + 1}"
-            ) from None
+            choices = f"the last is trace[{len(self) - 1}], which is shown as step {len(self)}"
+            raise self._lacks(index, choices) from None
 
     def _lacks(self, index: object, choices: str) -> NoSuchStepError:
         if not self.steps:
