@@ -88,7 +88,7 @@ class Step(Displayable):
 
     @property
     def all_origins(self) -> dict[int, tuple[int, ...]]:
-        """As `origins`, with every op that went into a created one, the main one first. A fusion has many."""
+        """For each created op's id, the ids of all ops that went into it, the main one first."""
         if isinstance(self.edit, ModuleEdit):
             return self.edit.all_origins
         return {id: (origin,) for id, origin in self.origins.items()}

@@ -14,7 +14,7 @@ from tests.benchmarks.costs import seconds
 
 
 def answer_ms(lab, name, value):
-    """From the control's change to the new picture's data, with no run kept from before."""
+    """The time from a control's change to the new picture's data, with no run kept from before."""
 
     def change(_):
         setattr(lab, name, value)

@@ -20,7 +20,7 @@ TYPE = "tensor<2xf32>"
 
 
 def branch_chain(length):
-    """Unlike in the einsum chain, each step moves blocks, and the inputs must enter them all."""
+    """A chain of ifs. Each step moves blocks, and the inputs must enter them all."""
     lines = [f"func.func @main(%v0: {TYPE}, %flag: tensor<i1>) -> {TYPE} {{"]
     for n in range(length):
         then = f"%sine = stablehlo.sine %v{n} : {TYPE}\nstablehlo.return %sine : {TYPE}"

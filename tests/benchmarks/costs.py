@@ -27,7 +27,7 @@ def peak_bytes(work, given):
 
 
 def growth(what, work, small, large, rounds):
-    """Two rows. The peer of the large run is the small one."""
+    """The rows for time and for memory, in which the peer of the large run is the small one."""
     times = [(seconds(work, small)[0], seconds(work, large)[0]) for _ in range(rounds)]
     costs = {
         "time": ([min(each) * 1e3 for each in zip(*times, strict=True)], "ms"),

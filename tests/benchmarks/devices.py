@@ -21,7 +21,7 @@ from tests.support.transformer import gradient_and_arguments
 
 
 def function_and_arguments(xla, layers):
-    """On a mesh, the batch is split, and each device has all the weights."""
+    """The gradient to trace. On a mesh, its batch is split, and each device has all the weights."""
     function, weights, x = gradient_and_arguments(layers)
     return (
         (function, xla.shard(weights, P()), xla.shard(x, P("rows"))) if xla.mesh else (function, weights, x)

@@ -21,7 +21,7 @@ from tests.support.transformer import gradient_and_arguments
 
 
 def cpu_seconds(work):
-    """With those of ffmpeg and other children that have ended."""
+    """The CPU time so far, with that of ffmpeg and other children that have ended."""
     lay_out.cache_clear()
     start = sum(os.times()[:4])
     work()

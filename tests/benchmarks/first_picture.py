@@ -46,7 +46,7 @@ def fastest(work, rounds):
 
 
 def peer(mlir_opt, text):
-    """Generic form, because this mlir-opt has no StableHLO."""
+    """Draws with mlir-opt and dot. The text is in generic form, because this mlir-opt has no StableHLO."""
     command = [mlir_opt, "--allow-unregistered-dialect", "--view-op-graph"]
     graph = subprocess.run(command, input=text, capture_output=True, text=True, check=True).stderr
     assert "<svg" in subprocess.check_output(

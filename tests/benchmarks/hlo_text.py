@@ -30,7 +30,7 @@ def of_full_size(text_of):
 
 
 def ours(text):
-    """CPU time, the worker's included."""
+    """The CPU time to open the text, the worker's included."""
     before = run_isolated(time.process_time)
     return seconds(viz.parse, text)[0] + run_isolated(time.process_time) - before
 

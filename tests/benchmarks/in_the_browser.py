@@ -92,7 +92,7 @@ def frame_rate(lab, camera, keys):
 
 
 def picture_rates(lab):
-    """Of each picture with the morph beside it, from the start of its step."""
+    """The frame rate of each picture with the morph beside it, from the start of its step."""
     notebook = lab.open([SETUP, "import ipywidgets\nbox = ipywidgets.VBox()\nbox"], viewport=(1366, 768))
     idle, rows = notebook.page.evaluate(FRAME_RATE), []
     for name, code in PICTURES.items():

@@ -13,7 +13,7 @@ TYPE = "tensor<64x64xf32>"
 
 
 def there_and_back(count):
-    """Like a gradient, it keeps each value of its first half for its second."""
+    """A chain that, like a gradient, keeps each value of its first half for its second."""
     half = count // 2
     lines = [f"%v{n + 1} = stablehlo.tanh %v{n} : {TYPE}" for n in range(half)]
     lines += [

@@ -20,7 +20,7 @@ def lower(module):
 
 
 def lower_and_verify(module):
-    """As a user's own pattern does by default."""
+    """Lowers with each step verified, as a user's own pattern is by default."""
     (pattern,) = viz.passes.einsum_to_dot_general().patterns
     return viz.trace(module, replace(pattern, verify=True))
 

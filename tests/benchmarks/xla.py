@@ -20,7 +20,7 @@ DUMPING = {"xla_dump_hlo_pass_re": ".*", "xla_dump_large_constants": True}
 
 
 def timed(work):
-    """By the clock, since XLA compiles on every core, and the CPU time of this process and the worker."""
+    """The time by the clock, since XLA compiles on every core, and the CPU time with the worker's."""
     cpu, wall = cpu_seconds(), time.perf_counter()
     work()
     return time.perf_counter() - wall, cpu_seconds() - cpu

@@ -15,7 +15,7 @@ ALL_PAIRS = np.indices((256, 256)).reshape(2, -1) - 128
 
 
 class Line(NamedTuple):
-    """`name` is an op's, with a flag after it. With a predicate, the line is `a <predicate> b ? c : d`."""
+    """One op of a program, whose `name` may end in a flag. With a predicate it is `a <pred> b ? c : d`."""
 
     name: str
     operands: tuple
@@ -32,7 +32,7 @@ def random_lines(rng, count):
 
 
 def mutant(rng, lines):
-    """One line gains or loses a flag, takes another operand, or becomes another op."""
+    """The program with one line changed: in a flag, in an operand, or to another op."""
     place = rng.randrange(len(lines))
     name, operands = lines[place]
     change = rng.choice(["flag", "flag", "operand", "swap", "op"])

@@ -37,7 +37,7 @@ class Circuit:
         return z3.Concat(*reversed(bits)) if width > 1 else bits[0]
 
     def holds(self, formula):
-        """For each input. What z3 leaves open is taken to be 0."""
+        """Whether the formula is true, for each input. What z3 leaves open is taken to be 0."""
         z3.set_param("rewriter.hi_fp_unspecified", True)
         try:
             gates = z3.Then("simplify", "fpa2bv", "simplify", "bit-blast", ctx=CONTEXT)(formula).as_expr()

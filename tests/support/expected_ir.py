@@ -15,7 +15,7 @@ def normal_form(program):
 
 
 def verified_trace(program, *passes):
-    """Built-in patterns are not verified as they run, so their tests have to."""
+    """Traces, and verifies each step, which built-in patterns don't do as they run."""
     trace = viz.trace(viz.parse(program) if isinstance(program, str) else program, *passes)
     assert trace.error is None
     assert verify(*(step.after for step in trace)) == [None] * len(trace)

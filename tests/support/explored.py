@@ -14,7 +14,7 @@ PROGRAM = """func.func @main(%x: i32) -> i32 {
 
 
 def chain(length):
-    """Multiplies by 1 again and again."""
+    """A program that multiplies by 1 again and again."""
     body = "".join(f"%v{i + 1} = arith.muli %v{i}, %one : i32\n" for i in range(length))
     return (
         f"func.func @main(%v0: i32) -> i32 {{ %one = arith.constant 1 : i32\n{body}return %v{length} : i32 }}"

@@ -14,7 +14,7 @@ DEVICES = 2
 
 
 class Race(AssertionError):
-    """On a GPU the result would depend on timing."""
+    """An access whose result on a GPU would depend on timing."""
 
 
 class Context(threading.local):

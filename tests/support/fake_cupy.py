@@ -61,13 +61,13 @@ class Array:
         return Array(self.cupy, self.memory.view(dtype), self.allocation)
 
     def set(self, arr):
-        """Does not wait."""
+        """Copies from the host, and does not wait."""
         assert type(arr) is np.ndarray and (arr.shape, arr.dtype) == (self.shape, self.dtype)
         self.cupy.launch("upload", writes=[self])
         self.memory[...] = arr
 
     def get(self):
-        """Waits for the current stream alone."""
+        """Copies to the host, and waits for the current stream alone."""
         self.cupy.launch("download", reads=[self])
         self.cupy.cuda.get_current_stream().synchronize()
         return self.memory.copy()
@@ -122,7 +122,10 @@ class Plan:
 
 
 class FakeCupy(ModuleType):
-    """`log` lists plans, copies and work, `plans` each plan's layout, and `streams` where anything ran."""
+    """A stand-in for CuPy.
+
+    `log` lists plans, copies and work, `plans` each plan's layout, and `streams` where anything ran.
+    """
 
     __version__ = "14.fake"
     ndarray = Array

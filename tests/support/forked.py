@@ -25,7 +25,7 @@ def in_a_process(work, argument, folder):
 
 
 def run_cells(cells):
-    """IPython runs them, so that they can use magics."""
+    """Runs the cells in IPython, so that they can use magics."""
     from IPython.core.interactiveshell import InteractiveShell
 
     # The guides assume the folder that `hlo-viz lab` opens.

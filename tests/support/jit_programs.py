@@ -82,7 +82,7 @@ def assert_traces_what_jit_compiles(function, args):
 
 
 def on_four_devices(seeds):
-    """For a process whose JAX has not started."""
+    """Holds each seed's program to jit on a mesh. It needs a process whose JAX has not started."""
     jax.config.update("jax_num_cpu_devices", 4)
     mesh, names = Mesh(np.array(jax.devices())[::-1].reshape(2, 2), ("rows", "columns")), set()
     for seed in seeds:

@@ -10,7 +10,10 @@ TYPE = f"memref<{SIDE}x{SIDE}xi32>"
 
 
 class Nest(NamedTuple):
-    """An access is a buffer's name and, for each axis, a counter's place or None, and a constant."""
+    """A nest of loops, with its accesses.
+
+    An access is a buffer's name and, for each axis, a counter's place or None, and a constant.
+    """
 
     ranges: list[range]
     loads: list

@@ -5,7 +5,7 @@ from tests.support.xla import type_of
 
 
 def one_op(name, operands, results, attributes="", kind="tensor"):
-    """`operands` and `results` hold arrays, or types as text."""
+    """A program of one op. `operands` and `results` hold arrays, or types as text."""
     given, made = ([x if isinstance(x, str) else type_of(x, kind) for x in xs] for xs in (operands, results))
     names = [f"%a{n}" for n in range(len(given))]
     arguments = ", ".join(map(": ".join, zip(names, given, strict=True)))

@@ -46,7 +46,7 @@ class ResidentProgram:
 
 
 class _ResidentSession(Session):
-    """A memref is a CuPy array, so there is nothing to mirror."""
+    """A session in which a memref is a CuPy array, so there is nothing to mirror."""
 
     def __init__(self, is_hermitian):
         super().__init__("gpu")
@@ -85,7 +85,7 @@ class _ResidentInterpreter(Interpreter):
         raise HloVizError(f"{op.name} does not run on device arrays, only lowered FFTs do: use viz.run")
 
     def _may_be_written_later(self, cast):
-        """If not, the tensor and the buffer can share their memory."""
+        """Whether a cast's buffer may change later. If not, the tensor can share its memory."""
         if cast.name == "bufferization.to_tensor":
             (buffer,) = cast.operands
             *earlier, last = self._users[buffer]

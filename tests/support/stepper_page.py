@@ -58,7 +58,7 @@ class StepperPage:
         self._element.evaluate(SETTLED, f':is(.hv-stepper, .hv-explorer)[aria-busy="false"]{attributes}')
 
     def wait_until_shared(self):
-        """Until the kernel has been told what is shown, which the stepper does after 150 ms."""
+        """Waits until the kernel has been told what is shown, which the stepper does after 150 ms."""
         self.settle()
         self.page.evaluate("new Promise(later => setTimeout(later, 200))")
         self.settle()
@@ -73,6 +73,6 @@ class StepperPage:
             self.page.keyboard.press(key)
 
     def scrub(self, progress):
-        """To a time: the morph goes from 0 to 1, and each beat of a picture adds 1."""
+        """Scrubs to a time: the morph goes from 0 to 1, and each beat of a picture adds 1."""
         self._element.evaluate(SCRUB, progress)
         self.settle(progress=f"{progress:g}")

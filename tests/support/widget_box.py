@@ -13,7 +13,7 @@ box"""
 
 
 def shown(opened, code):
-    """The kernel has it as `widget`."""
+    """Displays the widget that `code` makes, which the kernel keeps as `widget`."""
     old = opened.page.query_selector(".hv")
     opened.execute(f"display_alone(widget := {code})")
     if old:

@@ -6,7 +6,7 @@ import hlo_viz as viz
 
 
 def shape_of(x):
-    """Arrays given to `from_jax` would be tried as the user's own."""
+    """A shape with no numbers, since arrays given to `from_jax` would be tried as the user's own."""
     return jax.eval_shape(lambda x: x, x)
 
 

@@ -94,7 +94,7 @@ def pattern_by_pattern(
 
     @lru_cache(maxsize=32)
     def after(count: int) -> str | None:
-        """None where the pass gives up, as a conversion does that may leave no op behind."""
+        """The program after so many attempts, or None if the pass gives up there, as a conversion may."""
         counter = f"--mlir-debug-counter=apply-pattern-skip=0,apply-pattern-count={count}"
         try:
             return tool.generic_text(tagged, _pipeline(each.pipeline), "--mlir-disable-threading", counter)

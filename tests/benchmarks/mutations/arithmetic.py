@@ -61,7 +61,7 @@ def is_float_comparison(name, element):
 
 
 def mutated(ops, element, rng):
-    """One operand, constant, predicate or signedness is changed."""
+    """The ops with one operand, constant, predicate or signedness changed."""
     while True:
         changed = [list(op) for op in ops]
         line = rng.randrange(len(ops))
@@ -83,7 +83,7 @@ def mutated(ops, element, rng):
 
 
 def program(ops, element, length=None, in_a_loop=False):
-    """A loop of one round keeps the checker from trying many inputs in one run, and from the solver."""
+    """The ops as text. A loop of one round keeps the checker from using lanes, and from the solver."""
     type = f"tensor<{length}x{element}>" if length else element
     flag, lines = type.replace(element, "i1"), []
     for result, name, *operands in ops:
@@ -110,7 +110,7 @@ def program(ops, element, length=None, in_a_loop=False):
 
 
 def is_real(before, after, element):
-    """By brute force, with none of the checker's inputs: all pairs at 8 bits, and many at full width."""
+    """Whether the mutant differs, by brute force: on all pairs at 8 bits, and on many at full width."""
     rng = np.random.default_rng(0)
     grid = np.indices((256, 256)).reshape(2, -1) - 128
     if element[0] == "f":

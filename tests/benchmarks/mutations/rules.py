@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Rule(NamedTuple):
-    """Each side ends by defining `%r`, if there is a result."""
+    """A right rewrite, as lines of IR. Each side ends by defining `%r`, if there is a result."""
 
     arguments: str
     result: str

@@ -26,7 +26,7 @@ _FRESH = re.compile(r"(%\w+) = (memref.alloc|tensor.empty)\(\) : (\S+)")
 
 
 def mutant(kind, rng):
-    """A change that MLIR's verifier refuses is no test of the checker, so another is drawn."""
+    """A random mutant that MLIR's verifier accepts, since any other is no test of the checker."""
     while True:
         rule = rng.choice([rule for rule in RULES if KINDS[kind] in rule.after])
         element = rng.choice(ELEMENTS)
@@ -70,7 +70,7 @@ def with_other(mark, text, element, rng):
 
 
 def with_other_store(text, rng):
-    """A store is dropped, or moved by a few lines, which may take it into a loop or out of one."""
+    """Drops a store, or moves it by a few lines, which may take it into a loop or out of one."""
     lines = text.splitlines()
     place = rng.choice([number for number, line in enumerate(lines) if "memref.store" in line])
     store = lines.pop(place)
@@ -90,7 +90,7 @@ def outputs(module, inputs):
 
 
 def is_real(before, after):
-    """By brute force, with none of the checker's inputs, and with junk in all memory that is new."""
+    """Whether the mutant differs, by brute force, with junk in all memory that is new."""
     rng = np.random.default_rng(0)
     for _ in range(4):
         first, second = (viz.parse(_FRESH.sub(partial(_with_junk, rng), text)) for text in (before, after))

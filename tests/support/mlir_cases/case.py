@@ -111,7 +111,7 @@ class Case:
 
 
 def _printing(value):
-    """MLIR's runner library prints only buffers of wide elements."""
+    """Lines that print a value. MLIR's runner library prints only buffers of wide elements."""
     type, lines = parse_type(value.type), []
 
     def convert(template, new):
