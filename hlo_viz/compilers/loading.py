@@ -1,4 +1,4 @@
-"""`viz.load_trace`: tells which compiler wrote a dump."""
+"""`viz.load_trace`: finds out which compiler wrote some dumps, and makes their trace."""
 
 import os
 from itertools import islice
@@ -15,7 +15,7 @@ from .mlir_log import trace_mlir_log
 from .xla import trace_xla_dumps
 from .xla_dumps import choose_module, modules_at
 
-_FILES_OF_A_REPORT = 20
+_MOST_FILES_SEARCHED = 20
 
 
 def load_trace(
@@ -33,8 +33,8 @@ def load_trace(
     crash and a failed pass each end the trace with a failed step.
 
     In a folder of XLA's:
-    - The path of one of its files opens that file's module and run. Of several runs, the last opens. If a
-      copy has lost the files' times, which tell the runs apart, the trace is one step.
+    - The path of one of its files opens that file's module and run. Of several runs, the last opens. Only
+      the files' times tell the runs apart, so copy such a folder with `cp -p`, or its trace is one step.
     - Protos are read as text is. HTML and DOT dumps are only pictures, and can't be read.
     - Passes that left no dump share a step such as "passes before fusion". Deleting the dumps that repeat the
       one before changes nothing.
@@ -44,8 +44,9 @@ def load_trace(
     - Generic form needs no tool, unless a vector or a memref has a foreign element type.
     - A dump of a function or an inner module goes back into its module, and one pass on many functions is one
       step. With --mlir-print-ir-module-scope, there is a step for each function.
-    - A step also holds the work of any passes before it that were not dumped. A pass that runs others has
-      steps for those, and one for its own work if it was dumped before each. `inline` is one step.
+    - A step also holds the work of any passes before it that were not dumped. Where a pass runs inner
+      passes, each of those is a step. Its own work between them is a step too, if the log has their "before"
+      dumps. `inline` is one step.
     - A dump that can't be read shares a step with the next that can, within 20 passes. That happens in IREE's
       logs, which can't read back a `vm.cond_fail` whose message has quotes.
     - The program that IREE compiles on the side, to evaluate constants, is the log's second program.
@@ -87,8 +88,8 @@ def _trace_at(place: Path, name: str, module: int | str | None, reader: Tool | N
 
 def _dumps_of_the_only_log(folder: Path, name: str) -> list[MlirDump]:
     """The dumps of the one log in a folder of a few files, such as a bug report."""
-    files = list(islice(files_in(folder), _FILES_OF_A_REPORT + 1))
-    logs = [file for file in files if any(dumps_at(file))] if len(files) <= _FILES_OF_A_REPORT else []
+    files = list(islice(files_in(folder), _MOST_FILES_SEARCHED + 1))
+    logs = [file for file in files if any(dumps_at(file))] if len(files) <= _MOST_FILES_SEARCHED else []
     if len(logs) > 1:
         listed = "".join(f"\n  {log.relative_to(folder)}" for log in logs)
         raise HloVizError(f"{name} holds {len(logs)} logs. Unpack it if it is packed, and name one:{listed}")

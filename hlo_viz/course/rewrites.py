@@ -56,7 +56,7 @@ def require_rewrites(
     proved = [verdict for verdict in verdicts if verdict.proved]
     tried = counted(len(firing) + len(declining), "program")
     praise = f"On {tried} it rewrites what it should, and every step keeps the meaning."
-    return f"{praise} {len(proved)} of its {len(verdicts)} rewrites are proved for all inputs."
+    return f"{praise} Rewrites that are proved for all inputs: {len(proved)} of {len(verdicts)}."
 
 
 def _require_fires(pattern: Pattern, module: Module, text: str, allowed: str | None) -> list[Verdict]:

@@ -68,6 +68,7 @@ def cache_misses(
     if not accesses.buffers:
         raise HloVizError(
             "the program has no buffers, so it has no addresses: a tensor says nothing of where it lies. "
-            "Bufferize it, and lower it to loops of loads and stores"
+            "Bufferize it, which turns its tensors into buffers, and lower it to loops of loads and stores. "
+            "mlir-opt does so with one-shot-bufferize and convert-linalg-to-affine-loops"
         )
     return Cache(size // line, line).misses(accesses.order)

@@ -97,7 +97,8 @@ def named_contents(subject: Subject | Display, name: str, options: Options) -> F
             raise HloVizError("steps= chooses from a trace, so pass the trace itself")
         indices, is_one_step = _chosen(range(len(trace)), options.steps), False
     if options.mode == "picture" and not any(pictures.has_picture(trace[index]) for index in indices):
-        raise HloVizError(f"none of these steps has a picture of its own: choose another {as_typed('mode')}")
+        advice = f"choose another {as_typed('mode')}, such as compare, morph or code"
+        raise HloVizError(f"none of these steps has a picture of its own: {advice}")
     if options.change is not None:
         display = _at_change(display, indices, options.change)
     return format.write(Job(name, display, indices, options, is_one_step))

@@ -25,9 +25,9 @@ Files = Iterable[tuple[str, bytes]]
 class Format:
     """A kind of file, which `write` makes from a job.
 
-    Only a format that `has_layout` takes a width or slides. One that `is_film` shows the morph in place of
-    before and after. One that `holds_all_steps` holds a widget's whole trace, and not just the step on
-    screen. One that `is_numbered` gives a file for each step. One that `is_report` takes only a reduced
+    Only a format that `has_layout` takes a width or slides. One that `is_film` animates each step, where
+    others draw its two sides. One that `holds_all_steps` holds a widget's whole trace, and not just the step
+    on screen. One that `is_numbered` gives a file for each step. One that `is_report` takes only a reduced
     trace.
     """
 

@@ -15,6 +15,7 @@ from .fonts import FOLDER, TRUE_TYPE, font_faces
 from .saving import scratch_folder
 
 MAX_PIXELS = 100_000_000
+_POINTS_IN_A_CSS_PIXEL = 72 / 96
 
 
 def svg(figure: Figure, style: FigureStyle) -> bytes:
@@ -33,7 +34,7 @@ def rasterised(document: str) -> bytes:
 
 
 def png(figure: Figure, style: FigureStyle) -> bytes:
-    """A figure as a PNG. With a density other than 1, it records its real size."""
+    """A figure as a PNG. One that has more than a pixel for each CSS pixel, as for print, records its dpi."""
     style = replace(style, scale=style.scale * style.density)
     require_paintable(figure, style)
     content = rasterised(figure.svg(style))
@@ -63,7 +64,9 @@ def pdf(figures: Iterable[Figure], style: FigureStyle) -> bytes:
         pages = []
         for index, figure in enumerate(figures):
             (folder / f"{index}.svg").write_text(figure.svg(style), encoding="utf-8")
-            width, height = (side * (72 / 96 if figure.zoom else 1) for side in figure.pixels(style))
+            # A figure with a real size keeps it on paper. Any other gets a point for each pixel.
+            points = _POINTS_IN_A_CSS_PIXEL if figure.zoom else 1
+            width, height = (side * points for side in figure.pixels(style))
             size = f"width: {width:.2f}pt, height: {height:.2f}pt"
             pages.append(f'#page({size}, margin: 0pt, fill: none, image("{index}.svg", width: 100%))')
         (folder / "pages.typ").write_text("\n".join(["#set document(date: none)", *pages]), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""What each op leaves undefined. The checker's tester and its prover both take the rules from here."""
+"""What each op leaves undefined. The checker takes the rules from here, both for its runs and for z3."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Number(Protocol):
 
 
 class Hazard(NamedTuple):
-    """One way in which an op can leave something undefined. `words` name it, after "depends on".
+    """One way in which an op can leave something undefined. `words` end "the result depends on ...".
 
     | `kind`        | Where `rule(result, *operands)` holds, or everywhere if there is no rule |
     | "poison"      | the result is undefined, and so is all that is computed from it          |
@@ -83,7 +83,7 @@ _LEAST_BY_MINUS_ONE = Hazard(
     lambda result, a, b: a.equals(-(2 ** (a.bits - 1))) & b.equals(-1),
 )
 _LONG_SHIFT = Hazard("poison", "a shift by the width or more", lambda result, a, b: b.unsigned >= b.bits)
-_NEGATIVE = Hazard("poison", "a negative number, against nneg", lambda result, x: x.signed < 0)
+_NEGATIVE = Hazard("poison", "a negative number where nneg promises none", lambda result, x: x.signed < 0)
 _UNLIKE_ZEROS = Hazard(
     "either sign",
     "the choice between -0 and +0",
@@ -102,7 +102,7 @@ _EXACT_RESULTS: dict[str, Callable[..., Any]] = {
 }
 
 
-# These are cached so that equal ops have equal hazards, by which the prover knows a question again.
+# These are cached so that equal ops have equal hazards, which lets z3's answers be cached too.
 @cache
 def _does_not_fit(kind: Any, is_signed: bool) -> Hazard:
     words = "a float that does not fit in an integer"

@@ -3,11 +3,12 @@
 from .nodes import Op
 from .op_info import define_op, hlo
 
-_HLO_OUTSIDE = """
+_HLO_NEEDING_THE_OUTSIDE = """
     all_gather all_reduce all_to_all collective_broadcast collective_permute collective_reduce
     cross-replica-sum infeed outfeed recv reduce_scatter rng send trace xla.rng_get_and_update_state
 """
-_HLO_UNKNOWN = "async_done async_start async_update composite custom_call while"
+# These may run any code, or never end.
+_HLO_WITH_UNKNOWN_EFFECTS = "async_done async_start async_update composite custom_call while"
 _VECTOR_PURE = """
     bitcast broadcast extract extract_strided_slice fma from_elements insert insert_strided_slice
     reduction shape_cast shuffle transpose
@@ -54,8 +55,8 @@ define_op(
 define_op("__fake_fork__", "__fake_join__", "hlo_viz.case_from", effects="none")
 define_op("ub.poison", effects="none")
 define_op("bufferization.alloc_tensor", effects="none")
-define_op(*hlo(*_HLO_UNKNOWN.split()), effects="unknown")
-define_op(*hlo(*_HLO_OUTSIDE.split()), effects="outside")
+define_op(*hlo(*_HLO_WITH_UNKNOWN_EFFECTS.split()), effects="unknown")
+define_op(*hlo(*_HLO_NEEDING_THE_OUTSIDE.split()), effects="outside")
 
 define_op("func.func", regions=[""])
 define_op("*.if", regions=["then", "else"])

@@ -1,4 +1,8 @@
-"""Which ops round their floats, and in what way."""
+"""Which ops round their floats, and in what way.
+
+"arithmetic" rounds once, and its terms may cancel. A "function", such as exp, is approximated. A "conversion"
+rounds to another type. A "sum" adds many terms in any order, and "products" multiplies pairs before it does.
+"""
 
 from .hazards import fast_math_flags
 from .nodes import Op
@@ -32,8 +36,8 @@ def rounding_of(op: Op) -> Rounding:
 
 def rounds_freely(op: Op) -> bool:
     """Whether each compiler may round the op in a way of its own: a sum, or under fast-math flags."""
-    has_licence = bool(fast_math_flags(op) & {"reassoc", "contract", "arcp", "afn"})
-    return has_licence or rounding_of(op) in ("sum", "products")
+    is_fast_math = bool(fast_math_flags(op) & {"reassoc", "contract", "arcp", "afn"})
+    return is_fast_math or rounding_of(op) in ("sum", "products")
 
 
 def _of_reduction(op: Op) -> Rounding:

@@ -85,7 +85,10 @@ class Memory:
             groups = [
                 (amount(size), f"{counts[group]:,}", group) for group, size in sizes.most_common(MOST_ROWS)
             ]
-            lines += ["", *table(("bytes", "arrays", "in all, of"), groups, 2)]
+            if others := sizes.most_common()[MOST_ROWS:]:
+                size, count = sum(size for _, size in others), sum(counts[group] for group, _ in others)
+                groups.append((amount(size), f"{count:,}", f"{len(others):,} more"))
+            lines += ["", "Added up:", *table(("bytes", "arrays", "of"), groups, 2)]
         lines.append(_BASES[self.basis])
         if self.basis == "liveness" and any(each.op.info.broadcasts for each in self.live[:2]):
             lines.append(

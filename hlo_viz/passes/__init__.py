@@ -65,7 +65,7 @@ def unroll_vectors(tile: Sequence[int] | int = (2, 2)) -> Pass:
 def tile_loops(tile: Sequence[int] | int = 4) -> Pass:
     """Each nest of `affine.for` loops goes tile by tile. `tile` is a size for all loops, or for each.
 
-    A nest is loops with constant bounds, each of which is all that the one around it holds. A last tile may
+    The loops of a nest have constant bounds, and each but the innermost holds only the next. A last tile may
     be short. The pass declines a nest in which two rounds that touch one element, one of them by a store,
     could change places, and assumes the worst where the indices can't tell. It also declines a loop that
     carries a value, other effects than `affine.load` and `affine.store`, and a view that may alias. Like

@@ -7,8 +7,10 @@ from .common import Values, listed, pattern
 
 @pattern("*", title="Erase a dead op")
 def erase_dead_op(op: Op, b: Builder) -> Values:
-    if not op.results or any(b.is_used(result) for result in op.results):
-        b.skip("it has no unused result to go by")
+    if not op.results:
+        b.skip("it has no result, so it is there for its effect")
+    if any(b.is_used(result) for result in op.results):
+        b.skip("its result is used")
     require_pure(op, b)
     narrate_dead_op(op, b)
     return []

@@ -150,7 +150,7 @@ def test_the_grader_counts_the_proofs():
     pytest.importorskip("z3")
     prose = next(cell.source for cell in cells_of(NOTEBOOKS[8]) if "only those reciprocals" in cell.source)
     grade = run_cell(re.search(r"```python\n(.*?)```", prose, re.S)[1], variables(8))
-    assert "2 of its 4 rewrites are proved" in str(grade)
+    assert "proved for all inputs: 2 of 4" in str(grade)
 
 
 def test_the_bugs_hide_from_the_tests_that_the_lesson_names():

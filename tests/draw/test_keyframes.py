@@ -97,3 +97,16 @@ def test_ops_fly_into_the_shut_fusion_that_takes_them():
     assert not fusion.is_container and len(moved) > 1
     for box in moved:
         assert centre(rows[box.key][-1]) == fusion.rect.centre
+
+
+def test_no_wire_leads_into_an_op_that_waits_behind_its_successor():
+    step = viz.trace(viz.example("unroll"))[0]
+    comparison, root = TraceScenes(step.trace).comparison(0), f"o{step.edit.root.id}"
+    into_root = [key for key, wire in comparison.before.scene.wires.items() if wire.edge.target == root]
+
+    def opacities_before_the_end(*right):
+        rows = {track.key: track.rows for track in plan(comparison, *right).tracks}
+        return {rows[key][-2][0] > 0 for key in into_root}
+
+    assert opacities_before_the_end() == {True}
+    assert opacities_before_the_end(0) == {False}

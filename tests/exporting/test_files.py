@@ -99,7 +99,7 @@ def test_a_trace_of_no_steps_says_why(tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("a.jpg", {}, "end it in .svg"),
+        ("a.docx", {}, "end it in .svg"),
         ("a.svg", {"theme": "blue"}, "'dark' or 'print'"),
         ("a.svg", {"scale": 0}, "scale is a number"),
         ("a.png", {"scale": 1000}, "limit"),

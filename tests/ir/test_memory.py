@@ -1,5 +1,7 @@
 """A peak is XLA's own where there is one, and else that of a run which frees what it no longer needs."""
 
+import re
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -143,7 +145,11 @@ def test_a_gradient_keeps_each_layers_activations():
     forward, backward = (viz.memory(viz.from_jax(f, *arguments)) for f in (loss, jax.grad(loss)))
     assert backward.peak > 3 * forward.peak
     assert {f"layer_{n}" for n in range(6)} <= {array.scope for array in backward.live}
-    assert "x = jnp.tanh(x @ w)" in str(backward) and "in all, of" in str(backward)
+    assert "x = jnp.tanh(x @ w)" in str(backward) and "Added up:" in str(backward)
+
+    deep = viz.memory(viz.from_jax(jax.grad(loss), [shaped(8, 8)] * 14, shaped(512, 8)))
+    counts = re.findall(r"B +(\d+) ", str(deep).partition("Added up:")[2])
+    assert sum(map(int, counts)) == len(deep.live)
 
 
 def test_what_is_not_known_is_said():

@@ -206,3 +206,10 @@ def test_no_room_for_the_tools_input_is_named(monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", lambda _, data: write(Path("/dev/full"), data))
     with pytest.raises(viz.HloVizError, match="the disk is full"):
         viz.parse(SUM, tool=script("pass"))
+
+
+def test_a_tool_with_a_version_in_its_name_is_suggested(tmp_path, monkeypatch):
+    (tmp_path / "toy-opt-7").touch()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(viz.HloVizError, match="no program toy-opt, but there is toy-opt-7"):
+        viz.parse("module {}", tool="toy-opt")

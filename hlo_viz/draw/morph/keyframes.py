@@ -84,6 +84,10 @@ class _Planner:
         self.new_homes = {op.id: key for key, box in self.after.boxes.items() for op in box.ops}
         self.slots = {key: timeline.slot_of(op) for key, op in new.items() if key not in self.before.boxes}
         self._schedule_the_rest()
+        root = self.before.boxes.get(self.root)
+        self.heir = self._heir(root) if root and self.root not in self.after.boxes else None
+        # Where the rewritten op waits if there is no room beside its heir.
+        self.refuge = (_GHOST, *self.heir.rect.moved(7, 7), 1, 1) if self.heir else None
 
     def _schedule_the_rest(self) -> None:
         """Gives a slot to each new box that has none yet.
@@ -106,10 +110,7 @@ class _Planner:
 
     def morph(self) -> Morph:
         boxes = {key: self._box_track(key) for key in {**self.before.boxes, **self.after.boxes}}
-        root = self.before.boxes.get(self.root)
-        heir = self._heir(root) if root and self.root not in self.after.boxes else None
-        refuge = (_GHOST, *heir.rect.moved(7, 7), 1, 1) if heir else None
-        boxes = cleared(boxes, self.before, self.after, self.root, refuge)
+        boxes = cleared(boxes, self.before, self.after, self.root, self.refuge)
         routes = (self._wire_track(key, boxes) for key in {**self.before.wires, **self.after.wires})
         wires = {track.key: track for route in routes for track in self._recoloured(route)}
         order = painting_order(
@@ -118,8 +119,8 @@ class _Planner:
         )
         tracks = [boxes[i.key] if isinstance(i, Box) else wires[i.edge.key] for i in order]
         keys = [track.key for track in tracks]
-        if heir and keys.index(heir.key) < keys.index(self.root):
-            tracks.insert(keys.index(heir.key), tracks.pop(keys.index(self.root)))
+        if self.heir and keys.index(self.heir.key) < keys.index(self.root):
+            tracks.insert(keys.index(self.heir.key), tracks.pop(keys.index(self.root)))
         return Morph(self.captions, tracks)
 
     def _box_track(self, key: str) -> MorphTrack:
@@ -233,7 +234,9 @@ class _Planner:
             assert wire
             ends = [boxes[end].rows[frame] for end in (wire.edge.source, wire.edge.target)]
             is_absent = (frame == 0 and not old) or (frame == slots and not new)
-            opacity = 0 if is_absent else min(row[OPACITY] for row in ends)
+            # A wire into an op that waits behind its heir would seem to lead nowhere, or into the heir.
+            is_hidden = wire.edge.target == self.root and ends[1] == self.refuge
+            opacity = 0 if is_absent or is_hidden else min(row[OPACITY] for row in ends)
             rows.append((opacity, *_attached(wire, scene, ends, length)))
         item = new or old
         assert item

@@ -1,5 +1,6 @@
 """An outside program with mlir-opt's flags. It runs only when the user names it, and with no shell."""
 
+import glob
 import os
 import re
 import shutil
@@ -133,6 +134,10 @@ def find_tool(tool: ToolName, timeout: float = TIMEOUT) -> Tool:
         raise HloVizError(f"the tool {name} is not a program that can be run")
     if " " in name:
         raise HloVizError(f"there is no program {name!r}. No shell reads the name, so it can't hold flags")
+    # Debian adds the version to the name.
+    pattern = f"{glob.escape(Path(name).name)}-[0-9]*"
+    if versions := sorted(each.name for folder in os.get_exec_path() for each in Path(folder).glob(pattern)):
+        raise HloVizError(f"there is no program {name}, but there is {versions[-1]}: name that one")
     place = "" if os.sep in name else " on the PATH"
     raise HloVizError(f"there is no program {name}{place}. If you have no mlir-opt, {INSTALL_ADVICE}")
 
