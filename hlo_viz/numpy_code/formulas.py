@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from ..ir.nodes import free_values
 from ..ir.syntax import shorten
 from .excerpts import Changed, differing_attributes, replacements
 from .names import COUNTERS, FIRST_LETTERS, INPUTS, VariableNames, identifier
-from .shortening import GAP
+from .shortening import GAP, weight_of
 from .summaries import brief_lines, leaving, name_symbols, write_briefly
 from .writer import CodeStyle, Writer
 
@@ -23,6 +24,9 @@ _NOTHING = "nothing"
 # More ops than this would add only to what is left out.
 _MOST_OPS = 300
 _LONGEST_BRIDGE = 3
+_MOST_KINDS = 4
+_MOST_SHARED = 20
+_SKIPPED = re.compile(rf"(^|; |→ ){GAP}(;| →|$| \w)")
 
 
 class Formula(NamedTuple):
@@ -66,7 +70,9 @@ class _ChangeSide:
         own = {value for op in telling for value in op.results}
         used = {*self.swapped, *(value for op in self.ops for inner in op.walk() for value in inner.operands)}
         noise = [
-            op for op in self.ops if (computed and op.info.constant) or (self.swapped and self._is_dead(op))
+            op
+            for op in self.ops
+            if ((computed or self.swapped) and op.info.constant) or (self.swapped and self._is_dead(op))
         ]
         ops = [op for op in self.ops if not (op in noise and used.isdisjoint(op.results))]
         if self.swapped:
@@ -110,12 +116,12 @@ def _equation(
     if not only_moves:
         _connect(old, new, change)
         _show_what_is_sliced(old, new)
+        _show_dropped_constants(old, new)
     shown = {op.id for op in (*change.erased, *change.created, *change.updated)}
     shown |= {op.id for side in (old, new) for op in side.bridges.values() if op.short_name == "copy"}
     texts = _texts(old, new, shown)
     if texts[0] == texts[1] and not new.changed and old.changed and _have_one_root(old, new):
-        old.bridges = {}
-        return _shared(_alone(old, shown), len(set(old.swapped)) + 1)
+        return _shared(old, new.graph, change, shown)
     makers = [op for op in new.bridges.values() if len(op.results) > 1 and {*new.swapped} & {*op.results}]
     if old.changed and not new.changed and len(makers) == 1:
         new.swapped = [*makers[0].results]
@@ -182,14 +188,37 @@ def _fused(before: Graph, after: Graph, change: Changed, letters: dict[Value, st
         # The fusion's box defines these letters, and breaks its lines at other values.
         names.reserve(FIRST_LETTERS)
         text = _text(w, names, room)
+    if skips_statements(text):
+        text = kinds_in_words([op for fusion in fusions.values() for op in fusion.regions[0].block.ops], room)
     return text + _ARROW + outcome
+
+
+def skips_statements(text: str) -> bool:
+    """Whether whole statements are left out of a line, so that it may use names which nothing defines."""
+    return bool(_SKIPPED.search(text))
+
+
+def kinds_in_words(ops: Sequence[Op], width: int) -> str:
+    """Some ops as in `exponential, 2 × add, etc.`, the most telling kinds first."""
+    computing = [op for op in ops if not (op.info.constant or op.info.broadcasts or op.is_terminator)]
+    counts = Counter(op.short_name for op in computing or ops)
+    weights = {op.short_name: weight_of(op) for op in ops}
+    kinds = sorted(counts, key=lambda kind: (-weights[kind], -counts[kind]))
+    for most in range(min(len(kinds), _MOST_KINDS), 0, -1):
+        words = [kind if counts[kind] == 1 else f"{counts[kind]:,} × {kind}" for kind in kinds[:most]]
+        if most < len(kinds):
+            words.append("etc.")
+        text = ", ".join(words)
+        if len(text) <= width or most == 1:
+            return shorten(text, width)
+    return _NOTHING
 
 
 def _connect(old: _ChangeSide, new: _ChangeSide, change: Changed) -> None:
     """Adds unchanged ops to the sides until, if they can, both start from the same values."""
     rewired = {op.id for op in change.rewired}
     altered = {value.id for op in change.rewired if _is_plain(op) for value in op.results}
-    joints: list[int] = []
+    joints = [op.id for op in change.joints[:_MOST_OPS]]
     for _ in range(2 * _LONGEST_BRIDGE):
         count = len(old.bridges) + len(new.bridges)
         inside = [inner for side in (old, new) for op in side.ops for inner in op.walk()]
@@ -205,11 +234,16 @@ def _connect(old: _ChangeSide, new: _ChangeSide, change: Changed) -> None:
             joints += [op.id for op in users if _is_joint(old.graph, new.graph, op, swaps, rewired)]
         for side in (old, new):
             side.bridges |= {op_id: side.graph.op(op_id) for op_id in joints}
-            side.swapped += [side.bridges[op_id].result for op_id in joints]
+            results = (side.bridges[op_id].result for op_id in joints)
+            side.swapped += [value for value in results if not _only_feeds(new.graph, value, joints)]
         _bridge_inputs(old, new, rewired, altered)
         _bridge_inputs(new, old, rewired, altered)
         if count == len(old.bridges) + len(new.bridges):
             break
+
+
+def _only_feeds(graph: Graph, value: Value, op_ids: Collection[int]) -> bool:
+    return graph.is_used(value) and all(user.id in op_ids for user in graph.users(value))
 
 
 def _is_joint(
@@ -254,6 +288,31 @@ def _show_what_is_sliced(old: _ChangeSide, new: _ChangeSide) -> None:
             old.bridges[maker.id] = old.graph.op(maker.id)
 
 
+def _show_dropped_constants(old: _ChangeSide, new: _ChangeSide) -> None:
+    """Spells out an input that goes and is made of constants, as the formula may hold for that one alone."""
+    if not (new.swapped or new.changed):
+        return
+    kept = {value.id for value in new.inputs}
+    for value in old.inputs[:_MOST_OPS]:
+        if value.id not in kept:
+            ops = ops_from_constants(old.graph, value) or []
+            old.bridges |= {op.id: op for op in ops if not op.info.constant}
+
+
+def ops_from_constants(graph: Graph, value: Value, depth: int = 4) -> list[Op] | None:
+    """The few ops that make a value from constants alone. None if it takes anything else."""
+    op = graph.definer(value)
+    if not op or not depth or op.regions or len(op.operands) > 3 or not (op.operands or op.info.constant):
+        return None
+    ops = [op]
+    for operand in op.operands:
+        earlier = ops_from_constants(graph, operand, depth - 1)
+        if earlier is None:
+            return None
+        ops += earlier
+    return ops
+
+
 def _is_plain(op: Op) -> bool:
     """Whether it is one short expression."""
     return not op.regions or op.short_name == "reduce"
@@ -282,13 +341,35 @@ def _have_one_root(old: _ChangeSide, new: _ChangeSide) -> bool:
     return bool(old.swapped) and all(gone and kept and gone.name == kept.name for gone, kept in pairs)
 
 
-def _shared(text: str, count: int) -> str:
-    """The formula of `count` equal expressions that became one."""
+def _shared(old: _ChangeSide, after: Graph, change: Changed, shown: Collection[int]) -> str:
+    """The heading of equal expressions that became one. It leaves out their parts, which went with them."""
+    pairs = replacements(old.graph, after, [*change.rewired, *change.updated])
+    own = {value for op in old.changed for value in op.results}
+    parts = {value for op in old.changed for value in op.operands}
+    wholes = [(was, now) for was, now in pairs if was in own and was not in parts] or pairs
+    repeat, kept = max(wholes[:_MOST_SHARED], key=lambda pair: len(_ops_that_make(old, pair[0])))
+    count = sum(now is kept for _, now in pairs) + 1
+    ops = _ops_that_make(old, repeat)
+    text = _alone(_ChangeSide(old.graph, ops, old.letters, swapped=[repeat]), shown)
+    times = "twice" if count == 2 else f"{count:,} times"
+    if ops_from_constants(old.graph, repeat):
+        return f"the constant {text} is made once, not {times}"
     whole = f"{text}, {text}{_ARROW}{text}"
-    if count == 2 and len(whole) <= WIDTH:
+    if count == 2 and len(whole) <= WIDTH and ";" not in text:
         return whole
-    times = "twice" if count == 2 else f"{count} times"
+    if skips_statements(text):
+        text = kinds_in_words(ops, WIDTH - 20)
     return f"{text}, {times}{_ARROW}once"
+
+
+def _ops_that_make(side: _ChangeSide, value: Value) -> list[Op]:
+    """The changed ops that lead to a value."""
+    needed, ops = {value}, []
+    for op in reversed(side.changed):
+        if not needed.isdisjoint(op.results):
+            ops.append(op)
+            needed.update(op.operands)
+    return ops[::-1]
 
 
 def _told_apart(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> list[str]:

@@ -21,7 +21,7 @@ _HEAVIEST = """
 _HEAVY = """
     call case cos cosine erf erfc exp exponential exponential_minus_one for gather generic if log
     log_plus_one logistic multi_reduction power reduce reduce_window reduction rsqrt scatter
-    select_and_scatter sin sine sqrt tan tanh while
+    select_and_scatter shift_left shift_right_arithmetic shift_right_logical sin sine sqrt tan tanh while
 """
 _WEIGHTS = {**dict.fromkeys(_HEAVIEST.split(), 4), **dict.fromkeys(_HEAVY.split(), 3)}
 _TELLING = 3
@@ -103,8 +103,8 @@ def _one_line(layout: CodeLayout, rows: list[UnnamedLine], width: int) -> str:
         return line if last == len(rows) - 1 else _continued(line, GAP)
 
     for place in _by_importance(layout, rows)[:_MOST_TRIES]:
-        texts[place] = ""
-        room = width - len(together())
+        texts[place] = GAP
+        room = width - len(together()) + len(GAP)
         whole = layout.line(rows[place]).text.strip()
         if len(whole) <= room or len(texts) == 1 or room >= _WORTH_CUTTING:
             texts[place] = whole if len(whole) <= room else _cut(layout, rows[place].code, room)

@@ -15,6 +15,7 @@ from ..numpy_code.excerpts import replacements
 from .effects import is_there_for_its_effects
 from .grouping import grouped
 from .headings import heading, only_takes_notes
+from .joints import is_a_repeat, is_joint
 
 if TYPE_CHECKING:
     from .steps import Step
@@ -46,6 +47,13 @@ class Change:
     def letters(self) -> dict[Value, str]:
         """The names that the formula made up for values. The graphs and the code use the same."""
         return self._formula.letters
+
+    @cached_property
+    def joints(self) -> tuple[Op, ...]:
+        """The rewired ops that belong in the formula, since their new operands need not equal the old."""
+        if self.is_a_patterns:
+            return ()
+        return tuple(op for op in self.rewired if is_joint(self.graph_before, self.graph_after, op))
 
     @cached_property
     def _formula(self) -> Formula:
@@ -139,7 +147,7 @@ def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op],
         return f"{old} replaced by {new}"
     if erased and rewired:
         pairs = replacements(before, after, rewired)
-        repeats = (before.definer(was) for was, now in pairs if _is_a_repeat(before, after, was, now))
+        repeats = (before.definer(was) for was, now in pairs if is_a_repeat(before, after, was, now))
         shared = [op for op in repeats if op and op.id in {each.id for each in erased}]
         return f"a repeated {shared[-1].short_name} is shared" if shared else f"{old} bypassed"
     if erased:
@@ -148,19 +156,6 @@ def _summary(step: Step, erased: list[Op], created: list[Op], updated: list[Op],
     if created:
         return f"{new} added"
     return f"{op_names(updated)} updated" if updated else f"other operands for {op_names(rewired)}"
-
-
-def _is_a_repeat(before: Graph, after: Graph, was: Value, now: Value, depth: int = 3) -> bool:
-    """Whether ops of the same kinds make both from the same values, as far back as `depth`."""
-    old, new = before.definer(was), after.definer(now)
-    if was.id == now.id or not depth:
-        return True
-    if not (old and new and old.name == new.name and old.result_types == new.result_types):
-        return False
-    return all(
-        any(_is_a_repeat(before, after, operand, other, depth - 1) for other in new.operands[:8])
-        for operand in old.operands[:8]
-    )
 
 
 def _outermost(graph: Graph, ops: list[Op]) -> list[Op]:

@@ -7,7 +7,9 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..ir import Graph, Op
+from ..ir.known_function_ops import CALLS
 from .effects import is_there_for_its_effects
+from .joints import traded_operands
 
 if TYPE_CHECKING:
     from .steps import Step
@@ -33,12 +35,16 @@ def grouped(
         if parent and parent.id in before and _block_count(parent) > _block_count(before.header(parent.id)):
             groups.join(branching.setdefault(parent.id, op.id), op.id)
     copied: set[int] = set()
+    guesses: list[tuple[int, int]] = []
     for new, old in step.origins.items():
         # Or all the places that one function is inlined at, or one op is copied to, would be one change.
         is_a_copy = after.placement(new).parent in apart and (old in after or old in copied)
         if old in before and not is_a_copy and _function(before, old) == _function(after, new):
-            groups.join(old, new)
             copied.add(old)
+            if _is_arithmetic(after.header(new)):
+                guesses.append((old, new))
+            else:
+                groups.join(old, new)
     # No value ties an op that acts on memory to those that do its work now.
     for new, olds in step.all_origins.items():
         if new in apart:
@@ -46,7 +52,10 @@ def grouped(
         for old in olds[1:]:
             if old in groups and is_there_for_its_effects(before.op(old)):
                 groups.join(old, new)
+    _join_calls_of_new_functions(groups, after, [*created, *updated])
     rewirings = [(op, _join_replacements(groups, step, op, apart)) for op in kept]
+    _join_halves(groups, step, guesses)
+    _join_traded_operands(groups, step, rewirings)
     _join_through_reused_ops(groups, step, rewirings)
     _join_regrouped_ops(
         after, [(op, causes) for op, causes in rewirings if op.id in causes and op.id not in groups]
@@ -96,8 +105,21 @@ def _join_neighbours(groups: Groups, graph: Graph, other: Graph, ops: Iterable[O
                 op.id not in apart or (definer.id not in other and op.id in other)
             ):
                 groups.join(definer.id, op.id)
-            if definer.info.constant:
+            if _is_a_constant(graph, definer):
                 claimed.add(definer.id)
+
+
+def _is_a_constant(graph: Graph, op: Op) -> bool:
+    """Whether it is a constant, or XLA's broadcast of one."""
+    if op.short_name == "broadcast_in_dim" and op.operands:
+        op = graph.definer(op.operands[0]) or op
+    return op.info.constant
+
+
+def _join_calls_of_new_functions(groups: Groups, after: Graph, ops: Iterable[Op]) -> None:
+    for op in ops:
+        if op.name in CALLS and (function := after.symbol(after.header(op.id).attr("callee"))):
+            groups.join(op.id, function.id)
 
 
 def _join_replacements(groups: Groups, step: Step, op: Op, apart: set[int]) -> list[int]:
@@ -118,6 +140,34 @@ def _join_replacements(groups: Groups, step: Step, op: Op, apart: set[int]) -> l
                 groups.join(*ends)
             causes.append(ends[0] if ends else op.id)
     return causes
+
+
+def _is_arithmetic(op: Op) -> bool:
+    return op.info.elementwise or op.info.broadcasts or op.info.constant
+
+
+def _join_halves(groups: Groups, step: Step, origins: list[tuple[int, int]]) -> None:
+    """Joins new ops with their origins, unless the wires show that each is in a whole rewrite of its own."""
+    erasing, creating = ({groups.find(op.id) for op in ops} for ops in (step.erased, step.created))
+    wholes = erasing & creating
+    for old, new in [pair for pair in origins if not wholes.issuperset(map(groups.find, pair))]:
+        groups.join(old, new)
+
+
+def _join_traded_operands(groups: Groups, step: Step, rewirings: list[tuple[Op, list[int]]]) -> None:
+    """Joins the changes that give one op new operands which may make up for each other."""
+    before, after = step.graph_before, step.graph_after
+    for op, causes in rewirings:
+        if len(causes) < 2:
+            continue
+        pairs = zip(before.header(op.id).operands, after.header(op.id).operands, strict=False)
+        places = [place for place, (old, new) in enumerate(pairs) if old.id != new.id]
+        traded = [places.index(place) for place in traded_operands(before, after, op)]
+        members = [causes[index] for index in traded if causes[index] in groups]
+        if members:
+            for index in traded:
+                groups.join(members[0], causes[index])
+                causes[index] = members[0]
 
 
 def _join_through_reused_ops(groups: Groups, step: Step, rewirings: list[tuple[Op, list[int]]]) -> None:

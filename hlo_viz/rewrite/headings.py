@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import keyword
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from ..ir import Graph, Op, Value
 from ..ir.known_function_ops import CALLS, FUNCTIONS
@@ -13,7 +17,7 @@ from ..ir.syntax import shorten
 from ..ir.trip_counts import while_trips
 from ..numpy_code import Formula, formula
 from ..numpy_code.excerpts import replacements
-from ..numpy_code.formulas import WIDTH
+from ..numpy_code.formulas import WIDTH, kinds_in_words, skips_statements
 from ..numpy_code.shortening import GAP
 from .effects import is_there_for_its_effects
 
@@ -24,7 +28,8 @@ if TYPE_CHECKING:
 _WHILE = "stablehlo.while"
 _LAYOUT = {"result_layout", "xla_shape"}
 _VARIABLE = re.compile(r"(?<![\w.])[a-z]\w*\b(?!\()")
-_STATEMENTS = re.compile(r"\b(for|if|while) [^:]*:|fusion")
+_WORDS = {*keyword.kwlist, "nan", "inf", *np.sctypeDict}
+_STATEMENTS = re.compile(r"\b(for|if|while) (?!True)[^:→]*:(?!\S)|fusion")
 
 
 def heading(change: Change) -> Formula:
@@ -36,8 +41,8 @@ def heading(change: Change) -> Formula:
     for sentence in _SENTENCES:
         if said := sentence(change, found.text):
             return Formula(shorten(said, WIDTH), {})
-    if found.text.count(GAP) > 2 and not _STATEMENTS.search(found.text):
-        return Formula(change.summary.replace(" replaced by ", " → "), {})
+    if _tells_too_little(found.text):
+        return Formula(_in_words(change), {})
     remark = next(filter(None, (each(change) for each in _REMARKS)), "")
     longer = f"{found.text}, {remark}"
     return found._replace(text=longer) if remark and len(longer) <= WIDTH else found
@@ -73,6 +78,44 @@ def only_takes_notes(change: Change) -> bool:
     return names is not None and all(name.startswith("hlo_viz.") for name in names)
 
 
+def _tells_too_little(text: str) -> bool:
+    """Whether a formula's gaps hide what changed, or what its names stand for."""
+    if GAP not in text or _STATEMENTS.search(text):
+        return False
+    old, _, new = _VARIABLE.sub("", text).partition(" → ")
+    return old == new or text.count(GAP) > 2 or skips_statements(text)
+
+
+def _in_words(change: Change) -> str:
+    """The kinds of ops that went and came, less those that only came back."""
+    old, new = _outermost(change.graph_before, change.erased), _outermost(change.graph_after, change.created)
+    if not (old and new):
+        return shorten(change.summary, WIDTH)
+    gone, come = _surplus(old, new), _surplus(new, old)
+    if all(op.info.broadcasts for op in (*gone, *come)):
+        return f"{kinds_in_words(old, WIDTH - 20)} rearranged"
+    if not (gone and come):
+        gone, come = old, new
+    first = kinds_in_words(gone, WIDTH // 2 - 6)
+    return f"{first} replaced by {kinds_in_words(come, WIDTH - len(f'{first} replaced by '))}"
+
+
+def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
+    ids = {op.id for op in ops}
+    return [op for op in ops if graph.placement(op.id).parent not in ids and not op.info.constant]
+
+
+def _surplus(ops: Sequence[Op], others: Sequence[Op]) -> list[Op]:
+    """The ops that are left when each of the others has cancelled one of its kind."""
+    unspent, left = Counter(op.name for op in others), []
+    for op in ops:
+        if unspent[op.name]:
+            unspent[op.name] -= 1
+        else:
+            left.append(op)
+    return left
+
+
 def _note(change: Change) -> str | None:
     if not only_takes_notes(change):
         return None
@@ -81,15 +124,35 @@ def _note(change: Change) -> str | None:
 
 
 def _inlining(change: Change, text: str) -> str | None:
-    gone = [_function_name(op) for op in change.erased if op.name in FUNCTIONS]
-    if not gone or not (GAP in text or text.startswith("def ")):
+    gone = [op.attr("sym_name") for op in _functions(change.erased)]
+    # The calls in a function that goes were not inlined here.
+    outer = _outermost(change.graph_before, change.erased)
+    called = [op.attr("callee") for op in outer if op.name in CALLS]
+    if gone and not (change.created or change.updated or change.rewired):
+        if not (GAP in text or text.startswith("def ")):
+            return None
+        return f"{_the_functions(gone)} no longer called, and so erased"
+    is_told = GAP not in text and not text.startswith("def ") and not _has_new_letters(text)
+    if is_told or _functions(change.created):
         return None
-    is_one = len(set(gone)) == 1
-    if any(_has_moved(change, op) for op in change.updated) and not _functions(change.created):
-        return f"{_listed(gone)} {'is' if is_one else 'are'} inlined"
-    if not (change.created or change.updated or change.rewired):
-        return f"nothing calls {_listed(gone)} any more, so {'it is' if is_one else 'they are'} erased"
-    return None
+    is_inlined = called or any(_has_moved(change, op) for op in change.updated)
+    return f"{_the_functions(called or gone)} inlined" if is_inlined and (called or gone) else None
+
+
+def _has_new_letters(text: str) -> bool:
+    """Whether a formula's right side starts from a value that its left side does not have."""
+    old, _, new = text.partition(" → ")
+    letters = set(_VARIABLE.findall(new)) - set(re.findall(r"(\w+) = ", new)) - _WORDS
+    return not letters <= set(_VARIABLE.findall(old))
+
+
+def _copying(change: Change, text: str) -> str | None:
+    copies = [op.attr("sym_name") for op in _functions(change.created)]
+    calls = [op for op in change.updated if op.name in CALLS]
+    if change.erased or not calls or not copies or not all(".clone" in name for name in copies):
+        return None
+    name = _plain_name(change.graph_before.header(calls[0].id).attr("callee"))
+    return f"a call of the function {name} gets a copy of its own"
 
 
 def _outlining(change: Change, text: str) -> str | None:
@@ -105,8 +168,12 @@ def _outlining(change: Change, text: str) -> str | None:
 
 def _loop_made_or_unmade(change: Change, text: str) -> str | None:
     old, new = ([op for op in ops if op.name == _WHILE] for ops in (change.erased, change.created))
-    if GAP not in text or len(old) + len(new) != 1:
+    if GAP not in text or not (old or new):
         return None
+    if len(old) + len(new) > 1:
+        if not new and any(_has_moved(change, op) for op in change.updated):
+            return f"{len(old)} loops are replaced by what they ran"
+        return None if old and new else _in_words(change)
     if old:
         trips = while_trips(old[0], change.graph_before)
         stays_a_loop = any(op.info.control_flow for op in change.created)
@@ -123,6 +190,11 @@ def _loop_made_or_unmade(change: Change, text: str) -> str | None:
 
 def _loop_altered(change: Change, text: str) -> str | None:
     loops = [op for op in change.updated if not op.is_terminator]
+    if len(loops) > 1 and "while(" in text and all(op.name == _WHILE for op in loops):
+        graphs = change.graph_before, change.graph_after
+        was, now = (sum(len(graph.header(op.id).operands) for op in loops) for graph in graphs)
+        if was != now:
+            return f"{len(loops)} loops carry {counted(now, 'value')} instead of {was}"
     if change.erased or change.created or [op.name for op in loops] != [_WHILE]:
         return None
     old, new = change.graph_before.header(loops[0].id), change.graph_after.header(loops[0].id)
@@ -130,6 +202,19 @@ def _loop_altered(change: Change, text: str) -> str | None:
         return f"the loop carries {counted(len(new.operands), 'value')} instead of {len(old.operands)}"
     if altered_attributes(change) == {"known_trip_count"} and "known_trip_count" in new.attributes:
         return f"the loop is now known to run {counted(new.attr('known_trip_count'), 'round')}"
+    return None
+
+
+def _counter_derived(change: Change, text: str) -> str | None:
+    """A sentence for a loop that now hands a value on as it got it, which no formula of one round shows."""
+    after = change.graph_after
+    for op in change.rewired:
+        loop = after.parent(op.id)
+        if op.is_terminator and loop and loop.name == _WHILE and change.created:
+            for was, now in replacements(change.graph_before, after, [op]):
+                maker = change.graph_before.definer(was)
+                if now in loop.regions[1].block.arguments and maker and maker.short_name == "add":
+                    return "the loop works out one counter from another, instead of counting twice"
     return None
 
 
@@ -226,9 +311,11 @@ def _carried_constant(change: Change) -> str | None:
 
 _SENTENCES: Sequence[Callable[[Change, str], str | None]] = (
     _inlining,
+    _copying,
     _outlining,
     _loop_made_or_unmade,
     _loop_altered,
+    _counter_derived,
     _layout,
     _total_order,
     _other_operands,
@@ -244,9 +331,17 @@ def _functions(ops: Iterable[Op]) -> list[Op]:
     return [op for op in ops if op.name in FUNCTIONS]
 
 
-def _function_name(op: Op) -> str:
-    """A function's name without the number that XLA gives it."""
-    return re.sub(r"(\.\d+|\.clone)+$", "", op.attr("sym_name")).lstrip("_")
+def _plain_name(symbol: str) -> str:
+    """A function as in `where()`, without the numbers that JAX and XLA give it."""
+    return re.sub(r"(_\d+)?(\.\d+|\.clone)+$", "", symbol).lstrip("_") + "()"
+
+
+def _the_functions(symbols: Iterable[str]) -> str:
+    """The subject and verb of a sentence, as in `the function var() is`."""
+    names = list(dict.fromkeys(map(_plain_name, symbols)))
+    if len(names) == 1:
+        return f"the function {names[0]} is"
+    return f"the functions {_listed(names)} are"
 
 
 def _origin(graph: Graph, value: Value) -> object:

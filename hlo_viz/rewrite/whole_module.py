@@ -55,7 +55,8 @@ def _record(recorder: TraceRecorder, snapshots: Iterable[Snapshot], keep_unchang
         if isinstance(snapshot.module, HloVizError):
             recorder.fail(pass_name, snapshot.title, root, snapshot.module, snapshot.pass_run)
             return
-        after, origins = renumbering.follow(snapshot.module)
+        is_xlas = snapshot.pass_run is not None and snapshot.pass_run.compiler == "xla"
+        after, origins = renumbering.follow(snapshot.module, is_xlas)
         if keep_unchanged or after.op is not root:
             recorder.apply(
                 pass_name, snapshot.title, _edit(root, after, origins, snapshot), snapshot.pass_run

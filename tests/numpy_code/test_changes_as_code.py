@@ -86,12 +86,7 @@ def test_one_new_value_with_several_users_leaves_them_out_of_its_formula():
 
 
 def test_a_long_fusions_formula_uses_no_letter_that_its_box_defines():
-    def energy(p):
-        squares = ((p[:, None] - p) ** 2).sum(-1) + jnp.eye(len(p))
-        s = 1 / squares**3
-        return (4 * (s * s - s)).sum()
-
-    step = next(step for step in viz.trace_xla(energy, X) if step.title == "fusion")
+    step = next(step for step in trace_of(norm) if step.title == "fusion")
     change = step.changes[0]
     fusion = next(op for op in change.created if op.name == "mhlo.fusion")
     box = summarise(step.graph_after, [fusion], width=60, height=8)

@@ -27,7 +27,8 @@ LARGEST_LOOKED_INTO = 2000  # A larger op that is shut does not say what it take
 class Diagrammer:
     """Makes the diagram of one selection.
 
-    `drawn` gets the ops that have a box of their own, and `shown` counts all that are in a box.
+    `drawn` gets the ops that have a box of their own, and `shown` counts all that are in a box. `folded`
+    is the sum of the folds, such as "+7 ops", that stand for others.
     """
 
     def __init__(self, selection: Overview) -> None:
@@ -35,7 +36,7 @@ class Diagrammer:
         self.size = selection.outlines.size
         self.total = self.size(self.graph.root)
         self.drawn: set[int] = set()
-        self.shown, self.has_code = 0, False
+        self.shown, self.folded, self.has_code = 0, 0, False
         self.calls: list[tuple[Op, str]] = []
 
     @cached_property
@@ -48,6 +49,8 @@ class Diagrammer:
             return Panel("top", "")
         if start is not None:
             panel = self.block_panel(block, "", 0)[0]
+            # The frame stands for the ops around the block. Of those, only the module is not counted.
+            self.shown += sum(1 for _ in self.graph.ancestors(owner.id))
             lines = [BoxLine("label", labels.place_of(self.graph, block))]
             return Panel(
                 "top", "", [Node(f"o{owner.id}", "op", lines, ("op", owner.id), 0, 0, panels=[panel])]
@@ -87,6 +90,7 @@ class Diagrammer:
             panel.numbered = block.arguments
         outside = self.fill(panel, items, depth, block, is_whole=not hidden)
         if hidden and self.detail.remarks:
+            self.folded += hidden
             self.mark_hidden_users(panel)
             lines = [BoxLine("fold", f"+{counted(hidden, 'op')}")]
             panel.nodes.append(Node(f"f{block.id}", "fold", lines, ("block", block.id)))

@@ -31,12 +31,14 @@ class DrawnState:
     """One state of the program as drawn.
 
     `drawn` holds the ids of the ops that have a box of their own, and `shown` counts all that are in one.
+    Of the others, the graph's folds count `folded`.
     """
 
     diagram: Panel
     scene: Scene
     drawn: set[int]
     shown: int
+    folded: int
     total: int
     dialect: str
     detail: Detail
@@ -53,7 +55,10 @@ class DrawnState:
         of_all, hidden = f"of {counted(self.total, 'op')}", self.total - self.shown
         side = f"{self.side}: " if self.side else ""
         if hidden:
-            sentences.append(f"{side}{hidden:,} {of_all} {'is' if hidden == 1 else 'are'} left out.")
+            sentence = f"{side}{hidden:,} {of_all} {'is' if hidden == 1 else 'are'} left out"
+            if 0 < self.folded < hidden:
+                sentence += f": {self.folded:,} here, and {hidden - self.folded:,} elsewhere in the program"
+            sentences.append(f"{sentence}.")
         elif any(box.kind == "group" for box in self.scene.boxes.values()):
             sentences.append(f"{side}{len(self.drawn):,} {of_all} have a box of their own.")
         ops = (box.ops[0] for key, box in self.scene.boxes.items() if key.startswith("o") and box.ops)
@@ -174,7 +179,14 @@ class Draft:
         diagram = self._word(source).diagram
         scene = self._arranger.scene(diagram)
         return DrawnState(
-            diagram, scene, source.drawn, source.shown, source.total, self._dialect, self.detail
+            diagram,
+            scene,
+            source.drawn,
+            source.shown,
+            source.folded,
+            source.total,
+            self._dialect,
+            self.detail,
         )
 
     def _size_without_words(self, source: Diagrammer) -> Size:

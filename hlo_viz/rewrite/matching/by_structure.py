@@ -12,6 +12,7 @@ from typing import Literal
 
 from ...ir import Block, Op, Value
 from ..effects import is_there_for_its_effects
+from .look_alikes import look_alikes
 from .module_index import ModuleIndex, is_fusion, label
 from .pairing import Pairing
 
@@ -30,10 +31,10 @@ class StructurePairing(Pairing):
     """Pairs the ops of two modules that share no ids.
 
     An unpaired new op is in `copies` if it computes what an old op did, and in `replaced` if it feeds what an
-    unpaired old op fed.
+    unpaired old op fed. With `is_xlas`, the modules are dumps of one compilation, whose names can be trusted.
     """
 
-    def __init__(self, old: ModuleIndex, new: ModuleIndex) -> None:
+    def __init__(self, old: ModuleIndex, new: ModuleIndex, is_xlas: bool = False) -> None:
         super().__init__(old, new)
         self.copies: dict[Op, Op] = {}
         self.replaced: dict[Op, Op] = {}
@@ -43,6 +44,8 @@ class StructurePairing(Pairing):
         self.erased, self.created = old.ops, new.ops
         self._pair(old.module.op, new.module.op)
         self._match()
+        if is_xlas:
+            self._unpair(look_alikes(self, self._first_constants))
 
     def _match(self) -> None:
         self._keep_shared()
@@ -121,6 +124,20 @@ class StructurePairing(Pairing):
             and old.terminator.name == new.terminator.name
         ):
             self._pair(old.terminator, new.terminator)
+
+    def _unpair(self, ops: Iterable[Op]) -> None:
+        """Takes back the pairs of these new ops, and of all that is in them."""
+        for op in (inner for outer in ops for inner in outer.walk() if inner in self.ops):
+            old = self.replaced[op] = self.ops.pop(op)
+            self.kept.remove(old)
+            self.copies.pop(op, None)
+            for block in op.blocks:
+                if block in self.blocks:
+                    self._kept_blocks.remove(self.blocks.pop(block))
+            for value in (*op.results, *(each for block in op.blocks for each in block.arguments)):
+                self.values.pop(value, None)
+        self.erased, self.created = self.old.ops, self.new.ops
+        self._forget_matched()
 
     def _scope(self, side: ModuleIndex, op: Op) -> Op:
         return self.ops.get(side.scope[op], side.scope[op]) if side is self.new else side.scope[op]

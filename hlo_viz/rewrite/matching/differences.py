@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...ir import Op
+from ...ir.phrases import counted
 
 _NAMES_TO_LIST = 4
 
@@ -50,7 +51,17 @@ def in_words(found: Difference) -> str:
 
 
 def tally(names: Iterable[str]) -> str:
+    """The commonest names with their counts, as in "1 add, 4 copy ops, 2 functions and 3 more"."""
     counts = Counter(names)
     common = counts.most_common(_NAMES_TO_LIST)
     others = counts.total() - sum(count for _, count in common)
-    return ", ".join(f"{count} {name}" for name, count in common) + (f" and {others} more" if others else "")
+    listed = ", ".join(_counted(count, name) for name, count in common)
+    return f"{listed} and {others} more" if others else listed
+
+
+def _counted(count: int, name: str) -> str:
+    """A count of ops. An op's name takes no plural, and words such as "over rows" may follow it."""
+    kind, space, rest = name.partition(" ")
+    if count == 1 or kind == "function":
+        return counted(count, name)
+    return f"{count:,} {kind} ops{space}{rest}"

@@ -29,14 +29,17 @@ class Renumbering:
         self.block_ids = {block.id: block.id for block in self.index.owner}
         self.values = {value: value for op in first.walk() for value in _defined_by(op)}
 
-    def follow(self, read: Module | TaggedModule) -> tuple[Module, dict[int, tuple[int, ...]]]:
+    def follow(
+        self, read: Module | TaggedModule, is_xlas: bool = False
+    ) -> tuple[Module, dict[int, tuple[int, ...]]]:
         """The next module with the ids of the history, and the origins of its new ops.
 
-        Tags are the ids of the module before it as that was read.
+        Tags are the ids of the module before it as that was read. `is_xlas` says that both are dumps of
+        one compilation by XLA.
         """
         if read is self.index.module:
             return replace(read, op=self.ops[read.op], next_id=next(self.ids)), {}
-        pairing = self.pairing = self._pairing(read)
+        pairing = self.pairing = self._pairing(read, is_xlas)
         self.index, self.origins, module = pairing.new, pairing.origins, pairing.new.module
         self.block_ids = {
             block.id: self.block_ids[pairing.blocks[block].id] if block in pairing.blocks else next(self.ids)
@@ -50,10 +53,10 @@ class Renumbering:
         }
         return replace(module, op=root, next_id=next(self.ids)), origins
 
-    def _pairing(self, read: Module | TaggedModule) -> Pairing:
+    def _pairing(self, read: Module | TaggedModule, is_xlas: bool) -> Pairing:
         if isinstance(read, TaggedModule):
             return TagPairing(self.index, read)
-        pairing = StructurePairing(self.index, ModuleIndex(read))
+        pairing = StructurePairing(self.index, ModuleIndex(read), is_xlas)
         pairing.origins = find_origins(pairing)
         return pairing
 
