@@ -83,10 +83,14 @@ class JitExecutable:
             )
         return array if array.dtype == wanted.dtype else as_jit_takes(array, wanted)
 
-    def run_eagerly(self, arrays: Sequence[Any]) -> EagerRun:
+    @property
+    def originals(self) -> tuple[Any, ...]:
+        return self.eager.originals if self.eager else ()
+
+    def run_eagerly(self, arrays: Sequence[Any], *, anew: bool = False) -> EagerRun:
         if self.eager is None:
             raise HloVizError(f"{self.name} was traced with shapes, and not with arrays")
-        return EagerRun(*self.eager.run(arrays))
+        return EagerRun(*self.eager.run(arrays, anew=anew))
 
     def without(self, pass_name: str) -> JitExecutable:
         seconds = min(round(_SPARE_SECONDS + _SLOWDOWN * max(self._durations, default=1)), self.seconds)

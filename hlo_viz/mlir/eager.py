@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from ..errors import HloVizError
-from .jit_call import JitCall
+from .jit_call import ArrayType, JitCall
 from .xla import cpu_device, is_key, without_key_type
 
 _NARROWED_TO_NAME = 3
@@ -26,25 +26,31 @@ class EagerFunction:
         self._function, self._name, self._static = call.function, call.name, call.static
         self._tree, self._tokens = jax.tree.structure(call.dynamic), call.settings.tokens
         self._x64, self._mesh = bool(jax.config.values["jax_enable_x64"]), _mesh_for(call)
-        self._arrays = call.arrays[self._tokens :]
+        self._token_arrays, self._arrays = call.arrays[: self._tokens], call.arrays[self._tokens :]
         self._leaves = list(map(_kept, call.leaves))
-        self._narrowing = _narrowing(call)
+        unnamed = [f"argument {number}" for number in range(len(call.leaves))]
+        self._paths, self._types = call.argument_paths[self._tokens :] or unnamed, call.types
         self._outcome: list[Any] | str | None = None
 
-    def run(self, arrays: Sequence[Any]) -> tuple[list[Any], str]:
+    @property
+    def originals(self) -> tuple[Any, ...]:
+        """The arguments of `main` as the user gave them, before jit narrowed any."""
+        return (*self._token_arrays, *(np.array(without_key_type(leaf)) for leaf in self._leaves))
+
+    def run(self, arrays: Sequence[Any], *, anew: bool = False) -> tuple[list[Any], str]:
         """The leaves of the result, and what jit narrows. `arrays` are arguments of `main`."""
         arrays = arrays[self._tokens :]
-        if not all(map(_is_same, arrays, self._arrays)):
+        if anew or not all(map(_is_same, arrays, self._arrays)):
             with self._settings():
                 leaves = list(map(_in_the_kind_of, self._leaves, arrays))
-            outcome, narrowing = self._attempt(leaves), ""
+            outcome = self._attempt(leaves)
         else:
             if self._outcome is None:
                 self._outcome = self._attempt(self._leaves)
-            outcome, narrowing = self._outcome, self._narrowing
+            leaves, outcome = self._leaves, self._outcome
         if isinstance(outcome, str):
             raise HloVizError(outcome)
-        return outcome, narrowing
+        return outcome, _narrowing(self._paths, leaves, self._types)
 
     @contextmanager
     def _settings(self) -> Iterator[None]:
@@ -121,12 +127,11 @@ def _in_the_kind_of(leaf: Any, array: Any) -> Any:
     return array if hasattr(leaf, "dtype") else array.item()
 
 
-def _narrowing(call: JitCall) -> str:
+def _narrowing(paths: Sequence[str], leaves: Sequence[Any], types: Sequence[ArrayType]) -> str:
     """A clause on the arguments that jit narrows, such as float64 to float32. Empty if there are none."""
-    paths = call.argument_paths[call.settings.tokens :] or [f"argument {n}" for n in range(len(call.leaves))]
     narrowed = [
         f"{path} as {taken.dtype}, but it is {_PYTHON_TYPES.get(type(leaf)) or np.asarray(leaf).dtype}"
-        for path, leaf, taken in zip(paths, call.leaves, call.types, strict=True)
+        for path, leaf, taken in zip(paths, leaves, types, strict=True)
         if not isinstance(leaf, jax.Array) and np.asarray(leaf).dtype.itemsize > taken.dtype.itemsize
     ]
     more = len(narrowed) - _NARROWED_TO_NAME

@@ -28,10 +28,15 @@ def from_jax(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Modu
     return call.attached_to(module)
 
 
+def opened_arguments(given: Sequence[Any], count: int) -> list[Any]:
+    """The arguments of a function that takes `count` arrays, with their pytrees opened."""
+    has_trees = len(given) != count or any(isinstance(each, dict) for each in given)
+    return jax.tree.leaves(given) if has_trees else list(given)
+
+
 def as_traced_arguments(given: Sequence[Any], types: Sequence[Type]) -> list[Any]:
     """Arguments as `from_jax` takes them: pytrees are opened, and 64-bit arrays are narrowed as jit does."""
-    has_trees = len(given) != len(types) or any(isinstance(each, dict) for each in given)
-    leaves = jax.tree.leaves(given) if has_trees else list(given)
+    leaves = opened_arguments(given, len(types))
     if len(leaves) != len(types):
         return list(given)
     return [

@@ -29,8 +29,16 @@ class Executable(Protocol):
     def __call__(self, *arrays: Any) -> Sequence[Any]:
         """The machine code's results, for the arguments of `main`."""
 
-    def run_eagerly(self, arrays: Sequence[Any]) -> EagerRun:
-        """The user's function, with no jit. For the arrays of the tracing, it takes the originals."""
+    @property
+    def originals(self) -> tuple[Any, ...]:
+        """The arrays of the tracing as the user gave them, before jit narrowed any."""
+
+    def run_eagerly(self, arrays: Sequence[Any], *, anew: bool = False) -> EagerRun:
+        """The user's function, with no jit.
+
+        For the arrays of the tracing it takes the originals, and remembers the results. With `anew`, it calls
+        the function again, on just these arrays.
+        """
 
     def without(self, pass_name: str) -> Executable:
         """The same program with one more pass turned off. It is compiled when it is first called."""
