@@ -16,7 +16,8 @@ from ..execute.arguments import accept_arguments, argument_types, default_entry,
 from ..execute.interpreter import MAX_BYTES, MAX_OPS, TimeLimitError, require_limits
 from ..execute.running import own_copy, running
 from ..ir import FUNCTIONS, Graph, Op
-from ..mlir.from_jax import as_traced_arguments
+from ..ir.phrases import kind_of
+from ..mlir.from_jax import as_traced_arguments, opened_arguments
 from ..progress import with_progress
 from ..rewrite import Step, Trace
 from ..rewrite.edit import ModuleEdit
@@ -24,10 +25,11 @@ from ..rewrite.validation import verifier_complaint
 from . import stages
 from .budget import Budget
 from .ends import Ends, judge_ends
-from .evidence import Evidence, cannot_check
+from .evidence import NO_OUTPUTS, Evidence, cannot_check
 from .example_store import ExampleStore
 from .inputs.search import Findings
 from .programs.arrays import Input
+from .programs.program import Program
 from .programs.signatures import signature_change
 from .programs.symbols import reachable, symbols_in
 from .report import Report
@@ -71,6 +73,10 @@ class Checker:
         if len(arrays) or entry is not None:
             self._entry = find_entry(trace.module, entry).attr("sym_name", None)
         self.own = self._own_input(arrays)
+        self._given: list[Any] | None = None
+        if self.own and len(arrays) and trace.executable:
+            self._given = opened_arguments(arrays, len(self.own.arguments))
+        self._lacks_outputs: dict[str, bool] = {}
         self.proofs: dict[int, Callable[[], Verdict]] = {}
         self._traits, self._examples = ProgramTraits(trace.graph.history), ExampleStore()
         self._subjects: dict[str, Subject] = {}
@@ -122,7 +128,7 @@ class Checker:
         """
         own = self.own if self._entry == "main" else None
         subject = Subject("main", own, self._makes_inputs or own is None, self.seed, ())
-        return judge_ends(self.trace, subject, self._budget(math.inf), strict=self.strict)
+        return judge_ends(self.trace, subject, self._given, self._budget(math.inf), strict=self.strict)
 
     def _budget(self, seconds: float) -> Budget:
         return replace(self._limits, deadline=time.monotonic() + seconds)
@@ -141,6 +147,8 @@ class Checker:
                     trial.evidence.obstacle = signature_change(*versions) or ""
                 with running():
                     stages.test(trial)
+                if not trial.evidence.obstacle and self._has_no_outputs(name, step):
+                    trial.evidence.obstacle = NO_OUTPUTS
             except TimeLimitError:
                 trial.evidence.obstacle = (
                     f"it needs more than the time limit of {seconds:g} s; viz.check has none"
@@ -159,6 +167,13 @@ class Checker:
         self.proofs[step.index] = partial(self._conclude, trials)
         with running():
             return min((trial.evidence.verdict(strict=self.strict) for trial in trials), key=_gravity)
+
+    def _has_no_outputs(self, function: str, step: Step) -> bool:
+        """Whether the function had no outputs at first. A step that takes them away is "different"."""
+        if function not in self._lacks_outputs:
+            graph = self._original if self._original.symbol(function) else step.graph_before
+            self._lacks_outputs[function] = Program.named(function, graph).has_no_outputs
+        return self._lacks_outputs[function]
 
     def _conclude(self, trials: Sequence[Trial]) -> Verdict:
         verdicts = []
@@ -254,7 +269,20 @@ def check(
     verdicts = tuple(checker.verdict(step.index) for step in counted)
     ends = checker.ends() if isinstance(trace, Trace) else Ends()
     titles, numbers = tuple(step.title for step in steps), tuple(step.index + 1 for step in steps)
-    return Report(verdicts, titles, ends.executable, ends.eager, ends.cures, ends.advice, numbers)
+    preface = _preface(whole, ends)
+    return Report(verdicts, titles, ends.executable, ends.eager, ends.cures, ends.advice, numbers, preface)
+
+
+def _preface(trace: Trace, ends: Ends) -> str:
+    """What a report says first, if there was little to check."""
+    if ends.executable and ends.executable.reason == NO_OUTPUTS:
+        return "The function returns nothing, so nothing was compared. Does it lack a `return`?"
+    return "" if trace.steps else "No pass changed the program, so there are no steps to check."
+
+
+def how_to_trace(given: object) -> str:
+    """Advice for a user who gave this in place of a trace."""
+    return f"make one with {'viz.trace_xla(function, *arrays)' if callable(given) else 'viz.trace'}"
 
 
 def _steps_of(given: object) -> Sequence[Step]:
@@ -263,7 +291,7 @@ def _steps_of(given: object) -> Sequence[Step]:
         return steps.steps
     if not isinstance(steps, list | tuple) or not all(isinstance(step, Step) for step in steps):
         wanted = "a trace, or some of its steps"
-        raise HloVizError(f"expected {wanted}, but got a {type(given).__name__}: make one with viz.trace")
+        raise HloVizError(f"expected {wanted}, but got {kind_of(given)}: {how_to_trace(given)}")
     if len({id(step.graph_before.history) for step in steps}) > 1:
         raise HloVizError("these steps are of different traces: check each trace by itself")
     return steps

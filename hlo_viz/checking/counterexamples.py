@@ -10,6 +10,7 @@ from ..execute.dialects.numbers import working_type
 from ..ir.syntax import shorten
 from ..ir.types import element_name
 from .compare.edges import is_special
+from .compare.floats import unequal
 from .programs.arrays import is_array
 
 _SHOWN_WHOLE, _NEIGHBOURS = 9, 7
@@ -103,24 +104,28 @@ class Counterexample:
         return [f"Elements that differ: {'; '.join(listed)}."]
 
 
-def condition(names: Sequence[str], arguments: Sequence[Any]) -> str:
-    """An input in a few words, as in "x = inf"."""
+def condition(names: Sequence[str], arguments: Sequence[Any], *, is_elementwise: bool) -> str:
+    """An input in a few words, as in "x = inf", or "x[2] = inf" if it matters which element that is."""
     arrays = [(name, x) for name, x in zip(names, arguments, strict=False) if is_array(x) and x.size]
-    special = [(name, x[is_special(x)][0]) for name, x in arrays if is_special(x).any()]
+    special = [(name, x, np.argmax(is_special(x))) for name, x in arrays if is_special(x).any()]
     # A plain input has zeros wherever the value does not matter.
     telling = [(name, x) for name, x in arrays if len(arrays) <= _NAMED_IN_A_CONDITION or x.any()]
-    shown = special or [(name, _telling_element(x)) for name, x in telling or arrays]
-    said = [f"{name} = {x!s}" for name, x in shown[:_NAMED_IN_A_CONDITION]]
+    shown = special or [(name, x, _telling_place(x)) for name, x in telling or arrays]
+    said = []
+    for name, x, place in shown[:_NAMED_IN_A_CONDITION]:
+        flat = np.ravel(x)
+        if not is_elementwise and unequal(flat, flat[place : place + 1]).any():
+            name += str(list(map(int, np.unravel_index(place, x.shape))))
+        said.append(f"{name} = {flat[place]!s}")
     if len(shown) > len(said):
         said.append("…")
     return ", ".join(said)
 
 
-def _telling_element(x: Any) -> Any:
-    """The element that is furthest from 1, but for zeros."""
+def _telling_place(x: Any) -> Any:
+    """The flat index of the element that is furthest from 1, but for zeros."""
     numbers = np.ravel(x).astype(complex)
-    scores = np.where(numbers == 0, -1, np.abs(np.log(np.abs(numbers))) + (numbers.real < 0))
-    return np.ravel(x)[np.argmax(scores)]
+    return np.argmax(np.where(numbers == 0, -1, np.abs(np.log(np.abs(numbers))) + (numbers.real < 0)))
 
 
 def _most_telling(inputs: list[tuple[str, Any]], place: str, shape: object) -> list[tuple[str, Any]]:

@@ -14,6 +14,7 @@ from .counterexamples import Counterexample, Tally, condition
 from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .verdicts import Stage, Verdict
 
+NO_OUTPUTS = "the function returns nothing, so there is nothing to compare"
 _INPUT_OF_STAGE = {
     "given": "your arrays",
     "seeded": "a seeded input",
@@ -250,7 +251,9 @@ def _condition(mismatch: Mismatch, names: Sequence[str], place: str) -> str:
     if not mismatch.is_edge:
         return ""
     input = mismatch.old.input
-    return place if input.is_own else condition(names, input.arguments) or place
+    if input.is_own:
+        return place
+    return condition(names, input.arguments, is_elementwise=mismatch.old.program.is_elementwise) or place
 
 
 def _outweighs(edge: Mismatch, known: Mismatch) -> bool:

@@ -23,9 +23,11 @@ _MARKS = {
     "unchecked": ("?", "#b07800"),
 }
 _EDGE_MARK = "≈", "#b07800"
+_AT_AN_EDGE = "same except in an edge case"
+_TALLIED = "same", _AT_AN_EDGE, "different", "invalid", "unchecked"
 _EXECUTABLE = {
-    "same": "The executable agrees with the steps' result",
-    "different": "The executable differs from the steps' result",
+    "same": "The executable agrees with {}",
+    "different": "The executable differs from {}",
     "unchecked": "The executable is unchecked",
 }
 _EAGER = {
@@ -56,7 +58,7 @@ class Report:
     For a trace from `trace_xla`, `eager` compares the function, run with no jit, with the first program, and
     `executable` compares the last program with the real machine code. A trace of shapes alone has no `eager`.
     `cures` are the passes without which that code gives what the first program does, and `advice` names them,
-    with the line to paste.
+    with the line to paste. `preface` opens the summary if there was little to check.
     """
 
     verdicts: tuple[Verdict, ...]
@@ -66,6 +68,7 @@ class Report:
     cures: tuple[str, ...] = ()
     advice: str = ""
     numbers: tuple[int, ...] = ()
+    preface: str = ""
 
     @property
     def ok(self) -> bool:
@@ -78,30 +81,30 @@ class Report:
 
     @property
     def summary(self) -> str:
-        return " ".join([*self._said_of_steps(), *self._said_of_ends()])
+        said = [self.preface, *self._said_of_steps(), *self._said_of_ends()]
+        return " ".join(filter(None, said)) or "No steps to check."
 
     def _said_of_steps(self) -> Iterator[str]:
         if not self.verdicts:
-            yield "No steps to check."
             return
-        counts = Counter[str](verdict.status for verdict in self.verdicts)
-        tally = ", ".join(f"{counts[status]:,} {status}" for status in _MARKS if status in counts)
+        counts = Counter(_AT_AN_EDGE if verdict.edge else verdict.status for verdict in self.verdicts)
+        tally = ", ".join(f"{counts[kind]:,} {kind}" for kind in _TALLIED if kind in counts)
         yield f"{counted(len(self.verdicts), 'step')}: {tally}."
         numbered = zip(self._numbers, self.verdicts, strict=True)
         first = next((n for n, verdict in numbered if verdict.status in ("different", "invalid")), None)
         if first:
             yield f"The first to go wrong is step {first}."
-        edges = sum(verdict.status == "same" and verdict.edge is not None for verdict in self.verdicts)
-        if edges:
-            among = " of those that are the same" if first else ""
-            yield f"{edges:,}{among} {'differs' if edges == 1 else 'differ'} at an edge."
 
     def _said_of_ends(self) -> Iterator[str]:
         if self.eager and self.eager.status in _EAGER:
             yield _EAGER[self.eager.status]
+        elif self.eager and self.eager.edge:
+            yield "With no jit, the function agrees with the first program, except in an edge case."
         if self.executable:
-            said = _EXECUTABLE[self.executable.status]
-            yield f"{said}, but for an edge." if self.executable.edge else f"{said}."
+            said = _EXECUTABLE[self.executable.status].format(
+                "the steps' result" if self.verdicts else "the program"
+            )
+            yield f"{said}, except in an edge case." if self.executable.edge else f"{said}."
 
     def __str__(self) -> str:
         rows, footnotes = self._shown()

@@ -68,8 +68,9 @@ class EagerFunction:
             try:
                 try:
                     return self._call([x.copy() if isinstance(x, np.ndarray) else x for x in leaves])
-                except Exception:
-                    if all(isinstance(x, jax.Array) for x in leaves):
+                except Exception as error:
+                    # JAX would hide an index that is out of bounds, by clamping it.
+                    if isinstance(error, IndexError) or all(isinstance(x, jax.Array) for x in leaves):
                         raise
                     # It may need what only JAX's arrays have, such as `x.at`.
                     return self._call(list(map(jax.numpy.asarray, leaves)))
@@ -129,12 +130,16 @@ def _in_the_kind_of(leaf: Any, array: Any) -> Any:
 
 def _narrowing(paths: Sequence[str], leaves: Sequence[Any], types: Sequence[ArrayType]) -> str:
     """A clause on the arguments that jit narrows, such as float64 to float32. Empty if there are none."""
-    narrowed = [
-        f"{path} as {taken.dtype}, but it is {_PYTHON_TYPES.get(type(leaf)) or np.asarray(leaf).dtype}"
-        for path, leaf, taken in zip(paths, leaves, types, strict=True)
-        if not isinstance(leaf, jax.Array) and np.asarray(leaf).dtype.itemsize > taken.dtype.itemsize
-    ]
-    more = len(narrowed) - _NARROWED_TO_NAME
-    if more > 0:
-        narrowed[_NARROWED_TO_NAME:] = [f"it narrows {more} more"]
-    return f"jit takes {'; and '.join(narrowed)}" if narrowed else ""
+    by_change: dict[str, list[str]] = {}
+    for path, leaf, taken in zip(paths, leaves, types, strict=True):
+        if not isinstance(leaf, jax.Array) and np.asarray(leaf).dtype.itemsize > taken.dtype.itemsize:
+            given = _PYTHON_TYPES.get(type(leaf)) or np.asarray(leaf).dtype
+            by_change.setdefault(f"from {given} to {taken.dtype}", []).append(path)
+    clauses = [f"{_listed(names)} {change}" for change, names in by_change.items()]
+    return f"jit narrows {', and '.join(clauses)}" if clauses else ""
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _NARROWED_TO_NAME + 1:
+        names = [*names[:_NARROWED_TO_NAME], f"{len(names) - _NARROWED_TO_NAME} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ..checking.checker import how_to_trace
 from ..checking.halving import fewest
 from ..errors import HloVizError
 from ..execute.running import own_copy
 from ..ir import Block, Module, Op
 from ..ir.generic import to_generic
 from ..ir.nodes import free_values
+from ..ir.phrases import kind_of
 from ..mlir.printing import verify
 from ..options import advice
 from ..progress import with_progress
@@ -83,9 +85,7 @@ def _chosen(trace: object, step: object) -> tuple[Trace, Step | None]:
     if isinstance(trace, Step) and step is None:
         return trace.trace, trace
     if not isinstance(trace, Trace):
-        raise HloVizError(
-            f"expected a trace or a step, but got a {type(trace).__name__}: make one with viz.trace"
-        )
+        raise HloVizError(f"expected a trace or a step, but got {kind_of(trace)}: {how_to_trace(trace)}")
     if step is None or (isinstance(step, Step) and step.graph_before.history is trace.graph.history):
         return trace, step
     if not isinstance(step, int | np.integer) or not -len(trace) <= step < len(trace):

@@ -129,7 +129,7 @@ def test_the_edge_of_a_pattern_in_the_report():
       %gap = stablehlo.subtract %x, %x : tensor<3xf32>
       return %gap : tensor<3xf32> }""")
     report = viz.check(viz.trace(module, minus_itself))
-    assert report.ok and report.summary == "1 step: 1 same. 1 differs at an edge."
+    assert report.ok and report.summary == "1 step: 1 same except in an edge case."
     assert '#b07800">≈ same, except at x = inf' in report._repr_html_()
 
 

@@ -5,6 +5,7 @@ import numpy as np
 
 import hlo_viz as viz
 from hlo_viz.checking import Counterexample, Report, Verdict
+from hlo_viz.checking.counterexamples import condition
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap
 
@@ -103,3 +104,10 @@ def test_a_column_shows_its_neighbours_and_a_numbered_argument_its_sign():
     x = np.arange(-19, 21, dtype=np.int32).reshape(40, 1)
     rows = str(viz.check(trace, x).verdicts[0].counterexample).splitlines()
     assert rows[1].startswith("%0 ") and rows[1].endswith("at [17:24, 0]: [-2, -1, 0, 1, 2, 3, 4]")
+
+
+@np.errstate(all="ignore")
+def test_an_edge_names_the_element_if_its_place_matters():
+    arguments = np.zeros(3, "f"), np.float32([0, 3e38, 0])
+    assert condition("wy", arguments, is_elementwise=False) == "w = 0.0, y[1] = 3e+38"
+    assert condition("wy", arguments, is_elementwise=True) == "w = 0.0, y = 3e+38"

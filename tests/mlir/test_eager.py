@@ -24,9 +24,7 @@ def test_what_jit_narrows_stays_wide_and_is_named():
     function, arrays = eager(lambda t, n: (t[1] - t[0], n * n), stamps, n=100_000)
     results, narrowing = function.run(arrays)
     assert results == [3, 10**10]
-    assert (
-        narrowing == "jit takes t as float32, but it is float64; and n as int32, but it is a Python integer"
-    )
+    assert narrowing == "jit narrows t from float64 to float32, and n from a Python integer to int32"
 
 
 def test_it_runs_once_and_on_copies():

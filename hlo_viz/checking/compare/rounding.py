@@ -21,9 +21,9 @@ from ..programs.arrays import arrays_in, is_array
 from ..programs.program import OpaqueProgram, Program, ProgramRun
 from .floats import distance, real_type, wide
 
-_GROSS_SHARE = 0.1
+GROSS_SHARE = 0.1
 # Beside the results and the arguments, so small a difference is that of a zero which holds only noise.
-_NEGLIGIBLE_SHARE, _NEGLIGIBLE_EPSILONS = 1e-4, 8
+NEGLIGIBLE_SHARE, _NEGLIGIBLE_EPSILONS = 1e-4, 8
 _NOISE_EPSILONS = 256
 _FREE_RUNS = 6
 
@@ -131,20 +131,20 @@ def gross(old: ProgramRun, new: ProgramRun, rounded: dict[int, Any], *, in_lanes
         gap, size = distance(a, b), np.maximum(abs(wide(a)), abs(wide(b)))
         # XLA flushes subnormal results to zero.
         is_seen = gap > float(ml_dtypes.finfo(a.dtype).smallest_normal)
-        found[number] = mask & is_seen & (np.isinf(gap) | (gap > _GROSS_SHARE * size))
+        found[number] = mask & is_seen & (np.isinf(gap) | (gap > GROSS_SHARE * size))
         if found[number].any() and not in_lanes:
-            noise = min(_NOISE_EPSILONS * _epsilon(a.dtype), _GROSS_SHARE) * _typical(size)
+            noise = min(_NOISE_EPSILONS * _epsilon(a.dtype), GROSS_SHARE) * typical(size)
             found[number] = found[number] & (gap > noise)
     if in_lanes or not any(mask.any() for mask in found.values()):
         return found
     sizes = [abs(wide(x)) for x in (*old.outputs, *new.outputs) if is_inexact(x)]
     largest = max((float(x.max(initial=0, where=np.isfinite(x))) for x in sizes), default=0)
-    typical = [_typical(abs(wide(x))) for x in arrays_in(old.input.arguments) if is_inexact(x)]
-    scale = min([largest, *filter(None, typical)])
+    medians = [typical(abs(wide(x))) for x in arrays_in(old.input.arguments) if is_inexact(x)]
+    scale = min([largest, *filter(None, medians)])
     for number, mask in found.items():
         if is_inexact(a := old.outputs[number]):
-            share = max(_NEGLIGIBLE_SHARE, _NEGLIGIBLE_EPSILONS * _epsilon(a.dtype))
-            found[number] = mask & (distance(a, new.outputs[number]) > min(share, _GROSS_SHARE) * scale)
+            share = max(NEGLIGIBLE_SHARE, _NEGLIGIBLE_EPSILONS * _epsilon(a.dtype))
+            found[number] = mask & (distance(a, new.outputs[number]) > min(share, GROSS_SHARE) * scale)
     return found
 
 
@@ -161,7 +161,7 @@ def moved_by_free_rounding(old: ProgramRun, new: ProgramRun, budget: Budget) -> 
     if any(map(is_free, old.program.ops)):
         _widen(spread, old, old.program.with_listeners(Nudger(is_free, shared)), _FREE_RUNS, budget)
     pairs = zip(spread, old.outputs, new.outputs, strict=True)
-    return [moved >= _GROSS_SHARE * distance(a, b) for moved, a, b in pairs]
+    return [moved >= GROSS_SHARE * distance(a, b) for moved, a, b in pairs]
 
 
 def _shared(old: ProgramRun, new: ProgramRun, budget: Budget) -> set[int]:
@@ -190,7 +190,7 @@ def _evened(spread: Any) -> Any:
     return np.maximum(spread, np.median(np.where(np.isinf(spread), 0, spread))) if spread.size > 1 else spread
 
 
-def _typical(sizes: Any) -> float:
+def typical(sizes: Any) -> float:
     """The lower median of the sizes that are finite and not zero. It is zero if there are none."""
     kept = np.ravel(sizes)[np.ravel(np.isfinite(sizes) & (sizes > 0))]
     return float(np.quantile(kept, 0.5, method="lower")) if kept.size else 0.0

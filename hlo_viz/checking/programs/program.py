@@ -17,7 +17,7 @@ from ...execute.interpreter import Interpreter, RunError, TimeLimitError, is_pri
 from ...execute.listening import Listener, ObservedInterpreter
 from ...ir import FUNCTIONS, Attribute, Block, Graph, Op, Region, Type, Value
 from ...ir.hazards import hazards_of
-from ...ir.types import signature_text
+from ...ir.types import parse_signature, signature_text
 from ..budget import Budget, work_of
 from .arrays import Input, arrays_in, bytes_in, is_array, with_own_buffers
 from .outside import contents_of, effects_of, stand_in
@@ -122,6 +122,27 @@ class Program:
         buffers = (place for place, type in enumerate(self.types) if type.kind == "memref")
         mutable = (op for op in self.ops if op.name == "memref.global" and not op.attr("constant", None))
         return Observed(tuple(buffers), tuple(sorted(op.attr("sym_name") for op in mutable)))
+
+    @cached_property
+    def has_no_outputs(self) -> bool:
+        """Whether no run could show anything: it has no result, buffer, global, print, call or assertion."""
+        _, results = parse_signature(self.function.attributes["function_type"].text)
+        if results or any(type.kind == "memref" for type in self.types) or self.observed.globals:
+            return False
+        for op in self.ops:
+            lacks_body = op.name in FUNCTIONS and not op.regions[0].blocks
+            is_seen = op.short_name in ("print", "printf", "assert", "custom_call")
+            if lacks_body or is_seen or op.info.effects == "outside":
+                return False
+        return True
+
+    @cached_property
+    def is_elementwise(self) -> bool:
+        """Whether it treats each element alone, so that the place of an element tells nothing."""
+        return all(
+            op.info.elementwise or op.is_terminator or not any(value.type.shape for value in op.operands)
+            for op in self.ops
+        )
 
     @cached_property
     def has_hazards(self) -> bool:

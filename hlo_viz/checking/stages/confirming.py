@@ -69,6 +69,6 @@ def _described(suspect: Suspect, sources: Sequence[Value], function: str) -> Cou
         index=() if before else None,
         place="the rewritten ops",
         is_output=False,
-        condition=condition(names, values),
+        condition=condition(names, values, is_elementwise=True),
         names=names,
     )
