@@ -6,6 +6,9 @@ another type of the same output. A live widget hides it, in `widgets/src/index.t
 
 import base64
 import html
+import io
+
+from PIL import Image
 
 from ..exporting.figure import Figure
 from ..exporting.images import thumbnail
@@ -24,8 +27,9 @@ _HIDE_AFTER_A_LIVE_BOX = (
 
 def snapshot(figure: Figure, css_class: str, title: str = "", is_boxed: bool = False) -> dict[str, str]:
     """The mime bundle of a saved picture. The live widget finds it by `css_class`."""
-    png = base64.b64encode(thumbnail(figure, "PNG")).decode()
-    webp = base64.b64encode(thumbnail(figure, "WEBP")).decode()
+    picture = thumbnail(figure)
+    png = base64.b64encode(picture).decode()
+    webp = base64.b64encode(_as_webp(picture)).decode()
     classes, style = f"hv-snapshot {css_class}", _HIDE_THE_ERROR
     if is_boxed:
         classes += " hv-boxed"
@@ -39,3 +43,10 @@ def snapshot(figure: Figure, css_class: str, title: str = "", is_boxed: bool = F
         ),
         "image/png": png,
     }
+
+
+def _as_webp(png: bytes) -> bytes:
+    """The same pixels in fewer bytes, since a notebook stores the picture twice."""
+    saved = io.BytesIO()
+    Image.open(io.BytesIO(png)).save(saved, "WEBP", lossless=True)
+    return saved.getvalue()

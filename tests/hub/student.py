@@ -76,7 +76,7 @@ class Student:
     def evaluate(self, expression, after=""):
         """The value of an expression, which the notebook's first cell prints after running some code."""
         mark = secrets.token_hex(4)
-        self.start_cell(self.cells.first, f"{after}\nprint('{mark}', repr({expression}))")
+        self.start_cell(self.cells.first, f"{after}\nprint('{mark} ' + repr({expression}))")
         output = self.cells.first.locator(".jp-OutputArea-output", has_text=mark)
         printed = output.text_content()
         assert printed.startswith(mark), printed
