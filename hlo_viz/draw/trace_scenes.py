@@ -139,6 +139,8 @@ class TraceScenes:
             before, after = self._fitted([step.graph_after] * 2, details, room, folds, Overview)
         for view, mark, other in ((before, "erased", graphs[1]), (after, "created", graphs[0])):
             _mark(view.scene, matched, "matched")
+            if not (step.rule or step.error):
+                _mark(view.scene, matched, "of-a-pass")
             boxed = (op.id for box in view.scene.boxes.values() for op in box.ops)
             _mark(view.scene, {op_id for op_id in boxed if op_id not in other}, mark)
         _mark_rewired(step, before.scene, after.scene)

@@ -65,7 +65,7 @@ def _product(op: Op) -> list[str]:
 
 
 def _matmul(ranks: tuple[int, int], batch: list[list[int]], summed: list[list[int]]) -> str:
-    """Gives `a @ b` with any transposes, or nothing where `@` means something else."""
+    """Gives `lhs @ rhs` with any transposes, or nothing where `@` means something else."""
     leading = list(range(len(batch[0])))
     if len(summed[0]) != 1 or batch != [leading, leading]:
         return ""
@@ -75,7 +75,7 @@ def _matmul(ranks: tuple[int, int], batch: list[list[int]], summed: list[list[in
     if (leading and own != [2, 2]) or own[1] > 2 or (own[0] > 2 and not is_last):
         return ""
     transposed = ".mT" if leading else ".T"
-    return f"a{'' if is_last else transposed} @ b{'' if right == len(leading) else transposed}"
+    return f"lhs{'' if is_last else transposed} @ rhs{'' if right == len(leading) else transposed}"
 
 
 def _einsum(ranks: tuple[int, int], batch: list[list[int]], summed: list[list[int]]) -> str:

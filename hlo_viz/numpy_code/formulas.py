@@ -351,14 +351,15 @@ def _shared(old: _ChangeSide, after: Graph, change: Changed, shown: Collection[i
     count = sum(now is kept for _, now in pairs) + 1
     ops = _ops_that_make(old, repeat)
     text = _alone(_ChangeSide(old.graph, ops, old.letters, swapped=[repeat]), shown)
-    times = "twice" if count == 2 else f"{count:,} times"
     if ops_from_constants(old.graph, repeat):
-        return f"the constant {text} is made once, not {times}"
+        repeats = "a repeat" if count == 2 else f"{count - 1:,} repeats"
+        return shorten(f"{repeats} of the constant {text} {'is' if count == 2 else 'are'} erased", WIDTH)
     whole = f"{text}, {text}{_ARROW}{text}"
     if count == 2 and len(whole) <= WIDTH and ";" not in text:
         return whole
     if skips_statements(text):
         text = kinds_in_words(ops, WIDTH - 20)
+    times = "twice" if count == 2 else f"{count:,} times"
     return f"{text}, {times}{_ARROW}once"
 
 

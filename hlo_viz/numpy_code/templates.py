@@ -23,7 +23,7 @@ _MOST_OPERANDS = 3
 def write_from_template(w: Writer, op: Op, spelling: str | Callable[..., Any]) -> None:
     try:
         template = spelling if isinstance(spelling, str) else spelling(op)
-        code = None if template is None else _filled(w, op, template)
+        code = None if template is None else filled_from(w, op, template)
     except Exception as error:
         if not w.style.runs:
             raise Unspelt from error
@@ -35,7 +35,8 @@ def write_from_template(w: Writer, op: Op, spelling: str | Callable[..., Any]) -
     w.unpack(op, code, is_pure=bool(op.results) and not has_buffers and op.info.effects != "outside")
 
 
-def _filled(w: Writer, op: Op, template: str) -> Expression:
+def filled_from(w: Writer, op: Op, template: str) -> Expression:
+    """An op's code, from a template with fields such as `{0}`, `{dtype}` or an attribute's name."""
     fields = fields_of(template)
     named = {name: _attribute(w, op, name) for name in fields if isinstance(name, str)}
     is_elementwise = op.info.elementwise and len(op.results) == 1 and not named

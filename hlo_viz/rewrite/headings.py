@@ -119,8 +119,10 @@ def _surplus(ops: Sequence[Op], others: Sequence[Op]) -> list[Op]:
 def _note(change: Change) -> str | None:
     if not only_takes_notes(change):
         return None
-    notes = _listed(sorted(name.removeprefix("hlo_viz.") for name in altered_attributes(change) or ()))
-    return f"no value changes, only the note on the {notes} of {_kinds(change.updated)}"
+    notes = sorted(name.removeprefix("hlo_viz.") for name in altered_attributes(change) or ())
+    if notes == ["launch"]:
+        return f"no op changes: this step shows how the GPU launches the {_kinds(change.updated)}"
+    return f"no value changes, only the note on the {_listed(notes)} of {_kinds(change.updated)}"
 
 
 def _inlining(change: Change, text: str) -> str | None:

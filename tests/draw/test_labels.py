@@ -57,7 +57,7 @@ def test_the_label_of_a_product_computes_it(seed):
     a, b = (rng.integers(9, size=[2] * rank).astype("f") for rank in ranks)
     module = viz.from_jax(lambda a, b: lax.dot_general(a, b, numbers), a, b)
     (label, *_) = next(attribute_lines(op) for op in module.walk() if op.short_name == "dot_general")
-    got = eval(label, {"a": a, "b": b}) if "@" in label else np.einsum(label, a, b)
+    got = eval(label, {"lhs": a, "rhs": b}) if "@" in label else np.einsum(label, a, b)
     np.testing.assert_array_equal(got, viz.run(module, a, b)[0])
 
 

@@ -1,16 +1,20 @@
 """What must hold for the picture of any step."""
 
+import re
 from itertools import combinations
 
 import jax.numpy as jnp
+import numpy as np
 import pytest
 from jax import lax
 
 import hlo_viz as viz
 from hlo_viz.draw.graph.labels import constant_of
+from hlo_viz.draw.graph.legend import legend
 from hlo_viz.draw.graph.scene import Box, line_size
 from hlo_viz.draw.graph.scene_building import Arranger, Spacing
 from hlo_viz.draw.graph.svg import box_content
+from hlo_viz.draw.marks.elements import markup
 from hlo_viz.draw.morph.keyframes import plan
 from hlo_viz.draw.select.fitting import Room
 from hlo_viz.draw.trace_scenes import PAGE, TraceScenes
@@ -215,3 +219,21 @@ def test_a_wire_with_no_port_lands_below_where_it_last_passed():
     assert long
     for *_, (passed, _), _, (landed, _) in long:
         assert landed - passed in (0, pytest.approx(24))
+
+
+def test_the_count_under_a_graph_agrees_with_its_folds():
+    def long(x):
+        for _ in range(30):
+            x = jnp.sin(jnp.cos(x))
+        return jnp.tanh(x / 4)
+
+    pair = TraceScenes(viz.trace_xla(long, np.ones(3, "f"))).comparison(0)
+    for view in pair.before, pair.after:
+        (fold,) = (box.lines[0].text for key, box in view.scene.boxes.items() if key.startswith("f"))
+        assert re.search(rf"\b{fold.strip('+ ops')} of \d+ ops are left out\.", view.notice)
+
+
+def test_the_legend_of_a_pass_calls_no_op_matched():
+    pair = TraceScenes(viz.trace_xla(lambda x: jnp.sin(x) + 1, np.ones(3, "f"))).comparison(0)
+    key = markup(legend([pair.before.scene])[0])
+    assert ">in this change<" in key and ">matched<" not in key

@@ -119,7 +119,7 @@ def test_a_parallel_loop_says_so():
 
 def test_a_note_on_a_kernels_launch_says_so():
     step = viz.load_trace(FOLDER / "recordings" / "h100", module="attention")[-1]
-    assert step.changes and all("only the note on the launch" in change.formula for change in step.changes)
+    assert step.changes and all("how the GPU launches the" in change.formula for change in step.changes)
 
 
 def test_an_op_that_sinks_past_a_sum_is_one_change():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import hlo_viz as viz
+from hlo_viz.numpy_code.spellings.elementwise import template_rule
 from tests.support import random_programs
 from tests.support.numpy_runs import assert_runs_like_the_interpreter
 from tests.support.tools import BUFFERIZE, TOOL, needs_tool, whole_numbers
@@ -219,3 +220,11 @@ def test_a_tosa_layer():
         tool=TOOL,
     )
     assert "not NumPy" not in assert_runs_like_the_interpreter(module, *whole_numbers((1, 2, 3), (1, 4, 3)))
+
+
+def test_a_row_of_the_elementwise_tables_may_use_the_results_type():
+    viz.define_op("toy.widened", numpy=template_rule("{0}.astype({dtype}) * 2"))
+    module = program(
+        "%x: tensor<2xf16>", [('"toy.widened"(%x) : (tensor<2xf16>) -> tensor<2xf32>', "tensor<2xf32>")]
+    )
+    assert "x.astype(np.float32) * 2" in viz.as_numpy(module)

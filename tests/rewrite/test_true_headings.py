@@ -26,7 +26,7 @@ def test_a_rewrite_on_both_sides_of_a_broadcast_is_one_change():
     found = headings(lambda x: (x - x.mean()) / x.std(), X)
     assert "z / sqrt(y) → z * (1 / sqrt(y))" in found
     assert "the function var() is inlined" in found
-    assert "the constant 0.2 is made once, not twice" in found
+    assert "a repeat of the constant 0.2 is erased" in found
 
 
 def test_a_sentence_stands_where_a_formula_would_hide_the_change():

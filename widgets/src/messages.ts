@@ -175,7 +175,7 @@ export interface Track {
   changes: [number, number, number | string][];
 }
 
-export interface ChangingText {
+export interface ChosenText {
   parts: string[];
   sums: [number, Record<string, number>][];
   table: string[];
@@ -183,7 +183,7 @@ export interface ChangingText {
 
 export interface Behaviour {
   tracks?: Record<string, Track>;
-  formulas?: Record<string, ChangingText>;
+  formulas?: Record<string, ChosenText>;
   when?: Record<string, [number, number]>;
   key?: Record<string, number>;
   ops?: number[];

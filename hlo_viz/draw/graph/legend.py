@@ -29,9 +29,13 @@ def legend(scenes: Iterable[Scene]) -> tuple[list[Mark], float]:
     scenes = list(scenes)
     used = {mark for scene in scenes for box in scene.boxes.values() for mark in (box.kind, *box.marks)}
     used |= {wire.edge.kind for scene in scenes for wire in scene.wires.values()}
+    meanings = _MARK_MEANINGS | _WIRE_MEANINGS | {"tag": "defined elsewhere"}
+    if "of-a-pass" in used:
+        # A pass matches nothing. The outline is on the ops of the change that is being shown.
+        meanings["matched"] = "in this change"
     parts: list[Mark] = []
     x = 10.0
-    for name, meaning in (_MARK_MEANINGS | _WIRE_MEANINGS | {"tag": "defined elsewhere"}).items():
+    for name, meaning in meanings.items():
         if name not in used:
             continue
         if name in _WIRE_MEANINGS:

@@ -33,7 +33,7 @@ class Track(TypedDict):
     changes: list[Change]
 
 
-class ChangingText(TypedDict):
+class ChosenText(TypedDict):
     """An attribute that follows the reader's choices.
 
     It is text with a number between each two `parts`. With a `table`, the one number picks the text.
@@ -51,7 +51,7 @@ class Behaviour(TypedDict, total=False):
     """
 
     tracks: dict[str, Track]
-    formulas: dict[str, ChangingText]
+    formulas: dict[str, ChosenText]
     when: dict[str, tuple[int, int]]
     key: dict[str, int]
     ops: list[int]

@@ -109,7 +109,7 @@ class Wording:
             if is_too_long or (is_broken and index == len(notes)):
                 lines += [BoxLine("type", text) for text in _wrapped(phrase, self._columns)]
             else:
-                comma = "," if 0 < index < len(notes) and not phrase.startswith("+") else ""
+                comma = "," if 0 < index < len(notes) else ""
                 lines[-1] = last._replace(suffix=f"{last.suffix}{comma} {phrase}")
         return lines
 

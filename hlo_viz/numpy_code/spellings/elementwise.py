@@ -1,12 +1,24 @@
-"""Arithmetic and comparisons, of StableHLO and of MLIR's own dialects."""
+"""Arithmetic and comparisons, of StableHLO and of MLIR's own dialects.
+
+Most ops need only a row in one of the tables, with a template as `viz.define_op(numpy=...)` takes it. An op
+whose code depends on its types has a function under `@spells`, which gets the `Writer` as `w`. It returns
+the result's code (`Spelt`), or raises `Unspelt` to have the op written as a call under its own name.
+
+- `w.lazy(value)` is an operand's code, which may leave broadcasting to NumPy, or be a bare Python number.
+  Such a number `is_weak`: it takes the type of the array that it meets.
+- `w.strong(code, type)` gives a weak number its type. `w.operands(values)` does so only where it is needed.
+- `w.let(code)` names code that a template uses twice.
+- `w.bind(value, code)` makes code a result. `w.fresh` also says that it is a new array, free to store into.
+"""
 
 import operator
 
 import numpy as np
 
 from ...ir import Op, Type, Value, define_op, hlo
-from ..expressions import Expression
+from ..expressions import Expression, fields_of
 from ..literals import is_native, kind_of
+from ..templates import filled_from
 from ..writer import SpellingRule, Spelt, Unspelt, Writer, spells
 from .combiners import TIDIED, outline
 from .conversions import can_hold, cast, is_not_negative, require_usual_rounding
@@ -95,8 +107,12 @@ _FLOAT_PREDICATES = (
 
 
 def template_rule(template: str) -> SpellingRule:
+    """The spelling of an elementwise op by a template, unless the op has a rounding mode of its own."""
+
     def write(w: Writer, op: Op) -> Spelt:
         require_usual_rounding(op)
+        if any(isinstance(field, str) for field in fields_of(template)):
+            return filled_from(w, op, template)
         return w.elementwise(template, *w.operands(op.operands))
 
     return SpellingRule(write)
@@ -276,16 +292,17 @@ def compare(w: Writer, op: Op) -> Spelt:
 
 
 def _sort_key(w: Writer, comparison: Op, value: Value) -> Expression:
-    """An operand of a comparison in total order.
+    """The code of what a comparison in total order compares in place of a float.
 
-    JAX's two selects for zeros and NaNs are part of the key, unless they are what has changed.
+    Before it sorts, JAX makes all zeros alike and all NaNs alike, with two selects (`TIDIED` is their
+    outline). `nan_last(x)` stands for both, except where a change is about those selects, and must show them.
     """
     outer = w.uses.definers.get(value)
     inner = w.uses.definers.get(outer.operands[-1]) if outer and outer.operands else None
     if outer and inner and inner.operands:
         x, shown = inner.operands[-1], w.style.shown
-        is_the_news = comparison.id not in shown and (outer.id in shown or inner.id in shown)
-        if not is_the_news and outline(w, value, {w.uses.source(x): "@"}) == TIDIED:
+        must_show_selects = comparison.id not in shown and (outer.id in shown or inner.id in shown)
+        if not must_show_selects and outline(w, value, {w.uses.source(x): "@"}) == TIDIED:
             return w.elementwise("nan_last({0})", w.strong(w.lazy(x), x.type))
     return w.elementwise("total_order({0})", w.strong(w.lazy(value), value.type))
 

@@ -7,7 +7,7 @@ lives on: taken for that, it would cut one rewrite into two, neither of which is
 from collections.abc import Collection, Mapping
 
 from ...ir import Op, Value
-from .module_index import is_fusion
+from .module_index import is_fusion, label
 from .pairing import Pairing
 
 
@@ -15,8 +15,8 @@ def look_alikes(pairing: Pairing, constants: Mapping[Value, Value]) -> list[Op]:
     """The paired ops of XLA's later dump whose values may differ from those of their old ops.
 
     An instruction that keeps its name gives the same value, unless another op moved past it. Any other is
-    believed if it takes the same operands, or if it is the only new operand of an op that is believed.
-    `constants` leads from each constant to the first that equals it.
+    believed if it does the same to the same operands, or if it is the only new operand of an op that is
+    believed. `constants` leads from each constant to the first that equals it.
     """
     doubted: dict[Op, None] = {}
 
@@ -33,7 +33,8 @@ def look_alikes(pairing: Pairing, constants: Mapping[Value, Value]) -> list[Op]:
         return {now for was, now in zip(olds, news, strict=True) if not is_same(was, now)}
 
     for op in pairing.new.ops:
-        if _stays(pairing, op) and (_is_renamed(pairing, op) or _is_passed(pairing, op)) and new_operands(op):
+        may_differ = _stays(pairing, op) and (_is_renamed(pairing, op) or _is_passed(pairing, op))
+        if may_differ and (new_operands(op) or label(op) != label(pairing.ops[op])):
             doubted[op] = None
     for op in pairing.new.users_first(set(doubted)):
         # An op that computes may make up for a change in one operand by a change in another.
