@@ -87,33 +87,20 @@ def _tells_too_little(text: str) -> bool:
 
 
 def _in_words(change: Change) -> str:
-    """The kinds of ops that went and came, less those that only came back."""
+    """A sentence on the kinds of ops that went and came."""
     old, new = _outermost(change.graph_before, change.erased), _outermost(change.graph_after, change.created)
     if not (old and new):
         return shorten(change.summary, WIDTH)
-    gone, come = _surplus(old, new), _surplus(new, old)
-    if all(op.info.broadcasts for op in (*gone, *come)):
+    went, came = (Counter(op.name for op in ops if not op.info.broadcasts) for ops in (old, new))
+    if went == came:
         return f"{kinds_in_words(old, WIDTH - 20)} rearranged"
-    if not (gone and come):
-        gone, come = old, new
-    first = kinds_in_words(gone, WIDTH // 2 - 6)
-    return f"{first} replaced by {kinds_in_words(come, WIDTH - len(f'{first} replaced by '))}"
+    start = f"{kinds_in_words(old, WIDTH // 2 - 6)} replaced by "
+    return start + kinds_in_words(new, WIDTH - len(start))
 
 
 def _outermost(graph: Graph, ops: Sequence[Op]) -> list[Op]:
     ids = {op.id for op in ops}
     return [op for op in ops if graph.placement(op.id).parent not in ids and not op.info.constant]
-
-
-def _surplus(ops: Sequence[Op], others: Sequence[Op]) -> list[Op]:
-    """The ops that are left when each of the others has cancelled one of its kind."""
-    unspent, left = Counter(op.name for op in others), []
-    for op in ops:
-        if unspent[op.name]:
-            unspent[op.name] -= 1
-        else:
-            left.append(op)
-    return left
 
 
 def _note(change: Change) -> str | None:
