@@ -25,7 +25,7 @@ from ..rewrite.validation import verifier_complaint
 from . import stages
 from .budget import Budget
 from .ends import Ends, judge_ends
-from .evidence import NO_OUTPUTS, Evidence, cannot_check
+from .evidence import NO_OUTPUTS, OWN_ARRAYS, Evidence, cannot_check
 from .example_store import ExampleStore
 from .inputs.search import Findings
 from .programs.arrays import Input
@@ -73,6 +73,7 @@ class Checker:
         if len(arrays) or entry is not None:
             self._entry = find_entry(trace.module, entry).attr("sym_name", None)
         self.own = self._own_input(arrays)
+        self._own_name = "the reduced input" if trace.is_reduced and not len(arrays) else OWN_ARRAYS
         self._given: list[Any] | None = None
         if self.own and len(arrays) and trace.executable:
             self._given = opened_arguments(arrays, len(self.own.arguments))
@@ -127,7 +128,7 @@ class Checker:
         This shares nothing with `verdict`, so the two may run in different threads.
         """
         own = self.own if self._entry == "main" else None
-        subject = Subject("main", own, self._makes_inputs or own is None, self.seed, ())
+        subject = Subject("main", own, self._makes_inputs or own is None, self.seed, (), self._own_name)
         return judge_ends(self.trace, subject, self._given, self._budget(math.inf), strict=self.strict)
 
     def _budget(self, seconds: float) -> Budget:
@@ -221,7 +222,7 @@ class Checker:
         if name not in self._subjects:
             own = self.own if name == self._entry else None
             self._subjects[name] = Subject(
-                name, own, self._makes_inputs or not own, self.seed, self.trace.steps
+                name, own, self._makes_inputs or not own, self.seed, self.trace.steps, self._own_name
             )
         if self._current and self._current.name != name:
             self._current.set_aside()

@@ -9,13 +9,14 @@ import numpy as np
 from ..execute.dialects.numbers import working_type
 from ..ir.syntax import shorten
 from ..ir.types import element_name
-from .compare.edges import is_special
+from .compare.edges import differ_in_sign, is_special
 from .compare.floats import unequal
 from .programs.arrays import is_array
 
 _SHOWN_WHOLE, _NEIGHBOURS = 9, 7
 _SHOWN_INPUTS, _SHOWN_OTHERS, _NAMED_IN_A_CONDITION = 5, 3, 3
 _LABEL_WIDTH = 32
+_LISTED_EXCEPTIONS = 6
 
 
 class Tally(NamedTuple):
@@ -84,7 +85,7 @@ class Counterexample:
         inputs = list(zip(names, self.inputs, strict=False))
         if len(inputs) > _SHOWN_INPUTS:
             inputs = _most_telling(inputs, self.place, shape)
-        rows = [_row(name, x, self.index if np.shape(x) == shape else None) for name, x in inputs]
+        rows = [_input_row(name, x, self.index if np.shape(x) == shape else None) for name, x in inputs]
         if len(inputs) < len(self.inputs):
             rows.append(("…", "", f"{len(self.inputs) - len(inputs):,} more, in counterexample.inputs"))
         if shown is not None:
@@ -143,6 +144,23 @@ def _most_telling(inputs: list[tuple[str, Any]], place: str, shape: object) -> l
 
     best = sorted(range(len(inputs)), key=rank)[: _SHOWN_INPUTS - 1]
     return [inputs[number] for number in sorted(best)]
+
+
+def _input_row(label: str, x: Any, index: tuple[int, ...] | None) -> tuple[str, str, str]:
+    """The row of an input. Any element may be the cause, so it tells all of them, or that it does not."""
+    label, type, numbers = _row(label, x, index)
+    if not is_array(x) or x.size <= _SHOWN_WHOLE:
+        return label, type, numbers
+    flat = np.ravel(x)
+    # If so few elements stand out, one of these does not.
+    for usual in flat[: _LISTED_EXCEPTIONS + 1, None]:
+        is_odd = unequal(flat, usual) | differ_in_sign(flat, usual)
+        if np.count_nonzero(is_odd) <= min(_LISTED_EXCEPTIONS, x.size // 2):
+            places = np.argwhere(is_odd.reshape(x.shape)).tolist()
+            odd = ", ".join(f"{at} = {_numbers(np.asarray(x[tuple(at)], x.dtype))}" for at in places)
+            rest = _numbers(usual.reshape(()))
+            return label, type, f"{rest} but for {odd}" if odd else f"{rest} throughout"
+    return label, type, f"{numbers}; the rest is not shown"
 
 
 def _row(label: str, x: Any, index: tuple[int, ...] | None) -> tuple[str, str, str]:

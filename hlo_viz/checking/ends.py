@@ -28,7 +28,7 @@ from .programs.arrays import Input
 from .programs.pair import Pair, try_inputs
 from .programs.program import OpaqueProgram
 from .subject import Subject
-from .unjitted import Unjitted
+from .unjitted import KEEP_THE_BITS, Unjitted
 from .verdicts import Verdict
 
 _GENERATOR = (
@@ -48,22 +48,14 @@ _INPUTS_AFTER_THE_USERS = 3
 class Ends:
     """The verdicts on the function with no jit, and on the machine code.
 
-    `cures` are the passes without which the machine code gives what `restored` says.
+    `cures` are the passes without which the machine code gives the expected result. `advice` says which
+    result that is, and has the line to paste.
     """
 
     eager: Verdict | None = None
     executable: Verdict | None = None
     cures: tuple[str, ...] = ()
-    cure_line: str = ""
-    restored: str = _PROGRAM
-
-    @property
-    def advice(self) -> str:
-        """A sentence on the cures, and the line to paste."""
-        if not self.cures:
-            return ""
-        passes = f"any one of {', '.join(self.cures)}" if len(self.cures) > 1 else self.cures[0]
-        return f"Without {passes}, XLA gives what {self.restored}:\n    {self.cure_line}"
+    advice: str = ""
 
 
 def judge_ends(
@@ -111,7 +103,24 @@ def judge_ends(
             if wrong:
                 evidence.notes.append(_DECIDED if cures else "no pass that is turned off cures it")
         last = evidence.verdict(strict=strict)
-    return Ends(eager, last, cures, executable.line_without(cures[0]) if cures else "", restored)
+    if not cures:
+        return Ends(eager, last)
+    start = eager if wrong is own and restored == _PROGRAM else None
+    return Ends(eager, last, cures, _advice(cures, restored, executable.line_without(cures[0]), start))
+
+
+def _advice(cures: Sequence[str], restored: str, line: str, start: Verdict | None) -> str:
+    """The cures in words, with the line to paste. `start` may show that they restore the wrong result."""
+    if len(cures) > 1:
+        said = f"Turn off just one of these passes ({', '.join(cures)}), and XLA gives what {restored}"
+    else:
+        said = f"Without {cures[0]}, XLA gives what {restored}"
+    lines = [f"{said}:", f"    {line}"]
+    if start and start.status == "different":
+        lines.append("That is not what your function gives with no jit, as the start row shows.")
+        if KEEP_THE_BITS in start.reason:
+            lines += "To keep its 64 bits, call the jitted function under:", "    with jax.enable_x64(True):"
+    return "\n".join(lines)
 
 
 def _why_it_cannot_run(module: Module) -> str:
@@ -124,6 +133,7 @@ def _why_it_cannot_run(module: Module) -> str:
 
 def _try_executable(executable: Executable, trace: Trace, subject: Subject, budget: Budget) -> Evidence:
     evidence = Evidence(trace.module, "given", sides=("in the last program", "in the executable"))
+    evidence.own_name = subject.own_name
 
     def note(outcome: Outcome) -> bool:
         evidence.add(outcome)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +15,14 @@ from .counterexamples import Counterexample, Tally, condition
 from .outcomes import Agreement, Cause, Mismatch, Obstacle, Outcome, Silence, Why
 from .verdicts import Stage, Verdict
 
+OWN_ARRAYS = "your arrays"
 NO_OUTPUTS = "the function returns nothing, so there is nothing to compare"
 _INPUT_OF_STAGE = {
-    "given": "your arrays",
+    "given": OWN_ARRAYS,
     "seeded": "a seeded input",
     "search": "a tester's input",
     "prove": "z3's input",
 }
-_PROVED = {"seeded": "by trying all inputs", "search": "by trying all inputs", "prove": "by z3"}
 _ON_OWN_ARRAYS = {
     Why.FAILS: "the program fails on them before the step",
     Why.UNDEFINED: "the program is undefined on them",
@@ -29,6 +30,15 @@ _ON_OWN_ARRAYS = {
 }
 # The counterexample says all that there is to say of these.
 _PLAIN_CAUSES = Cause.VALUE, Cause.FAILURE, Cause.EFFECTS, Cause.UNDEFINED
+
+
+class Proof(Enum):
+    """How a step is known to hold for all inputs. Each value is what a verdict says of it."""
+
+    SOLVER = "proved by z3"
+    ALL_INPUTS = "proved by trying all inputs"
+    NO_INPUTS = "proved: no input bears on the change"
+    NO_RESULTS = "proved: the change reaches no result"
 
 
 class Finding(NamedTuple):
@@ -68,9 +78,11 @@ class Evidence:
     suspect: Counterexample | None = None
     is_followed: bool = True
     proved_by: Stage | None = None
+    proof: Proof = Proof.SOLVER
     blamed: tuple[Op, ...] = ()
     notes: list[str] = field(default_factory=list)
     sides: tuple[str, str] = ("before", "after")
+    own_name: str = OWN_ARRAYS
 
     @property
     def is_settled(self) -> bool:
@@ -135,11 +147,11 @@ class Evidence:
             )
             notes = [self._cause(self.edge), *notes]
         elif self.proved_by:
-            summary, stage = f"same, proved {_PROVED[self.proved_by]}", self.proved_by
+            summary, stage = f"same, {self.proof.value}", self.proved_by
         elif self.own_agrees and count:
-            summary = f"same on your arrays and {counted(count, 'other input')}"
+            summary = f"same on {self.own_name} and {counted(count, 'other input')}"
         elif self.own_agrees:
-            summary = "same on your arrays"
+            summary = f"same on {self.own_name}"
         else:
             summary = f"same on {counted(count, 'input')}"
         suspect = None if is_proved else self.suspect
@@ -198,7 +210,7 @@ class Evidence:
             where = ": it is undefined after the step"
         else:
             where = f"{comma} at {example.where}"
-        summary = f"different{' on your arrays' if example.is_own else ''}{where}"
+        summary = f"different on {self.own_name}{where}" if example.is_own else f"different{where}"
         found = "" if example.is_own else f"found with {_INPUT_OF_STAGE[finding.stage]}"
         reason = _joined([*self.notes, self._cause(finding), found])
         return Verdict("different", summary, reason, example, stage=finding.stage, blamed=self.blamed)

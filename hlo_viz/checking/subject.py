@@ -7,6 +7,7 @@ from ..execute.interpreter import RunError, RunLimitError, TimeLimitError
 from ..ir import Graph
 from ..rewrite import Step
 from .budget import Budget
+from .evidence import OWN_ARRAYS
 from .inputs.selection import Selection
 from .programs.arrays import Input, arrays_in, bytes_in
 from .programs.program import Program
@@ -19,13 +20,21 @@ _KEPT_ASIDE = 2**16
 class Subject:
     """A function through whose arguments steps are checked, with its inputs, samples and last runs.
 
-    `own` is the user's input, if they gave one. With `makes_inputs`, others are made up from `seed`.
+    `own` is the user's input, if they gave one, and `own_name` what a verdict calls it. With `makes_inputs`,
+    others are made up from `seed`.
     """
 
     def __init__(
-        self, name: str, own: Input | None, makes_inputs: bool, seed: int, steps: Sequence[Step]
+        self,
+        name: str,
+        own: Input | None,
+        makes_inputs: bool,
+        seed: int,
+        steps: Sequence[Step],
+        own_name: str = OWN_ARRAYS,
     ) -> None:
         self.name, self.own, self.makes_inputs, self.seed = name, own, makes_inputs, seed
+        self.own_name = own_name
         dynamic_size = max((x.size for x in arrays_in(own.arguments if own else ())), default=0)
         self.samples = SampleStore(steps, dynamic_size)
         self._programs: dict[int, Program] = {}

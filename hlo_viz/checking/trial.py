@@ -36,7 +36,7 @@ class Trial:
     ) -> None:
         self.step, self.subject, self.traits = step, subject, traits
         self.budget, self.searches = budget, searches
-        self.evidence = Evidence(traits.module, function=subject.name)
+        self.evidence = Evidence(traits.module, function=subject.name, own_name=subject.own_name)
         around = step.graph_before.ancestors(step.edit.root.id)
         # Whether the step replaces one op inside a function, so that its ops can run alone.
         self.is_local = step.rule is not None and any(op.name in FUNCTIONS for op in around)

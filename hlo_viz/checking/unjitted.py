@@ -31,7 +31,7 @@ _OTHER_RULES = (
     "your function may read a variable that has changed since it was traced, or do something that NumPy "
     "and JAX treat differently, such as `x += 1`, which is in place only in NumPy"
 )
-_KEEP_THE_BITS = "`with jax.enable_x64(True):` keeps 64 bits"
+KEEP_THE_BITS = "`with jax.enable_x64(True):` keeps 64 bits"
 _ROWS_BELOW = "the rows below start from the narrowed arrays"
 
 
@@ -116,7 +116,7 @@ class Unjitted:
         is_rounding = mismatch.cause is Cause.ROUNDING
         if narrowing := self._narrowing(meant):
             if self._run.narrowing:
-                narrowing += [_KEEP_THE_BITS, _ROWS_BELOW]
+                narrowing += [KEEP_THE_BITS, _ROWS_BELOW]
             narrow = self._attempt(self._own.arguments)
             if does_not_fit or not (narrow and _are_close(narrow.results, self.results, meant)):
                 return narrowing
@@ -141,7 +141,7 @@ class Unjitted:
         notes = [f"{self._run.narrowing}, and not all of your numbers survive that"]
         if not any(map(is_wider, self.results, meant)):
             notes.append("jax.numpy narrows them too, even with no jit")
-        return [*notes, _KEEP_THE_BITS]
+        return [*notes, KEEP_THE_BITS]
 
 
 def _original(given: Any, taken: Any) -> Any:

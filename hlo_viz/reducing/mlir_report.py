@@ -1,7 +1,9 @@
 """A fault of a pass or a pattern as an MLIR file, whose comments have the commands that show it."""
 
+import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
@@ -26,8 +28,10 @@ _MOST_STORES = 256
 
 def mlir_report(fault: Fault, heading: str, name: str) -> str:
     module, run, example = fault.trace.module, fault.pass_run, fault.verdict.counterexample
-    lines = [heading, "", *str(example or fault.verdict.reason).splitlines()]
     text = str(module)
+    if example:
+        example = replace(example, names=_argument_names(text, example))
+    lines = [heading, "", *str(example or fault.verdict.reason).splitlines()]
     if run:
         command = _command(run, module, name)
         lines += "", "To run the pass:", f"  {command}"
@@ -38,6 +42,13 @@ def mlir_report(fault: Fault, heading: str, name: str) -> str:
     elif fault.step and not fault.step.error:
         lines += "", "After the step:", *(f"  {line}" for line in str(fault.step.after).splitlines())
     return "".join(f"// {line}".rstrip() + "\n" for line in lines) + "\n" + text
+
+
+def _argument_names(text: str, example: Counterexample) -> tuple[str, ...]:
+    """What the program's text calls the example's inputs, which the printer may have renamed."""
+    header = re.search(rf"func\.func .*@{re.escape(example.function)}\(.*", text)
+    names = tuple(re.findall(r"(%[^\s:]+):", header[0])) if header else ()
+    return names if len(names) == len(example.inputs) else example.names
 
 
 def _tool(run: PassRun) -> str:

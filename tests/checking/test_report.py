@@ -6,6 +6,7 @@ import numpy as np
 import hlo_viz as viz
 from hlo_viz.checking import Counterexample, Report, Verdict
 from hlo_viz.checking.counterexamples import condition
+from hlo_viz.passes.dead_ops import erase_dead_op
 from tests.support.one_op import one_op
 from tests.support.wrong_patterns import swap
 
@@ -103,7 +104,9 @@ def test_a_column_shows_its_neighbours_and_a_numbered_argument_its_sign():
     trace = viz.compare(*(viz.parse(text.replace("OP", name)) for name in ("negate", "abs")))
     x = np.arange(-19, 21, dtype=np.int32).reshape(40, 1)
     rows = str(viz.check(trace, x).verdicts[0].counterexample).splitlines()
-    assert rows[1].startswith("%0 ") and rows[1].endswith("at [17:24, 0]: [-2, -1, 0, 1, 2, 3, 4]")
+    assert rows[1].startswith("%0 ") and rows[1].endswith(
+        "at [17:24, 0]: [-2, -1, 0, 1, 2, 3, 4]; the rest is not shown"
+    )
 
 
 @np.errstate(all="ignore")
@@ -111,3 +114,18 @@ def test_an_edge_names_the_element_if_its_place_matters():
     arguments = np.zeros(3, "f"), np.float32([0, 3e38, 0])
     assert condition("wy", arguments, is_elementwise=False) == "w = 0.0, y[1] = 3e+38"
     assert condition("wy", arguments, is_elementwise=True) == "w = 0.0, y = 3e+38"
+
+
+def test_an_input_that_is_mostly_one_number_shows_all_its_others():
+    x = np.zeros(40, np.float32)
+    x[[0, 8, 39]] = 1, -0.0, 3e38
+    rows = str(wrong_report(x, np.ones_like(x)))
+    assert "0.0 but for [0] = 1.0, [8] = -0.0, [39] = 3e+38" in rows and "1.0 throughout" in rows
+
+
+def test_a_proof_with_nothing_to_try_says_why():
+    module = viz.parse("""func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
+      %unused = stablehlo.constant dense<1.0> : tensor<3xf32>
+      return %x : tensor<3xf32> }""")
+    (verdict,) = viz.check(viz.trace(module, erase_dead_op)).verdicts
+    assert verdict.proved and verdict.summary == "same, proved: the change reaches no result"

@@ -39,6 +39,7 @@ LOST = {
     "variance": (lambda x: x.var(), STAMPS),
     "variance of numbers that fit": (naive_variance, np.array([1e4, 1e4 + 1, 1e4 + 2])),
     "differences": (lambda t: t[1:] - t[:-1], 1.7e9 + 3600 * np.arange(5.0)),
+    "a small term": (lambda x: (x + 1) - 1, np.array([1e-10, 2])),
     "cumsum": (lambda x: x.cumsum(), np.array([1e9 + 1, -1e9, 5])),
     "a dot product": (lambda a, b: a @ b, np.array([1e9 + 1, -1e9]), np.ones(2)),
     "a product that underflows": (lambda p: p.prod(), np.full(30, 0.01)),
@@ -71,6 +72,26 @@ def test_the_advice_on_64_bits_works():
     assert not viz.check(viz.trace_xla(centre, STAMPS)).ok
     with jax.enable_x64(True):
         assert viz.check(viz.trace_xla(centre, STAMPS)).eager.summary == "same on your arrays"
+
+
+def test_a_cure_that_restores_a_lost_answer_says_so():
+    def there_and_back(x):
+        return (x + 1) - 1
+
+    x = np.array([1e-10, 2])
+    report = viz.check(viz.trace_xla(there_and_back, x))
+    is_simplified = jax.jit(there_and_back)(x)[0] != 0
+    assert ("not what your function gives with no jit" in report.advice) == is_simplified
+    assert str(report).endswith("with jax.enable_x64(True):") == is_simplified
+
+
+def test_a_debug_print_does_not_stop_the_check():
+    def noisy(x):
+        jax.debug.print("{}", x)
+        return x * 2
+
+    report = viz.check(viz.trace_xla(noisy, np.ones(2)))
+    assert {verdict.status for verdict in (report.eager, *report.verdicts)} == {"same"}
 
 
 def test_the_arrays_are_shown_as_they_were_given():

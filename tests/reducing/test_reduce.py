@@ -194,3 +194,15 @@ def test_a_nan_is_not_reduced_to_the_rounding_behind_it():
 def test_a_difference_from_before_any_pass_is_named():
     with pytest.raises(viz.HloVizError, match="before any pass"):
         viz.reduce(viz.trace_xla(lambda n: n * n, 100_000))
+
+
+def test_a_report_names_the_inputs_as_its_program_does_and_not_as_the_users(tmp_path):
+    @viz.pattern("stablehlo.subtract")
+    def add_instead(op, b):
+        return b.op("stablehlo.add", list(op.operands), [op.result.type])
+
+    module = viz.from_jax(lambda x: jnp.sin(x) - jnp.cos(x), np.ones(3, "f"))
+    small = viz.reduce(viz.trace(module, add_instead))
+    assert viz.check(small).verdicts[0].summary.startswith("different on the reduced input")
+    (path,) = viz.export(small, tmp_path / "bug.mlir")
+    assert "// %arg0 " in path.read_text() and "@main(%arg0: " in path.read_text()

@@ -27,6 +27,8 @@ _CROWDED_ERROR = 1e-3
 _SHARE_OF_THE_ARRAY = 0.01
 # A float64 result below this share of float32's noise is a zero. Its own noise is 2**-29 of that.
 _ZERO_SHARE = 2.0**-12
+# With no long sum to gather that noise, a zero must be smaller.
+_SHORT_ZERO_SHARE = 2.0**-23
 _NUDGED_RUNS = 4
 
 
@@ -52,13 +54,16 @@ class NarrowedRun:
         is_gross = isinstance(outcome, Mismatch) and outcome.cause is Cause.ROUNDING
         if not (far or is_gross):
             return outcome
-        zeros = self._zeros(budget)
+        estimates = noise_estimates(self.run, self.held, (_NUDGED_RUNS,), budget, in_lanes=False)
+        noises = next(estimates, [0.0] * len(self.run.outputs))
         # A result that is narrow with no jit too has as much noise as the program's.
         wider = (n for n in far if is_inexact(self.run.outputs[n]) and self._is_wider(n))
-        lost = {n: mask for n in wider if (mask := far[n] & ~zeros[n]).any()}
+        lost = {
+            n: mask for n in wider if (mask := far[n] & ~self._is_below(n, _ZERO_SHARE * noises[n])).any()
+        }
         if lost:
             return Mismatch(Cause.ROUNDING, False, self.run, self.held, lost)
-        if isinstance(outcome, Mismatch) and is_gross and self._is_only_noise(outcome.masks, zeros):
+        if isinstance(outcome, Mismatch) and is_gross and self._is_only_noise(outcome.masks, noises):
             return replace(outcome, cause=Cause.FREE_ROUNDING, is_edge=True)
         return outcome
 
@@ -80,22 +85,20 @@ class NarrowedRun:
                 found[number] = mask
         return found
 
-    def _zeros(self, budget: Budget) -> list[Any]:
-        """For each result, the elements that with no jit are zero but for noise."""
-        estimates = noise_estimates(self.run, self.held, (_NUDGED_RUNS,), budget, in_lanes=False)
-        noises = next(estimates, [0.0] * len(self.results))
-        return [
-            abs(wide(x)) <= _ZERO_SHARE * noise if is_inexact(x) else np.False_
-            for x, noise in zip(self.held.outputs[: len(self.results)], noises, strict=False)
-        ]
+    def _is_below(self, number: int, bound: Any) -> Any:
+        """A mask of the elements of a result that, with no jit, are no larger than this."""
+        return abs(wide(self.held.outputs[number])) <= bound
 
-    def _is_only_noise(self, masks: dict[int, Any], zeros: Sequence[Any]) -> bool:
+    def _is_only_noise(self, masks: dict[int, Any], noises: Sequence[Any]) -> bool:
         """Whether these elements are zeros with no jit, and tiny beside the arguments in the program."""
         sizes = (abs(wide(x)) for x in arrays_in(self.originals) if is_inexact(x))
         largest = max((float(x.max(initial=0, where=np.isfinite(x))) for x in sizes), default=0.0)
         for number, mask in masks.items():
+            if not is_inexact(self.run.outputs[number]):
+                return False
+            is_zero = self._is_below(number, _SHORT_ZERO_SHARE * noises[number])
             is_tiny = abs(wide(self.run.outputs[number])) <= NEGLIGIBLE_SHARE * largest
-            if (mask & ~(zeros[number] & is_tiny)).any():
+            if (mask & ~(is_zero & is_tiny)).any():
                 return False
         return True
 

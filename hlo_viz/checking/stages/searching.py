@@ -6,11 +6,13 @@ import numpy as np
 
 from ...execute.interpreter import MAX_RANK
 from ..budget import FUNCTION_WORK, OWN_OPS_WORK
+from ..evidence import Proof
 from ..inputs.search import Findings, Search
 from ..inputs.suspects import Suspect, numbers_in
 from ..programs.arrays import bytes_in
 from ..programs.excerpts import StepExcerpt
 from ..programs.pair import Pair
+from ..programs.program import Program
 from ..trial import Trial
 from .confirming import follow
 
@@ -53,7 +55,7 @@ def _search_own_ops(trial: Trial) -> Findings:
         trial.evidence.agreed_alone = found.agreed
         # The operands may be poison, which no list of inputs holds.
         if found.is_proof and not trial.traits.has_poison(trial.step.graph_after):
-            _note_proof(trial)
+            _note_proof(trial, found, excerpt.old)
     return found
 
 
@@ -70,9 +72,15 @@ def _search_function(trial: Trial, earlier: Sequence[Suspect]) -> None:
         return
     evidence.agreed += found.agreed
     if found.is_proof:
-        _note_proof(trial)
+        _note_proof(trial, found, trial.pair.old)
 
 
-def _note_proof(trial: Trial) -> None:
-    if trial.evidence.is_exact and (trial.evidence.agreed or trial.evidence.own_agrees):
-        trial.evidence.proved_by = "search"
+def _note_proof(trial: Trial, found: Findings, searched: Program) -> None:
+    evidence = trial.evidence
+    if not (evidence.is_exact and (evidence.agreed or evidence.own_agrees)):
+        return
+    evidence.proved_by = "search"
+    if searched.has_no_outputs:
+        evidence.proof = Proof.NO_RESULTS
+    else:
+        evidence.proof = Proof.ALL_INPUTS if found.agreed > 1 else Proof.NO_INPUTS

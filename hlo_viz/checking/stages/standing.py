@@ -6,6 +6,7 @@ from functools import partial
 from ...errors import HloVizError
 from ...execute.interpreter import TimeLimitError
 from ..budget import SEEDED_WORK, Budget
+from ..evidence import Proof
 from ..outcomes import Agreement, Outcome, Silence, Why
 from ..programs.arrays import Input
 from ..programs.pair import is_inconclusive, try_inputs
@@ -32,7 +33,7 @@ def try_seeded(trial: Trial) -> None:
         trial.seeded and not trial.seeded.inputs[0].arguments and not trial.traits.has_outside_calls
     )
     if has_one_input and evidence.agreed and evidence.is_exact and not evidence.is_settled:
-        evidence.proved_by = "seeded"
+        evidence.proved_by, evidence.proof = "seeded", Proof.NO_INPUTS
 
 
 def _try(trial: Trial, stage: Stage, find_inputs: Callable[[], Sequence[Input]]) -> None:

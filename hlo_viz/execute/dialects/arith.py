@@ -1,4 +1,8 @@
-"""The arith dialect. Its signless integers are held as signed, and each op says how to read them."""
+"""The arith dialect.
+
+Its integer types, such as i8, don't say whether they have a sign. They are stored in NumPy's signed types,
+and an op such as `divui` reads the same bits as unsigned.
+"""
 
 import operator
 from collections.abc import Sequence
@@ -7,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...ir import Op
+from ...ir.enums import FLOAT_PREDICATES, INTEGER_PREDICATES
 from ..interpreter import Interpreter, Kernel, prepares
 from . import numbers
 from .handlers import runs
@@ -45,7 +50,14 @@ WITH_SIGN: dict[str, Function] = {
     "min": np.minimum,
     "shr": operator.rshift,
 }
-_ORDERINGS = operator.lt, operator.le, operator.gt, operator.ge
+_RELATIONS: dict[str, Function] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+}
 
 
 def wrap(x: Any, dtype: DType) -> Any:
@@ -98,26 +110,28 @@ def multiply_extended(interpreter: Interpreter, op: Op, a: Any, b: Any) -> Seque
 
 @prepares_elementwise("arith.cmpi")
 def compare_integers(interpreter: Interpreter, op: Op) -> Kernel:
-    predicate = op.attr("predicate")
-    if predicate < 2:
-        return (operator.eq, operator.ne)[predicate]
-    holds, read = _ORDERINGS[(predicate - 2) % 4], signed if predicate < 6 else unsigned
+    predicate = INTEGER_PREDICATES[op.attr("predicate")]
+    if predicate in _RELATIONS:
+        return _RELATIONS[predicate]
+    # "slt" is "less than" on signed numbers, and "ult" on unsigned ones.
+    holds, read = _RELATIONS[predicate[1:]], signed if predicate[0] == "s" else unsigned
     return lambda a, b: holds(read(a), read(b))
 
 
 @prepares_elementwise("arith.cmpf")
 def compare_floats(interpreter: Interpreter, op: Op) -> Kernel:
-    # The predicates are false, six ordered ones, ord, the same six unordered, uno and true.
-    predicate = op.attr("predicate")
-    relations: list[Function] = [operator.eq, operator.gt, operator.ge, operator.lt, operator.le, operator.ne]
+    predicate = FLOAT_PREDICATES[op.attr("predicate")]
 
     def compare(a: Any, b: Any) -> Any:
-        unordered = np.isnan(a) | np.isnan(b)
-        if predicate in (0, 15):
-            return np.full_like(unordered, predicate == 15)
-        if predicate in (7, 14):
-            return unordered == (predicate == 14)
-        return np.where(unordered, predicate > 7, relations[(predicate - 1) % 7](a, b))
+        has_nan = np.isnan(a) | np.isnan(b)
+        if predicate in ("false", "true"):
+            return np.full_like(has_nan, predicate == "true")
+        if predicate == "uno":
+            return has_nan
+        if predicate == "ord":
+            return ~has_nan
+        # "olt" and "ult" both mean "less than". Beside a NaN, the first is false and the second true.
+        return np.where(has_nan, predicate[0] == "u", _RELATIONS[predicate[1:]](a, b))
 
     return numbers.widened(compare, op.operands[0].type.dtype, np.dtype(bool))
 

@@ -26,10 +26,12 @@ def vector_print(interpreter: Interpreter, op: Op) -> Kernel:
 def is_debug_print(op: Op) -> bool:
     """Whether this custom call hands values to Python and takes none back, as `jax.debug.print` does."""
     is_callback = _CALLBACK.fullmatch(op.attr("call_target_name"))
-    return bool(is_callback) and all(type.text.endswith(".token") for type in op.result_types)
+    # In XLA's own programs, a call with no results gives an empty tuple.
+    gives_nothing = all(type.text.endswith(".token") or type.text == "tuple<>" for type in op.result_types)
+    return bool(is_callback) and gives_nothing
 
 
 def debug_print(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     pairs = zip(op.operands, operands, strict=True)
     interpreter.printed += [np.array(x) for value, x in pairs if value.type.has_dtype]
-    return [None] * len(op.results)
+    return [() if type.text == "tuple<>" else None for type in op.result_types]
