@@ -55,7 +55,7 @@ def _fault(job: Job) -> Fault:
 
 def _count_of_numbers(module: Module) -> int:
     """How many numbers the arguments and constants hold. An array of one number throughout counts as one."""
-    constants = (op.attr("value", op.attr("initial_value", None)) for op in module.walk())
+    constants = (op.attr("value", op.attr("initial_value")) for op in module.walk())
     arrays = [x for x in (*module.arguments, *constants) if isinstance(x, np.ndarray) and x.dtype.kind != "O"]
     return sum(1 if _is_uniform(array) else array.size for array in arrays)
 

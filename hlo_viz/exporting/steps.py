@@ -92,7 +92,7 @@ class StepFigure:
     @cached_property
     def heading(self) -> Heading:
         if not self._step:
-            name = self._server.trace.graph.root.attr("sym_name", None)
+            name = self._server.trace.graph.root.attr("sym_name")
             return Heading(self._display.title or ("Module" if name is None else f"Module @{name}"[:60]))
         counter = f"Step {self._index + 1} of {len(self._server.trace)}"
         changes = () if self.is_of_whole_step else self._server.scenes.changes(self._index)

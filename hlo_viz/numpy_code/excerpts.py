@@ -46,7 +46,7 @@ class Changed(Protocol):
 @spells(_GAP)
 def gap(w: Writer, op: Op) -> Spelt:
     """The comment that stands for ops which an excerpt leaves out."""
-    count = op.attr("count", None)
+    count = op.attr("count")
     words = counted(count, "op") if count else "of this long block, only what is near the change"
     w.statements.append(Plain(joined(f"# … {words}"), None))
     return None

@@ -398,7 +398,7 @@ def _told_apart(old: _ChangeSide, new: _ChangeSide, shown: Collection[int]) -> l
 
 def _home(side: _ChangeSide) -> str:
     parent = side.graph.parent(side.changed[-1].id) if side.changed else None
-    return f"in {parent.attr('sym_name', None) or parent.short_name}" if parent else ""
+    return f"in {parent.attr('sym_name') or parent.short_name}" if parent else ""
 
 
 def _with_notes(text: str, notes: Sequence[str]) -> list[str]:

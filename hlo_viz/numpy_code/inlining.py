@@ -23,7 +23,7 @@ def with_calls_inlined(functions: dict[str, Op], entry: str, first_id: int) -> d
 
     def is_inlined(name: str) -> bool:
         function = functions.get(name)
-        if not function or name == entry or function.attr("sym_visibility", None) != "private":
+        if not function or name == entry or function.attr("sym_visibility") != "private":
             return False
         if len(function.regions[0].blocks) != 1:
             return False

@@ -78,7 +78,7 @@ def as_numpy(program: Module | Op, function: str | None = None) -> str:
 
 def _entry(functions: dict[str, Op]) -> str:
     with_bodies = [name for name, op in functions.items() if op.regions and op.regions[0].blocks]
-    public = [name for name in with_bodies if functions[name].attr("sym_visibility", None) != "private"]
+    public = [name for name in with_bodies if functions[name].attr("sym_visibility") != "private"]
     return ENTRY if ENTRY in functions else next(iter(public or with_bodies), ENTRY)
 
 

@@ -106,7 +106,7 @@ def test_fft(length):
 
 def test_xlas_fft_has_the_strides_of_our_plan():
     scope = variables(7)
-    launched = [op for op in scope["for_h100"].result.walk() if op.attr("hlo_viz.launch", None)]
+    launched = [op for op in scope["for_h100"].result.walk() if op.attr("hlo_viz.launch")]
     assert [op.result.type.shape for op in launched] == [(2, 4, 8), (2, 4, 5), (4, 5, 2)]
     assert "xla_shape" not in scope["call"].attributes
     assert scope["strides"] == scope["plan"].ints("out_strides") == (20, 5, 1)

@@ -116,7 +116,7 @@ def test_a_template_gets_the_brackets_that_it_needs():
 
 
 def test_a_function_picks_the_template_or_declines():
-    viz.define_op("toy.rounded", numpy=lambda op: {"up": "np.ceil({0})"}.get(op.attr("way", None)))
+    viz.define_op("toy.rounded", numpy=lambda op: {"up": "np.ceil({0})"}.get(op.attr("way")))
     assert body_of(toy("toy.rounded", '{way = "up"}')) == ["return np.ceil(x + x) * x"]
     assert "not NumPy" in body_of(toy("toy.rounded", '{way = "odd"}'))[0]
 

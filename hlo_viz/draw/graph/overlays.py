@@ -81,11 +81,11 @@ def _home(scene: Scene, graph: Graph, op_id: int | None) -> str | None:
     if op_id in homes:
         return homes[op_id].key
     around = list(graph.ancestors(op_id))
-    name = around[-2].attr("sym_name", None) if len(around) > 1 else None
+    name = around[-2].attr("sym_name") if len(around) > 1 else None
     calls = (
         graph.header(each) for call in CALLS for each in graph.history.by_name.get(call, ()) if each in graph
     )
-    for op in (*around, *(call for call in calls if call.attr("callee", None) == name)):
+    for op in (*around, *(call for call in calls if call.attr("callee") == name)):
         if op.id in homes and not homes[op.id].is_container:
             return homes[op.id].key
     return None

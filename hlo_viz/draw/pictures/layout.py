@@ -111,7 +111,7 @@ def _placed(value: Value, graph: Graph) -> ArrayInMemory | None:
     if maker is None:
         block = graph.block_of(value)
         owner = None if block is None else graph.block_owner(block)
-        if op or not owner or owner.attr("sym_name", None) != "main":
+        if op or not owner or owner.attr("sym_name") != "main":
             return None
     elif len(maker.results) > 1 or maker.info.control_flow or maker.short_name == "call":
         return None

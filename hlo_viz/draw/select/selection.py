@@ -166,7 +166,7 @@ class Overview:
         functions = [
             op for block in self.graph.root.blocks for op in self.outlines.children(block.id) if op.regions
         ]
-        mains = [op for op in functions if op.attr("sym_name", None) == "main"]
+        mains = [op for op in functions if op.attr("sym_name") == "main"]
         largest = max(mains or functions, key=self.outlines.size, default=None)
         return largest.id if largest else None
 

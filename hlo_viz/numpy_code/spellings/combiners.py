@@ -120,6 +120,6 @@ def outline(w: Writer, value: Value, names: dict[Value, str], depth: int = _DEEP
     operands = [outline(w, operand, names, depth - 1) for operand in op.operands[:3]]
     if name in _COMMUTATIVE:
         operands.sort()
-    if op.attr("compare_type", None) == "TOTALORDER":
+    if op.attr("compare_type") == "TOTALORDER":
         name += "!"
     return f"{name}({', '.join(operands)})"

@@ -20,7 +20,7 @@ def constant(w: Writer, op: Op) -> Spelt:
 def array_code(w: Writer, op: Op, name: str, type: Type) -> Expression:
     if not w.style.runs and (type.size > _MOST_SHOWN or op.attributes[name].is_elided):
         return w.code("np.array(...)")
-    array, dtype = np.asarray(op.attr(name, None), type.dtype), w.exact(", ", w.dtype(type))
+    array, dtype = np.asarray(op.attr(name), type.dtype), w.exact(", ", w.dtype(type))
     if array.size == 0:
         return w.code("np.zeros({0}{1})", str(array.shape), dtype)
     if not any(array.strides):

@@ -36,7 +36,7 @@ def module(w: Writer, op: Op) -> Spelt:
 
 @spells(*CALLS, *hlo("composite"))
 def call(w: Writer, op: Op) -> Spelt:
-    callee = w.symbol("function", op.attr("callee", None) or op.attr("decomposition"))
+    callee = w.symbol("function", op.attr("callee") or op.attr("decomposition"))
     arguments = map(w.lazy if w.style.is_brief else w.plain, op.operands)
     has_buffers = any(value.type.kind in ("memref", "other") for value in (*op.operands, *op.results))
     has_globals = w.graph is not None and "memref.global" in w.graph.history.by_name
@@ -71,7 +71,7 @@ def fusion(w: Writer, op: Op) -> Spelt:
         raise Unspelt
     is_marked = not w.style.is_brief and op not in w.absorbed
     if is_marked:
-        name = op.attr("xla.name", None)
+        name = op.attr("xla.name")
         w.statements.append(Plain(joined(f"# fusion {identifier(str(name))}" if name else "# a fusion"), op))
     first = len(w.statements)
     yielded = w.inline(op.regions[0].block, [w.lazy(value) for value in op.operands])
@@ -147,9 +147,7 @@ def execute_region(w: Writer, op: Op) -> Spelt:
 @spells("scf.for")
 def for_(w: Writer, op: Op) -> Spelt:
     start, stop, step = map(w.lazy, op.operands[:3])
-    if op.attr("unsignedCmp", None) and not all(
-        each.bounds and each.bounds[0] >= 0 for each in (start, stop)
-    ):
+    if op.attr("unsignedCmp") and not all(each.bounds and each.bounds[0] >= 0 for each in (start, stop)):
         raise Unspelt
     write_for(w, op, (start, stop, step), op.operands[3:])
     return None
@@ -223,11 +221,7 @@ def _counting(w: Writer, op: Op) -> _Counting | None:
     before, after = op.blocks
     source = w.uses.source
     test = w.uses.definer(before.terminator.operands[0])
-    if (
-        not test
-        or test.attr("comparison_direction", None) != "LT"
-        or test.operands[0].type.dtype.kind not in "iu"
-    ):
+    if not test or test.attr("comparison_direction") != "LT" or test.operands[0].type.dtype.kind not in "iu":
         return None
     counter, stop = map(source, test.operands)
     if counter not in before.arguments:

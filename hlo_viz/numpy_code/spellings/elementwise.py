@@ -284,7 +284,7 @@ def count_trailing_zeros(w: Writer, op: Op) -> Spelt:
 @spells(*hlo("compare"))
 def compare(w: Writer, op: Op) -> Spelt:
     template, type = f"{{0}} {_SIGNS[op.attr('comparison_direction')]} {{1}}", op.operands[0].type
-    if op.attr("compare_type", None) == "TOTALORDER" and kind_of(type) == "f":
+    if op.attr("compare_type") == "TOTALORDER" and kind_of(type) == "f":
         return w.elementwise(template, *(_sort_key(w, op, value) for value in op.operands))
     if "!=" in template and kind_of(type) == "f" and op.operands[0] is op.operands[1]:
         return w.elementwise("np.isnan({0})", w.lazy(op.operands[0]))

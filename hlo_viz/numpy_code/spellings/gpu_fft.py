@@ -42,7 +42,7 @@ def plan(w: Writer, op: Op) -> Spelt:
 @spells("tfrt_gpu.fft.execute")
 def execute(w: Writer, op: Op) -> Spelt:
     plan, source, target = map(w.lazy, op.operands[1:4])
-    inverse = ", inverse=True" if op.attr("direction", None) == "CUFFT_INVERSE" else ""
+    inverse = ", inverse=True" if op.attr("direction") == "CUFFT_INVERSE" else ""
     w.line(w.code(f"cufft({{0}}, {{1}}, **{{2}}{inverse})", source, target, plan))
     return handle(w, op)
 

@@ -103,16 +103,16 @@ def fft(w: Writer, op: Op) -> Spelt:
 @spells(*hlo("cholesky"))
 def cholesky(w: Writer, op: Op) -> Spelt:
     return w.code(
-        "np.linalg.cholesky({0}{1})", w.full(op.operands[0]), "" if op.attr("lower", None) else ", upper=True"
+        "np.linalg.cholesky({0}{1})", w.full(op.operands[0]), "" if op.attr("lower") else ", upper=True"
     )
 
 
 @spells(*hlo("triangular_solve"))
 def triangular_solve(w: Writer, op: Op) -> Spelt:
     a, b = map(w.full, op.operands)
-    type, is_lower = op.operands[0].type, op.attr("lower", None)
+    type, is_lower = op.operands[0].type, op.attr("lower")
     template = "np.tril({0}{1})" if is_lower else "np.triu({0}{1})"
-    if op.attr("unit_diagonal", None):
+    if op.attr("unit_diagonal"):
         ones = w.code("np.eye({0}{1})", type.static_dims[-1], w.exact(", dtype=", w.dtype(type)))
         a = w.code("{0} + {1}", w.code(template, a, ", -1" if is_lower else ", 1"), ones)
     else:
@@ -128,7 +128,7 @@ def triangular_solve(w: Writer, op: Op) -> Spelt:
 
 @spells(*hlo("custom_call"))
 def custom_call(w: Writer, op: Op) -> Spelt:
-    target = op.attr("call_target_name", None)
+    target = op.attr("call_target_name")
     if target in _ANNOTATIONS:
         return unchanged(w, op)
     if target in ("TopK", "mhlo.topk"):

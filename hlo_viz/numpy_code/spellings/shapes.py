@@ -177,7 +177,7 @@ def reverse(w: Writer, op: Op) -> Spelt:
 
 @spells(*hlo("concatenate"), "tensor.concat")
 def concatenate(w: Writer, op: Op) -> Spelt:
-    axis = op.attr("dimension", op.attr("dim", None))
+    axis = op.attr("dimension", op.attr("dim"))
     if rolled := _rolled(w, op, axis):
         return rolled
     return w.code("np.concatenate([{0}]{1})", listed(map(w.full, op.operands)), f", {axis:d}" if axis else "")

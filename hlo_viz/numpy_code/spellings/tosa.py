@@ -34,7 +34,7 @@ for _name, _template in _TEMPLATES.items():
 
 def _require_plain(w: Writer, op: Op, *offsets: Value) -> None:
     """Gives up on an op with a zero point or a shift other than 0, or one that ignores NaN."""
-    if op.attr("nan_mode", None) == "IGNORE" or any(w.lazy(value).number != 0 for value in offsets):
+    if op.attr("nan_mode") == "IGNORE" or any(w.lazy(value).number != 0 for value in offsets):
         raise Unspelt
 
 

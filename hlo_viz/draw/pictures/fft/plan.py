@@ -40,10 +40,10 @@ def written_numbers(step: Step) -> dict[str, Any]:
     made = {role: ops[0] for role, ops in step.roles.items()}
     if not (create := made.get("plan")):
         return {}
-    written = {name: create.attr(name, None) for name in ("type", "batch")}
+    written = {name: create.attr(name) for name in ("type", "batch")}
     written |= {name: create.ints(name, ()) for name in ("dims", "in_strides", "out_strides")}
-    written["direction"] = made["executed"].attr("direction", None)
-    return written | {name: made[name].attr("value", None) for name in ("count", "scale") if name in made}
+    written["direction"] = made["executed"].attr("direction")
+    return written | {name: made[name].attr("value") for name in ("count", "scale") if name in made}
 
 
 def fact_tables(plan: FftPlan, written: dict[str, Any], ran: FftRun | None) -> dict[str, Table]:
