@@ -11,8 +11,8 @@ HUB_PYTHON ?= /usr/bin/python3
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-14s %s\n", $$1, $$2 }'
 
-lab: $(VENV)/.has-lab ## open the course in JupyterLab; ARGS go to JupyterLab
-	$(BIN)/hlo-viz lab notebooks $(ARGS)
+lab: $(VENV)/.has-lab ## open your own copy of the course in JupyterLab; ARGS go to JupyterLab
+	$(BIN)/hlo-viz lab $(ARGS)
 
 # A file's tests share a notebook or a lesson's run, so each file stays in one process.
 test: $(VENV)/.has-dev ## run the tests, the manual's examples and the lessons; ARGS go to pytest

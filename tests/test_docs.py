@@ -8,7 +8,7 @@ import sysconfig
 import pytest
 
 from tests.support.forked import in_a_process, run_cells, run_command
-from tests.support.manual import PAGES, blocks, links_of, outside_blocks
+from tests.support.manual import CHECKOUT, PAGES, blocks, links_of, outside_blocks, pictures_of
 
 
 def pages_with(language):
@@ -21,6 +21,9 @@ def test_python_blocks_run(page, tmp_path):
     assert status == 0, shown[-4000:]
     # When a value fails to display, IPython prints the traceback and still counts the cell a success.
     assert "Traceback (most recent call last)" not in shown, shown[-4000:]
+    if page.name != "README.md":
+        exports = [picture.name for picture in pictures_of(page) if picture.suffix == ".svg"]
+        assert [name for name in exports if not (tmp_path / name).exists()] == []
 
 
 def run_as_typed(command, folder):
@@ -63,3 +66,16 @@ def leads_somewhere(page, link):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     assert [link for link in links_of(page) if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_leads_to_every_page_and_every_picture_is_shown():
+    readme, *others = PAGES
+    assert set(others) <= {readme.parent / link.partition("#")[0] for link in links_of(readme)}
+    pictures = {path for path in (CHECKOUT / "docs" / "images").glob("*.*") if path.suffix != ".py"}
+    assert pictures == {picture for page in PAGES for picture in pictures_of(page)}
+
+
+def test_each_guide_opens_with_its_picture():
+    for guide in (CHECKOUT / "docs" / "guides").glob("*.md"):
+        _title, first, *_ = outside_blocks(guide).split("\n\n")
+        assert first.startswith("!["), guide.name
