@@ -71,7 +71,7 @@ class Checker:
         self._limits, self._defers_proofs = Budget(device, max_ops, max_bytes), defers_proofs
         self._entry, self._makes_inputs = default_entry(trace.module), not len(arrays)
         if len(arrays) or entry is not None:
-            self._entry = find_entry(trace.module, entry).attr("sym_name", None)
+            self._entry = find_entry(trace.module, entry).attr("sym_name")
         self.own = self._own_input(arrays)
         self._own_name = "the reduced input" if trace.is_reduced and not len(arrays) else OWN_ARRAYS
         self._given: list[Any] | None = None
@@ -201,7 +201,7 @@ class Checker:
         graph, root = step.graph_before, step.edit.root
         around = next((op for op in graph.ancestors(root.id) if op.name in FUNCTIONS), None)
         if around is not None:
-            return [self._caller_of(around.attr("sym_name", None), graph)]
+            return [self._caller_of(around.attr("sym_name"), graph)]
         if root.name not in ("builtin.module", "memref.global", *FUNCTIONS):
             return []
         before, after = step.before.functions, step.after.functions

@@ -18,7 +18,7 @@ class ProgramTraits:
     def has_globals(self) -> bool:
         """Whether some global can be written to."""
         names = [name for name in self._history.by_name if name.endswith(".global")]
-        return any(not op.attr("constant", None) for _, op in self._versions(names))
+        return any(not op.attr("constant") for _, op in self._versions(names))
 
     @cached_property
     def has_outside_calls(self) -> bool:

@@ -170,7 +170,7 @@ class Adversary(Listener):
             self._stack[id(memory)] = _WatchedBuffer(op, hazard, memory)
         elif id(memory) not in self._globals:
             declaration = self.interpreter.symbol(op.attr("name"))
-            is_constant = declaration is not None and declaration.attr("constant", None)
+            is_constant = declaration is not None and declaration.attr("constant")
             self._globals[id(memory)] = _WatchedBuffer(
                 op, hazard, memory, memory.copy() if is_constant else None
             )

@@ -71,7 +71,7 @@ def stand_in(
         if not type.has_dtype or type.shape is None:
             raise RunError(function, f"@{name} has no body, and a {type} can't be made up", cannot_run=True)
         made.append(_digits(rng, [3 if size is None else size for size in type.shape], type.dtype))
-    notes = function.attr("arg_attrs", None) or [""] * len(taken)
+    notes = function.attr("arg_attrs") or [""] * len(taken)
     for type, x, note in zip(taken, arguments, notes, strict=True):
         if type.kind == "memref" and "'read'" not in str(note):
             x[...] = _digits(rng, x.shape, x.dtype)

@@ -59,7 +59,7 @@ class Pair:
         except HloVizError as error:
             error = error.with_traceback(None)
             if isinstance(error, RunError) and error.op.name == "cf.assert" and self._ends_now(input, budget):
-                problem = f"it no longer stops at the assertion {error.op.attr('msg', None)!r}"
+                problem = f"it no longer stops at the assertion {error.op.attr('msg')!r}"
                 return Mismatch(Cause.EFFECTS, False, ProgramRun(self.old, input, [], []), error=problem)
             return Silence(Why.UNFINISHED if is_inconclusive(error) else Why.FAILS, error)
         try:

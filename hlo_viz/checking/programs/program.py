@@ -120,7 +120,7 @@ class Program:
     @cached_property
     def observed(self) -> Observed:
         buffers = (place for place, type in enumerate(self.types) if type.kind == "memref")
-        mutable = (op for op in self.ops if op.name == "memref.global" and not op.attr("constant", None))
+        mutable = (op for op in self.ops if op.name == "memref.global" and not op.attr("constant"))
         return Observed(tuple(buffers), tuple(sorted(op.attr("sym_name") for op in mutable)))
 
     @cached_property

@@ -43,7 +43,7 @@ def reach_of(step: Step, entered: Collection[int], entry: str, pair: Callable[[]
         asked = set[int]()
         while guard and _is_a_callee(guard, entered, entry):
             ops = (pair().old if graph is step.graph_before else pair().new).ops
-            name = guard.attr("sym_name", None)
+            name = guard.attr("sym_name")
             call = next((each for each in ops if each.name in CALLS and each.attr("callee") == name), None)
             if call is None or call.id in asked:
                 break
@@ -60,7 +60,7 @@ def _is_a_callee(guard: Op, entered: Collection[int], entry: str) -> bool:
     """Whether the guard is a function that never ran, so that what guards its call is the true guard."""
     return (
         guard.name in FUNCTIONS
-        and guard.attr("sym_name", None) != entry
+        and guard.attr("sym_name") != entry
         and guard.regions[0].block.id not in entered
     )
 

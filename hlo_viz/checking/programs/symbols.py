@@ -34,7 +34,7 @@ def _symbol(graph: Graph, name: str) -> Op | None:
     members = graph.children(graph.root.regions[0].block.id)
     initializers = [op for op in members if op.name == "util.initializer"]
     named = {initializer_name(number): op for number, op in enumerate(initializers)}
-    member = named.get(name) or next((op for op in members if op.attr("sym_name", None) == name), None)
+    member = named.get(name) or next((op for op in members if op.attr("sym_name") == name), None)
     return graph.op(member.id) if member else None
 
 

@@ -118,7 +118,7 @@ def _encoded(node: StraightNode) -> FormulaNode | None:
     names = sorted(name for name in op.attributes if "." not in name and name not in FLAGS)
     if not set(names).issubset(ATTRIBUTES):
         return None
-    attributes = {name: op.attr(name, None) for name in names}
+    attributes = {name: op.attr(name) for name in names}
     if not encoder(op.name, attributes, [value.type for value in op.operands], type):
         return None
     return FormulaNode(

@@ -112,7 +112,7 @@ def _permuted(sources: dict[int, int], sent: Arrays) -> Arrays:
 
 def sources_of(op: Op) -> dict[int, int]:
     """The source of each target, also where a device sends to itself."""
-    given = op.attr("source_target_pairs", None)
+    given = op.attr("source_target_pairs")
     if isinstance(given, str):
         numbers = list(map(int, re.findall(r"\d+", given)))
     else:

@@ -42,5 +42,5 @@ def _has_shard_map(interpreter: Interpreter, function: Op) -> bool:
     known: dict[Op, bool] = interpreter.state.setdefault("has shard_map", {})
     if function not in known:
         ops = ops_run_by(interpreter, function)
-        known[function] = any(kind_of(op) or op.attr("call_target_name", None) in BORDERS for op in ops)
+        known[function] = any(kind_of(op) or op.attr("call_target_name") in BORDERS for op in ops)
     return known[function]

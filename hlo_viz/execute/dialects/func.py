@@ -13,7 +13,7 @@ from .indexing import segments
 
 @prepares(*CALLS, "stablehlo.composite", "mhlo.composite")
 def call(interpreter: Interpreter, op: Op) -> Kernel:
-    name = op.attr("callee", None) or op.attr("decomposition")
+    name = op.attr("callee") or op.attr("decomposition")
     callee = interpreter.symbol(name)
     if callee is None:
         raise HloVizError(f"the module has no function @{name}")
@@ -58,5 +58,5 @@ def _switch(op: Op, *operands: Any) -> Sequence[Any]:
 @runs("cf.assert")
 def assertion(interpreter: Interpreter, op: Op, holds: Any) -> Sequence[Any]:
     if not holds:
-        raise HloVizError(f"the assertion failed: {op.attr('msg', None)}")
+        raise HloVizError(f"the assertion failed: {op.attr('msg')}")
     return ()

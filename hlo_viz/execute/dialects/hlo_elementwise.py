@@ -82,7 +82,7 @@ def square(interpreter: Interpreter, op: Op) -> Kernel:
 @prepares_elementwise(*hlo("compare"))
 def compare(interpreter: Interpreter, op: Op) -> Kernel:
     holds, dtype = _DIRECTIONS[op.attr("comparison_direction")], op.operands[0].type.dtype
-    if op.attr("compare_type", None) == "TOTALORDER" and numbers.kind_of(dtype) == "f":
+    if op.attr("compare_type") == "TOTALORDER" and numbers.kind_of(dtype) == "f":
 
         def in_total_order(a: Any, b: Any) -> Any:
             return holds(numbers.total_order_key(a), numbers.total_order_key(b))

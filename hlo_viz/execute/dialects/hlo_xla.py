@@ -39,7 +39,7 @@ def any_pure_op(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares(*hlo("custom_call"))
 def custom_call(interpreter: Interpreter, op: Op) -> Kernel:
-    target = op.attr("call_target_name", None)
+    target = op.attr("call_target_name")
     if target in ("Sharding", "LayoutConstraint", "annotate_device_placement", "xla.sdy.FuncResultSharding"):
         return as_kernel(op, lambda *operands: operands)
     if is_gemm(op):

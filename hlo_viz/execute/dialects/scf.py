@@ -43,7 +43,7 @@ def for_(interpreter: Interpreter, op: Op, *operands: Any) -> Sequence[Any]:
     body, bounds = op.regions[0].block, operands[:3]
     counter_type = body.arguments[0].type.dtype
     values: Sequence[Any] = operands[3:]
-    if op.attr("unsignedCmp", None):
+    if op.attr("unsignedCmp"):
         counters = (np.uint64(i).astype(counter_type) for i in steps(*map(unsigned, bounds)))
     else:
         counters = (counter_type.type(i) for i in steps(*bounds))

@@ -36,7 +36,7 @@ FUNCTIONS: dict[str, Function] = {
 
 
 def ignores_nan(op: Op) -> bool:
-    return bool(op.attr("nan_mode", None) == "IGNORE")
+    return bool(op.attr("nan_mode") == "IGNORE")
 
 
 def extreme(op: Op, name: str) -> Function:
@@ -96,7 +96,7 @@ def arithmetic_right_shift(interpreter: Interpreter, op: Op) -> Kernel:
         last_lost = numbers.shift_right_arithmetic(x, amount - 1) & (amount > 0)
         return numbers.shift_right_arithmetic(x, amount) + last_lost
 
-    return _broadcasting(rounded if op.attr("round", None) else numbers.shift_right_arithmetic, op)
+    return _broadcasting(rounded if op.attr("round") else numbers.shift_right_arithmetic, op)
 
 
 @runs("tosa.select")
@@ -135,11 +135,11 @@ def rescale(
     interpreter: Interpreter, op: Op, x: Any, multiplier: Any, shift: Any, input_zero: Any, output_zero: Any
 ) -> Any:
     dtype = op.result.type.dtype
-    if op.attr("input_unsigned", None):
+    if op.attr("input_unsigned"):
         x, input_zero = numbers.unsigned(x), numbers.unsigned(input_zero)
-    if op.attr("output_unsigned", None):
+    if op.attr("output_unsigned"):
         dtype, output_zero = np.dtype(f"u{dtype.itemsize}"), numbers.unsigned(output_zero)
-    if not op.attr("per_channel", None):
+    if not op.attr("per_channel"):
         multiplier, shift = multiplier.item(), shift.item()
     centred = x.astype(np.int64) - input_zero.item()
     return saturated(scaled(centred, multiplier, shift, _rounds_twice(op)) + output_zero.item(), dtype)
@@ -156,7 +156,7 @@ def table(interpreter: Interpreter, op: Op, x: Any, entries: Any) -> Any:
 
 
 def _rounds_twice(op: Op) -> bool:
-    mode = op.attr("rounding_mode", None)
+    mode = op.attr("rounding_mode")
     if mode not in ("SINGLE_ROUND", "DOUBLE_ROUND"):
         raise RunError(op, f"the rounding mode {mode} is not supported", cannot_run=True)
     return bool(mode == "DOUBLE_ROUND")

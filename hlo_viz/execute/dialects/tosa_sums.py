@@ -121,7 +121,7 @@ def resize(interpreter: Interpreter, op: Op, x: Any, scale: Any, offsets: Any, b
         places, rest = np.divmod(np.arange(length) * down + offset, up)
         low, high = (np.take(x, places + each, axis, mode="clip") for each in (0, 1))
         rest = rest.reshape(-1, *[1] * (3 - axis))
-        if op.attr("mode", None) == "NEAREST_NEIGHBOR":
+        if op.attr("mode") == "NEAREST_NEIGHBOR":
             x = np.where(2 * rest >= up, high, low)
         else:
             x = low * (up - rest) + high * rest
@@ -136,7 +136,7 @@ def fft(interpreter: Interpreter, op: Op, *parts: Any) -> Sequence[Any]:
         result = np.fft.rfft2(parts[0].astype("f8"))
     else:
         x = make_complex(*(part.astype("f8") for part in parts))
-        result = np.fft.ifft2(x, norm="forward") if op.attr("inverse", None) else np.fft.fft2(x)
+        result = np.fft.ifft2(x, norm="forward") if op.attr("inverse") else np.fft.fft2(x)
     return result.real, result.imag
 
 

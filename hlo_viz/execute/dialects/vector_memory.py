@@ -125,7 +125,7 @@ def _transferred(
         # A mask's dimensions are in the array's order, and it has none for a broadcast.
         is_on = mask[tuple(lanes[axis] for axis in sorted(lanes))] if lanes else mask.all()
         takes_part &= is_on
-    for axis, is_promised in zip(axes, op.attr("in_bounds", None) or [False] * len(axes), strict=True):
+    for axis, is_promised in zip(axes, op.attr("in_bounds") or [False] * len(axes), strict=True):
         if axis is not None and not is_promised:
             # Only lanes past the end are padded. MLIR's lowerings take it that none is before the start.
             takes_part &= where[axis] < array.shape[axis]

@@ -78,9 +78,9 @@ def streamify(interpreter: Interpreter, op: Op) -> Kernel:
 def constant(interpreter: Interpreter, op: Op) -> Kernel:
     type = op.name.rpartition(".")[2]
     _expect(op, [], type)
-    if not isinstance(op.attr("value", None), int if type.startswith("i") else float):
+    if not isinstance(op.attr("value"), int if type.startswith("i") else float):
         raise HloVizError(f"expected an {type} as its value")
-    number = np.array(op.attr("value", None)).astype(parse_type(type).dtype)[()]
+    number = np.array(op.attr("value")).astype(parse_type(type).dtype)[()]
     return lambda: number
 
 
@@ -130,7 +130,7 @@ def mem_allocate(interpreter: Interpreter, op: Op) -> Kernel:
 @prepares("tfrt_gpu.fft.execute")
 def fft_execute(interpreter: Interpreter, op: Op) -> Kernel:
     _expect(op, [STREAM, FFT_HANDLE, "memref", "memref", BUFFER, CHAIN], CHAIN)
-    session, direction = session_of(interpreter), op.attr("direction", None)
+    session, direction = session_of(interpreter), op.attr("direction")
     if direction not in (FORWARD, INVERSE):
         raise HloVizError(f"unknown direction {direction!r}: expected {FORWARD} or {INVERSE}")
 
@@ -160,7 +160,7 @@ def blas_create(interpreter: Interpreter, op: Op) -> Kernel:
 
 @prepares("tfrt_gpu.blas.scal")
 def blas_scal(interpreter: Interpreter, op: Op) -> Kernel:
-    types = [op.attr(name, None) for name in ("typeAlpha", "typeX", "executionType")]
+    types = [op.attr(name) for name in ("typeAlpha", "typeX", "executionType")]
     if len(set(types)) != 1 or types[0] not in _REALS:
         raise HloVizError(
             f"typeAlpha, typeX and executionType must all be {' or '.join(_REALS)}, not {types}"

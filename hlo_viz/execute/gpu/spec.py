@@ -93,7 +93,7 @@ class FftSpec:
     @staticmethod
     def of(op: Op) -> FftSpec:
         lists = op.ints("dims", ()), op.ints("in_strides", ()), op.ints("out_strides", ())
-        return FftSpec(op.attr("type", None), op.attr("batch", None), *lists)
+        return FftSpec(op.attr("type"), op.attr("batch"), *lists)
 
     def require_no_overlap(self) -> None:
         """Raises if cuFFT's threads would race for an element. Complex-to-real writes to its input too."""
