@@ -108,7 +108,7 @@ def _note(change: Change) -> str | None:
         return None
     notes = sorted(name.removeprefix("hlo_viz.") for name in altered_attributes(change) or ())
     if notes == ["launch"]:
-        return f"no op changes: this step shows how the GPU launches the {_kinds(change.updated)}"
+        return f"the ops stay, and this step shows how the GPU launches the {_kinds(change.updated)}"
     return f"no value changes, only the note on the {_listed(notes)} of {_kinds(change.updated)}"
 
 

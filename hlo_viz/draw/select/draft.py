@@ -64,7 +64,7 @@ class DrawnState:
         ops = (box.ops[0] for key, box in self.scene.boxes.items() if key.startswith("o") and box.ops)
         if self.dialect and (self.detail.terse or any(op.dialect == self.dialect for op in ops)):
             bare = f"Bare names are {self.dialect} ops."
-            sentences.append("Most dialects are left off." if self.detail.terse else bare)
+            sentences.append("Most names omit their dialect." if self.detail.terse else bare)
         return " ".join(sentences)
 
 
