@@ -16,7 +16,7 @@ from ..execute.arguments import accept_arguments, argument_types, default_entry,
 from ..execute.interpreter import MAX_BYTES, MAX_OPS, TimeLimitError, require_limits
 from ..execute.running import own_copy, running
 from ..ir import FUNCTIONS, Graph, Op
-from ..ir.phrases import kind_of
+from ..ir.phrases import type_in_words
 from ..mlir.from_jax import as_traced_arguments, opened_arguments
 from ..progress import with_progress
 from ..rewrite import Step, Trace
@@ -292,7 +292,7 @@ def _steps_of(given: object) -> Sequence[Step]:
         return steps.steps
     if not isinstance(steps, list | tuple) or not all(isinstance(step, Step) for step in steps):
         wanted = "a trace, or some of its steps"
-        raise HloVizError(f"expected {wanted}, but got {kind_of(given)}: {how_to_trace(given)}")
+        raise HloVizError(f"expected {wanted}, but got {type_in_words(given)}: {how_to_trace(given)}")
     if len({id(step.graph_before.history) for step in steps}) > 1:
         raise HloVizError("these steps are of different traces: check each trace by itself")
     return steps

@@ -13,7 +13,7 @@ from ..draw.marks.theme import palette
 from ..draw.trace_scenes import Subject, as_trace
 from ..errors import HloVizError
 from ..ir import Op
-from ..ir.phrases import kind_of
+from ..ir.phrases import type_in_words
 from ..options import as_typed
 from ..rewrite import Step, Trace
 from ..views.inspection import headline
@@ -75,7 +75,7 @@ def export(
     inputs, unless `values=True` or the widget is showing your arrays. `values=False` hides those too.
     """
     if not isinstance(path, str | os.PathLike):
-        raise HloVizError(f"expected the name of a file to write, but got {kind_of(path)}")
+        raise HloVizError(f"expected the name of a file to write, but got {type_in_words(path)}")
     target = Path(path).expanduser()
     style = FigureStyle(theme, scale, transparent)
     options = Options(style, steps, mode, change, width, bare, slides, source, values)

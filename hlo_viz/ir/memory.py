@@ -17,7 +17,7 @@ from .devices import is_for_one_of_many
 from .liveness import Array, Liveness
 from .module import Module
 from .nodes import Op, Value
-from .phrases import kind_of
+from .phrases import type_in_words
 from .tables import MOST_ROWS, amount, line_of, op_title, table
 
 _BASES = {
@@ -114,7 +114,7 @@ def memory(module: Module, entry: str | None = None) -> Memory:
     if not isinstance(module, Module):
         raise HloVizError(
             "memory takes a module, such as trace.result or viz.from_jax(f, *args), "
-            f"but got {kind_of(module)}"
+            f"but got {type_in_words(module)}"
         )
     function = entry_of(module, entry)
     buffers = module.buffers if function is module.functions.get("main") else None

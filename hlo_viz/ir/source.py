@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import traceback
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import PureWindowsPath
@@ -47,6 +48,12 @@ def users_place(places: Iterable[SourceLocation | None]) -> SourceLocation | Non
     """The first place that is outside every installed library, or else the first."""
     known = [place for place in places if place]
     return next((place for place in known if not place.is_in_library), known[0] if known else None)
+
+
+def users_frame(error: Exception) -> traceback.FrameSummary | None:
+    """The user's last line on the way to an error, if there is one. The frame that caught it is ours."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    return next((frame for frame in reversed(frames) if not _is_library(frame.filename)), None)
 
 
 @lru_cache(maxsize=256)

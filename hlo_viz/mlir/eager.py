@@ -9,6 +9,7 @@ import jax
 import numpy as np
 
 from ..errors import HloVizError
+from ..ir.phrases import joined_with_and
 from .jit_call import ArrayType, JitCall
 from .xla import cpu_device, is_key, without_key_type
 
@@ -142,4 +143,4 @@ def _narrowing(paths: Sequence[str], leaves: Sequence[Any], types: Sequence[Arra
 def _listed(names: list[str]) -> str:
     if len(names) > _NARROWED_TO_NAME + 1:
         names = [*names[:_NARROWED_TO_NAME], f"{len(names) - _NARROWED_TO_NAME} more"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return joined_with_and(names)

@@ -19,6 +19,7 @@ import numpy as np
 from ..errors import HloVizError, LimitError
 from ..ir import Module, Region, SourceLocation, Value
 from ..ir.python_lines import with_python_lines
+from ..ir.source import users_frame
 from ..ir.syntax import shorten
 from ..ir.torch_models import is_torch_model
 from .reading.diagnostics import first_message
@@ -132,9 +133,8 @@ def _export(torch: Any, fx: Any, model: Any, name: str, tensors: Any, named: Any
 
 def _cause(error: Exception) -> str:
     """The user's last line on the way to the error, if there is one, and what went wrong."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    places = (SourceLocation(frame.filename, frame.lineno or 0, 0) for frame in reversed(frames))
-    where = next((f", at {place}" for place in places if not place.is_in_library), "")
+    frame = users_frame(error)
+    where = f", at {SourceLocation(frame.filename, frame.lineno or 0, 0)}" if frame else ""
     if type(error).__name__ == "GuardOnDataDependentSymNode":
         cure = "For an if, use torch.where"
         return f"{where}: an if, a loop or a size depends on a tensor's values, not yet known. {cure}"

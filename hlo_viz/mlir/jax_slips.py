@@ -1,11 +1,10 @@
 """What to write in place of a NumPy habit that JAX can't trace."""
 
-import traceback
 from typing import Any
 
 import jax
 
-from ..ir.source import SourceLocation
+from ..ir.source import users_frame
 
 _STATIC = "If it is an argument, make it a constant: give jax.jit(f, static_argnames=[...]) in place of f"
 # A subclass stands before its base.
@@ -41,7 +40,9 @@ def explain_slip(error: Exception) -> str | None:
         cure = _CURES[jax.errors.TracerBoolConversionError]
     if cure is None:
         return None
-    return f"{type(error).__name__}{_users_line(error)}\n{cure}."
+    frame = users_frame(error)
+    place = f", on line {frame.lineno} in {frame.name}:\n    {frame.line}" if frame else "."
+    return f"{type(error).__name__}{place}\n{cure}."
 
 
 def advice_on_lists(args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
@@ -59,11 +60,3 @@ def _is_list_of_numbers(given: Any) -> bool:
     if not isinstance(given, list) or not given:
         return False
     return all(isinstance(each, int | float) or _is_list_of_numbers(each) for each in given)
-
-
-def _users_line(error: Exception) -> str:
-    # The first frame is our own call of JAX.
-    for frame in reversed(traceback.extract_tb(error.__traceback__)[1:]):
-        if not SourceLocation(frame.filename, frame.lineno or 0, 0).is_in_library:
-            return f", on line {frame.lineno} in {frame.name}:\n    {frame.line}"
-    return "."

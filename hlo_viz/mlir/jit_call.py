@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..errors import HloVizError
 from ..ir import Module
-from ..ir.phrases import kind_of
+from ..ir.phrases import type_in_words
 from ..ir.python_lines import with_python_lines
 from ..ir.torch_models import torch_advice
 from . import jax_internals
@@ -154,7 +154,7 @@ def lower_call(
         raise HloVizError(f"{caller} takes a JAX function: {cure}")
     if not callable(function):
         hint = f"pass the function and its arguments apart, as in viz.{caller}(f, x)"
-        raise HloVizError(f"{caller} takes a function, but got {kind_of(function)}: {hint}")
+        raise HloVizError(f"{caller} takes a function, but got {type_in_words(function)}: {hint}")
     name = str(getattr(function, "__name__", type(function).__name__))
     on_lists = advice_on_lists(args, kwargs)
     if inspect.ismethod(function) and jax_internals.is_jitted(function.__func__):

@@ -5,6 +5,7 @@ from functools import partial
 
 from .. import rewrite
 from ..ir import I1, MAX_NESTING, Region, Type, Value
+from ..ir.phrases import joined_with_and
 from ..rewrite import Builder
 
 Values = Sequence[Value]
@@ -51,6 +52,4 @@ def listed(items: Sequence[object], most: int = 6) -> str:
     words = [str(item) for item in items[:most]]
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
-    if len(words) > 1:
-        return f"{', '.join(words[:-1])} and {words[-1]}"
-    return "".join(words) or "nothing"
+    return joined_with_and(words) or "nothing"

@@ -17,7 +17,7 @@ from ..execute.running import own_copy
 from ..ir import Block, Module, Op
 from ..ir.generic import to_generic
 from ..ir.nodes import free_values
-from ..ir.phrases import kind_of
+from ..ir.phrases import type_in_words
 from ..mlir.printing import verify
 from ..options import advice
 from ..progress import with_progress
@@ -85,7 +85,9 @@ def _chosen(trace: object, step: object) -> tuple[Trace, Step | None]:
     if isinstance(trace, Step) and step is None:
         return trace.trace, trace
     if not isinstance(trace, Trace):
-        raise HloVizError(f"expected a trace or a step, but got {kind_of(trace)}: {how_to_trace(trace)}")
+        raise HloVizError(
+            f"expected a trace or a step, but got {type_in_words(trace)}: {how_to_trace(trace)}"
+        )
     if step is None or (isinstance(step, Step) and step.graph_before.history is trace.graph.history):
         return trace, step
     if not isinstance(step, int | np.integer) or not -len(trace) <= step < len(trace):

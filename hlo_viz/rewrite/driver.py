@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from ..errors import HloVizError
 from ..ir import Module, Op
 from ..ir.collector import collector_paused
-from ..ir.phrases import kind_of
+from ..ir.phrases import type_in_words
 from ..ir.positions import Position
 from ..ir.syntax import shorten
 from ..ir.torch_models import torch_advice
@@ -57,7 +57,7 @@ def require_module(module: object) -> Module:
         if callable(module):
             cure = "make one with viz.from_jax(f, x), or see what XLA does to it with viz.trace_xla(f, x)"
         cure = torch_advice(module) or cure
-        raise HloVizError(f"expected a module, but got {kind_of(module)}: {cure}")
+        raise HloVizError(f"expected a module, but got {type_in_words(module)}: {cure}")
     return module
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..ir import Graph, Op, Value
 from ..ir.known_function_ops import CALLS, FUNCTIONS
-from ..ir.phrases import counted
+from ..ir.phrases import counted, joined_with_and
 from ..ir.syntax import shorten
 from ..ir.trip_counts import while_trips
 from ..numpy_code import Formula, formula
@@ -369,6 +369,4 @@ def _listed(words: Iterable[str], most: int = 3) -> str:
         kept.pop()
     if len(kept) < total:
         kept.append(f"{total - len(kept)} more")
-    if len(kept) > 1:
-        return f"{', '.join(kept[:-1])} and {kept[-1]}"
-    return "".join(kept)
+    return joined_with_and(kept)

@@ -9,7 +9,7 @@ from jax.extend.mlir import ir
 
 from ...errors import HloVizError
 from ...ir import Module
-from ...ir.phrases import kind_of
+from ...ir.phrases import type_in_words
 from ...ir.syntax import shorten
 from ...ir.torch_models import torch_advice
 from ...options import in_python
@@ -56,7 +56,7 @@ def parse(
         return read_bytes(bytes(text), "<bytes>", chunk, reader)
     if not isinstance(text, str):
         hint = _how_to_get_text(text)
-        raise HloVizError(f"parse takes a program's text, but got {kind_of(text)}: {hint}")
+        raise HloVizError(f"parse takes a program's text, but got {type_in_words(text)}: {hint}")
     return read_text(text, "<text>", chunk, reader)
 
 
@@ -85,7 +85,7 @@ def load(
     reader = None if tool is None else find_tool(tool, timeout)
     if not isinstance(path, str | os.PathLike):
         hint = torch_advice(path) or "for text, use viz.parse"
-        raise HloVizError(f"load takes a file's path, but got {kind_of(path)}: {hint}")
+        raise HloVizError(f"load takes a file's path, but got {type_in_words(path)}: {hint}")
     if "\n" in str(path) or str(path).lstrip().startswith(("func.func ", "module ")):
         raise HloVizError("load takes a file's path, but this is a program's text: use viz.parse")
     given = Path(os.path.expanduser(path))

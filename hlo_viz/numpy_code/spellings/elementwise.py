@@ -16,6 +16,7 @@ import operator
 import numpy as np
 
 from ...ir import Op, Type, Value, define_op, hlo
+from ...ir.enums import COMPARISONS, INTEGER_PREDICATES
 from ..expressions import Expression, fields_of
 from ..literals import is_native, kind_of
 from ..templates import filled_from
@@ -94,8 +95,7 @@ _WITH_SIGN = {
 }
 _NOT_NEGATIVE = {"div": "{0} // {1}", "rem": "{0} % {1}"}
 _SUMS = {"add": ("+", operator.add), "sub": ("-", operator.sub), "mul": ("*", operator.mul)}
-_SIGNS = {"EQ": "==", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">="}
-_INTEGER_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+_SIGNS = {direction: sign for sign, direction in COMPARISONS.items()}
 # By the number of arith.cmpf's predicate: false, the ordered ones, the unordered ones, and true.
 _FLOAT_PREDICATES = (
     "np.isnan({0}) & np.isnan({1}) & False",
@@ -316,7 +316,7 @@ def _compared(w: Writer, op: Op, template: str) -> Expression:
 
 @spells("arith.cmpi", "index.cmp")
 def compare_integers(w: Writer, op: Op) -> Spelt:
-    predicate = _INTEGER_PREDICATES[op.attr("predicate")] if op.dialect == "arith" else op.attr("pred")
+    predicate = INTEGER_PREDICATES[op.attr("predicate")] if op.dialect == "arith" else op.attr("pred")
     sign = _SIGNS[predicate[-2:].upper()]
     is_one_bit, is_unsigned = op.operands[0].type.element == "i1", predicate.startswith("u")
     if is_one_bit and predicate.startswith("s"):  # As a signed number, true is -1.
